@@ -1,0 +1,6 @@
+"""`python -m arena` is the `arena` command."""
+
+from arena.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Policies, learners, networks, buffers and the agent file."""

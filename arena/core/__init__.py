@@ -1,0 +1,1 @@
+"""The shared vocabulary: specs, policies, random streams, errors and files."""

@@ -1,0 +1,81 @@
+"""Nested dicts of arrays and plain values, as one versioned safetensors file.
+
+The arrays are the file's tensors. All else is one JSON document in its metadata, under `arena`.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from arena.core.errors import ArenaError
+from arena.core.files import replacing
+
+_TENSOR = "$tensor"
+
+
+@dataclass(frozen=True)
+class Format:
+    """One kind of stored file, at the version that this release writes."""
+
+    name: str
+    version: int
+
+    def stamp(self, contents: dict[str, Any]) -> dict[str, Any]:
+        return {"format": self.name, "version": self.version, **contents}
+
+    def unstamp(self, document: Any, path: Path) -> dict[str, Any]:
+        """The contents of a document of this format, if this release can read its version."""
+        if not isinstance(document, dict) or document.get("format") != self.name:
+            raise ArenaError(f"{path} is not an {self.name} file. Check the path.")
+        version = document.get("version")
+        if version not in range(1, self.version + 1):
+            raise ArenaError(
+                f"{path} has format version {version!r}, and this arena reads up to "
+                f"{self.version}. Upgrade arena to open it."
+            )
+        return {key: value for key, value in document.items() if key not in ("format", "version")}
+
+    def write(self, path: Path, contents: dict[str, Any]) -> None:
+        tensors: dict[str, np.ndarray] = {}
+        document = json.dumps(_without_arrays(self.stamp(contents), "", tensors))
+        with replacing(path) as draft:
+            try:
+                save_file(tensors, draft, metadata={"arena": document})
+            except SafetensorError as error:
+                raise OSError(str(error)) from error
+
+    def read(self, path: Path) -> dict[str, Any]:
+        try:
+            with safe_open(path, "numpy") as file:
+                document = json.loads(
+                    (file.metadata() or {}).get("arena", "null"),
+                    object_hook=lambda node: (
+                        file.get_tensor(node[_TENSOR]) if _TENSOR in node else node
+                    ),
+                )
+        except OSError as error:
+            raise ArenaError(f"Cannot read {path}: {error.strerror or error}.") from error
+        except (SafetensorError, ValueError, TypeError, RecursionError) as error:
+            raise ArenaError(
+                f"{path} is cut short, damaged, or not an {self.name} file ({error}). "
+                "Check the path, or copy the file again."
+            ) from error
+        return self.unstamp(document, path)
+
+
+def _without_arrays(node: Any, path: str, tensors: dict[str, np.ndarray]) -> Any:
+    """`node` with each array moved to `tensors`, and a reference left in its place."""
+    if isinstance(node, np.ndarray):
+        name = path.removesuffix("/")
+        tensors[name] = np.require(node, requirements="C")
+        return {_TENSOR: name}
+    if isinstance(node, dict):
+        return {key: _without_arrays(node[key], f"{path}{key}/", tensors) for key in node}
+    if isinstance(node, list | tuple):
+        return [_without_arrays(item, f"{path}{at}/", tensors) for at, item in enumerate(node)]
+    return node.item() if isinstance(node, np.generic) else node

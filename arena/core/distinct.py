@@ -1,0 +1,71 @@
+"""Finding the distinct situations in a batch.
+
+Thousands of tables of a card game show few different observations, so a network that sees each
+once does a fraction of the work, with the same result.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+
+_WORD = 8
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def distinct(obs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`(first, inverse)`: the first row of each distinct pair, and each row's place in `first`."""
+    if not len(obs):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    rows = np.ascontiguousarray(obs).reshape(len(obs), -1).view(np.uint8)
+    if rows.shape[1] < _WORD:
+        rows = np.pad(rows, ((0, 0), (0, _WORD - rows.shape[1])))
+    return _distinct(rows, np.ascontiguousarray(legal))
+
+
+@intrinsic
+def _word(_: Any, rows: Any, offset: Any) -> Any:
+    """The eight bytes at any offset into a contiguous array, as one number."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return types.uint64(rows, types.intp), emit
+
+
+@njit(cache=True, nogil=True)
+def _distinct(rows: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count, width = rows.shape
+    words = (width + _WORD - 1) // _WORD  # the last word overlaps the one before it
+    bits = int(np.log2(count)) + 2
+    slots = np.full(1 << bits, -1, np.int32)  # open addressing, at most half full
+    first = np.empty(count, np.int64)
+    inverse = np.empty(count, np.int64)
+    found = 0
+    for row in range(count):
+        code = np.uint64(0)
+        for word in range(words):
+            code = (code ^ _word(rows, row * width + min(word * _WORD, width - _WORD))) * _SPREAD
+            code ^= code >> np.uint64(29)
+        for action in range(legal.shape[1]):
+            code = code * np.uint64(3) + np.uint64(legal[row, action])
+        slot = np.int64((code * _SPREAD) >> np.uint64(64 - bits))
+        while slots[slot] >= 0:
+            other, differs = first[slots[slot]], False
+            for word in range(words):
+                offset = min(word * _WORD, width - _WORD)
+                differs |= _word(rows, row * width + offset) != _word(rows, other * width + offset)
+            for action in range(legal.shape[1]):
+                differs |= legal[row, action] != legal[other, action]
+            if not differs:
+                break
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot], first[found] = found, row
+            found += 1
+        inverse[row] = slots[slot]
+    return first[:found], inverse

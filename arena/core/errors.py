@@ -1,0 +1,47 @@
+"""What can go wrong through no fault of arena's, worded for the person who can mend it."""
+
+import difflib
+import numbers
+import warnings
+from collections.abc import Iterable
+
+
+class ArenaError(ValueError):
+    """A mistake or mishap whose message names the cause and the remedy."""
+
+
+class IllegalAction(ArenaError):
+    """An action that the rules do not allow. No table has changed."""
+
+
+class Notice(UserWarning):
+    """Something that the user should know, and that does not stop the work."""
+
+
+def notify(message: str) -> None:
+    warnings.warn(message, Notice, stacklevel=3)
+
+
+def unknown(what: str, name: object, choices: Iterable[str], hint: str = "") -> ArenaError:
+    """The error for a name that is not among `choices`; it suggests the nearest one."""
+    names = sorted(choices)
+    typed = str(name)[:80]
+    nearest = difflib.get_close_matches(typed.lower(), names, n=1, cutoff=0.5)
+    parts = [
+        f"Unknown {what} {typed!r}.",
+        f"Did you mean {nearest[0]!r}?" if nearest else "",
+        f"Choose from: {', '.join(names)}." if names else "There are none.",
+        hint,
+    ]
+    return ArenaError(" ".join(part for part in parts if part))
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """`value` as an int within [low, high]. A float such as 1e6 counts as whole."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        number = int(value)
+        if low <= number <= high:
+            return number
+    raise ArenaError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")

@@ -1,0 +1,45 @@
+"""Writing files so that a crash or a full disk leaves the old version whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from arena.core.errors import ArenaError
+
+PARTIAL = ".partial"
+"""Ends the name of the hidden folder in which a file is written before it takes its place."""
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft to write. One rename then makes it `path`."""
+    # A folder of its own also catches any temporary file that the writer makes.
+    workshop = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
+    try:
+        workshop.mkdir(parents=True, exist_ok=True)
+        draft = workshop / path.name
+        draft.touch()
+        mode = draft.stat().st_mode
+        yield draft
+        draft.chmod(mode)
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        shutil.rmtree(workshop, ignore_errors=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
+
+
+def cannot_write(path: Path, error: OSError) -> ArenaError:
+    return ArenaError(
+        f"Cannot write {path}: {error.strerror or error}. "
+        "Check the path, its permissions and the free space on the disk."
+    )

@@ -1,0 +1,122 @@
+"""Policies say how to play. Actors do the playing, and hold whatever lasts one game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from arena.core.errors import ArenaError
+from arena.core.sampling import check_probabilities, sample
+from arena.core.spec import GameSpec
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """The decisions that one actor faces in one step, a row for each."""
+
+    obs: np.ndarray
+    legal: np.ndarray
+    player: np.ndarray
+    table: np.ndarray
+    game: np.ndarray
+    first: np.ndarray
+    """bool: this is the seat's first decision of its game."""
+
+
+@dataclass(frozen=True, slots=True)
+class Moves:
+    """An actor's answer to a `Turn`."""
+
+    action: np.ndarray
+    probability: np.ndarray
+    """The probability with which each action was chosen."""
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Whatever else the actor's learner wants in its trajectories."""
+
+    @classmethod
+    def drawn(
+        cls, probabilities: np.ndarray, rng: np.random.Generator, **columns: np.ndarray
+    ) -> "Moves":
+        action = sample(probabilities, rng)
+        starts = np.arange(0, probabilities.size, probabilities.shape[1])
+        return cls(action, probabilities.take(starts + action), columns)
+
+
+class Actor(Protocol):
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves: ...
+
+    def state(self) -> dict[str, Any]: ...
+
+    def restore(self, state: dict[str, Any]) -> None: ...
+
+
+class Policy(ABC):
+    """A way to play. A subclass needs only `probabilities`."""
+
+    name: str = "policy"
+    spec: GameSpec | None = None
+    """The game that it was made for, unless it can play any."""
+
+    @property
+    def game(self) -> str | None:
+        """The canonical name of that game."""
+        return self.spec.name if self.spec else None
+
+    @abstractmethod
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The probability of each action, shaped like `legal` and 0 where that is false."""
+
+    def actor(self, tables: int, seats: int) -> Actor:
+        return Sampler(self)
+
+
+class Sampler:
+    """The actor of a policy that needs to remember nothing."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        return Moves.drawn(ask(self._policy, turn.obs, turn.legal, turn.player), rng)
+
+    def state(self) -> dict[str, Any]:
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        pass
+
+
+def ask(policy: Policy, obs: np.ndarray, legal: np.ndarray, player: np.ndarray) -> np.ndarray:
+    """A policy's probabilities, checked."""
+    probabilities = np.asarray(policy.probabilities(obs, legal, player))
+    check_probabilities(probabilities, legal, policy.name)
+    return probabilities
+
+
+def check_seatable(policy: object, spec: GameSpec) -> Policy:
+    """`policy` itself, if it is one and can play this game."""
+    if not isinstance(policy, Policy):
+        raise ArenaError(
+            f"{policy!r} is not a policy. Use arena.load(...), a learner's .explorer or "
+            ".snapshot(), a run's .policy, or a subclass of arena.Policy."
+        )
+    if policy.spec:
+        spec.check_fits(policy.spec, policy.name)
+    return policy
+
+
+def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A caller's observations and masks, one of each or many, as contiguous batches."""
+    obs, legal = np.ascontiguousarray(obs), np.ascontiguousarray(legal, dtype=bool)
+    if legal.ndim == 1:
+        obs, legal = obs[None], legal[None]
+    if obs.shape != (len(legal), *spec.obs_shape) or legal.shape[1:] != (len(spec.actions),):
+        raise ArenaError(
+            f"{spec.name} has observations of shape {spec.obs_shape} and a mask of "
+            f"{len(spec.actions)} legal actions for each, not {obs.shape} and {legal.shape}."
+        )
+    return obs, legal

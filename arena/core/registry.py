@@ -1,0 +1,39 @@
+"""Names for games, learners and the like. A stored name is only ever looked up here."""
+
+import pkgutil
+import re
+from typing import Generic, TypeVar
+
+from arena.core.errors import ArenaError, unknown
+
+T = TypeVar("T")
+
+
+class Registry(Generic[T]):
+    """Built-in entries are `module:attribute` paths, imported on first use."""
+
+    def __init__(self, kind: str, built_in: dict[str, str]) -> None:
+        self._kind = kind
+        self._built_in = built_in
+        self._added: dict[str, T] = {}
+
+    def names(self) -> list[str]:
+        return [*self._built_in, *self._added]
+
+    def add(self, name: str, entry: T) -> None:
+        if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][\w.-]*", name):
+            raise ArenaError(
+                f"{name!r} cannot name a {self._kind}: start with a letter, and use letters, "
+                "digits, '-', '_' and '.'."
+            )
+        if name in self._built_in:
+            raise ArenaError(f"{name!r} is a built-in {self._kind}. Choose another name.")
+        self._added[name] = entry
+
+    def get(self, name: str) -> T:
+        if name in self._built_in:
+            return pkgutil.resolve_name(self._built_in[name])
+        if name in self._added:
+            return self._added[name]
+        hint = "Your own needs arena.register(...), or --plugin FILE on the command line."
+        raise unknown(self._kind, name, self.names(), hint)

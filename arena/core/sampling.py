@@ -1,0 +1,59 @@
+"""Drawing one action for each row of a batch."""
+
+import numpy as np
+from numba import njit
+
+from arena.core.errors import ArenaError
+
+
+def sample(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One column a row, in proportion to `weights` (probabilities, or a mask).
+
+    A row without any weight gives 0.
+    """
+    return _pick(np.ascontiguousarray(weights), rng.random(len(weights)))
+
+
+def check_probabilities(probabilities: np.ndarray, legal: np.ndarray, policy: str) -> None:
+    """Refuse an answer that is not, in every row, a distribution over the legal actions."""
+    if probabilities.shape != legal.shape:
+        raise ArenaError(
+            f"{policy} gave probabilities of shape {probabilities.shape}, not {legal.shape}."
+        )
+    row = _first_improper(probabilities, legal)
+    if row >= 0:
+        raise ArenaError(
+            f"{policy} gave the probabilities {probabilities[row].tolist()} where the legal "
+            f"actions are {np.flatnonzero(legal[row]).tolist()}. They must be finite, sum to 1, "
+            "and be 0 for illegal actions."
+        )
+
+
+@njit(cache=True, nogil=True)
+def _pick(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    rows, columns = weights.shape
+    picks = np.empty(rows, np.int64)
+    for row in range(rows):
+        total = 0  # stays whole for a mask, which is faster
+        for column in range(columns):
+            total += weights[row, column]
+        # Counting the sums below the threshold takes no branch that chance decides.
+        threshold, reached, pick = uniforms[row] * total, 0, 0
+        for column in range(columns):
+            reached += weights[row, column]
+            pick += reached <= threshold
+        picks[row] = pick if pick < columns else 0
+    return picks
+
+
+@njit(cache=True, nogil=True)
+def _first_improper(probabilities: np.ndarray, legal: np.ndarray) -> int:
+    for row in range(len(legal)):
+        total, stray = 0.0, False
+        for column in range(legal.shape[1]):
+            probability = probabilities[row, column]
+            total += probability
+            stray |= (probability < 0) | ((probability > 0) & (not legal[row, column]))
+        if stray or not abs(total - 1) < 1e-3:
+            return row
+    return -1

@@ -1,0 +1,35 @@
+"""What a batch of tables shows after a deal or a move."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+IDLE = -1
+"""The player and the game number of a table that has no game left to play."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """Rewards and flags describe the move just made; the rest describes the next decision.
+
+    A table whose game has just ended is already dealt again. Later steps leave these arrays alone.
+    """
+
+    obs: np.ndarray
+    """[tables, *obs_shape], for the seat to act."""
+    legal: np.ndarray
+    """bool [tables, actions]"""
+    player: np.ndarray
+    """[tables], the seat to act."""
+    game: np.ndarray
+    """[tables], the number of the game in play."""
+    rewards: np.ndarray
+    """[tables, seats]"""
+    terminated: np.ndarray
+    """bool [tables]: the game came to its end."""
+    truncated: np.ndarray
+    """bool [tables]: the game was cut off at a limit."""
+    final_obs: np.ndarray | None = None
+    """[truncated tables, seats, *obs_shape]: what each seat saw when its game was cut off."""
+    final_legal: np.ndarray | None = None
+    """[truncated tables, seats, actions]: all false for a seat that was not to act."""

@@ -1,0 +1,1 @@
+"""Many tables of one game, and the trajectories of those who play at them."""

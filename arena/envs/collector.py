@@ -1,0 +1,132 @@
+"""The one way to play games: policies seated at an environment's tables."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from arena.core.errors import notify
+from arena.core.policy import Policy, Turn
+from arena.core.step import IDLE
+from arena.envs.recorder import Recorder
+
+if TYPE_CHECKING:
+    from arena.envs.env import Env
+
+Seating = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+"""Given the serial numbers of new games, the policy in each of their seats: [games, seats].
+
+The game with serial number `n * tables + t` is the one that table `t` plays after `n` others.
+"""
+
+
+class Collector:
+    """Plays the listed `deals` and keeps their payoffs; or, without a list, plays on for ever.
+
+    `recorders` holds a recorder for each policy, by its index, whose trajectories are wanted.
+    """
+
+    def __init__(
+        self,
+        env: "Env",
+        policies: Sequence[Policy],
+        seating: Seating,
+        rng: np.random.Generator,
+        recorders: Mapping[int, Recorder] | None = None,
+        deals: np.ndarray | None = None,
+    ) -> None:
+        self.games = 0
+        self.steps = 0
+        self.payoffs = np.zeros((0 if deals is None else len(deals), env.spec.seats))
+        self._env, self._seating, self._rng = env, seating, rng
+        self._actors = [policy.actor(env.tables, env.spec.seats) for policy in policies]
+        self._recorders = recorders or {}
+        self._step = env.reset(deals)
+        self._tables = np.arange(env.tables)
+        self._serial = np.arange(env.tables)
+        self._holders = np.zeros((env.tables, env.spec.seats), np.int16)
+        self._fresh = np.ones((env.tables, env.spec.seats), bool)  # seats that have yet to act
+        self._seat(self._tables)
+
+    def advance(self) -> None:
+        """Make one move at every table that has a game."""
+        step = self._step
+        place = self._tables * self._env.spec.seats + step.player
+        everyone = (step.obs, step.legal, step.player, self._tables, step.game)
+        everyone += (self._fresh.take(place),)
+        actions = np.zeros(self._env.tables, np.int64)
+        for index, tables in self._groups(place):
+            if len(tables) == len(actions):
+                turn = Turn(*everyone)
+                tables = slice(None)
+            else:
+                turn = Turn(*(column.take(tables, axis=0) for column in everyone))
+            moves = self._actors[index].act(turn, self._rng)
+            actions[tables] = moves.action
+            self._fresh.reshape(-1)[place[tables]] = False
+            self.steps += len(turn.table)
+            if index in self._recorders:
+                self._recorders[index].add(turn, moves)
+
+        self._step = after = self._env.step(actions)
+        for recorder in self._recorders.values():
+            recorder.settle(after)
+        if len(self.payoffs):
+            playing = np.flatnonzero(step.game != IDLE)
+            self.payoffs[self._serial[playing]] += after.rewards[playing]
+        over = np.flatnonzero(after.terminated | after.truncated)
+        self.games += len(over)
+        self._serial[over] += self._env.tables
+        self._fresh[over] = True
+        self._seat(over)
+
+    def finish(self) -> np.ndarray:
+        """Play every listed deal to its end. The payoffs are [deals, seats]."""
+        while self.games < len(self.payoffs):
+            self.advance()
+        return self.payoffs
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "games": self.games,
+            "steps": self.steps,
+            "rng": self._rng.bit_generator.state,
+            "env": self._env.state(),
+            "serial": self._serial,
+            "holders": self._holders,
+            "fresh": self._fresh,
+            "actors": [actor.state() for actor in self._actors],
+            "recorders": [recorder.state() for recorder in self._recorders.values()],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.games, self.steps = state["games"], state["steps"]
+        self._rng.bit_generator.state = state["rng"]
+        step = self._env.restore(state["env"])
+        if step is None:
+            notify("The games that were in play cannot be taken up; play goes on with fresh ones.")
+            self._step = self._env.reset()
+            return
+        self._step = step
+        self._serial, self._holders, self._fresh = state["serial"], state["holders"], state["fresh"]
+        for actor, saved in zip(self._actors, state["actors"], strict=True):
+            actor.restore(saved)
+        for recorder, saved in zip(self._recorders.values(), state["recorders"], strict=True):
+            recorder.restore(saved)
+
+    def _seat(self, tables: np.ndarray) -> None:
+        if len(self._actors) > 1:
+            tables = tables[self._step.game[tables] != IDLE]
+            self._holders[tables] = self._seating(self._serial[tables], self._rng)
+
+    def _groups(self, place: np.ndarray) -> Iterator[tuple[int, Any]]:
+        """The tables at which each policy is to act, so that it is asked once a step."""
+        playing = self._step.game != IDLE
+        if len(self._actors) == 1:
+            yield 0, np.flatnonzero(playing)
+            return
+        holder = np.where(playing, self._holders.take(place), IDLE)
+        order = np.argsort(holder, kind="stable")
+        starts = np.searchsorted(holder[order], np.arange(len(self._actors) + 1))
+        for index in np.flatnonzero(np.diff(starts)):
+            yield int(index), order[starts[index] : starts[index + 1]]

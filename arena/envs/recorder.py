@@ -1,0 +1,173 @@
+"""Turning one policy's moves, step by step, into trajectories."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from arena.core.policy import Moves, Turn
+from arena.core.spec import GameSpec
+from arena.core.step import Step
+from arena.envs.trajectories import END, Trajectories
+
+_OPEN = -2  # the `next` of a row whose successor or ending is not yet known
+_FINAL = -3  # the `next` of a truncated game's last observation, which is no decision
+_NONE = -1
+
+
+class Recorder:
+    """A log of rows. Each is delivered once; those that are not ready stay for the next time."""
+
+    def __init__(self, spec: GameSpec, tables: int, whole_games: bool = False) -> None:
+        self._whole_games = whole_games
+        self._log = {
+            "obs": np.zeros((0, *spec.obs_shape), spec.obs_dtype),
+            "legal": np.zeros((0, len(spec.actions)), bool),
+            **{name: np.zeros(0, np.int64) for name in ("seat", "table", "game", "action", "next")},
+            **{name: np.zeros(0, np.float32) for name in ("probability", "reward")},
+        }
+        self._own = set(self._log)
+        self._size = 0
+        self._latest = np.full((tables, spec.seats), _NONE)  # each seat's open row
+        self._began = np.zeros(tables, np.int64)  # the log's size when each table's game began
+
+    def add(self, turn: Turn, moves: Moves) -> None:
+        start = self._append(
+            len(turn.table),
+            obs=turn.obs,
+            legal=turn.legal,
+            seat=turn.player,
+            table=turn.table,
+            game=turn.game,
+            action=moves.action,
+            probability=moves.probability,
+            reward=0,
+            next=_OPEN,
+            **moves.columns,
+        )
+        _link(self._latest, self._log["next"], turn.table, turn.player, start)
+
+    def settle(self, step: Step) -> None:
+        """Credit a step's rewards to the open rows, and close those whose game is over."""
+        if step.final_obs is not None and step.final_legal is not None:
+            self._add_final(np.flatnonzero(step.truncated), step.final_obs, step.final_legal)
+        log, over = self._log, step.terminated | step.truncated
+        _settle(self._latest, log["next"], log["reward"], step.rewards, over)
+        if self._whole_games:
+            self._began[over] = self._size
+
+    def take(self) -> Trajectories:
+        log = {name: column[: self._size] for name, column in self._log.items()}
+        waits = log["next"] == _OPEN
+        if self._whole_games:
+            waits = np.arange(self._size) >= self._began[log["table"]]
+        rows, kept = np.flatnonzero(~waits & (log["next"] != _FINAL)), np.flatnonzero(waits)
+        situations, following, truncated = _arrange(log["next"], rows)
+        trajectories = Trajectories(
+            *(log[name].take(situations, axis=0) for name in ("obs", "legal", "seat")),
+            following,
+            *(log[name].take(rows) for name in ("action", "probability", "reward")),
+            truncated,
+            log["game"].take(rows),
+            {name: log[name].take(rows, axis=0) for name in log if name not in self._own},
+        )
+        for column in log.values():
+            column[: len(kept)] = column.take(kept, axis=0)
+        _renumber(kept, self._size, self._latest.reshape(-1), log["next"][: len(kept)])
+        self._size = len(kept)
+        self._began[:] = 0
+        return trajectories
+
+    def state(self) -> dict[str, Any]:
+        log = {name: column[: self._size] for name, column in self._log.items()}
+        return {"log": log, "latest": self._latest, "began": self._began}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._log, self._latest, self._began = state["log"], state["latest"], state["began"]
+        self._size = len(self._log["next"])
+
+    def _add_final(self, tables: np.ndarray, obs: np.ndarray, legal: np.ndarray) -> None:
+        cut, seat = np.nonzero(self._latest[tables] != _NONE)
+        rows, legal = self._latest[tables[cut], seat], legal[cut, seat]
+        # A seat that was not to act has no legal actions; those of its last decision stand in.
+        legal = np.where(legal.any(axis=1, keepdims=True), legal, self._log["legal"][rows])
+        start = self._append(
+            len(rows), obs=obs[cut, seat], legal=legal, seat=seat, table=tables[cut], next=_FINAL
+        )
+        self._log["next"][rows] = np.arange(start, self._size)
+
+    def _append(self, count: int, **columns: Any) -> int:
+        start, self._size = self._size, self._size + count
+        for name, values in columns.items():
+            if name not in self._log:
+                shape = (len(self._log["next"]), *values.shape[1:])
+                self._log[name] = np.zeros(shape, values.dtype)
+        if self._size > len(self._log["next"]):
+            for name, column in self._log.items():
+                self._log[name] = np.zeros((2 * self._size, *column.shape[1:]), column.dtype)
+                self._log[name][:start] = column[:start]
+        for name, values in columns.items():
+            self._log[name][start : self._size] = values
+        return start
+
+
+@njit(cache=True, nogil=True)
+def _link(
+    latest: np.ndarray, following: np.ndarray, tables: np.ndarray, seats: np.ndarray, start: int
+) -> None:
+    for at in range(len(tables)):
+        previous = latest[tables[at], seats[at]]
+        if previous != _NONE:
+            following[previous] = start + at
+        latest[tables[at], seats[at]] = start + at
+
+
+@njit(cache=True, nogil=True)
+def _settle(
+    latest: np.ndarray,
+    following: np.ndarray,
+    earned: np.ndarray,
+    rewards: np.ndarray,
+    over: np.ndarray,
+) -> None:
+    for table in range(len(latest)):
+        for seat in range(latest.shape[1]):
+            if over[table] | (rewards[table, seat] != 0) and latest[table, seat] != _NONE:
+                row = latest[table, seat]
+                earned[row] += rewards[table, seat]
+                if over[table]:
+                    following[row] = END if following[row] == _OPEN else following[row]
+                    latest[table, seat] = _NONE
+
+
+@njit(cache=True, nogil=True)
+def _arrange(following: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The log entries that `rows` need, each row's link into those, and which were truncated."""
+    unplaced = -2
+    place = np.full(len(following) + 1, unplaced)
+    place[END] = END
+    situations = np.empty(2 * len(rows), np.int64)
+    for at, row in enumerate(rows):
+        place[row], situations[at] = at, row
+    links, truncated = np.empty(len(rows), np.int64), np.zeros(len(rows), np.bool_)
+    count = len(rows)
+    for at, row in enumerate(rows):
+        successor = following[row]
+        beyond = place[successor] == unplaced
+        links[at] = count if beyond else place[successor]
+        truncated[at] = beyond & (following[successor] == _FINAL)
+        situations[count] = successor
+        count += beyond
+    return situations[:count], links, truncated
+
+
+@njit(cache=True, nogil=True)
+def _renumber(kept: np.ndarray, size: int, latest: np.ndarray, following: np.ndarray) -> None:
+    """Point references to the `kept` rows at the front of the log, where they now are."""
+    place = np.empty(size + 3, np.int64)
+    place[size:] = np.arange(-3, 0)  # the negative markers map to themselves
+    for at, row in enumerate(kept):
+        place[row] = at
+    for references in (latest, following):
+        for at in range(len(references)):
+            references[at] = place[references[at]]

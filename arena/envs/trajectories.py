@@ -1,0 +1,67 @@
+"""Decisions as flat arrays, each linked to the same seat's next one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+END = -1
+"""The `next` of a row after which the game ended."""
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """A row for each decision, oldest first.
+
+    The `all_*` arrays start with the rows' own situations. After those come the situations that
+    rows lead to but that are no row here: a decision still open, or the end of a truncated game.
+    """
+
+    all_obs: np.ndarray
+    all_legal: np.ndarray
+    all_seat: np.ndarray
+    next: np.ndarray
+    """Where in `all_*` this seat's next situation is, or `END`."""
+    action: np.ndarray
+    probability: np.ndarray
+    """The probability with which the action was chosen."""
+    reward: np.ndarray
+    """All that the seat earned from this decision until its next, the final payoff included."""
+    truncated: np.ndarray
+    game: np.ndarray
+    columns: Mapping[str, np.ndarray]
+    """Whatever else the actor recorded."""
+
+    def __len__(self) -> int:
+        return len(self.action)
+
+    @property
+    def obs(self) -> np.ndarray:
+        return self.all_obs[: len(self)]
+
+    @property
+    def legal(self) -> np.ndarray:
+        return self.all_legal[: len(self)]
+
+    @property
+    def seat(self) -> np.ndarray:
+        return self.all_seat[: len(self)]
+
+    @property
+    def terminated(self) -> np.ndarray:
+        return self.next == END
+
+    @property
+    def next_obs(self) -> np.ndarray:
+        """Zeros where the game terminated."""
+        return self._following(self.all_obs)
+
+    @property
+    def next_legal(self) -> np.ndarray:
+        """All false where the game terminated."""
+        return self._following(self.all_legal)
+
+    def _following(self, column: np.ndarray) -> np.ndarray:
+        following = column.take(self.next, axis=0)
+        following[self.terminated] = 0
+        return following

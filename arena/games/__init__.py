@@ -1,0 +1,1 @@
+"""Rules: compiled games, their bots, and the enumerated tree of a small game."""

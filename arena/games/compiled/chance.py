@@ -1,0 +1,67 @@
+"""Chance for compiled rules. The same `draw` samples a game, or lists all of its outcomes."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Chance: TypeAlias = Any
+"""A record of `CHANCE`. Rules only pass it on to `draw`."""
+
+MAX_LISTED_DRAWS = 64
+CHANCE = np.dtype(
+    [
+        ("stream", np.uint64),
+        ("listing", np.bool_),
+        # While listing, the draws of one move count through their outcomes like an odometer.
+        ("draws", np.int64),
+        ("picks", np.int64, MAX_LISTED_DRAWS),
+        ("sizes", np.int64, MAX_LISTED_DRAWS),
+    ],
+    align=True,
+)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def draw(chance: Chance, outcomes: int) -> int:
+    """One of 0 to `outcomes - 1`, each as likely as the others."""
+    if chance.listing:
+        chance.draws += 1
+        if chance.draws > MAX_LISTED_DRAWS:
+            return 0
+        chance.sizes[chance.draws - 1] = outcomes
+        return chance.picks[chance.draws - 1]
+    chance.stream += _GOLDEN
+    return int(np.int64(((_mix(chance.stream) >> np.uint64(32)) * np.uint64(outcomes)) >> 32))
+
+
+def deal_cards(chance: Chance, deck: int, cards: np.ndarray) -> None:
+    """Fill `cards` from a deck of up to 63, without replacement."""
+    dealt = 0  # a bit for each card
+    for place in range(len(cards)):
+        card = draw(chance, deck - place)
+        for lower in range(deck):
+            card += (dealt >> lower) & (lower <= card)
+        dealt |= 1 << card
+        cards[place] = card
+
+
+def stream_of(key: np.uint64, game: int) -> np.uint64:
+    """Where the stream of a game number starts."""
+    return _mix(key + _mix(np.uint64(game) * _GOLDEN))
+
+
+def next_outcome(chance: Chance) -> bool:
+    """Advance the odometer. After the last outcome it is back at the first, and says False."""
+    for place in range(chance.draws - 1, -1, -1):
+        chance.picks[place] += 1
+        if chance.picks[place] < chance.sizes[place]:
+            return True
+        chance.picks[place] = 0
+    return False
+
+
+def _mix(bits: np.uint64) -> np.uint64:
+    """The output function of SplitMix64 (Steele, Lea and Flood 2014)."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

@@ -1,0 +1,95 @@
+"""A game made from plain functions for one table."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from arena.core.errors import ArenaError, unknown, whole_number
+from arena.core.policy import Policy, as_batch
+from arena.core.spec import GameSpec
+from arena.games.compiled.enumeration import enumerate_tree
+from arena.games.compiled.loops import compile_bot, compile_rules
+from arena.games.compiled.rules import Bot, Rules, Table
+from arena.games.compiled.tables import CompiledTables
+from arena.games.tree import Tree
+
+
+class CompiledGame:
+    """Compiles the `Rules`, and the functions that they call, with numba.
+
+    `table` is the structured dtype of one table. Each deal starts from zeros, but for the fields
+    in `start`; that is how options reach the rules. A game is truncated after `move_limit` moves.
+    `view(table, seat)` is ordinary Python, and describes what a seat may know.
+    """
+
+    def __init__(
+        self,
+        spec: GameSpec,
+        table: np.dtype,
+        *,
+        deal: Callable[..., None],
+        act: Callable[..., None],
+        observe: Callable[..., None],
+        legal: Callable[..., None],
+        start: Mapping[str, Any] | None = None,
+        bots: Mapping[str, Bot] | None = None,
+        view: Callable[[Table, int], dict[str, Any]] | None = None,
+        move_limit: int = 10_000,
+    ) -> None:
+        table = np.dtype(table)
+        fields = table.names or ()
+        if "player" not in fields or table["player"].kind != "i":
+            raise ArenaError(f"The table of {spec.name} needs a signed integer field 'player'.")
+        for field in fields:
+            if table[field].shape and table[field].base.kind == "b":
+                raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
+        self.spec = spec
+        self.view = view
+        self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
+        self.blank = np.zeros(1, table)
+        for field, value in (start or {}).items():
+            if field not in fields:
+                raise unknown("table field", field, fields)
+            self.blank[field] = value
+        self.loops = compile_rules(Rules(deal, act, observe, legal), table)
+        self._bots = dict(bots or {})
+
+    def open(self, tables: int, seed: int) -> CompiledTables:
+        return CompiledTables(self, tables, seed)
+
+    def bots(self) -> dict[str, Policy]:
+        return {name: CompiledBot(name, self, bot) for name, bot in self._bots.items()}
+
+    def tree(self) -> Tree:
+        return enumerate_tree(self)
+
+    def show(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The observation, legal actions and number of the seat to act at each table."""
+        obs = np.zeros((len(tables), *self.spec.obs_shape), self.spec.obs_dtype)
+        legal = np.zeros((len(tables), len(self.spec.actions)), bool)
+        player = np.empty(len(tables), np.int64)
+        self.loops.show(tables, obs, legal, player)
+        return obs, legal, player
+
+
+class CompiledBot(Policy):
+    """A bot sees the observation alone, so it cannot use a hidden card."""
+
+    spec: GameSpec
+
+    def __init__(self, name: str, game: CompiledGame, bot: Bot) -> None:
+        self.name = name
+        self.spec = game.spec
+        self._blank = game.blank
+        self._weigh = compile_bot(bot, game.blank.dtype)
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        seen, allowed = as_batch(self.spec, obs, legal)
+        weights = np.zeros(allowed.shape)
+        self._weigh(self._blank, seen.astype(self.spec.obs_dtype, copy=False), allowed, weights)
+        weights *= allowed
+        totals = weights.sum(axis=1, keepdims=True)
+        return np.divide(weights, totals, out=weights, where=totals > 0).reshape(np.shape(legal))

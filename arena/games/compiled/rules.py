@@ -1,0 +1,30 @@
+"""The shape of a compiled game's rules: plain functions for one table."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from arena.games.compiled.chance import Chance
+
+Table: TypeAlias = Any
+"""A record of the game's own structured dtype. Its field `player` is the seat to act."""
+
+OVER = -1
+"""What `act` puts in `table.player` to end the game."""
+
+Bot: TypeAlias = Callable[[Table, np.ndarray, np.ndarray, np.ndarray], None]
+"""`bot(blank, obs, legal, weights)` weights the actions. `blank` holds the options, no cards."""
+
+
+class Rules(NamedTuple):
+    """Every array that a rule is to fill comes to it zeroed."""
+
+    deal: Callable[[Table, Chance], None]
+    """`deal(table, chance)` starts a game on a blank table."""
+    act: Callable[[Table, int, Chance, np.ndarray], None]
+    """`act(table, action, chance, rewards)` plays a legal action, and pays the seats."""
+    observe: Callable[[Table, int, np.ndarray], None]
+    """`observe(table, seat, obs)` writes what that seat may know."""
+    legal: Callable[[Table, np.ndarray], None]
+    """`legal(table, mask)` marks the actions open to the seat to act."""

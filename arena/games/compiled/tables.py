@@ -1,0 +1,85 @@
+"""A batch of tables of a compiled game."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from arena.core.step import Step
+from arena.core.streams import subseed
+from arena.games.compiled.chance import CHANCE
+from arena.games.compiled.loops import PROGRESS
+
+if TYPE_CHECKING:
+    from arena.games.compiled.game import CompiledGame
+
+
+class CompiledTables:
+    def __init__(self, game: "CompiledGame", tables: int, seed: int) -> None:
+        self._game = game
+        self._key = np.uint64(subseed(seed, "chance"))
+        self._tables = np.zeros(tables, game.blank.dtype)
+        self._progress = np.zeros(tables, PROGRESS)
+        self._chance = np.zeros(1, CHANCE)
+
+    def deal(self, games: np.ndarray) -> Step:
+        self._deal(np.arange(len(games)), games)
+        return self._show(*self._no_outcome())
+
+    def step(self, actions: np.ndarray, following: np.ndarray) -> Step:
+        outcome = _, terminated, truncated = self._no_outcome()
+        self._game.loops.act(
+            self._tables, self._progress, self._chance, self._game.move_limit, actions, *outcome
+        )
+        final = self._final(self._tables[truncated]) if truncated.any() else ()
+        self._deal(np.flatnonzero(terminated | truncated), following)
+        return self._show(*outcome, *final)
+
+    def view(self, table: int, seat: int) -> dict[str, Any]:
+        one = self._tables[[table]]
+        if self._game.view:
+            return self._game.view(one.view(np.recarray)[0], seat)
+        return {"obs": self._observe(one)[0, seat].tolist()}
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "layout": self._layout(),
+            "tables": self._tables.view(np.uint8),
+            "progress": self._progress.view(np.uint8),
+        }
+
+    def restore(self, state: dict[str, Any]) -> Step | None:
+        if state["layout"] != self._layout():
+            return None
+        self._tables.view(np.uint8)[:] = state["tables"]
+        self._progress.view(np.uint8)[:] = state["progress"]
+        return self._show(*self._no_outcome())
+
+    def close(self) -> None:
+        pass
+
+    def _layout(self) -> str:
+        return f"{self._game.spec.rules_version} {self._tables.dtype.descr} {PROGRESS.descr}"
+
+    def _deal(self, which: np.ndarray, games: np.ndarray) -> None:
+        self._game.loops.deal(
+            self._tables, self._progress, self._chance, self._game.blank, self._key, which, games
+        )
+
+    def _no_outcome(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        count = len(self._tables)
+        rewards = np.zeros((count, self._game.spec.seats), np.float32)
+        return rewards, np.zeros(count, bool), np.zeros(count, bool)
+
+    def _show(self, *outcome: np.ndarray) -> Step:
+        return Step(*self._game.show(self._tables), self._progress["game"].copy(), *outcome)
+
+    def _observe(self, tables: np.ndarray) -> np.ndarray:
+        spec = self._game.spec
+        obs = np.zeros((len(tables), spec.seats, *spec.obs_shape), spec.obs_dtype)
+        self._game.loops.observe(tables, obs)
+        return obs
+
+    def _final(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        _, legal, player = self._game.show(tables)
+        to_act = player[:, None] == np.arange(self._game.spec.seats)
+        return self._observe(tables), legal[:, None] & to_act[:, :, None]

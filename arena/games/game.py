@@ -1,0 +1,44 @@
+"""What every game offers, however its rules are written."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from arena.core.policy import Policy
+from arena.core.spec import GameSpec
+from arena.core.step import Step
+from arena.games.tree import Tree
+
+
+class Tables(Protocol):
+    """A batch of tables. A game's chance depends on the seed and its number, and nothing else."""
+
+    def deal(self, games: np.ndarray) -> Step:
+        """Start these game numbers, one a table. `IDLE` leaves a table empty."""
+
+    def step(self, actions: np.ndarray, following: np.ndarray) -> Step:
+        """Play legal `actions`. A table whose game ends goes on to its `following` number."""
+
+    def view(self, table: int, seat: int) -> dict[str, Any]:
+        """What that seat may know, in the game's own terms."""
+
+    def state(self) -> dict[str, Any]: ...
+
+    def restore(self, state: dict[str, Any]) -> Step | None:
+        """Take up saved games, or answer None if they were saved in another layout."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class Game(Protocol):
+    spec: GameSpec
+
+    def open(self, tables: int, seed: int) -> Tables: ...
+
+    def bots(self) -> Mapping[str, Policy]:
+        """The game's own opponents, by name."""
+
+    def tree(self) -> Tree:
+        """Every way that a game can go. Raises `NoTree` where that cannot be listed."""

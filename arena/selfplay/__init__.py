@@ -1,0 +1,1 @@
+"""The training loop, its run folder, and who plays whom."""
