@@ -4,6 +4,8 @@ The arrays are the file's tensors. All else is one JSON document in its metadata
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,6 +68,26 @@ class Format:
                 "Check the path, or copy the file again."
             ) from error
         return self.unstamp(document, path)
+
+    @contextmanager
+    def parsing(self, path: Path) -> Iterator[None]:
+        """Blame the file for what goes wrong while its contents are taken apart."""
+        try:
+            yield
+        except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+            reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            raise ArenaError(
+                f"{path} is a damaged {self.name} file: {' '.join(reason.split()):.300}"
+            ) from error
+
+
+def all_finite(node: Any) -> bool:
+    """Whether no array in a nest of dicts and lists holds NaN or an infinity."""
+    if isinstance(node, dict | list | tuple):
+        return all(map(all_finite, node.values() if isinstance(node, dict) else node))
+    if isinstance(node, np.ndarray) and node.dtype.kind == "f":
+        return bool(np.isfinite(node).all())
+    return True
 
 
 def _without_arrays(node: Any, path: str, tensors: dict[str, np.ndarray]) -> Any:

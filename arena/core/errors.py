@@ -14,6 +14,10 @@ class IllegalAction(ArenaError):
     """An action that the rules do not allow. No table has changed."""
 
 
+class Diverged(ArenaError):
+    """Numbers that should be finite are not."""
+
+
 class Notice(UserWarning):
     """Something that the user should know, and that does not stop the work."""
 

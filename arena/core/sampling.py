@@ -1,4 +1,4 @@
-"""Drawing one action for each row of a batch."""
+"""Distributions over the legal actions, a row for each decision, and drawing from them."""
 
 import numpy as np
 from numba import njit
@@ -12,6 +12,32 @@ def sample(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     A row without any weight gives 0.
     """
     return _pick(np.ascontiguousarray(weights), rng.random(len(weights)))
+
+
+@njit(cache=True, nogil=True)
+def softmax(
+    values: np.ndarray, legal: np.ndarray, temperature: float, exploration: float
+) -> np.ndarray:
+    """Over the legal actions; greedy at temperature 0. The share `exploration` is uniform."""
+    probabilities = np.zeros(legal.shape, np.float32)
+    for row in range(len(legal)):
+        best, choices, total = -1, 0, 0.0
+        for action in range(legal.shape[1]):
+            if legal[row, action]:
+                choices += 1
+                if best < 0 or values[row, action] > values[row, best]:
+                    best = action
+        for action in range(legal.shape[1]):
+            if legal[row, action]:
+                gap = values[row, action] - values[row, best]
+                weight = np.exp(gap / temperature) if temperature > 0 else action == best
+                probabilities[row, action] = weight
+                total += weight
+        for action in range(legal.shape[1]):
+            if legal[row, action]:
+                share = probabilities[row, action] / total
+                probabilities[row, action] = share + exploration * (1 / choices - share)
+    return probabilities
 
 
 def check_probabilities(probabilities: np.ndarray, legal: np.ndarray, policy: str) -> None:

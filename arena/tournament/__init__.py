@@ -1,1 +1,1 @@
-"""How strong an agent is: matches with error bars, and exact exploitability."""
+"""Matches, error bars and exact exploitability."""

@@ -1,0 +1,85 @@
+"""What the learners of action values share: settings, schedules and the regression step."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from arena.agents.networks import Architecture
+from arena.core.errors import ArenaError
+from arena.core.spec import GameSpec
+from arena.envs.trajectories import Trajectories
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+Rows = Annotated[int, Field(ge=1, le=10**9)]
+Batch = Annotated[int, Field(ge=1, le=2**20)]
+
+
+class ValueSettings(Architecture):
+    learning_rate: Positive = 0.002
+    """Adam's rate for the action values, at the start."""
+    final_learning_rate_share: Share = 0.05
+    """That rate falls linearly to this share of it."""
+    exploration: Share = 0.5
+    """The share of uniformly random actions, at the start."""
+    final_exploration: Share = 0.02
+    """The same at the end."""
+    discount: Share = 1.0
+    """For each further decision of the same seat."""
+    reward_scale: Positive = 1.0
+    """Multiplies rewards. Values of about 1 are the easiest to learn."""
+    horizon: Rows = 100_000
+    """In a loop that gives no progress: the decisions after which schedules are half way."""
+
+    def rate_at(self, progress: float) -> float:
+        return self.learning_rate * between(1, self.final_learning_rate_share, progress)
+
+    def exploration_at(self, progress: float) -> float:
+        return between(self.exploration, self.final_exploration, progress)
+
+
+def between(start: float, end: float, progress: float) -> float:
+    return start + (end - start) * progress
+
+
+class Clock:
+    """How far a learner's schedules have come."""
+
+    def __init__(self, spec: GameSpec, horizon: int) -> None:
+        self._spec, self._horizon = spec, horizon
+        self.decisions = 0
+        self.progress = 0.0
+
+    def count(self, rows: Trajectories, progress: float | None) -> None:
+        if not isinstance(rows, Trajectories):
+            raise ArenaError("learn takes one seat's trajectories, such as trajectories[0].")
+        if (rows.obs.shape[1:], rows.legal.shape[1]) != (
+            self._spec.obs_shape,
+            len(self._spec.actions),
+        ):
+            raise ArenaError(f"These trajectories are not from {self._spec.name}.")
+        if progress is not None and not 0 <= progress <= 1:
+            raise ArenaError(f"progress must be from 0 to 1, not {progress!r}.")
+        self.decisions += len(rows)
+        unbounded = self.decisions / (self.decisions + self._horizon)
+        self.progress = unbounded if progress is None else float(progress)
+
+    def state(self) -> dict[str, float]:
+        return {"decisions": self.decisions, "progress": self.progress}
+
+    def restore(self, state: dict[str, float]) -> None:
+        self.decisions, self.progress = int(state["decisions"]), state["progress"]
+
+
+def squared_error(
+    values: np.ndarray, situation: np.ndarray, action: np.ndarray, target: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The mean of `(values[situation, action] - target) ** 2`, and half of its gradient.
+
+    Not the Huber loss: that leans toward the median, and a bet pays its mean.
+    """
+    cell = situation * values.shape[1] + action
+    errors = values.take(cell).astype(float) - target
+    gradient = np.bincount(cell, errors, values.size).reshape(values.shape)
+    return float(np.square(errors).mean()), gradient / len(errors)

@@ -1,0 +1,68 @@
+"""Memories of a fixed size: the latest rows, or a sample of all rows ever seen."""
+
+from typing import Any
+
+import numpy as np
+
+from arena.core.errors import ArenaError
+
+
+class Buffer:
+    """Named columns, which take their shapes from the first rows added. It keeps the latest."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._columns: dict[str, np.ndarray] = {}
+        self._seen = 0
+
+    def __len__(self) -> int:
+        return min(self._seen, self._capacity)
+
+    def add(self, rng: np.random.Generator, **columns: np.ndarray) -> None:
+        count = len(next(iter(columns.values())))
+        slots = self._slots(np.arange(self._seen, self._seen + count), rng)
+        kept = np.flatnonzero(slots < self._capacity)
+        for name, values in columns.items():
+            self._column(name, values)[slots[kept]] = values.take(kept, axis=0)
+        self._seen += count
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """Uniformly, with replacement."""
+        rows = rng.integers(len(self), size=count)
+        return {name: column.take(rows, axis=0) for name, column in self._columns.items()}
+
+    def state(self) -> dict[str, Any]:
+        columns = {name: column[: len(self)] for name, column in self._columns.items()}
+        return {"seen": self._seen, "columns": columns}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._seen = state["seen"]
+        for name, values in state["columns"].items():
+            self._column(name, values)[: len(self)] = values
+
+    def _slots(self, serials: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Where each new row goes. A slot past the end drops it."""
+        return serials % self._capacity
+
+    def _column(self, name: str, like: np.ndarray) -> np.ndarray:
+        if name not in self._columns:
+            try:
+                self._columns[name] = np.empty((self._capacity, *like.shape[1:]), like.dtype)
+            except MemoryError:
+                raise ArenaError(
+                    f"A buffer of {self._capacity:,} rows does not fit in memory. Make it smaller."
+                ) from None
+        return self._columns[name]
+
+
+class Reservoir(Buffer):
+    """Keeps the n-th row with a chance in proportion to `n ** recency`; at 0, Vitter's (1985)."""
+
+    def __init__(self, capacity: int, recency: float) -> None:
+        super().__init__(capacity)
+        self._recency = recency
+
+    def _slots(self, serials: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        places = np.maximum((serials + 1) / (1 + self._recency), self._capacity)
+        drawn = (rng.random(len(serials)) * places).astype(np.int64)
+        return np.where(serials < self._capacity, serials, drawn)

@@ -1,0 +1,124 @@
+"""Deep Q-learning (Mnih et al. 2015) with double Q targets (van Hasselt et al. 2016)."""
+
+import copy
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from arena.agents.action_values import Batch, Clock, Rows, ValueSettings, squared_error
+from arena.agents.buffers import Buffer
+from arena.agents.networks import Network, Optimiser, features, find_device
+from arena.agents.policies import NetworkPolicy
+from arena.core.distinct import distinct
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.envs.trajectories import END, Trajectories
+
+
+class ReplaySettings(ValueSettings):
+    batch: Batch = 512
+    """Rows drawn from memory for one update."""
+    replay: Rows = 200_000
+    """The latest decisions that are kept for replay."""
+    updates_per_decision: Annotated[float, Field(gt=0, le=100)] = 0.005
+    """Updates for each decision collected."""
+    target_every: Rows = 50
+    """Updates between two copies to the target network."""
+    n_step: Annotated[int, Field(ge=1, le=1000)] = 1
+    """Decisions whose rewards are summed before the target network takes over."""
+    dueling: bool = False
+    """Learn a value and advantages apart."""
+
+
+class DQN:
+    """Double DQN: a best response to fixed opponents. It plays greedily, so it is exploitable."""
+
+    name = "dqn"
+    Config = ReplaySettings
+
+    def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
+        self.spec, self.config = spec, config
+        self.whole_games = config.n_step > 1
+        self._network = Network(spec, config, subseed(seed, "values"), config.dueling)
+        self._network.to(find_device(device))
+        self._target = copy.deepcopy(self._network)
+        self._optimiser = Optimiser(self._network)
+        self._replay = Buffer(config.replay)
+        self._rng = stream(seed, "replay")
+        self._clock = Clock(spec, config.horizon)
+        self._updates = 0
+        self.explorer = NetworkPolicy(self.name, spec, self._network, 0.0, config.exploration)
+
+    def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
+        self._clock.count(rows, progress)
+        self.explorer.exploration = self.config.exploration_at(self._clock.progress)
+        self._replay.add(self._rng, **self._transitions(rows))
+        due = int(self._clock.decisions * self.config.updates_per_decision) - self._updates
+        losses = [self._update() for _ in range(due)]
+        return {"value_loss": sum(losses) / len(losses)} if losses else {}
+
+    def snapshot(self) -> NetworkPolicy:
+        return self.explorer.frozen(self.config)
+
+    def _transitions(self, rows: Trajectories) -> dict[str, np.ndarray]:
+        """Each row with its return over `n_step` decisions, and the situation after those."""
+        earned, after = rows.reward.copy(), rows.next.copy()
+        weight = np.full(len(rows), self.config.discount, np.float32)
+        for _ in range(self.config.n_step - 1):
+            going = np.flatnonzero((after != END) & (after < len(rows)))
+            earned[going] += weight[going] * rows.reward[after[going]]
+            weight[going] *= self.config.discount
+            after[going] = rows.next[after[going]]
+        inputs = features(self.spec, rows.all_obs, rows.all_seat)
+        return {
+            "inputs": inputs[: len(rows)],
+            "legal": rows.legal,
+            "action": rows.action,
+            "earned": earned * np.float32(self.config.reward_scale),
+            "weight": weight * (after != END),
+            "next_inputs": inputs.take(after, axis=0),
+            "next_legal": rows.all_legal.take(after, axis=0),
+        }
+
+    def _update(self) -> float:
+        batch = self._replay.draw(self.config.batch, self._rng)
+        target = batch["earned"]
+        going = np.flatnonzero(batch["weight"])
+        target[going] += batch["weight"][going] * self._worth(
+            batch["next_inputs"].take(going, axis=0), batch["next_legal"].take(going, axis=0)
+        )
+        first, situation = distinct(batch["inputs"], batch["legal"])
+        outputs, values = self._network.trace(batch["inputs"].take(first, axis=0))
+        loss, gradient = squared_error(values, situation, batch["action"], target)
+        self._optimiser.descend(outputs, gradient, self.config.rate_at(self._clock.progress))
+        self._updates += 1
+        if self._updates % self.config.target_every == 0:
+            self._target.load_state_dict(self._network.state_dict())
+        return loss
+
+    def _worth(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """The target network's value of the legal action that the learning network likes best."""
+        first, situation = distinct(inputs, legal)
+        inputs, legal = inputs.take(first, axis=0), legal.take(first, axis=0)
+        best = np.where(legal, self._network.answer(inputs), -np.inf).argmax(axis=1)
+        return self._target.answer(inputs)[situation, best[situation]]
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "optimiser": self._optimiser.state(),
+            "target": self._target.state(),
+            "replay": self._replay.state(),
+            "rng": self._rng.bit_generator.state,
+            "clock": self._clock.state(),
+            "updates": self._updates,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._optimiser.restore(state["optimiser"])
+        self._target.restore(state["target"])
+        self._replay.restore(state["replay"])
+        self._rng.bit_generator.state = state["rng"]
+        self._clock.restore(state["clock"])
+        self._updates = state["updates"]
+        self.explorer.exploration = self.config.exploration_at(self._clock.progress)

@@ -1,0 +1,83 @@
+"""From what a user names as a player to its policy."""
+
+import copy
+import os
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from arena.agents.agent_file import FILE_NAME, read_agent
+from arena.core.errors import ArenaError, unknown
+from arena.core.policy import Policy, check_seatable
+from arena.core.registry import Registry
+from arena.games.catalog import find_game
+from arena.games.game import Game
+
+Entrant: TypeAlias = str | os.PathLike[str] | Policy
+
+
+class Uniform(Policy):
+    """Every legal action alike, in any game."""
+
+    name = "random"
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        weights = np.asarray(legal, bool).astype(float)
+        choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
+        return weights / np.maximum(choices, 1)[..., None]
+
+
+RANDOM = Uniform()
+POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.entrants:RANDOM"})
+
+
+def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
+    """The policy of a run folder, an agent file or a name. With `game`, it must fit that game.
+
+    A name wins over a folder of the same name; `./rule` is the folder.
+    """
+    found = None if game is None else find_game(game)
+    policy = _find(entrant, found)
+    return check_seatable(policy, found.spec) if found else policy
+
+
+def is_named(entrant: Entrant, game: Game) -> bool:
+    """Whether `load` finds this entrant again without any file."""
+    return isinstance(entrant, str) and entrant in (*POLICIES.names(), *game.bots())
+
+
+def _find(entrant: Entrant, game: Game | None) -> Policy:
+    if not isinstance(entrant, str | os.PathLike):
+        return entrant
+    bots = game.bots() if game else {}
+    if entrant in POLICIES.names():
+        policy = copy.copy(POLICIES.get(str(entrant)))
+    elif isinstance(entrant, str) and entrant in bots:
+        policy = bots[entrant]
+    else:
+        policy = read_agent(_agent_path(entrant, game))
+    policy.name = os.fspath(entrant)
+    return policy
+
+
+def _agent_path(entrant: str | os.PathLike[str], game: Game | None) -> Path:
+    path = Path(os.path.expanduser(entrant))  # noqa: PTH111 (an unknown user is no error here)
+    if os.path.isfile(path):  # noqa: PTH113 (nor is a name too long for a path)
+        return path
+    if os.path.isdir(path):  # noqa: PTH112
+        if (path / FILE_NAME).is_file():
+            return path / FILE_NAME
+        raise ArenaError(
+            f"The folder {path} holds no {FILE_NAME}. Name a run folder or an agent file; a run "
+            "that stopped before it saved an agent goes on with `arena resume`."
+        )
+    if game is None and entrant == "rule":
+        raise ArenaError("Each game has its own rule bot. Name one: load('rule', game='leduc').")
+    nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")]
+    choices = [*POLICIES.names(), *(game.bots() if game else ())]
+    choices += [other.removesuffix(os.sep + FILE_NAME) for other in sorted(nearby)[:20]]
+    hint = "An entrant is a run folder, an agent file or a built-in name."
+    raise unknown("entrant", os.fspath(entrant), choices, hint)

@@ -1,0 +1,154 @@
+"""Networks that give a number for each action, and the optimiser that fits them."""
+
+import math
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import torch
+from pydantic import Field, field_validator
+from torch import nn
+from torch.optim.adam import adam
+
+from arena.core.errors import ArenaError, Diverged
+from arena.core.settings import Settings
+from arena.core.spec import GameSpec
+
+MAX_WEIGHTS = 100_000_000
+_ACTIVATIONS = {
+    "leaky_relu": lambda: nn.LeakyReLU(0.1, inplace=True),
+    "relu": lambda: nn.ReLU(inplace=True),
+    "tanh": nn.Tanh,
+    "gelu": nn.GELU,
+}
+
+
+class Architecture(Settings):
+    hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(max_length=32)] = (64, 64)
+    """The width of each hidden layer."""
+    activation: Literal["leaky_relu", "relu", "tanh", "gelu"] = "leaky_relu"
+    """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
+    layer_norm: bool = False
+    """Normalise each hidden layer."""
+
+    @field_validator("hidden", mode="before")
+    @classmethod
+    def _one_layer(cls, hidden: Any) -> Any:
+        return [hidden] if type(hidden) is int else hidden
+
+
+def features(spec: GameSpec, obs: np.ndarray, seat: np.ndarray | None) -> np.ndarray:
+    """A network's input: the flat observation, and the seat where that does not show it."""
+    flat = obs.reshape(len(obs), math.prod(spec.obs_shape))
+    if _input_width(spec) == flat.shape[1]:
+        return flat
+    if seat is None:
+        raise ArenaError(f"The observations of {spec.name} do not show the seat. Pass player=.")
+    return np.hstack([flat, np.reshape(seat, (-1, 1)) == np.arange(spec.seats)])
+
+
+def find_device(name: str) -> torch.device:
+    usable = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if (wanted := "cuda:0" if name == "cuda" else str(name)) not in usable:
+        raise ArenaError(
+            f"This machine has no device {name!r}. Choose from: {', '.join(usable)}. "
+            "CUDA needs an NVIDIA GPU and a CUDA build of torch."
+        )
+    return torch.device(wanted)
+
+
+class Network(nn.Module):
+    """A perceptron. A dueling head (Wang et al. 2016) adds one value to centred advantages."""
+
+    def __init__(
+        self, spec: GameSpec, architecture: Architecture, seed: int, dueling: bool = False
+    ) -> None:
+        super().__init__()
+        self.architecture = Architecture(
+            **architecture.model_dump(include=set(Architecture.model_fields))
+        )
+        self.dueling = dueling
+        widths = [_input_width(spec), *architecture.hidden, len(spec.actions) + dueling]
+        if sum(narrow * wide for narrow, wide in pairwise(widths)) > MAX_WEIGHTS:
+            raise ArenaError(
+                f"Hidden layers of {list(architecture.hidden)} have more than {MAX_WEIGHTS:,} "
+                "weights, which is the limit. Make them smaller."
+            )
+        self.layers = nn.Sequential()
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            for inputs, outputs in pairwise(widths[:-1]):
+                self.layers.append(nn.Linear(inputs, outputs))
+                if architecture.layer_norm:
+                    self.layers.append(nn.LayerNorm(outputs))
+                self.layers.append(_ACTIVATIONS[architecture.activation]())
+            self.head = nn.Linear(widths[-2], widths[-1])
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        outputs = self.head(self.layers(inputs))
+        if self.dueling:
+            value, advantages = outputs[:, :1], outputs[:, 1:]
+            return value + advantages - advantages.mean(dim=1, keepdim=True)
+        return outputs
+
+    def trace(self, inputs: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
+        """The outputs twice: as a tensor for `Optimiser.descend`, and as numbers."""
+        outputs = self(torch.from_numpy(inputs).to(self.head.weight.device).float())
+        numbers = outputs.detach().cpu().numpy()
+        if not np.isfinite(numbers).all():
+            raise Diverged("A network's outputs turned NaN or infinite.")
+        return outputs, numbers
+
+    def answer(self, inputs: np.ndarray) -> np.ndarray:
+        with torch.inference_mode():
+            return self.trace(inputs)[1]
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self.load_state_dict({name: torch.from_numpy(array) for name, array in state.items()})
+
+
+class Optimiser:
+    """Fused Adam. Torch's optimiser class would double the cost of a small network's step."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._weights: list[torch.Tensor] = list(network.parameters())
+        self._moments = {
+            "first": [torch.zeros_like(weight) for weight in self._weights],
+            "second": [torch.zeros_like(weight) for weight in self._weights],
+            "steps": [weight.new_zeros(()) for weight in self._weights],
+        }
+
+    def descend(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
+        """One step down a loss that has this `gradient` with respect to `outputs`."""
+        slopes = torch.autograd.grad(outputs, self._weights, torch.from_numpy(gradient).to(outputs))
+        first, second, steps = self._moments.values()
+        with torch.no_grad():
+            adam(
+                *(self._weights, list(slopes), first, second, [], steps),
+                **{"lr": rate, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0},
+                fused=True,
+                amsgrad=False,
+                maximize=False,
+            )
+
+    def state(self) -> dict[str, Any]:
+        """The moments, and the network's weights."""
+        moments = {
+            name: [tensor.cpu().numpy() for tensor in tensors]
+            for name, tensors in self._moments.items()
+        }
+        return {"weights": self._network.state(), **moments}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._network.restore(state["weights"])
+        for name, tensors in self._moments.items():
+            for tensor, saved in zip(tensors, state[name], strict=True):
+                tensor.copy_(torch.from_numpy(saved))
+
+
+def _input_width(spec: GameSpec) -> int:
+    return math.prod(spec.obs_shape) + (0 if spec.obs_shows_seat or spec.seats == 1 else spec.seats)

@@ -1,0 +1,221 @@
+"""Neural fictitious self-play (Heinrich and Silver 2016).
+
+Each game, a seat plays either its best response or the average of its past best responses. The
+average is what approaches an equilibrium, so it is what is judged and saved.
+"""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from arena.agents.action_values import (
+    Batch,
+    Clock,
+    Positive,
+    Rows,
+    Share,
+    between,
+    squared_error,
+)
+from arena.agents.buffers import Reservoir
+from arena.agents.dqn import DQN, ReplaySettings
+from arena.agents.networks import Network, Optimiser, features, find_device
+from arena.agents.policies import NetworkPolicy
+from arena.core.distinct import distinct
+from arena.core.errors import ArenaError
+from arena.core.policy import Moves, Policy, Turn
+from arena.core.sampling import softmax
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.envs.trajectories import END, Trajectories
+
+_CLASSIC_ONLY = ("replay", "updates_per_decision", "target_every", "n_step")
+
+
+class NFSPSettings(ReplaySettings):
+    learning_rate: Positive = 0.005
+    """Adam's rate for the action values, at the start."""
+    final_learning_rate_share: Share = 0.3
+    """That rate falls linearly to this share of it."""
+    exploration: Share = 0.15
+    """The best response's share of uniformly random actions, at the start."""
+    horizon: Rows = 5_000_000
+    """In a loop that gives no progress: the decisions after which schedules are half way."""
+    batch: Batch = 1024
+    """Rows drawn from memory for one update."""
+    response_share: Annotated[float, Field(gt=0, le=1)] = 0.2
+    """The share of games in which a seat plays its best response."""
+    temperature: Positive = 0.1
+    """The best response is a softmax of the action values, at this temperature at the start."""
+    final_temperature: Positive = 0.02
+    """The same at the end."""
+    average_learning_rate: Positive = 0.005
+    """Adam's rate for the average policy. It falls linearly to almost 0."""
+    reservoir: Rows = 2_000_000
+    """The best-response decisions that are kept to learn the average from."""
+    recency: Annotated[float, Field(ge=0, le=10)] = 0.0
+    """The n-th best response counts n ** recency in the average."""
+    classic: bool = False
+    """The paper's form: a greedy DQN is the best response, and its actions are averaged."""
+
+    @model_validator(mode="after")
+    def _no_setting_is_ignored(self) -> Self:
+        unused = ("temperature", "final_temperature") if self.classic else _CLASSIC_ONLY
+        for name in unused:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name} needs classic={str(not self.classic).lower()}")
+        return self
+
+
+class NFSP:
+    """Neural fictitious self-play: approaches an equilibrium in two-seat zero-sum games."""
+
+    name = "nfsp"
+    Config = NFSPSettings
+
+    def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
+        self.spec, self.config = spec, config
+        self._response = (DQN if config.classic else SoftResponse)(spec, config, seed, device)
+        self.whole_games = self._response.whole_games
+        network = Network(spec, config, subseed(seed, "average")).to(find_device(device))
+        self._average = NetworkPolicy(self.name, spec, network, 1.0)
+        self._optimiser = Optimiser(network)
+        self._reservoir = Reservoir(config.reservoir, config.recency)
+        self._rng = stream(seed, "reservoir")
+        self._clock = Clock(spec, config.horizon)
+        self.explorer = Anticipatory(self._average, self._response.explorer, config.response_share)
+
+    def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
+        self._clock.count(rows, progress)
+        if not len(rows):
+            return {}
+        losses = self._response.learn(rows, self._clock.progress)
+        own = np.flatnonzero(rows.columns.get("responding", ()))
+        if isinstance(self._response, SoftResponse):
+            chosen = self._response.answers(own)
+        else:
+            chosen = (rows.action[own, None] == np.arange(len(self.spec.actions))).astype("f4")
+        self._reservoir.add(
+            self._rng,
+            inputs=features(self.spec, rows.obs.take(own, axis=0), rows.seat[own]),
+            legal=rows.legal.take(own, axis=0),
+            chosen=chosen,
+        )
+        if len(self._reservoir):
+            losses["average_loss"] = self._fit_average()
+        return losses
+
+    def snapshot(self) -> NetworkPolicy:
+        return self._average.frozen(self.config)
+
+    def _fit_average(self) -> float:
+        """One step down the cross-entropy to past best responses."""
+        batch = self._reservoir.draw(self.config.batch, self._rng)
+        first, situation = distinct(batch["inputs"], batch["legal"])
+        outputs, logits = self._average.network.trace(batch["inputs"].take(first, axis=0))
+        played = softmax(logits, batch["legal"].take(first, axis=0), 1.0, 0.0)
+        share = np.bincount(situation)[:, None] / len(situation)
+        wanted = np.stack([np.bincount(situation, column) for column in batch["chosen"].T], axis=1)
+        wanted /= len(situation)
+        rate = self.config.average_learning_rate * between(1, 0.01, self._clock.progress)
+        self._optimiser.descend(outputs, share * played - wanted, rate)
+        return float(-(wanted * np.log(played + 1e-30)).sum())
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "response": self._response.state(),
+            "optimiser": self._optimiser.state(),
+            "reservoir": self._reservoir.state(),
+            "rng": self._rng.bit_generator.state,
+            "clock": self._clock.state(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._response.restore(state["response"])
+        self._optimiser.restore(state["optimiser"])
+        self._reservoir.restore(state["reservoir"])
+        self._rng.bit_generator.state = state["rng"]
+        self._clock.restore(state["clock"])
+
+
+class SoftResponse:
+    """Expected Sarsa on each fresh batch. Thousands of tables make replay needless."""
+
+    whole_games = False
+
+    def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
+        self._spec, self._config = spec, config
+        network = Network(spec, config, subseed(seed, "values"), config.dueling)
+        self._optimiser = Optimiser(network.to(find_device(device)))
+        self.explorer = NetworkPolicy("nfsp", spec, network, config.temperature, config.exploration)
+
+    def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:
+        config, explorer = self._config, self.explorer
+        explorer.exploration = config.exploration_at(progress)
+        explorer.temperature = config.temperature ** (1 - progress)
+        explorer.temperature *= config.final_temperature**progress
+        inputs = features(self._spec, rows.all_obs, rows.all_seat)
+        first, self._situation = distinct(inputs, rows.all_legal)
+        outputs, values = explorer.network.trace(inputs.take(first, axis=0))
+        self._answers = softmax(values, rows.all_legal.take(first, axis=0), explorer.temperature, 0)
+        worth = np.einsum("sa,sa->s", self._answers, values).take(self._situation.take(rows.next))
+        target = config.reward_scale * rows.reward + config.discount * worth * (rows.next != END)
+        loss, gradient = squared_error(values, self._situation[: len(rows)], rows.action, target)
+        self._optimiser.descend(outputs, gradient, config.rate_at(progress))
+        return {"value_loss": loss}
+
+    def answers(self, rows: np.ndarray) -> np.ndarray:
+        """The response's probabilities, without exploration, in these rows of the last batch."""
+        return self._answers.take(self._situation[rows], axis=0)
+
+    def state(self) -> dict[str, Any]:
+        schedules = [self.explorer.temperature, self.explorer.exploration]
+        return {"optimiser": self._optimiser.state(), "schedules": schedules}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._optimiser.restore(state["optimiser"])
+        self.explorer.temperature, self.explorer.exploration = state["schedules"]
+
+
+class Anticipatory(Policy):
+    """Plays each game with the best response or with the average, as drawn at its start."""
+
+    def __init__(self, average: Policy, response: Policy, response_share: float) -> None:
+        self.name, self.spec = average.name, average.spec
+        self.average, self.response, self.response_share = average, response, response_share
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        raise ArenaError(
+            "NFSP's explorer draws one of two policies for each game, so a situation alone has "
+            "no probabilities. Ask learner.snapshot() instead."
+        )
+
+    def actor(self, tables: int, seats: int) -> "AnticipatoryActor":
+        return AnticipatoryActor(self, np.zeros((tables, seats), bool))
+
+
+class AnticipatoryActor:
+    def __init__(self, policy: Anticipatory, responding: np.ndarray) -> None:
+        self._policy, self._responding = policy, responding
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        place = turn.table * self._responding.shape[1] + turn.player
+        new = place[np.flatnonzero(turn.first)]
+        self._responding.put(new, rng.random(len(new)) < self._policy.response_share)
+        responding = self._responding.take(place)
+        groups = np.flatnonzero(~responding), np.flatnonzero(responding)
+        probabilities = np.empty(turn.legal.shape, np.float32)
+        for policy, rows in zip((self._policy.average, self._policy.response), groups, strict=True):
+            probabilities[rows] = policy.probabilities(
+                turn.obs.take(rows, axis=0), turn.legal.take(rows, axis=0), turn.player[rows]
+            )
+        return Moves.drawn(probabilities, rng, responding=responding)
+
+    def state(self) -> dict[str, Any]:
+        return {"responding": self._responding}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._responding = state["responding"]
