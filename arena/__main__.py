@@ -1,5 +1,3 @@
-"""`python -m arena` is the `arena` command."""
-
 from arena.cli.app import main
 
 if __name__ == "__main__":

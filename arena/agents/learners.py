@@ -20,7 +20,6 @@ class Saveable(Protocol):
 class Learner(Protocol):
     """Learns from its own trajectories. It never steps an environment."""
 
-    name: ClassVar[str]
     Config: ClassVar[type[Any]]
     spec: GameSpec
     config: Any
@@ -63,3 +62,20 @@ def learner(
 def configure(name: str, spec: GameSpec, settings: dict[str, Any], prefix: str = "") -> Settings:
     tuned = section(spec.tuned.get(name, {}), "agent")
     return LEARNERS.get(name).Config.checked(tuned | settings, f"{name} setting", prefix)
+
+
+def name_of(agent: object) -> str:
+    """The name by which a run finds this learner again."""
+    if isinstance(agent, str):
+        return agent
+    if isinstance(agent, type) or not isinstance(agent, Learner):
+        raise ArenaError(f"{agent!r} is neither a learner nor a learner's name, such as 'nfsp'.")
+    registered = (name for name in LEARNERS.names() if LEARNERS.get(name) is type(agent))
+    return next(registered, type(agent).__name__)
+
+
+def saveable_snapshot(learner: Learner) -> Saveable:
+    policy = learner.snapshot()
+    if not isinstance(policy, Saveable):
+        raise ArenaError(f"The snapshots of {type(learner).__name__} need a method save(path).")
+    return policy

@@ -124,7 +124,9 @@ class Optimiser:
 
     def descend(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
         """One step down a loss that has this `gradient` with respect to `outputs`."""
-        slopes = torch.autograd.grad(outputs, self._weights, torch.from_numpy(gradient).to(outputs))
+        # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).
+        surrogate = (outputs * torch.from_numpy(gradient).to(outputs)).sum()
+        slopes = torch.autograd.grad(surrogate, self._weights)
         first, second, steps = self._moments.values()
         with torch.no_grad():
             adam(
@@ -152,3 +154,4 @@ class Optimiser:
 
 def _input_width(spec: GameSpec) -> int:
     return math.prod(spec.obs_shape) + (0 if spec.obs_shows_seat or spec.seats == 1 else spec.seats)
+

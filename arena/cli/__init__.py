@@ -1,1 +1,1 @@
-"""The `arena` command: parse, call the library, print."""
+"""Parse, call the library, print. Heavy imports wait until a command needs them."""

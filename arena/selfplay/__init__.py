@@ -1,1 +1,1 @@
-"""The training loop, its run folder, and who plays whom."""
+"""The one training loop, its run folder, and who plays whom."""

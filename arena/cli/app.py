@@ -1,0 +1,67 @@
+"""The `arena` command."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import arena
+from arena.cli import judging, listing, training
+from arena.cli.options import load_plugins
+from arena.core.errors import ArenaError, Notice
+
+USER_ERROR = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    listing.games,
+    listing.agents,
+    training.train,
+    training.resume,
+    judging.tournament,
+    judging.exploit,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"arena {arena.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    plugin: Annotated[list[Path] | None, typer.Option(hidden=True)] = None,
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Train agents for card and board games by self-play, and find out how strong they are."""
+    load_plugins(plugin)
+
+
+def main() -> None:
+    with warnings.catch_warnings():
+        usual = warnings.showwarning
+
+        def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+            if category is Notice:
+                print(f"Note: {message}", file=sys.stderr)
+            else:
+                usual(message, category, *where, **more)
+
+        warnings.showwarning = show
+        try:
+            app(prog_name="arena")
+        except ArenaError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            sys.exit(USER_ERROR)

@@ -1,0 +1,42 @@
+"""Arguments and options that several commands share."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.plugins import load_plugin
+
+
+def _count(text: str | int) -> int:
+    """A whole number as people write large ones: 1000000, 1_000_000 or 1e6."""
+    try:
+        if float(text).is_integer():
+            return int(float(text))
+    except ValueError:
+        pass
+    raise typer.BadParameter(f"{text!r} is not a whole number, such as 50000 or 1e6.")
+
+
+def count_option(help: str) -> typer.models.OptionInfo:
+    return typer.Option(parser=_count, metavar="N", help=help)
+
+
+def load_plugins(paths: list[Path] | None) -> None:
+    with contextlib.redirect_stdout(sys.stderr):  # standard output is for the result
+        for path in paths or ():
+            load_plugin(path)
+
+
+Game = Annotated[str, typer.Argument(help="A game, such as leduc or 'leduc(players=3)'.")]
+Seed = Annotated[int, typer.Option(metavar="S", help="Fixes the deals and every random choice.")]
+Workers = Annotated[int, typer.Option(metavar="N", help="Subprocesses that run the tables.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin", metavar="FILE", help="A Python file that registers games, learners or policies."
+    ),
+]

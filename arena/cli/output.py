@@ -1,0 +1,19 @@
+"""Results on standard output."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(dataclasses.asdict(result), indent=2))
+
+
+def print_table(rows: Iterable[Sequence[str]], align: str, indent: str = "") -> None:
+    """Plain columns that never cut or wrap a cell. `align` has a `<` or `>` for each."""
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = zip(row, align, widths, strict=True)
+        print(indent + "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip())

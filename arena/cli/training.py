@@ -1,0 +1,105 @@
+"""`arena train` and `arena resume`."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import arena
+from arena.cli.options import Game, Plugins, Seed, Workers, count_option, load_plugins
+from arena.core.literals import parse_assignments
+
+if TYPE_CHECKING:
+    from arena.selfplay.runs import Run
+
+INTERRUPTED = 130
+
+Games = Annotated[int | None, count_option("A budget in games.")]
+Steps = Annotated[int | None, count_option("A budget in moves, of all seats together.")]
+Time = Annotated[
+    str | None, typer.Option(metavar="T", help="A budget in time, such as 120s, 10m or 1h30m.")
+]
+
+
+def train(
+    game: Game,
+    agent: Annotated[
+        str | None, typer.Option(metavar="A", help="A learner from `arena agents`.")
+    ] = None,
+    selfplay: Annotated[
+        str | None, typer.Option(metavar="SCHEME", help="mirror: the learner plays every seat.")
+    ] = None,
+    opponent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ENTRANT", help="Train against fixed opponents instead."),
+    ] = None,
+    more_opponents: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    games: Games = None,
+    steps: Steps = None,
+    time: Time = None,
+    seed: Seed = 0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. By default runs/GAME.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting from `arena agents`."),
+    ] = None,
+    workers: Workers = 0,
+    device: Annotated[str, typer.Option(metavar="D", help="cpu, cuda or cuda:N.")] = "cpu",
+    plugin: Plugins = None,
+) -> None:
+    """Train an agent, by self-play or against fixed opponents."""
+    if more_opponents and not opponent:
+        raise arena.ArenaError(
+            f"Unexpected argument {more_opponents[0]!r}. A learner follows --agent, opponents "
+            "follow --opponent, and each setting needs its own --set."
+        )
+    load_plugins(plugin)
+    _report(
+        lambda: arena.train(
+            game,
+            agent,
+            selfplay=selfplay,
+            opponent=[*(opponent or ()), *(more_opponents or ())],
+            games=games,
+            steps=steps,
+            time=time,
+            seed=seed,
+            out=out,
+            settings=parse_assignments(assignments or ()),
+            device=device,
+            workers=workers,
+        )
+    )
+
+
+def resume(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")],
+    games: Games = None,
+    steps: Steps = None,
+    time: Time = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="D", help="Another device than the run's own.")
+    ] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Go on with a run from its checkpoint. With a budget, train for that much more."""
+    load_plugins(plugin)
+    _report(lambda: arena.resume(folder, games=games, steps=steps, time=time, device=device))
+
+
+def _report(work: "Callable[[], Run]") -> None:
+    try:
+        run = work()
+    except KeyboardInterrupt as interrupt:
+        print(f"Interrupted. {interrupt}".rstrip(), file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    from arena.selfplay.judge import scores_in
+
+    last = run.metrics[-1]
+    print(f"Trained for {last['games']:,} games in {last['seconds']:.1f} s. Saved in {run.path}")
+    for name, score in scores_in(last).items():
+        print(f"{name}: {score:.4f}")

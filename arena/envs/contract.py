@@ -1,0 +1,134 @@
+"""What every game must keep to, checked by playing it."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from arena.core.errors import ArenaError, whole_number
+from arena.core.sampling import sample
+from arena.core.spec import GameSpec
+from arena.core.step import IDLE, Step
+from arena.core.streams import stream
+from arena.envs.env import make
+from arena.games.catalog import find_game
+from arena.games.game import Game
+
+_REPLAY_TABLES = 7
+_RESTORED_STEPS = 20
+
+
+def check_game(game: str | Game, games: int = 200, seed: int = 0) -> None:
+    """Play `games` games at random, and raise `ArenaError` at the first breach of the contract."""
+    found = find_game(game)
+    deals = np.arange(whole_number("games", games, 1, 100_000))
+    try:
+        first = _play(found, deals, len(deals), seed)
+        again = _play(found, deals[::-1], _REPLAY_TABLES, seed)
+        for deal in deals:
+            _demand(
+                first[deal] == again[deal],
+                f"deal {deal} went differently when it was replayed with the same actions. All "
+                "chance must come from arena.draw",
+            )
+        _check_restore(found, seed)
+        for bot in found.bots().values():
+            with make(found, len(deals), seed) as env:
+                env.run([bot] * found.spec.seats)
+    except _Breach as breach:
+        raise ArenaError(f"{found.spec.name} breaks the contract of a game: {breach}.") from None
+
+
+class _Breach(Exception):
+    pass
+
+
+def _demand(condition: Any, otherwise: str) -> None:
+    if not np.all(condition):
+        raise _Breach(otherwise)
+
+
+def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, list[int]]:
+    """A hash of each move of each deal. A deal's actions do not depend on where it is played."""
+    spec = game.spec
+    choosers = {deal: stream(seed, f"deal {deal}") for deal in deals}
+    records: dict[int, list[int]] = defaultdict(list)
+    payoffs = np.zeros((len(deals), spec.seats))
+    shown: dict[int, int] = {}  # by view
+    seats: dict[int, int] = {}  # by observation
+    with make(game, tables, seed) as env:
+        step = env.reset(deals)
+        while len(playing := np.flatnonzero(step.game != IDLE)):
+            _check_step(spec, step, playing)
+            actions = np.zeros(tables, np.int64)
+            for table in playing:
+                seat, obs = int(step.player[table]), hash(step.obs[table].tobytes())
+                view = json.dumps(env.view(table, seat), default=repr)
+                _demand(
+                    shown.setdefault(hash((seat, view)), obs) == obs,
+                    f"seat {seat} has two different observations for the view {view}. Either the "
+                    "observation shows something hidden, or the view leaves something out",
+                )
+                _demand(
+                    seats.setdefault(obs, seat) == seat or not spec.obs_shows_seat,
+                    "two seats have the same observation. Show the seat in it, or give the spec "
+                    "obs_shows_seat=False",
+                )
+                legal = hash(step.legal[table].tobytes())
+                _demand(
+                    shown.setdefault(hash((seat, view, "legal")), legal) == legal,
+                    f"seat {seat} has two different sets of legal actions for the view {view}. "
+                    "They may depend only on what the seat knows",
+                )
+                actions[table] = sample(step.legal[[table]], choosers[step.game[table]])[0]
+                records[step.game[table]].append(hash((seat, obs, legal)))
+            numbers, step = step.game[playing], env.step(actions)
+            payoffs[numbers] += step.rewards[playing]
+    _check_payoffs(spec, payoffs)
+    return {deal: [*record, hash(payoffs[deal].tobytes())] for deal, record in records.items()}
+
+
+def _check_step(spec: GameSpec, step: Step, playing: np.ndarray) -> None:
+    tables = len(step.game)
+    shapes = {
+        "obs": (tables, *spec.obs_shape),
+        "legal": (tables, len(spec.actions)),
+        "rewards": (tables, spec.seats),
+    }
+    for name, shape in shapes.items():
+        _demand(getattr(step, name).shape == shape, f"its {name} should have the shape {shape}")
+    _demand(step.obs.dtype == spec.obs_dtype, f"its observations should be {spec.obs_dtype}")
+    _demand(np.isfinite(step.obs), "an observation is not finite")
+    player = step.player[playing]
+    _demand(player != IDLE, "a game ended at the deal. It must offer one action, if a forced one")
+    _demand((player >= 0) & (player < spec.seats), "the player to act is none of its seats")
+    _demand(step.legal[playing].any(axis=1), "a seat is to act, and has no legal action")
+
+
+def _check_payoffs(spec: GameSpec, payoffs: np.ndarray) -> None:
+    _demand(np.isfinite(payoffs), "a reward is not finite")
+    low, high = spec.payoff_range
+    slack = 1e-4 * max(1, np.abs(payoffs).max())  # rewards are float32
+    for deal, paid in enumerate(payoffs):
+        found = f"deal {deal} paid {paid.tolist()}"
+        _demand(
+            (paid >= low - slack) & (paid <= high + slack),
+            f"{found}, outside the payoff_range {spec.payoff_range}",
+        )
+        _demand(
+            abs(paid.sum()) <= slack or not spec.zero_sum,
+            f"{found}, which does not sum to 0. If that is meant, give the spec zero_sum=False",
+        )
+
+
+def _check_restore(game: Game, seed: int) -> None:
+    with make(game, _REPLAY_TABLES, seed) as env, make(game, _REPLAY_TABLES, seed) as twin:
+        env.reset()
+        env.step(env.sample_actions())
+        _demand(twin.restore(env.state()) is not None, "it cannot take up the games that it saved")
+        for _ in range(_RESTORED_STEPS):
+            ours, theirs = (each.step(each.sample_actions()) for each in (env, twin))
+            for name in ("obs", "legal", "player", "rewards", "terminated"):
+                same = getattr(ours, name) == getattr(theirs, name)
+                _demand(same, f"its {name} differ after a save and a restore")

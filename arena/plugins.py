@@ -1,0 +1,70 @@
+"""Names for a user's own games, learners and policies."""
+
+import importlib.util
+import sys
+import traceback
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from typing import Any
+
+from arena.core.errors import ArenaError, unknown
+
+
+def register(kind: str, name: str, thing: Any) -> None:
+    """Make `name` work wherever a built-in name of this kind does, stored runs included.
+
+    A `game` is a function that returns one, whose parameters are its options, or a game itself.
+    A `learner` is a class. A `policy` is an instance of `Policy`, and becomes an entrant.
+    """
+    kinds = {"game": _register_game, "learner": _register_learner, "policy": _register_policy}
+    if kind not in kinds:
+        raise unknown("kind of thing to register", kind, kinds)
+    kinds[kind](name, thing)
+
+
+def load_plugin(path: Path) -> None:
+    """Run a Python file for what it registers. It may import the files beside it."""
+    if not path.is_file():
+        raise ArenaError(f"There is no plugin file {path}. Check the path.")
+    file = path.resolve()
+    name = f"arena_plugin_{file.stem.replace('.', '_')}"
+    loader = SourceFileLoader(name, str(file))
+    spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+    assert spec is not None
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    sys.path.append(str(file.parent))
+    try:
+        loader.exec_module(module)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f" at line {frame.lineno}" for frame in frames if frame.filename == str(file)]
+        raise ArenaError(
+            f"The plugin {path} failed{''.join(lines[-1:])}. {type(error).__name__}: {error}"
+        ) from error
+
+
+def _register_game(name: str, game: Any) -> None:
+    from arena.games.catalog import GAMES
+    from arena.games.game import Game
+
+    if not (isinstance(game, Game) or callable(game)):
+        raise ArenaError(f"{game!r} is neither a game nor a function that returns one.")
+    GAMES.add(name, game if callable(game) else lambda: game)
+
+
+def _register_learner(name: str, learner: Any) -> None:
+    from arena.agents.learners import LEARNERS
+
+    needed = ("Config", "learn", "snapshot", "state", "restore")
+    if not isinstance(learner, type) or not all(hasattr(learner, part) for part in needed):
+        raise ArenaError(f"A learner is a class with {', '.join(needed)}; {learner!r} is not.")
+    LEARNERS.add(name, learner)
+
+
+def _register_policy(name: str, policy: Any) -> None:
+    from arena.agents.entrants import POLICIES
+    from arena.core.policy import Policy
+
+    if not isinstance(policy, Policy):
+        raise ArenaError(f"{policy!r} is not an instance of arena.Policy.")
+    POLICIES.add(name, policy)

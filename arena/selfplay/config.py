@@ -1,0 +1,107 @@
+"""All that defines a run, with every default filled in. It is what `config.json` holds."""
+
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import torch
+from pydantic import Field
+
+from arena import __version__
+from arena.core.errors import ArenaError, unknown
+from arena.core.settings import Settings, section
+from arena.core.spec import GameSpec
+from arena.envs.env import MAX_TABLES
+from arena.selfplay.budget import Budget
+
+_DEFAULT_GAMES = 1_000_000
+_MIN_UPDATES = 256
+_MIN_TABLES = 16
+
+
+class TrainSettings(Settings):
+    tables: Annotated[int, Field(ge=0, le=MAX_TABLES)] = 0
+    """Tables in play. 0 is the game's own number, or fewer under a small budget."""
+    rollout: Annotated[int, Field(ge=1, le=100_000)] = 1
+    """Moves at each table between two lessons for the learner."""
+    threads: Annotated[int, Field(ge=0, le=1024)] = 0
+    """Torch's CPU threads. 0 is torch's own choice; small networks are fastest on one."""
+    evaluations: Annotated[int, Field(ge=1, le=100_000)] = 20
+    """Evaluations over the budget, each a row of metrics.csv."""
+    evaluation_games: Annotated[int, Field(ge=1, le=10**9)] = 10_000
+    """Games against each baseline in an evaluation."""
+    snapshots: Annotated[int, Field(ge=0, le=100_000)] = 10
+    """Copies of the agent that are kept over the budget."""
+    checkpoint_seconds: Annotated[float, Field(ge=0)] = 30
+    """The time between two checkpoints."""
+
+
+class Opponent(Settings):
+    name: str
+    copied: bool
+    """Whether the run folder holds a copy. If not, the name is built in or registered."""
+
+
+class RunConfig(Settings):
+    game: str
+    agent: str
+    selfplay: str | None
+    opponents: tuple[Opponent, ...]
+    budget: Budget
+    seed: int
+    device: str
+    workers: int
+    settings: dict[str, Any]
+    """By dotted key."""
+    versions: dict[str, str]
+    """A resumed run is exact where these are the same."""
+
+    @property
+    def train(self) -> TrainSettings:
+        return TrainSettings.checked(section(self.settings, "train"), "setting", "train.")
+
+
+def default_budget(spec: GameSpec, agent: str) -> Budget:
+    return Budget("games", spec.tuned.get(agent, {}).get("games", _DEFAULT_GAMES))
+
+
+def check_sections(settings: Mapping[str, Any], learner: type[Settings]) -> None:
+    if not isinstance(settings, Mapping):
+        raise ArenaError("settings must be a dict, such as {'agent.hidden': [64, 64]}.")
+    known = [f"agent.{name}" for name in learner.model_fields]
+    known += [f"train.{name}" for name in TrainSettings.model_fields]
+    for key in settings:
+        if key not in known:
+            # Who leaves out the section should be shown the same name within it.
+            exact = [name for name in known if name.partition(".")[2] == key]
+            raise unknown("setting", key, exact or known)
+
+
+def train_settings(
+    spec: GameSpec, agent: str, budget: Budget, settings: Mapping[str, Any]
+) -> TrainSettings:
+    given = section({**spec.tuned.get(agent, {}), **settings}, "train")
+    train = TrainSettings.checked(given, "setting", "train.")
+    tables = spec.tables
+    if budget.unit != "seconds":
+        tables = min(tables, max(_MIN_TABLES, int(budget.amount) // _MIN_UPDATES))
+    return train.model_copy(
+        update={
+            "tables": train.tables or tables,
+            "threads": train.threads or torch.get_num_threads(),
+        }
+    )
+
+
+def dotted(**sections: Settings) -> dict[str, Any]:
+    return {
+        f"{name}.{key}": value
+        for name, settings in sections.items()
+        for key, value in settings.model_dump(mode="json").items()
+    }
+
+
+def current_versions() -> dict[str, str]:
+    versions = {name: version(name) for name in ("torch", "numpy", "numba")}
+    return {"arena": __version__, **versions, "machine": platform.machine()}

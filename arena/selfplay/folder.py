@@ -1,0 +1,116 @@
+"""The run folder. The config and the checkpoint define a run; the rest is written from them."""
+
+import itertools
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from arena.agents.agent_file import FILE_NAME
+from arena.core.archive import Format
+from arena.core.errors import ArenaError
+from arena.core.files import PARTIAL, cannot_write, write_text
+from arena.selfplay.config import RunConfig
+
+CONFIG = Format("arena run config", 1)
+CHECKPOINT = Format("arena checkpoint", 1)
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(os.path.expanduser(path))  # noqa: PTH111 (an unknown user is no error)
+        self.config = self.path / "config.json"
+        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.agent = self.path / FILE_NAME
+        self.metrics = self.path / "metrics.csv"
+        self.curves = self.path / "curves.png"
+        self._snapshots = self.path / "snapshots"
+        self._opponents = self.path / "opponents"
+
+    @classmethod
+    def unused(cls, game: str) -> Self:
+        """`runs/leduc`, or else `runs/leduc-2`, and so on."""
+        stem = "".join(c if c.isalnum() else "-" for c in game.partition("(")[0])
+        names = itertools.chain([stem], (f"{stem}-{count}" for count in itertools.count(2)))
+        return cls(next(path for name in names if not os.path.lexists(path := Path("runs", name))))
+
+    def snapshot(self, games: int) -> Path:
+        return self._snapshots / f"{games:012}.safetensors"
+
+    def opponent(self, index: int) -> Path:
+        return self._opponents / f"{index}.safetensors"
+
+    def check_free(self) -> None:
+        """Refuse a folder in which a new run would overwrite anything."""
+        if os.path.lexists(self.config):
+            raise ArenaError(
+                f"{self.path} already holds a run. Go on with `arena resume {self.path}`, or "
+                "train into another folder."
+            )
+        files = (self.checkpoint, self.agent, self.metrics, self.curves)
+        for path in (*files, self._snapshots, self._opponents):
+            if os.path.lexists(path):
+                raise ArenaError(
+                    f"{path} is in the way, and without its config.json there is no run to "
+                    "resume. Train into another folder."
+                )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Make the folder, and keep other processes from training in it."""
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise ArenaError(
+                f"Another process is training in {self.path}. Stop it before you resume."
+            ) from None
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def write_config(self, config: RunConfig) -> None:
+        document = CONFIG.stamp(config.model_dump(mode="json"))
+        write_text(self.config, json.dumps(document, indent=2) + "\n")
+
+    def read_config(self) -> RunConfig:
+        try:
+            document = json.loads(self.config.read_bytes())
+        except OSError as error:
+            raise ArenaError(
+                f"{self.path} holds no run: cannot read {self.config.name} ({error.strerror}). "
+                "Name the folder of an `arena train`."
+            ) from error
+        except (ValueError, RecursionError) as error:
+            raise ArenaError(f"{self.config} is not valid JSON: {error}.") from error
+        contents = CONFIG.unstamp(document, self.config)
+        with CONFIG.parsing(self.config):
+            return RunConfig.checked(contents, "entry")
+
+    def read_checkpoint(self) -> dict[str, Any] | None:
+        """None for a run that stopped before its first one."""
+        if self.checkpoint.exists():
+            return CHECKPOINT.read(self.checkpoint)
+        if self.agent.exists():
+            raise ArenaError(
+                f"{self.checkpoint} is missing, and starting again would overwrite the agent. "
+                "Put the checkpoint back, or train into another folder."
+            )
+        return None
+
+    def trim(self, games: int) -> None:
+        """Remove what a killed process wrote after its last checkpoint."""
+        for workshop in self.path.rglob(f".*{PARTIAL}"):
+            shutil.rmtree(workshop, ignore_errors=True)
+        for path in self._snapshots.glob("[0-9]" * 12 + "*.safetensors"):
+            if path.stem.isdecimal() and int(path.stem) > games:
+                path.unlink()

@@ -1,0 +1,111 @@
+"""The one training loop: play, learn, evaluate and save until the budget is spent."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from arena.agents.learners import saveable_snapshot
+from arena.core.archive import all_finite
+from arena.core.errors import ArenaError, Diverged
+from arena.selfplay.folder import CHECKPOINT, RunFolder
+from arena.selfplay.metrics import draw_curves, write_table
+from arena.selfplay.progress import ProgressBar
+from arena.selfplay.training import Training
+
+
+def run(training: Training, folder: RunFolder, progress: bool) -> None:
+    """Ctrl-C saves, and then raises `KeyboardInterrupt`."""
+    try:
+        with (
+            _threads(training.train.threads),
+            _stop_requests() as stop,
+            ProgressBar(training, progress) as bar,
+        ):
+            _spend_budget(training, folder, bar, stop)
+    except ArenaError as error:
+        kept = "The last good checkpoint is kept" if folder.checkpoint.exists() else "No checkpoint"
+        remedy = (
+            "Train again with a lower agent.learning_rate or agent.reward_scale, and see that "
+            "the game's rewards are finite"
+            if isinstance(error, Diverged)
+            else f"Once that is mended, go on with `arena resume {folder.path}`"
+        )
+        raise type(error)(
+            f"Training stopped after {training.games:,} games. {error} {kept} in {folder.path}. "
+            f"{remedy}."
+        ) from error
+    if training.progress < 1:
+        raise KeyboardInterrupt(
+            f"Saved after {training.games:,} games. Go on with `arena resume {folder.path}`."
+        )
+
+
+def write_checkpoint(training: Training, folder: RunFolder) -> None:
+    state = training.state()
+    if not all_finite(state["learner"]):
+        raise Diverged("The learner's weights or memories turned NaN or infinite.")
+    CHECKPOINT.write(folder.checkpoint, state)
+
+
+def _spend_budget(
+    training: Training, folder: RunFolder, bar: ProgressBar, stop: threading.Event
+) -> None:
+    train = training.train
+    write_table(folder.metrics, training.metrics)
+    if training.progress < 1:
+        training.judge(training.learner.snapshot())  # compiles before the clock starts
+    start, saved = None, training.seconds
+    while training.progress < 1 and not stop.is_set():
+        before = training.progress
+        training.advance()
+        # The clock starts after the first lesson, which may have had to compile.
+        start = time.monotonic() - training.seconds if start is None else start
+        training.seconds = time.monotonic() - start
+        if int(training.progress * train.evaluations) > int(before * train.evaluations):
+            training.evaluate()
+            write_table(folder.metrics, training.metrics)
+        if int(training.progress * train.snapshots) > int(before * train.snapshots):
+            saveable_snapshot(training.learner).save(folder.snapshot(training.games))
+        bar.update()
+        if training.seconds - saved >= train.checkpoint_seconds and training.progress < 1:
+            _save(training, folder)
+            saved = time.monotonic() - start
+    _save(training, folder)
+
+
+def _save(training: Training, folder: RunFolder) -> None:
+    write_checkpoint(training, folder)
+    saveable_snapshot(training.learner).save(folder.agent)
+    if training.metrics:
+        config = training.config
+        draw_curves(folder.curves, training.metrics, f"{config.agent} on {config.game}")
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C or SIGTERM sets the event, so that the loop ends between two lessons."""
+    stop = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    if threading.current_thread() is not threading.main_thread():
+        yield stop
+        return
+    before = [signal.signal(number, lambda *_: stop.set()) for number in numbers]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)

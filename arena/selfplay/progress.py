@@ -1,0 +1,51 @@
+"""What a run shows on standard error: a bar on a terminal, else a line for each evaluation."""
+
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from arena.selfplay.judge import scores_in
+from arena.selfplay.training import Training
+
+
+class ProgressBar:
+    def __init__(self, training: Training, shown: bool) -> None:
+        self._training = training
+        self._console = Console(stderr=True, quiet=not shown)
+        self._bar = Progress(
+            BarColumn(bar_width=16),
+            TaskProgressColumn(),
+            TimeRemainingColumn(compact=True),
+            TextColumn("{task.description}", markup=False),
+            console=self._console,
+            disable=not (shown and (self._console.is_terminal or self._console.is_jupyter)),
+            refresh_per_second=2,
+        )
+        self._task = self._bar.add_task("starting", total=1, completed=training.progress)
+        self._rows = len(training.metrics)
+        self._due = 0.0
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def update(self) -> None:
+        training = self._training
+        evaluated = len(training.metrics) > self._rows
+        if not evaluated and training.seconds < self._due:
+            return
+        self._rows, self._due = len(training.metrics), training.seconds + 0.25
+        scores = scores_in(training.metrics[-1]) if training.metrics else {}
+        parts = [
+            f"{training.games:,} games",
+            f"{training.games / max(training.seconds, 1e-4):,.0f} games/s",
+            *(f"{name} {score:.4f}" for name, score in scores.items()),
+        ]
+        self._bar.update(self._task, completed=training.progress, description="  ".join(parts))
+        if evaluated and self._bar.disable:
+            self._console.out(f"{training.progress:4.0%}", *parts, sep="  ", highlight=False)

@@ -1,0 +1,175 @@
+"""Starting a run, and going on with one."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arena.agents.entrants import Entrant, is_named, load
+from arena.agents.learners import (
+    LEARNERS,
+    Learner,
+    Saveable,
+    configure,
+    name_of,
+    saveable_snapshot,
+)
+from arena.core.errors import ArenaError, notify, whole_number
+from arena.core.policy import Policy
+from arena.core.settings import section
+from arena.core.streams import MAX_SEED
+from arena.envs.env import make
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.selfplay import loop
+from arena.selfplay.budget import Budget
+from arena.selfplay.config import (
+    Opponent,
+    RunConfig,
+    check_sections,
+    current_versions,
+    default_budget,
+    dotted,
+    train_settings,
+)
+from arena.selfplay.folder import CHECKPOINT, RunFolder
+from arena.selfplay.metrics import Row
+from arena.selfplay.training import Training
+
+
+@dataclass(frozen=True)
+class Run:
+    policy: Policy
+    """The trained agent, as saved in the folder."""
+    path: Path
+    metrics: list[Row]
+    """The rows of `metrics.csv`."""
+
+
+def train(
+    game: str | Game,
+    agent: str | Learner | None = None,
+    *,
+    selfplay: str | None = None,
+    opponent: Entrant | Sequence[Entrant] = (),
+    games: int | None = None,
+    steps: int | None = None,
+    time: str | float | None = None,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "cpu",
+    workers: int = 0,
+    progress: bool = True,
+) -> Run:
+    """Train by self-play, or against `opponent`, in a new run folder."""
+    found = find_game(game)
+    spec, settings = found.spec, {} if settings is None else settings
+    folder = RunFolder.unused(spec.name) if out is None else RunFolder(out)
+    folder.check_free()
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    entrants = opponent if isinstance(opponent, list | tuple) else [opponent]
+    opponents = [load(entrant, found) for entrant in entrants if entrant is not None]
+    if agent is None:
+        agent = "dqn" if opponents or spec.seats == 1 else spec.learner
+    name = name_of(agent)
+    budget = Budget.given(games, steps, time) or default_budget(spec, name)
+    learner = _learner(agent, found, settings, seed, device)
+    saveable_snapshot(learner)
+    config = RunConfig(
+        game=spec.name,
+        agent=name,
+        selfplay=selfplay or (None if opponents else "mirror"),
+        opponents=tuple(
+            Opponent(name=policy.name, copied=isinstance(policy, Saveable)) for policy in opponents
+        ),
+        budget=budget,
+        seed=seed,
+        device=str(device),
+        workers=workers,
+        settings=dotted(agent=learner.config, train=train_settings(spec, name, budget, settings)),
+        versions=current_versions(),
+    )
+    with make(found, config.train.tables, seed, workers) as env:
+        training = Training(config, found, env, learner, opponents)
+        with folder.locked():
+            folder.check_free()
+            for index, policy in enumerate(opponents):
+                if isinstance(policy, Saveable):
+                    policy.save(folder.opponent(index))
+            if learner is agent:  # it may have learned already, so its seed cannot rebuild it
+                loop.write_checkpoint(training, folder)
+            folder.write_config(config)
+            return _finish(training, folder, progress)
+
+
+def resume(
+    path: str | os.PathLike[str],
+    *,
+    games: int | None = None,
+    steps: int | None = None,
+    time: str | float | None = None,
+    device: str | None = None,
+    progress: bool = True,
+) -> Run:
+    """Go on from the last checkpoint: to the end of the run's budget, or for so much more."""
+    folder, more = RunFolder(path), Budget.given(games, steps, time)
+    folder.read_config()  # before locking, which would make the folder
+    with folder.locked():
+        config = folder.read_config()
+        game = find_game(config.game)
+        learner = _learner(config.agent, game, config.settings, config.seed, device or config.device)
+        opponents = [_opponent(folder, game, *listed) for listed in enumerate(config.opponents)]
+        with make(game, config.train.tables, config.seed, config.workers) as env:
+            training = Training(config, game, env, learner, opponents)
+            if state := folder.read_checkpoint():
+                with CHECKPOINT.parsing(folder.checkpoint):
+                    training.restore(state)
+            del state  # it holds a second copy of the buffers
+            if (config.versions, config.device) != (current_versions(), device or config.device):
+                notify(
+                    "This run began on other versions or another device, so it may not end bit "
+                    "for bit like one that never stopped."
+                )
+            if more:
+                budget = Budget(more.unit, getattr(training, more.unit) + more.amount)
+                training.config = config.model_copy(update={"budget": budget})
+                folder.write_config(training.config)
+            folder.trim(training.games)
+            return _finish(training, folder, progress)
+
+
+def _finish(training: Training, folder: RunFolder, progress: bool) -> Run:
+    loop.run(training, folder, progress)
+    policy = training.learner.snapshot()
+    policy.name = str(folder.path)
+    return Run(policy, folder.path, training.metrics)
+
+
+def _learner(
+    agent: str | Learner, game: Game, settings: Mapping[str, Any], seed: int, device: str
+) -> Learner:
+    if isinstance(agent, str):
+        check_sections(settings, LEARNERS.get(agent).Config)
+        config = configure(agent, game.spec, section(settings, "agent"), "agent.")
+        return LEARNERS.get(agent)(game.spec, config, seed, device)
+    check_sections(settings, agent.Config)
+    if section(settings, "agent") or device != "cpu":
+        raise ArenaError(
+            "A learner object already has its settings and its device. Give them to "
+            "arena.learner(...), or pass the learner's name."
+        )
+    game.spec.check_fits(agent.spec, "This learner")
+    return agent
+
+
+def _opponent(folder: RunFolder, game: Game, index: int, opponent: Opponent) -> Policy:
+    if not (opponent.copied or is_named(opponent.name, game)):
+        raise ArenaError(
+            f"This run's opponent {opponent.name!r} is Python code, which a run folder cannot "
+            f"hold. Supply it with arena.register('policy', {opponent.name!r}, ...) or --plugin."
+        )
+    policy = load(folder.opponent(index) if opponent.copied else opponent.name, game)
+    policy.name = opponent.name
+    return policy
