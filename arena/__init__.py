@@ -6,7 +6,7 @@ Each public name is imported on first use, so `import arena` loads neither torch
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from arena.core.version import __version__ as __version__
 
 _HOMES = {
     "ArenaError": "core.errors",

@@ -11,6 +11,7 @@ from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Momentum = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 Rows = Annotated[int, Field(ge=1, le=10**9)]
 Batch = Annotated[int, Field(ge=1, le=2**20)]
@@ -21,6 +22,8 @@ class ValueSettings(Architecture):
     """Adam's rate for the action values, at the start."""
     final_learning_rate_share: Share = 0.05
     """That rate falls linearly to this share of it."""
+    momentum: Momentum = 0.9
+    """Adam's first beta."""
     exploration: Share = 0.5
     """The share of uniformly random actions, at the start."""
     final_exploration: Share = 0.02

@@ -1,10 +1,7 @@
 """The agent file: one policy, and the game that it plays."""
 
-import dataclasses
 from pathlib import Path
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from arena.core.archive import Format, all_finite
 from arena.core.errors import ArenaError, Diverged
@@ -26,9 +23,7 @@ def write_agent(
 ) -> None:
     if not all_finite(contents):
         raise Diverged("The agent's weights turned NaN or infinite, so it was not saved.")
-    game = {field.name: getattr(spec, field.name) for field in dataclasses.fields(spec)}
-    del game["tuned"]
-    AGENT.write(path, {"game": game, "kind": kind, "origin": origin, "policy": contents})
+    AGENT.write(path, {"game": spec.stored(), "kind": kind, "origin": origin, "policy": contents})
 
 
 def read_agent(path: Path) -> Policy:
@@ -37,7 +32,7 @@ def read_agent(path: Path) -> Policy:
     with AGENT.parsing(path):
         if not all_finite(document):
             raise ArenaError("it holds numbers that are not finite")
-        spec = TypeAdapter(GameSpec).validate_python(document["game"])
+        spec = GameSpec.from_stored(document["game"])
         policy = _KINDS.get(document["kind"]).from_contents(spec, document["policy"])
         policy.origin = dict(document["origin"])
     return policy

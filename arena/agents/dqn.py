@@ -43,7 +43,7 @@ class DQN:
         self._network = Network(spec, config, subseed(seed, "values"), config.dueling)
         self._network.to(find_device(device))
         self._target = copy.deepcopy(self._network)
-        self._optimiser = Optimiser(self._network)
+        self._optimiser = Optimiser(self._network, config.momentum)
         self._replay = Buffer(config.replay)
         self._rng = stream(seed, "replay")
         self._clock = Clock(spec, config.horizon)

@@ -113,8 +113,8 @@ class Network(nn.Module):
 class Optimiser:
     """Fused Adam. Torch's optimiser class would double the cost of a small network's step."""
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, momentum: float) -> None:
+        self._network, self._momentum = network, momentum
         self._weights: list[torch.Tensor] = list(network.parameters())
         self._moments = {
             "first": [torch.zeros_like(weight) for weight in self._weights],
@@ -131,7 +131,11 @@ class Optimiser:
         with torch.no_grad():
             adam(
                 *(self._weights, list(slopes), first, second, [], steps),
-                **{"lr": rate, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0},
+                lr=rate,
+                beta1=self._momentum,
+                beta2=0.99,
+                eps=1e-8,
+                weight_decay=0.0,
                 fused=True,
                 amsgrad=False,
                 maximize=False,
@@ -154,4 +158,3 @@ class Optimiser:
 
 def _input_width(spec: GameSpec) -> int:
     return math.prod(spec.obs_shape) + (0 if spec.obs_shows_seat or spec.seats == 1 else spec.seats)
-

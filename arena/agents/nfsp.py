@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from arena.agents.action_values import (
     Batch,
     Clock,
+    Momentum,
     Positive,
     Rows,
     Share,
@@ -34,28 +35,34 @@ _CLASSIC_ONLY = ("replay", "updates_per_decision", "target_every", "n_step")
 
 
 class NFSPSettings(ReplaySettings):
-    learning_rate: Positive = 0.005
+    learning_rate: Positive = 0.012
     """Adam's rate for the action values, at the start."""
-    final_learning_rate_share: Share = 0.3
-    """That rate falls linearly to this share of it."""
-    exploration: Share = 0.15
+    momentum: Momentum = 0.7
+    """Adam's first beta. It is low because the best response chases a moving opponent."""
+    exploration: Share = 0.2
     """The best response's share of uniformly random actions, at the start."""
+    final_exploration: Share = 0.1
+    """The same at the end. With much less, the values of rare actions go stale."""
+    dueling: bool = True
+    """Learn a value and advantages apart."""
     horizon: Rows = 5_000_000
     """In a loop that gives no progress: the decisions after which schedules are half way."""
     batch: Batch = 1024
     """Rows drawn from memory for one update."""
     response_share: Annotated[float, Field(gt=0, le=1)] = 0.2
     """The share of games in which a seat plays its best response."""
-    temperature: Positive = 0.1
+    temperature: Positive = 0.2
     """The best response is a softmax of the action values, at this temperature at the start."""
-    final_temperature: Positive = 0.02
+    final_temperature: Positive = 0.1
     """The same at the end."""
     average_learning_rate: Positive = 0.005
     """Adam's rate for the average policy. It falls linearly to almost 0."""
     reservoir: Rows = 2_000_000
     """The best-response decisions that are kept to learn the average from."""
-    recency: Annotated[float, Field(ge=0, le=10)] = 0.0
+    recency: Annotated[float, Field(ge=0, le=10)] = 1.0
     """The n-th best response counts n ** recency in the average."""
+    balance: Share = 0.5
+    """In fitting the average: 0 weights a situation by how often it occurs, and 1 all alike."""
     classic: bool = False
     """The paper's form: a greedy DQN is the best response, and its actions are averaged."""
 
@@ -80,7 +87,7 @@ class NFSP:
         self.whole_games = self._response.whole_games
         network = Network(spec, config, subseed(seed, "average")).to(find_device(device))
         self._average = NetworkPolicy(self.name, spec, network, 1.0)
-        self._optimiser = Optimiser(network)
+        self._optimiser = Optimiser(network, config.momentum)
         self._reservoir = Reservoir(config.reservoir, config.recency)
         self._rng = stream(seed, "reservoir")
         self._clock = Clock(spec, config.horizon)
@@ -115,12 +122,13 @@ class NFSP:
         first, situation = distinct(batch["inputs"], batch["legal"])
         outputs, logits = self._average.network.trace(batch["inputs"].take(first, axis=0))
         played = softmax(logits, batch["legal"].take(first, axis=0), 1.0, 0.0)
-        share = np.bincount(situation)[:, None] / len(situation)
-        wanted = np.stack([np.bincount(situation, column) for column in batch["chosen"].T], axis=1)
-        wanted /= len(situation)
+        count = np.bincount(situation)[:, None]
+        chosen = np.stack([np.bincount(situation, column) for column in batch["chosen"].T], axis=1)
+        wanted, weight = chosen / count, count ** (1 - self.config.balance)
+        weight = weight / weight.sum()
         rate = self.config.average_learning_rate * between(1, 0.01, self._clock.progress)
-        self._optimiser.descend(outputs, share * played - wanted, rate)
-        return float(-(wanted * np.log(played + 1e-30)).sum())
+        self._optimiser.descend(outputs, weight * (played - wanted), rate)
+        return float(-(weight * wanted * np.log(played + 1e-30)).sum())
 
     def state(self) -> dict[str, Any]:
         return {
@@ -147,7 +155,7 @@ class SoftResponse:
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
         self._spec, self._config = spec, config
         network = Network(spec, config, subseed(seed, "values"), config.dueling)
-        self._optimiser = Optimiser(network.to(find_device(device)))
+        self._optimiser = Optimiser(network.to(find_device(device)), config.momentum)
         self.explorer = NetworkPolicy("nfsp", spec, network, config.temperature, config.exploration)
 
     def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:

@@ -59,4 +59,6 @@ def _print_entry(name: str, thing: Any, settings: "type[Settings]", prefix: str)
 def _assignments(values: Mapping[str, Any]) -> str:
     """As they would be typed."""
     spelled = (json.dumps(value, separators=(",", ":"), default=str) for value in values.values())
-    return " ".join(f"{key}={text}".replace('"', "") for key, text in zip(values, spelled, strict=True))
+    return " ".join(
+        f"{key}={text}".replace('"', "") for key, text in zip(values, spelled, strict=True)
+    )

@@ -70,14 +70,15 @@ class Format:
         return self.unstamp(document, path)
 
     @contextmanager
-    def parsing(self, path: Path) -> Iterator[None]:
-        """Blame the file for what goes wrong while its contents are taken apart."""
+    def parsing(self, path: Path, otherwise: str = "") -> Iterator[None]:
+        """Blame the file, or `otherwise`, for what goes wrong as its contents are taken apart."""
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise ArenaError(
-                f"{path} is a damaged {self.name} file: {' '.join(reason.split()):.300}"
+                f"{path} is a damaged {self.name} file{otherwise}: "
+                f"{' '.join(reason.split()):.300}"
             ) from error
 
 

@@ -1,8 +1,10 @@
 """What a game looks like from outside."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from arena.core.errors import ArenaError, notify
 
@@ -41,11 +43,17 @@ class GameSpec:
         if min(self.seats, len(self.actions), *self.obs_shape, len(self.obs_shape)) < 1:
             raise ArenaError(f"{self.name} needs at least one seat, action and observed value.")
 
+    def stored(self) -> dict[str, Any]:
+        """What a file says about its game."""
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+
+    @classmethod
+    def from_stored(cls, stored: Any) -> "GameSpec":
+        return TypeAdapter(cls).validate_python(stored)
+
     def check_fits(self, trained_on: "GameSpec", agent: str) -> None:
         """Refuse an agent whose observations or actions mean something else in this game."""
-        ours, theirs = (
-            (spec.layout, spec.obs_shape, spec.actions) for spec in (self, trained_on)
-        )
+        ours, theirs = ((spec.layout, spec.obs_shape, spec.actions) for spec in (self, trained_on))
         if ours != theirs:
             raise ArenaError(
                 f"{agent} is an agent for {trained_on.name} and cannot play {self.name}: their "

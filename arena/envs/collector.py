@@ -52,8 +52,8 @@ class Collector:
         """Make one move at every table that has a game."""
         step = self._step
         place = self._tables * self._env.spec.seats + step.player
-        everyone = (step.obs, step.legal, step.player, self._tables, step.game)
-        everyone += (self._fresh.take(place),)
+        first = self._fresh.take(place)
+        everyone = (step.obs, step.legal, step.player, self._tables, step.game, first)
         actions = np.zeros(self._env.tables, np.int64)
         for index, tables in self._groups(place):
             if len(tables) == len(actions):

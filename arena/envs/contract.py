@@ -26,7 +26,7 @@ def check_game(game: str | Game, games: int = 200, seed: int = 0) -> None:
     try:
         first = _play(found, deals, len(deals), seed)
         again = _play(found, deals[::-1], _REPLAY_TABLES, seed)
-        for deal in deals:
+        for deal in range(len(deals)):
             _demand(
                 first[deal] == again[deal],
                 f"deal {deal} went differently when it was replayed with the same actions. All "
@@ -62,7 +62,7 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
         while len(playing := np.flatnonzero(step.game != IDLE)):
             _check_step(spec, step, playing)
             actions = np.zeros(tables, np.int64)
-            for table in playing:
+            for table in playing.tolist():
                 seat, obs = int(step.player[table]), hash(step.obs[table].tobytes())
                 view = json.dumps(env.view(table, seat), default=repr)
                 _demand(

@@ -149,8 +149,8 @@ class Env:
         table = _first_illegal(legal, player, chosen)
         if table >= 0:
             names = dict(enumerate(self.spec.actions))
-            action = chosen[table]
-            allowed = ", ".join(f"{at} ({names[at]})" for at in np.flatnonzero(legal[table]))
+            action = int(chosen[table])
+            allowed = ", ".join(f"{at} ({names[at]})" for at in names if legal[table, at])
             raise IllegalAction(
                 f"Action {action} ({names.get(action, 'no such action')}) is illegal at table "
                 f"{table}, where seat {player[table]} may play: {allowed or 'nothing'}."

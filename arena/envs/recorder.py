@@ -64,12 +64,16 @@ class Recorder:
         rows, kept = np.flatnonzero(~waits & (log["next"] != _FINAL)), np.flatnonzero(waits)
         situations, following, truncated = _arrange(log["next"], rows)
         trajectories = Trajectories(
-            *(log[name].take(situations, axis=0) for name in ("obs", "legal", "seat")),
-            following,
-            *(log[name].take(rows) for name in ("action", "probability", "reward")),
-            truncated,
-            log["game"].take(rows),
-            {name: log[name].take(rows, axis=0) for name in log if name not in self._own},
+            all_obs=log["obs"].take(situations, axis=0),
+            all_legal=log["legal"].take(situations, axis=0),
+            all_seat=log["seat"].take(situations),
+            next=following,
+            action=log["action"].take(rows),
+            probability=log["probability"].take(rows),
+            reward=log["reward"].take(rows),
+            truncated=truncated,
+            game=log["game"].take(rows),
+            columns={name: log[name].take(rows, axis=0) for name in log if name not in self._own},
         )
         for column in log.values():
             column[: len(kept)] = column.take(kept, axis=0)

@@ -9,7 +9,9 @@ from arena.core.errors import ArenaError, whole_number
 MAX_COUNT = 10**15
 MAX_SECONDS = 10**9
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
-_PART = r"(\d+\.?\d*|\.\d+) *(h|m|s)(?:(?<=h)(?:ours?|rs?)|(?<=m)in(?:ute)?s?|(?<=s)ec(?:ond)?s?)? *"
+_PART = (
+    r"(\d+\.?\d*|\.\d+) *(h|m|s)(?:(?<=h)(?:ours?|rs?)|(?<=m)in(?:ute)?s?|(?<=s)ec(?:ond)?s?)? *"
+)
 
 
 @dataclass(frozen=True)

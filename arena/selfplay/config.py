@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import torch
 from pydantic import Field
 
-from arena import __version__
 from arena.core.errors import ArenaError, unknown
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
+from arena.core.version import __version__
 from arena.envs.env import MAX_TABLES
 from arena.selfplay.budget import Budget
 

@@ -1,5 +1,6 @@
 """The one training loop: play, learn, evaluate and save until the budget is spent."""
 
+import math
 import signal
 import threading
 import time
@@ -15,6 +16,8 @@ from arena.selfplay.folder import CHECKPOINT, RunFolder
 from arena.selfplay.metrics import draw_curves, write_table
 from arena.selfplay.progress import ProgressBar
 from arena.selfplay.training import Training
+
+_PATIENCE = 2.0  # seconds
 
 
 def run(training: Training, folder: RunFolder, progress: bool) -> None:
@@ -97,13 +100,26 @@ def _threads(count: int) -> Iterator[None]:
 
 @contextmanager
 def _stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C or SIGTERM sets the event, so that the loop ends between two lessons."""
+    """Ctrl-C or SIGTERM sets the event, so that the loop ends between two lessons.
+
+    A second one, after a while, ends it at once. Those that come together are one request: a
+    terminal and a parent process may each pass it on.
+    """
     stop = threading.Event()
     numbers = (signal.SIGINT, signal.SIGTERM)
     if threading.current_thread() is not threading.main_thread():
         yield stop
         return
-    before = [signal.signal(number, lambda *_: stop.set()) for number in numbers]
+    first = math.inf
+
+    def request(*_: object) -> None:
+        nonlocal first
+        first = min(first, time.monotonic())
+        if time.monotonic() - first > _PATIENCE:
+            raise KeyboardInterrupt("The last checkpoint stands.")
+        stop.set()
+
+    before = [signal.signal(number, request) for number in numbers]
     try:
         yield stop
     finally:

@@ -33,7 +33,9 @@ def draw_curves(path: Path, rows: list[Row], title: str) -> None:
     for place, (name, columns) in enumerate(panels.items()):
         axes = figure.add_subplot((len(panels) + 1) // 2, 2, place + 1)
         for column in columns:
-            games, values = zip(*((r["games"], r[column]) for r in rows if column in r), strict=True)
+            games, values = zip(
+                *((r["games"], r[column]) for r in rows if column in r), strict=True
+            )
             axes.plot(games, values, marker=".", label=column.removeprefix(f"{PAYOFF}_"))
             if name == EXPLOITABILITY and min(values) > 0:
                 axes.set_yscale("log")

@@ -22,7 +22,7 @@ class ProgressBar:
             disable=not (shown and (self._console.is_terminal or self._console.is_jupyter)),
             refresh_per_second=2,
         )
-        self._task = self._bar.add_task("starting", total=1, completed=training.progress)
+        self._task = self._bar.add_task("starting", total=1)
         self._rows = len(training.metrics)
         self._due = 0.0
 

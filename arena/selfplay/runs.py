@@ -18,6 +18,7 @@ from arena.agents.learners import (
 from arena.core.errors import ArenaError, notify, whole_number
 from arena.core.policy import Policy
 from arena.core.settings import section
+from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.envs.env import make
 from arena.games.catalog import find_game
@@ -69,8 +70,8 @@ def train(
     folder = RunFolder.unused(spec.name) if out is None else RunFolder(out)
     folder.check_free()
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    entrants = opponent if isinstance(opponent, list | tuple) else [opponent]
-    opponents = [load(entrant, found) for entrant in entrants if entrant is not None]
+    entrants = [opponent] if isinstance(opponent, str | os.PathLike | Policy) else opponent
+    opponents = [load(entrant, found) for entrant in entrants or ()]
     if agent is None:
         agent = "dqn" if opponents or spec.seats == 1 else spec.learner
     name = name_of(agent)
@@ -119,14 +120,13 @@ def resume(
     with folder.locked():
         config = folder.read_config()
         game = find_game(config.game)
-        learner = _learner(config.agent, game, config.settings, config.seed, device or config.device)
+        learner = _learner(
+            config.agent, game, config.settings, config.seed, device or config.device
+        )
         opponents = [_opponent(folder, game, *listed) for listed in enumerate(config.opponents)]
         with make(game, config.train.tables, config.seed, config.workers) as env:
             training = Training(config, game, env, learner, opponents)
-            if state := folder.read_checkpoint():
-                with CHECKPOINT.parsing(folder.checkpoint):
-                    training.restore(state)
-            del state  # it holds a second copy of the buffers
+            _restore(training, folder)
             if (config.versions, config.device) != (current_versions(), device or config.device):
                 notify(
                     "This run began on other versions or another device, so it may not end bit "
@@ -138,6 +138,16 @@ def resume(
                 folder.write_config(training.config)
             folder.trim(training.games)
             return _finish(training, folder, progress)
+
+
+def _restore(training: Training, folder: RunFolder) -> None:
+    if state := folder.read_checkpoint():
+        with CHECKPOINT.parsing(folder.checkpoint):
+            trained_on = GameSpec.from_stored(state["game"])
+        training.spec.check_fits(trained_on, f"The run {folder.path}")
+        edited = f", or {folder.config.name} was changed and no longer fits it"
+        with CHECKPOINT.parsing(folder.checkpoint, edited):
+            training.restore(state)
 
 
 def _finish(training: Training, folder: RunFolder, progress: bool) -> Run:

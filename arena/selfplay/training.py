@@ -26,6 +26,7 @@ class Training:
         self, config: RunConfig, game: Game, env: Env, learner: Learner, opponents: Sequence[Policy]
     ) -> None:
         self.config, self.train, self.learner = config, config.train, learner
+        self.spec = game.spec
         self.seconds = 0.0
         self.metrics: list[Row] = []
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
@@ -87,6 +88,7 @@ class Training:
 
     def state(self) -> dict[str, Any]:
         return {
+            "game": self.spec.stored(),
             "seconds": self.seconds,
             "metrics": self.metrics,
             "losses": self._losses,

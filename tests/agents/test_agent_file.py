@@ -1,0 +1,80 @@
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+from stored import rewrite
+from toys import situations, walk
+
+import arena
+from arena.core.errors import Notice
+
+
+@pytest.fixture
+def agent(leduc_run):
+    return Path(shutil.copy(leduc_run.path / "agent.safetensors", "my agent é.bin"))
+
+
+def test_a_file_loads_under_any_name_and_answers_one_situation(agent, leduc_run):
+    obs, legal = situations("leduc")
+    one = arena.load(agent).probabilities(obs[7].tolist(), legal[7].tolist())
+    assert one == pytest.approx(leduc_run.policy.probabilities(obs, legal)[7], abs=1e-5)
+
+
+@pytest.mark.parametrize("share", [0, 0.0002, 0.02, 0.5, 0.9999])
+def test_a_cut_file_is_refused(agent, share):
+    agent.write_bytes(agent.read_bytes()[: int(share * agent.stat().st_size)])
+    with pytest.raises(arena.ArenaError, match="cut short"):
+        arena.load(agent)
+
+
+def test_foreign_files_are_refused_and_never_unpickled(leduc_run):
+    class Marker:
+        def __reduce__(self):
+            return Path.touch, (Path("unpickled"),)
+
+    Path("model.pt").write_bytes(pickle.dumps(Marker()))
+    save_file({"weight": np.zeros(3)}, "other.safetensors")
+    for path in ("model.pt", "other.safetensors", leduc_run.path / "checkpoint.safetensors"):
+        with pytest.raises(arena.ArenaError, match="not an arena agent file"):
+            arena.load(path)
+    assert not Path("unpickled").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda document, _: document.update(version=99), "Upgrade arena"),
+        (lambda document, _: document.pop("policy"), "lacks 'policy'"),
+        (lambda document, _: document.update(kind="json:loads"), "Unknown kind of agent"),
+        (lambda document, _: document["game"].update(seats="two"), "damaged"),
+        (lambda document, _: document["policy"]["architecture"].update(hidden=[3]), "damaged"),
+        (lambda _, tensors: tensors["policy/weights/head.bias"].fill(np.nan), "not finite"),
+        (lambda _, tensors: tensors.pop("policy/weights/head.bias"), "damaged"),
+    ],
+)
+def test_a_damaged_file_is_refused(agent, change, message):
+    rewrite(agent, change)
+    with pytest.raises(arena.ArenaError, match=message):
+        arena.load(agent)
+
+
+@pytest.mark.parametrize("game", ["kuhn", "leduc(players=3)"])
+def test_an_agent_for_another_game_is_refused(agent, game):
+    with pytest.raises(arena.ArenaError, match=r"an agent for leduc\(players=2\)"):
+        arena.evaluate(game, [agent, "random"])
+
+
+def test_other_rules_with_the_same_layout_give_a_notice():
+    arena.learner("dqn", walk().spec).snapshot().save("walker.safetensors")
+    with pytest.warns(Notice, match="rules 2"):
+        arena.load("walker.safetensors", walk(spec={"rules_version": 2}))
+
+
+def test_what_is_missing_is_named():
+    Path("empty").mkdir()
+    for entrant, message in [("empty", "holds no agent"), ("rule", "game="), ("x", "Unknown")]:
+        with pytest.raises(arena.ArenaError, match=message):
+            arena.load(entrant)

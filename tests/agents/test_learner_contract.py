@@ -1,0 +1,113 @@
+"""What every learner must do, in each of its forms."""
+
+import random
+
+import numpy as np
+import pytest
+import torch
+from stored import outcome
+from toys import mill, situations
+
+import arena
+from arena.agents.learners import LEARNERS
+from arena.selfplay.training import Training
+
+FORMS = {
+    **{name: (name, {}) for name in LEARNERS.names()},
+    "dqn-dueling-3-step": ("dqn", {"dueling": True, "n_step": 3, "layer_norm": True}),
+    "nfsp-classic": ("nfsp", {"classic": True}),
+}
+CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
+
+
+@pytest.fixture(params=["cpu", CUDA])
+def device(request):
+    return request.param
+
+
+@pytest.fixture(params=FORMS)
+def form(request):
+    return FORMS[request.param]
+
+
+@pytest.fixture
+def train(form, device):
+    def train(game, settings=(), **options):
+        given = {f"agent.{key}": value for key, value in form[1].items()} | dict(settings)
+        return arena.train(game, form[0], settings=given, device=device, progress=False, **options)
+
+    return train
+
+
+def test_it_learns_a_best_response(train):
+    """Against random play in Kuhn the best response earns 11/24, and the rule bot 1/6."""
+    run = train("kuhn", opponent="random", games=100_000)
+    standings = arena.evaluate("kuhn", [run.policy, "random"], games=200_000).standings
+    assert standings[0].name != "random"
+    assert standings[0].mean > 0.40
+
+
+def test_a_seed_repeats_and_global_randomness_is_left_alone(train):
+    def global_state():
+        return random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().tolist()  # noqa: NPY002
+
+    before = global_state()
+    first, again, other = (train("leduc", games=3000, seed=seed).path for seed in (5, 5, 6))
+    assert outcome(first) == outcome(again)
+    assert outcome(first)[1]["agent.safetensors"] != outcome(other)[1]["agent.safetensors"]
+    assert global_state() == before
+
+
+def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
+    run, (obs, legal) = train("leduc", games=3000), situations("leduc")
+    loaded = arena.load(run.path)
+    probabilities = loaded.probabilities(obs, legal)
+    assert (probabilities == run.policy.probabilities(obs, legal)).all()
+    assert not probabilities[~legal].any() and probabilities.sum(axis=1) == pytest.approx(1)
+    assert loaded.game == "leduc(players=2)"
+
+
+@pytest.mark.parametrize("opponent", [(), ("rule", "random")])
+def test_resuming_is_exact(train, opponent, monkeypatch):
+    small = {"agent.reservoir": 500} if "nfsp" in train("kuhn", games=1).policy.origin.values() else {}
+    options = {"games": 3000, "opponent": opponent}
+    unbroken = train("leduc", small, **options)
+    advance, calls = Training.advance, iter(range(10**6))
+
+    def crash_now_and_then(self):
+        if next(calls) in (0, 100, 300):
+            raise SystemExit
+        advance(self)
+
+    monkeypatch.setattr(Training, "advance", crash_now_and_then)
+    monkeypatch.setattr("arena.selfplay.loop.draw_curves", lambda *_: None)
+    with pytest.raises(SystemExit):
+        train("leduc", {**small, "train.checkpoint_seconds": 0.02}, out="broken", **options)
+    for _ in range(2):
+        with pytest.raises(SystemExit):
+            arena.resume("broken", progress=False)
+    arena.resume("broken", progress=False)
+    assert outcome("broken") == outcome(unbroken.path)
+
+
+def test_a_snapshot_stays_as_it_was(form, device):
+    env, (obs, legal) = arena.make("leduc", tables=512), situations("leduc")
+    learner = arena.learner(form[0], env.spec, device=device, **form[1])
+    frozen = learner.snapshot()
+    before = frozen.probabilities(obs, legal)
+    for _ in range(20):
+        learner.learn(env.run([learner.explorer, frozen])[0][0])
+    assert (frozen.probabilities(obs, legal) == before).all()
+    assert (learner.snapshot().probabilities(obs, legal) != before).any()
+
+
+def test_it_bootstraps_through_a_time_limit(form, device):
+    """Earning 1 for ever at a discount of 0.8 is worth 5. Three moves of it are worth 2.44."""
+    env = arena.make(mill(), tables=64)
+    often = {"target_every": 5, "updates_per_decision": 0.02} if form != ("nfsp", {}) else {}
+    settings = form[1] | often | {"discount": 0.8, "exploration": 0.05, "final_exploration": 0.05}
+    learner = arena.learner(form[0], env.spec, device=device, **settings)
+    for done in range(300):
+        learner.learn(env.run([learner.explorer])[0][0], done / 300)
+    network = getattr(learner.explorer, "response", learner.explorer).network
+    assert network.answer(np.ones((1, 1), np.uint8))[0, 1] == pytest.approx(5, abs=0.3)

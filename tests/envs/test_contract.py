@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from toys import mill, walk, walk_act
+
+import arena
+from arena.games.catalog import GAMES
+
+
+@pytest.mark.parametrize("game", [*GAMES.names(), "kuhn(players=5)", "leduc(players=3)"])
+def test_every_registered_game_keeps_the_contract(game):
+    assert arena.check_game(game) is None
+
+
+def test_a_game_that_is_cut_off_keeps_it_too():
+    assert arena.check_game(mill()) is None
+
+
+def no_moves(table, mask):
+    mask[0] = table.moves < 2
+
+
+def own_dice(table, action, chance, rewards):
+    walk_act(table, action, chance, rewards)
+    rewards[0] = np.random.random()  # noqa: NPY002
+    rewards[1] = -rewards[0]
+
+
+def gift(table, action, chance, rewards):
+    walk_act(table, action, chance, rewards)
+    rewards[0] += 1
+
+
+def stranger(table, action, chance, rewards):
+    table.player = 2
+
+
+def over_at_once(table, chance):
+    table.player = arena.OVER
+
+
+def blind(table, seat, obs):
+    pass
+
+
+def peek(table, seat, obs):
+    obs[0], obs[1] = seat, table.coin
+
+
+def telling_moves(table, mask):
+    mask[table.coin] = True
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"legal": no_moves}, "no legal action"),
+        ({"act": own_dice}, "arena.draw"),
+        ({"act": gift}, "does not sum to 0"),
+        ({"act": stranger}, "none of its seats"),
+        ({"deal": over_at_once}, "ended at the deal"),
+        ({"observe": blind}, "obs_shows_seat=False"),
+        ({"observe": peek, "view": lambda table, seat: {"seat": seat}}, "shows something hidden"),
+        ({"legal": telling_moves}, "only on what the seat knows"),
+        ({"spec": {"payoff_range": (-1, 1)}}, "outside the payoff_range"),
+    ],
+)
+def test_each_breach_is_named(changes, message):
+    with pytest.raises(arena.ArenaError, match=message):
+        arena.check_game(walk(**changes), games=20)

@@ -1,0 +1,78 @@
+import os
+
+import numpy as np
+import pytest
+from toys import walk
+
+import arena
+
+RULES = """
+import numpy as np, arena, prizes
+def deal(table, chance): pass
+def legal(table, mask): mask[0] = True
+def observe(table, seat, obs): pass
+def act(table, action, chance, rewards):
+    rewards[0] = prizes.prize()
+    table.player = arena.OVER
+spec = arena.GameSpec(name="prize", seats=1, actions=["take"], obs_shape=[1], payoff_range=(0, 99))
+game = arena.CompiledGame(spec, [("player", "i1")], deal=deal, act=act, observe=observe, legal=legal)
+env = arena.make(game, tables=1)
+env.reset()
+print(env.step([0]).rewards[0, 0])
+"""
+
+
+def test_an_edit_to_a_helper_in_another_file_is_compiled(tmp_path, python):
+    (tmp_path / "rules.py").write_text(RULES)
+    for factor in (2, 30):
+        (tmp_path / "prizes.py").write_text(f"FACTOR = {factor}\ndef prize(): return 3 * FACTOR")
+        assert float(python("-B", "rules.py")) == 3 * factor
+
+
+def test_rules_that_index_past_an_array_get_an_error():
+    def observe(table, seat, obs):
+        obs[2] = 1
+
+    with pytest.raises(arena.ArenaError, match="index past the end"):
+        arena.make(walk(observe=observe), tables=4).reset()
+
+
+def test_built_in_rules_stay_within_their_arrays(tmp_path, python):
+    """They run without bounds checks, so this is where they get them."""
+    script = """
+import arena
+from arena.games.catalog import GAMES
+for name in GAMES.names():
+    arena.check_game(name, games=50)
+for name in ("kuhn", "leduc"):
+    for seats in range(2, 11):
+        env = arena.make(f"{name}(players={seats})", tables=20_000)
+        env.run([arena.load("random")] * (seats - 1) + [arena.load("rule", env.spec.name)])
+"""
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    python("-c", script, env=os.environ | checked)
+
+
+def test_rules_that_numba_cannot_compile_get_an_error():
+    def deal(table, chance):
+        table.no_such_field = 1
+
+    with pytest.raises(arena.ArenaError, match=r"(?s)cannot compile.*no_such_field"):
+        arena.make(walk(deal=deal), tables=4).reset()
+
+
+def test_chance_in_the_middle_of_a_game_is_enumerated():
+    def act(table, action, chance, rewards):
+        rewards[0] = action * (arena.draw(chance, 4) + arena.draw(chance, 3))
+        rewards[1] = -rewards[0]
+        table.player = arena.OVER
+
+    judged = arena.exploit(walk(act=act), "random")
+    assert judged.values == pytest.approx((1.25, -1.25))
+    assert judged.gains == pytest.approx((1.25, 0))
+
+
+def test_a_table_needs_a_player():
+    rules = dict.fromkeys(("deal", "act", "observe", "legal"), print)
+    with pytest.raises(arena.ArenaError, match="'player'"):
+        arena.CompiledGame(walk().spec, np.dtype([("turn", np.int8)]), **rules)

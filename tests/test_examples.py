@@ -1,0 +1,51 @@
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pyspiel
+import pytest
+
+import arena
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def example(monkeypatch, capsys):
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(EXAMPLES / name, run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def exploitabilities(printed):
+    return [float(figure) for figure in re.findall(r"xploitability:? ([\d.]+)", printed)]
+
+
+def test_train_and_evaluate(example):
+    printed = example("train_and_evaluate.py", 200_000)
+    assert exploitabilities(printed)[0] < 1
+    assert printed.splitlines()[-1].startswith("random")
+
+
+def test_own_loop(example):
+    assert len((EXAMPLES / "own_loop.py").read_text().splitlines()) < 30
+    assert exploitabilities(example("own_loop.py", 200))[-1] < 1
+    assert arena.load("nfsp.safetensors").game == "leduc(players=2)"
+
+
+def test_ask_for_a_move(example, leduc_run):
+    printed = example("ask_for_a_move.py", leduc_run.path)
+    assert re.search(r"fold 0%, call \d+%, raise \d+%: plays (call|raise)", printed)
+    assert "Payoffs" in printed
+
+
+def test_new_game(example):
+    uniform, trained = exploitabilities(example("new_game.py", 200_000))
+    assert trained < uniform / 2
+    theirs = pyspiel.load_game("liars_dice")
+    expected = pyspiel.nash_conv(theirs, pyspiel.UniformRandomPolicy(theirs))
+    assert arena.exploit("liars-dice", "random").nash_conv == pytest.approx(expected)

@@ -1,0 +1,90 @@
+"""Small games and policies whose right answers are known."""
+
+import zlib
+
+import numpy as np
+
+import arena
+
+WALK = np.dtype([("player", np.int8), ("moves", np.int16), ("length", np.int16), ("coin", np.int8)])
+
+
+def walk_deal(table, chance):
+    table.coin = arena.draw(chance, 2)
+
+
+def walk_legal(table, mask):
+    mask[:] = True
+
+
+def walk_act(table, action, chance, rewards):
+    table.moves += 1
+    rewards[0] = table.moves
+    rewards[1] = -table.moves
+    table.player = arena.OVER if table.moves == table.length else 1 - table.player
+
+
+def walk_observe(table, seat, obs):
+    obs[0], obs[1] = seat, table.moves
+
+
+def walk(length=5, move_limit=10_000, spec=None, **rules):
+    """The seats move in turn. Whatever is played, move `n` pays seat 0 `n` from seat 1."""
+    described = {"seats": 2, "actions": ("a", "b"), "obs_shape": (2,), "payoff_range": (-999, 999)}
+    usual = {"deal": walk_deal, "act": walk_act, "observe": walk_observe, "legal": walk_legal}
+    return arena.CompiledGame(
+        arena.GameSpec(name="walk", **described | (spec or {})),
+        WALK,
+        **usual | rules,
+        start={"length": length},
+        move_limit=move_limit,
+    )
+
+
+def _mill_act(table, action, chance, rewards):
+    rewards[0] = action
+
+
+def _mill_observe(table, seat, obs):
+    obs[0] = 1
+
+
+def mill():
+    """One seat and one state. Action 1 earns 1, and play is cut off after three moves."""
+    spec = {"seats": 1, "obs_shape": (1,), "zero_sum": False, "payoff_range": (0, 3)}
+    return walk(move_limit=3, spec=spec, act=_mill_act, observe=_mill_observe)
+
+
+class Scrambled(arena.Policy):
+    """Arbitrary but fixed probabilities in each situation, some of them near 0."""
+
+    def __init__(self, seed):
+        self.seed = seed
+
+    def probabilities(self, obs, legal, player=None):
+        keys = (zlib.crc32(row.tobytes()) for row in obs)
+        weights = [np.random.default_rng([self.seed, key]).random(legal.shape[1]) for key in keys]
+        weights = np.array(weights) ** 3 * legal
+        return weights / weights.sum(axis=1, keepdims=True)
+
+
+class Always(arena.Policy):
+    """The last legal one of these actions."""
+
+    def __init__(self, *actions):
+        self.actions, self.name = actions, f"always-{actions[-1]}"
+
+    def probabilities(self, obs, legal, player=None):
+        chosen = np.zeros(len(legal), int)
+        for action in self.actions:
+            chosen[legal[:, action]] = action
+        return np.eye(legal.shape[1])[chosen]
+
+
+def situations(game, tables=256, steps=3):
+    """Observations and masks from random play."""
+    env = arena.make(game, tables=tables, seed=9)
+    step = env.reset()
+    for _ in range(steps):
+        step = env.step(env.sample_actions())
+    return step.obs, step.legal
