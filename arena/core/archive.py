@@ -77,8 +77,7 @@ class Format:
         except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise ArenaError(
-                f"{path} is a damaged {self.name} file{otherwise}: "
-                f"{' '.join(reason.split()):.300}"
+                f"{path} is a damaged {self.name} file{otherwise}: {' '.join(reason.split()):.300}"
             ) from error
 
 

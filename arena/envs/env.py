@@ -1,5 +1,6 @@
 """Many tables of one game, played in step."""
 
+import reprlib
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -139,13 +140,12 @@ class Env:
 
     def _checked(self, actions: ArrayLike) -> np.ndarray:
         legal, player = self._current()
-        chosen = np.asarray(actions)
-        if chosen.shape != (self.tables,) or chosen.dtype.kind not in "iu":
+        chosen = _whole_numbers(actions)
+        if chosen is None or len(chosen) != self.tables:
             raise ArenaError(
                 f"step needs {self.tables} whole numbers, an action for each table, not "
-                f"{chosen.dtype} of shape {chosen.shape}."
+                f"{reprlib.repr(actions)}."
             )
-        chosen = np.ascontiguousarray(chosen, np.int64)
         table = _first_illegal(legal, player, chosen)
         if table >= 0:
             names = dict(enumerate(self.spec.actions))
@@ -159,11 +159,20 @@ class Env:
 
 
 def _game_numbers(deals: ArrayLike) -> np.ndarray:
-    numbers = np.asarray(deals)
-    whole = numbers.dtype.kind in "iu" or numbers.size == 0
-    if numbers.ndim != 1 or not whole or (numbers.astype(np.int64) < 0).any():
+    numbers = _whole_numbers(deals)
+    if numbers is None or (numbers < 0).any():
         raise ArenaError("deals must be a list of game numbers, each from 0 to 2**63 - 1.")
-    return numbers.astype(np.int64)
+    return numbers
+
+
+def _whole_numbers(values: ArrayLike) -> np.ndarray | None:
+    """None unless `values` is a flat list of them."""
+    try:
+        numbers = np.asarray(values)
+    except ValueError:  # rows of unequal length
+        return None
+    whole = numbers.dtype.kind in "iu" or numbers.size == 0
+    return np.ascontiguousarray(numbers, np.int64) if whole and numbers.ndim == 1 else None
 
 
 @njit(cache=True, nogil=True)

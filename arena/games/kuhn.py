@@ -14,23 +14,28 @@ ACTIONS = ("pass", "bet")
 PASS, BET = range(2)
 MAX_SEATS = 10
 
-TABLE = np.dtype(
-    [
-        ("seats", np.int8),
-        ("player", np.int8),
-        ("moves", np.int8),
-        ("waiting", np.int8),  # seats that have yet to act before the showdown
-        ("bets", np.int8),
-        ("card", np.int8, MAX_SEATS),
-        ("bet", np.int8, MAX_SEATS),  # chips beyond the ante
-        ("history", np.int8, 2 * MAX_SEATS - 1),
-    ]
-)
+
+def layout(seats: int) -> np.dtype:
+    return np.dtype(
+        [
+            ("player", np.int8),
+            ("moves", np.int8),
+            ("waiting", np.int8),  # seats that have yet to act before the showdown
+            ("bets", np.int8),
+            ("card", np.int8, seats),
+            ("bet", np.int8, seats),  # chips beyond the ante
+            ("history", np.int8, 2 * seats - 1),
+        ]
+    )
+
+
+def seats_at(table: Table) -> int:
+    return len(table.card)
 
 
 def deal(table: Table, chance: Chance) -> None:
-    deal_cards(chance, table.seats + 1, table.card[: table.seats])
-    table.waiting = table.seats
+    deal_cards(chance, seats_at(table) + 1, table.card)
+    table.waiting = seats_at(table)
 
 
 def legal(table: Table, mask: np.ndarray) -> None:
@@ -41,47 +46,47 @@ def act(table: Table, action: int, chance: Chance, rewards: np.ndarray) -> None:
     table.history[table.moves] = action
     table.moves += 1
     if action == BET and table.bets == 0:
-        table.waiting = table.seats
+        table.waiting = seats_at(table)
     table.bet[table.player] = action
     table.bets += action
     table.waiting -= 1
     if table.waiting > 0:
-        table.player = (table.player + 1) % table.seats
+        table.player = (table.player + 1) % seats_at(table)
     else:
         show_down(table, rewards)
 
 
 def show_down(table: Table, rewards: np.ndarray) -> None:
     winner, best = 0, -1
-    for seat in range(table.seats):
+    for seat in range(seats_at(table)):
         rewards[seat] = -1 - table.bet[seat]
         if (table.bet[seat] or table.bets == 0) and table.card[seat] > best:
             winner, best = seat, table.card[seat]
-    rewards[winner] += table.seats + table.bets
+    rewards[winner] += seats_at(table) + table.bets
     table.player = OVER
 
 
 def observe(table: Table, seat: int, obs: np.ndarray) -> None:
     obs[seat] = 1
-    obs[table.seats + table.card[seat]] = 1
-    history = 2 * table.seats + 1
+    obs[seats_at(table) + table.card[seat]] = 1
+    history = 2 * seats_at(table) + 1
     for move in range(table.moves):
         obs[history + 2 * move + table.history[move]] = 1
 
 
 def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) -> None:
     """Bet the best card, call with the best two, and never bluff."""
-    best = 2 * blank.seats  # where the best card is marked; the history follows
+    best = 2 * seats_at(blank)  # where the best card is marked; the history follows
     facing_bet = obs[best + 1 + BET :: 2].any()
     weights[BET if obs[best] or (facing_bet and obs[best - 1]) else PASS] = 1
 
 
 def view(table: Table, seat: int) -> dict[str, Any]:
-    ranks = "3456789TJQK"[-table.seats - 1 :]
+    ranks = "3456789TJQK"[-seats_at(table) - 1 :]
     return {
         "seat": seat,
         "card": ranks[table.card[seat]],
-        "pot": int(table.seats + table.bets),
+        "pot": seats_at(table) + int(table.bets),
         "history": [ACTIONS[action] for action in table.history[: table.moves]],
     }
 
@@ -105,12 +110,11 @@ def kuhn(
     )
     return CompiledGame(
         spec,
-        TABLE,
+        layout(players),
         deal=deal,
         act=act,
         observe=observe,
         legal=legal,
-        start={"seats": players},
         bots={"rule": rule},
         view=view,
     )

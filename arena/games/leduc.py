@@ -18,23 +18,28 @@ RAISE_SIZES = np.array([2, 4])  # by round
 MAX_RAISES = 2  # in a round
 MAX_STAKE = ANTE + MAX_RAISES * int(RAISE_SIZES.sum())
 
-TABLE = np.dtype(
-    [
-        ("seats", np.int8),
-        ("player", np.int8),
-        ("round", np.int8),
-        ("raises", np.int8),
-        ("price", np.int8),  # the stake that keeps a seat in the hand
-        ("live", np.int8),  # seats that have not folded
-        ("waiting", np.int8),  # live seats that have yet to act on this price
-        ("card", np.int8, MAX_SEATS + 1),  # the seats', then the board's; rank = card // 2
-        ("stake", np.int8, MAX_SEATS),
-        ("folded", np.int8, MAX_SEATS),
-        ("moves", np.int8, 2),  # by round
-        ("history", np.int64, 2),  # by round: the action numbers, two bits each, lowest first
-    ],
-    align=True,
-)
+
+def layout(seats: int) -> np.dtype:
+    """Sizes in the layout are constants to the compiler, so it unrolls the loops over them."""
+    return np.dtype(
+        [
+            ("player", np.int8),
+            ("round", np.int8),
+            ("raises", np.int8),
+            ("price", np.int8),  # the stake that keeps a seat in the hand
+            ("live", np.int8),  # seats that have not folded
+            ("waiting", np.int8),  # live seats that have yet to act on this price
+            ("card", np.int8, seats + 1),  # the seats', then the board's; rank = card // 2
+            ("stake", np.int8, seats),
+            ("folded", np.int8, seats),
+            ("moves", np.int8, 2),  # by round
+            ("history", np.int8, (2, round_length(seats), 2)),  # by round and move: call, raise
+        ]
+    )
+
+
+def seats_at(table: Table) -> int:
+    return len(table.stake)
 
 
 def deck_size(seats: int) -> int:
@@ -46,11 +51,10 @@ def round_length(seats: int) -> int:
 
 
 def deal(table: Table, chance: Chance) -> None:
-    deal_cards(chance, deck_size(table.seats), table.card[: table.seats + 1])
-    for seat in range(table.seats):
-        table.stake[seat] = ANTE
+    deal_cards(chance, deck_size(seats_at(table)), table.card)
+    table.stake[:] = ANTE
     table.price = ANTE
-    table.live = table.waiting = table.seats
+    table.live = table.waiting = seats_at(table)
 
 
 def legal(table: Table, mask: np.ndarray) -> None:
@@ -61,7 +65,8 @@ def legal(table: Table, mask: np.ndarray) -> None:
 
 def act(table: Table, action: int, chance: Chance, rewards: np.ndarray) -> None:
     seat, folds, raises = table.player, action == FOLD, action == RAISE
-    table.history[table.round] |= action << 2 * table.moves[table.round]
+    noted = table.history[table.round, table.moves[table.round]]
+    noted[0], noted[1] = action == CALL, raises
     table.moves[table.round] += 1
     # Arithmetic in place of `if`: the processor cannot predict a player's choice.
     table.raises += raises
@@ -83,7 +88,7 @@ def act(table: Table, action: int, chance: Chance, rewards: np.ndarray) -> None:
 def first_live(table: Table, seat: int) -> int:
     """`seat` or the next one round the table that has not folded."""
     while True:
-        seat *= seat < table.seats
+        seat *= seat < seats_at(table)
         if not table.folded[seat]:
             return seat
         seat += 1
@@ -92,37 +97,34 @@ def first_live(table: Table, seat: int) -> int:
 def strength(table: Table, seat: int) -> int:
     """A pair with the board beats any single card. A folded hand has 0."""
     rank = table.card[seat] // 2
-    paired = rank == table.card[table.seats] // 2
+    paired = rank == table.card[-1] // 2
     return (1 + rank + paired * (MAX_SEATS + 1)) * (not table.folded[seat])
 
 
 def show_down(table: Table, rewards: np.ndarray) -> None:
     pot = best = winners = 0
-    for seat in range(table.seats):
+    for seat in range(seats_at(table)):
         pot += table.stake[seat]
         best = max(best, strength(table, seat))
-    for seat in range(table.seats):
+    for seat in range(seats_at(table)):
         winners += strength(table, seat) == best
-    for seat in range(table.seats):
+    for seat in range(seats_at(table)):
         rewards[seat] = (strength(table, seat) == best) * pot / winners - table.stake[seat]
     table.player = OVER
 
 
 def observe(table: Table, seat: int, obs: np.ndarray) -> None:
-    deck = deck_size(table.seats)
+    seats, deck = seats_at(table), deck_size(seats_at(table))
     obs[seat] = 1
-    obs[table.seats + table.card[seat]] = 1
-    obs[table.seats + deck + table.card[table.seats]] = table.round
-    start, bits = table.seats + 2 * deck, 2 * round_length(table.seats)
-    first, second = table.history[0], table.history[1]
-    for bit in range(bits):
-        obs[start + bit] = first >> bit & 1
-        obs[start + bits + bit] = second >> bit & 1
+    obs[seats + table.card[seat]] = 1
+    obs[seats + deck + table.card[-1]] = table.round
+    for place, noted in enumerate(table.history.flat):
+        obs[seats + 2 * deck + place] = noted
 
 
 def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) -> None:
     """Raise with a pair, or with the top rank before the board. Fold the lower ranks to a bet."""
-    seats, deck = blank.seats, deck_size(blank.seats)
+    seats, deck = seats_at(blank), deck_size(seats_at(blank))
     rank = obs[seats : seats + deck].argmax() // 2
     board = obs[seats + deck : seats + 2 * deck]
     if board.any():
@@ -136,17 +138,20 @@ def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) 
 
 
 def view(table: Table, seat: int) -> dict[str, Any]:
-    seats = int(table.seats)
+    seats = seats_at(table)
     ranks = "3456789TJQK"[-seats - 1 :]
-    cards = [ranks[card // 2] + "hs"[card % 2] for card in table.card[: seats + 1]]
+    cards = [ranks[card // 2] + "hs"[card % 2] for card in table.card]
     return {
         "seat": seat,
         "card": cards[seat],
         "board": cards[seats] if table.round else None,
-        "stakes": table.stake[:seats].tolist(),
-        "folded": table.folded[:seats].astype(bool).tolist(),
+        "stakes": table.stake.tolist(),
+        "folded": table.folded.astype(bool).tolist(),
         "history": [
-            [ACTIONS[table.history[round_] >> 2 * move & 3] for move in range(table.moves[round_])]
+            [
+                ACTIONS[action]
+                for action in table.history[round_, : table.moves[round_]] @ (CALL, RAISE)
+            ]
             for round_ in range(table.round + 1)
         ],
     }
@@ -171,12 +176,11 @@ def leduc(
     )
     return CompiledGame(
         spec,
-        TABLE,
+        layout(players),
         deal=deal,
         act=act,
         observe=observe,
         legal=legal,
-        start={"seats": players},
         bots={"rule": rule},
         view=view,
     )

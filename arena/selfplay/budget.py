@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from arena.core.errors import ArenaError, whole_number
 
@@ -17,7 +19,7 @@ _PART = (
 @dataclass(frozen=True)
 class Budget:
     unit: Literal["games", "steps", "seconds"]
-    amount: float
+    amount: Annotated[float, Field(gt=0)]
 
     @staticmethod
     def given(games: int | None, steps: int | None, time: str | float | None) -> "Budget | None":

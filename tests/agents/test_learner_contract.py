@@ -17,7 +17,9 @@ FORMS = {
     "dqn-dueling-3-step": ("dqn", {"dueling": True, "n_step": 3, "layer_norm": True}),
     "nfsp-classic": ("nfsp", {"classic": True}),
 }
-CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
+CUDA = pytest.param(
+    "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+)
 
 
 @pytest.fixture(params=["cpu", CUDA])
@@ -68,8 +70,9 @@ def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
 
 
 @pytest.mark.parametrize("opponent", [(), ("rule", "random")])
-def test_resuming_is_exact(train, opponent, monkeypatch):
-    small = {"agent.reservoir": 500} if "nfsp" in train("kuhn", games=1).policy.origin.values() else {}
+def test_resuming_is_exact(train, form, opponent, monkeypatch):
+    memory = {"nfsp": "agent.reservoir", "dqn": "agent.replay"}.get(form[0])
+    small = {memory: 500} if memory else {}  # so that it fills up
     options = {"games": 3000, "opponent": opponent}
     unbroken = train("leduc", small, **options)
     advance, calls = Training.advance, iter(range(10**6))

@@ -170,7 +170,9 @@ def test_a_loss_that_turns_nan_stops_the_run_and_keeps_the_checkpoint(monkeypatc
 @pytest.mark.parametrize("agent", ["dqn", "nfsp"])
 def test_a_rate_that_blows_up_is_reported(agent):
     with pytest.raises(arena.ArenaError, match=r"NaN or infinite.*learning_rate"):
-        arena.train("kuhn", agent, games=9000, settings={"agent.learning_rate": 1e30}, progress=False)
+        arena.train(
+            "kuhn", agent, games=9000, settings={"agent.learning_rate": 1e30}, progress=False
+        )
 
 
 def test_a_full_disk_stops_the_run_and_keeps_the_checkpoint(monkeypatch):

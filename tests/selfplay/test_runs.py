@@ -38,7 +38,15 @@ def test_budgets_in_steps_and_in_time():
 
 @pytest.mark.parametrize(
     ("typed", "seconds"),
-    [("120s", 120), ("2m", 120), ("1h30m", 5400), ("1.5 min", 90), ("2H", 7200), ("45", 45), (3, 3)],
+    [
+        ("120s", 120),
+        ("2m", 120),
+        ("1h30m", 5400),
+        ("1.5 min", 90),
+        ("2H", 7200),
+        ("45", 45),
+        (3, 3),
+    ],
 )
 def test_durations(typed, seconds):
     assert parse_duration(typed) == seconds
@@ -63,7 +71,8 @@ def test_the_learner_rotates_seats_and_evaluation_has_its_own_deals():
     turns = []
     train("kuhn(players=3)", opponent=Watcher(0), games=3000, settings={"train.evaluations": 1})
     game, seat, first = (
-        np.concatenate([getattr(turn, name) for turn in turns]) for name in ("game", "player", "first")
+        np.concatenate([getattr(turn, name) for turn in turns])
+        for name in ("game", "player", "first")
     )
     training = game < EVALUATION_DEALS
     assert np.bincount(seat[training & first]) == pytest.approx([2000] * 3, abs=30)
@@ -83,7 +92,9 @@ def test_a_learner_object_goes_on_learning():
     learner = arena.learner("dqn", arena.make("kuhn").spec, hidden=[5])
     run = train(agent=learner, games=2000)
     assert learner.state()["updates"] > 0
-    assert arena.resume(run.path, games=100, progress=False).policy.origin["config"]["hidden"] == [5]
+    assert arena.resume(run.path, games=100, progress=False).policy.origin["config"]["hidden"] == [
+        5
+    ]
 
 
 def test_runs_without_a_folder_never_share_one():

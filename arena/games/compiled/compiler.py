@@ -56,6 +56,10 @@ def _explained(loop: Callable[..., Any]) -> Callable[..., Any]:
             return loop(*arguments)
         except NumbaError as error:
             raise ArenaError(f"Numba cannot compile this game's rules.\n{error}") from None
+        except KeyError as error:
+            raise ArenaError(
+                f"Numba cannot compile this game's rules: the table has no field {error}."
+            ) from None
         except IndexError:
             raise ArenaError(
                 "This game's rules index past the end of an array. Check the sizes of the "

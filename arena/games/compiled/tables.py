@@ -1,5 +1,6 @@
 """A batch of tables of a compiled game."""
 
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,7 +38,9 @@ class CompiledTables:
     def view(self, table: int, seat: int) -> dict[str, Any]:
         one = self._tables[[table]]
         if self._game.view:
-            return self._game.view(one.view(np.recarray)[0], seat)
+            # Not a NumPy record: its methods would hide a field named `round` or `size`.
+            fields = {name: one[name][0] for name in one.dtype.names or ()}
+            return self._game.view(SimpleNamespace(**fields), seat)
         return {"obs": self._observe(one)[0, seat].tolist()}
 
     def state(self) -> dict[str, Any]:
