@@ -29,7 +29,7 @@ for command in (
     judging.tournament,
     judging.exploit,
 ):
-    app.command()(command)
+    app.command(context_settings={"allow_extra_args": command is training.train})(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -24,6 +24,7 @@ Time = Annotated[
 
 
 def train(
+    context: typer.Context,
     game: Game,
     agent: Annotated[
         str | None, typer.Option(metavar="A", help="A learner from `arena agents`.")
@@ -35,7 +36,6 @@ def train(
         list[str] | None,
         typer.Option(metavar="ENTRANT", help="Train against fixed opponents instead."),
     ] = None,
-    more_opponents: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     games: Games = None,
     steps: Steps = None,
     time: Time = None,
@@ -52,6 +52,7 @@ def train(
     plugin: Plugins = None,
 ) -> None:
     """Train an agent, by self-play or against fixed opponents."""
+    more_opponents = context.args  # `--opponent rule random`
     if more_opponents and not opponent:
         raise arena.ArenaError(
             f"Unexpected argument {more_opponents[0]!r}. A learner follows --agent, opponents "
@@ -63,7 +64,7 @@ def train(
             game,
             agent,
             selfplay=selfplay,
-            opponent=[*(opponent or ()), *(more_opponents or ())],
+            opponent=[*(opponent or ()), *more_opponents],
             games=games,
             steps=steps,
             time=time,

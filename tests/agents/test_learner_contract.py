@@ -42,7 +42,7 @@ def train(form, device):
 
 
 def test_it_learns_a_best_response(train):
-    """Against random play in Kuhn the best response earns 11/24, and the rule bot 1/6."""
+    """Against random play in Kuhn the best response earns 11/24, and the rule bot 5/24."""
     run = train("kuhn", opponent="random", games=100_000)
     standings = arena.evaluate("kuhn", [run.policy, "random"], games=200_000).standings
     assert standings[0].name != "random"

@@ -1,0 +1,33 @@
+"""What the benchmarks share: a fresh process for each measurement, and one way to report."""
+
+import multiprocessing
+import os
+import platform
+import statistics
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def apart(measure: Callable[..., T], *arguments: Any) -> T:
+    """In a process of its own, so that no library's threads or memory touch another's figure."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measure, *arguments).result()
+
+
+def describe_machine(*packages: str) -> None:
+    listed = ", ".join(f"{name} {version(name)}" for name in ("arena-rl", *packages))
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(listed, end="\n\n", flush=True)
+
+
+def spread(values: Sequence[float], form: str = ",.0f") -> str:
+    """The median, then the lowest and the highest."""
+    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def verdict(claim: str, holds: bool) -> None:
+    print(f"{'met' if holds else 'MISSED'}: {claim}", flush=True)

@@ -1,0 +1,97 @@
+"""Other libraries' learners, with the settings of their own examples, on one thread."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+
+class Result(NamedTuple):
+    games_per_second: float
+    score: float
+
+
+def openspiel_nfsp(game: str, budgets: Sequence[float], seed: int) -> list[Result]:
+    """Self-play, scored by exploitability as each budget of seconds is reached."""
+    from open_spiel.python import policy, rl_environment
+    from open_spiel.python.algorithms import exploitability
+    from open_spiel.python.pytorch import nfsp
+
+    env = rl_environment.Environment(game)
+    env.seed(seed)
+    sizes = env.observation_spec()["info_state"][0], env.action_spec()["num_actions"]
+    settings = {
+        "hidden_layers_sizes": [128],
+        "reservoir_buffer_capacity": 2_000_000,
+        "replay_buffer_capacity": 200_000,
+        "anticipatory_param": 0.1,
+        "update_target_network_every": 19_200,
+        "epsilon_decay_duration": 20_000_000,
+        "epsilon_start": 0.06,
+        "epsilon_end": 0.001,
+    }
+    agents = [nfsp.NFSP(seat, *sizes, seed=10 * seed + 5 * seat, **settings) for seat in range(2)]
+
+    def play() -> None:
+        step = env.reset()
+        while not step.last():
+            step = env.step([agents[step.current_player()].step(step).action])
+        for agent in agents:
+            agent.step(step)
+
+    def score() -> float:
+        table = policy.TabularPolicy(env.game)
+        for row, state in enumerate(table.states):
+            env.set_state(state)
+            agent = agents[state.current_player()]
+            with agent.temp_mode_as(nfsp.MODE.AVERAGE_POLICY):
+                answer = agent.step(env.get_time_step(), is_evaluation=True)
+            table.action_probability_array[row] = answer.probs
+        return exploitability.exploitability(env.game, table)
+
+    return _train(play, score, budgets)
+
+
+def rlcard_agent(game: str, algorithm: str, budgets: Sequence[float], seed: int) -> list[Result]:
+    """`dqn` or `nfsp` in seat 0 against random play, scored by its mean payoff there."""
+    import rlcard
+    from rlcard.agents import DQNAgent, NFSPAgent, RandomAgent
+    from rlcard.utils import reorganize, tournament
+
+    np.random.seed(seed)  # noqa: NPY002 (RLCard's agents draw from it)
+    torch.manual_seed(seed)
+    env = rlcard.make(game, {"seed": seed})
+    shared: dict[str, Any] = {"num_actions": env.num_actions, "state_shape": env.state_shape[0]}
+    if algorithm == "nfsp":
+        agent = NFSPAgent(hidden_layers_sizes=[64, 64], q_mlp_layers=[64, 64], **shared)
+    else:
+        agent = DQNAgent(mlp_layers=[64, 64], **shared)
+    env.set_agents([agent] + [RandomAgent(env.num_actions)] * (env.num_players - 1))
+
+    def play() -> None:
+        if algorithm == "nfsp":
+            agent.sample_episode_policy()
+        for transition in reorganize(*env.run(is_training=True))[0]:
+            agent.feed(transition)
+
+    with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):  # noqa: PTH123
+        return _train(play, lambda: tournament(env, 10_000)[0], budgets)
+
+
+def _train(
+    play: Callable[[], None], score: Callable[[], float], budgets: Sequence[float]
+) -> list[Result]:
+    """The clock stops while the agent is scored."""
+    torch.set_num_threads(1)
+    results, games, spent = [], 0, 0.0
+    for budget in budgets:
+        start = time.monotonic() - spent
+        while (spent := time.monotonic() - start) < budget:
+            play()
+            games += 1
+        results.append(Result(games / spent, score()))
+    return results
