@@ -111,7 +111,7 @@ def main() -> None:
             speeds[name, tables].append(apart(speed, prepare, tables, seed, options.seconds))
     for (name, tables), measured in speeds.items():
         print(f"{name:10}{tables:7,} tables  {spread(measured)}")
-    ratio = median(speeds["arena", 4096]) / max(median(speeds["Pgx", n]) for n in TABLES)
+    ratio = median(speeds["arena", 16_384]) / max(median(speeds["Pgx", n]) for n in TABLES)
     verdict(f"arena's default is {ratio:.1f}x Pgx's best size; the target is 10x", ratio >= 10)
 
 

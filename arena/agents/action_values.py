@@ -31,7 +31,7 @@ class ValueSettings(Architecture):
     discount: Share = 1.0
     """For each further decision of the same seat."""
     reward_scale: Positive = 1.0
-    """Multiplies rewards. Values of about 1 are the easiest to learn."""
+    """Multiplies rewards. Payoffs of a few units are the easiest to learn."""
     horizon: Rows = 100_000
     """In a loop that gives no progress: the decisions after which schedules are half way."""
 
@@ -76,13 +76,20 @@ class Clock:
 
 
 def squared_error(
-    values: np.ndarray, situation: np.ndarray, action: np.ndarray, target: np.ndarray
+    values: np.ndarray,
+    situation: np.ndarray,
+    action: np.ndarray,
+    target: np.ndarray,
+    balance: float = 0,
 ) -> tuple[float, np.ndarray]:
     """The mean of `(values[situation, action] - target) ** 2`, and half of its gradient.
 
-    Not the Huber loss: that leans toward the median, and a bet pays its mean.
+    Not the Huber loss: that leans toward the median, and a bet pays its mean. In the gradient, an
+    action that occurs n times in a situation counts `n ** (1 - balance)`.
     """
     cell = situation * values.shape[1] + action
     errors = values.take(cell).astype(float) - target
-    gradient = np.bincount(cell, errors, values.size).reshape(values.shape)
-    return float(np.square(errors).mean()), gradient / len(errors)
+    gradient = np.bincount(cell, errors, values.size)
+    if balance:
+        gradient /= np.maximum(np.bincount(cell, minlength=values.size), 1) ** balance
+    return float(np.square(errors).mean()), gradient.reshape(values.shape) / len(errors)

@@ -9,6 +9,7 @@ import numpy as np
 
 from arena.agents.agent_file import FILE_NAME, read_agent
 from arena.core.errors import ArenaError, unknown
+from arena.core.files import user_path
 from arena.core.policy import Policy, check_seatable
 from arena.core.registry import Registry
 from arena.games.catalog import find_game
@@ -40,13 +41,12 @@ def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
     A name wins over a folder of the same name; `./rule` is the folder.
     """
     found = None if game is None else find_game(game)
-    policy = _find(entrant, found)
-    return check_seatable(policy, found.spec) if found else policy
+    return check_seatable(_find(entrant, found), found.spec if found else None)
 
 
-def is_named(entrant: Entrant, game: Game) -> bool:
-    """Whether `load` finds this entrant again without any file."""
-    return isinstance(entrant, str) and entrant in (*POLICIES.names(), *game.bots())
+def is_built_in(policy: Policy, game: Game) -> bool:
+    """Whether its name finds it again, with no file and nothing registered."""
+    return type({RANDOM.name: RANDOM, **game.bots()}.get(policy.name)) is type(policy)
 
 
 def _find(entrant: Entrant, game: Game | None) -> Policy:
@@ -64,8 +64,8 @@ def _find(entrant: Entrant, game: Game | None) -> Policy:
 
 
 def _agent_path(entrant: str | os.PathLike[str], game: Game | None) -> Path:
-    path = Path(os.path.expanduser(entrant))  # noqa: PTH111 (an unknown user is no error here)
-    if os.path.isfile(path):  # noqa: PTH113 (nor is a name too long for a path)
+    path = user_path(entrant)
+    if os.path.isfile(path):  # noqa: PTH113 (a name too long for a path is no error here)
         return path
     if os.path.isdir(path):  # noqa: PTH112
         if (path / FILE_NAME).is_file():

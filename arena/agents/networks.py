@@ -15,6 +15,7 @@ from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 
 MAX_WEIGHTS = 100_000_000
+Activation = Literal["leaky_relu", "relu", "tanh", "gelu"]
 _ACTIVATIONS = {
     "leaky_relu": lambda: nn.LeakyReLU(0.1, inplace=True),
     "relu": lambda: nn.ReLU(inplace=True),
@@ -26,7 +27,7 @@ _ACTIVATIONS = {
 class Architecture(Settings):
     hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(max_length=32)] = (64, 64)
     """The width of each hidden layer."""
-    activation: Literal["leaky_relu", "relu", "tanh", "gelu"] = "leaky_relu"
+    activation: Activation = "leaky_relu"
     """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
     layer_norm: bool = False
     """Normalise each hidden layer."""

@@ -7,7 +7,7 @@ average is what approaches an equilibrium, so it is what is judged and saved.
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.action_values import (
     Batch,
@@ -21,7 +21,7 @@ from arena.agents.action_values import (
 )
 from arena.agents.buffers import Reservoir
 from arena.agents.dqn import DQN, ReplaySettings
-from arena.agents.networks import Network, Optimiser, features, find_device
+from arena.agents.networks import Activation, Network, Optimiser, features, find_device
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
@@ -32,43 +32,59 @@ from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
 
 _CLASSIC_ONLY = ("replay", "updates_per_decision", "target_every", "n_step")
+_CLASSIC_DEFAULTS = {
+    "learning_rate": 0.002,
+    "exploration": 0.1,
+    "final_exploration": 0.01,  # its random actions enter the average
+    "replay": 20_000,  # a longer memory answers opponents that are gone
+    "batch": 512,
+}
 
 
 class NFSPSettings(ReplaySettings):
+    activation: Activation = "gelu"
+    """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
     learning_rate: Positive = 0.012
     """Adam's rate for the action values, at the start."""
+    final_learning_rate_share: Share = 0.2
+    """That rate falls linearly to this share of it. Rare situations need it to stay high."""
     momentum: Momentum = 0.7
     """Adam's first beta. It is low because the best response chases a moving opponent."""
     exploration: Share = 0.2
     """The best response's share of uniformly random actions, at the start."""
-    final_exploration: Share = 0.1
+    final_exploration: Share = 0.08
     """The same at the end. With much less, the values of rare actions go stale."""
     dueling: bool = True
     """Learn a value and advantages apart."""
     horizon: Rows = 5_000_000
-    """In a loop that gives no progress: the decisions after which schedules are half way."""
-    batch: Batch = 1024
+    """Paces the cooling. In a loop that gives no progress, schedules are half way here."""
+    batch: Batch = 2048
     """Rows drawn from memory for one update."""
     response_share: Annotated[float, Field(gt=0, le=1)] = 0.2
     """The share of games in which a seat plays its best response."""
-    temperature: Positive = 0.2
+    temperature: Positive = 0.12
     """The best response is a softmax of the action values, at this temperature at the start."""
-    final_temperature: Positive = 0.1
-    """The same at the end."""
+    cooling: Share = 0.2
+    """It falls as (1 + decisions / horizon) ** -cooling: a colder response needs more data."""
     average_learning_rate: Positive = 0.005
     """Adam's rate for the average policy. It falls linearly to almost 0."""
     reservoir: Rows = 2_000_000
     """The best-response decisions that are kept to learn the average from."""
-    recency: Annotated[float, Field(ge=0, le=10)] = 1.0
+    recency: Annotated[float, Field(ge=0, le=10)] = 2.0
     """The n-th best response counts n ** recency in the average."""
     balance: Share = 0.5
-    """In fitting the average: 0 weights a situation by how often it occurs, and 1 all alike."""
-    classic: bool = False
+    """In fitting: 0 weights a situation by how often it occurs, and 1 weights all alike."""
+    classic: StrictBool = False
     """The paper's form: a greedy DQN is the best response, and its actions are averaged."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_by_form(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return _CLASSIC_DEFAULTS | given if given.get("classic") is True else given
 
     @model_validator(mode="after")
     def _no_setting_is_ignored(self) -> Self:
-        unused = ("temperature", "final_temperature") if self.classic else _CLASSIC_ONLY
+        unused = ("temperature", "cooling") if self.classic else _CLASSIC_ONLY
         for name in unused:
             if getattr(self, name) != type(self).model_fields[name].default:
                 raise ValueError(f"{name} needs classic={str(not self.classic).lower()}")
@@ -154,6 +170,7 @@ class SoftResponse:
 
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
         self._spec, self._config = spec, config
+        self._decisions = 0
         network = Network(spec, config, subseed(seed, "values"), config.dueling)
         self._optimiser = Optimiser(network.to(find_device(device)), config.momentum)
         self.explorer = NetworkPolicy("nfsp", spec, network, config.temperature, config.exploration)
@@ -161,15 +178,17 @@ class SoftResponse:
     def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:
         config, explorer = self._config, self.explorer
         explorer.exploration = config.exploration_at(progress)
-        explorer.temperature = config.temperature ** (1 - progress)
-        explorer.temperature *= config.final_temperature**progress
+        self._decisions += len(rows)
+        age = 1 + self._decisions / config.horizon
+        explorer.temperature = config.temperature * age**-config.cooling
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
         first, self._situation = distinct(inputs, rows.all_legal)
         outputs, values = explorer.network.trace(inputs.take(first, axis=0))
         self._answers = softmax(values, rows.all_legal.take(first, axis=0), explorer.temperature, 0)
         worth = np.einsum("sa,sa->s", self._answers, values).take(self._situation.take(rows.next))
         target = config.reward_scale * rows.reward + config.discount * worth * (rows.next != END)
-        loss, gradient = squared_error(values, self._situation[: len(rows)], rows.action, target)
+        situation = self._situation[: len(rows)]
+        loss, gradient = squared_error(values, situation, rows.action, target, config.balance)
         self._optimiser.descend(outputs, gradient, config.rate_at(progress))
         return {"value_loss": loss}
 
@@ -178,12 +197,12 @@ class SoftResponse:
         return self._answers.take(self._situation[rows], axis=0)
 
     def state(self) -> dict[str, Any]:
-        schedules = [self.explorer.temperature, self.explorer.exploration]
+        schedules = [self._decisions, self.explorer.temperature, self.explorer.exploration]
         return {"optimiser": self._optimiser.state(), "schedules": schedules}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._optimiser.restore(state["optimiser"])
-        self.explorer.temperature, self.explorer.exploration = state["schedules"]
+        self._decisions, self.explorer.temperature, self.explorer.exploration = state["schedules"]
 
 
 class Anticipatory(Policy):

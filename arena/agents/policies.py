@@ -9,6 +9,7 @@ import numpy as np
 from arena.agents.agent_file import write_agent
 from arena.agents.networks import Architecture, Network, features
 from arena.core.distinct import distinct
+from arena.core.files import user_path
 from arena.core.policy import Policy, as_batch
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
@@ -59,7 +60,7 @@ class NetworkPolicy(Policy):
             "exploration": self.exploration,
             "weights": self.network.state(),
         }
-        write_agent(Path(path), self.spec, "network", self.origin, contents)
+        write_agent(user_path(path), self.spec, "network", self.origin, contents)
 
     @classmethod
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:

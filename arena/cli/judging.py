@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import arena
-from arena.cli.options import Game, Json, Plugins, Seed, Workers, count_option, load_plugins
+from arena.cli.options import Game, Json, Plugins, Seed, Workers, aside, count_option, load_plugins
 from arena.cli.output import print_json, print_table
 
 _ENTRANT = "A run folder, an agent file, random or rule."
@@ -22,7 +22,8 @@ def tournament(
 ) -> None:
     """Play a round robin. Each deal is replayed with the seats rotated."""
     load_plugins(plugin)
-    result = arena.evaluate(game, entrants, games, seed, workers)
+    with aside():
+        result = arena.evaluate(game, entrants, games, seed, workers)
     if as_json:
         return print_json(result)
     print(f"{result.game}: {result.payoff_unit} per game, over {result.deals:,} deals")
@@ -41,7 +42,8 @@ def exploit(
 ) -> None:
     """Compute exactly how much a best response wins against an entrant."""
     load_plugins(plugin)
-    result = arena.exploit(game, entrant)
+    with aside():
+        result = arena.exploit(game, entrant)
     if as_json:
         return print_json(result)
     print(f"Exploitability {result.exploitability:.6f} (NashConv {result.nash_conv:.6f}), exact")

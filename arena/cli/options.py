@@ -24,8 +24,13 @@ def count_option(help: str) -> typer.models.OptionInfo:
     return typer.Option(parser=_count, metavar="N", help=help)
 
 
+def aside() -> contextlib.AbstractContextManager[object]:
+    """Standard output is for the result, so whatever games and plugins print goes elsewhere."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
 def load_plugins(paths: list[Path] | None) -> None:
-    with contextlib.redirect_stdout(sys.stderr):  # standard output is for the result
+    with aside():
         for path in paths or ():
             load_plugin(path)
 

@@ -1,5 +1,6 @@
 """`arena train` and `arena resume`."""
 
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from arena.selfplay.runs import Run
 
 INTERRUPTED = 130
+_SETTING = re.compile(r"(agent|selfplay|train)\.\w+=")
 
 Games = Annotated[int | None, count_option("A budget in games.")]
 Steps = Annotated[int | None, count_option("A budget in moves, of all seats together.")]
@@ -53,9 +55,9 @@ def train(
 ) -> None:
     """Train an agent, by self-play or against fixed opponents."""
     more_opponents = context.args  # `--opponent rule random`
-    if more_opponents and not opponent:
+    if stray := [word for word in more_opponents if not opponent or _SETTING.match(word)]:
         raise arena.ArenaError(
-            f"Unexpected argument {more_opponents[0]!r}. A learner follows --agent, opponents "
+            f"Unexpected argument {stray[0]!r}. A learner follows --agent, opponents "
             "follow --opponent, and each setting needs its own --set."
         )
     load_plugins(plugin)

@@ -35,7 +35,9 @@ class Format:
         if not isinstance(document, dict) or document.get("format") != self.name:
             raise ArenaError(f"{path} is not an {self.name} file. Check the path.")
         version = document.get("version")
-        if version not in range(1, self.version + 1):
+        if not isinstance(version, int) or version < 1:
+            raise ArenaError(f"{path} is damaged: its format version is {version!r:.40}.")
+        if version > self.version:
             raise ArenaError(
                 f"{path} has format version {version!r}, and this arena reads up to "
                 f"{self.version}. Upgrade arena to open it."
@@ -70,14 +72,14 @@ class Format:
         return self.unstamp(document, path)
 
     @contextmanager
-    def parsing(self, path: Path, otherwise: str = "") -> Iterator[None]:
-        """Blame the file, or `otherwise`, for what goes wrong as its contents are taken apart."""
+    def parsing(self, path: Path) -> Iterator[None]:
+        """Blame the file for what goes wrong as its contents are taken apart."""
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise ArenaError(
-                f"{path} is a damaged {self.name} file{otherwise}: {' '.join(reason.split()):.300}"
+                f"{path} is a damaged {self.name} file: {' '.join(reason.split()):.300}"
             ) from error
 
 

@@ -12,6 +12,11 @@ PARTIAL = ".partial"
 """Ends the name of the hidden folder in which a file is written before it takes its place."""
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (an unknown user is no error here)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write. One rename then makes it `path`."""

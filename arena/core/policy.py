@@ -97,14 +97,14 @@ def ask(policy: Policy, obs: np.ndarray, legal: np.ndarray, player: np.ndarray) 
     return probabilities
 
 
-def check_seatable(policy: object, spec: GameSpec) -> Policy:
+def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
     """`policy` itself, if it is one and can play this game."""
     if not isinstance(policy, Policy):
         raise ArenaError(
-            f"{policy!r} is not a policy. Use arena.load(...), a learner's .explorer or "
+            f"{policy!r:.60} is not a policy. Use arena.load(...), a learner's .explorer or "
             ".snapshot(), a run's .policy, or a subclass of arena.Policy."
         )
-    if policy.spec:
+    if spec and policy.spec:
         spec.check_fits(policy.spec, policy.name)
     return policy
 

@@ -1,12 +1,21 @@
 """What a game looks like from outside."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from arena.core.errors import ArenaError, notify
+
+_checker: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_TIDIED: dict[str, Callable[[Any], Any]] = {
+    "actions": lambda names: tuple(map(str, range(names) if isinstance(names, int) else names)),
+    "obs_shape": lambda shape: np.atleast_1d(shape).tolist(),
+    "obs_dtype": lambda dtype: np.dtype(dtype).name,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +46,16 @@ class GameSpec:
     """By learner: default `agent.*` and `train.*` settings, and the default budget in `games`."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "actions", tuple(self.actions))
-        object.__setattr__(self, "obs_shape", tuple(self.obs_shape))
+        """Every field takes the form in which a file will store it and read it back."""
+        for each in fields(self):
+            given = getattr(self, each.name)
+            try:
+                value = _TIDIED.get(each.name, lambda same: same)(given)
+                object.__setattr__(self, each.name, _checker(each.type).validate_python(value))
+            except (TypeError, ValueError):
+                raise ArenaError(
+                    f"A game's {each.name} cannot be {given!r:.80}. See GameSpec in the manual."
+                ) from None
         object.__setattr__(self, "layout", self.layout or self.name.partition("(")[0])
         if min(self.seats, len(self.actions), *self.obs_shape, len(self.obs_shape)) < 1:
             raise ArenaError(f"{self.name} needs at least one seat, action and observed value.")
@@ -49,7 +66,7 @@ class GameSpec:
 
     @classmethod
     def from_stored(cls, stored: Any) -> "GameSpec":
-        return TypeAdapter(cls).validate_python(stored)
+        return cls(**stored)
 
     def check_fits(self, trained_on: "GameSpec", agent: str) -> None:
         """Refuse an agent whose observations or actions mean something else in this game."""

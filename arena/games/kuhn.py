@@ -104,7 +104,7 @@ def kuhn(
         payoff_unit="chips",
         tables=4096,
         tuned={
-            "nfsp": {"games": 10_000_000, "train.threads": 1},
+            "nfsp": {"games": 10_000_000, "agent.reward_scale": 8, "train.threads": 1},
             "dqn": {"games": 500_000, "train.threads": 1},
         },
     )

@@ -168,7 +168,7 @@ def leduc(
         obs_shape=(players + 2 * deck_size(players) + 4 * round_length(players),),
         payoff_range=(-MAX_STAKE, MAX_STAKE * (players - 1)),
         payoff_unit="chips",
-        tables=4096,
+        tables=16_384,
         tuned={
             "nfsp": {"games": 50_000_000, "train.threads": 1},
             "dqn": {"games": 1_000_000, "train.threads": 1},

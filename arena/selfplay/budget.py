@@ -21,6 +21,9 @@ class Budget:
     unit: Literal["games", "steps", "seconds"]
     amount: Annotated[float, Field(gt=0)]
 
+    def __str__(self) -> str:
+        return f"{self.amount:,.10g} {self.unit}"
+
     @staticmethod
     def given(games: int | None, steps: int | None, time: str | float | None) -> "Budget | None":
         if sum(limit is not None for limit in (games, steps, time)) > 1:

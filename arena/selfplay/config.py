@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import torch
 from pydantic import Field
@@ -18,6 +18,11 @@ from arena.selfplay.budget import Budget
 _DEFAULT_GAMES = 1_000_000
 _MIN_UPDATES = 256
 _MIN_TABLES = 16
+_GAMES_A_SECOND = 100_000  # of the fastest games; slower ones have few tables to begin with
+_ADJUSTABLE = [
+    f"train.{name}"
+    for name in ("threads", "evaluations", "evaluation_games", "snapshots", "checkpoint_seconds")
+]
 
 
 class TrainSettings(Settings):
@@ -39,8 +44,7 @@ class TrainSettings(Settings):
 
 class Opponent(Settings):
     name: str
-    copied: bool
-    """Whether the run folder holds a copy. If not, the name is built in or registered."""
+    source: Literal["copied", "built in", "registered"]
 
 
 class RunConfig(Settings):
@@ -60,6 +64,11 @@ class RunConfig(Settings):
     @property
     def train(self) -> TrainSettings:
         return TrainSettings.checked(section(self.settings, "train"), "setting", "train.")
+
+    def defining(self) -> dict[str, Any]:
+        """What cannot change once there is a checkpoint."""
+        fixed = self.model_dump(mode="json", include={"agent", "selfplay", "opponents", "seed"})
+        return fixed | {key: self.settings[key] for key in self.settings if key not in _ADJUSTABLE}
 
 
 def default_budget(spec: GameSpec, agent: str) -> Budget:
@@ -83,15 +92,18 @@ def train_settings(
 ) -> TrainSettings:
     given = section({**spec.tuned.get(agent, {}), **settings}, "train")
     train = TrainSettings.checked(given, "setting", "train.")
-    tables = spec.tables
-    if budget.unit != "seconds":
-        tables = min(tables, max(_MIN_TABLES, int(budget.amount) // _MIN_UPDATES))
     return train.model_copy(
         update={
-            "tables": train.tables or tables,
+            "tables": train.tables or min(spec.tables, _tables_for(budget)),
             "threads": train.threads or torch.get_num_threads(),
         }
     )
+
+
+def _tables_for(budget: Budget) -> int:
+    """A larger budget goes half into more lessons, and half into larger, steadier ones."""
+    games = budget.amount * (_GAMES_A_SECOND if budget.unit == "seconds" else 1)
+    return max(_MIN_TABLES, int(min(2 * games**0.5, games / _MIN_UPDATES)))
 
 
 def dotted(**sections: Settings) -> dict[str, Any]:

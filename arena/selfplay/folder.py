@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from arena.agents.agent_file import FILE_NAME
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import PARTIAL, cannot_write, write_text
+from arena.core.files import PARTIAL, cannot_write, user_path, write_text
 from arena.selfplay.config import RunConfig
 
 CONFIG = Format("arena run config", 1)
@@ -23,7 +23,7 @@ CHECKPOINT = Format("arena checkpoint", 1)
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(os.path.expanduser(path))  # noqa: PTH111 (an unknown user is no error)
+        self.path = user_path(path)
         self.config = self.path / "config.json"
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.agent = self.path / FILE_NAME
@@ -31,6 +31,7 @@ class RunFolder:
         self.curves = self.path / "curves.png"
         self._snapshots = self.path / "snapshots"
         self._opponents = self.path / "opponents"
+        self._starting = self.path / ".starting"
 
     @classmethod
     def unused(cls, game: str) -> Self:
@@ -52,6 +53,8 @@ class RunFolder:
                 f"{self.path} already holds a run. Go on with `arena resume {self.path}`, or "
                 "train into another folder."
             )
+        if self._starting.exists():
+            return
         files = (self.checkpoint, self.agent, self.metrics, self.curves)
         for path in (*files, self._snapshots, self._opponents):
             if os.path.lexists(path):
@@ -77,6 +80,16 @@ class RunFolder:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def starting(self, config: RunConfig) -> Iterator[None]:
+        """Write the config after what it needs. Until then, another start may take the folder."""
+        self.check_free()
+        self.checkpoint.unlink(missing_ok=True)
+        write_text(self._starting, "")
+        yield
+        self.write_config(config)
+        self._starting.unlink()
 
     def write_config(self, config: RunConfig) -> None:
         document = CONFIG.stamp(config.model_dump(mode="json"))

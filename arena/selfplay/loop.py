@@ -66,7 +66,9 @@ def _spend_budget(
         before = training.progress
         training.advance()
         # The clock starts after the first lesson, which may have had to compile.
-        start = time.monotonic() - training.seconds if start is None else start
+        if start is None:
+            start = time.monotonic() - training.seconds
+            training.start_lap()
         training.seconds = time.monotonic() - start
         if int(training.progress * train.evaluations) > int(before * train.evaluations):
             training.evaluate()
@@ -91,7 +93,7 @@ def _save(training: Training, folder: RunFolder) -> None:
 @contextmanager
 def _threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    torch.set_num_threads(count or before)
     try:
         yield
     finally:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arena.agents.entrants import Entrant, is_named, load
+from arena.agents.entrants import POLICIES, Entrant, is_built_in, load
 from arena.agents.learners import (
     LEARNERS,
     Learner,
@@ -82,9 +82,7 @@ def train(
         game=spec.name,
         agent=name,
         selfplay=selfplay or (None if opponents else "mirror"),
-        opponents=tuple(
-            Opponent(name=policy.name, copied=isinstance(policy, Saveable)) for policy in opponents
-        ),
+        opponents=tuple(_listed(policy, found) for policy in opponents),
         budget=budget,
         seed=seed,
         device=str(device),
@@ -95,13 +93,12 @@ def train(
     with make(found, config.train.tables, seed, workers) as env:
         training = Training(config, found, env, learner, opponents)
         with folder.locked():
-            folder.check_free()
-            for index, policy in enumerate(opponents):
-                if isinstance(policy, Saveable):
-                    policy.save(folder.opponent(index))
-            if learner is agent:  # it may have learned already, so its seed cannot rebuild it
-                loop.write_checkpoint(training, folder)
-            folder.write_config(config)
+            with folder.starting(config):
+                for index, policy in enumerate(opponents):
+                    if isinstance(policy, Saveable):
+                        policy.save(folder.opponent(index))
+                if learner is agent:  # it may have learned already, so its seed cannot rebuild it
+                    loop.write_checkpoint(training, folder)
             return _finish(training, folder, progress)
 
 
@@ -133,6 +130,11 @@ def resume(
                     "for bit like one that never stopped."
                 )
             if more:
+                if training.progress < 1:
+                    notify(
+                        f"The run had spent {training.progress:.0%} of its budget of "
+                        f"{config.budget}. It now ends after {more} more."
+                    )
                 budget = Budget(more.unit, getattr(training, more.unit) + more.amount)
                 training.config = config.model_copy(update={"budget": budget})
                 folder.write_config(training.config)
@@ -143,10 +145,16 @@ def resume(
 def _restore(training: Training, folder: RunFolder) -> None:
     if state := folder.read_checkpoint():
         with CHECKPOINT.parsing(folder.checkpoint):
-            trained_on = GameSpec.from_stored(state["game"])
+            trained_on, fixed = GameSpec.from_stored(state["game"]), dict(state["config"])
         training.spec.check_fits(trained_on, f"The run {folder.path}")
-        edited = f", or {folder.config.name} was changed and no longer fits it"
-        with CHECKPOINT.parsing(folder.checkpoint, edited):
+        now = training.config.defining()
+        for key in fixed | now:
+            if now.get(key) != fixed.get(key):
+                raise ArenaError(
+                    f"{folder.config} was changed: {key} is {now.get(key)!r}, and the run began "
+                    f"with {fixed.get(key)!r}. Change it back, or train a new run."
+                )
+        with CHECKPOINT.parsing(folder.checkpoint):
             training.restore(state)
 
 
@@ -174,12 +182,20 @@ def _learner(
     return agent
 
 
+def _listed(policy: Policy, game: Game) -> Opponent:
+    if isinstance(policy, Saveable):
+        return Opponent(name=policy.name, source="copied")
+    return Opponent(
+        name=policy.name, source="built in" if is_built_in(policy, game) else "registered"
+    )
+
+
 def _opponent(folder: RunFolder, game: Game, index: int, opponent: Opponent) -> Policy:
-    if not (opponent.copied or is_named(opponent.name, game)):
+    if opponent.source == "registered" and opponent.name not in POLICIES.names():
         raise ArenaError(
             f"This run's opponent {opponent.name!r} is Python code, which a run folder cannot "
             f"hold. Supply it with arena.register('policy', {opponent.name!r}, ...) or --plugin."
         )
-    policy = load(folder.opponent(index) if opponent.copied else opponent.name, game)
+    policy = load(folder.opponent(index) if opponent.source == "copied" else opponent.name, game)
     policy.name = opponent.name
     return policy

@@ -29,6 +29,7 @@ class Training:
         self.spec = game.spec
         self.seconds = 0.0
         self.metrics: list[Row] = []
+        self._lap = 0, 0.0
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
         scheme = find_scheme(config.selfplay, opponents, env.spec, env.tables)
         self._recorder = Recorder(env.spec, env.tables, learner.whole_games)
@@ -64,7 +65,7 @@ class Training:
             self._collector.advance()
         with np.errstate(over="ignore", invalid="ignore"):  # reported below, in plainer words
             losses = self.learner.learn(self._recorder.take(), progress)
-        for name, loss in losses.items():
+        for name, loss in (losses or {}).items():
             if not math.isfinite(loss):
                 raise Diverged(f"The {name.replace('_', ' ')} turned NaN or infinite.")
             self._losses[name][0] += loss
@@ -72,23 +73,28 @@ class Training:
 
     def evaluate(self) -> None:
         """Add a row to the metrics. Speed and losses are means since the last row."""
-        last = self.metrics[-1] if self.metrics else {"games": 0, "seconds": 0}
-        elapsed = self.seconds - last["seconds"]
+        games, seconds = self.games - self._lap[0], self.seconds - self._lap[1]
         self.metrics.append(
             {
                 "games": self.games,
                 "steps": self.steps,
                 "seconds": round(self.seconds, 4),
                 **self.judge(self.learner.snapshot()),
-                "games_per_second": round((self.games - last["games"]) / max(elapsed, 1e-4), 1),
+                "games_per_second": round(games / max(seconds, 1e-4), 1),
                 **{name: total / count for name, (total, count) in self._losses.items()},
             }
         )
         self._losses.clear()
+        self.start_lap()
+
+    def start_lap(self) -> None:
+        """Measure the speed from here."""
+        self._lap = self.games, self.seconds
 
     def state(self) -> dict[str, Any]:
         return {
             "game": self.spec.stored(),
+            "config": self.config.defining(),
             "seconds": self.seconds,
             "metrics": self.metrics,
             "losses": self._losses,

@@ -78,3 +78,15 @@ def test_what_is_missing_is_named():
     for entrant, message in [("empty", "holds no agent"), ("rule", "game="), ("x", "Unknown")]:
         with pytest.raises(arena.ArenaError, match=message):
             arena.load(entrant)
+
+
+def test_the_home_folder_is_understood_in_saving_as_in_loading(leduc_run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    leduc_run.policy.save("~/mine.safetensors")
+    assert (tmp_path / "home/mine.safetensors").exists()
+    assert arena.load("~/mine.safetensors").game == leduc_run.policy.game
+
+
+def test_what_is_no_entrant_is_not_loaded():
+    with pytest.raises(arena.ArenaError, match="not a policy"):
+        arena.load(None)

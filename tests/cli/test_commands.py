@@ -28,9 +28,20 @@ def test_train_resume_and_judge(cli):
     assert "NashConv" in cli("exploit", "kuhn", "runs/kuhn/agent.safetensors").out
 
 
+CHATTY = """
+import arena
+print("loading")
+class Chatty(arena.Policy):
+    def probabilities(self, obs, legal, player):
+        print("thinking")
+        return legal / 2
+arena.register("policy", "chatty", Chatty())
+"""
+
+
 def test_json_is_all_that_is_printed(cli):
-    Path("chatty.py").write_text("print('hello')")
-    judged = json.loads(cli("exploit", "kuhn", "random", "--json", "--plugin", "chatty.py").out)
+    Path("chatty.py").write_text(CHATTY)
+    judged = json.loads(cli("exploit", "kuhn", "chatty", "--json", "--plugin", "chatty.py").out)
     assert judged["exact"] is True
     assert (judged["nash_conv"], judged["exploitability"]) == pytest.approx((11 / 12, 11 / 24))
     result = json.loads(cli("tournament", "leduc", "random", "rule", "--games", 999, "--json").out)

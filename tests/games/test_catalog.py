@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from toys import walk
 
@@ -58,3 +59,16 @@ def test_a_registered_function_gives_its_parameters_as_options():
 def test_a_bad_registration_is_refused(kind, name, thing, message):
     with pytest.raises(arena.ArenaError, match=message):
         arena.register(kind, name, thing)
+
+
+def test_a_spec_takes_the_form_that_its_files_read_back():
+    loose = {"actions": range(2), "obs_shape": 2, "obs_dtype": np.uint8}
+    run = arena.train(walk(spec=loose), games=50, progress=False)
+    spec = arena.load(run.path).spec
+    assert (spec.actions, spec.obs_shape, spec.obs_dtype) == (("0", "1"), (2,), "uint8")
+
+
+@pytest.mark.parametrize("bad", [{"rules_version": "1.1"}, {"obs_dtype": "bytes8"}, {"seats": 1.5}])
+def test_an_impossible_spec_is_refused_at_once(bad):
+    with pytest.raises(arena.ArenaError, match=next(iter(bad))):
+        walk(spec=bad)

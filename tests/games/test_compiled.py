@@ -21,10 +21,17 @@ print(env.step([0]).rewards[0, 0])
 """
 
 
-def test_an_edit_to_a_helper_in_another_file_is_compiled(tmp_path, python):
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "FACTOR = {}\ndef prize(): return 3 * FACTOR",
+        "import enum\nclass Stake(enum.IntEnum): HIGH = {}\ndef prize(): return 3*Stake.HIGH.value",
+    ],
+)
+def test_an_edit_to_a_helper_in_another_file_is_compiled(tmp_path, python, helper):
     (tmp_path / "rules.py").write_text(RULES)
     for factor in (2, 30):
-        (tmp_path / "prizes.py").write_text(f"FACTOR = {factor}\ndef prize(): return 3 * FACTOR")
+        (tmp_path / "prizes.py").write_text(helper.format(factor))
         assert float(python("-B", "rules.py")) == 3 * factor
 
 
@@ -42,6 +49,18 @@ def test_the_largest_tables_stay_within_their_arrays_and_payoff_range(game):
     _, payoffs = env.run([arena.load("random")] * 9 + [arena.load("rule", game)])
     low, high = env.spec.payoff_range
     assert low == payoffs.min() and high / 2 < payoffs.max() <= high
+
+
+def test_rules_that_divide_by_zero_or_draw_from_nothing_get_an_error():
+    def deal(table, chance):
+        arena.draw(chance, table.player)
+
+    def observe(table, seat, obs):
+        obs[0] = 1 // seat
+
+    for rule, message in (({"deal": deal}, "no outcomes"), ({"observe": observe}, "by zero")):
+        with pytest.raises(arena.ArenaError, match=message):
+            arena.make(walk(**rule), tables=4).reset()
 
 
 def test_rules_that_numba_cannot_compile_get_an_error():

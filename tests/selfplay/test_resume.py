@@ -130,6 +130,9 @@ def edit_config(**changes):
         (lambda: Path("run/config.json").write_text("{"), "not valid JSON"),
         (lambda: Path("run/config.json").unlink(), "holds no run"),
         (lambda: edit_config(version=9), "Upgrade arena"),
+        (lambda: edit_config(version="1"), "damaged: its format version"),
+        (lambda: edit_config(seed=8), "changed: seed is 8"),
+        (lambda: edit_config(settings={"agent.activation": "tanh"}), "changed: agent.activation"),
         (lambda: edit_config(game="leduc"), "cannot play leduc"),
         (lambda: edit_config(settings={"agent.hidden": [3]}), "config.json was changed"),
         (lambda: edit_config(budget={"unit": "games", "amount": 0}), "budget"),
@@ -141,6 +144,34 @@ def test_a_damaged_run_is_refused_and_left_alone(run, damage, message):
     with pytest.raises(arena.ArenaError, match=message):
         resume(games=100)
     assert contents("run") == before
+
+
+def test_what_does_not_define_a_run_may_be_edited(run):
+    edit_config(settings={"train.threads": 0}, budget={"unit": "games", "amount": 3000})
+    assert resume().metrics[-1]["games"] >= 3000
+
+
+def test_a_budget_for_an_unfinished_run_says_what_it_replaces(run):
+    edit_config(budget={"unit": "games", "amount": 20_000})
+    with pytest.warns(Notice, match=r"10% of its budget of 20,000 games.*100 games more"):
+        assert resume(games=100).metrics[-1]["games"] < 2200
+
+
+def test_a_start_that_was_killed_before_its_config_can_be_repeated(run, monkeypatch):
+    options = {"opponent": "run", "games": 100, "out": "second", "progress": False}
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(RunFolder, "write_config", lambda *_: sys.exit())
+        arena.train("kuhn", **options)
+    assert Path("second/opponents").exists()
+    assert arena.train("kuhn", **options).metrics[-1]["games"] >= 100
+
+
+def test_a_bot_does_not_stand_in_for_a_policy_with_its_name():
+    namesake = Always(0)
+    namesake.name = "rule"
+    arena.train("kuhn", opponent=namesake, games=100, out="run", progress=False)
+    with pytest.raises(arena.ArenaError, match="is Python code"):
+        resume(games=10)
 
 
 def test_two_processes_cannot_train_in_one_folder(run):

@@ -4,6 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from arena.core.errors import ArenaError
+
 Chance: TypeAlias = Any
 """A record of `CHANCE`. Rules only pass it on to `draw`."""
 
@@ -24,6 +26,8 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 def draw(chance: Chance, outcomes: int) -> int:
     """One of 0 to `outcomes - 1`, each as likely as the others."""
+    if outcomes < 1:
+        raise ArenaError("This game's rules draw from no outcomes. Is the deck empty?")
     if chance.listing:
         chance.draws += 1
         if chance.draws > MAX_LISTED_DRAWS:

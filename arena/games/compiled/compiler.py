@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from enum import Enum
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -60,6 +61,8 @@ def _explained(loop: Callable[..., Any]) -> Callable[..., Any]:
             raise ArenaError(
                 f"Numba cannot compile this game's rules: the table has no field {error}."
             ) from None
+        except ZeroDivisionError:
+            raise ArenaError("This game's rules divide by zero.") from None
         except IndexError:
             raise ArenaError(
                 "This game's rules index past the end of an array. Check the sizes of the "
@@ -91,6 +94,9 @@ def _describe(value: Any, functions: list[Any]) -> Iterator[bytes]:
     elif isinstance(value, tuple):
         for item in value:
             yield from _describe(item, functions)
+    elif isinstance(value, type):  # numba knows enumerations and named tuples
+        members = list(value) if issubclass(value, Enum) else getattr(value, "_fields", ())
+        yield f"{value.__name__}{members},".encode()
     elif isinstance(value, np.ndarray):
         yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
     else:

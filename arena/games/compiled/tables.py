@@ -18,7 +18,7 @@ class CompiledTables:
     def __init__(self, game: "CompiledGame", tables: int, seed: int) -> None:
         self._game = game
         self._key = np.uint64(subseed(seed, "chance"))
-        self._tables = np.zeros(tables, game.blank.dtype)
+        self._tables: np.ndarray = np.zeros(tables, game.blank.dtype)
         self._progress = np.zeros(tables, PROGRESS)
         self._chance = np.zeros(1, CHANCE)
 
