@@ -89,7 +89,7 @@ def squared_error(
     """
     cell = situation * values.shape[1] + action
     errors = values.take(cell).astype(float) - target
-    gradient = np.bincount(cell, errors, values.size)
+    gradient: np.ndarray = np.bincount(cell, errors, values.size)
     if balance:
         gradient /= np.maximum(np.bincount(cell, minlength=values.size), 1) ** balance
     return float(np.square(errors).mean()), gradient.reshape(values.shape) / len(errors)
