@@ -7,7 +7,8 @@ RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 demo: .venv/installed
 	$(BIN)/arena train leduc --time 60s --out $(RUN)
 	$(BIN)/arena exploit leduc $(RUN)
-	$(BIN)/arena tournament leduc $(RUN) rule random
+	$(BIN)/arena tournament leduc $(RUN) rule
+	$(BIN)/arena tournament leduc $(RUN) random
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
