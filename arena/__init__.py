@@ -14,17 +14,27 @@ _HOMES = {
     "Env": "envs.env",
     "GameSpec": "core.spec",
     "IllegalAction": "core.errors",
-    "OVER": "games.compiled.rules",
+    "OVER": "core.step",
     "Policy": "core.policy",
+    "PythonGame": "games.python.game",
+    "PythonTable": "games.python.table",
     "check_game": "envs.contract",
     "draw": "games.compiled.chance",
     "evaluate": "tournament.round_robin",
     "exploit": "tournament.exploitability",
+    "from_openspiel_bot": "interop.openspiel",
+    "from_pettingzoo": "interop.pettingzoo",
+    "from_rlcard_agent": "interop.rlcard",
     "learner": "agents.learners",
     "load": "agents.entrants",
     "make": "envs.env",
     "register": "plugins",
     "resume": "selfplay.runs",
+    "to_gymnasium": "interop.gymnasium",
+    "to_openspiel_bot": "interop.openspiel",
+    "to_openspiel_policy": "interop.openspiel",
+    "to_pettingzoo": "interop.pettingzoo",
+    "to_rlcard_agent": "interop.rlcard",
     "train": "selfplay.runs",
 }
 __all__ = list(_HOMES)
@@ -36,12 +46,22 @@ if TYPE_CHECKING:
     from arena.core.errors import IllegalAction as IllegalAction
     from arena.core.policy import Policy as Policy
     from arena.core.spec import GameSpec as GameSpec
+    from arena.core.step import OVER as OVER
     from arena.envs.contract import check_game as check_game
     from arena.envs.env import Env as Env
     from arena.envs.env import make as make
     from arena.games.compiled.chance import draw as draw
     from arena.games.compiled.game import CompiledGame as CompiledGame
-    from arena.games.compiled.rules import OVER as OVER
+    from arena.games.python.game import PythonGame as PythonGame
+    from arena.games.python.table import PythonTable as PythonTable
+    from arena.interop.gymnasium import to_gymnasium as to_gymnasium
+    from arena.interop.openspiel import from_openspiel_bot as from_openspiel_bot
+    from arena.interop.openspiel import to_openspiel_bot as to_openspiel_bot
+    from arena.interop.openspiel import to_openspiel_policy as to_openspiel_policy
+    from arena.interop.pettingzoo import from_pettingzoo as from_pettingzoo
+    from arena.interop.pettingzoo import to_pettingzoo as to_pettingzoo
+    from arena.interop.rlcard import from_rlcard_agent as from_rlcard_agent
+    from arena.interop.rlcard import to_rlcard_agent as to_rlcard_agent
     from arena.plugins import register as register
     from arena.selfplay.runs import resume as resume
     from arena.selfplay.runs import train as train

@@ -24,6 +24,8 @@ def register(kind: str, name: str, thing: Any) -> None:
 
 def load_plugin(path: Path) -> None:
     """Run a Python file for what it registers. It may import the files beside it."""
+    import cloudpickle
+
     if not path.is_file():
         raise ArenaError(f"There is no plugin file {path}. Check the path.")
     file = path.resolve()
@@ -32,6 +34,7 @@ def load_plugin(path: Path) -> None:
     spec = importlib.util.spec_from_file_location(name, file, loader=loader)
     assert spec is not None
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    cloudpickle.register_pickle_by_value(module)  # a worker could not import it
     sys.path.append(str(file.parent))
     try:
         loader.exec_module(module)

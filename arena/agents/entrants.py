@@ -10,6 +10,7 @@ import numpy as np
 from arena.agents.agent_file import FILE_NAME, read_agent
 from arena.core.errors import ArenaError, unknown
 from arena.core.files import user_path
+from arena.core.literals import parse_name
 from arena.core.policy import Policy, check_seatable
 from arena.core.registry import Registry
 from arena.games.catalog import find_game
@@ -46,7 +47,8 @@ def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
 
 def is_built_in(policy: Policy, game: Game) -> bool:
     """Whether its name finds it again, with no file and nothing registered."""
-    return type({RANDOM.name: RANDOM, **game.bots()}.get(policy.name)) is type(policy)
+    named = {RANDOM.name: RANDOM, **game.bots()}.get(policy.name.partition("(")[0])
+    return type(named) is type(policy)
 
 
 def _find(entrant: Entrant, game: Game | None) -> Policy:
@@ -56,7 +58,10 @@ def _find(entrant: Entrant, game: Game | None) -> Policy:
     if entrant in POLICIES.names():
         policy = copy.copy(POLICIES.get(str(entrant)))
     elif isinstance(entrant, str) and entrant in bots:
-        policy = bots[entrant]
+        policy = copy.copy(bots[entrant])
+    elif isinstance(entrant, str) and entrant.endswith(")") and entrant.partition("(")[0] in bots:
+        name, options = parse_name(entrant)
+        policy = bots[name].with_options(options)
     else:
         policy = read_agent(_agent_path(entrant, game))
     policy.name = os.fspath(entrant)
@@ -74,8 +79,8 @@ def _agent_path(entrant: str | os.PathLike[str], game: Game | None) -> Path:
             f"The folder {path} holds no {FILE_NAME}. Name a run folder or an agent file; a run "
             "that stopped before it saved an agent goes on with `arena resume`."
         )
-    if game is None and entrant == "rule":
-        raise ArenaError("Each game has its own rule bot. Name one: load('rule', game='leduc').")
+    if game is None and entrant in ("rule", "mcts"):
+        raise ArenaError(f"Each game has its own bots. Name one: load({entrant!r}, game=...).")
     nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")]
     choices = [*POLICIES.names(), *(game.bots() if game else ())]
     choices += [other.removesuffix(os.sep + FILE_NAME) for other in sorted(nearby)[:20]]

@@ -158,4 +158,5 @@ class Optimiser:
 
 
 def _input_width(spec: GameSpec) -> int:
-    return math.prod(spec.obs_shape) + (0 if spec.obs_shows_seat or spec.seats == 1 else spec.seats)
+    needs_seat = spec.seats > 1 and not (spec.obs_shows_seat or spec.seats_alike)
+    return math.prod(spec.obs_shape) + needs_seat * spec.seats

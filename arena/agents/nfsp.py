@@ -23,7 +23,7 @@ from arena.agents.buffers import Reservoir
 from arena.agents.dqn import DQN, ReplaySettings
 from arena.agents.networks import Activation, Network, Optimiser, features, find_device
 from arena.agents.policies import NetworkPolicy
-from arena.core.distinct import distinct
+from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn
 from arena.core.sampling import softmax
@@ -139,7 +139,7 @@ class NFSP:
         outputs, logits = self._average.network.trace(batch["inputs"].take(first, axis=0))
         played = softmax(logits, batch["legal"].take(first, axis=0), 1.0, 0.0)
         count = np.bincount(situation)[:, None]
-        chosen = np.stack([np.bincount(situation, column) for column in batch["chosen"].T], axis=1)
+        chosen = totals(batch["chosen"], situation, len(first))
         wanted, weight = chosen / count, count ** (1 - self.config.balance)
         weight = weight / weight.sum()
         rate = self.config.average_learning_rate * between(1, 0.01, self._clock.progress)

@@ -8,15 +8,15 @@ import arena
 from arena.cli.options import Game, Json, Plugins, Seed, Workers, aside, count_option, load_plugins
 from arena.cli.output import print_json, print_table
 
-_ENTRANT = "A run folder, an agent file, random or rule."
+_ENTRANT = "A run folder, an agent file, random, or a bot such as rule."
 
 
 def tournament(
     game: Game,
     entrants: Annotated[list[str], typer.Argument(metavar="ENTRANT...", help=_ENTRANT)],
-    games: Annotated[int, count_option("Games for each line-up.")] = 100_000,
+    games: Annotated[int | None, count_option("Games for each line-up.")] = None,
     seed: Seed = 0,
-    workers: Workers = 0,
+    workers: Workers = None,
     as_json: Json = False,
     plugin: Plugins = None,
 ) -> None:

@@ -3,31 +3,50 @@
 import inspect
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from arena.cli.options import Plugins, load_plugins
+import typer
+
+from arena.cli.options import Plugins, aside, load_plugins
 from arena.cli.output import print_table
+from arena.core.errors import ArenaError
 
 if TYPE_CHECKING:
     from arena.core.settings import Settings
+    from arena.games.game import Game
 
 
-def games(plugin: Plugins = None) -> None:
+def games(
+    game: Annotated[
+        str | None, typer.Argument(help="One game to describe, or one library to list.")
+    ] = None,
+    plugin: Plugins = None,
+) -> None:
     """List the games, with their options and defaults."""
-    from arena.games.catalog import GAMES, find_game, options_of
+    from arena.games.catalog import GAMES, LIBRARIES, find_game, options_of
 
     load_plugins(plugin)
+    if game and game.rstrip(":") in LIBRARIES:
+        return _print_library(game.rstrip(":"))
+    if game:
+        with aside():
+            found = find_game(game)
+        print(found.spec.name)
+        return _print_game(found)
     for name in GAMES.names():
         options = options_of(name)
         _print_entry(name, GAMES.get(name), options, "")
         if not any(field.is_required() for field in options.model_fields.values()):
-            game = find_game(name)
-            print(f"  Actions: {', '.join(game.spec.actions)}.")
-            print(f"  Entrants: {', '.join(['random', *game.bots()])}.")
-            print(f"  Default learner: {game.spec.learner}.")
-            for learner, tuned in game.spec.tuned.items():
-                print(f"  Defaults for {learner}: {_assignments(tuned)}")
+            _print_game(find_game(name))
         print()
+    for name in LIBRARIES:
+        try:
+            _print_library(name)
+        except ArenaError as error:
+            print(f"{name}: {error}")
+        print()
+    print("An observation tensor may forget history; an information-state tensor does not.")
+    print("`arena games GAME` describes one game, with its options.")
 
 
 def agents(plugin: Plugins = None) -> None:
@@ -41,6 +60,27 @@ def agents(plugin: Plugins = None) -> None:
         print()
     _print_entry("Every run", None, TrainSettings, "train.")
     print("\nChange one with --set key=value. `arena games` shows each game's own defaults.")
+
+
+def _print_library(name: str) -> None:
+    from arena.games.catalog import library
+
+    print_table(
+        ((f"{name}:{game}", words) for game, words in library(name).listing().items()), "<<"
+    )
+
+
+def _print_game(game: "Game") -> None:
+    spec = game.spec
+    teams = f", on the sides {list(spec.teams)}" if spec.sides < spec.seats else ""
+    shape = " x ".join(map(str, spec.obs_shape))
+    print(f"  Seats: {spec.seats}{teams}.")
+    print(f"  Observation: {shape} values; {spec.observation}".removesuffix("; ") + ".")
+    print(f"  Actions: {', '.join(spec.actions) if spec.names_actions else len(spec.actions)}.")
+    print(f"  Entrants: {', '.join(['random', *game.bots()])}.")
+    print(f"  Default learner: {spec.learner}.")
+    for learner, tuned in spec.tuned.items():
+        print(f"  Defaults for {learner}: {_assignments(tuned)}")
 
 
 def _print_entry(name: str, thing: Any, settings: "type[Settings]", prefix: str) -> None:

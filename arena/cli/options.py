@@ -35,9 +35,12 @@ def load_plugins(paths: list[Path] | None) -> None:
             load_plugin(path)
 
 
-Game = Annotated[str, typer.Argument(help="A game, such as leduc or 'leduc(players=3)'.")]
+Game = Annotated[str, typer.Argument(help="A game, such as 'leduc(players=3)' or rlcard:uno.")]
 Seed = Annotated[int, typer.Option(metavar="S", help="Fixes the deals and every random choice.")]
-Workers = Annotated[int, typer.Option(metavar="N", help="Subprocesses that run the tables.")]
+Workers = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Subprocesses that run the tables."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Plugins = Annotated[
     list[Path] | None,

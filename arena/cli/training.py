@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import arena
-from arena.cli.options import Game, Plugins, Seed, Workers, count_option, load_plugins
+from arena.cli.options import Game, Plugins, Seed, Workers, aside, count_option, load_plugins
 from arena.core.literals import parse_assignments
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def train(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="A setting from `arena agents`."),
     ] = None,
-    workers: Workers = 0,
+    workers: Workers = None,
     device: Annotated[str, typer.Option(metavar="D", help="cpu, cuda or cuda:N.")] = "cpu",
     plugin: Plugins = None,
 ) -> None:
@@ -87,16 +87,22 @@ def resume(
     device: Annotated[
         str | None, typer.Option(metavar="D", help="Another device than the run's own.")
     ] = None,
+    workers: Workers = None,
     plugin: Plugins = None,
 ) -> None:
     """Go on with a run from its checkpoint. With a budget, train for that much more."""
     load_plugins(plugin)
-    _report(lambda: arena.resume(folder, games=games, steps=steps, time=time, device=device))
+    _report(
+        lambda: arena.resume(
+            folder, games=games, steps=steps, time=time, device=device, workers=workers
+        )
+    )
 
 
 def _report(work: "Callable[[], Run]") -> None:
     try:
-        run = work()
+        with aside():
+            run = work()
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}".rstrip(), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None

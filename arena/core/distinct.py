@@ -25,6 +25,16 @@ def distinct(obs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return _distinct(rows, np.ascontiguousarray(legal))
 
 
+@njit(cache=True, nogil=True)
+def totals(rows: np.ndarray, inverse: np.ndarray, situations: int) -> np.ndarray:
+    """The sum of the rows of each situation."""
+    sums = np.zeros((situations, rows.shape[1]))
+    for row, situation in enumerate(inverse):
+        for column in range(rows.shape[1]):
+            sums[situation, column] += rows[row, column]
+    return sums
+
+
 @intrinsic
 def _word(_: Any, rows: Any, offset: Any) -> Any:
     """The eight bytes at any offset into a contiguous array, as one number."""

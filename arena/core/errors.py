@@ -2,8 +2,14 @@
 
 import difflib
 import numbers
+import os
+import traceback
 import warnings
 from collections.abc import Iterable
+from pathlib import Path
+
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
+_LISTED = 40  # more choices than this would bury the message
 
 
 class ArenaError(ValueError):
@@ -22,8 +28,20 @@ class Notice(UserWarning):
     """Something that the user should know, and that does not stop the work."""
 
 
+class GameFailed(ArenaError):
+    """A game's own code raised an error, or its worker died or hung."""
+
+
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=3)
+
+
+def described(error: BaseException) -> str:
+    """An error of someone else's code, on one line, with the place where it was raised."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith(_PACKAGE)]
+    place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split()):.300}{place}"
 
 
 def unknown(what: str, name: object, choices: Iterable[str], hint: str = "") -> ArenaError:
@@ -34,7 +52,8 @@ def unknown(what: str, name: object, choices: Iterable[str], hint: str = "") -> 
     parts = [
         f"Unknown {what} {typed!r}.",
         f"Did you mean {nearest[0]!r}?" if nearest else "",
-        f"Choose from: {', '.join(names)}." if names else "There are none.",
+        f"Choose from: {', '.join(names)}." if 0 < len(names) <= _LISTED else "",
+        "" if names else "There are none.",
         hint,
     ]
     return ArenaError(" ".join(part for part in parts if part))

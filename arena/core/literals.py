@@ -12,7 +12,7 @@ _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 def parse_name(text: str) -> tuple[str, dict[str, Any]]:
     """`leduc(players=3)` as `("leduc", {"players": 3})`."""
-    name, bracket, rest = _bounded(text).partition("(")
+    name, bracket, rest = bounded(text).partition("(")
     if not bracket:
         return name, {}
     try:
@@ -39,7 +39,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     """`key=value` pairs as a dict. A value that is no number, list or truth value is text."""
     values: dict[str, Any] = {}
     for assignment in assignments:
-        key, equals, value = (part.strip() for part in _bounded(assignment).partition("="))
+        key, equals, value = (part.strip() for part in bounded(assignment).partition("="))
         if not (key and equals and value):
             raise ArenaError(
                 f"Cannot read the setting {assignment!r}. Write key=value, as in "
@@ -52,7 +52,8 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return values
 
 
-def _bounded(text: str) -> str:
+def bounded(text: str) -> str:
+    """Without spaces around it, unless it is too long."""
     if len(text) > MAX_LENGTH:
         raise ArenaError(f"{text[:40]!r}... is longer than the limit of {MAX_LENGTH} characters.")
     return text.strip()
@@ -70,3 +71,8 @@ def _spelled(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_spelled, value))}]"
     return repr(value)
+
+
+def round_count(count: float) -> int:
+    """To one significant digit, for a default that people will read."""
+    return round(float(f"{count:.1g}"))

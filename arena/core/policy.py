@@ -1,8 +1,8 @@
 """Policies say how to play. Actors do the playing, and hold whatever lasts one game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,11 +11,15 @@ from arena.core.errors import ArenaError
 from arena.core.sampling import check_probabilities, sample
 from arena.core.spec import GameSpec
 
+_COSTLY_SLOWDOWN = 500
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:
     """The decisions that one actor faces in one step, a row for each."""
 
+    native: Callable[[np.ndarray], list[Any]]
+    """Gives tables as their own library holds them, for that library's bots."""
     obs: np.ndarray
     legal: np.ndarray
     player: np.ndarray
@@ -58,6 +62,8 @@ class Policy(ABC):
     name: str = "policy"
     spec: GameSpec | None = None
     """The game that it was made for, unless it can play any."""
+    costly: bool = False
+    """It takes long over a move, so nothing plays it unasked."""
 
     @property
     def game(self) -> str | None:
@@ -72,6 +78,10 @@ class Policy(ABC):
 
     def actor(self, tables: int, seats: int) -> Actor:
         return Sampler(self)
+
+    def with_options(self, options: Mapping[str, Any]) -> "Policy":
+        """The bot that a name such as `mcts(simulations=100)` stands for."""
+        raise ArenaError(f"The entrant {self.name} takes no options.")
 
 
 class Sampler:
@@ -90,7 +100,9 @@ class Sampler:
         pass
 
 
-def ask(policy: Policy, obs: np.ndarray, legal: np.ndarray, player: np.ndarray) -> np.ndarray:
+def ask(
+    policy: Policy, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None
+) -> np.ndarray:
     """A policy's probabilities, checked."""
     probabilities = np.asarray(policy.probabilities(obs, legal, player))
     check_probabilities(probabilities, legal, policy.name)
@@ -107,6 +119,12 @@ def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
     if spec and policy.spec:
         spec.check_fits(policy.spec, policy.name)
     return policy
+
+
+def slowed_by(policies: Iterable[Policy], spec: GameSpec) -> GameSpec:
+    """The spec with a guess at the game's speed that allows for these players."""
+    slowdown = _COSTLY_SLOWDOWN if any(policy.costly for policy in policies) else 1
+    return replace(spec, games_a_second=spec.games_a_second / slowdown)
 
 
 def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarray]:

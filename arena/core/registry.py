@@ -12,8 +12,8 @@ T = TypeVar("T")
 class Registry(Generic[T]):
     """Built-in entries are `module:attribute` paths, imported on first use."""
 
-    def __init__(self, kind: str, built_in: dict[str, str]) -> None:
-        self._kind = kind
+    def __init__(self, kind: str, built_in: dict[str, str], hint: str = "") -> None:
+        self._kind, self._hint = kind, hint
         self._built_in = built_in
         self._added: dict[str, T] = {}
 
@@ -36,4 +36,4 @@ class Registry(Generic[T]):
         if name in self._added:
             return self._added[name]
         hint = "Your own needs arena.register(...), or --plugin FILE on the command line."
-        raise unknown(self._kind, name, self.names(), hint)
+        raise unknown(self._kind, name, self.names(), f"{self._hint} {hint}".strip())

@@ -1,7 +1,7 @@
 """What a game looks like from outside."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import Any
 
@@ -33,13 +33,23 @@ class GameSpec:
     obs_dtype: str = "uint8"
     obs_shows_seat: bool = True
     """If not, networks get the seat as a further input."""
+    seats_alike: bool = False
+    """The observation is all that any seat needs, so networks never get the seat."""
+    observation: str = field(default="", compare=False)
+    """A few words on what an observation holds."""
+    teams: tuple[int, ...] = ()
+    """The side that each seat plays for, counted from 0. By default each plays for itself."""
     payoff_unit: str = "points"
     zero_sum: bool = True
     rules_version: int = 1
     layout: str = ""
     """Shared by games whose observations and actions mean the same. By default the bare name."""
-    tables: int = 1024
-    """How many tables an environment opens unless told otherwise."""
+    replayable: bool = True
+    """Whether a deal goes the same way again under the same actions."""
+    tables: int = 0
+    """How many tables an environment opens unless told otherwise. 0 leaves it to the game."""
+    games_a_second: float = field(default=0, compare=False)
+    """A rough guess at its speed in training, which sizes default budgets and tournaments."""
     learner: str = "nfsp"
     """The default learner for self-play."""
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False, repr=False)
@@ -59,10 +69,46 @@ class GameSpec:
         object.__setattr__(self, "layout", self.layout or self.name.partition("(")[0])
         if min(self.seats, len(self.actions), *self.obs_shape, len(self.obs_shape)) < 1:
             raise ArenaError(f"{self.name} needs at least one seat, action and observed value.")
+        object.__setattr__(self, "teams", self.teams or tuple(range(self.seats)))
+        if len(self.teams) != self.seats or set(self.teams) != set(range(self.sides)):
+            raise ArenaError(
+                f"The teams of {self.name} must give each of its {self.seats} seats a side, "
+                f"counted from 0 without a gap, not {self.teams}."
+            )
+        if min(self.tables, self.games_a_second) < 0:
+            raise ArenaError(f"The tables and games_a_second of {self.name} cannot be negative.")
+
+    @property
+    def sides(self) -> int:
+        return len(set(self.teams))
+
+    @property
+    def opposed(self) -> tuple[int, ...]:
+        """The teams in a game with other players. Where all seats cooperate, those are partners."""
+        return self.teams if self.sides > 1 else tuple(range(self.seats))
+
+    @property
+    def tables_for_agents(self) -> int:
+        """As many as its default learner trains on: networks may want more than the game does."""
+        return self.tuned.get(self.learner, {}).get("train.tables") or self.tables
+
+    @property
+    def names_actions(self) -> bool:
+        return any(name != str(number) for number, name in enumerate(self.actions))
+
+    def with_defaults(self, **defaults: Any) -> "GameSpec":
+        """With these values in the fields that were left at 0."""
+        return replace(self, **{key: getattr(self, key) or defaults[key] for key in defaults})
+
+    def numbered(self, action: int) -> str:
+        """`2 (raise)`, or `2` where actions have no names."""
+        name = self.actions[action] if 0 <= action < len(self.actions) else "no such action"
+        return name if name == str(action) else f"{action} ({name})"
 
     def stored(self) -> dict[str, Any]:
         """What a file says about its game."""
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        stored = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        return stored if self.names_actions else stored | {"actions": len(self.actions)}
 
     @classmethod
     def from_stored(cls, stored: Any) -> "GameSpec":

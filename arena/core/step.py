@@ -7,6 +7,9 @@ import numpy as np
 IDLE = -1
 """The player and the game number of a table that has no game left to play."""
 
+OVER = -1
+"""What a game's rules make the player, to end the game."""
+
 
 @dataclass(frozen=True, slots=True)
 class Step:

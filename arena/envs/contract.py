@@ -24,18 +24,20 @@ def check_game(game: str | Game, games: int = 200, seed: int = 0) -> None:
     found = find_game(game)
     deals = np.arange(whole_number("games", games, 1, 100_000))
     try:
-        first = _play(found, deals, len(deals), seed)
-        again = _play(found, deals[::-1], _REPLAY_TABLES, seed)
-        for deal in range(len(deals)):
-            _demand(
-                first[deal] == again[deal],
-                f"deal {deal} went differently when it was replayed with the same actions. All "
-                "chance must come from arena.draw",
-            )
-        _check_restore(found, seed)
+        first = _play(found, deals, min(len(deals), found.spec.tables), seed)
+        if found.spec.replayable:
+            again = _play(found, deals[::-1], _REPLAY_TABLES, seed)
+            for deal in range(len(deals)):
+                _demand(
+                    first[deal] == again[deal],
+                    f"deal {deal} went differently when it was replayed with the same actions. "
+                    "All chance must come from arena.draw, or in a Python game from the seed",
+                )
+            _check_restore(found, seed)
         for bot in found.bots().values():
-            with make(found, len(deals), seed) as env:
-                env.run([bot] * found.spec.seats)
+            if not bot.costly:
+                with make(found, min(len(deals), found.spec.tables), seed) as env:
+                    env.run([bot] * found.spec.seats, deals)
     except _Breach as breach:
         raise ArenaError(f"{found.spec.name} breaks the contract of a game: {breach}.") from None
 
@@ -71,7 +73,9 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
                     "observation shows something hidden, or the view leaves something out",
                 )
                 _demand(
-                    seats.setdefault(obs, seat) == seat or not spec.obs_shows_seat,
+                    seats.setdefault(obs, seat) == seat
+                    or spec.seats_alike
+                    or not spec.obs_shows_seat,
                     "two seats have the same observation. Show the seat in it, or give the spec "
                     "obs_shows_seat=False",
                 )

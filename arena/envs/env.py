@@ -11,23 +11,40 @@ from numpy.typing import ArrayLike
 from arena.core.errors import ArenaError, IllegalAction, whole_number
 from arena.core.policy import Policy, check_seatable
 from arena.core.sampling import sample
+from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
 from arena.core.streams import stream
 from arena.envs.collector import Collector
 from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
+from arena.envs.workers.tables import MAX_WORKERS, TIMEOUT, WorkerTables
 from arena.games.catalog import find_game
-from arena.games.game import Game
+from arena.games.game import Game, Tables
 
 MAX_TABLES = 2**20
 
 
-def make(game: str | Game, tables: int | None = None, seed: int = 0, workers: int = 0) -> "Env":
-    """Open tables of a game, such as `make("leduc(players=3)", tables=4096)`."""
-    if workers != 0:
-        raise ArenaError(f"workers must be 0, not {workers!r}: games run in this process.")
+def make(
+    game: str | Game,
+    tables: int | None = None,
+    seed: int = 0,
+    workers: int = 0,
+    *,
+    worker_timeout: float = TIMEOUT,
+) -> "Env":
+    """Open tables of a game, such as `make("leduc(players=3)", tables=4096)`.
+
+    With `workers`, subprocesses share out the tables. One that takes more than `worker_timeout`
+    seconds over a step counts as hung.
+    """
     found = find_game(game)
-    return Env(found, found.spec.tables if tables is None else tables, seed)
+    count = whole_number("tables", found.spec.tables if tables is None else tables, 1, MAX_TABLES)
+    rng = stream(seed, "actions")
+    if whole_number("workers", workers, 0, MAX_WORKERS):
+        engine: Tables = WorkerTables(found, count, seed, int(workers), worker_timeout)
+    else:
+        engine = found.open(count, seed)
+    return Env(found.spec, engine, count, rng)
 
 
 class Env:
@@ -36,11 +53,11 @@ class Env:
     Fresh games are numbered so that table `t` plays `t`, `t + tables`, `t + 2 * tables`, ...
     """
 
-    def __init__(self, game: Game, tables: int, seed: int) -> None:
-        self.spec = game.spec
-        self.tables = whole_number("tables", tables, 1, MAX_TABLES)
-        self._rng = stream(seed, "actions")
-        self._engine = game.open(self.tables, seed)
+    def __init__(
+        self, spec: GameSpec, engine: Tables, tables: int, rng: np.random.Generator
+    ) -> None:
+        self.spec, self.tables = spec, tables
+        self._engine, self._rng = engine, rng
         self._fresh = np.arange(self.tables)  # each table's next unplayed game number
         self._listed: np.ndarray | None = None  # the deals asked for, then IDLE
         self._cursor = np.arange(self.tables)  # where in that list each table goes on
@@ -91,10 +108,16 @@ class Env:
 
     def view(self, table: int, seat: int) -> dict[str, Any]:
         """What a seat may know about its table, in the game's own terms."""
-        table = whole_number("table", table, 0, self.tables - 1)
-        if self._current()[1][table] == IDLE:
-            raise ArenaError(f"Table {table} is idle: it has played all of its deals.")
-        return self._engine.view(table, whole_number("seat", seat, 0, self.spec.seats - 1))
+        seat = whole_number("seat", seat, 0, self.spec.seats - 1)
+        return self._engine.view(self._in_play(table), seat)
+
+    def observe(self, table: int) -> np.ndarray:
+        """[seats, *obs_shape]: what each seat observes, whether or not it is to act."""
+        return self._engine.observe(self._in_play(table))
+
+    def native(self, tables: np.ndarray) -> list[Any]:
+        """These tables as their own library holds them, for that library's bots."""
+        return self._engine.native(tables)
 
     def state(self) -> dict[str, Any]:
         """What `restore` needs to take up an endless run of fresh games."""
@@ -138,6 +161,12 @@ class Env:
             raise ArenaError("No game is in play. Call env.reset() first.")
         return self._shown
 
+    def _in_play(self, table: int) -> int:
+        table = whole_number("table", table, 0, self.tables - 1)
+        if self._current()[1][table] == IDLE:
+            raise ArenaError(f"Table {table} is idle: it has played all of its deals.")
+        return table
+
     def _checked(self, actions: ArrayLike) -> np.ndarray:
         legal, player = self._current()
         chosen = _whole_numbers(actions)
@@ -148,12 +177,10 @@ class Env:
             )
         table = _first_illegal(legal, player, chosen)
         if table >= 0:
-            names = dict(enumerate(self.spec.actions))
-            action = int(chosen[table])
-            allowed = ", ".join(f"{at} ({names[at]})" for at in names if legal[table, at])
+            allowed = ", ".join(map(self.spec.numbered, np.flatnonzero(legal[table]).tolist()))
             raise IllegalAction(
-                f"Action {action} ({names.get(action, 'no such action')}) is illegal at table "
-                f"{table}, where seat {player[table]} may play: {allowed or 'nothing'}."
+                f"Action {self.spec.numbered(int(chosen[table]))} is illegal at table {table}, "
+                f"where seat {player[table]} may play: {allowed or 'nothing'}."
             )
         return chosen
 

@@ -4,12 +4,13 @@ import copy
 import dataclasses
 import inspect
 from collections.abc import Callable
-from typing import Any
+from importlib import import_module
+from typing import Any, Protocol
 
 from pydantic import create_model
 
-from arena.core.errors import ArenaError
-from arena.core.literals import format_name, parse_name
+from arena.core.errors import ArenaError, unknown
+from arena.core.literals import bounded, format_name, parse_name
 from arena.core.registry import Registry
 from arena.core.settings import Settings
 from arena.games.game import Game
@@ -20,7 +21,26 @@ GAMES: Registry[Callable[..., Game]] = Registry(
         "kuhn": "arena.games.kuhn:kuhn",
         "leduc": "arena.games.leduc:leduc",
     },
+    "Another library's game has a prefix, as in openspiel:chess or rlcard:uno.",
 )
+LIBRARIES = {"openspiel": "open_spiel", "rlcard": "rlcard", "pettingzoo": "pettingzoo"}
+"""By the prefix of its games' names, each library's package."""
+
+
+class Library(Protocol):
+    """The module that adapts another library's games."""
+
+    def load(self, text: str) -> Game:
+        """The game that follows `library:` in a name."""
+
+    def listing(self) -> dict[str, str]:
+        """A few words on each game, by name."""
+
+
+def library(name: str) -> Library:
+    if name not in LIBRARIES:
+        raise unknown("library of games", name, LIBRARIES)
+    return import_module(f"arena.games.{name}.catalog")
 
 
 def find_game(game: str | Game) -> Game:
@@ -29,6 +49,9 @@ def find_game(game: str | Game) -> Game:
         return game
     if not isinstance(game, str):
         raise ArenaError(f"{game!r} is neither a game nor a game's name, such as 'leduc'.")
+    if ":" in game.partition("(")[0]:
+        prefix, _, rest = bounded(game).partition(":")
+        return library(prefix.strip()).load(rest.strip())
     name, given = parse_name(game)
     options = dict(options_of(name).checked(given, f"{name} option"))
     made = GAMES.get(name)(**options)

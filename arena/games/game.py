@@ -23,10 +23,17 @@ class Tables(Protocol):
     def view(self, table: int, seat: int) -> dict[str, Any]:
         """What that seat may know, in the game's own terms."""
 
-    def state(self) -> dict[str, Any]: ...
+    def observe(self, table: int) -> np.ndarray:
+        """[seats, *obs_shape]: what each seat observes."""
+
+    def native(self, tables: np.ndarray) -> list[Any]:
+        """These tables as their own library holds them."""
+
+    def state(self) -> dict[str, Any]:
+        """A `layout`, and arrays with a row for each table, whose rows may be padded with zeros."""
 
     def restore(self, state: dict[str, Any]) -> Step | None:
-        """Take up saved games, or answer None if they were saved in another layout."""
+        """Take up saved games, or answer None if that cannot be done."""
 
     def close(self) -> None: ...
 

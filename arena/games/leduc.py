@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from arena.core.spec import GameSpec
+from arena.core.step import OVER
 from arena.games.compiled.chance import Chance, deal_cards
 from arena.games.compiled.game import CompiledGame
-from arena.games.compiled.rules import OVER, Table
+from arena.games.compiled.rules import Table
 
 ACTIONS = ("fold", "call", "raise")
 FOLD, CALL, RAISE = range(3)

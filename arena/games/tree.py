@@ -19,10 +19,14 @@ class NoTree(ArenaError):
     """The game cannot be enumerated."""
 
     @classmethod
-    def too_large(cls, game: str) -> "NoTree":
+    def too_large(cls, game: str, limit: int = MAX_HISTORIES) -> "NoTree":
+        return cls.because(f"{game} has more than {limit:,} histories, which is the limit")
+
+    @classmethod
+    def because(cls, reason: str) -> "NoTree":
         return cls(
-            f"{game} has more than {MAX_HISTORIES:,} histories, the limit for exact "
-            "exploitability. Judge its agents in a tournament instead."
+            f"Exact exploitability is out of reach: {reason}. Judge its agents in a tournament "
+            "instead."
         )
 
 

@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from arena.core.errors import ArenaError, whole_number
+from arena.core.spec import GameSpec
 
 MAX_COUNT = 10**15
 MAX_SECONDS = 10**9
+_STEPS_A_SECOND = 20_000  # of a typical Python game
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _PART = (
     r"(\d+\.?\d*|\.\d+) *(h|m|s)(?:(?<=h)(?:ours?|rs?)|(?<=m)in(?:ute)?s?|(?<=s)ec(?:ond)?s?)? *"
@@ -23,6 +25,11 @@ class Budget:
 
     def __str__(self) -> str:
         return f"{self.amount:,.10g} {self.unit}"
+
+    def rough_seconds(self, spec: GameSpec) -> float:
+        """A guess that reads no clock."""
+        pace = {"games": spec.games_a_second, "steps": _STEPS_A_SECOND, "seconds": 1}
+        return self.amount / pace[self.unit]
 
     @staticmethod
     def given(games: int | None, steps: int | None, time: str | float | None) -> "Budget | None":

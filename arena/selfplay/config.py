@@ -5,23 +5,37 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import torch
 from pydantic import Field
 
 from arena.core.errors import ArenaError, unknown
+from arena.core.literals import round_count
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
 from arena.core.version import __version__
-from arena.envs.env import MAX_TABLES
+from arena.envs.env import MAX_TABLES, Env, make
+from arena.envs.workers.tables import MAX_TIMEOUT, TIMEOUT, default_workers
+from arena.games.catalog import LIBRARIES
+from arena.games.game import Game
 from arena.selfplay.budget import Budget
 
 _DEFAULT_GAMES = 1_000_000
+_DEFAULT_SECONDS = 120
 _MIN_UPDATES = 256
 _MIN_TABLES = 16
-_GAMES_A_SECOND = 100_000  # of the fastest games; slower ones have few tables to begin with
+_EVALUATION_SHARE = 0.05  # of a run's time, for each baseline
+_EVALUATION_GAMES = 8, 10_000
 _ADJUSTABLE = [
     f"train.{name}"
-    for name in ("threads", "evaluations", "evaluation_games", "snapshots", "checkpoint_seconds")
+    for name in (
+        "threads",
+        "evaluations",
+        "evaluation_games",
+        "snapshots",
+        "checkpoint_seconds",
+        "worker_timeout",
+    )
 ]
 
 
@@ -34,12 +48,14 @@ class TrainSettings(Settings):
     """Torch's CPU threads. 0 is torch's own choice; small networks are fastest on one."""
     evaluations: Annotated[int, Field(ge=1, le=100_000)] = 20
     """Evaluations over the budget, each a row of metrics.csv."""
-    evaluation_games: Annotated[int, Field(ge=1, le=10**9)] = 10_000
-    """Games against each baseline in an evaluation."""
+    evaluation_games: Annotated[int, Field(ge=0, le=10**9)] = 0
+    """Games against each baseline in an evaluation. 0 is 10,000, or fewer for a slow game."""
     snapshots: Annotated[int, Field(ge=0, le=100_000)] = 10
     """Copies of the agent that are kept over the budget."""
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 30
     """The time between two checkpoints."""
+    worker_timeout: Annotated[float, Field(gt=0, le=MAX_TIMEOUT)] = TIMEOUT
+    """The seconds that a worker may take over one step before it counts as hung."""
 
 
 class Opponent(Settings):
@@ -55,7 +71,8 @@ class RunConfig(Settings):
     budget: Budget
     seed: int
     device: str
-    workers: int
+    workers: int | None
+    """None leaves it to the game, the budget and the machine."""
     settings: dict[str, Any]
     """By dotted key."""
     versions: dict[str, str]
@@ -65,6 +82,12 @@ class RunConfig(Settings):
     def train(self) -> TrainSettings:
         return TrainSettings.checked(section(self.settings, "train"), "setting", "train.")
 
+    def open_tables(self, game: Game, tables: int) -> Env:
+        workers = self.workers
+        if workers is None:
+            workers = default_workers(game, tables, self.budget.rough_seconds(game.spec))
+        return make(game, tables, self.seed, workers, worker_timeout=self.train.worker_timeout)
+
     def defining(self) -> dict[str, Any]:
         """What cannot change once there is a checkpoint."""
         fixed = self.model_dump(mode="json", include={"agent", "selfplay", "opponents", "seed"})
@@ -72,7 +95,8 @@ class RunConfig(Settings):
 
 
 def default_budget(spec: GameSpec, agent: str) -> Budget:
-    return Budget("games", spec.tuned.get(agent, {}).get("games", _DEFAULT_GAMES))
+    usual = min(_DEFAULT_GAMES, max(1, round_count(_DEFAULT_SECONDS * spec.games_a_second)))
+    return Budget("games", spec.tuned.get(agent, {}).get("games", usual))
 
 
 def check_sections(settings: Mapping[str, Any], learner: type[Settings]) -> None:
@@ -92,17 +116,26 @@ def train_settings(
 ) -> TrainSettings:
     given = section({**spec.tuned.get(agent, {}), **settings}, "train")
     train = TrainSettings.checked(given, "setting", "train.")
+    most_tables = spec.tuned.get(agent, {}).get("train.tables") or spec.tables
+    asked = train.tables if "train.tables" in settings else 0
     return train.model_copy(
         update={
-            "tables": train.tables or min(spec.tables, _tables_for(budget)),
+            "tables": asked or min(most_tables, _tables_for(spec, budget)),
+            "evaluation_games": evaluation_games(spec, budget, train),
             "threads": train.threads or torch.get_num_threads(),
         }
     )
 
 
-def _tables_for(budget: Budget) -> int:
+def evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> int:
+    seconds = max(0.1, _EVALUATION_SHARE * budget.rough_seconds(spec) / train.evaluations)
+    affordable = np.clip(round_count(seconds * spec.games_a_second), *_EVALUATION_GAMES)
+    return train.evaluation_games or int(affordable)
+
+
+def _tables_for(spec: GameSpec, budget: Budget) -> int:
     """A larger budget goes half into more lessons, and half into larger, steadier ones."""
-    games = budget.amount * (_GAMES_A_SECOND if budget.unit == "seconds" else 1)
+    games = budget.amount * (spec.games_a_second if budget.unit == "seconds" else 1)
     return max(_MIN_TABLES, int(min(2 * games**0.5, games / _MIN_UPDATES)))
 
 
@@ -114,6 +147,7 @@ def dotted(**sections: Settings) -> dict[str, Any]:
     }
 
 
-def current_versions() -> dict[str, str]:
-    versions = {name: version(name) for name in ("torch", "numpy", "numba")}
+def current_versions(game: str) -> dict[str, str]:
+    adapted = (package for prefix, package in LIBRARIES.items() if game.startswith(f"{prefix}:"))
+    versions = {name: version(name) for name in ("torch", "numpy", "numba", *adapted)}
     return {"arena": __version__, **versions, "machine": platform.machine()}

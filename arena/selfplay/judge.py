@@ -6,8 +6,10 @@ from functools import cached_property
 
 from arena.agents.entrants import RANDOM
 from arena.core.policy import Policy
+from arena.envs.env import Env
 from arena.games.game import Game
 from arena.games.tree import NoTree, Tree
+from arena.selfplay.config import RunConfig, evaluation_games
 from arena.tournament.exploitability import exploit_tree
 from arena.tournament.round_robin import distinct_names, round_robin
 
@@ -18,26 +20,30 @@ PAYOFF = "payoff"
 class Judge:
     """Exact exploitability where the game is small, and the payoff against fixed opponents.
 
-    A run with neither is judged against random play and the game's bots.
+    A run with neither is judged against random play and the game's bots. Where the payoffs do not
+    sum to zero, what the seats earn together in self-play counts too.
     """
 
-    def __init__(
-        self, game: Game, opponents: Sequence[Policy], games: int, seed: int, workers: int
-    ) -> None:
-        self._game, self._opponents = game, opponents
-        self._match = math.ceil(games / game.spec.seats), seed, workers
+    def __init__(self, game: Game, opponents: Sequence[Policy], config: RunConfig) -> None:
+        self._game, self._opponents, self._config = game, opponents, config
+        self._games = evaluation_games(game.spec, config.budget, config.train)
+        self._env: Env | None = None
 
     def __call__(self, policy: Policy) -> dict[str, float]:
-        scores, baselines = {}, self._opponents
+        spec, scores, baselines = self._game.spec, {}, self._opponents
+        if spec.seats == 1 or not (spec.zero_sum or baselines):
+            scores[PAYOFF] = self._payoff([policy], (0,) * spec.seats)
         if self._tree:
             scores[EXPLOITABILITY] = exploit_tree(self._tree, policy).exploitability
-        if self._game.spec.seats == 1:
-            return {PAYOFF: self._payoff(policy), **scores}
-        if not (self._tree or baselines):
-            baselines = [RANDOM, *self._game.bots().values()]
+        if spec.sides > 1 and not (self._tree or baselines):
+            baselines = [RANDOM, *(bot for bot in self._game.bots().values() if not bot.costly)]
         for name, baseline in zip(distinct_names(baselines), baselines, strict=True):
-            scores[f"{PAYOFF}_vs_{name}"] = self._payoff(policy, baseline)
+            scores[f"{PAYOFF}_vs_{name}"] = self._payoff([policy, baseline], spec.opposed)
         return scores
+
+    def close(self) -> None:
+        if self._env:
+            self._env.close()
 
     @cached_property
     def _tree(self) -> Tree | None:
@@ -46,8 +52,12 @@ class Judge:
         except NoTree:
             return None
 
-    def _payoff(self, *policies: Policy) -> float:
-        return round_robin(self._game, policies, *self._match)[0].mean
+    def _payoff(self, policies: Sequence[Policy], teams: Sequence[int]) -> float:
+        if self._env is None:
+            tables = min(self._game.spec.tables_for_agents, self._games)
+            self._env = self._config.open_tables(self._game, tables)
+        deals = math.ceil(self._games / len(set(teams)))
+        return round_robin(self._env, policies, deals, self._config.seed, teams)[0].mean
 
 
 def scores_in(row: dict[str, float]) -> dict[str, float]:

@@ -11,7 +11,7 @@ import torch
 
 from arena.agents.learners import saveable_snapshot
 from arena.core.archive import all_finite
-from arena.core.errors import ArenaError, Diverged
+from arena.core.errors import ArenaError, Diverged, GameFailed
 from arena.selfplay.folder import CHECKPOINT, RunFolder
 from arena.selfplay.metrics import draw_curves, write_table
 from arena.selfplay.progress import ProgressBar
@@ -28,7 +28,12 @@ def run(training: Training, folder: RunFolder, progress: bool) -> None:
             _stop_requests() as stop,
             ProgressBar(training, progress) as bar,
         ):
-            _spend_budget(training, folder, bar, stop)
+            try:
+                _spend_budget(training, folder, bar, stop)
+            except GameFailed:
+                if stop.is_set():  # a scheduler signals the workers too
+                    raise KeyboardInterrupt("The last checkpoint stands.") from None
+                raise
     except ArenaError as error:
         kept = "The last good checkpoint is kept" if folder.checkpoint.exists() else "No checkpoint"
         remedy = (

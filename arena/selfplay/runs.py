@@ -1,7 +1,8 @@
 """Starting a run, and going on with one."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,11 @@ from arena.agents.learners import (
     saveable_snapshot,
 )
 from arena.core.errors import ArenaError, notify, whole_number
-from arena.core.policy import Policy
+from arena.core.policy import Policy, slowed_by
 from arena.core.settings import section
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
-from arena.envs.env import make
+from arena.envs.workers.tables import MAX_WORKERS
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay import loop
@@ -61,7 +62,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "cpu",
-    workers: int = 0,
+    workers: int | None = None,
     progress: bool = True,
 ) -> Run:
     """Train by self-play, or against `opponent`, in a new run folder."""
@@ -72,6 +73,7 @@ def train(
     seed = whole_number("seed", seed, 0, MAX_SEED)
     entrants = [opponent] if isinstance(opponent, str | os.PathLike | Policy) else opponent
     opponents = [load(entrant, found) for entrant in entrants or ()]
+    spec = slowed_by(opponents, spec)
     if agent is None:
         agent = "dqn" if opponents or spec.seats == 1 else spec.learner
     name = name_of(agent)
@@ -86,20 +88,18 @@ def train(
         budget=budget,
         seed=seed,
         device=str(device),
-        workers=workers,
+        workers=_checked_workers(workers),
         settings=dotted(agent=learner.config, train=train_settings(spec, name, budget, settings)),
-        versions=current_versions(),
+        versions=current_versions(spec.name),
     )
-    with make(found, config.train.tables, seed, workers) as env:
-        training = Training(config, found, env, learner, opponents)
-        with folder.locked():
-            with folder.starting(config):
-                for index, policy in enumerate(opponents):
-                    if isinstance(policy, Saveable):
-                        policy.save(folder.opponent(index))
-                if learner is agent:  # it may have learned already, so its seed cannot rebuild it
-                    loop.write_checkpoint(training, folder)
-            return _finish(training, folder, progress)
+    with _opened(config, found, learner, opponents) as training, folder.locked():
+        with folder.starting(config):
+            for index, policy in enumerate(opponents):
+                if isinstance(policy, Saveable):
+                    policy.save(folder.opponent(index))
+            if learner is agent:  # it may have learned already, so its seed cannot rebuild it
+                loop.write_checkpoint(training, folder)
+        return _finish(training, folder, progress)
 
 
 def resume(
@@ -109,22 +109,27 @@ def resume(
     steps: int | None = None,
     time: str | float | None = None,
     device: str | None = None,
+    workers: int | None = None,
     progress: bool = True,
 ) -> Run:
     """Go on from the last checkpoint: to the end of the run's budget, or for so much more."""
     folder, more = RunFolder(path), Budget.given(games, steps, time)
     folder.read_config()  # before locking, which would make the folder
     with folder.locked():
-        config = folder.read_config()
+        config = stored = folder.read_config()
+        if workers is not None:
+            config = config.model_copy(update={"workers": _checked_workers(workers)})
         game = find_game(config.game)
         learner = _learner(
             config.agent, game, config.settings, config.seed, device or config.device
         )
         opponents = [_opponent(folder, game, *listed) for listed in enumerate(config.opponents)]
-        with make(game, config.train.tables, config.seed, config.workers) as env:
-            training = Training(config, game, env, learner, opponents)
+        with _opened(config, game, learner, opponents) as training:
             _restore(training, folder)
-            if (config.versions, config.device) != (current_versions(), device or config.device):
+            if (config.versions, config.device) != (
+                current_versions(config.game),
+                device or config.device,
+            ):
                 notify(
                     "This run began on other versions or another device, so it may not end bit "
                     "for bit like one that never stopped."
@@ -137,9 +142,25 @@ def resume(
                     )
                 budget = Budget(more.unit, getattr(training, more.unit) + more.amount)
                 training.config = config.model_copy(update={"budget": budget})
+            if training.config != stored:
                 folder.write_config(training.config)
             folder.trim(training.games)
             return _finish(training, folder, progress)
+
+
+@contextmanager
+def _opened(
+    config: RunConfig, game: Game, learner: Learner, opponents: Sequence[Policy]
+) -> Iterator[Training]:
+    with (
+        config.open_tables(game, config.train.tables) as env,
+        closing(Training(config, game, env, learner, opponents)) as training,
+    ):
+        yield training
+
+
+def _checked_workers(workers: int | None) -> int | None:
+    return None if workers is None else whole_number("workers", workers, 0, MAX_WORKERS)
 
 
 def _restore(training: Training, folder: RunFolder) -> None:

@@ -32,17 +32,18 @@ class Mirror:
 
 
 class FixedOpponents:
-    """The learner moves on one seat each game. Each other seat draws an opponent uniformly."""
+    """The learner moves on one side each game. Each other side draws an opponent uniformly."""
 
     def __init__(self, spec: GameSpec, tables: int, opponents: Sequence[Policy]) -> None:
         self.opponents = opponents
-        self._seats, self._tables = spec.seats, tables
+        self._teams, self._tables = spec.opposed, tables
 
     def seating(self, serial: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        holders = LEARNER + 1 + rng.integers(len(self.opponents), size=(len(serial), self._seats))
+        sides = len(set(self._teams))
+        holders = LEARNER + 1 + rng.integers(len(self.opponents), size=(len(serial), sides))
         earlier, table = np.divmod(serial, self._tables)
-        holders[np.arange(len(serial)), (earlier + table) % self._seats] = LEARNER
-        return holders
+        holders[np.arange(len(serial)), (earlier + table) % sides] = LEARNER
+        return holders.take(self._teams, axis=1)
 
 
 def find_scheme(

@@ -40,9 +40,7 @@ class Training:
             stream(config.seed, "training"),
             {LEARNER: self._recorder},
         )
-        self.judge = Judge(
-            game, opponents, self.train.evaluation_games, config.seed, config.workers
-        )
+        self.judge = Judge(game, opponents, config)
 
     @property
     def games(self) -> int:
@@ -90,6 +88,9 @@ class Training:
     def start_lap(self) -> None:
         """Measure the speed from here."""
         self._lap = self.games, self.seconds
+
+    def close(self) -> None:
+        self.judge.close()
 
     def state(self) -> dict[str, Any]:
         return {

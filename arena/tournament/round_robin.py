@@ -11,16 +11,19 @@ from scipy.special import stdtrit
 
 from arena.agents.entrants import Entrant, load
 from arena.core.errors import ArenaError, whole_number
-from arena.core.policy import Policy
+from arena.core.literals import round_count
+from arena.core.policy import Policy, slowed_by
 from arena.core.streams import EVALUATION_DEALS, stream
 from arena.envs.collector import Collector
 from arena.envs.env import Env, make
+from arena.envs.workers.tables import default_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
 
 MAX_GAMES = 10**10
 MAX_LINE_UPS = 10_000
 _DEALS_AT_ONCE = 2**16
+_DEFAULT_GAMES = 100, 100_000
 
 
 @dataclass(frozen=True)
@@ -48,38 +51,48 @@ class Tournament:
 def evaluate(
     game: str | Game,
     entrants: Sequence[Entrant],
-    games: int = 100_000,
+    games: int | None = None,
     seed: int = 0,
-    workers: int = 0,
+    workers: int | None = None,
 ) -> Tournament:
     """A round robin of `games` a line-up, rounded up to whole rotations."""
     found = find_game(game)
     if isinstance(entrants, str) or not isinstance(entrants, Sequence) or not entrants:
         raise ArenaError("A tournament needs a list of entrants, such as ['rule', 'random'].")
     policies = [load(entrant, found) for entrant in entrants]
-    deals = math.ceil(whole_number("games", games, 1, MAX_GAMES) / found.spec.seats)
-    standings = round_robin(found, policies, deals, seed, workers)
+    spec = slowed_by(policies, found.spec)
+    if games is None:  # as many as take a line-up some ten seconds
+        games = int(np.clip(round_count(10 * spec.games_a_second), *_DEFAULT_GAMES))
+    deals = math.ceil(whole_number("games", games, 1, MAX_GAMES) / spec.sides)
+    tables = min(spec.tables_for_agents, deals * spec.sides)
+    if workers is None:
+        played = deals * spec.sides * len(_line_ups(len(policies), spec.sides))
+        workers = default_workers(found, tables, played / found.spec.games_a_second)
+    with make(found, tables, seed, workers) as env:
+        standings = round_robin(env, policies, deals, seed, spec.teams)
     standings.sort(key=lambda standing: -standing.mean)
-    return Tournament(found.spec.name, found.spec.payoff_unit, deals, standings)
+    return Tournament(spec.name, spec.payoff_unit, deals, standings)
 
 
 def round_robin(
-    game: Game, policies: Sequence[Policy], deals: int, seed: int, workers: int
+    env: Env, policies: Sequence[Policy], deals: int, seed: int, teams: Sequence[int]
 ) -> list[Standing]:
-    """In the order of `policies`. All that an entrant earns on one deal is one sample."""
-    spec, rng = game.spec, stream(seed, "tournament")
-    line_ups = _line_ups(len(policies), spec.seats)
+    """In the order of `policies`. All that an entrant earns on one deal is one sample.
+
+    An entrant holds all the seats of a side, and earns their mean.
+    """
+    spec, sides, rng = env.spec, len(set(teams)), stream(seed, "tournament")
+    line_ups = _line_ups(len(policies), sides)
     places = np.bincount(line_ups.ravel())
     total, squares = np.zeros((2, len(policies)))
-    with make(game, min(spec.tables, deals * spec.seats), seed, workers) as env:
-        for start in range(0, deals, _DEALS_AT_ONCE):
-            numbers = EVALUATION_DEALS + np.arange(start, min(start + _DEALS_AT_ONCE, deals))
-            earned = np.zeros((len(policies), len(numbers)))
-            for line_up in line_ups:
-                np.add.at(earned, line_up, _rotate(env, policies, line_up, numbers, rng))
-            earned /= places[:, None]
-            total += earned.sum(axis=1)
-            squares += np.square(earned).sum(axis=1)
+    for start in range(0, deals, _DEALS_AT_ONCE):
+        numbers = EVALUATION_DEALS + np.arange(start, min(start + _DEALS_AT_ONCE, deals))
+        earned = np.zeros((len(policies), len(numbers)))
+        for line_up in line_ups:
+            np.add.at(earned, line_up, _rotate(env, policies, line_up, teams, numbers, rng))
+        earned /= places[:, None]
+        total += earned.sum(axis=1)
+        squares += np.square(earned).sum(axis=1)
 
     mean = total / deals
     low, high = np.broadcast_to(spec.payoff_range, (len(policies), 2)).T.astype(float)
@@ -87,7 +100,7 @@ def round_robin(
         variance = np.maximum(squares - deals * mean**2, 0) / (deals - 1)
         margin = stdtrit(deals - 1, 0.975) * np.sqrt(variance / deals)
         low, high = np.maximum(mean - margin, low), np.minimum(mean + margin, high)
-    played = [deals * spec.seats * (line_ups == at).any(axis=1).sum() for at in range(len(mean))]
+    played = [deals * sides * (line_ups == at).any(axis=1).sum() for at in range(len(mean))]
     columns = (np.asarray(column).tolist() for column in (mean, low, high, played))
     return list(map(Standing, distinct_names(policies), *columns))
 
@@ -102,41 +115,43 @@ def distinct_names(policies: Sequence[Policy]) -> list[str]:
     return names
 
 
-def _line_ups(entrants: int, seats: int) -> np.ndarray:
-    """[line-ups, seats]. Too few entrants fill the table in turn, so that each sits as often."""
-    if entrants < seats:
-        shifts = 1 if seats % entrants == 0 else entrants
-        return (np.arange(shifts)[:, None] + np.arange(seats)) % entrants
-    if math.comb(entrants, seats) > MAX_LINE_UPS:
+def _line_ups(entrants: int, sides: int) -> np.ndarray:
+    """[line-ups, sides]. Too few entrants fill the table in turn, so that each sits as often."""
+    if entrants < sides:
+        shifts = 1 if sides % entrants == 0 else entrants
+        return (np.arange(shifts)[:, None] + np.arange(sides)) % entrants
+    if math.comb(entrants, sides) > MAX_LINE_UPS:
         raise ArenaError(
-            f"{entrants} entrants at {seats} seats make more than {MAX_LINE_UPS:,} line-ups, "
+            f"{entrants} entrants for {sides} places make more than {MAX_LINE_UPS:,} line-ups, "
             "which is the limit. Enter fewer."
         )
-    return np.array(list(combinations(range(entrants), seats)))
+    return np.array(list(combinations(range(entrants), sides)))
 
 
 def _rotate(
     env: Env,
     policies: Sequence[Policy],
     line_up: np.ndarray,
+    teams: Sequence[int],
     deals: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """[seats, deals]: each member's mean payoff over a deal's rotations.
+    """[sides, deals]: each member's mean payoff over a deal's rotations.
 
     Who sits next to whom is drawn for each deal, because rotating leaves that unchanged.
     """
-    seats = np.arange(len(line_up))
-    order = rng.permuted(np.tile(seats, (len(deals), 1)), axis=1)
-    member = order[:, (seats[:, None] + seats) % len(seats)]  # [deals, rotations, seats]
+    sides = np.arange(len(line_up))
+    order = rng.permuted(np.tile(sides, (len(deals), 1)), axis=1)
+    member = order[:, (sides[:, None] + sides) % len(sides)]  # [deals, rotations, sides]
     playing, holder = np.unique(line_up, return_inverse=True)
-    seating = holder[member].reshape(-1, len(seats))
+    seating = holder[member].reshape(-1, len(sides)).take(teams, axis=1)
     payoffs = Collector(
         env,
         [policies[index] for index in playing],
         lambda serial, _: seating[serial],
         rng,
-        deals=deals.repeat(len(seats)),
+        deals=deals.repeat(len(sides)),
     ).finish()
-    by_member = np.take_along_axis(payoffs.reshape(member.shape), member.argsort(axis=2), axis=2)
+    by_side = payoffs @ (np.equal.outer(teams, sides) / np.bincount(teams))
+    by_member = np.take_along_axis(by_side.reshape(member.shape), member.argsort(axis=2), axis=2)
     return by_member.mean(axis=1).T

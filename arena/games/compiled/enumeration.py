@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from arena.core.distinct import distinct
+from arena.core.step import OVER
 from arena.games.compiled.chance import CHANCE
 from arena.games.compiled.loops import DEAL
-from arena.games.compiled.rules import OVER
 from arena.games.tree import EMPTY, MAX_HISTORIES, NoTree, Tree
 
 if TYPE_CHECKING:

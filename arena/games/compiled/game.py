@@ -1,6 +1,7 @@
 """A game made from plain functions for one table."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.policy import Policy, as_batch
 from arena.core.spec import GameSpec
 from arena.games.compiled.enumeration import enumerate_tree
-from arena.games.compiled.loops import compile_bot, compile_rules
+from arena.games.compiled.loops import Loops, compile_bot, compile_rules
 from arena.games.compiled.rules import Bot, Rules, Table
 from arena.games.compiled.tables import CompiledTables
 from arena.games.tree import Tree
@@ -44,7 +45,7 @@ class CompiledGame:
         for field in fields:
             if table[field].shape and table[field].base.kind == "b":
                 raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
-        self.spec = spec
+        self.spec = spec.with_defaults(tables=1024, games_a_second=100_000)
         self.view = view
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
         self.blank = np.zeros(1, table)
@@ -52,8 +53,16 @@ class CompiledGame:
             if field not in fields:
                 raise unknown("table field", field, fields)
             self.blank[field] = value
-        self.loops = compile_rules(Rules(deal, act, observe, legal), table)
+        self._rules = Rules(deal, act, observe, legal)
         self._bots = dict(bots or {})
+
+    @cached_property
+    def loops(self) -> Loops:
+        return compile_rules(self._rules, self.blank.dtype)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker compiles the rules for itself."""
+        return {name: value for name, value in vars(self).items() if name != "loops"}
 
     def open(self, tables: int, seed: int) -> CompiledTables:
         return CompiledTables(self, tables, seed)

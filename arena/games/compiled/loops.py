@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.core.step import IDLE
+from arena.core.step import IDLE, OVER
 from arena.games.compiled.chance import MAX_LISTED_DRAWS, next_outcome, stream_of
 from arena.games.compiled.compiler import borrowed, compile_loop
-from arena.games.compiled.rules import OVER, Bot, Rules
+from arena.games.compiled.rules import Bot, Rules
 
 PROGRESS = np.dtype([("game", np.int64), ("stream", np.uint64), ("moves", np.int64)])
 """What is kept beside each table."""

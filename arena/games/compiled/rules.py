@@ -10,9 +10,6 @@ from arena.games.compiled.chance import Chance
 Table: TypeAlias = Any
 """A record of the game's own structured dtype. Its field `player` is the seat to act."""
 
-OVER = -1
-"""What `act` puts in `table.player` to end the game."""
-
 Bot: TypeAlias = Callable[[Table, np.ndarray, np.ndarray, np.ndarray], None]
 """`bot(blank, obs, legal, weights)` weights the actions. `blank` holds the options, no cards."""
 

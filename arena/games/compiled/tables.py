@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from arena.core.errors import ArenaError
 from arena.core.step import Step
 from arena.core.streams import subseed
 from arena.games.compiled.chance import CHANCE
@@ -41,27 +42,36 @@ class CompiledTables:
             # Not a NumPy record: its methods would hide a field named `round` or `size`.
             fields = {name: one[name][0] for name in one.dtype.names or ()}
             return self._game.view(SimpleNamespace(**fields), seat)
-        return {"obs": self._observe(one)[0, seat].tolist()}
+        return {"obs": self.observe(table)[seat].tolist()}
+
+    def observe(self, table: int) -> np.ndarray:
+        return self._observe(self._tables[[table]])[0]
+
+    def native(self, tables: np.ndarray) -> list[Any]:
+        raise ArenaError(
+            f"{self._game.spec.name} is arena's own game, which another library's bot cannot "
+            "read. Play that library's form of it, such as openspiel:leduc_poker."
+        )
 
     def state(self) -> dict[str, Any]:
         return {
             "layout": self._layout(),
-            "tables": self._tables.view(np.uint8),
-            "progress": self._progress.view(np.uint8),
+            "tables": _as_bytes(self._tables),
+            "progress": _as_bytes(self._progress),
         }
 
     def restore(self, state: dict[str, Any]) -> Step | None:
         if state["layout"] != self._layout():
             return None
-        self._tables.view(np.uint8)[:] = state["tables"]
-        self._progress.view(np.uint8)[:] = state["progress"]
+        _as_bytes(self._tables)[:] = state["tables"]
+        _as_bytes(self._progress)[:] = state["progress"]
         return self._show(*self._no_outcome())
 
     def close(self) -> None:
         pass
 
     def _layout(self) -> str:
-        return f"{self._game.spec.rules_version} {self._tables.dtype.descr} {PROGRESS.descr}"
+        return f"rows {self._game.spec.rules_version} {self._tables.dtype.descr} {PROGRESS.descr}"
 
     def _deal(self, which: np.ndarray, games: np.ndarray) -> None:
         self._game.loops.deal(
@@ -86,3 +96,7 @@ class CompiledTables:
         _, legal, player = self._game.show(tables)
         to_act = player[:, None] == np.arange(self._game.spec.seats)
         return self._observe(tables), legal[:, None] & to_act[:, :, None]
+
+
+def _as_bytes(records: np.ndarray) -> np.ndarray:
+    return records.view(np.uint8).reshape(len(records), -1)

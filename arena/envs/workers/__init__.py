@@ -1,0 +1,1 @@
+"""Tables that are shared out among subprocesses."""

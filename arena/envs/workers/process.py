@@ -1,0 +1,99 @@
+"""One worker, as its parent sees it."""
+
+import os
+import pickle
+import signal
+import sys
+from contextlib import suppress
+from types import ModuleType
+from typing import Any
+
+import multiprocess
+from multiprocess.connection import wait
+
+from arena.core.errors import GameFailed
+from arena.envs.workers.child import POSIX, serve
+from arena.envs.workers.memory import SharedArrays
+
+GRACE = 2.0
+"""The seconds that a worker gets to close its tables."""
+
+
+class Worker:
+    def __init__(
+        self, number: int, game: bytes, memory: SharedArrays, tables: slice, seed: int
+    ) -> None:
+        self.tables, self._name = tables, f"Worker {number}"
+        context = multiprocess.get_context("spawn")
+        self.connection, theirs = context.Pipe()
+        self._last_words, mouth = context.Pipe(duplex=False)
+        self._process = context.Process(
+            target=serve, args=(theirs, mouth, game, memory, tables, seed), daemon=True
+        )
+        # Spawning would run the user's script again, which only a guarded one survives.
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            self._process.start()
+        finally:
+            sys.modules["__main__"] = script
+        theirs.close()
+        mouth.close()
+        self.sentinel = self._process.sentinel
+
+    def ask(self, method: str, *arguments: Any) -> None:
+        with suppress(ConnectionError):  # `answer` finds out why
+            self.connection.send_bytes(pickle.dumps((method, arguments)))
+
+    def answer(self) -> Any:
+        """Once the connection or the sentinel is ready."""
+        try:
+            if not self.connection.poll():
+                raise EOFError
+            error, result = pickle.loads(self.connection.recv_bytes())
+        except (EOFError, ConnectionError):
+            raise GameFailed(f"{self._name} {self._fate()}{self._place(0)}.") from None
+        if error:
+            raise GameFailed(f"{self._name} stopped: {error}")
+        return result
+
+    def hung(self, seconds: float) -> GameFailed:
+        if POSIX:
+            os.kill(self._process.pid, signal.SIGUSR1)
+        return GameFailed(
+            f"{self._name} gave no answer for {seconds:g} s{self._place(1)}. If the game is only "
+            "slow, raise worker_timeout, or use fewer tables or no workers."
+        )
+
+    def hang_up(self) -> None:
+        self.connection.close()
+
+    def end(self, patience: float) -> None:
+        """After `hang_up`. What does not end by itself is killed."""
+        wait([self.sentinel], patience)
+        if POSIX:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        self._process.close()
+        self._last_words.close()
+
+    def _fate(self) -> str:
+        self._process.join(GRACE)
+        status = self._process.exitcode
+        if status is None or status >= 0:
+            return f"ended with status {status}"
+        memory = ", perhaps for lack of memory" if -status == signal.SIGKILL else ""
+        return f"was killed by signal {-status} ({signal.strsignal(-status)}){memory}"
+
+    def _place(self, patience: float) -> str:
+        """The innermost line of the traceback that a crash or SIGUSR1 makes it write."""
+        text = b""
+        while (
+            POSIX and b" in " not in text.rpartition(b"\n")[0] and self._last_words.poll(patience)
+        ):
+            if not (more := os.read(self._last_words.fileno(), 4096)):
+                break
+            text += more
+        frames = [line.strip() for line in text.decode().splitlines() if "File " in line]
+        return f", at {frames[0].removeprefix('File ')}" if frames else ""

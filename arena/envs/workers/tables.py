@@ -1,0 +1,154 @@
+"""A batch of tables, each worker holding a run of them."""
+
+import os
+import time
+import weakref
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from multiprocess.connection import wait
+
+from arena.core.errors import ArenaError, notify
+from arena.core.step import Step
+from arena.envs.workers.memory import SHOWN, SharedArrays
+from arena.envs.workers.packing import packed_game
+from arena.envs.workers.process import GRACE, Worker
+from arena.games.game import Game
+from arena.games.python.game import PythonGame
+
+MAX_WORKERS = 256
+TIMEOUT = 60.0
+MAX_TIMEOUT = 10**6
+_SLOW_START = 120.0  # further seconds for imports, compilation and replays
+_DEFAULT_MOST = 8
+_FEWEST_TABLES = 8
+_SHORT_JOB = 15  # seconds
+
+
+def default_workers(game: Game, tables: int, seconds: float) -> int:
+    """One for each core, for a Python game and a job long enough to repay their start."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = min(cores or 1, _DEFAULT_MOST, tables // _FEWEST_TABLES)
+    if workers < 2 or seconds < _SHORT_JOB or not isinstance(game, PythonGame):
+        return 0
+    try:
+        packed_game(game)
+    except ArenaError as error:
+        notify(f"Playing without workers. {error}")
+        return 0
+    return workers
+
+
+class WorkerTables:
+    """A step is one message to each worker and one back. Any failure ends them all."""
+
+    def __init__(self, game: Game, tables: int, seed: int, workers: int, timeout: float) -> None:
+        if not (isinstance(timeout, int | float) and 0 < timeout <= MAX_TIMEOUT):
+            raise ArenaError(
+                f"worker_timeout must be above 0 and at most {MAX_TIMEOUT:,} s, not {timeout!r}."
+            )
+        payload, count = packed_game(game), min(workers, tables)
+        self._timeout = timeout
+        self._workers: list[Worker] = []
+        self._end = weakref.finalize(self, _end, self._workers)
+        shares = pairwise(tables * at // count for at in range(count + 1))
+        try:
+            memory = SharedArrays(game.spec, tables)
+            for number, bounds in enumerate(shares):
+                self._workers.append(Worker(number, payload, memory, slice(*bounds), seed))
+        except OSError as error:
+            self.close()
+            raise ArenaError(f"Cannot start {count} workers: {error}. Use fewer.") from error
+        self._arrays = memory.rows(slice(None))
+        self._ask("open", dict.fromkeys(self._workers))
+
+    def deal(self, games: np.ndarray) -> Step:
+        return self._shown(self._ask("deal", {w: (games[w.tables],) for w in self._workers}))
+
+    def step(self, actions: np.ndarray, following: np.ndarray) -> Step:
+        self._arrays["actions"][:], self._arrays["following"][:] = actions, following
+        return self._shown(self._ask("step", dict.fromkeys(self._workers, ())))
+
+    def view(self, table: int, seat: int) -> dict[str, Any]:
+        return self._ask_about(table, "view", seat)
+
+    def observe(self, table: int) -> np.ndarray:
+        return self._ask_about(table, "observe")
+
+    def native(self, tables: np.ndarray) -> list[Any]:
+        """`tables` are in rising order."""
+        parts = {
+            w: (tables[(tables >= w.tables.start) & (tables < w.tables.stop)] - w.tables.start,)
+            for w in self._workers
+        }
+        return [native for part in self._ask("native", parts) for native in part]
+
+    def state(self) -> dict[str, Any]:
+        """As if from one batch, so that any number of workers can take it up."""
+        parts = self._ask("state", dict.fromkeys(self._workers, ()))
+        return {
+            name: first if name == "layout" else _stacked([part[name] for part in parts])
+            for name, first in parts[0].items()
+        }
+
+    def restore(self, state: dict[str, Any]) -> Step | None:
+        parts = {
+            w: ({key: rows if key == "layout" else rows[w.tables] for key, rows in state.items()},)
+            for w in self._workers
+        }
+        finals = self._ask("restore", parts)
+        return None if any(final is None for final in finals) else self._shown(finals)
+
+    def close(self) -> None:
+        self._end()
+
+    def _ask_about(self, table: int, method: str, *arguments: Any) -> Any:
+        holders = (w for w in self._workers if w.tables.start <= table < w.tables.stop)
+        return self._ask(method, {w: (table - w.tables.start, *arguments) for w in holders})[0]
+
+    def _ask(self, method: str, arguments: Mapping[Worker, tuple[Any, ...] | None]) -> list[Any]:
+        """Each worker's answer. One whose arguments are None is only listened to."""
+        if not self._end.alive:
+            raise ArenaError(
+                "This environment is closed, and its workers are gone. Make a new one."
+            )
+        patience = self._timeout + _SLOW_START * (method in ("open", "restore"))
+        answers: dict[Worker, Any] = {}
+        try:
+            for worker, given in arguments.items():
+                if given is not None:
+                    worker.ask(method, *given)
+            deadline = time.monotonic() + patience
+            while waiting := [worker for worker in arguments if worker not in answers]:
+                signs = {sign: w for w in waiting for sign in (w.connection, w.sentinel)}
+                ready = wait(list(signs), deadline - time.monotonic())
+                if not ready:
+                    raise waiting[0].hung(patience)
+                for worker in {signs[sign] for sign in ready}:
+                    answers[worker] = worker.answer()
+        except BaseException:  # after Ctrl-C too: answers on their way would be taken for others
+            self.close()
+            raise
+        return [answers[worker] for worker in arguments]
+
+    def _shown(self, finals: Sequence[tuple[np.ndarray | None, np.ndarray | None]]) -> Step:
+        cut = [final for final in finals if final[0] is not None]
+        final = (np.concatenate(parts) for parts in zip(*cut, strict=True))
+        return Step(*(self._arrays[name].copy() for name in SHOWN), *final)
+
+
+def _end(workers: list[Worker]) -> None:
+    for worker in workers:
+        worker.hang_up()
+    deadline = time.monotonic() + GRACE
+    for worker in workers:
+        worker.end(deadline - time.monotonic())
+
+
+def _stacked(parts: list[np.ndarray]) -> np.ndarray:
+    if parts[0].ndim == 2:
+        width = max(part.shape[1] for part in parts)
+        parts = [np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts]
+    return np.concatenate(parts)

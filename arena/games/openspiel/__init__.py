@@ -1,0 +1,1 @@
+"""OpenSpiel's games (Lanctot et al. 2019)."""

@@ -1,0 +1,59 @@
+"""A loaded OpenSpiel game, and the tensor that its seats observe."""
+
+from functools import cached_property
+from typing import Any
+
+import pyspiel
+from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
+
+from arena.games.openspiel.names import Parameters, reseeded, without_seed
+
+
+def refusal(kind: Any) -> str:
+    """Why arena cannot play a game of this type, if it cannot."""
+    if kind.dynamics == pyspiel.GameType.Dynamics.MEAN_FIELD:
+        return "it is a mean-field game, which has a population and no seats"
+    if not (kind.provides_information_state_tensor or kind.provides_observation_tensor):
+        return "it gives no tensor that a network could observe"
+    return ""
+
+
+def tensor_name(kind: Any) -> str:
+    if kind.provides_information_state_tensor:
+        return "information-state tensor"
+    return "observation tensor"
+
+
+class Rules:
+    """Unlike OpenSpiel's own game, it can be sent to a worker in which nothing is registered."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self._python_class: Any = None
+        self.takes_seed = reseeded(parameters, 0) != parameters
+        if hasattr(self.game, "make_py_observer"):
+            self._python_class = type(self.game)
+            self._parameters = without_seed(self.game.get_parameters()) | parameters
+
+    @property
+    def in_python(self) -> bool:
+        return self._python_class is not None
+
+    @cached_property
+    def game(self) -> Any:
+        return self.load(0)
+
+    def load(self, seed: int) -> Any:
+        options = reseeded(self._parameters, seed) if self.takes_seed else dict(self._parameters)
+        name = options.pop("name")
+        if self._python_class:
+            return self._python_class(options)
+        return pyspiel.load_game(name, options)
+
+    def observer(self) -> Any:
+        """`set_from(state, seat)` fills its `tensor`, without the cost of a Python list."""
+        recalls = self.game.get_type().provides_information_state_tensor
+        return make_observation(self.game, INFO_STATE_OBS_TYPE if recalls else None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "game"}

@@ -1,0 +1,58 @@
+"""A game from a function that makes PettingZoo environments."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from arena.core.errors import ArenaError, described
+from arena.core.spec import GameSpec
+from arena.games.pettingzoo.spaces import Seating
+from arena.games.pettingzoo.table import ParallelTable, TurnBasedTable
+from arena.games.python.defaults import survey, with_settings
+from arena.games.python.game import PythonGame
+
+_UNBOUNDED = (-1e38, 1e38)  # PettingZoo states no bounds, and JSON has no infinity
+
+
+def import_pettingzoo() -> ModuleType:
+    try:
+        import pettingzoo
+    except ImportError as error:
+        raise ArenaError(
+            "This needs arena's pettingzoo extra. Install it with: "
+            "pip install 'arena-rl[pettingzoo]'"
+        ) from error
+    return pettingzoo
+
+
+def adapt(
+    make_env: Callable[[], Any], name: str, teams: Sequence[int] | None = (), bluffing: bool = False
+) -> PythonGame:
+    """`teams` is None where all agents cooperate."""
+    pettingzoo = import_pettingzoo()
+    try:
+        with closing(make_env()) as env:
+            parallel = isinstance(env, pettingzoo.ParallelEnv)
+            if not parallel and not isinstance(env, pettingzoo.AECEnv):
+                raise ArenaError(f"{env!r:.80} is no PettingZoo environment")
+            seating = Seating(env)
+        table = partial(ParallelTable if parallel else TurnBasedTable, make_env, seating)
+        traits = survey(table, len(seating.agents), 300)
+    except Exception as error:
+        reason = error if isinstance(error, ArenaError) else described(error)
+        raise ArenaError(f"Cannot play {name}: {reason}.") from error
+    spec = GameSpec(
+        name=name,
+        seats=len(seating.agents),
+        teams=(0,) * len(seating.agents) if teams is None else tuple(teams),
+        actions=seating.actions,  # type: ignore[arg-type]
+        obs_shape=seating.shape,
+        obs_dtype=seating.dtype,
+        obs_shows_seat=False,
+        observation="PettingZoo's own, which may forget history",
+        payoff_range=_UNBOUNDED,
+        zero_sum=False,
+    )
+    return PythonGame(with_settings(spec, traits, 150e-6, bluffing), table)

@@ -1,0 +1,26 @@
+"""Checking options for a library that knows them only by their defaults."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from arena.core.errors import ArenaError, unknown
+
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+def like_defaults(
+    game: str, given: Mapping[str, Any], defaults: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The `given` options, each of its default's type."""
+    options = dict(given)
+    for key, value in given.items():
+        if key not in defaults:
+            raise unknown(f"{game} option", key, defaults)
+        kind = type(defaults[key])
+        if kind is float and type(value) is int:
+            options[key] = float(value)
+        elif kind is str and type(value) in (int, float):
+            options[key] = str(value)
+        elif kind in _KINDS and type(value) is not kind:
+            raise ArenaError(f"The {game} option {key} must be {_KINDS[kind]}, not {value!r:.80}.")
+    return options

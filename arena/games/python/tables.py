@@ -1,0 +1,240 @@
+"""A batch of tables of a Python game."""
+
+import zlib
+from collections.abc import Callable, Collection
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from arena.core.errors import ArenaError, GameFailed, described
+from arena.core.spec import GameSpec
+from arena.core.step import IDLE, OVER, Step
+from arena.core.streams import subseed
+from arena.games.compiled.chance import stream_of
+from arena.games.compiled.compiler import compile_loop
+from arena.games.python.table import PythonTable
+
+
+class PythonTables:
+    """A game in play is saved as its number and its actions, and taken up by playing them again."""
+
+    def __init__(
+        self,
+        spec: GameSpec,
+        table: Callable[[], PythonTable],
+        move_limit: int,
+        tables: int,
+        seed: int,
+    ) -> None:
+        self._spec, self._move_limit = spec, move_limit
+        self._key = np.uint64(subseed(seed, "chance"))
+        self._games = np.full(tables, IDLE)
+        self._playing: list[int] = []  # the tables that are not idle
+        self._running = _Blame(spec.name)
+        self._played: list[list[int]] = [[] for _ in range(tables)]
+        with self._running:
+            self._tables = [table() for _ in range(tables)]
+        if not isinstance(self._tables[0], PythonTable):
+            raise ArenaError(f"The tables of {spec.name} must be of a subclass of PythonTable.")
+
+    def deal(self, games: np.ndarray) -> Step:
+        with self._running:
+            self._deal(list(range(len(games))), games)
+            self._playing = np.flatnonzero(self._games != IDLE).tolist()
+            return self._show(*self._no_outcome())
+
+    def step(self, actions: np.ndarray, following: np.ndarray) -> Step:
+        rewards, terminated, truncated = self._no_outcome()
+        tables, records, limit = self._tables, self._played, self._move_limit
+        chosen, over, paid, amounts = actions.tolist(), [], [], []
+        with self._running:
+            for at in self._playing:
+                table, played, action = tables[at], records[at], chosen[at]
+                played.append(action)
+                earned = table.act(action)
+                if earned is not None:
+                    paid.append(at)
+                    amounts.append(tuple(earned))
+                if table.player == OVER or len(played) >= limit:
+                    over.append(at)
+            if paid:
+                rewards[paid] = self._as_rewards(amounts)
+            final: tuple[np.ndarray, ...] = ()
+            if over:
+                terminated[over] = True
+                if cut := [at for at in over if tables[at].truncated or tables[at].player != OVER]:
+                    terminated[cut], truncated[cut], final = False, True, self._final(cut)
+                self._deal(over, following)
+            return self._show(rewards, terminated, truncated, *final)
+
+    def view(self, table: int, seat: int) -> dict[str, Any]:
+        with self._running:
+            return self._tables[table].view(seat)
+
+    def observe(self, table: int) -> np.ndarray:
+        obs = np.zeros((self._spec.seats, *self._spec.obs_shape), self._spec.obs_dtype)
+        with self._running:
+            for seat in range(len(obs)):
+                obs[seat] = self._tables[table].observe(seat)
+        return obs
+
+    def native(self, tables: np.ndarray) -> list[Any]:
+        with self._running:
+            return [self._tables[at].native() for at in tables.tolist()]
+
+    def state(self) -> dict[str, Any]:
+        moves = np.array([len(played) for played in self._played])
+        actions = np.zeros((len(moves), moves.max()), np.int32)
+        for row, played in zip(actions, self._played, strict=True):
+            row[: len(played)] = played
+        with self._running:
+            shown = _checksums(self._show(*self._no_outcome()))
+        saved = {"games": self._games, "moves": moves, "actions": actions, "shown": shown}
+        return {"layout": self._layout(), **saved}
+
+    def restore(self, state: dict[str, Any]) -> Step | None:
+        if state["layout"] != self._layout() or not self._spec.replayable:
+            return None
+        self.deal(state["games"])
+        with self._running:
+            for at in self._playing:
+                table = self._tables[at]
+                self._played[at] = state["actions"][at, : state["moves"][at]].tolist()
+                for action in self._played[at]:
+                    if action not in table.legal():
+                        return None
+                    table.act(action)
+                    if table.player == OVER:
+                        return None
+            step = self._show(*self._no_outcome())
+        return step if (_checksums(step) == state["shown"]).all() else None
+
+    def close(self) -> None:
+        tables, self._tables = self._tables, []
+        with self._running:
+            for table in tables:
+                table.close()
+
+    def _layout(self) -> str:
+        return f"actions {self._spec.rules_version}"
+
+    def _deal(self, which: list[int], games: np.ndarray) -> None:
+        if not self._tables:
+            raise ArenaError("This environment is closed. Make a new one.")
+        self._games[which] = numbers = games.take(which)
+        listed = numbers.tolist()
+        for at, number, seed in zip(
+            which, listed, _seeds(self._key, numbers).tolist(), strict=True
+        ):
+            self._played[at] = []
+            if number != IDLE:
+                self._tables[at].deal(seed)
+        if IDLE in listed:
+            self._playing = np.flatnonzero(self._games != IDLE).tolist()
+
+    def _no_outcome(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        count = len(self._games)
+        rewards = np.zeros((count, self._spec.seats), np.float32)
+        return rewards, np.zeros(count, bool), np.zeros(count, bool)
+
+    def _show(self, *outcome: np.ndarray) -> Step:
+        spec, playing, count = self._spec, self._playing, len(self._games)
+        tables = self._tables if len(playing) == count else [self._tables[at] for at in playing]
+        seats = [table.player for table in tables]
+        if strays := set(seats).difference(range(spec.seats)):
+            raise GameFailed(
+                f"{spec.name} has the player {strays.pop()}, which is none of its seats. A game "
+                "that is decided at the deal must still offer one action."
+            )
+        obs, offered = self._look(tables, seats)
+        actions = np.fromiter(chain.from_iterable(offered), np.int64)
+        legal = np.zeros((len(tables), len(spec.actions)), bool)
+        if not _mark(legal, actions, np.fromiter(map(len, offered), np.int64, len(tables))):
+            raise GameFailed(f"{spec.name} offers an action outside 0 to {len(spec.actions) - 1}.")
+        shown = [obs, legal, np.fromiter(seats, np.int64, len(seats))]
+        if len(playing) < count:
+            for place, (rows, blank) in enumerate(zip(shown, (0, False, IDLE), strict=True)):
+                shown[place] = np.full((count, *rows.shape[1:]), blank, rows.dtype)
+                shown[place][playing] = rows
+        obs, legal, player = shown
+        return Step(obs, legal, player, self._games.copy(), *outcome)
+
+    def _look(
+        self, tables: list[Any], seats: list[int]
+    ) -> tuple[np.ndarray, list[Collection[int]]]:
+        """What these seats observe at these tables, and what they may play."""
+        obs, offered = np.empty((len(tables), *self._spec.obs_shape), self._spec.obs_dtype), []
+        for row, table in enumerate(tables):
+            obs[row] = observed = table.observe(seats[row])
+            offered.append(table.legal())
+        if tables:
+            self._check_obs(observed, obs[-1])
+        return obs, offered
+
+    def _as_rewards(self, amounts: list[tuple[float, ...]]) -> np.ndarray:
+        if set(map(len, amounts)) != {self._spec.seats}:
+            raise GameFailed(f"{self._spec.name} must pay a reward to each seat, or return None.")
+        return np.fromiter(chain.from_iterable(amounts), np.float32).reshape(len(amounts), -1)
+
+    def _check_obs(self, observed: Any, stored: np.ndarray) -> None:
+        """NumPy stretches and rounds in silence, so one table a step is checked."""
+        spec = self._spec
+        if np.size(observed) != stored.size:
+            raise GameFailed(f"An observation of {spec.name} must have the shape {spec.obs_shape}.")
+        if stored.dtype.kind != "f" and (stored != observed).any():
+            raise GameFailed(
+                f"An observation of {spec.name} does not fit into {spec.obs_dtype}. Give the spec "
+                "obs_dtype='float32'."
+            )
+
+    def _final(self, tables: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        legal = np.zeros((len(tables), self._spec.seats, len(self._spec.actions)), bool)
+        for row, at in zip(legal, tables, strict=True):
+            table = self._tables[at]
+            if table.player != OVER:
+                row[table.player, list(table.legal())] = True
+        return np.stack([self.observe(at) for at in tables]), legal
+
+
+class _Blame:
+    """Around a game's own code."""
+
+    def __init__(self, game: str) -> None:
+        self._game = game
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, ArenaError):
+            raise GameFailed(f"{self._game} failed. {described(error)}.") from error
+
+
+def _fill_seeds(key: np.uint64, games: np.ndarray) -> np.ndarray:
+    seeds = np.empty(len(games), np.uint32)
+    for at, game in enumerate(games):
+        seeds[at] = stream_of(key, game) >> np.uint64(32)
+    return seeds
+
+
+_seeds = compile_loop(_fill_seeds, np.dtype(np.uint32))
+
+
+@njit(cache=True, nogil=True)
+def _mark(legal: np.ndarray, actions: np.ndarray, counts: np.ndarray) -> bool:
+    """Each row has so many of the `actions`, in turn. False if one is out of range."""
+    start = 0
+    for row, count in enumerate(counts):
+        for action in actions[start : start + count]:
+            if not 0 <= action < legal.shape[1]:
+                return False
+            legal[row, action] = True
+        start += count
+    return True
+
+
+def _checksums(step: Step) -> np.ndarray:
+    rows = zip(step.obs, step.legal, step.player.tolist(), strict=True)
+    return np.array([zlib.crc32(obs, zlib.crc32(legal, seat)) for obs, legal, seat in rows])

@@ -1,0 +1,1 @@
+"""RLCard's games (Zha et al. 2019)."""

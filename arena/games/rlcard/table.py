@@ -1,0 +1,131 @@
+"""An RLCard environment as one table."""
+
+import enum
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import rlcard
+from rlcard.games.uno.utils import ACTION_LIST, ACTION_SPACE, cards2list, encode_hand, encode_target
+
+from arena.core.spec import GameSpec
+from arena.core.step import OVER
+from arena.games.python.table import PythonTable
+
+_CARD_NUMBERS: dict[str, dict[str, int]] = {}  # by game
+_CARRIED_OVER = ("dealer_id", "history_raise_nums")
+_INCREMENT = 0x5851F42D4C957F2D14057B7EF767814F  # PCG's default
+
+
+class Decision(NamedTuple):
+    state: dict[str, Any]
+    """What RLCard gives its agents."""
+    raw: dict[int, Any]
+    """Each legal action as an agent with `use_raw` names it."""
+
+
+class RLCardTable(PythonTable):
+    """With many tables, the processor's cache limits the speed. So each keeps as little as it can."""
+
+    def __init__(self, name: str, config: Mapping[str, Any], spec: GameSpec) -> None:
+        self._env = rlcard.make(name, {**config, "seed": 0})
+        if hasattr(self._env, "card2index"):
+            self._env.card2index = _CARD_NUMBERS.setdefault(name, self._env.card2index)
+        self._blank_obs = np.zeros(spec.obs_shape, spec.obs_dtype)
+        self._seats, self._pads = spec.seats, name == "doudizhu"
+        self._bits = np.random.PCG64(0)  # far smaller than RLCard's own, and quicker to seed
+        self._env.game.np_random = np.random.RandomState(self._bits)
+        # RLCard would carry the dealer's button and the count of raises over from the last game.
+        fields = (field for field in _CARRIED_OVER if hasattr(self._env.game, field))
+        self._blank = [(field, getattr(self._env.game, field)) for field in fields]
+        # RLCard's own decoding would check again that the action is legal.
+        self._bets = self._env.actions if name in ("leduc-holdem", "limit-holdem") else None
+
+    def deal(self, seed: int) -> None:
+        for field, value in self._blank:
+            setattr(self._env.game, field, value)
+        self._bits.state = generator_state(seed)
+        self._seen = [self._blank_obs] * self._seats
+        state, self.player = self._env.reset()
+        self._seen[self.player], self._legal = state["obs"], tuple(state["legal_actions"])
+
+    def act(self, action: int) -> list[float] | None:
+        env = self._env
+        state, self.player = env.step(self._bets[action], True) if self._bets else env.step(action)
+        if env.game.is_over():
+            return self._settle()
+        self._seen[self.player], self._legal = state["obs"], tuple(state["legal_actions"])
+        return None
+
+    def observe(self, seat: int) -> np.ndarray:
+        """RLCard shows some games to the seat to act alone, so the others get their last look."""
+        return padded(self._seen[seat], self._blank_obs.size) if self._pads else self._seen[seat]
+
+    def legal(self) -> Collection[int]:
+        return self._legal
+
+    def view(self, seat: int) -> dict[str, Any]:
+        raw = self.native().state["raw_obs"] if seat == self.player else None
+        return (plain(raw) if isinstance(raw, dict) else {}) | super().view(seat)
+
+    def native(self) -> Decision:
+        state = self._env.get_state(self.player)
+        if self._env.name == "doudizhu":  # it lists moves in an order that differs by process
+            moves = sorted(state["raw_legal_actions"])
+            state = state | {
+                "legal_actions": dict(sorted(state["legal_actions"].items())),
+                "raw_legal_actions": moves,
+                "raw_obs": state["raw_obs"] | {"actions": moves},
+            }
+        return Decision(state, {at: self._env._decode_action(at) for at in self.legal()})
+
+    def _settle(self) -> list[float]:
+        self.player = OVER
+        return self._env.get_payoffs().tolist()
+
+
+class UnoTable(RLCardTable):
+    """Asks RLCard for the hand and the legal actions only. Its own step lists every card played."""
+
+    def act(self, action: int) -> list[float] | None:
+        game = self._env.game
+        self._env.action_recorder.append((self.player, ACTION_LIST[action]))
+        game.round.proceed_round(game.players, ACTION_LIST[action])
+        self.player = game.round.current_player
+        return self._settle() if game.round.is_over else None
+
+    def observe(self, seat: int) -> np.ndarray:
+        game, obs = self._env.game, self._blank_obs.copy()
+        encode_hand(obs[:3], cards2list(game.players[seat].hand))
+        encode_target(obs[3], game.round.target.str)
+        return obs
+
+    def legal(self) -> Collection[int]:
+        return {ACTION_SPACE[action] for action in self._env.game.get_legal_actions()}
+
+
+def generator_state(seed: int) -> Any:
+    return {
+        "bit_generator": "PCG64",
+        "state": {"state": seed, "inc": _INCREMENT},
+        "has_uint32": 0,
+        "uinteger": 0,
+    }
+
+
+def padded(obs: np.ndarray, width: int) -> np.ndarray:
+    """Dou Dizhu's landlord observes fewer values than its peasants."""
+    return obs if obs.size == width else np.pad(obs, (0, width - obs.size))
+
+
+def plain(value: Any) -> Any:
+    """With cards and the like as text."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, enum.Enum):
+        return value.name.lower()
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return value.get_str() if hasattr(value, "get_str") else value
