@@ -1,0 +1,1 @@
+"""arena's games and agents inside other libraries, and theirs inside arena."""

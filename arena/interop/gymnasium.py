@@ -1,0 +1,121 @@
+"""One seat of a game, against fixed opponents, as a Gymnasium environment."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from arena.agents.entrants import Entrant, load
+from arena.core.errors import ArenaError, notify, unknown, whole_number
+from arena.core.policy import Policy, Turn
+from arena.core.sampling import sample
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.interop.one_table import OneTable, observation_box
+
+Illegal = Literal["random", "raise"]
+_Outcome = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
+
+
+def to_gymnasium(
+    game: str | Game,
+    opponent: Entrant | Sequence[Entrant] = "random",
+    *,
+    seat: int | None = None,
+    illegal: Illegal = "random",
+) -> "SeatEnv":
+    """Each episode draws the agent's seat, unless `seat` fixes it, and an opponent for each other.
+
+    Gymnasium's agents and checks know no masks. So an illegal action is replaced by a random
+    legal one, and reported; `illegal="raise"` raises `IllegalAction` instead.
+    """
+    found = find_game(game)
+    entrants = [opponent] if isinstance(opponent, str | os.PathLike | Policy) else opponent
+    if not entrants:
+        raise ArenaError("The other seats need at least one opponent, such as 'random'.")
+    if found.spec.seats == 1 and opponent != "random":
+        raise ArenaError(f"{found.spec.name} has one seat, so there is none for an opponent.")
+    if seat is not None:
+        seat = whole_number("seat", seat, 0, found.spec.seats - 1)
+    if illegal not in ("random", "raise"):
+        raise unknown("choice for illegal", illegal, ["random", "raise"])
+    opponents = [load(entrant, found) for entrant in entrants]
+
+    def remake(**_: Any) -> SeatEnv:
+        return SeatEnv(found, opponents, seat, illegal)
+
+    env = remake()
+    env.spec = EnvSpec("arena/Seat-v0", remake, nondeterministic=not found.spec.replayable)
+    return env
+
+
+class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
+    def __init__(
+        self, game: Game, opponents: Sequence[Policy], seat: int | None, illegal: Illegal
+    ) -> None:
+        self._table = OneTable(game)
+        self.observation_space = observation_box(game.spec)
+        self.action_space = gymnasium.spaces.Discrete(len(game.spec.actions))
+        self._actors = [policy.actor(1, game.spec.seats) for policy in opponents]
+        self._fixed_seat, self._illegal = seat, illegal
+        self._seat, self._owed, self._unasked = 0, 0.0, False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        rng, seats = self.np_random, self._table.spec.seats
+        self._table.deal(rng)
+        self._seat = int(rng.integers(seats)) if self._fixed_seat is None else self._fixed_seat
+        self._holders = rng.integers(len(self._actors), size=seats)
+        self._fresh = np.ones(seats, bool)
+        self._owed = self._let_others_play()
+        # Dropping a game that ends before the seat's turn would bias its mean payoff.
+        self._unasked = self._table.over
+        return self._table.obs(self._seat), self._info()
+
+    def step(self, action: Any) -> _Outcome:
+        table, replaced = self._table, False
+        reward, self._owed = self._owed, 0.0
+        if self._unasked:
+            self._unasked = False
+        else:
+            legal = table.step.legal
+            if self._illegal == "random" and action in self.action_space and not table.over:
+                replaced = not legal[0, action]
+            if replaced:
+                notify("Illegal actions are replaced by random ones. See info['action_mask'].")
+                action = sample(legal, self.np_random)[0]
+            try:
+                reward += float(table.play(action)[self._seat])
+            except ArenaError:
+                self._owed = reward
+                raise
+            reward += self._let_others_play()
+        ended, cut = bool(table.step.terminated[0]), bool(table.step.truncated[0])
+        return table.obs(self._seat), reward, ended, cut, self._info() | {"replaced": replaced}
+
+    def action_masks(self) -> np.ndarray:
+        """bool [actions]"""
+        mask = self._table.mask(self._seat).astype(bool)
+        mask[0] |= self._unasked
+        return mask
+
+    def close(self) -> None:
+        self._table.env.close()
+
+    def _info(self) -> dict[str, Any]:
+        return {"seat": self._seat, "action_mask": self.action_masks().astype(np.int8)}
+
+    def _let_others_play(self) -> float:
+        table, earned = self._table, 0.0
+        while not table.over and table.player != self._seat:
+            step, here = table.step, np.zeros(1, np.int64)
+            first, self._fresh[step.player] = self._fresh[step.player], False
+            turn = Turn(table.env.native, step.obs, step.legal, step.player, here, step.game, first)
+            moves = self._actors[self._holders[table.player]].act(turn, self.np_random)
+            earned += float(table.play(moves.action[0])[self._seat])
+        return earned

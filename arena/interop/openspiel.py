@@ -1,0 +1,134 @@
+"""Policies and bots to and from OpenSpiel."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyspiel
+from open_spiel.python import policy as their_policy
+
+from arena.agents.entrants import Entrant, load
+from arena.core.errors import ArenaError, whole_number
+from arena.core.policy import Policy, ask
+from arena.core.streams import stream
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.games.openspiel.bots import OpenSpielBot
+from arena.games.openspiel.catalog import TWINS, OpenSpielGame
+
+
+def to_openspiel_policy(entrant: Entrant, game: str | Game | None = None) -> "OpenSpielPolicy":
+    """A policy for every seat. Its `game` is OpenSpiel's own object.
+
+    `game` is needed for an entrant that names none, such as `random`.
+    """
+    policy = load(entrant, game)
+    named = game or policy.game
+    if named is None:
+        raise ArenaError(f"{policy.name} can play any game. Name one with game=.")
+    return OpenSpielPolicy(policy, _openspiel_game(named))
+
+
+def to_openspiel_bot(
+    entrant: Entrant, seat: int, game: str | Game | None = None, *, seed: int = 0
+) -> "PolicyBot":
+    """A `pyspiel.Bot` that samples its moves from the entrant's probabilities."""
+    policy = to_openspiel_policy(entrant, game)
+    seat = whole_number("seat", seat, 0, len(policy.player_ids) - 1)
+    return PolicyBot(policy, seat, stream(seed, f"openspiel bot {seat}"))
+
+
+def from_openspiel_bot(bot: Any, game: str | Game, *, name: str | None = None) -> Policy:
+    """An entrant from a `pyspiel.Bot`, a list of one a seat, or a function of the seat.
+
+    A bot that is given as an object plays at many tables at once, so it must keep nothing between
+    moves. A function is called for each game, and its bot is informed of every move.
+    """
+    found = find_game(game)
+    if not isinstance(found, OpenSpielGame):
+        raise ArenaError(
+            f"An OpenSpiel bot plays OpenSpiel's games, like openspiel:hex, not {found.spec.name}."
+        )
+    spec = found.spec
+    if callable(bot):
+        return OpenSpielBot(name or getattr(bot, "__name__", "bot"), spec, bot, informed=True)
+    bots = list(bot) if isinstance(bot, Sequence) else [bot] * spec.seats
+    if len(bots) != spec.seats or not all(hasattr(each, "step") for each in bots):
+        raise ArenaError(
+            f"{spec.name} needs a pyspiel.Bot, a list of {spec.seats} of them, or a function that "
+            "makes one for a seat."
+        )
+    for seat, each in enumerate(bots):
+        if hasattr(each, "player_id") and each.player_id() != seat:
+            raise ArenaError(
+                f"The bot for seat {seat} plays seat {each.player_id()} only. Pass a list with a "
+                "bot for each seat, or a function of the seat."
+            )
+    return OpenSpielBot(name or type(bots[0]).__name__, spec, bots.__getitem__, informed=False)
+
+
+class OpenSpielPolicy(their_policy.Policy):
+    def __init__(self, policy: Policy, game: OpenSpielGame) -> None:
+        super().__init__(game.rules.game, list(range(game.spec.seats)))
+        self._policy, self._spec, self._observer = policy, game.spec, game.rules.observer()
+
+    def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
+        seat = state.current_player() if player_id is None else player_id
+        if seat < 0:
+            raise ArenaError("No one seat is to act in this state. Pass player_id.")
+        theirs = state.get_game()
+        if (theirs.get_type().short_name, theirs.num_players(), theirs.num_distinct_actions()) != (
+            self.game.get_type().short_name,
+            self._spec.seats,
+            len(self._spec.actions),
+        ):
+            raise ArenaError(f"This policy plays {self._spec.name}, and the state is of {theirs}.")
+        actions = state.legal_actions(seat)
+        if not actions:
+            return {}
+        self._observer.set_from(state, seat)
+        legal = np.zeros((1, len(self._spec.actions)), bool)
+        legal[0, actions] = True
+        obs = self._observer.tensor.reshape(1, *self._spec.obs_shape)
+        chances = ask(self._policy, obs, legal, np.array([seat]))[0, actions].astype(float)
+        return dict(zip(actions, (chances / chances.sum()).tolist(), strict=True))
+
+
+class PolicyBot(pyspiel.Bot):
+    def __init__(self, policy: OpenSpielPolicy, seat: int, rng: np.random.Generator) -> None:
+        super().__init__()
+        self._policy, self._seat, self._rng = policy, seat, rng
+
+    def player_id(self) -> int:
+        return self._seat
+
+    def restart_at(self, state: Any) -> None:
+        pass
+
+    def provides_policy(self) -> bool:
+        return True
+
+    def get_policy(self, state: Any) -> list[tuple[int, float]]:
+        return list(self._policy.action_probabilities(state, self._seat).items())
+
+    def step_with_policy(self, state: Any) -> tuple[list[tuple[int, float]], int]:
+        chances = self.get_policy(state)
+        if not chances:
+            return chances, pyspiel.INVALID_ACTION
+        actions, weights = zip(*chances, strict=True)
+        return chances, int(self._rng.choice(actions, p=weights))
+
+    def step(self, state: Any) -> int:
+        return self.step_with_policy(state)[1]
+
+
+def _openspiel_game(game: str | Game) -> OpenSpielGame:
+    """Kuhn and Leduc stand for their twins."""
+    name = game if isinstance(game, str) else game.spec.name
+    bare, bracket, options = name.partition("(")
+    found = find_game(f"openspiel:{TWINS[bare]}{bracket}{options}" if bare in TWINS else game)
+    if not isinstance(found, OpenSpielGame):
+        raise ArenaError(
+            f"OpenSpiel does not have {name}. Use an agent for kuhn, leduc or an openspiel: game."
+        )
+    return found
