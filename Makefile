@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench sweep
 
 demo: .venv/installed
 	$(BIN)/arena train leduc --time 60s --out $(RUN)
@@ -23,6 +23,11 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/env_speed.py
 	$(BIN)/python benchmarks/nfsp_speed.py
 	$(BIN)/python benchmarks/strength.py
+	$(BIN)/python benchmarks/adapter_speed.py
+	$(BIN)/python benchmarks/outside_training.py
+
+sweep: .venv/installed-bench
+	$(BIN)/python benchmarks/sweep.py
 
 .venv/installed: setup.cfg
 	$(PYTHON) -m venv .venv

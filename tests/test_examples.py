@@ -49,3 +49,23 @@ def test_new_game(example):
     theirs = pyspiel.load_game("liars_dice")
     expected = pyspiel.nash_conv(theirs, pyspiel.UniformRandomPolicy(theirs))
     assert arena.exploit("liars-dice", "random").nash_conv == pytest.approx(expected)
+
+
+def payoffs(printed):
+    return [float(figure) for figure in re.findall(r"([+-][\d.]+) against random", printed)]
+
+
+@pytest.mark.parametrize(("learner", "least"), [("dqn", 1.0), ("nfsp", 0.5)])
+def test_rlcard_against_random(example, learner, least):
+    printed = example("rlcard_against_random.py", "leduc-holdem", learner, 20_000)
+    assert payoffs(printed)[0] > least
+
+
+def test_holdem_self_play(example):
+    printed = example("holdem_self_play.py", 2, 30)
+    assert len(payoffs(printed)) == 2 and payoffs(printed)[-1] > 1
+    assert arena.load("holdem/generation-2.safetensors").game.startswith("rlcard:no-limit-holdem")
+
+
+def test_python_game(example):
+    assert payoffs(example("python_game.py", 5000))[0] > 0.3

@@ -1,0 +1,110 @@
+"""Check and briefly train every game of OpenSpiel, RLCard and PettingZoo, and write the table."""
+
+import argparse
+import math
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from importlib.metadata import version
+from pathlib import Path
+
+from measuring import apart
+
+import arena
+from arena.games.catalog import LIBRARIES, find_game, library
+
+PAGE = Path(__file__).parents[1] / "docs" / "games" / "sweep.md"
+GAMES, STEPS = 10, 1500
+# Games that wrap another, or have no defaults, are tried with these options.
+OPTIONS = {
+    "add_noise": "game=kuhn_poker,epsilon=0.5,seed=1",
+    "cached_tree": "game=kuhn_poker",
+    "coop_to_1p": "game=tiny_hanabi",
+    "misere": "game=tic_tac_toe",
+    "normal_form_extensive_game": "game=kuhn_poker",
+    "repeated_game": "stage_game=matrix_pd,num_repetitions=5",
+    "repeated_poker": "universal_poker_game_string=universal_poker,max_num_hands=3,"
+    "reset_stacks=True,rotate_dealer=True",
+    "restricted_nash_response": "game=kuhn_poker",
+    "start_at": "game=tic_tac_toe,history=4",
+    "turn_based_simultaneous_game": "game=goofspiel",
+    "zerosum": "game=matrix_pd",
+}
+HEAD = """\
+# Every outside game
+
+`python benchmarks/sweep.py` writes this page. Each game is loaded with its defaults, or with the
+options shown. It then passes `arena.check_game` over {games} games, trains for {steps:,} steps, and
+is rebuilt from its saved agent; or it is refused, with the reason given here.
+
+{versions}. {counts}.
+
+| Game | Seats | Observation | Actions | Result |
+|---|---|---|---|---|
+"""
+
+
+def examine(name: str) -> list[str]:
+    try:
+        game = find_game(name)
+    except arena.ArenaError as error:
+        return ["", "", "", f"refused: {str(error).removeprefix(f'Cannot play {name}: ')}"]
+    spec = game.spec
+    tensor = spec.observation.removesuffix(" tensor") if "tensor" in spec.observation else ""
+    facts = [str(spec.seats), f"{math.prod(spec.obs_shape):,} {tensor}", f"{len(spec.actions):,}"]
+    try:
+        arena.check_game(game, GAMES)
+        if "mcts" in game.bots() and spec.seats > 1:  # lets it make an opening move
+            arena.to_gymnasium(game, "mcts(simulations=2)", seat=1).reset(seed=0)
+        with tempfile.TemporaryDirectory() as out:
+            small = {"train.evaluations": 1, "train.evaluation_games": 2, "train.snapshots": 0}
+            arena.train(game, steps=STEPS, settings=small, out=out, workers=0, progress=False)
+            if find_game(arena.load(out).game).spec != spec:
+                return [*facts, "FAILED: its name gives another game"]
+    except arena.ArenaError as error:
+        return [*facts, f"FAILED: {error}"]
+    return [*facts, "plays" if spec.replayable else "plays; resumes with fresh games"]
+
+
+def row(name: str) -> list[str]:
+    start = time.monotonic()
+    try:
+        cells = apart(examine, name)
+    except BrokenProcessPool:
+        cells = ["", "", "", "FAILED: it ended its process"]
+    print(f"{time.monotonic() - start:3.0f} s", name, *cells, sep="  ", flush=True)
+    return [f"`{name}`", *(cell.strip().replace("|", "/") for cell in cells)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("games", nargs="*", help="only these, and without writing the page")
+    chosen = parser.parse_args().games
+    names = chosen or [
+        f"{prefix}:{name}" + (f"({OPTIONS[name]})" if name in OPTIONS else "")
+        for prefix in LIBRARIES
+        for name in library(prefix).listing()
+        if not name.startswith("atari.")  # they need ROMs
+    ]
+    with ThreadPoolExecutor(2) as pool:
+        rows = list(pool.map(row, names))
+    results = [cells[-1] for cells in rows]
+    plays, refused, failed = (
+        sum(result.startswith(word) for result in results)
+        for word in ("plays", "refused", "FAILED")
+    )
+    counts = f"Of {len(rows)} games, {plays} play, {refused} are refused and {failed} fail"
+    print(counts)
+    if not chosen:
+        versions = ", ".join(
+            f"{name} {version(name)}" for name in ("open_spiel", "rlcard", "pettingzoo")
+        )
+        head = HEAD.format(games=GAMES, steps=STEPS, versions=f"With {versions}", counts=counts)
+        PAGE.write_text(head + "".join(f"| {' | '.join(cells)} |\n" for cells in rows))
+    sys.exit(failed > 0)
+
+
+if __name__ == "__main__":
+    main()
