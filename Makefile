@@ -11,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/arena tournament leduc $(RUN) random
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def apart(measure: Callable[..., T], *arguments: Any) -> T:
+def apart(measure: Callable[..., T], *arguments: Any, start: str = "spawn") -> T:
     """In a process of its own, so that no library's threads or memory touch another's figure."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context(start)) as pool:
         return pool.submit(measure, *arguments).result()
 
 

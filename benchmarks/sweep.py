@@ -2,6 +2,9 @@
 
 import argparse
 import math
+import multiprocessing
+import resource
+import signal
 import sys
 import tempfile
 import time
@@ -9,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from importlib.metadata import version
 from pathlib import Path
+from unittest import mock
 
 from measuring import apart
 
@@ -17,6 +21,7 @@ from arena.games.catalog import LIBRARIES, find_game, library
 
 PAGE = Path(__file__).parents[1] / "docs" / "games" / "sweep.md"
 GAMES, STEPS = 10, 1500
+MAX_BYTES, MAX_SECONDS = 6 * 10**9, 300  # for one game
 # Games that wrap another, or have no defaults, are tried with these options.
 OPTIONS = {
     "add_noise": "game=kuhn_poker,epsilon=0.5,seed=1",
@@ -47,6 +52,8 @@ is rebuilt from its saved agent; or it is refused, with the reason given here.
 
 
 def examine(name: str) -> list[str]:
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
+    signal.alarm(MAX_SECONDS)
     try:
         game = find_game(name)
     except arena.ArenaError as error:
@@ -58,7 +65,7 @@ def examine(name: str) -> list[str]:
         arena.check_game(game, GAMES)
         if "mcts" in game.bots() and spec.seats > 1:  # lets it make an opening move
             arena.to_gymnasium(game, "mcts(simulations=2)", seat=1).reset(seed=0)
-        with tempfile.TemporaryDirectory() as out:
+        with tempfile.TemporaryDirectory() as out, mock.patch("arena.selfplay.loop.draw_curves"):
             small = {"train.evaluations": 1, "train.evaluation_games": 2, "train.snapshots": 0}
             arena.train(game, steps=STEPS, settings=small, out=out, workers=0, progress=False)
             if find_game(arena.load(out).game).spec != spec:
@@ -71,9 +78,11 @@ def examine(name: str) -> list[str]:
 def row(name: str) -> list[str]:
     start = time.monotonic()
     try:
-        cells = apart(examine, name)
+        cells = apart(examine, name, start="forkserver")
     except BrokenProcessPool:
-        cells = ["", "", "", "FAILED: it ended its process"]
+        cells = ["", "", "", "FAILED: it crashed, or ran out of time"]
+    except Exception as error:
+        cells = ["", "", "", f"FAILED: {error!r:.200}"]
     print(f"{time.monotonic() - start:3.0f} s", name, *cells, sep="  ", flush=True)
     return [f"`{name}`", *(cell.strip().replace("|", "/") for cell in cells)]
 
@@ -88,6 +97,7 @@ def main() -> None:
         for name in library(prefix).listing()
         if not name.startswith("atari.")  # they need ROMs
     ]
+    multiprocessing.set_forkserver_preload(["arena.selfplay.runs", "arena.games.openspiel.catalog"])
     with ThreadPoolExecutor(2) as pool:
         rows = list(pool.map(row, names))
     results = [cells[-1] for cells in rows]

@@ -1,15 +1,19 @@
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
 
 import pytest
 import torch
+from filelock import FileLock
 
 import arena
 from arena.agents.entrants import POLICIES
 from arena.agents.learners import LEARNERS
 from arena.cli.app import main
 from arena.games.catalog import GAMES
+from arena.selfplay.folder import RunFolder
+from arena.selfplay.runs import Run
 
 torch.set_num_threads(1)
 
@@ -21,11 +25,36 @@ def _own_folder_and_names(tmp_path, monkeypatch):
         monkeypatch.setattr(registry, "_added", {})
 
 
+@pytest.fixture(autouse=True)
+def _no_curves(monkeypatch):
+    """Drawing takes longer than most runs here. Shared runs and subprocesses do draw."""
+    monkeypatch.setattr("arena.selfplay.loop.draw_curves", lambda *_: None)
+
+
 @pytest.fixture(scope="session")
-def leduc_run(tmp_path_factory):
-    """A finished run that no test may change."""
-    out = tmp_path_factory.mktemp("runs") / "leduc"
-    return arena.train("leduc", games=300_000, out=out, progress=False)
+def shared_run(tmp_path_factory):
+    """Gives a finished run that no test may change. One test process trains it for all."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def run(name, game, **options):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / name).exists():
+                return arena.train(game, out=root / name, progress=False, **options)
+        metrics = RunFolder(root / name).read_checkpoint()["metrics"]
+        return Run(arena.load(root / name), root / name, metrics)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def leduc_run(shared_run):
+    return shared_run("leduc", "leduc", games=300_000)
+
+
+@pytest.fixture(scope="session")
+def rlcard_run(shared_run):
+    return shared_run("rlcard", "rlcard:leduc-holdem", opponent="random", games=15_000)
 
 
 @dataclass

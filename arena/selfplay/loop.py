@@ -18,6 +18,7 @@ from arena.selfplay.progress import ProgressBar
 from arena.selfplay.training import Training
 
 _PATIENCE = 2.0  # seconds
+_REDRAW = 20.0  # the fewest seconds between two drawings of the curves, which take about one
 
 
 def run(training: Training, folder: RunFolder, progress: bool) -> None:
@@ -66,7 +67,7 @@ def _spend_budget(
     write_table(folder.metrics, training.metrics)
     if training.progress < 1:
         training.judge(training.learner.snapshot())  # compiles before the clock starts
-    start, saved = None, training.seconds
+    start, saved, drawn = None, training.seconds, training.seconds
     while training.progress < 1 and not stop.is_set():
         before = training.progress
         training.advance()
@@ -83,13 +84,20 @@ def _spend_budget(
         bar.update()
         if training.seconds - saved >= train.checkpoint_seconds and training.progress < 1:
             _save(training, folder)
+            if training.seconds - drawn >= _REDRAW:
+                _draw(training, folder)
+                drawn = training.seconds
             saved = time.monotonic() - start
     _save(training, folder)
+    _draw(training, folder)
 
 
 def _save(training: Training, folder: RunFolder) -> None:
     write_checkpoint(training, folder)
     saveable_snapshot(training.learner).save(folder.agent)
+
+
+def _draw(training: Training, folder: RunFolder) -> None:
     if training.metrics:
         config = training.config
         draw_curves(folder.curves, training.metrics, f"{config.agent} on {config.game}")

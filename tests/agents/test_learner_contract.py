@@ -17,6 +17,7 @@ FORMS = {
     "dqn-dueling-3-step": ("dqn", {"dueling": True, "n_step": 3, "layer_norm": True}),
     "nfsp-classic": ("nfsp", {"classic": True}),
 }
+FEW = {"train.tables": 256, "train.evaluations": 3}  # few lessons, for a quick run
 CUDA = pytest.param(
     "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 )
@@ -54,14 +55,14 @@ def test_a_seed_repeats_and_global_randomness_is_left_alone(train):
         return random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().tolist()  # noqa: NPY002
 
     before = global_state()
-    first, again, other = (train("leduc", games=3000, seed=seed).path for seed in (5, 5, 6))
+    first, again, other = (train("leduc", FEW, games=3000, seed=seed).path for seed in (5, 5, 6))
     assert outcome(first) == outcome(again)
     assert outcome(first)[1]["agent.safetensors"] != outcome(other)[1]["agent.safetensors"]
     assert global_state() == before
 
 
 def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
-    run, (obs, legal) = train("leduc", games=3000), situations("leduc")
+    run, (obs, legal) = train("leduc", FEW, games=3000), situations("leduc")
     loaded = arena.load(run.path)
     probabilities = loaded.probabilities(obs, legal)
     assert (probabilities == run.policy.probabilities(obs, legal)).all()
@@ -72,18 +73,17 @@ def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
 @pytest.mark.parametrize("opponent", [(), ("rule", "random")])
 def test_resuming_is_exact(train, form, opponent, monkeypatch):
     memory = {"nfsp": "agent.reservoir", "dqn": "agent.replay"}.get(form[0])
-    small = {memory: 500} if memory else {}  # so that it fills up
+    small = FEW | ({memory: 500} if memory else {})  # so that it fills up
     options = {"games": 3000, "opponent": opponent}
     unbroken = train("leduc", small, **options)
     advance, calls = Training.advance, iter(range(10**6))
 
     def crash_now_and_then(self):
-        if next(calls) in (0, 100, 300):
+        if next(calls) in (0, 12, 35):
             raise SystemExit
         advance(self)
 
     monkeypatch.setattr(Training, "advance", crash_now_and_then)
-    monkeypatch.setattr("arena.selfplay.loop.draw_curves", lambda *_: None)
     with pytest.raises(SystemExit):
         train("leduc", {**small, "train.checkpoint_seconds": 0.02}, out="broken", **options)
     for _ in range(2):

@@ -113,7 +113,8 @@ def test_a_table_that_cannot_be_made():
 def test_a_run_goes_on_after_a_fault_with_any_number_of_workers():
     switch = Path("switch").resolve()
     arena.register("game", "coins", guess(fault="kill", after=60, switch=switch))
-    options = {"games": 600, "settings": {"train.checkpoint_seconds": 0.02}, "progress": False}
+    settings = {"train.checkpoint_seconds": 0.02, "train.evaluations": 2}
+    options = {"games": 600, "settings": settings, "progress": False}
     unbroken = arena.train("coins", "dqn", workers=0, **options)
     switch.touch()
     with pytest.raises(arena.ArenaError, match=r"killed by signal 9.*checkpoint is kept.*resume"):

@@ -14,12 +14,11 @@ def untrained(game, learner="nfsp"):
     return arena.learner(learner, arena.make(game, tables=1).spec).snapshot()
 
 
-def test_a_saved_agent_wins_in_rlcards_own_tournament():
-    run = arena.train("rlcard:leduc-holdem", opponent="random", games=15_000, progress=False)
+def test_a_saved_agent_wins_in_rlcards_own_tournament(rlcard_run):
     env = rlcard.make("leduc-holdem", {"seed": 0})
     np.random.seed(0)  # noqa: NPY002
-    env.set_agents([RandomAgent(env.num_actions), arena.to_rlcard_agent(run.path)])
-    assert tournament(env, 2000)[1] > 1
+    env.set_agents([RandomAgent(env.num_actions), arena.to_rlcard_agent(rlcard_run.path)])
+    assert tournament(env, 6000)[1] > 1
 
 
 @pytest.mark.parametrize("name", ["doudizhu", "bridge", "uno"])
@@ -85,7 +84,9 @@ def test_openspiels_own_exploitability_accepts_a_saved_agent(leduc_run):
 def test_a_policy_earns_the_same_in_openspiel(game):
     agent = untrained(game)
     policy = arena.to_openspiel_policy(agent)
-    theirs = expected_game_score.policy_value(policy.game.new_initial_state(), policy)
+    simultaneous = policy.game.get_type().dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS
+    seated = policy if simultaneous else [policy] * 2
+    theirs = expected_game_score.policy_value(policy.game.new_initial_state(), seated)
     assert theirs == pytest.approx(arena.exploit(game, agent).values, abs=1e-6)
 
 

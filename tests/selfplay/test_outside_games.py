@@ -21,11 +21,6 @@ QUICK = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def _no_curves(monkeypatch):
-    monkeypatch.setattr("arena.selfplay.loop.draw_curves", lambda *_: None)
-
-
 @pytest.mark.parametrize("game", QUICK)
 def test_it_keeps_the_contract_trains_and_loads(game):
     arena.check_game(game, games=4)
@@ -64,9 +59,8 @@ def test_resuming_is_exact(game, opponent, monkeypatch):
     assert outcome("broken") == outcome(unbroken.path)
 
 
-def test_dqn_learns_rlcards_leduc():
-    run = arena.train("rlcard:leduc-holdem", opponent="random", games=15_000, progress=False)
-    standings = arena.evaluate("rlcard:leduc-holdem", [run.policy, "random"], 6000).standings
+def test_dqn_learns_rlcards_leduc(rlcard_run):
+    standings = arena.evaluate("rlcard:leduc-holdem", [rlcard_run.path, "random"], 6000).standings
     assert standings[0].name != "random" and standings[0].low > 1
 
 

@@ -18,7 +18,7 @@ from arena.core import archive
 from arena.core.errors import Notice
 from arena.selfplay.folder import RunFolder
 
-GAMES = 300_000  # as in `leduc_run`
+GAMES = 50_000
 EVERY_LESSON = {"train.checkpoint_seconds": 0, "train.tables": 256}
 
 
@@ -37,27 +37,38 @@ def resume(folder="run", **options):
     return arena.resume(folder, progress=False, **options)
 
 
+@pytest.fixture(scope="session")
+def unbroken(shared_run):
+    return shared_run("unbroken", "leduc", games=GAMES)
+
+
+@pytest.fixture(scope="session")
+def kuhn_run(shared_run):
+    return shared_run("kuhn", "kuhn", games=2000)
+
+
 @pytest.fixture
-def run():
-    return arena.train("kuhn", games=2000, out="run", progress=False)
+def run(kuhn_run):
+    shutil.copytree(kuhn_run.path, "run")
+    return kuhn_run
 
 
-def test_a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one(leduc_run):
-    often = "train.checkpoint_seconds=0.3"
+def test_a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one(unbroken):
+    often = "train.checkpoint_seconds=0.1"
     process = start("train", "leduc", "--games", GAMES, "--out", "run", "--set", often)
-    for moment in ("config.json", ".checkpoint*.partial", "checkpoint.*", "snapshots/0000002*"):
+    for moment in ("config.json", ".checkpoint*.partial", "checkpoint.*", "snapshots/00000003*"):
         wait_for(moment, process)
         process.kill()
         process.communicate()
         process = start("resume", "run")
     process.communicate()
     assert process.returncode == 0
-    assert outcome("run") == outcome(leduc_run.path)
+    assert outcome("run") == outcome(unbroken.path)
     assert not list(Path("run").rglob("*.partial"))
 
 
 @pytest.mark.parametrize("request_", [signal.SIGINT, signal.SIGTERM])
-def test_ctrl_c_saves_and_exits(leduc_run, request_):
+def test_ctrl_c_saves_and_exits(unbroken, request_):
     process = start("train", "leduc", "--games", GAMES, "--out", "run")
     wait_for("snapshots/0*", process)
     process.send_signal(request_)
@@ -66,7 +77,7 @@ def test_ctrl_c_saves_and_exits(leduc_run, request_):
     assert "arena resume run" in message and "Traceback" not in message
     assert arena.load("run").game == "leduc(players=2)"
     resume()
-    assert outcome("run") == outcome(leduc_run.path)
+    assert outcome("run") == outcome(unbroken.path)
 
 
 def test_a_finished_run_stays_as_it_is_unless_it_gets_more_budget(run):

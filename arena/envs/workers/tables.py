@@ -21,7 +21,7 @@ from arena.games.python.game import PythonGame
 MAX_WORKERS = 256
 TIMEOUT = 60.0
 MAX_TIMEOUT = 10**6
-_SLOW_START = 120.0  # further seconds for imports, compilation and replays
+_SLOW_START = 120.0  # further seconds for the first call of a kind: imports, compilation, replays
 _DEFAULT_MOST = 8
 _FEWEST_TABLES = 8
 _SHORT_JOB = 15  # seconds
@@ -51,6 +51,7 @@ class WorkerTables:
             )
         payload, count = packed_game(game), min(workers, tables)
         self._timeout = timeout
+        self._asked: set[str] = set()
         self._workers: list[Worker] = []
         self._end = weakref.finalize(self, _end, self._workers)
         shares = pairwise(tables * at // count for at in range(count + 1))
@@ -114,7 +115,8 @@ class WorkerTables:
             raise ArenaError(
                 "This environment is closed, and its workers are gone. Make a new one."
             )
-        patience = self._timeout + _SLOW_START * (method in ("open", "restore"))
+        patience = self._timeout + _SLOW_START * (method not in self._asked)
+        self._asked.add(method)
         answers: dict[Worker, Any] = {}
         try:
             for worker, given in arguments.items():

@@ -25,7 +25,7 @@ class Decision(NamedTuple):
 
 
 class RLCardTable(PythonTable):
-    """With many tables, the processor's cache limits the speed. So each keeps as little as it can."""
+    """Each keeps as little as it can: with many tables, the processor's cache limits the speed."""
 
     def __init__(self, name: str, config: Mapping[str, Any], spec: GameSpec) -> None:
         self._env = rlcard.make(name, {**config, "seed": 0})
