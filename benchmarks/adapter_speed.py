@@ -5,7 +5,9 @@ import random
 import time
 from collections.abc import Callable
 from statistics import median
+from typing import Any
 
+import numpy as np
 from measuring import apart, describe_machine, spread, verdict
 
 GAMES = (
@@ -21,6 +23,7 @@ GAMES = (
     "pettingzoo:classic.connect_four_v3",
 )
 SLOW_GAME = "rlcard:mahjong"
+TURNS = 10
 Play = Callable[[], int]  # plays a little, and says how many steps that was
 
 
@@ -85,35 +88,49 @@ def pettingzoo(name: str, rng: random.Random) -> Play:
     return play
 
 
-def speed(game: str, workers: int | None, seed: int, seconds: float) -> float:
-    """By the wall clock. Without a number of workers, it is the bare loop."""
+def player(game: str, workers: int | None, seed: int) -> Play:
+    """Without a number of workers, it is the bare loop."""
+    if workers is not None:
+        return through_arena(game, seed, workers)
     library, _, name = game.partition(":")
-    if workers is None:
-        loops = {"openspiel": openspiel, "rlcard": rlcard, "pettingzoo": pettingzoo}
-        play = loops[library](name, random.Random(seed))
-    else:
-        play = through_arena(game, seed, workers)
-    play()
-    for length in (seconds / 2, seconds):  # the first stretch takes the tables past their openings
-        steps, start = 0, time.monotonic()
-        while (spent := time.monotonic() - start) < length:
-            steps += play()
-    return steps / spent
+    loops = {"openspiel": openspiel, "rlcard": rlcard, "pettingzoo": pettingzoo}
+    return loops[library](name, random.Random(seed))
+
+
+def stretch(play: Play, seconds: float) -> tuple[int, float]:
+    steps, start = 0, time.monotonic()
+    while (spent := time.monotonic() - start) < seconds:
+        steps += play()
+    return steps, spent
+
+
+def speeds(game: str, ways: tuple[int | None, int], seed: int, seconds: float) -> list[float]:
+    """By the wall clock. The ways take turns, so that a machine's slow spells fall on both."""
+    plays = [player(game, way, seed) for way in ways]
+    for play in plays:
+        play()
+        stretch(play, seconds / 2)  # takes the tables past their openings
+    turns = [[stretch(play, seconds / TURNS) for play in plays] for _ in range(TURNS)]
+    steps, spent = np.sum(turns, axis=0).T
+    return (steps / spent).tolist()
+
+
+def all_seeds(game: str, ways: tuple[int | None, int], seeds: int, seconds: float) -> list[Any]:
+    return [speeds(game, ways, seed, seconds) for seed in range(seeds)]
 
 
 def compare(game: str, ways: tuple[int | None, int], options: argparse.Namespace) -> float:
-    seeds = range(options.seeds)
-    pairs = [[apart(speed, game, way, seed, options.seconds) for way in ways] for seed in seeds]
+    pairs = apart(all_seeds, game, ways, options.seeds, options.seconds)
     before, after = zip(*pairs, strict=True)
-    ratio = median(after) / median(before)
-    print(f"{game:36}{spread(before):32}{spread(after):32}{ratio:.2f}x", flush=True)
-    return ratio
+    ratios = [ours / theirs for theirs, ours in pairs]
+    print(f"{game:36}{spread(before):32}{spread(after):32}{spread(ratios, '.2f')}", flush=True)
+    return median(ratios)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=2)
+    parser.add_argument("--seconds", type=float, default=1.5)
     options = parser.parse_args()
     describe_machine("open_spiel", "rlcard", "pettingzoo")
     print(f"{'':36}{'bare loop':32}arena")

@@ -21,21 +21,25 @@ from arena.games.catalog import LIBRARIES, find_game, library
 
 PAGE = Path(__file__).parents[1] / "docs" / "games" / "sweep.md"
 GAMES, STEPS = 10, 1500
-MAX_BYTES, MAX_SECONDS = 6 * 10**9, 300  # for one game
-# Games that wrap another, or have no defaults, are tried with these options.
+MAX_BYTES, MAX_SECONDS = 6 * 10**9, 900  # for one game
+# Games that wrap another, have no defaults, or take seconds for each deal are tried with these options.
 OPTIONS = {
-    "add_noise": "game=kuhn_poker,epsilon=0.5,seed=1",
-    "cached_tree": "game=kuhn_poker",
-    "coop_to_1p": "game=tiny_hanabi",
-    "misere": "game=tic_tac_toe",
-    "normal_form_extensive_game": "game=kuhn_poker",
-    "repeated_game": "stage_game=matrix_pd,num_repetitions=5",
-    "repeated_poker": "universal_poker_game_string=universal_poker,max_num_hands=3,"
+    "openspiel:add_noise": "game=kuhn_poker,epsilon=0.5,seed=1",
+    "openspiel:bridge": "use_double_dummy_result=False",
+    "openspiel:bridge_uncontested_bidding": "num_redeals=1",
+    "openspiel:cached_tree": "game=kuhn_poker",
+    "openspiel:coop_to_1p": "game=tiny_hanabi",
+    "openspiel:misere": "game=tic_tac_toe",
+    "openspiel:normal_form_extensive_game": "game=kuhn_poker",
+    "openspiel:repeated_game": "stage_game=matrix_pd,num_repetitions=5",
+    "openspiel:repeated_poker": "universal_poker_game_string=universal_poker,max_num_hands=3,"
     "reset_stacks=True,rotate_dealer=True",
-    "restricted_nash_response": "game=kuhn_poker",
-    "start_at": "game=tic_tac_toe,history=4",
-    "turn_based_simultaneous_game": "game=goofspiel",
-    "zerosum": "game=matrix_pd",
+    "openspiel:restricted_nash_response": "game=kuhn_poker",
+    "openspiel:start_at": "game=tic_tac_toe,history=4",
+    "openspiel:turn_based_simultaneous_game": "game=goofspiel",
+    "openspiel:zerosum": "game=matrix_pd",
+    "pettingzoo:butterfly.cooperative_pong_v6": "max_cycles=10",
+    "pettingzoo:sisl.pursuit_v6": "max_cycles=20",
 }
 HEAD = """\
 # Every outside game
@@ -75,7 +79,7 @@ def examine(name: str) -> list[str]:
     return [*facts, "plays" if spec.replayable else "plays; resumes with fresh games"]
 
 
-def row(name: str) -> list[str]:
+def row(name: str) -> str:
     start = time.monotonic()
     try:
         cells = apart(examine, name, start="forkserver")
@@ -84,35 +88,41 @@ def row(name: str) -> list[str]:
     except Exception as error:
         cells = ["", "", "", f"FAILED: {error!r:.200}"]
     print(f"{time.monotonic() - start:3.0f} s", name, *cells, sep="  ", flush=True)
-    return [f"`{name}`", *(cell.strip().replace("|", "/") for cell in cells)]
+    return f"| `{name}` | {' | '.join(cell.strip().replace('|', '/') for cell in cells)} |"
+
+
+def game_in(line: str) -> str:
+    return line.split("`")[1].partition("(")[0]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("games", nargs="*", help="only these, and without writing the page")
+    parser.add_argument("games", nargs="*", help="only these, keeping the page's other rows")
     chosen = parser.parse_args().games
     names = chosen or [
-        f"{prefix}:{name}" + (f"({OPTIONS[name]})" if name in OPTIONS else "")
+        f"{prefix}:{name}"
         for prefix in LIBRARIES
         for name in library(prefix).listing()
         if not name.startswith("atari.")  # they need ROMs
     ]
+    names = [f"{name}({OPTIONS[name]})" if name in OPTIONS else name for name in names]
+    kept = PAGE.read_text().splitlines() if chosen else []
+    lines = {game_in(line): line for line in kept if line.startswith("| `")}
     multiprocessing.set_forkserver_preload(["arena.selfplay.runs", "arena.games.openspiel.catalog"])
     with ThreadPoolExecutor(2) as pool:
-        rows = list(pool.map(row, names))
-    results = [cells[-1] for cells in rows]
+        for line in pool.map(row, names):
+            lines[game_in(line)] = line
     plays, refused, failed = (
-        sum(result.startswith(word) for result in results)
+        sum(f"| {word}" in line for line in lines.values())
         for word in ("plays", "refused", "FAILED")
     )
-    counts = f"Of {len(rows)} games, {plays} play, {refused} are refused and {failed} fail"
+    counts = f"Of {len(lines)} games, {plays} play, {refused} are refused and {failed} fail"
     print(counts)
-    if not chosen:
-        versions = ", ".join(
-            f"{name} {version(name)}" for name in ("open_spiel", "rlcard", "pettingzoo")
-        )
-        head = HEAD.format(games=GAMES, steps=STEPS, versions=f"With {versions}", counts=counts)
-        PAGE.write_text(head + "".join(f"| {' | '.join(cells)} |\n" for cells in rows))
+    versions = ", ".join(
+        f"{name} {version(name)}" for name in ("open_spiel", "rlcard", "pettingzoo")
+    )
+    head = HEAD.format(games=GAMES, steps=STEPS, versions=f"With {versions}", counts=counts)
+    PAGE.write_text(head + "".join(f"{line}\n" for line in lines.values()))
     sys.exit(failed > 0)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
+_STANDARD = Path(os.__file__).parent  # of modules such as random and functools
 _LISTED = 40  # more choices than this would bury the message
 
 
@@ -39,7 +40,11 @@ def notify(message: str) -> None:
 def described(error: BaseException) -> str:
     """An error of someone else's code, on one line, with the place where it was raised."""
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if not frame.filename.startswith(_PACKAGE)]
+    theirs = [
+        frame
+        for frame in frames
+        if not frame.filename.startswith(_PACKAGE) and Path(frame.filename).parent != _STANDARD
+    ]
     place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
     return f"{type(error).__name__}: {' '.join(str(error).split()):.300}{place}"
 

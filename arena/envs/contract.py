@@ -61,17 +61,16 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
     seats: dict[int, int] = {}  # by observation
     with make(game, tables, seed) as env:
         step = env.reset(deals)
+        # A view that only repeats the step can show no breach, and an image is slow to spell out.
+        has_view = env.view(0, 0).keys() != {"obs", "legal"}
         while len(playing := np.flatnonzero(step.game != IDLE)):
             _check_step(spec, step, playing)
             actions = np.zeros(tables, np.int64)
             for table in playing.tolist():
                 seat, obs = int(step.player[table]), hash(step.obs[table].tobytes())
-                view = json.dumps(env.view(table, seat), default=repr)
-                _demand(
-                    shown.setdefault(hash((seat, view)), obs) == obs,
-                    f"seat {seat} has two different observations for the view {view}. Either the "
-                    "observation shows something hidden, or the view leaves something out",
-                )
+                legal = hash(step.legal[table].tobytes())
+                if has_view:
+                    _check_view(env.view(table, seat), seat, obs, legal, shown)
                 _demand(
                     seats.setdefault(obs, seat) == seat
                     or spec.seats_alike
@@ -79,18 +78,26 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
                     "two seats have the same observation. Show the seat in it, or give the spec "
                     "obs_shows_seat=False",
                 )
-                legal = hash(step.legal[table].tobytes())
-                _demand(
-                    shown.setdefault(hash((seat, view, "legal")), legal) == legal,
-                    f"seat {seat} has two different sets of legal actions for the view {view}. "
-                    "They may depend only on what the seat knows",
-                )
                 actions[table] = sample(step.legal[[table]], choosers[step.game[table]])[0]
                 records[step.game[table]].append(hash((seat, obs, legal)))
             numbers, step = step.game[playing], env.step(actions)
             payoffs[numbers] += step.rewards[playing]
     _check_payoffs(spec, payoffs)
     return {deal: [*record, hash(payoffs[deal].tobytes())] for deal, record in records.items()}
+
+
+def _check_view(known: Any, seat: int, obs: int, legal: int, shown: dict[int, int]) -> None:
+    view = json.dumps(known, default=repr)
+    _demand(
+        shown.setdefault(hash((seat, view)), obs) == obs,
+        f"seat {seat} has two different observations for the view {view}. Either the "
+        "observation shows something hidden, or the view leaves something out",
+    )
+    _demand(
+        shown.setdefault(hash((seat, view, "legal")), legal) == legal,
+        f"seat {seat} has two different sets of legal actions for the view {view}. "
+        "They may depend only on what the seat knows",
+    )
 
 
 def _check_step(spec: GameSpec, step: Step, playing: np.ndarray) -> None:

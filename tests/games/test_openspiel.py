@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pyspiel
 import pytest
@@ -178,6 +180,11 @@ def test_names_are_canonical_and_rebuild_their_game(typed, part):
         ("", "Cannot read"),
         ("goofspiel(imp_info=1)", "true or false"),
         ("cribbage", "no tensor"),
+        ("crossword", "no tensor"),
+        ("python_dynamic_routing", "no tensor"),
+        ("chat_game", "more actions than the 2 that it declares"),
+        ("efg_game", "needs the option filename"),
+        ("nfg_game(filename=gone.nfg)", "no file gone.nfg"),
         ("mfg_crowd_modelling", "mean-field"),
         ("misere", "game"),
         ("negotiation(rng_seed=4)", "arena's own seed"),
@@ -204,6 +211,22 @@ def test_leduc_and_its_twin_use_each_others_agents(leduc_run):
     assert arena.evaluate("leduc", [theirs, "rule"], games=100).deals == 50
     with pytest.raises(arena.ArenaError, match="cannot play"):
         arena.load(leduc_run.path, "openspiel:leduc_poker(suit_isomorphism=True)")
+
+
+@pytest.mark.parametrize("name", ["python_tic_tac_toe", "misere(game=python_tic_tac_toe)"])
+def test_mcts_searches_a_game_written_in_python(name):
+    result = arena.evaluate(f"openspiel:{name}", ["mcts(simulations=20)", "random"], games=12)
+    assert result.standings[0].name.startswith("mcts") and result.standings[0].mean > 0
+
+
+def test_a_game_from_a_file():
+    Path("coin.nfg").write_text('NFG 1 R "Coin" { "A" "B" } { 2 2 }\n\n3 -3 -1 1 -1 1 1 -1\n')
+    assert arena.exploit("openspiel:nfg_game(filename=coin.nfg)", "random").nash_conv == 1
+
+
+def test_a_game_that_solves_its_deals_loads_without_playing_one(monkeypatch):
+    monkeypatch.setattr("arena.games.openspiel.catalog.survey", None)
+    assert spec_of("bridge").games_a_second < 10
 
 
 def test_mcts_wins_and_repeats():

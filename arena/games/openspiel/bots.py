@@ -4,7 +4,9 @@ import random
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
+import numpy as np
 import pyspiel
+from open_spiel.python.algorithms import mcts
 from pydantic import Field
 
 from arena.core.settings import Settings
@@ -32,12 +34,17 @@ class TreeSearch(OutsideBot):
     costly = True
     repeatable = True
 
-    def __init__(self, spec: GameSpec, settings: SearchSettings | None = None) -> None:
+    def __init__(
+        self, spec: GameSpec, in_python: bool, settings: SearchSettings | None = None
+    ) -> None:
         super().__init__("mcts", spec)
+        self._in_python = in_python  # the search in C++ crashes on a game written in Python
         self._simulations = (settings or SearchSettings()).simulations
 
     def with_options(self, options: Mapping[str, Any]) -> "TreeSearch":
-        return TreeSearch(self.spec, SearchSettings.checked(options, "mcts option"))
+        return TreeSearch(
+            self.spec, self._in_python, SearchSettings.checked(options, "mcts option")
+        )
 
     def seated(self, seat: int) -> Player:
         return self._search
@@ -46,17 +53,16 @@ class TreeSearch(OutsideBot):
         if state.is_terminal():
             return 0
         low, high = self.spec.payoff_range
-        bot = pyspiel.MCTSBot(
-            state.get_game(),
-            pyspiel.RandomRolloutEvaluator(1, random.getrandbits(31)),
-            uct_c=high - low,
-            max_simulations=self._simulations,
-            max_memory_mb=1000,
-            solve=True,
-            seed=random.getrandbits(31),
-            verbose=False,
-        )
-        return bot.step(state)
+        game, seeds = state.get_game(), (random.getrandbits(31), random.getrandbits(31))
+        shared = {"uct_c": high - low, "max_simulations": self._simulations, "solve": True}
+        if self._in_python:
+            rng = np.random.RandomState(seeds[0])
+            rollouts = mcts.RandomRolloutEvaluator(1, rng)
+            return mcts.MCTSBot(game, evaluator=rollouts, random_state=rng, **shared).step(state)
+        rollouts = pyspiel.RandomRolloutEvaluator(1, seeds[0])
+        return pyspiel.MCTSBot(
+            game, rollouts, max_memory_mb=1000, seed=seeds[1], verbose=False, **shared
+        ).step(state)
 
 
 class OpenSpielBot(OutsideBot):

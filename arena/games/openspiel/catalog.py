@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 from functools import partial
 from typing import Any
 
@@ -13,9 +14,9 @@ from arena.games import kuhn, leduc
 from arena.games.openspiel.bots import TreeSearch, searchable
 from arena.games.openspiel.enumeration import enumerate_tree
 from arena.games.openspiel.names import Parameters, filled, game_types, parse, spell
-from arena.games.openspiel.rules import Rules, refusal, tensor_name
+from arena.games.openspiel.rules import NO_TENSOR, Rules, refusal, tensor_name
 from arena.games.openspiel.table import OpenSpielTable, OpenSpielTables
-from arena.games.python.defaults import survey, with_settings
+from arena.games.python.defaults import Traits, survey, with_settings
 from arena.games.python.game import PythonGame
 from arena.games.tree import NoTree, Tree
 
@@ -25,11 +26,15 @@ TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker"}
 _TWIN_ACTIONS = {"kuhn": kuhn.ACTIONS, "leduc": leduc.ACTIONS}
 _PARTNERSHIPS = ("bridge", "euchre", "python_team_dominoes", "spades", "tiny_bridge_4p")
 _Type = pyspiel.GameType
+# These solve each deal for its payoff, so a survey would take minutes. Seconds for one move:
+_SOLVING = {"bridge": 0.03, "bridge_uncontested_bidding": 0.3}
+_BIDDING = Traits(moves=8, payoff=500)
 
 
 class OpenSpielGame(PythonGame):
     def __init__(self, spec: GameSpec, rules: Rules) -> None:
-        bots = {"mcts": TreeSearch(spec)} if searchable(rules.game.get_type()) else {}
+        searches = searchable(rules.game.get_type())
+        bots = {"mcts": TreeSearch(spec, rules.calls_python)} if searches else {}
         super().__init__(spec, partial(OpenSpielTable, rules), bots=bots)
         self.rules = rules
         if not rules.in_python:
@@ -50,6 +55,8 @@ def load(text: str) -> OpenSpielGame:
     try:
         if declared.dynamics == _Type.Dynamics.MEAN_FIELD:
             raise _Unfit(refusal(declared))
+        if "filename" in declared.parameter_specification and not declared.default_loadable:
+            _check_file(parameters.get("filename"))
         rules = Rules(parameters)
         return OpenSpielGame(_spec(name, rules, parameters), rules)
     except Exception as error:
@@ -63,6 +70,38 @@ def listing() -> dict[str, str]:
 
 class _Unfit(Exception):
     pass
+
+
+def _check_file(filename: str | None) -> None:
+    if not filename:
+        raise _Unfit("it needs the option filename")
+    if not os.path.isfile(filename):  # noqa: PTH113 (a name too long for a path is no error here)
+        raise _Unfit(f"there is no file {filename}")
+
+
+def _tensor_size(rules: Rules) -> int:
+    """Some games declare a tensor, and have none."""
+    try:
+        tensor = rules.observer().tensor
+    except pyspiel.SpielError as error:
+        if "unimplemented" not in str(error):
+            raise
+        tensor = None
+    if tensor is None:
+        raise _Unfit(NO_TENSOR)
+    return math.prod(tensor.shape)
+
+
+def _pace(name: str, rules: Rules, given: Parameters) -> tuple[Traits, float]:
+    """The look of its random play, and a guess at the seconds that a move takes."""
+    table, declared = OpenSpielTable(rules), rules.game.num_distinct_actions()
+    table.deal(0)
+    if max(table.legal()) >= declared:
+        raise _Unfit(f"it offers more actions than the {declared} that it declares")
+    if name in _SOLVING and given.get("use_double_dummy_result", True):
+        return _BIDDING, _SOLVING[name]
+    moves, seconds = (400, 100e-6) if rules.in_python else (4000, 4e-6)
+    return survey(partial(OpenSpielTable, rules), rules.game.num_players(), moves), seconds
 
 
 def _summary(kind: Any) -> str:
@@ -80,15 +119,15 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
     game, kind = rules.game, rules.game.get_type()
     if reason := refusal(kind):
         raise _Unfit(reason)
-    seats, tensor = game.num_players(), rules.observer().tensor
-    traits = survey(partial(OpenSpielTable, rules), seats, 400 if rules.in_python else 4000)
+    seats, size = game.num_players(), _tensor_size(rules)
+    traits, seconds_a_move = _pace(name, rules, given)
     options = filled(given, game)  # after play, in which some games first read their defaults
     teams: tuple[int, ...] = (0, 1, 0, 1) if seats == 4 and _has_partners(given) else ()
     spec = GameSpec(
         name=f"openspiel:{spell(options)}",
         seats=seats,
         actions=game.num_distinct_actions(),
-        obs_shape=(math.prod(tensor.shape),),
+        obs_shape=(size,),
         obs_dtype="float32",
         obs_shows_seat=False,
         observation=tensor_name(kind),
@@ -110,4 +149,4 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
         or kind.dynamics == _Type.Dynamics.SIMULTANEOUS
     )
     rivals = kind.utility in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM)
-    return with_settings(spec, traits, 100e-6 if rules.in_python else 4e-6, hidden and rivals)
+    return with_settings(spec, traits, seconds_a_move, hidden and rivals)

@@ -8,13 +8,15 @@ from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
 from arena.games.openspiel.names import Parameters, reseeded, without_seed
 
+NO_TENSOR = "it gives no tensor that a network could observe"
+
 
 def refusal(kind: Any) -> str:
     """Why arena cannot play a game of this type, if it cannot."""
     if kind.dynamics == pyspiel.GameType.Dynamics.MEAN_FIELD:
         return "it is a mean-field game, which has a population and no seats"
     if not (kind.provides_information_state_tensor or kind.provides_observation_tensor):
-        return "it gives no tensor that a network could observe"
+        return NO_TENSOR
     return ""
 
 
@@ -38,6 +40,12 @@ class Rules:
     @property
     def in_python(self) -> bool:
         return self._python_class is not None
+
+    @property
+    def calls_python(self) -> bool:
+        """Whether it is written in Python, or wraps a game that is."""
+        wrapped = (value for value in self._parameters.values() if isinstance(value, dict))
+        return self.in_python or any(Rules(inner).calls_python for inner in wrapped)
 
     @cached_property
     def game(self) -> Any:
