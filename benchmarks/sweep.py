@@ -22,7 +22,7 @@ from arena.games.catalog import LIBRARIES, find_game, library
 PAGE = Path(__file__).parents[1] / "docs" / "games" / "sweep.md"
 GAMES, STEPS = 10, 1500
 MAX_BYTES, MAX_SECONDS = 6 * 10**9, 900  # for one game
-# Games that wrap another, have no defaults, or take seconds for each deal are tried with these options.
+# For games that wrap another, have no defaults, or take seconds over each deal.
 OPTIONS = {
     "openspiel:add_noise": "game=kuhn_poker,epsilon=0.5,seed=1",
     "openspiel:bridge": "use_double_dummy_result=False",
