@@ -5,13 +5,18 @@ from numba import njit
 
 from arena.core.errors import ArenaError
 
+_WIDE = 256  # actions
+
 
 def sample(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One column a row, in proportion to `weights` (probabilities, or a mask).
 
     A row without any weight gives 0.
     """
-    return _pick(np.ascontiguousarray(weights), rng.random(len(weights)))
+    weights, uniforms = np.ascontiguousarray(weights), rng.random(len(weights))
+    if weights.dtype == bool and weights.shape[1] > _WIDE:
+        return _pick_sparse(weights, uniforms)
+    return _pick(weights, uniforms)
 
 
 @njit(cache=True, nogil=True)
@@ -70,6 +75,14 @@ def _pick(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
             pick += reached <= threshold
         picks[row] = pick if pick < columns else 0
     return picks
+
+
+def _pick_sparse(mask: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """The same picks as `_pick`. NumPy skips a mask's long runs of zeros far faster."""
+    cells, width = np.append(np.flatnonzero(mask), 0), mask.shape[1]
+    starts = np.searchsorted(cells[:-1], np.arange(len(mask) + 1) * width)
+    counts = np.diff(starts)
+    return cells[starts[:-1] + (uniforms * counts).astype(np.int64)] % width * (counts > 0)
 
 
 @njit(cache=True, nogil=True)

@@ -18,6 +18,12 @@ def test_distinct_agrees_with_numpy(width, dtype):
     assert len(first) == len(np.unique(both, axis=0))
 
 
+def test_a_wide_mask_gives_the_picks_of_its_weights():
+    mask = np.random.default_rng(0).random((500, 1000)) < 0.003  # some rows are empty
+    sparse, dense = (sample(each, np.random.default_rng(1)) for each in (mask, mask.astype(float)))
+    assert (sparse == dense).all() and not mask.any(axis=1).all()
+
+
 def test_sampling_follows_the_weights():
     weights = np.tile(np.float32([0, 0.2, 0, 0.8, 0]), (50_000, 1))
     counts = np.bincount(sample(weights, np.random.default_rng(0)), minlength=5)

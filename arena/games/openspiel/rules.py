@@ -1,13 +1,16 @@
 """A loaded OpenSpiel game, and the tensor that its seats observe."""
 
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import pyspiel
 from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
-from arena.games.openspiel.names import Parameters, reseeded, without_seed
+from arena.games.openspiel.names import Parameters, reseeded, samples_chance, without_seed
 
+_MOST_OPENINGS = 1000
+_LOADED = ("game", "openings")
 NO_TENSOR = "it gives no tensor that a network could observe"
 
 
@@ -58,10 +61,31 @@ class Rules:
             return self._python_class(options)
         return pyspiel.load_game(name, options)
 
+    @cached_property
+    def openings(self) -> tuple[list[Any], list[float]] | None:
+        """The states in which the first move may be made, and the bounds between their chances.
+
+        Copying one is quicker than dealing it. None where there are many.
+        """
+        if samples_chance(self.game.get_type()) or self.calls_python:
+            return None
+        found, waiting = [], [(self.game.new_initial_state(), 1.0)]
+        while waiting:
+            state, chance = waiting.pop()
+            if not state.is_chance_node():
+                found.append((state, chance))
+                continue
+            outcomes = state.chance_outcomes()
+            if chance < len(outcomes) / _MOST_OPENINGS:
+                return None
+            waiting += [(state.child(outcome), chance * share) for outcome, share in outcomes if share]
+        states, chances = zip(*found, strict=True)
+        return list(states), list(accumulate(chances))[:-1]
+
     def observer(self) -> Any:
         """`set_from(state, seat)` fills its `tensor`, without the cost of a Python list."""
         recalls = self.game.get_type().provides_information_state_tensor
         return make_observation(self.game, INFO_STATE_OBS_TYPE if recalls else None)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "game"}
+        return {name: value for name, value in vars(self).items() if name not in _LOADED}

@@ -1,5 +1,6 @@
 """An OpenSpiel state as one table."""
 
+from bisect import bisect
 from collections.abc import Collection
 from typing import Any, Self
 
@@ -69,11 +70,19 @@ class OpenSpielTable(Position, PythonTable):
 
     def deal(self, seed: int) -> None:
         rules = self._rules
-        self.state = (
-            rules.load(seed % 2**31) if rules.takes_seed else rules.game
-        ).new_initial_state()
+        if rules.openings:
+            states, bounds = rules.openings
+            self.state = states[bisect(bounds, seed / 2**32)].clone()
+        else:
+            game = rules.load(seed % 2**31) if rules.takes_seed else rules.game
+            self.state = game.new_initial_state()
         self._bits = seed * _MULTIPLIER
         self._paid: Any = 0.0
+        self._joint = None
+        self.player = self.mover = self.state.current_player()
+        self._usual = self.mover >= 0
+        if self._usual:
+            return
         self._arrive()
         if self.mover == CHANCE:
             self._play_chance()
@@ -87,6 +96,9 @@ class OpenSpielTable(Position, PythonTable):
             self.player = self.mover = state.current_player()
             if self.player >= 0 and not self._pays_early:
                 return None
+            if self.player == TERMINAL and not self._pays_early:
+                self.player = OVER
+                return state.returns()
             if self.player == _SIMULTANEOUS:
                 self._arrive()
         elif self.mover != TERMINAL:
@@ -149,5 +161,5 @@ class OpenSpielTables(PythonTables):
             for table in tables:
                 fill(table.state, table.player)
                 obs += buffer
-                offered.append(table.legal())
+                offered.append(table.state.legal_actions() if table._usual else table.legal())
         return np.frombuffer(obs, np.float32).reshape(-1, *self._spec.obs_shape), offered

@@ -44,20 +44,22 @@ def survey(new_table: Callable[[], PythonTable], seats: int, moves: int) -> Trai
 
 
 def with_settings(
-    spec: GameSpec, traits: Traits, seconds_a_move: float, bluffing: bool, most_tables: int = 256
+    spec: GameSpec, traits: Traits, seconds_a_move: float, bluffing: bool, most_tables: int = 1024
 ) -> GameSpec:
     """`seconds_a_move` is a guess for the library. `bluffing`: good play must be unpredictable."""
     actions, values = len(spec.actions), math.prod(spec.obs_shape)
     obs_bytes = values * np.dtype(spec.obs_dtype).itemsize
     seconds_a_move += 10e-6 + 0.03e-6 * (values + actions)  # the learner's part
     games_a_second = 1 / (seconds_a_move * traits.moves)
-    tables = int(np.clip(_power_of_two(0.015 / seconds_a_move), 16, 512))
+    # A step of 50 ms spreads its fixed costs, and evens out the shares of workers.
+    tables = int(np.clip(_power_of_two(0.05 / seconds_a_move), 16, 1024))
+    learning_tables = min(tables, 512)
     decisions = traits.moves / spec.seats
     shared = {
         "agent.hidden": [128, 128],
         "agent.discount": 0.99 if traits.truncates else 1.0,
         "train.threads": 1,
-        "train.tables": tables,  # networks want larger batches than suit the game alone
+        "train.tables": learning_tables,
     }
     dqn = {
         "agent.reward_scale": _power_of_two(1 / traits.payoff),
@@ -76,7 +78,7 @@ def with_settings(
         "agent.batch": min(1024, max(16, _BATCH_OUTPUTS // (values + actions))),
         "agent.learning_rate": 0.004,
         "agent.hidden": [64, 64],
-        "train.rollout": min(16, 2048 // tables),
+        "train.rollout": min(16, 2048 // learning_tables),
     }
     return dataclasses.replace(
         spec,

@@ -15,7 +15,7 @@ from arena.games.python.game import PythonGame
 from arena.games.rlcard.bots import RuleBot
 from arena.games.rlcard.table import RLCardTable, UnoTable
 
-_TABLES = 128  # fewer feel the cost of a step, and more overflow the processor's cache
+_TABLES = 256  # more would overflow the processor's cache
 _THEIR_PLAYERS = "game_num_players"
 _BETS = ("call", "raise", "fold", "check")
 _SIZED_BETS = ("fold", "check or call", "raise half pot", "raise pot", "all in")

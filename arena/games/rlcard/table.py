@@ -39,7 +39,8 @@ class RLCardTable(PythonTable):
         fields = (field for field in _CARRIED_OVER if hasattr(self._env.game, field))
         self._blank = [(field, getattr(self._env.game, field)) for field in fields]
         # RLCard's own decoding would check again that the action is legal.
-        self._bets = self._env.actions if name in ("leduc-holdem", "limit-holdem") else None
+        bets = name in ("leduc-holdem", "limit-holdem")
+        self._decode = self._env.actions.__getitem__ if bets else self._env._decode_action
 
     def deal(self, seed: int) -> None:
         for field, value in self._blank:
@@ -50,10 +51,13 @@ class RLCardTable(PythonTable):
         self._seen[self.player], self._legal = state["obs"], tuple(state["legal_actions"])
 
     def act(self, action: int) -> list[float] | None:
-        env = self._env
-        state, self.player = env.step(self._bets[action], True) if self._bets else env.step(action)
+        """RLCard's own step would also encode the state after the last move."""
+        env, move = self._env, self._decode(action)
+        env.action_recorder.append((self.player, move))
+        state, self.player = env.game.step(move)
         if env.game.is_over():
             return self._settle()
+        state = env._extract_state(state)
         self._seen[self.player], self._legal = state["obs"], tuple(state["legal_actions"])
         return None
 
@@ -115,7 +119,7 @@ def generator_state(seed: int) -> Any:
 
 def padded(obs: np.ndarray, width: int) -> np.ndarray:
     """Dou Dizhu's landlord observes fewer values than its peasants."""
-    return obs if obs.size == width else np.pad(obs, (0, width - obs.size))
+    return obs if obs.size == width else np.concatenate([obs, np.zeros(width - obs.size, obs.dtype)])
 
 
 def plain(value: Any) -> Any:
