@@ -61,8 +61,7 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
     seats: dict[int, int] = {}  # by observation
     with make(game, tables, seed) as env:
         step = env.reset(deals)
-        # A view that only repeats the step can show no breach, and an image is slow to spell out.
-        has_view = env.view(0, 0).keys() != {"obs", "legal"}
+        has_view = True
         while len(playing := np.flatnonzero(step.game != IDLE)):
             _check_step(spec, step, playing)
             actions = np.zeros(tables, np.int64)
@@ -70,7 +69,10 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
                 seat, obs = int(step.player[table]), hash(step.obs[table].tobytes())
                 legal = hash(step.legal[table].tobytes())
                 if has_view:
-                    _check_view(env.view(table, seat), seat, obs, legal, shown)
+                    view = env.view(table, seat)
+                    _check_view(view, seat, obs, legal, shown)
+                    # One that repeats the step shows no breach, and an image is slow to spell out.
+                    has_view = set(view) != {"obs", "legal"}
                 _demand(
                     seats.setdefault(obs, seat) == seat
                     or spec.seats_alike
