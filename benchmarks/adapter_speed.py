@@ -32,6 +32,9 @@ def through_arena(game: str, seed: int, workers: int) -> Play:
 
     env = arena.make(game, seed=seed, workers=workers)
     env.reset()
+    ended = 0
+    while ended < env.tables:  # openings cost less than the rest of a game, or more
+        ended += env.step(env.sample_actions()).terminated.sum()
     return lambda: len(env.step(env.sample_actions()).player)
 
 
@@ -109,7 +112,6 @@ def speeds(game: str, ways: tuple[int | None, int], seed: int, seconds: float) -
     plays = [player(game, way, seed) for way in ways]
     for play in plays:
         play()
-        stretch(play, seconds / 2)  # takes the tables past their openings
     turns = [[stretch(play, seconds / TURNS) for play in plays] for _ in range(TURNS)]
     steps, spent = np.sum(turns, axis=0).T
     return (steps / spent).tolist()
@@ -130,7 +132,7 @@ def compare(game: str, ways: tuple[int | None, int], options: argparse.Namespace
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=1.5)
+    parser.add_argument("--seconds", type=float, default=2)
     options = parser.parse_args()
     describe_machine("open_spiel", "rlcard", "pettingzoo")
     print(f"{'':36}{'bare loop':32}arena")

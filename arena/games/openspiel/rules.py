@@ -78,7 +78,9 @@ class Rules:
             outcomes = state.chance_outcomes()
             if chance < len(outcomes) / _MOST_OPENINGS:
                 return None
-            waiting += [(state.child(outcome), chance * share) for outcome, share in outcomes if share]
+            waiting += [
+                (state.child(outcome), chance * share) for outcome, share in outcomes if share
+            ]
         states, chances = zip(*found, strict=True)
         return list(states), list(accumulate(chances))[:-1]
 

@@ -1,7 +1,6 @@
 """An OpenSpiel state as one table."""
 
 from bisect import bisect
-from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -152,14 +151,14 @@ class OpenSpielTable(Position, PythonTable):
 class OpenSpielTables(PythonTables):
     """For a game written in C++, whose observers are buffers of float32."""
 
-    def _look(
-        self, tables: list[Any], seats: list[int]
-    ) -> tuple[np.ndarray, list[Collection[int]]]:
-        obs, offered = bytearray(), []
+    def _look(self, tables: list[Any], seats: list[int]) -> tuple[np.ndarray, list[int], list[int]]:
+        obs, ends = bytearray(), []
+        actions: list[int] = []
         if tables:
             fill, buffer = tables[0].observer._observation.set_from, tables[0].observer.tensor.data
             for table in tables:
                 fill(table.state, table.player)
                 obs += buffer
-                offered.append(table.state.legal_actions() if table._usual else table.legal())
-        return np.frombuffer(obs, np.float32).reshape(-1, *self._spec.obs_shape), offered
+                actions += table.state.legal_actions() if table._usual else table.legal()
+                ends.append(len(actions))
+        return np.frombuffer(obs, np.float32).reshape(-1, *self._spec.obs_shape), actions, ends

@@ -1,8 +1,7 @@
 """A batch of tables of a Python game."""
 
 import zlib
-from collections.abc import Callable, Collection
-from itertools import chain
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,8 @@ class PythonTables:
     def step(self, actions: np.ndarray, following: np.ndarray) -> Step:
         rewards, terminated, truncated = self._no_outcome()
         tables, records, limit = self._tables, self._played, self._move_limit
-        chosen, over, paid, amounts = actions.tolist(), [], [], []
+        chosen, over, paid, ends = actions.tolist(), [], [], []
+        amounts: list[float] = []
         with self._running:
             for at in self._playing:
                 table, played, action = tables[at], records[at], chosen[at]
@@ -56,11 +56,12 @@ class PythonTables:
                 earned = table.act(action)
                 if earned is not None:
                     paid.append(at)
-                    amounts.append(tuple(earned))
+                    amounts.extend(earned)
+                    ends.append(len(amounts))
                 if table.player == OVER or len(played) >= limit:
                     over.append(at)
             if paid:
-                rewards[paid] = self._as_rewards(amounts)
+                rewards[paid] = self._as_rewards(amounts, ends)
             final: tuple[np.ndarray, ...] = ()
             if over:
                 terminated[over] = True
@@ -128,7 +129,7 @@ class PythonTables:
         for at, number, seed in zip(
             which, listed, _seeds(self._key, numbers).tolist(), strict=True
         ):
-            self._played[at] = []
+            self._played[at].clear()
             if number != IDLE:
                 self._tables[at].deal(seed)
         if IDLE in listed:
@@ -148,10 +149,9 @@ class PythonTables:
                 f"{spec.name} has the player {strays.pop()}, which is none of its seats. A game "
                 "that is decided at the deal must still offer one action."
             )
-        obs, offered = self._look(tables, seats)
-        actions = np.fromiter(chain.from_iterable(offered), np.int64)
+        obs, *offered = self._look(tables, seats)
         legal = np.zeros((len(tables), len(spec.actions)), bool)
-        if not _mark(legal, actions, np.fromiter(map(len, offered), np.int64, len(tables))):
+        if not _mark(legal, *(np.fromiter(each, np.int64, len(each)) for each in offered)):
             raise GameFailed(f"{spec.name} offers an action outside 0 to {len(spec.actions) - 1}.")
         shown = [obs, legal, np.fromiter(seats, np.int64, len(seats))]
         if len(playing) < count:
@@ -161,22 +161,27 @@ class PythonTables:
         obs, legal, player = shown
         return Step(obs, legal, player, self._games.copy(), *outcome)
 
-    def _look(
-        self, tables: list[Any], seats: list[int]
-    ) -> tuple[np.ndarray, list[Collection[int]]]:
-        """What these seats observe at these tables, and what they may play."""
-        obs, offered = np.empty((len(tables), *self._spec.obs_shape), self._spec.obs_dtype), []
+    def _look(self, tables: list[Any], seats: list[int]) -> tuple[np.ndarray, list[int], list[int]]:
+        """What these seats observe, all that they may play, and where each one's actions end.
+
+        One list, because a list for each table would keep the garbage collector busy.
+        """
+        obs = np.empty((len(tables), *self._spec.obs_shape), self._spec.obs_dtype)
+        actions: list[int] = []
+        ends = []
         for row, table in enumerate(tables):
             obs[row] = observed = table.observe(seats[row])
-            offered.append(table.legal())
+            actions.extend(table.legal())
+            ends.append(len(actions))
         if tables:
             self._check_obs(observed, obs[-1])
-        return obs, offered
+        return obs, actions, ends
 
-    def _as_rewards(self, amounts: list[tuple[float, ...]]) -> np.ndarray:
-        if set(map(len, amounts)) != {self._spec.seats}:
+    def _as_rewards(self, amounts: list[float], ends: list[int]) -> np.ndarray:
+        seats = self._spec.seats
+        if ends != list(range(seats, seats * len(ends) + 1, seats)):
             raise GameFailed(f"{self._spec.name} must pay a reward to each seat, or return None.")
-        return np.fromiter(chain.from_iterable(amounts), np.float32).reshape(len(amounts), -1)
+        return np.fromiter(amounts, np.float32, len(amounts)).reshape(-1, seats)
 
     def _check_obs(self, observed: Any, stored: np.ndarray) -> None:
         """NumPy stretches and rounds in silence, so one table a step is checked."""
@@ -223,15 +228,15 @@ _seeds = compile_loop(_fill_seeds, np.dtype(np.uint32))
 
 
 @njit(cache=True, nogil=True)
-def _mark(legal: np.ndarray, actions: np.ndarray, counts: np.ndarray) -> bool:
-    """Each row has so many of the `actions`, in turn. False if one is out of range."""
+def _mark(legal: np.ndarray, actions: np.ndarray, ends: np.ndarray) -> bool:
+    """Each row has the `actions` up to its end, in turn. False if one is out of range."""
     start = 0
-    for row, count in enumerate(counts):
-        for action in actions[start : start + count]:
+    for row, end in enumerate(ends):
+        for action in actions[start:end]:
             if not 0 <= action < legal.shape[1]:
                 return False
             legal[row, action] = True
-        start += count
+        start = end
     return True
 
 

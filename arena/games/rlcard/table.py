@@ -119,7 +119,9 @@ def generator_state(seed: int) -> Any:
 
 def padded(obs: np.ndarray, width: int) -> np.ndarray:
     """Dou Dizhu's landlord observes fewer values than its peasants."""
-    return obs if obs.size == width else np.concatenate([obs, np.zeros(width - obs.size, obs.dtype)])
+    return (
+        obs if obs.size == width else np.concatenate([obs, np.zeros(width - obs.size, obs.dtype)])
+    )
 
 
 def plain(value: Any) -> Any:
