@@ -56,8 +56,14 @@ def openspiel_nfsp(game: str, budgets: Sequence[float], seed: int) -> list[Resul
     return _train(play, score, budgets)
 
 
-def rlcard_agent(game: str, algorithm: str, budgets: Sequence[float], seed: int) -> list[Result]:
-    """`dqn` or `nfsp` in seat 0 against random play, scored by its mean payoff there."""
+def rlcard_agent(
+    game: str,
+    algorithm: str,
+    budgets: Sequence[float],
+    seed: int,
+    score: Callable[[Any], float] | None = None,
+) -> list[Result]:
+    """`dqn` or `nfsp` in seat 0 against random play. By default RLCard scores its payoff there."""
     import rlcard
     from rlcard.agents import DQNAgent, NFSPAgent, RandomAgent
     from rlcard.utils import reorganize, tournament
@@ -79,7 +85,7 @@ def rlcard_agent(game: str, algorithm: str, budgets: Sequence[float], seed: int)
             agent.feed(transition)
 
     with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):  # noqa: PTH123
-        return _train(play, lambda: tournament(env, 10_000)[0], budgets)
+        return _train(play, lambda: score(agent) if score else tournament(env, 10_000)[0], budgets)
 
 
 def _train(

@@ -23,6 +23,7 @@ from arena.selfplay.budget import Budget
 _DEFAULT_GAMES = 1_000_000
 _DEFAULT_SECONDS = 120
 _MIN_UPDATES = 256
+_GAMES_A_TABLE = 64  # for a learner whose updates follow its decisions, not its lessons
 _MIN_TABLES = 16
 _EVALUATION_SHARE = 0.05  # of a run's time, for each baseline
 _EVALUATION_GAMES = 8, 10_000
@@ -120,7 +121,7 @@ def train_settings(
     asked = train.tables if "train.tables" in settings else 0
     return train.model_copy(
         update={
-            "tables": asked or min(most_tables, _tables_for(spec, budget)),
+            "tables": asked or min(most_tables, _tables_for(spec, agent, budget)),
             "evaluation_games": evaluation_games(spec, budget, train),
             "threads": train.threads or torch.get_num_threads(),
         }
@@ -133,10 +134,11 @@ def evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> in
     return train.evaluation_games or int(affordable)
 
 
-def _tables_for(spec: GameSpec, budget: Budget) -> int:
+def _tables_for(spec: GameSpec, agent: str, budget: Budget) -> int:
     """A larger budget goes half into more lessons, and half into larger, steadier ones."""
     games = budget.amount * (spec.games_a_second if budget.unit == "seconds" else 1)
-    return max(_MIN_TABLES, int(min(2 * games**0.5, games / _MIN_UPDATES)))
+    each = _GAMES_A_TABLE if agent == "dqn" else _MIN_UPDATES
+    return max(_MIN_TABLES, int(min(2 * games**0.5, games / each)))
 
 
 def dotted(**sections: Settings) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`rlcard:NAME(options)`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -53,6 +54,8 @@ class Entry(NamedTuple):
     traits: Traits
     seconds_a_move: float
     rule: str = ""
+    dqn: Mapping[str, Any] = {}
+    """Settings that do better than the usual ones."""
 
 
 def _poker(actions: tuple[str, ...], values: int, stake: float, seats: int) -> dict[str, Any]:
@@ -107,6 +110,14 @@ _GAMES = {
         Traits(moves=46, payoff=1),
         35e-6,
         "uno_rule_models:UNORuleAgentV1",
+        # Luck decides most games, so the next hand says more about a move than the payoff does.
+        {
+            "n_step": 1,
+            "discount": 0.99,
+            "learning_rate": 0.003,
+            "target_every": 10,
+            "hidden": [64, 64],
+        },
     ),
     "mahjong": Entry(
         Settings,
@@ -182,6 +193,8 @@ def load(text: str) -> PythonGame:
         **entry.described(options),
     )
     spec = with_settings(spec, entry.traits, entry.seconds_a_move, name.endswith("holdem"), _TABLES)
+    dqn = {**spec.tuned["dqn"], **{f"agent.{key}": value for key, value in entry.dqn.items()}}
+    spec = replace(spec, tuned={**spec.tuned, "dqn": dqn})
     config = {_THEIR_PLAYERS if key == "players" else key: value for key, value in options}
     table = partial(UnoTable if name == "uno" else RLCardTable, name, config, spec)
     return PythonGame(spec, table, bots={"rule": RuleBot(spec, entry.rule)} if entry.rule else {})
