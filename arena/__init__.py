@@ -15,6 +15,7 @@ _HOMES = {
     "GameSpec": "core.spec",
     "IllegalAction": "core.errors",
     "OVER": "core.step",
+    "Oracle": "selfplay.oracle",
     "Policy": "core.policy",
     "PythonGame": "games.python.game",
     "PythonTable": "games.python.table",
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from arena.interop.rlcard import from_rlcard_agent as from_rlcard_agent
     from arena.interop.rlcard import to_rlcard_agent as to_rlcard_agent
     from arena.plugins import register as register
+    from arena.selfplay.oracle import Oracle as Oracle
     from arena.selfplay.runs import resume as resume
     from arena.selfplay.runs import train as train
     from arena.tournament.exploitability import exploit as exploit

@@ -58,7 +58,7 @@ def _register_game(name: str, game: Any) -> None:
 def _register_learner(name: str, learner: Any) -> None:
     from arena.agents.learners import LEARNERS
 
-    needed = ("Config", "learn", "snapshot", "state", "restore")
+    needed = ("Config", "snapshot", "state", "restore")
     if not isinstance(learner, type) or not all(hasattr(learner, part) for part in needed):
         raise ArenaError(f"A learner is a class with {', '.join(needed)}; {learner!r} is not.")
     LEARNERS.add(name, learner)

@@ -1,20 +1,12 @@
 """What the learners of action values share: settings, schedules and the regression step."""
 
-from typing import Annotated
-
 import numpy as np
-from pydantic import Field
 
 from arena.agents.networks import Architecture
 from arena.core.errors import ArenaError
+from arena.core.settings import Momentum, Positive, Rows, Share, between
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
-
-Share = Annotated[float, Field(ge=0, le=1)]
-Momentum = Annotated[float, Field(ge=0, lt=1)]
-Positive = Annotated[float, Field(gt=0)]
-Rows = Annotated[int, Field(ge=1, le=10**9)]
-Batch = Annotated[int, Field(ge=1, le=2**20)]
 
 
 class ValueSettings(Architecture):
@@ -40,10 +32,6 @@ class ValueSettings(Architecture):
 
     def exploration_at(self, progress: float) -> float:
         return between(self.exploration, self.final_exploration, progress)
-
-
-def between(start: float, end: float, progress: float) -> float:
-    return start + (end - start) * progress
 
 
 class Clock:

@@ -1,29 +1,70 @@
 """The agent file: one policy, and the game that it plays."""
 
+from abc import abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from arena.core.archive import Format, all_finite
 from arena.core.errors import ArenaError, Diverged
+from arena.core.files import user_path
 from arena.core.policy import Policy
 from arena.core.registry import Registry
+from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 
 AGENT = Format("arena agent", 1)
 FILE_NAME = "agent.safetensors"
 """What a run folder calls its agent."""
 
-_KINDS: Registry[Any] = Registry(
-    "kind of agent", {"network": "arena.agents.policies:NetworkPolicy"}
+
+class StoredPolicy(Policy):
+    """A policy that a file can hold."""
+
+    kind: ClassVar[str]
+    spec: GameSpec
+
+    def __init__(self, name: str, spec: GameSpec) -> None:
+        self.name, self.spec = name, spec
+        self.origin: dict[str, Any] = {}
+        """The learner that made it, and that learner's settings."""
+
+    @abstractmethod
+    def contents(self) -> dict[str, Any]:
+        """Arrays and plain values."""
+
+    @classmethod
+    @abstractmethod
+    def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self: ...
+
+    def made_with(self, config: Settings) -> Self:
+        self.origin = {"learner": self.name, "config": config.model_dump(mode="json")}
+        return self
+
+    def packed(self) -> dict[str, Any]:
+        return {"kind": self.kind, "origin": self.origin, "policy": self.contents()}
+
+    def save(self, path: str | Path) -> None:
+        packed = self.packed()
+        if not all_finite(packed):
+            raise Diverged("The agent's weights turned NaN or infinite, so it was not saved.")
+        AGENT.write(user_path(path), {"game": self.spec.stored(), **packed})
+
+
+_KINDS: Registry[type[StoredPolicy]] = Registry(
+    "kind of agent",
+    {
+        "network": "arena.agents.policies:NetworkPolicy",
+        "linear": "arena.agents.linear:LinearPolicy",
+        "table": "arena.agents.tabular:TablePolicy",
+        "mixture": "arena.agents.mixture:Mixture",
+    },
 )
 
 
-def write_agent(
-    path: Path, spec: GameSpec, kind: str, origin: dict[str, Any], contents: dict[str, Any]
-) -> None:
-    if not all_finite(contents):
-        raise Diverged("The agent's weights turned NaN or infinite, so it was not saved.")
-    AGENT.write(path, {"game": spec.stored(), "kind": kind, "origin": origin, "policy": contents})
+def unpacked(spec: GameSpec, packed: dict[str, Any]) -> StoredPolicy:
+    policy = _KINDS.get(packed["kind"]).from_contents(spec, packed["policy"])
+    policy.origin = dict(packed["origin"])
+    return policy
 
 
 def read_agent(path: Path) -> Policy:
@@ -32,7 +73,4 @@ def read_agent(path: Path) -> Policy:
     with AGENT.parsing(path):
         if not all_finite(document):
             raise ArenaError("it holds numbers that are not finite")
-        spec = GameSpec.from_stored(document["game"])
-        policy = _KINDS.get(document["kind"]).from_contents(spec, document["policy"])
-        policy.origin = dict(document["origin"])
-    return policy
+        return unpacked(GameSpec.from_stored(document["game"]), document)

@@ -6,14 +6,19 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from arena.agents.action_values import Batch, Clock, Rows, ValueSettings, squared_error
+from arena.agents.action_values import Clock, ValueSettings, squared_error
 from arena.agents.buffers import Buffer
-from arena.agents.networks import Network, Optimiser, features, find_device
+from arena.agents.features import features
+from arena.agents.networks import Network, Optimiser, find_device, shape_of
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct
+from arena.core.policy import Policy
+from arena.core.settings import Batch, Rows
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
+
+_UPDATES_IN_A_RESPONSE = 150  # for each decision of a game
 
 
 class ReplaySettings(ValueSettings):
@@ -40,7 +45,7 @@ class DQN:
     def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
         self.spec, self.config = spec, config
         self.whole_games = config.n_step > 1
-        self._network = Network(spec, config, subseed(seed, "values"), config.dueling)
+        self._network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
         self._network.to(find_device(device))
         self._target = copy.deepcopy(self._network)
         self._optimiser = Optimiser(self._network, config.momentum)
@@ -49,6 +54,15 @@ class DQN:
         self._clock = Clock(spec, config.horizon)
         self._updates = 0
         self.explorer = NetworkPolicy(self.name, spec, self._network, 0.0, config.exploration)
+
+    @staticmethod
+    def response_defaults(games: int) -> dict[str, Any]:
+        updates = float(np.clip(_UPDATES_IN_A_RESPONSE / max(games, 1), 0.001, 0.1))
+        return {"updates_per_decision": updates, "learning_rate": 0.005, "target_every": 10}
+
+    def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
+        self.explorer.start_from(parent, sigma, rng)
+        self._target.load_state_dict(self._network.state_dict())
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)

@@ -1,8 +1,10 @@
 """What a learner offers, and learners by name."""
 
-from pathlib import Path
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
+import numpy as np
+
+from arena.agents.agent_file import StoredPolicy
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.registry import Registry
@@ -10,35 +12,53 @@ from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 
-
-@runtime_checkable
-class Saveable(Protocol):
-    def save(self, path: str | Path) -> None: ...
+MAX_WEIGHTS = 100_000_000
 
 
 @runtime_checkable
 class Learner(Protocol):
-    """Learns from its own trajectories. It never steps an environment."""
+    """It never steps an environment. It is one of the kinds below, or a `Solver`.
+
+    It may also offer `start_from(parent, sigma, rng)`, and `response_defaults(games)`: settings
+    that suit a response to fixed opponents in so many games.
+    """
 
     Config: ClassVar[type[Any]]
     spec: GameSpec
     config: Any
+
+    def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None: ...
+
+    def snapshot(self) -> Policy:
+        """A copy of the policy to be judged, which later learning leaves alone."""
+
+    def state(self) -> dict[str, Any]: ...
+
+    def restore(self, state: dict[str, Any]) -> None: ...
+
+
+class TrajectoryLearner(Learner, Protocol):
     explorer: Any
     """The policy that plays while it learns."""
     whole_games: bool
     """Whether it must get all rows of a game at once."""
 
-    def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None: ...
-
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         """Learn from new rows, and report the losses. Schedules follow `progress`, from 0 to 1."""
 
-    def snapshot(self) -> Policy:
-        """A `Saveable` copy of the policy to be judged, which later learning leaves alone."""
 
-    def state(self) -> dict[str, Any]: ...
+@runtime_checkable
+class SearchLearner(Learner, Protocol):
+    explorer: Any
+    """Plays the other seats in self-play."""
+    trials: tuple[int, int]
+    """The games for each candidate, and the candidates in each proposed policy."""
 
-    def restore(self, state: dict[str, Any]) -> None: ...
+    def propose(self) -> list[Policy]:
+        """They all play the same deals. A game's number, modulo the candidates, picks one."""
+
+    def learn_payoffs(self, payoffs: np.ndarray, progress: float) -> dict[str, float]:
+        """`payoffs` are means, [proposed policies, candidates]."""
 
 
 LEARNERS: Registry[type[Learner]] = Registry(
@@ -46,6 +66,12 @@ LEARNERS: Registry[type[Learner]] = Registry(
     {
         "dqn": "arena.agents.dqn:DQN",
         "nfsp": "arena.agents.nfsp:NFSP",
+        "pg": "arena.agents.pg:PG",
+        "ppo": "arena.agents.ppo:PPO",
+        "mmd": "arena.agents.mmd:MMD",
+        "ars": "arena.agents.ars:ARS",
+        "cfr": "arena.agents.cfr:CFR",
+        "best-response": "arena.agents.best_response:BestResponse",
     },
 )
 
@@ -59,9 +85,25 @@ def learner(
     return LEARNERS.get(name)(spec, configure(name, spec, settings), seed, device)
 
 
-def configure(name: str, spec: GameSpec, settings: dict[str, Any], prefix: str = "") -> Settings:
-    tuned = section(spec.tuned.get(name, {}), "agent")
-    return LEARNERS.get(name).Config.checked(tuned | settings, f"{name} setting", prefix)
+def configure(
+    name: str,
+    spec: GameSpec,
+    settings: dict[str, Any],
+    prefix: str = "",
+    response: int | None = None,
+) -> Settings:
+    """`response` is the number of games, where the learner serves as an oracle."""
+    kind, tuned = LEARNERS.get(name), section(spec.tuned.get(name, {}), "agent")
+    if response is not None and hasattr(kind, "response_defaults"):
+        tuned |= kind.response_defaults(response)
+    if settings.get("critic") is False:  # a game's tuning of the critic then has no use
+        tuned = {key: tuned[key] for key in tuned if not key.startswith(("critic", "trace"))}
+    return kind.Config.checked(tuned | settings, f"{name} setting", prefix)
+
+
+def check_cpu(name: str, device: str) -> None:
+    if device != "cpu":
+        raise ArenaError(f"{name} has no network, and runs on the CPU only. Leave out the device.")
 
 
 def name_of(agent: object) -> str:
@@ -74,8 +116,11 @@ def name_of(agent: object) -> str:
     return next(registered, type(agent).__name__)
 
 
-def saveable_snapshot(learner: Learner) -> Saveable:
+def stored_snapshot(learner: Learner) -> StoredPolicy:
     policy = learner.snapshot()
-    if not isinstance(policy, Saveable):
-        raise ArenaError(f"The snapshots of {type(learner).__name__} need a method save(path).")
+    if not isinstance(policy, StoredPolicy):
+        raise ArenaError(
+            f"The snapshots of {type(learner).__name__} cannot be saved. Return the snapshot of "
+            "one of arena's learners."
+        )
     return policy

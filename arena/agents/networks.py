@@ -1,6 +1,5 @@
 """Networks that give a number for each action, and the optimiser that fits them."""
 
-import math
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
@@ -10,11 +9,12 @@ from pydantic import Field, field_validator
 from torch import nn
 from torch.optim.adam import adam
 
+from arena.agents.features import feature_count
+from arena.agents.learners import MAX_WEIGHTS
 from arena.core.errors import ArenaError, Diverged
 from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 
-MAX_WEIGHTS = 100_000_000
 Activation = Literal["leaky_relu", "relu", "tanh", "gelu"]
 _ACTIVATIONS = {
     "leaky_relu": lambda: nn.LeakyReLU(0.1, inplace=True),
@@ -38,14 +38,9 @@ class Architecture(Settings):
         return [hidden] if type(hidden) is int else hidden
 
 
-def features(spec: GameSpec, obs: np.ndarray, seat: np.ndarray | None) -> np.ndarray:
-    """A network's input: the flat observation, and the seat where that does not show it."""
-    flat = obs.reshape(len(obs), math.prod(spec.obs_shape))
-    if _input_width(spec) == flat.shape[1]:
-        return flat
-    if seat is None:
-        raise ArenaError(f"The observations of {spec.name} do not show the seat. Pass player=.")
-    return np.hstack([flat, np.reshape(seat, (-1, 1)) == np.arange(spec.seats)])
+def shape_of(spec: GameSpec) -> tuple[int, int]:
+    """The inputs and outputs of a network with a number for each action."""
+    return feature_count(spec), len(spec.actions)
 
 
 def find_device(name: str) -> torch.device:
@@ -62,14 +57,14 @@ class Network(nn.Module):
     """A perceptron. A dueling head (Wang et al. 2016) adds one value to centred advantages."""
 
     def __init__(
-        self, spec: GameSpec, architecture: Architecture, seed: int, dueling: bool = False
+        self, shape: tuple[int, int], architecture: Architecture, seed: int, dueling: bool = False
     ) -> None:
         super().__init__()
         self.architecture = Architecture(
             **architecture.model_dump(include=set(Architecture.model_fields))
         )
         self.dueling = dueling
-        widths = [_input_width(spec), *architecture.hidden, len(spec.actions) + dueling]
+        widths = [shape[0], *architecture.hidden, shape[1] + dueling]
         if sum(narrow * wide for narrow, wide in pairwise(widths)) > MAX_WEIGHTS:
             raise ArenaError(
                 f"Hidden layers of {list(architecture.hidden)} have more than {MAX_WEIGHTS:,} "
@@ -103,6 +98,12 @@ class Network(nn.Module):
     def answer(self, inputs: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
             return self.trace(inputs)[1]
+
+    def follow(self, other: "Network", share: float) -> None:
+        """Move this share of the way to another network's weights."""
+        with torch.no_grad():
+            for own, theirs in zip(self.parameters(), other.parameters(), strict=True):
+                own.lerp_(theirs, share)
 
     def state(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
@@ -155,8 +156,3 @@ class Optimiser:
         for name, tensors in self._moments.items():
             for tensor, saved in zip(tensors, state[name], strict=True):
                 tensor.copy_(torch.from_numpy(saved))
-
-
-def _input_width(spec: GameSpec) -> int:
-    needs_seat = spec.seats > 1 and not (spec.obs_shows_seat or spec.seats_alike)
-    return math.prod(spec.obs_shape) + needs_seat * spec.seats

@@ -9,24 +9,17 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
-from arena.agents.action_values import (
-    Batch,
-    Clock,
-    Momentum,
-    Positive,
-    Rows,
-    Share,
-    between,
-    squared_error,
-)
+from arena.agents.action_values import Clock, squared_error
 from arena.agents.buffers import Reservoir
 from arena.agents.dqn import DQN, ReplaySettings
-from arena.agents.networks import Activation, Network, Optimiser, features, find_device
+from arena.agents.features import features
+from arena.agents.networks import Activation, Network, Optimiser, find_device, shape_of
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn
 from arena.core.sampling import softmax
+from arena.core.settings import Batch, Momentum, Positive, Rows, Share, between
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
@@ -85,9 +78,7 @@ class NFSPSettings(ReplaySettings):
     @model_validator(mode="after")
     def _no_setting_is_ignored(self) -> Self:
         unused = ("temperature", "cooling") if self.classic else _CLASSIC_ONLY
-        for name in unused:
-            if getattr(self, name) != type(self).model_fields[name].default:
-                raise ValueError(f"{name} needs classic={str(not self.classic).lower()}")
+        self.refuse_changes(unused, f"classic={str(not self.classic).lower()}")
         return self
 
 
@@ -101,7 +92,7 @@ class NFSP:
         self.spec, self.config = spec, config
         self._response = (DQN if config.classic else SoftResponse)(spec, config, seed, device)
         self.whole_games = self._response.whole_games
-        network = Network(spec, config, subseed(seed, "average")).to(find_device(device))
+        network = Network(shape_of(spec), config, subseed(seed, "average")).to(find_device(device))
         self._average = NetworkPolicy(self.name, spec, network, 1.0)
         self._optimiser = Optimiser(network, config.momentum)
         self._reservoir = Reservoir(config.reservoir, config.recency)
@@ -171,7 +162,7 @@ class SoftResponse:
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
         self._spec, self._config = spec, config
         self._decisions = 0
-        network = Network(spec, config, subseed(seed, "values"), config.dueling)
+        network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
         self._optimiser = Optimiser(network.to(find_device(device)), config.momentum)
         self.explorer = NetworkPolicy("nfsp", spec, network, config.temperature, config.exploration)
 

@@ -1,24 +1,24 @@
 """The policy of a network."""
 
 import copy
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from arena.agents.agent_file import write_agent
-from arena.agents.networks import Architecture, Network, features
+from arena.agents.agent_file import StoredPolicy
+from arena.agents.features import features
+from arena.agents.networks import Architecture, Network, shape_of
 from arena.core.distinct import distinct
-from arena.core.files import user_path
+from arena.core.errors import ArenaError
 from arena.core.policy import Policy, as_batch
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
 
-class NetworkPolicy(Policy):
+class NetworkPolicy(StoredPolicy):
     """A softmax of the network's outputs, greedy at temperature 0, with uniform exploration."""
 
-    spec: GameSpec
+    kind = "network"
 
     def __init__(
         self,
@@ -28,10 +28,8 @@ class NetworkPolicy(Policy):
         temperature: float,
         exploration: float = 0.0,
     ) -> None:
-        self.name, self.spec, self.network = name, spec, network
-        self.temperature, self.exploration = temperature, exploration
-        self.origin: dict[str, Any] = {}
-        """The learner that made it, and that learner's settings."""
+        super().__init__(name, spec)
+        self.network, self.temperature, self.exploration = network, temperature, exploration
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
@@ -48,24 +46,37 @@ class NetworkPolicy(Policy):
     def frozen(self, config: Architecture) -> "NetworkPolicy":
         """A copy on the CPU that neither explores nor follows further learning."""
         network = copy.deepcopy(self.network).cpu()
-        policy = NetworkPolicy(self.name, self.spec, network, self.temperature)
-        policy.origin = {"learner": self.name, "config": config.model_dump(mode="json")}
-        return policy
+        return NetworkPolicy(self.name, self.spec, network, self.temperature).made_with(config)
 
-    def save(self, path: str | Path) -> None:
-        contents = {
+    def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
+        """Take a parent's weights, each times `1 + sigma * N(0, 1)`."""
+        own = self.network
+        theirs = parent.network if isinstance(parent, NetworkPolicy) else None
+        if not theirs or (theirs.architecture, theirs.dueling) != (own.architecture, own.dueling):
+            raise ArenaError(
+                f"{self.name} can start only from a network like its own, and {parent.name} is "
+                "none. Give the learner the parent's settings, or leave out the parent."
+            )
+        own.restore(
+            {
+                name: weight * (1 + sigma * rng.standard_normal(weight.shape, np.float32))
+                for name, weight in theirs.state().items()
+            }
+        )
+
+    def contents(self) -> dict[str, Any]:
+        return {
             "architecture": self.network.architecture.model_dump(mode="json"),
             "dueling": self.network.dueling,
             "temperature": self.temperature,
             "exploration": self.exploration,
             "weights": self.network.state(),
         }
-        write_agent(user_path(path), self.spec, "network", self.origin, contents)
 
     @classmethod
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
         architecture = Architecture.checked(contents["architecture"], "network setting")
-        network = Network(spec, architecture, 0, bool(contents["dueling"]))
+        network = Network(shape_of(spec), architecture, 0, bool(contents["dueling"]))
         network.restore(contents["weights"])
         temperature, exploration = float(contents["temperature"]), float(contents["exploration"])
         if not (temperature >= 0 and 0 <= exploration <= 1):

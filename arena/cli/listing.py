@@ -50,13 +50,16 @@ def games(
 
 
 def agents(plugin: Plugins = None) -> None:
-    """List the learners, with their settings and defaults."""
+    """List the learners and the schemes, with their settings and defaults."""
     from arena.agents.learners import LEARNERS
-    from arena.selfplay.config import TrainSettings
+    from arena.selfplay.config import SCHEMES, TrainSettings
 
     load_plugins(plugin)
     for name in LEARNERS.names():
         _print_entry(name, LEARNERS.get(name), LEARNERS.get(name).Config, "agent.")
+        print()
+    for name, scheme in SCHEMES.items():
+        _print_entry(f"--selfplay {name}", scheme, scheme.Config, "selfplay.")
         print()
     _print_entry("Every run", None, TrainSettings, "train.")
     print("\nChange one with --set key=value. `arena games` shows each game's own defaults.")

@@ -32,7 +32,7 @@ def train(
         str | None, typer.Option(metavar="A", help="A learner from `arena agents`.")
     ] = None,
     selfplay: Annotated[
-        str | None, typer.Option(metavar="SCHEME", help="mirror: the learner plays every seat.")
+        str | None, typer.Option(metavar="SCHEME", help="mirror, league or psro.")
     ] = None,
     opponent: Annotated[
         list[str] | None,

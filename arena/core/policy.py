@@ -1,7 +1,7 @@
 """Policies say how to play. Actors do the playing, and hold whatever lasts one game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -14,12 +14,21 @@ from arena.core.spec import GameSpec
 _COSTLY_SLOWDOWN = 500
 
 
+class Tables(Protocol):
+    """What an actor may ask about the tables at which it is to act."""
+
+    def native(self, tables: np.ndarray) -> list[Any]:
+        """As their own library holds them, for that library's bots."""
+
+    def observe_all(self, tables: np.ndarray) -> np.ndarray:
+        """[tables, seats, *obs_shape], for a critic."""
+
+
 @dataclass(frozen=True, slots=True)
 class Turn:
     """The decisions that one actor faces in one step, a row for each."""
 
-    native: Callable[[np.ndarray], list[Any]]
-    """Gives tables as their own library holds them, for that library's bots."""
+    tables: Tables
     obs: np.ndarray
     legal: np.ndarray
     player: np.ndarray

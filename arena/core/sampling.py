@@ -45,6 +45,12 @@ def softmax(
     return probabilities
 
 
+def in_proportion(weights: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    """Each row scaled to sum to 1. One without any weight is uniform over the legal actions."""
+    weights = np.where(weights.any(axis=1, keepdims=True), weights, legal).astype(float)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
 def check_probabilities(probabilities: np.ndarray, legal: np.ndarray, policy: str) -> None:
     """Refuse an answer that is not, in every row, a distribution over the legal actions."""
     if probabilities.shape != legal.shape:

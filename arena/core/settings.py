@@ -1,11 +1,17 @@
 """Typed settings that refuse what they do not know."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from arena.core.errors import ArenaError, unknown
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Momentum = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+Rows = Annotated[int, Field(ge=1, le=10**9)]
+Batch = Annotated[int, Field(ge=1, le=2**20)]
 
 
 class Settings(BaseModel):
@@ -22,6 +28,12 @@ class Settings(BaseModel):
         if isinstance(value, bool) and kind in (int, float):
             raise ValueError("it should be a number")
         return value
+
+    def refuse_changes(self, unused: Iterable[str], needed: str) -> None:
+        """For a validator: these settings would be ignored without what is `needed`."""
+        for name in unused:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name} needs {needed}")
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], what: str, prefix: str = "") -> Self:
@@ -40,6 +52,11 @@ class Settings(BaseModel):
             key = str(problem["loc"][0])
             given = f"be {values[key]!r:.80}" if key in values else "be left out"
             raise ArenaError(f"The {what} {prefix}{key} cannot {given}: {reason}.") from None
+
+
+def between(start: float, end: float, progress: float) -> float:
+    """A setting that moves in a line over a run."""
+    return start + (end - start) * progress
 
 
 def section(settings: Mapping[str, Any], name: str) -> dict[str, Any]:

@@ -10,6 +10,10 @@ MAX_SEED = 2**63 - 1
 
 EVALUATION_DEALS = 2**62
 """Game numbers from here up are for evaluation. Training counts up from 0."""
+TABLE_DEALS = 2**61
+"""From here up they fill a scheme's payoff tables."""
+SEARCH_DEALS = 2**60
+"""A search learner draws its deals below this."""
 
 
 def stream(seed: int, purpose: str) -> np.random.Generator:

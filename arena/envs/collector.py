@@ -51,17 +51,16 @@ class Collector:
     def advance(self) -> None:
         """Make one move at every table that has a game."""
         step = self._step
-        native = self._env.native
         place = self._tables * self._env.spec.seats + step.player
         first = self._fresh.take(place)
         everyone = (step.obs, step.legal, step.player, self._tables, step.game, first)
         actions = np.zeros(self._env.tables, np.int64)
         for index, tables in self._groups(place):
             if len(tables) == len(actions):
-                turn = Turn(native, *everyone)
+                turn = Turn(self._env, *everyone)
                 tables = slice(None)
             else:
-                turn = Turn(native, *(column.take(tables, axis=0) for column in everyone))
+                turn = Turn(self._env, *(column.take(tables, axis=0) for column in everyone))
             moves = self._actors[index].act(turn, self._rng)
             actions[tables] = moves.action
             self._fresh.reshape(-1)[place[tables]] = False

@@ -113,10 +113,12 @@ class Env:
 
     def observe(self, table: int) -> np.ndarray:
         """[seats, *obs_shape]: what each seat observes, whether or not it is to act."""
-        return self._engine.observe(self._in_play(table))
+        return self.observe_all(np.array([self._in_play(table)]))[0]
+
+    def observe_all(self, tables: np.ndarray) -> np.ndarray:
+        return self._engine.observe(tables)
 
     def native(self, tables: np.ndarray) -> list[Any]:
-        """These tables as their own library holds them, for that library's bots."""
         return self._engine.native(tables)
 
     def state(self) -> dict[str, Any]:

@@ -23,8 +23,8 @@ class Tables(Protocol):
     def view(self, table: int, seat: int) -> dict[str, Any]:
         """What that seat may know, in the game's own terms."""
 
-    def observe(self, table: int) -> np.ndarray:
-        """[seats, *obs_shape]: what each seat observes."""
+    def observe(self, tables: np.ndarray) -> np.ndarray:
+        """[tables, seats, *obs_shape]: what each seat observes."""
 
     def native(self, tables: np.ndarray) -> list[Any]:
         """These tables as their own library holds them."""

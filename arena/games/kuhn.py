@@ -14,6 +14,7 @@ from arena.games.compiled.rules import Table
 ACTIONS = ("pass", "bet")
 PASS, BET = range(2)
 MAX_SEATS = 10
+_GRADIENTS = {"train.threads": 1, "train.rollout": 2}
 
 
 def layout(seats: int) -> np.dtype:
@@ -106,6 +107,7 @@ def kuhn(
         tables=4096,
         tuned={
             "nfsp": {"games": 10_000_000, "agent.reward_scale": 8, "train.threads": 1},
+            **{name: {"games": 2_000_000, **_GRADIENTS} for name in ("pg", "ppo", "mmd")},
             "dqn": {"games": 500_000, "train.threads": 1},
         },
     )

@@ -14,6 +14,7 @@ from arena.games.compiled.rules import Table
 ACTIONS = ("fold", "call", "raise")
 FOLD, CALL, RAISE = range(3)
 MAX_SEATS = 10
+_GRADIENTS = {"train.threads": 1, "train.rollout": 2}
 ANTE = 1
 RAISE_SIZES = np.array([2, 4])  # by round
 MAX_RAISES = 2  # in a round
@@ -172,6 +173,7 @@ def leduc(
         tables=16_384,
         tuned={
             "nfsp": {"games": 50_000_000, "train.threads": 1},
+            **{name: {"games": 20_000_000, **_GRADIENTS} for name in ("pg", "ppo", "mmd")},
             "dqn": {"games": 1_000_000, "train.threads": 1},
         },
     )

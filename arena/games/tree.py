@@ -4,7 +4,9 @@ A *sequence* is an information state with one of its actions, numbered `state * 
 `EMPTY` stands for a seat that has not yet moved; arrays over sequences keep it in their last place.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -18,16 +20,20 @@ EMPTY = -1
 class NoTree(ArenaError):
     """The game cannot be enumerated."""
 
+    reason = "it has no tree"
+
     @classmethod
     def too_large(cls, game: str, limit: int = MAX_HISTORIES) -> "NoTree":
         return cls.because(f"{game} has more than {limit:,} histories, which is the limit")
 
     @classmethod
     def because(cls, reason: str) -> "NoTree":
-        return cls(
+        error = cls(
             f"Exact exploitability is out of reach: {reason}. Judge its agents in a tournament "
             "instead."
         )
+        error.reason = reason
+        return error
 
 
 @dataclass(frozen=True)
@@ -49,31 +55,41 @@ class Tree:
     payoffs: np.ndarray
     """[endings, seats]"""
 
-    def values(self, probabilities: np.ndarray) -> np.ndarray:
-        """Each seat's expected payoff when all play `probabilities` [states, actions]."""
-        reach = _own_reach(self.parent, probabilities)
-        return (self.chance * reach[self.sequences].prod(axis=1)) @ self.payoffs
+    @cached_property
+    def states_of(self) -> list[np.ndarray]:
+        """By seat."""
+        return [np.flatnonzero(self.player == seat) for seat in range(self.payoffs.shape[1])]
 
-    def best_response_values(self, probabilities: np.ndarray) -> np.ndarray:
-        """The most that each seat can expect while the others play `probabilities`."""
-        reach = _own_reach(self.parent, probabilities)
-        return np.array(
-            [
-                _best_value(self._earned(reach, seat), self.parent, self.legal, self.player == seat)
-                for seat in range(self.payoffs.shape[1])
-            ]
-        )
+    def plan(self, probabilities: np.ndarray) -> np.ndarray:
+        """By sequence, the chance that its seat plays toward it. Plans mix as their policies do."""
+        return _own_reach(self.parent, probabilities)
 
-    def _earned(self, reach: np.ndarray, seat: int) -> np.ndarray:
-        """By sequence, the counterfactual payoff of the games that end with no further move."""
-        others = reach[np.delete(self.sequences, seat, axis=1)].prod(axis=1)
-        weights = self.chance * others * self.payoffs[:, seat]
-        return np.bincount(self.sequences[:, seat] % len(reach), weights, len(reach))
+    def reach(self, plan: np.ndarray, seats: Iterable[int]) -> np.ndarray:
+        """By ending, the chance that these seats all play toward it."""
+        reach = np.ones(len(self.chance))
+        for seat in seats:
+            reach *= plan.take(self.sequences[:, seat])
+        return reach
+
+    def earned(self, seat: int, others: np.ndarray) -> np.ndarray:
+        """By sequence, the counterfactual payoff of the games that end with no further move.
+
+        `others` is the `reach` of all other seats.
+        """
+        return _earned(self.sequences, self.chance, self.payoffs, others, seat, self.legal.size)
+
+    def values(self, plans: np.ndarray, line_ups: np.ndarray) -> np.ndarray:
+        """[line-ups, seats]: expected payoffs. A line-up has a row of `plans` for each seat."""
+        return _values(self.sequences, self.chance, self.payoffs, plans, line_ups)
+
+    def best_values(self, seat: int, earned: np.ndarray) -> tuple[np.ndarray, float]:
+        """With best play from there on: each action's counterfactual value, and the game's."""
+        _pass_up_best(earned, self.parent, self.legal, self.states_of[seat])
+        return earned[:EMPTY].reshape(self.legal.shape), float(earned[EMPTY])
 
 
 @njit(cache=True, nogil=True)
 def _own_reach(parent: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """By sequence, the probability that its seat plays toward it."""
     states, actions = probabilities.shape
     reach = np.ones(states * actions + 1)
     for state in range(states):
@@ -83,16 +99,48 @@ def _own_reach(parent: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _best_value(
-    earned: np.ndarray, parent: np.ndarray, legal: np.ndarray, own: np.ndarray
-) -> float:
-    """Pass the value of each state's best action up to its parent. Changes `earned`."""
-    states, actions = legal.shape
-    for state in range(states - 1, -1, -1):
-        if own[state]:
-            best = -np.inf
-            for action in range(actions):
-                if legal[state, action]:
-                    best = max(best, earned[state * actions + action])
-            earned[parent[state]] += best
-    return earned[EMPTY]
+def _earned(
+    sequences: np.ndarray,
+    chance: np.ndarray,
+    payoffs: np.ndarray,
+    others: np.ndarray,
+    seat: int,
+    size: int,
+) -> np.ndarray:
+    earned = np.zeros(size + 1)
+    for ending in range(len(chance)):
+        earned[sequences[ending, seat]] += chance[ending] * others[ending] * payoffs[ending, seat]
+    return earned
+
+
+@njit(cache=True, nogil=True)
+def _values(
+    sequences: np.ndarray,
+    chance: np.ndarray,
+    payoffs: np.ndarray,
+    plans: np.ndarray,
+    line_ups: np.ndarray,
+) -> np.ndarray:
+    values = np.zeros(line_ups.shape)
+    for at, members in enumerate(line_ups):
+        for ending in range(len(chance)):
+            reach = chance[ending]
+            for seat in range(len(members)):
+                reach *= plans[members[seat], sequences[ending, seat]]
+            for seat in range(len(members)):
+                values[at, seat] += reach * payoffs[ending, seat]
+    return values
+
+
+@njit(cache=True, nogil=True)
+def _pass_up_best(
+    earned: np.ndarray, parent: np.ndarray, legal: np.ndarray, states: np.ndarray
+) -> None:
+    """Add the value of each state's best action to its parent's."""
+    actions = legal.shape[1]
+    for state in states[::-1]:
+        best = -np.inf
+        for action in range(actions):
+            if legal[state, action]:
+                best = max(best, earned[state * actions + action])
+        earned[parent[state]] += best

@@ -115,7 +115,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
         while not table.over and table.player != self._seat:
             step, here = table.step, np.zeros(1, np.int64)
             first, self._fresh[step.player] = self._fresh[step.player], False
-            turn = Turn(table.env.native, step.obs, step.legal, step.player, here, step.game, first)
+            turn = Turn(table.env, step.obs, step.legal, step.player, here, step.game, first)
             moves = self._actors[self._holders[table.player]].act(turn, self.np_random)
             earned += float(table.play(moves.action[0])[self._seat])
         return earned

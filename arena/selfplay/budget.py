@@ -31,6 +31,12 @@ class Budget:
         pace = {"games": spec.games_a_second, "steps": _STEPS_A_SECOND, "seconds": 1}
         return self.amount / pace[self.unit]
 
+    def rough_games(self, spec: GameSpec) -> float:
+        a_step = min(1, spec.games_a_second / _STEPS_A_SECOND)
+        return (
+            self.amount * {"games": 1, "steps": a_step, "seconds": spec.games_a_second}[self.unit]
+        )
+
     @staticmethod
     def given(games: int | None, steps: int | None, time: str | float | None) -> "Budget | None":
         if sum(limit is not None for limit in (games, steps, time)) > 1:

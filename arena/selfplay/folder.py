@@ -31,6 +31,7 @@ class RunFolder:
         self.curves = self.path / "curves.png"
         self._snapshots = self.path / "snapshots"
         self._opponents = self.path / "opponents"
+        self._psro = self.path / "psro"
         self._starting = self.path / ".starting"
 
     @classmethod
@@ -42,6 +43,9 @@ class RunFolder:
 
     def snapshot(self, games: int) -> Path:
         return self._snapshots / f"{games:012}.safetensors"
+
+    def scheme_table(self, name: str) -> Path:
+        return self._psro / f"{name}.csv"
 
     def opponent(self, index: int) -> Path:
         return self._opponents / f"{index}.safetensors"
@@ -56,7 +60,7 @@ class RunFolder:
         if self._starting.exists():
             return
         files = (self.checkpoint, self.agent, self.metrics, self.curves)
-        for path in (*files, self._snapshots, self._opponents):
+        for path in (*files, self._snapshots, self._opponents, self._psro):
             if os.path.lexists(path):
                 raise ArenaError(
                     f"{path} is in the way, and without its config.json there is no run to "

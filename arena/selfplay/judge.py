@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 from arena.agents.entrants import RANDOM
+from arena.agents.mixture import behaviour
 from arena.core.policy import Policy
 from arena.envs.env import Env
-from arena.games.game import Game
-from arena.games.tree import NoTree, Tree
 from arena.selfplay.config import RunConfig, evaluation_games
+from arena.selfplay.ground import Ground
 from arena.tournament.exploitability import exploit_tree
 from arena.tournament.round_robin import distinct_names, round_robin
 
@@ -24,18 +23,19 @@ class Judge:
     sum to zero, what the seats earn together in self-play counts too.
     """
 
-    def __init__(self, game: Game, opponents: Sequence[Policy], config: RunConfig) -> None:
-        self._game, self._opponents, self._config = game, opponents, config
-        self._games = evaluation_games(game.spec, config.budget, config.train)
+    def __init__(self, ground: Ground, opponents: Sequence[Policy], config: RunConfig) -> None:
+        self._game, self._opponents, self._config = ground.game, opponents, config
+        self._ground = ground
+        self._games = evaluation_games(ground.spec, config.budget, config.train)
         self._env: Env | None = None
 
     def __call__(self, policy: Policy) -> dict[str, float]:
         spec, scores, baselines = self._game.spec, {}, self._opponents
         if spec.seats == 1 or not (spec.zero_sum or baselines):
             scores[PAYOFF] = self._payoff([policy], (0,) * spec.seats)
-        if self._tree:
-            scores[EXPLOITABILITY] = exploit_tree(self._tree, policy).exploitability
-        if spec.sides > 1 and not (self._tree or baselines):
+        if tree := self._ground.tree:
+            scores[EXPLOITABILITY] = exploit_tree(tree, behaviour(tree, policy)).exploitability
+        if spec.sides > 1 and not (tree or baselines):
             baselines = [RANDOM, *(bot for bot in self._game.bots().values() if not bot.costly)]
         for name, baseline in zip(distinct_names(baselines), baselines, strict=True):
             scores[f"{PAYOFF}_vs_{name}"] = self._payoff([policy, baseline], spec.opposed)
@@ -44,13 +44,6 @@ class Judge:
     def close(self) -> None:
         if self._env:
             self._env.close()
-
-    @cached_property
-    def _tree(self) -> Tree | None:
-        try:
-            return self._game.tree()
-        except NoTree:
-            return None
 
     def _payoff(self, policies: Sequence[Policy], teams: Sequence[int]) -> float:
         if self._env is None:

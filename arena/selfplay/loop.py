@@ -7,11 +7,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import torch
-
-from arena.agents.learners import saveable_snapshot
 from arena.core.archive import all_finite
 from arena.core.errors import ArenaError, Diverged, GameFailed
+from arena.selfplay.config import torch_threads
 from arena.selfplay.folder import CHECKPOINT, RunFolder
 from arena.selfplay.metrics import draw_curves, write_table
 from arena.selfplay.progress import ProgressBar
@@ -25,7 +23,7 @@ def run(training: Training, folder: RunFolder, progress: bool) -> None:
     """Ctrl-C saves, and then raises `KeyboardInterrupt`."""
     try:
         with (
-            _threads(training.train.threads),
+            torch_threads(training.train.threads),
             _stop_requests() as stop,
             ProgressBar(training, progress) as bar,
         ):
@@ -55,7 +53,7 @@ def run(training: Training, folder: RunFolder, progress: bool) -> None:
 
 def write_checkpoint(training: Training, folder: RunFolder) -> None:
     state = training.state()
-    if not all_finite(state["learner"]):
+    if not all_finite(state["scheme"]):
         raise Diverged("The learner's weights or memories turned NaN or infinite.")
     CHECKPOINT.write(folder.checkpoint, state)
 
@@ -66,7 +64,7 @@ def _spend_budget(
     train = training.train
     write_table(folder.metrics, training.metrics)
     if training.progress < 1:
-        training.judge(training.learner.snapshot())  # compiles before the clock starts
+        training.judge(training.scheme.snapshot())  # compiles before the clock starts
     start, saved, drawn = None, training.seconds, training.seconds
     while training.progress < 1 and not stop.is_set():
         before = training.progress
@@ -80,7 +78,7 @@ def _spend_budget(
             training.evaluate()
             write_table(folder.metrics, training.metrics)
         if int(training.progress * train.snapshots) > int(before * train.snapshots):
-            saveable_snapshot(training.learner).save(folder.snapshot(training.games))
+            training.scheme.snapshot().save(folder.snapshot(training.games))
         bar.update()
         if training.seconds - saved >= train.checkpoint_seconds and training.progress < 1:
             _save(training, folder)
@@ -94,23 +92,15 @@ def _spend_budget(
 
 def _save(training: Training, folder: RunFolder) -> None:
     write_checkpoint(training, folder)
-    saveable_snapshot(training.learner).save(folder.agent)
+    training.scheme.snapshot().save(folder.agent)
+    for name, rows in training.scheme.tables().items():
+        write_table(folder.scheme_table(name), rows, ())
 
 
 def _draw(training: Training, folder: RunFolder) -> None:
     if training.metrics:
         config = training.config
         draw_curves(folder.curves, training.metrics, f"{config.agent} on {config.game}")
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @contextmanager

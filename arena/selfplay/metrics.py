@@ -12,9 +12,9 @@ Row: TypeAlias = dict[str, float]
 _AXES = ("games", "steps", "seconds")
 
 
-def write_table(path: Path, rows: list[Row]) -> None:
+def write_table(path: Path, rows: list[Row], first: tuple[str, ...] = _AXES) -> None:
     text = io.StringIO()
-    writer = csv.DictWriter(text, _columns(rows))
+    writer = csv.DictWriter(text, _columns(rows, first))
     writer.writeheader()
     writer.writerows(rows)
     write_text(path, text.getvalue())
@@ -48,5 +48,5 @@ def draw_curves(path: Path, rows: list[Row], title: str) -> None:
         figure.savefig(draft)
 
 
-def _columns(rows: list[Row]) -> list[str]:
-    return list(dict.fromkeys([*_AXES, *(column for row in rows for column in row)]))
+def _columns(rows: list[Row], first: tuple[str, ...] = _AXES) -> list[str]:
+    return list(dict.fromkeys([*first, *(column for row in rows for column in row)]))

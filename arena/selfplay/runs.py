@@ -7,35 +7,31 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from arena.agents.agent_file import StoredPolicy
 from arena.agents.entrants import POLICIES, Entrant, is_built_in, load
-from arena.agents.learners import (
-    LEARNERS,
-    Learner,
-    Saveable,
-    configure,
-    name_of,
-    saveable_snapshot,
-)
+from arena.agents.learners import Learner, name_of
 from arena.core.errors import ArenaError, notify, whole_number
 from arena.core.policy import Policy, slowed_by
-from arena.core.settings import section
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.envs.workers.tables import MAX_WORKERS
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay import loop
-from arena.selfplay.budget import Budget
+from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import (
     Opponent,
     RunConfig,
-    check_sections,
+    build_learner,
     current_versions,
     default_budget,
     dotted,
+    find_scheme,
+    scheme_settings,
     train_settings,
 )
 from arena.selfplay.folder import CHECKPOINT, RunFolder
+from arena.selfplay.ground import Ground
 from arena.selfplay.metrics import Row
 from arena.selfplay.training import Training
 
@@ -74,12 +70,17 @@ def train(
     entrants = [opponent] if isinstance(opponent, str | os.PathLike | Policy) else opponent
     opponents = [load(entrant, found) for entrant in entrants or ()]
     spec = slowed_by(opponents, spec)
+    scheme = find_scheme(selfplay, opponents)
     if agent is None:
-        agent = "dqn" if opponents or spec.seats == 1 else spec.learner
-    name = name_of(agent)
-    budget = Budget.given(games, steps, time) or default_budget(spec, name)
-    learner = _learner(agent, found, settings, seed, device)
-    saveable_snapshot(learner)
+        agent = scheme.learner or ("dqn" if spec.seats == 1 else spec.learner)
+    name, budget = name_of(agent), Budget.given(games, steps, time)
+    rules = scheme_settings(scheme, spec, agent, settings)
+    response = getattr(rules, "games", None)
+    learner = build_learner(agent, found.spec, settings, seed, device, scheme.Config, response)
+    expected = budget or default_budget(spec, learner, rules)
+    train = train_settings(spec, learner, expected, settings, response)
+    if not budget:  # a number of iterations is an end in itself
+        budget = Budget("games", MAX_COUNT) if getattr(rules, "iterations", 0) else expected
     config = RunConfig(
         game=spec.name,
         agent=name,
@@ -89,13 +90,13 @@ def train(
         seed=seed,
         device=str(device),
         workers=_checked_workers(workers),
-        settings=dotted(agent=learner.config, train=train_settings(spec, name, budget, settings)),
+        settings=dotted(agent=learner.config, selfplay=rules, train=train),
         versions=current_versions(spec.name),
     )
-    with _opened(config, found, learner, opponents) as training, folder.locked():
+    with _opened(config, found, learner, opponents, device) as training, folder.locked():
         with folder.starting(config):
             for index, policy in enumerate(opponents):
-                if isinstance(policy, Saveable):
+                if isinstance(policy, StoredPolicy):
                     policy.save(folder.opponent(index))
             if learner is agent:  # it may have learned already, so its seed cannot rebuild it
                 loop.write_checkpoint(training, folder)
@@ -120,11 +121,16 @@ def resume(
         if workers is not None:
             config = config.model_copy(update={"workers": _checked_workers(workers)})
         game = find_game(config.game)
-        learner = _learner(
-            config.agent, game, config.settings, config.seed, device or config.device
+        learner = build_learner(
+            config.agent,
+            game.spec,
+            config.settings,
+            config.seed,
+            device or config.device,
+            find_scheme(config.selfplay, config.opponents).Config,
         )
         opponents = [_opponent(folder, game, *listed) for listed in enumerate(config.opponents)]
-        with _opened(config, game, learner, opponents) as training:
+        with _opened(config, game, learner, opponents, device or config.device) as training:
             _restore(training, folder)
             if (config.versions, config.device) != (
                 current_versions(config.game),
@@ -150,11 +156,13 @@ def resume(
 
 @contextmanager
 def _opened(
-    config: RunConfig, game: Game, learner: Learner, opponents: Sequence[Policy]
+    config: RunConfig, game: Game, learner: Learner, opponents: Sequence[Policy], device: str
 ) -> Iterator[Training]:
     with (
         config.open_tables(game, config.train.tables) as env,
-        closing(Training(config, game, env, learner, opponents)) as training,
+        closing(
+            Training(config, Ground(game, env, config.train.rollout, device), learner, opponents)
+        ) as training,
     ):
         yield training
 
@@ -181,30 +189,13 @@ def _restore(training: Training, folder: RunFolder) -> None:
 
 def _finish(training: Training, folder: RunFolder, progress: bool) -> Run:
     loop.run(training, folder, progress)
-    policy = training.learner.snapshot()
+    policy = training.scheme.snapshot()
     policy.name = str(folder.path)
     return Run(policy, folder.path, training.metrics)
 
 
-def _learner(
-    agent: str | Learner, game: Game, settings: Mapping[str, Any], seed: int, device: str
-) -> Learner:
-    if isinstance(agent, str):
-        check_sections(settings, LEARNERS.get(agent).Config)
-        config = configure(agent, game.spec, section(settings, "agent"), "agent.")
-        return LEARNERS.get(agent)(game.spec, config, seed, device)
-    check_sections(settings, agent.Config)
-    if section(settings, "agent") or device != "cpu":
-        raise ArenaError(
-            "A learner object already has its settings and its device. Give them to "
-            "arena.learner(...), or pass the learner's name."
-        )
-    game.spec.check_fits(agent.spec, "This learner")
-    return agent
-
-
 def _listed(policy: Policy, game: Game) -> Opponent:
-    if isinstance(policy, Saveable):
+    if isinstance(policy, StoredPolicy):
         return Opponent(name=policy.name, source="copied")
     return Opponent(
         name=policy.name, source="built in" if is_built_in(policy, game) else "registered"

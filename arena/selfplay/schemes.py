@@ -1,60 +1,107 @@
-"""Who plays whom in training."""
+"""Who plays whom over a run."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 
-from arena.core.errors import ArenaError, unknown
+from arena.agents.agent_file import StoredPolicy
+from arena.agents.learners import Learner, stored_snapshot
+from arena.core.errors import ArenaError
 from arena.core.policy import Policy
-from arena.core.spec import GameSpec
+from arena.core.settings import Settings
+from arena.selfplay.field import Field
+from arena.selfplay.ground import Ground
+from arena.selfplay.practice import Practice, practice
 
-LEARNER = 0
-"""The learner's index in a seating. The scheme's opponents follow."""
-
-
-class Scheme(Protocol):
-    opponents: Sequence[Policy]
-
-    def seating(self, serial: np.ndarray, rng: np.random.Generator) -> np.ndarray: ...
+Rows = list[dict[str, Any]]
 
 
-class Mirror:
+class Scheme(ABC):
+    """A run is one practice, or a row of them. Games in play are dropped between two."""
+
+    Config: ClassVar[type[Any]] = Settings
+    learner: ClassVar[str] = ""
+    """The default one, unless that is left to the game."""
+    _practice: Practice
+
+    def __init__(
+        self, ground: Ground, learner: Learner, config: Any, seed: int, opponents: Sequence[Policy]
+    ) -> None:
+        self._ground, self._learner, self.config = ground, ground.enrol(learner), config
+        self._seed, self._opponents = seed, opponents
+        self._earlier = 0, 0  # games and steps
+        stored_snapshot(learner)
+        self._start()
+
+    @property
+    def games(self) -> int:
+        return self._earlier[0] + self._practice.games
+
+    @property
+    def steps(self) -> int:
+        return self._earlier[1] + self._practice.steps
+
+    @property
+    def progress(self) -> float:
+        """Toward an end of its own, whatever is left of the budget."""
+        return 0.0
+
+    def advance(self, progress: float) -> dict[str, float]:
+        return self._practice.advance(progress)
+
+    def snapshot(self) -> StoredPolicy:
+        return stored_snapshot(self._learner)
+
+    def facts(self) -> dict[str, float]:
+        """Further columns of the metrics."""
+        return {}
+
+    def tables(self) -> dict[str, Rows]:
+        """Further files of the run folder, by name."""
+        return {}
+
+    def state(self) -> dict[str, Any]:
+        return {"earlier": self._earlier, "practice": self._practice.state()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._earlier = tuple(state["earlier"])
+        self._practice.restore(state["practice"])
+
+    @abstractmethod
+    def _start(self) -> None:
+        """Refuse what cannot work, and begin the first practice."""
+
+    def _need_rivals(self) -> None:
+        if self._ground.spec.seats == 1:
+            raise ArenaError(
+                f"{self._ground.spec.name} has one seat, so there is none for an opponent."
+            )
+
+
+class Mirror(Scheme):
     """The learner plays every seat."""
 
-    opponents: Sequence[Policy] = ()
+    def _start(self) -> None:
+        if getattr(self._learner, "needs_opponents", False) and self._ground.spec.seats > 1:
+            raise ArenaError(
+                "A best response needs opponents that stand still. Name them with --opponent, "
+                "use --selfplay psro, or solve the game with cfr."
+            )
+        field = Field.rotating(self._ground.spec.opposed, np.zeros(0), 1.0)
+        self._practice = practice(self._ground, [self._learner], [field], [], self._seed)
 
-    def __init__(self, spec: GameSpec) -> None:
-        self._seats = spec.seats
 
-    def seating(self, serial: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return np.full((len(serial), self._seats), LEARNER)
-
-
-class FixedOpponents:
+class FixedOpponents(Scheme):
     """The learner moves on one side each game. Each other side draws an opponent uniformly."""
 
-    def __init__(self, spec: GameSpec, tables: int, opponents: Sequence[Policy]) -> None:
-        self.opponents = opponents
-        self._teams, self._tables = spec.opposed, tables
+    learner = "dqn"
 
-    def seating(self, serial: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        sides = len(set(self._teams))
-        holders = LEARNER + 1 + rng.integers(len(self.opponents), size=(len(serial), sides))
-        earlier, table = np.divmod(serial, self._tables)
-        holders[np.arange(len(serial)), (earlier + table) % sides] = LEARNER
-        return holders.take(self._teams, axis=1)
-
-
-def find_scheme(
-    selfplay: str | None, opponents: Sequence[Policy], spec: GameSpec, tables: int
-) -> Scheme:
-    if selfplay not in (None, "mirror"):
-        raise unknown("self-play scheme", selfplay, ["mirror"])
-    if not opponents:
-        return Mirror(spec)
-    if selfplay:
-        raise ArenaError("Train by self-play or against fixed opponents, not both.")
-    if spec.seats == 1:
-        raise ArenaError(f"{spec.name} has one seat, so there is none for an opponent.")
-    return FixedOpponents(spec, tables, opponents)
+    def _start(self) -> None:
+        self._need_rivals()
+        count = len(self._opponents)
+        field = Field.rotating(self._ground.spec.opposed, np.full(count, 1 / count), 0.0)
+        self._practice = practice(
+            self._ground, [self._learner], [field], self._opponents, self._seed
+        )

@@ -1,69 +1,50 @@
-"""A run's moving parts: tables in play, the learner, and the record so far."""
+"""A run's moving parts: its scheme, its judge, and the record so far."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from arena.agents.learners import Learner
 from arena.core.errors import Diverged
 from arena.core.policy import Policy
-from arena.core.streams import stream
-from arena.envs.collector import Collector
-from arena.envs.env import Env
-from arena.envs.recorder import Recorder
-from arena.games.game import Game
-from arena.selfplay.config import RunConfig
+from arena.selfplay.config import RunConfig, find_scheme, scheme_settings
+from arena.selfplay.ground import Ground
 from arena.selfplay.judge import Judge
 from arena.selfplay.metrics import Row
-from arena.selfplay.schemes import LEARNER, find_scheme
 
 
 class Training:
     def __init__(
-        self, config: RunConfig, game: Game, env: Env, learner: Learner, opponents: Sequence[Policy]
+        self, config: RunConfig, ground: Ground, learner: Learner, opponents: Sequence[Policy]
     ) -> None:
-        self.config, self.train, self.learner = config, config.train, learner
-        self.spec = game.spec
+        self.config, self.train, self.spec = config, config.train, ground.spec
         self.seconds = 0.0
         self.metrics: list[Row] = []
         self._lap = 0, 0.0
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
-        scheme = find_scheme(config.selfplay, opponents, env.spec, env.tables)
-        self._recorder = Recorder(env.spec, env.tables, learner.whole_games)
-        self._collector = Collector(
-            env,
-            [learner.explorer, *scheme.opponents],
-            scheme.seating,
-            stream(config.seed, "training"),
-            {LEARNER: self._recorder},
-        )
-        self.judge = Judge(game, opponents, config)
+        kind = find_scheme(config.selfplay, opponents)
+        settings = scheme_settings(kind, ground.spec, learner, config.settings)
+        self.scheme = kind(ground, learner, settings, config.seed, opponents)
+        self.judge = Judge(ground, opponents, config)
 
     @property
     def games(self) -> int:
-        return self._collector.games
+        return self.scheme.games
 
     @property
     def steps(self) -> int:
-        return self._collector.steps
+        return self.scheme.steps
 
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
         budget = self.config.budget
-        return min(1.0, getattr(self, budget.unit) / budget.amount)
+        return min(1.0, max(getattr(self, budget.unit) / budget.amount, self.scheme.progress))
 
     def advance(self) -> None:
-        """Play one rollout, and learn from it."""
-        progress = self.progress
-        for _ in range(self.train.rollout):
-            self._collector.advance()
-        with np.errstate(over="ignore", invalid="ignore"):  # reported below, in plainer words
-            losses = self.learner.learn(self._recorder.take(), progress)
-        for name, loss in (losses or {}).items():
+        """One lesson."""
+        for name, loss in self.scheme.advance(self.progress).items():
             if not math.isfinite(loss):
                 raise Diverged(f"The {name.replace('_', ' ')} turned NaN or infinite.")
             self._losses[name][0] += loss
@@ -77,7 +58,8 @@ class Training:
                 "games": self.games,
                 "steps": self.steps,
                 "seconds": round(self.seconds, 4),
-                **self.judge(self.learner.snapshot()),
+                **self.judge(self.scheme.snapshot()),
+                **self.scheme.facts(),
                 "games_per_second": round(games / max(seconds, 1e-4), 1),
                 **{name: total / count for name, (total, count) in self._losses.items()},
             }
@@ -99,12 +81,10 @@ class Training:
             "seconds": self.seconds,
             "metrics": self.metrics,
             "losses": self._losses,
-            "learner": self.learner.state(),
-            "collector": self._collector.state(),
+            "scheme": self.scheme.state(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.seconds, self.metrics = state["seconds"], state["metrics"]
         self._losses.update(state["losses"])
-        self.learner.restore(state["learner"])
-        self._collector.restore(state["collector"])
+        self.scheme.restore(state["scheme"])

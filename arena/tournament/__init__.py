@@ -1,1 +1,1 @@
-"""Matches, error bars and exact exploitability."""
+"""Matches, error bars, exact exploitability and meta-game solvers."""

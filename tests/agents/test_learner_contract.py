@@ -1,4 +1,4 @@
-"""What every learner must do, in each of its forms."""
+"""What every learner that plays games must do, in each of its forms."""
 
 import random
 
@@ -10,13 +10,20 @@ from toys import mill, situations
 
 import arena
 from arena.agents.learners import LEARNERS
+from arena.agents.solvers import Solver
 from arena.selfplay.training import Training
 
 FORMS = {
-    **{name: (name, {}) for name in LEARNERS.names()},
+    **{name: (name, {}) for name in LEARNERS.names() if not issubclass(LEARNERS.get(name), Solver)},
     "dqn-dueling-3-step": ("dqn", {"dueling": True, "n_step": 3, "layer_norm": True}),
     "nfsp-classic": ("nfsp", {"classic": True}),
+    "reinforce": ("pg", {"critic": False}),
+    "pg-regrets": ("pg", {"loss": "rpg", "critic_sees_all": True, "critic_steps": 2}),
 }
+OF_TRAJECTORIES = [
+    form for form, (name, _) in FORMS.items() if hasattr(LEARNERS.get(name), "learn")
+]
+OF_VALUES = [form for form, (name, _) in FORMS.items() if name in ("dqn", "nfsp")]
 FEW = {"train.tables": 256, "train.evaluations": 3}  # few lessons, for a quick run
 CUDA = pytest.param(
     "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
@@ -35,6 +42,9 @@ def form(request):
 
 @pytest.fixture
 def train(form, device):
+    if device != "cpu" and form[0] == "ars":
+        pytest.skip("it has no network")
+
     def train(game, settings=(), **options):
         given = {f"agent.{key}": value for key, value in form[1].items()} | dict(settings)
         return arena.train(game, form[0], settings=given, device=device, progress=False, **options)
@@ -44,7 +54,7 @@ def train(form, device):
 
 def test_it_learns_a_best_response(train):
     """Against random play in Kuhn the best response earns 11/24, and the rule bot 5/24."""
-    run = train("kuhn", opponent="random", games=100_000)
+    run = train("kuhn", opponent="random", games=100_000, settings={"train.evaluations": 1})
     standings = arena.evaluate("kuhn", [run.policy, "random"], games=200_000).standings
     assert standings[0].name != "random"
     assert standings[0].mean > 0.40
@@ -72,14 +82,17 @@ def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
 
 @pytest.mark.parametrize("opponent", [(), ("rule", "random")])
 def test_resuming_is_exact(train, form, opponent, monkeypatch):
-    memory = {"nfsp": "agent.reservoir", "dqn": "agent.replay"}.get(form[0])
-    small = FEW | ({memory: 500} if memory else {})  # so that it fills up
+    small = FEW | {  # so that memories fill up, and lessons are many
+        "nfsp": {"agent.reservoir": 500},
+        "dqn": {"agent.replay": 500},
+        "ars": {"agent.games": 2, "agent.directions": 16},
+    }.get(form[0], {"train.rollout": 1})
     options = {"games": 3000, "opponent": opponent}
     unbroken = train("leduc", small, **options)
     advance, calls = Training.advance, iter(range(10**6))
 
     def crash_now_and_then(self):
-        if next(calls) in (0, 12, 35):
+        if next(calls) in (0, 12, 30):
             raise SystemExit
         advance(self)
 
@@ -93,6 +106,7 @@ def test_resuming_is_exact(train, form, opponent, monkeypatch):
     assert outcome("broken") == outcome(unbroken.path)
 
 
+@pytest.mark.parametrize("form", OF_TRAJECTORIES, indirect=True)
 def test_a_snapshot_stays_as_it_was(form, device):
     env, (obs, legal) = arena.make("leduc", tables=512), situations("leduc")
     learner = arena.learner(form[0], env.spec, device=device, **form[1])
@@ -104,6 +118,7 @@ def test_a_snapshot_stays_as_it_was(form, device):
     assert (learner.snapshot().probabilities(obs, legal) != before).any()
 
 
+@pytest.mark.parametrize("form", OF_VALUES, indirect=True)
 def test_it_bootstraps_through_a_time_limit(form, device):
     """Earning 1 for ever at a discount of 0.8 is worth 5. Three moves of it are worth 2.44."""
     env = arena.make(mill(), tables=64)

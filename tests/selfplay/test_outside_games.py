@@ -8,7 +8,7 @@ from stored import outcome
 
 import arena
 from arena.games.catalog import find_game, library
-from arena.selfplay.schemes import LEARNER, FixedOpponents
+from arena.selfplay.field import Field
 from arena.selfplay.training import Training
 
 QUICK = [
@@ -75,9 +75,9 @@ def test_self_play_learns_to_cooperate():
     [("rlcard:doudizhu", {(1, 0, 0), (0, 1, 1)}), ("openspiel:tiny_hanabi", {(1, 0), (0, 1)})],
 )
 def test_against_opponents_the_learner_holds_a_whole_side_or_has_partners(game, seatings):
-    scheme = FixedOpponents(find_game(game).spec, 4, [arena.load("random")])
-    holders = scheme.seating(np.arange(8), np.random.default_rng(0))
-    assert set(map(tuple, (holders == LEARNER).astype(int).tolist())) == seatings
+    field = Field.rotating(find_game(game).spec.opposed, np.ones(1), 0.0)
+    holders = field.draw(np.arange(8), [0, 0], 1, np.random.default_rng(0))
+    assert set(map(tuple, (holders == 0).astype(int).tolist())) == seatings
 
 
 def test_an_entrant_holds_a_whole_side():

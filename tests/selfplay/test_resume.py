@@ -18,7 +18,8 @@ from arena.core import archive
 from arena.core.errors import Notice
 from arena.selfplay.folder import RunFolder
 
-GAMES = 50_000
+GAMES, TABLES = 40_000, 512
+TRAIN = ("train", "leduc", "--games", GAMES, "--set", f"train.tables={TABLES}", "--out", "run")
 EVERY_LESSON = {"train.checkpoint_seconds": 0, "train.tables": 256}
 
 
@@ -39,7 +40,7 @@ def resume(folder="run", **options):
 
 @pytest.fixture(scope="session")
 def unbroken(shared_run):
-    return shared_run("unbroken", "leduc", games=GAMES)
+    return shared_run("unbroken", "leduc", games=GAMES, settings={"train.tables": TABLES})
 
 
 @pytest.fixture(scope="session")
@@ -54,9 +55,9 @@ def run(kuhn_run):
 
 
 def test_a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one(unbroken):
-    often = "train.checkpoint_seconds=0.1"
-    process = start("train", "leduc", "--games", GAMES, "--out", "run", "--set", often)
-    for moment in ("config.json", ".checkpoint*.partial", "checkpoint.*", "snapshots/00000003*"):
+    often = "train.checkpoint_seconds=0.15"
+    process = start(*TRAIN, "--set", often)
+    for moment in ("config.json", ".checkpoint*.partial", "checkpoint.*", "snapshots/00000002*"):
         wait_for(moment, process)
         process.kill()
         process.communicate()
@@ -69,7 +70,7 @@ def test_a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one(unbroken
 
 @pytest.mark.parametrize("request_", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_saves_and_exits(unbroken, request_):
-    process = start("train", "leduc", "--games", GAMES, "--out", "run")
+    process = start(*TRAIN)
     wait_for("snapshots/0*", process)
     process.send_signal(request_)
     message = process.communicate()[1]
@@ -113,7 +114,7 @@ def test_code_that_a_run_cannot_hold_is_asked_for_by_name():
 
 def test_a_checkpoint_with_another_table_layout_opens_with_fresh_games(run):
     def change(document, _):
-        document["collector"]["env"]["engine"]["layout"] = "older"
+        document["scheme"]["practice"]["play"]["env"]["engine"]["layout"] = "older"
 
     rewrite("run/checkpoint.safetensors", change)
     with pytest.warns(Notice, match="fresh ones"):

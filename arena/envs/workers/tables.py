@@ -73,18 +73,14 @@ class WorkerTables:
         return self._shown(self._ask("step", dict.fromkeys(self._workers, ())))
 
     def view(self, table: int, seat: int) -> dict[str, Any]:
-        return self._ask_about(table, "view", seat)
+        holders = (w for w in self._workers if w.tables.start <= table < w.tables.stop)
+        return self._ask("view", {w: (table - w.tables.start, seat) for w in holders})[0]
 
-    def observe(self, table: int) -> np.ndarray:
-        return self._ask_about(table, "observe")
+    def observe(self, tables: np.ndarray) -> np.ndarray:
+        return np.concatenate(self._ask_about(tables, "observe"))
 
     def native(self, tables: np.ndarray) -> list[Any]:
-        """`tables` are in rising order."""
-        parts = {
-            w: (tables[(tables >= w.tables.start) & (tables < w.tables.stop)] - w.tables.start,)
-            for w in self._workers
-        }
-        return [native for part in self._ask("native", parts) for native in part]
+        return [native for part in self._ask_about(tables, "native") for native in part]
 
     def state(self) -> dict[str, Any]:
         """As if from one batch, so that any number of workers can take it up."""
@@ -105,9 +101,13 @@ class WorkerTables:
     def close(self) -> None:
         self._end()
 
-    def _ask_about(self, table: int, method: str, *arguments: Any) -> Any:
-        holders = (w for w in self._workers if w.tables.start <= table < w.tables.stop)
-        return self._ask(method, {w: (table - w.tables.start, *arguments) for w in holders})[0]
+    def _ask_about(self, tables: np.ndarray, method: str) -> list[Any]:
+        """`tables` are in rising order."""
+        parts = {
+            w: (tables[(tables >= w.tables.start) & (tables < w.tables.stop)] - w.tables.start,)
+            for w in self._workers
+        }
+        return self._ask(method, parts)
 
     def _ask(self, method: str, arguments: Mapping[Worker, tuple[Any, ...] | None]) -> list[Any]:
         """Each worker's answer. One whose arguments are None is only listened to."""

@@ -42,10 +42,10 @@ class CompiledTables:
             # Not a NumPy record: its methods would hide a field named `round` or `size`.
             fields = {name: one[name][0] for name in one.dtype.names or ()}
             return self._game.view(SimpleNamespace(**fields), seat)
-        return {"obs": self.observe(table)[seat].tolist()}
+        return {"obs": self._observe(one)[0, seat].tolist()}
 
-    def observe(self, table: int) -> np.ndarray:
-        return self._observe(self._tables[[table]])[0]
+    def observe(self, tables: np.ndarray) -> np.ndarray:
+        return self._observe(self._tables.take(tables))
 
     def native(self, tables: np.ndarray) -> list[Any]:
         raise ArenaError(

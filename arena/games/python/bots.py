@@ -50,7 +50,7 @@ class OutsideActor:
         self._players: dict[tuple[int, int], Player] = {}  # by table and seat
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        natives, actions = turn.native(turn.table), []
+        natives, actions = turn.tables.native(turn.table), []
         with _seeded_globals(int(rng.integers(2**32))):
             for row, place in enumerate(
                 zip(turn.table.tolist(), turn.player.tolist(), strict=True)

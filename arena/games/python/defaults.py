@@ -80,13 +80,18 @@ def with_settings(
         "agent.hidden": [64, 64],
         "train.rollout": min(16, 2048 // learning_tables),
     }
+    gradients = {
+        "agent.reward_scale": _power_of_two(1 / traits.payoff),
+        "train.rollout": int(np.clip(traits.moves / 2, 2, 32)),
+    }
     return dataclasses.replace(
         spec,
         replayable=traits.replayable,
         tables=min(tables, most_tables),
         games_a_second=games_a_second,
         learner="nfsp" if bluffing and traits.moves <= _SHORT else "dqn",
-        tuned={"dqn": shared | dqn, "nfsp": shared | nfsp},
+        tuned={"dqn": shared | dqn, "nfsp": shared | nfsp}
+        | dict.fromkeys(("pg", "ppo", "mmd"), shared | gradients),
     )
 
 

@@ -74,11 +74,12 @@ class PythonTables:
         with self._running:
             return self._tables[table].view(seat)
 
-    def observe(self, table: int) -> np.ndarray:
-        obs = np.zeros((self._spec.seats, *self._spec.obs_shape), self._spec.obs_dtype)
+    def observe(self, tables: np.ndarray) -> np.ndarray:
+        spec = self._spec
+        obs = np.zeros((len(tables), spec.seats, *spec.obs_shape), spec.obs_dtype)
         with self._running:
-            for seat in range(len(obs)):
-                obs[seat] = self._tables[table].observe(seat)
+            for row, seat in np.ndindex(obs.shape[:2]):
+                obs[row, seat] = self._tables[tables[row]].observe(seat)
         return obs
 
     def native(self, tables: np.ndarray) -> list[Any]:
@@ -200,7 +201,7 @@ class PythonTables:
             table = self._tables[at]
             if table.player != OVER:
                 row[table.player, list(table.legal())] = True
-        return np.stack([self.observe(at) for at in tables]), legal
+        return self.observe(np.array(tables)), legal
 
 
 class _Blame:

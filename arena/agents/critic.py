@@ -1,0 +1,166 @@
+"""The critic of the policy-gradient learners, and their one estimate of what actions are worth."""
+
+import math
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from numba import njit
+from pydantic import Field, StrictBool, model_validator
+
+from arena.agents.action_values import squared_error
+from arena.agents.features import feature_count
+from arena.agents.networks import Architecture, Network, Optimiser, find_device
+from arena.core.distinct import distinct, totals
+from arena.core.errors import ArenaError
+from arena.core.settings import Momentum, Positive, Share
+from arena.core.spec import GameSpec
+from arena.core.streams import subseed
+from arena.envs.trajectories import END, Trajectories
+
+ALL_CARDS = "all_cards"
+"""The column that holds what every seat observed."""
+
+_LARGEST_RATIO = 2.0
+
+
+class CriticSettings(Architecture):
+    critic: StrictBool = True
+    """Without one, actions are judged by the game's own return, as in REINFORCE."""
+    critic_sees_all: StrictBool = False
+    """The critic reads every seat's observation. The policy never does."""
+    critic_learning_rate: Positive = 0.003
+    """Adam's rate for the critic, at the start."""
+    critic_steps: Annotated[int, Field(ge=1, le=1000)] = 1
+    """The critic's updates on each batch."""
+    trace: Share = 0.95
+    """Lambda: 0 trusts the critic at the seat's next decision, and 1 follows the game played."""
+    discount: Share = 1.0
+    """For each further decision of the same seat."""
+    reward_scale: Positive = 1.0
+    """Multiplies rewards. The weights of entropy and of a magnet are in the scaled unit."""
+    momentum: Momentum = 0.5
+    """Adam's first beta. It is low because in self-play the target moves."""
+    balance: Share = 0.5
+    """In fitting: 0 weights a situation by how often it occurs, and 1 weights all alike."""
+
+    @model_validator(mode="after")
+    def _no_critic_setting_is_ignored(self) -> Self:
+        if not self.critic:
+            unused = ("critic_sees_all", "critic_learning_rate", "critic_steps", "trace")
+            self.refuse_changes(unused, "critic=true")
+        return self
+
+
+class Estimate(NamedTuple):
+    """Means over each situation's rows, [situations, actions]. Their sum is the whole estimate."""
+
+    values: np.ndarray
+    """The critic's."""
+    gains: np.ndarray
+    """What the games added to those values, weighted up by how rarely each action was taken."""
+    losses: np.ndarray
+    """What they took away."""
+
+
+class Critic:
+    """It gives a value for each action, or one for the situation.
+
+    A row's return is `reward + discount * (V + trace * ratio * (return - Q))`, where V, Q, that
+    return and the importance ratio are those of the same seat's next decision. With one value for
+    the situation this is GAE (Schulman et al. 2016). At a trace of 1, a wrong critic adds noise
+    but no bias.
+    """
+
+    def __init__(
+        self, spec: GameSpec, config: CriticSettings, seed: int, device: str, by_action: bool
+    ) -> None:
+        self._spec, self._config, self._by_action = spec, config, by_action
+        all_cards = spec.seats * (math.prod(spec.obs_shape) + 1)
+        shape = (
+            all_cards if config.critic_sees_all else feature_count(spec),
+            len(spec.actions) if by_action else 1,
+        )
+        self._network = Network(shape, config, subseed(seed, "critic"), dueling=by_action)
+        self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
+
+    def assess(
+        self,
+        rows: Trajectories,
+        inputs: np.ndarray,
+        situation: np.ndarray,
+        policy: np.ndarray,
+        rate_share: float,
+    ) -> tuple[Estimate, dict[str, float]]:
+        """Judge a batch, and then learn from it. `policy` has a row for each `situation`."""
+        config, count = self._config, len(rows)
+        seen = self._all_cards(rows) if config.critic_sees_all else inputs
+        first, place = distinct(seen, rows.all_legal)
+        seen, values = seen.take(first, axis=0), np.zeros((len(first), 1), np.float32)
+        if config.critic:
+            outputs, values = self._network.trace(seen)
+        column = rows.action if values.shape[1] > 1 else np.zeros(count, np.int64)
+        returns, gains, losses = _follow_traces(
+            *(values, place, policy, situation, rows.action, rows.probability, rows.next),
+            config.reward_scale * rows.reward,
+            config.discount,
+            config.trace if config.critic else 1.0,
+        )
+        summed = totals(values.take(place[:count], axis=0), situation[:count], len(policy))
+        visits = np.maximum(np.bincount(situation[:count], minlength=len(policy)), 1)[:, None]
+        reported = {}
+        for step in range(config.critic_steps * config.critic):
+            if step:
+                outputs, values = self._network.trace(seen)
+            loss, gradient = squared_error(values, place[:count], column, returns, config.balance)
+            self._optimiser.descend(outputs, gradient, config.critic_learning_rate * rate_share)
+            reported["value_loss"] = loss
+        return Estimate(summed / visits, gains / visits, losses / visits), reported
+
+    def state(self) -> dict[str, Any]:
+        return self._optimiser.state()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._optimiser.restore(state)
+
+    def _all_cards(self, rows: Trajectories) -> np.ndarray:
+        """A game that was cut off is valued as it stood at the seat's last decision."""
+        if ALL_CARDS not in rows.columns:
+            raise ArenaError("With critic_sees_all, learn needs rows played by learner.explorer.")
+        source = np.arange(len(rows.all_seat))
+        beyond = np.flatnonzero(rows.next >= len(rows))
+        source[rows.next[beyond]] = beyond
+        cards = rows.columns[ALL_CARDS].reshape(len(rows), -1).take(source, axis=0)
+        return np.hstack([cards, rows.all_seat[:, None] == np.arange(self._spec.seats)])
+
+
+@njit(cache=True, nogil=True)
+def _follow_traces(
+    values: np.ndarray,
+    place: np.ndarray,
+    policy: np.ndarray,
+    situation: np.ndarray,
+    action: np.ndarray,
+    probability: np.ndarray,
+    following: np.ndarray,
+    reward: np.ndarray,
+    discount: float,
+    trace: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's return; and by situation and action, the summed surprises of each sign."""
+    rows, stride = len(action), int(values.shape[1] > 1)
+    returns, carried = np.empty(rows), np.zeros(len(place))
+    gains, losses = np.zeros(policy.shape), np.zeros(policy.shape)
+    for row in range(rows - 1, -1, -1):
+        returns[row], after = reward[row], following[row]
+        if after != END:
+            expected = 0.0
+            for choice in range(policy.shape[1]):
+                expected += policy[situation[after], choice] * values[place[after], choice * stride]
+            returns[row] += discount * (expected + trace * carried[after])
+        surprise = returns[row] - values[place[row], action[row] * stride]
+        ratio = policy[situation[row], action[row]] / probability[row]
+        carried[row] = min(ratio, _LARGEST_RATIO) * surprise
+        (gains if surprise > 0 else losses)[situation[row], action[row]] += (
+            surprise / probability[row]
+        )
+    return returns, gains, losses

@@ -1,0 +1,48 @@
+"""Actor-critic policy gradients, with the losses of Srinivasan et al. (2018)."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from arena.agents.actor_critic import ActorCritic, EntropySettings, Lesson, advantages, log
+
+
+class PGSettings(EntropySettings):
+    loss: Literal["a2c", "qpg", "rpg", "rm"] = "a2c"
+    """a2c follows the action taken. qpg, rpg and rm follow the critic's values of all actions."""
+
+    @model_validator(mode="after")
+    def _has_its_critic(self) -> Self:
+        if self.loss != "a2c" and not self.critic:
+            raise ValueError(f"loss={self.loss} needs critic=true")
+        return self
+
+
+class PG(ActorCritic):
+    """Actor-critic policy gradient. Without a critic it is REINFORCE."""
+
+    name = "pg"
+    Config = PGSettings
+
+    @property
+    def by_action(self) -> bool:  # type: ignore[override]
+        return self.config.loss != "a2c"
+
+    @staticmethod
+    def response_defaults(games: int) -> dict[str, Any]:
+        return {"learning_rate": 0.01, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
+
+    def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
+        values, gains, losses = lesson.estimate
+        regrets = np.maximum(advantages(policy, values), 0) * lesson.legal
+        match self.config.loss:
+            case "a2c":
+                worth = gains + losses
+            case "qpg":
+                worth = values
+            case "rpg":  # lowers the sum of the positive regrets; each has the slope of -V
+                worth = values * (regrets > 0).sum(axis=1, keepdims=True)
+            case _:
+                worth = regrets
+        return worth - self.config.entropy_at(progress) * log(policy)

@@ -1,0 +1,42 @@
+"""Where learners train."""
+
+from functools import cached_property
+
+from arena.agents.learners import Learner
+from arena.agents.solvers import Solver
+from arena.core.errors import ArenaError
+from arena.envs.env import Env
+from arena.games.game import Game
+from arena.games.tree import NoTree, Tree
+
+
+class Ground:
+    """A game's open tables, and its tree where it has one."""
+
+    def __init__(self, game: Game, env: Env, rollout: int, device: str) -> None:
+        self.game, self.spec, self.env = game, game.spec, env
+        self.rollout, self._device = rollout, device
+        self._why_no_tree = ""
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        try:
+            return self.game.tree()
+        except NoTree as error:
+            self._why_no_tree = error.reason
+            return None
+
+    def enrol(self, learner: Learner) -> Learner:
+        """Give a solver the tree."""
+        if isinstance(learner, Solver) and not learner.ready:
+            if self.tree is None:
+                raise ArenaError(
+                    f"{learner.name} needs the game's whole tree, and {self._why_no_tree}. Choose "
+                    "a learner that plays games: mmd, nfsp, ppo, pg, dqn or ars."
+                )
+            learner.study(self.tree)
+        return learner
+
+    def another(self, learner: Learner, seed: int) -> Learner:
+        """An untrained learner with the same settings."""
+        return self.enrol(type(learner)(self.spec, learner.config, seed, self._device))

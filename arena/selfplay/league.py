@@ -1,0 +1,103 @@
+"""One learner against a bounded pool of its own past."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field as Limits
+from scipy.special import softmax
+
+from arena.agents.mixture import packed_members, unpacked_members
+from arena.core.settings import Settings, Share
+from arena.core.streams import subseed
+from arena.selfplay.field import Field
+from arena.selfplay.practice import practice
+from arena.selfplay.roster import Roster
+from arena.selfplay.schemes import Scheme
+
+_GAMES_A_TABLE = 16  # between two snapshots, so that the games dropped at each are few
+
+
+class LeagueSettings(Settings):
+    interval: Annotated[int, Limits(ge=0, le=10**12)] = 0
+    """Games between two snapshots. 0 is 16 for each table."""
+    pool: Annotated[int, Limits(ge=1, le=1000)] = 16
+    """The most snapshots that are kept. Those that stay are spread over the run."""
+    opponents: Literal["latest", "uniform", "prioritised"] = "prioritised"
+    """latest, uniform, or prioritised toward those against which the learner does worst."""
+    self_play_proportion: Share = 0.5
+    """The chance that the learner takes another side too."""
+    match_games: Annotated[int, Limits(ge=1, le=10**6)] = 32
+    """If prioritised in a large game: games on each side against each snapshot, to rank them."""
+
+
+class League(Scheme):
+    """The learner plays frozen snapshots of itself."""
+
+    Config = LeagueSettings
+    learner = "mmd"
+    _rounds: list[int]
+    """In which each member joined."""
+
+    def advance(self, progress: float) -> dict[str, float]:
+        losses = super().advance(progress)
+        if self._practice.games >= (
+            self.config.interval or _GAMES_A_TABLE * self._ground.env.tables
+        ):
+            self._earlier = self.games, self.steps
+            self._enlist()
+        return losses
+
+    def facts(self) -> dict[str, float]:
+        return {"members": len(self._rounds)}
+
+    def state(self) -> dict[str, Any]:
+        pool = packed_members(self._roster.members)
+        return super().state() | {"pool": pool, "rounds": self._rounds, "weights": self._weights}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._roster = Roster(self._ground, unpacked_members(self._ground.spec, state["pool"]))
+        self._rounds, self._weights = state["rounds"], state["weights"]
+        self._begin()
+        super().restore(state)
+
+    def _start(self) -> None:
+        self._need_rivals()
+        self._roster = Roster(self._ground)
+        self._rounds = []
+        self._enlist()
+
+    def _enlist(self) -> None:
+        rounds, config = self._rounds, self.config
+        self._roster.add(self.snapshot())
+        rounds.append(rounds[-1] + 1 if rounds else 0)
+        if len(rounds) > (1 if config.opponents == "latest" else config.pool):
+            # The one whose neighbours are closest goes.
+            leaving = 1 + int(np.subtract(rounds[2:], rounds[:-2]).argmin()) if rounds[2:] else 0
+            self._roster.remove(leaving)
+            del rounds[leaving]
+        ranks = config.opponents == "prioritised" and len(rounds) > 1
+        paid = self._newest_payoffs() if ranks else np.zeros(len(rounds))
+        self._weights = softmax(-paid / (paid.std() or 1))
+        self._begin()
+
+    def _newest_payoffs(self) -> np.ndarray:
+        """Against each member, over all sides."""
+        roster, teams = self._roster, np.array(self._ground.spec.opposed)
+        own, members = np.unique(teams)[:, None] == teams, np.arange(len(roster.members))
+        line_ups = np.where(own, members[-1], members[:, None, None]).reshape(-1, len(teams))
+        paid = (
+            roster.exact_payoffs(line_ups)
+            if roster.tree
+            else roster.played_payoffs(line_ups, self.config.match_games, self._round_seed())
+        )
+        return (paid.reshape(len(members), *own.shape) * own).sum(axis=(1, 2)) / len(teams)
+
+    def _begin(self) -> None:
+        teams, share = self._ground.spec.opposed, self.config.self_play_proportion
+        fields, opponents = self._roster.opponents([Field.rotating(teams, self._weights, share)])
+        self._practice = practice(
+            self._ground, [self._learner], fields, opponents, self._round_seed()
+        )
+
+    def _round_seed(self) -> int:
+        return subseed(self._seed, f"league {self._rounds[-1]}")

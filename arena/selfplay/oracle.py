@@ -1,0 +1,112 @@
+"""A response to a mix of opponents, on request."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from arena.agents.entrants import Entrant, load
+from arena.agents.learners import Learner, name_of
+from arena.agents.solvers import Solver
+from arena.core.errors import ArenaError, whole_number
+from arena.core.policy import Policy
+from arena.core.settings import section
+from arena.core.streams import subseed
+from arena.envs.env import make
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.selfplay.budget import Budget
+from arena.selfplay.config import build_learner, torch_threads, train_settings
+from arena.selfplay.field import Field
+from arena.selfplay.ground import Ground
+from arena.selfplay.responses import ResponseSettings, begin_responses, responded, response_games
+
+_HONOURED = ("tables", "rollout", "threads", "worker_timeout")
+
+
+class Oracle:
+    """Trains a new policy for one seat each time that it is asked."""
+
+    def __init__(
+        self,
+        game: str | Game,
+        agent: str | Learner = "dqn",
+        games: int | None = None,
+        sigma: float = 0.0,
+        self_play_proportion: float = 0.0,
+        *,
+        seed: int = 0,
+        settings: Mapping[str, Any] | None = None,
+        device: str = "cpu",
+        workers: int = 0,
+    ) -> None:
+        self._game = find_game(game)
+        name_of(agent)  # refuses what is no learner
+        spec, settings = self._game.spec, {} if settings is None else settings
+        if not isinstance(settings, Mapping):
+            raise ArenaError("settings must be a dict, such as {'agent.hidden': [64, 64]}.")
+        games = response_games(spec, agent) if games is None else games
+        self._config = ResponseSettings.checked(
+            {"games": games, "sigma": sigma, "self_play_proportion": self_play_proportion},
+            "oracle setting",
+        )
+        self._learner = build_learner(
+            agent, spec, settings, seed, device, response=self._config.games
+        )
+        if ignored := [key for key in section(settings, "train") if key not in _HONOURED]:
+            raise ArenaError(f"An oracle keeps no run folder. Leave out train.{ignored[0]}.")
+        self._train = train_settings(
+            spec, self._learner, Budget("games", 1), settings, self._config.games
+        )
+        self._seed, self._workers, self._answers = seed, workers, 0
+        self._ground = Ground(self._game, make(self._game, 1, seed), self._train.rollout, device)
+        self._ground.env.close()
+        self._ground.enrol(self._learner)
+
+    def respond(
+        self,
+        seat: int,
+        opponents: Sequence[Entrant],
+        weights: Sequence[float] | None = None,
+        parent: Entrant | None = None,
+    ) -> Policy:
+        """Each game, every other seat draws one of the `opponents`, by their `weights`."""
+        game, config, train = self._game, self._config, self._train
+        seat = whole_number("seat", seat, 0, game.spec.seats - 1)
+        listed = [opponents] if isinstance(opponents, str | os.PathLike | Policy) else opponents
+        policies = [load(opponent, game) for opponent in listed]
+        start = None if parent is None else load(parent, game)
+        if start and not (
+            hasattr(self._learner, "start_from") or isinstance(self._learner, Solver)
+        ):
+            raise ArenaError(f"{name_of(self._learner)} cannot start from a parent. Leave it out.")
+        rows = np.tile(_shares(weights, len(policies)), (game.spec.seats, 1))
+        field = Field(tuple(range(game.spec.seats)), (seat,), rows, config.self_play_proportion)
+        seed, ground = subseed(self._seed, f"oracle {self._answers}"), self._ground
+        self._answers += 1
+        ground.env = make(
+            game, train.tables, seed, self._workers, worker_timeout=train.worker_timeout
+        )
+        with ground.env, torch_threads(train.threads):
+            work = begin_responses(
+                ground, self._learner, [start], [field], policies, config.sigma, seed
+            )
+            while (progress := responded(work, config.games)) < 1:
+                work.advance(progress)
+        return work.learners[0].snapshot()
+
+
+def _shares(weights: Any, count: int) -> np.ndarray:
+    if not count:
+        raise ArenaError("A response needs at least one opponent.")
+    try:
+        shares = np.ones(count) if weights is None else np.array(weights, float)
+    except (TypeError, ValueError):
+        shares = np.zeros(0)
+    if shares.shape != (count,) or not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
+        raise ArenaError(
+            f"weights must be {count} numbers, one for each opponent, none negative and not all "
+            f"0; not {weights!r:.80}."
+        )
+    return shares / shares.sum()

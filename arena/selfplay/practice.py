@@ -1,0 +1,216 @@
+"""Learners of one kind at work, each against its field."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from arena.agents.learners import Learner, SearchLearner
+from arena.agents.mixture import behaviour
+from arena.agents.solvers import Solver
+from arena.core.policy import Policy
+from arena.core.streams import SEARCH_DEALS, stream
+from arena.envs.collector import Collector
+from arena.envs.recorder import Recorder
+from arena.selfplay.field import Field
+from arena.selfplay.ground import Ground
+
+
+def practice(
+    ground: Ground,
+    learners: Sequence[Learner],
+    fields: Sequence[Field],
+    opponents: Sequence[Policy],
+    seed: int,
+) -> "Practice":
+    kinds = (Solver, Solving), (SearchLearner, Searching), (object, Playing)
+    kind = next(kind for learner, kind in kinds if isinstance(learners[0], learner))
+    return kind(ground, learners, fields, opponents, seed)
+
+
+class Practice(ABC):
+    games: int
+    steps: int
+
+    def __init__(
+        self,
+        ground: Ground,
+        learners: Sequence[Any],
+        fields: Sequence[Field],
+        opponents: Sequence[Policy],
+        seed: int,
+    ) -> None:
+        self._ground, self.learners, self._fields = ground, learners, fields
+        self._opponents, self._rng = opponents, stream(seed, "training")
+        self._trainees = [self._in_training(at) for at in range(len(learners))]
+        self._begin()
+
+    def advance(self, progress: float) -> dict[str, float]:
+        """One lesson for each learner. Gives their mean losses."""
+        reported = defaultdict(list)
+        with np.errstate(over="ignore", invalid="ignore"):  # a run reports these in plainer words
+            for losses in self._teach(progress):
+                for name, loss in (losses or {}).items():
+                    reported[name].append(loss)
+        return {name: fmean(losses) for name, losses in reported.items()}
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "learners": [learner.state() for learner in self.learners],
+            "play": self._play_state(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for learner, saved in zip(self.learners, state["learners"], strict=True):
+            learner.restore(saved)
+        self._restore_play(state["play"])
+
+    @abstractmethod
+    def _teach(self, progress: float) -> list[dict[str, float]]: ...
+
+    def _begin(self) -> None:
+        self.games = self.steps = 0
+
+    def _play_state(self) -> dict[str, Any]:
+        return {"games": self.games, "steps": self.steps, "rng": self._rng.bit_generator.state}
+
+    def _restore_play(self, state: dict[str, Any]) -> None:
+        self.games, self.steps = state["games"], state["steps"]
+        self._rng.bit_generator.state = state["rng"]
+
+    def _in_training(self, at: int) -> list[int]:
+        """By side, whom this learner meets in self-play: that side's own learner, or itself."""
+        order = [at, *range(len(self._fields))]
+        return [
+            next((other for other in order if side in self._fields[other].sides), at)
+            for side in range(len(self._fields[at].weights))
+        ]
+
+
+class Playing(Practice):
+    """All learners train in one collection. The games go to them in turn."""
+
+    def _begin(self) -> None:
+        super()._begin()
+        env = self._ground.env
+        self._recorders = {
+            at: Recorder(env.spec, env.tables, learner.whole_games)
+            for at, learner in enumerate(self.learners)
+        }
+        policies = [*(learner.explorer for learner in self.learners), *self._opponents]
+        self._collector = Collector(env, policies, self._seating, self._rng, self._recorders)
+
+    def _seating(self, serial: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        count, (earlier, table) = len(self.learners), np.divmod(serial, self._ground.env.tables)
+        turns, whose = np.divmod(earlier + table, count)
+        holders = np.empty((len(serial), self._ground.spec.seats), np.int64)
+        for at, field in enumerate(self._fields):
+            games = np.flatnonzero(whose == at)
+            holders[games] = field.draw(turns[games], self._trainees[at], count, rng)
+        return holders
+
+    def _teach(self, progress: float) -> list[dict[str, float]]:
+        for _ in range(self._ground.rollout):
+            self._collector.advance()
+        self.games, self.steps = self._collector.games, self._collector.steps
+        return [
+            self.learners[at].learn(log.take(), progress) for at, log in self._recorders.items()
+        ]
+
+    def _play_state(self) -> dict[str, Any]:
+        return self._collector.state()
+
+    def _restore_play(self, state: dict[str, Any]) -> None:
+        self._collector.restore(state)
+        self.games, self.steps = self._collector.games, self._collector.steps
+
+
+class Searching(Practice):
+    """A learner's proposals play the same deals, against the same opponents, in one batch."""
+
+    def _teach(self, progress: float) -> list[dict[str, float]]:
+        return [
+            learner.learn_payoffs(self._trial(at, learner), progress)
+            for at, learner in enumerate(self.learners)
+        ]
+
+    def _trial(self, at: int, learner: SearchLearner) -> np.ndarray:
+        field, rng, (games, candidates) = self._fields[at], self._rng, learner.trials
+        known = [*(each.explorer for each in self.learners), *self._opponents]
+        proposed, order = learner.propose(), np.arange(games * candidates)
+        deals = candidates * rng.integers(SEARCH_DEALS // (2 * candidates)) + order
+        turns = rng.integers(len(field.sides)) + order // candidates
+        own = field.side_of(turns)[:, None] == field.teams
+        others = field.draw(turns, self._trainees[at], len(self.learners), rng)
+        seating = np.vstack(
+            [np.where(own, len(known) + way, others) for way in range(len(proposed))]
+        )
+        collector = Collector(
+            self._ground.env,
+            [*known, *proposed],
+            lambda serial, _: seating[serial],
+            rng,
+            deals=np.tile(deals, len(proposed)),
+        )
+        paid = collector.finish().reshape(len(proposed), *own.shape)
+        self.games, self.steps = self.games + collector.games, self.steps + collector.steps
+        earned = (paid * own).sum(axis=2) / own.sum(axis=1)
+        return earned.reshape(len(proposed), games, candidates).mean(axis=1)
+
+
+class Solving(Practice):
+    """An iteration counts as one game and one step."""
+
+    def _begin(self) -> None:
+        super()._begin()
+        self._tree = self.learners[0].tree
+        self._plans: dict[int, np.ndarray] = {}
+
+    def _teach(self, progress: float) -> list[dict[str, float]]:
+        for at, (solver, field) in enumerate(zip(self.learners, self._fields, strict=True)):
+            for side in field.sides:
+                for seat in field.seats_of(side):
+                    solver.update(seat, self._tree.earned(seat, self._others(at, seat)))
+            self.games, self.steps = self.games + 1, self.steps + 1
+        return []
+
+    def _others(self, at: int, seat: int) -> np.ndarray:
+        """By ending, the chance that all other seats play toward it."""
+        field, own = self._fields[at], self._fields[at].teams[seat]
+        count = len(field.weights)
+        sides = [(own + step) % count for step in range(1, count)]
+        partners = [other for other in field.seats_of(own) if other != seat]
+        reach = self._training_reach(at, partners) if partners else 1.0
+        if field.line_ups is None or field.chances is None:
+            for side in sides:
+                weights = field.weights[side]
+                reach = reach * self._side_reach(
+                    at, side, {k: weights[k] for k in weights.nonzero()[0]}
+                )
+        else:
+            reach = reach * sum(
+                chance
+                * np.prod(
+                    [self._side_reach(at, s, {k: 1}) for s, k in zip(sides, row[1:], strict=True)],
+                    axis=0,
+                )
+                for row, chance in zip(field.line_ups, field.chances, strict=True)
+            )
+        return np.ones(len(self._tree.chance)) * reach
+
+    def _side_reach(self, at: int, side: int, weights: dict[int, float]) -> Any:
+        field, tree = self._fields[at], self._tree
+        seats, reach = field.seats_of(side), 0.0
+        for index, weight in weights.items():
+            if index not in self._plans:
+                self._plans[index] = tree.plan(behaviour(tree, self._opponents[index]))
+            reach += (1 - field.self_play) * weight * tree.reach(self._plans[index], seats)
+        if field.self_play:
+            reach += field.self_play * self._training_reach(self._trainees[at][side], seats)
+        return reach
+
+    def _training_reach(self, at: int, seats: list[int]) -> Any:
+        return self._tree.reach(self._tree.plan(self.learners[at].current), seats)

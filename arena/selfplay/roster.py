@@ -1,0 +1,85 @@
+"""A scheme's frozen policies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from arena.agents.mixture import behaviour, blended
+from arena.agents.tabular import Situations
+from arena.core.policy import Policy
+from arena.core.streams import TABLE_DEALS, stream
+from arena.envs.collector import Collector
+from arena.selfplay.field import Field
+from arena.selfplay.ground import Ground
+
+_MOST_SEQUENCES = 500_000  # each member's plan is kept
+_GAMES_AT_ONCE = 2**18
+
+
+class Roster:
+    """In a small game it keeps each member's plan, which makes payoffs exact and mixing free."""
+
+    def __init__(self, ground: Ground, members: Sequence[Policy] = ()) -> None:
+        self._ground, tree = ground, ground.tree
+        self.tree = tree if tree and tree.legal.size <= _MOST_SEQUENCES else None
+        self._situations = self.tree and Situations(ground.spec, self.tree)
+        self.members: list[Policy] = []
+        self.plans: list[np.ndarray] = []
+        for member in members:
+            self.add(member)
+
+    def add(self, policy: Policy) -> int:
+        self.members.append(policy)
+        if self.tree:
+            self.plans.append(self.tree.plan(behaviour(self.tree, policy)))
+        return len(self.members) - 1
+
+    def remove(self, at: int) -> None:
+        del self.members[at], self.plans[at : at + 1]
+
+    def play_alike(self, one: int, other: int, seats: Sequence[int]) -> bool:
+        """False where that cannot be known."""
+        if not self.tree:
+            return False
+        gaps = (self.plans[one] != self.plans[other])[:-1].reshape(self.tree.legal.shape)
+        return not any(gaps[self.tree.states_of[seat]].any() for seat in seats)
+
+    def exact_payoffs(self, line_ups: np.ndarray) -> np.ndarray:
+        assert self.tree
+        return self.tree.values(np.array(self.plans), line_ups)
+
+    def played_payoffs(
+        self, line_ups: np.ndarray, games: int, seed: int, start: int = 0
+    ) -> np.ndarray:
+        """[line-ups, seats]: means over the same deals, which are numbered from `start`."""
+        env, rng, sums = self._ground.env, stream(seed, "payoffs"), np.zeros(line_ups.shape)
+        for first in range(0, len(line_ups) * games, _GAMES_AT_ONCE):
+            # In this order, the tables hold few members at a time.
+            cell, deal = np.divmod(
+                np.arange(first, min(first + _GAMES_AT_ONCE, len(line_ups) * games)), games
+            )
+            seating = line_ups[cell]
+            collector = Collector(
+                env,
+                self.members,
+                lambda serial, _, seating=seating: seating[serial],  # type: ignore[misc]
+                rng,
+                deals=TABLE_DEALS + start + deal,
+            )
+            np.add.at(sums, cell, collector.finish())
+        return sums / games
+
+    def opponents(self, fields: Sequence[Field]) -> tuple[Sequence[Field], Sequence[Policy]]:
+        """The same fields, where possible with one table in place of all their members."""
+        tree, situations, seats = self.tree, self._situations, self._ground.spec.seats
+        apart = all(field.line_ups is None and len(field.weights) == seats for field in fields)
+        if not (tree and situations and situations.recalls and apart):
+            return fields, list(self.members)
+        tables = [
+            situations.policy("mixture", blended(tree, self.plans, f.weights)) for f in fields
+        ]
+        rows = np.eye(len(fields))
+        return [
+            replace(f, weights=np.tile(rows[at], (seats, 1))) for at, f in enumerate(fields)
+        ], tables
