@@ -25,6 +25,8 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/strength.py
 	$(BIN)/python benchmarks/adapter_speed.py
 	$(BIN)/python benchmarks/outside_training.py
+	$(BIN)/python benchmarks/cfr_speed.py
+	$(BIN)/python benchmarks/self_play.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

@@ -51,6 +51,15 @@ def test_new_game(example):
     assert arena.exploit("liars-dice", "random").nash_conv == pytest.approx(expected)
 
 
+def test_league(example):
+    assert exploitabilities(example("league.py", 100_000))[0] < 1.5  # random play has 2.37
+
+
+def test_psro(example):
+    assert max(exploitabilities(example("psro.py", 3, "best-response", "ars"))) < 0.3
+    assert arena.load("response.safetensors").game == "kuhn(players=2)"
+
+
 def payoffs(printed):
     return [float(figure) for figure in re.findall(r"([+-][\d.]+) against random", printed)]
 
