@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint bench sweep
+.PHONY: demo test test-all lint bench sweep
 
 demo: .venv/installed
 	$(BIN)/arena train leduc --time 60s --out $(RUN)
@@ -11,6 +11,9 @@ demo: .venv/installed
 	$(BIN)/arena tournament leduc $(RUN) random
 
 test: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist worksteal -m "not long"
+
+test-all: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/installed-dev

@@ -25,6 +25,7 @@ def exploitabilities(printed):
     return [float(figure) for figure in re.findall(r"xploitability:? ([\d.]+)", printed)]
 
 
+@pytest.mark.long
 def test_train_and_evaluate(example):
     printed = example("train_and_evaluate.py", 200_000)
     assert exploitabilities(printed)[0] < 1

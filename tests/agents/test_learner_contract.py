@@ -35,7 +35,15 @@ def device(request):
     return request.param
 
 
-@pytest.fixture(params=FORMS)
+def marked(forms):
+    """A learner's further forms are left to the full run."""
+    return [
+        form if form in LEARNERS.names() else pytest.param(form, marks=pytest.mark.long)
+        for form in forms
+    ]
+
+
+@pytest.fixture(params=marked(FORMS))
 def form(request):
     return FORMS[request.param]
 
@@ -80,7 +88,7 @@ def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
     assert loaded.game == "leduc(players=2)"
 
 
-@pytest.mark.parametrize("opponent", [(), ("rule", "random")])
+@pytest.mark.parametrize("opponent", [pytest.param((), marks=pytest.mark.long), ("rule", "random")])
 def test_resuming_is_exact(train, form, opponent, monkeypatch):
     small = FEW | {  # so that memories fill up, and lessons are many
         "nfsp": {"agent.reservoir": 500},
@@ -118,7 +126,7 @@ def test_a_snapshot_stays_as_it_was(form, device):
     assert (learner.snapshot().probabilities(obs, legal) != before).any()
 
 
-@pytest.mark.parametrize("form", OF_VALUES, indirect=True)
+@pytest.mark.parametrize("form", marked(OF_VALUES), indirect=True)
 def test_it_bootstraps_through_a_time_limit(form, device):
     """Earning 1 for ever at a discount of 0.8 is worth 5. Three moves of it are worth 2.44."""
     env = arena.make(mill(), tables=64)

@@ -12,8 +12,8 @@ SPEC = arena.make("leduc", tables=1).spec
     ("game", "games", "settings", "bound"),
     [
         ("kuhn", 1_500_000, {}, 0.02),
-        ("leduc", 2_000_000, {}, 0.25),
-        ("kuhn", 200_000, {"agent.classic": True}, 0.1),
+        pytest.param("leduc", 2_000_000, {}, 0.25, marks=pytest.mark.long),
+        pytest.param("kuhn", 200_000, {"agent.classic": True}, 0.1, marks=pytest.mark.long),
     ],
 )
 def test_nfsp_approaches_an_equilibrium(game, games, settings, bound):

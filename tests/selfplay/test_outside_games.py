@@ -11,6 +11,7 @@ from arena.games.catalog import find_game, library
 from arena.selfplay.field import Field
 from arena.selfplay.training import Training
 
+SLOW = ("rlcard:doudizhu", "rlcard:mahjong", "rlcard:gin-rummy")
 QUICK = [
     *(f"rlcard:{name}" for name in library("rlcard").listing()),
     *(
@@ -21,7 +22,9 @@ QUICK = [
 ]
 
 
-@pytest.mark.parametrize("game", QUICK)
+@pytest.mark.parametrize(
+    "game", [pytest.param(game, marks=pytest.mark.long) if game in SLOW else game for game in QUICK]
+)
 def test_it_keeps_the_contract_trains_and_loads(game):
     arena.check_game(game, games=4)
     small = {"train.evaluations": 1, "train.evaluation_games": 2}
@@ -38,7 +41,7 @@ def test_it_keeps_the_contract_trains_and_loads(game):
         ("rlcard:uno", "rule"),
         ("openspiel:nim", "mcts(simulations=5)"),
         ("openspiel:goofspiel(num_cards=6)", ()),
-        ("pettingzoo:classic.rps_v2", ()),
+        pytest.param("pettingzoo:classic.rps_v2", (), marks=pytest.mark.long),
     ],
 )
 def test_resuming_is_exact(game, opponent, monkeypatch):

@@ -68,7 +68,9 @@ def test_a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one(unbroken
     assert not list(Path("run").rglob("*.partial"))
 
 
-@pytest.mark.parametrize("request_", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "request_", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.long)]
+)
 def test_ctrl_c_saves_and_exits(unbroken, request_):
     process = start(*TRAIN)
     wait_for("snapshots/0*", process)
