@@ -32,6 +32,7 @@ def test_train_and_evaluate(example):
     assert printed.splitlines()[-1].startswith("random")
 
 
+@pytest.mark.long
 def test_own_loop(example):
     assert len((EXAMPLES / "own_loop.py").read_text().splitlines()) < 30
     assert exploitabilities(example("own_loop.py", 200))[-1] < 1
@@ -44,6 +45,7 @@ def test_ask_for_a_move(example, leduc_run):
     assert "Payoffs" in printed
 
 
+@pytest.mark.long
 def test_new_game(example):
     uniform, trained = exploitabilities(example("new_game.py", 200_000))
     assert trained < uniform / 2
@@ -66,16 +68,19 @@ def payoffs(printed):
 
 
 @pytest.mark.parametrize(("learner", "least"), [("dqn", 1.0), ("nfsp", 0.5)])
+@pytest.mark.long
 def test_rlcard_against_random(example, learner, least):
     printed = example("rlcard_against_random.py", "leduc-holdem", learner, 20_000)
     assert payoffs(printed)[0] > least
 
 
+@pytest.mark.long
 def test_holdem_self_play(example):
     printed = example("holdem_self_play.py", 2, 30)
     assert len(payoffs(printed)) == 2 and payoffs(printed)[-1] > 1
     assert arena.load("holdem/generation-2.safetensors").game.startswith("rlcard:no-limit-holdem")
 
 
+@pytest.mark.long
 def test_python_game(example):
     assert payoffs(example("python_game.py", 5000))[0] > 0.3

@@ -20,6 +20,7 @@ def rule_against_random(name):
 
 
 @pytest.mark.parametrize("game", ["kuhn", "leduc"])
+@pytest.mark.long
 def test_intervals_cover_the_exact_value_95_times_in_100(game):
     exact, rule = rule_against_random(game), arena.load("rule", game)
     results = (arena.evaluate(game, [rule, "random"], 600, seed) for seed in range(400))
