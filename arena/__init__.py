@@ -19,6 +19,7 @@ _HOMES = {
     "Policy": "core.policy",
     "PythonGame": "games.python.game",
     "PythonTable": "games.python.table",
+    "Settings": "core.settings",
     "check_game": "envs.contract",
     "draw": "games.compiled.chance",
     "evaluate": "tournament.round_robin",
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.errors import IllegalAction as IllegalAction
     from arena.core.policy import Policy as Policy
+    from arena.core.settings import Settings as Settings
     from arena.core.spec import GameSpec as GameSpec
     from arena.core.step import OVER as OVER
     from arena.envs.contract import check_game as check_game

@@ -57,6 +57,7 @@ _KINDS: Registry[type[StoredPolicy]] = Registry(
         "linear": "arena.agents.linear:LinearPolicy",
         "table": "arena.agents.tabular:TablePolicy",
         "mixture": "arena.agents.mixture:Mixture",
+        "learner": "arena.agents.snapshots:OwnPolicy",
     },
 )
 

@@ -41,6 +41,7 @@ class DQN:
 
     name = "dqn"
     Config = ReplaySettings
+    games_a_table = 64  # its updates follow its decisions, so it needs few lessons
 
     def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
         self.spec, self.config = spec, config

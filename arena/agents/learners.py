@@ -4,7 +4,6 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
-from arena.agents.agent_file import StoredPolicy
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.registry import Registry
@@ -37,11 +36,12 @@ class Learner(Protocol):
     def restore(self, state: dict[str, Any]) -> None: ...
 
 
+@runtime_checkable
 class TrajectoryLearner(Learner, Protocol):
+    """With `whole_games` true, it gets all rows of a game at once."""
+
     explorer: Any
     """The policy that plays while it learns."""
-    whole_games: bool
-    """Whether it must get all rows of a game at once."""
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         """Learn from new rows, and report the losses. Schedules follow `progress`, from 0 to 1."""
@@ -96,8 +96,6 @@ def configure(
     kind, tuned = LEARNERS.get(name), section(spec.tuned.get(name, {}), "agent")
     if response is not None and hasattr(kind, "response_defaults"):
         tuned |= kind.response_defaults(response)
-    if settings.get("critic") is False:  # a game's tuning of the critic then has no use
-        tuned = {key: tuned[key] for key in tuned if not key.startswith(("critic", "trace"))}
     return kind.Config.checked(tuned | settings, f"{name} setting", prefix)
 
 
@@ -114,13 +112,3 @@ def name_of(agent: object) -> str:
         raise ArenaError(f"{agent!r} is neither a learner nor a learner's name, such as 'nfsp'.")
     registered = (name for name in LEARNERS.names() if LEARNERS.get(name) is type(agent))
     return next(registered, type(agent).__name__)
-
-
-def stored_snapshot(learner: Learner) -> StoredPolicy:
-    policy = learner.snapshot()
-    if not isinstance(policy, StoredPolicy):
-        raise ArenaError(
-            f"The snapshots of {type(learner).__name__} cannot be saved. Return the snapshot of "
-            "one of arena's learners."
-        )
-    return policy

@@ -18,6 +18,8 @@ class Solver(ABC):
     Config: ClassVar[type[Any]]
     usual_games: ClassVar[int]
     """Its default budget. An iteration counts as one game."""
+    usual_iterations: ClassVar[int] = 200
+    """Of PSRO."""
     needs_opponents: ClassVar[bool] = False
 
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:

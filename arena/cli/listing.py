@@ -52,7 +52,8 @@ def games(
 def agents(plugin: Plugins = None) -> None:
     """List the learners and the schemes, with their settings and defaults."""
     from arena.agents.learners import LEARNERS
-    from arena.selfplay.config import SCHEMES, TrainSettings
+    from arena.selfplay.choices import SCHEMES
+    from arena.selfplay.config import TrainSettings
 
     load_plugins(plugin)
     for name in LEARNERS.names():

@@ -14,7 +14,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from arena.core.errors import ArenaError, GameFailed
+from arena.core.errors import ArenaError, GameFailed, Unregistered
 from arena.core.files import replacing
 
 _TENSOR = "$tensor"
@@ -76,7 +76,7 @@ class Format:
         """Blame the file for what goes wrong as its contents are taken apart."""
         try:
             yield
-        except GameFailed:
+        except (GameFailed, Unregistered):
             raise
         except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)

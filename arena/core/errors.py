@@ -29,6 +29,10 @@ class Notice(UserWarning):
     """Something that the user should know, and that does not stop the work."""
 
 
+class Unregistered(ArenaError):
+    """A sound file needs code that the caller has not supplied."""
+
+
 class GameFailed(ArenaError):
     """A game's own code raised an error, or its worker died or hung."""
 

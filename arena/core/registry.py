@@ -20,6 +20,9 @@ class Registry(Generic[T]):
     def names(self) -> list[str]:
         return [*self._built_in, *self._added]
 
+    def is_built_in(self, name: str) -> bool:
+        return name in self._built_in
+
     def add(self, name: str, entry: T) -> None:
         if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][\w.-]*", name):
             raise ArenaError(

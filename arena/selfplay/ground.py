@@ -13,8 +13,13 @@ from arena.games.tree import NoTree, Tree
 class Ground:
     """A game's open tables, and its tree where it has one."""
 
-    def __init__(self, game: Game, env: Env, rollout: int, device: str) -> None:
-        self.game, self.spec, self.env = game, game.spec, env
+    env: Env
+
+    def __init__(self, game: Game, rollout: int, device: str, env: Env | None = None) -> None:
+        """Without an `env`, one must be set before play."""
+        self.game, self.spec = game, game.spec
+        if env:
+            self.env = env
         self.rollout, self._device = rollout, device
         self._why_no_tree = ""
 

@@ -7,8 +7,9 @@ from arena.agents.entrants import RANDOM
 from arena.agents.mixture import behaviour
 from arena.core.policy import Policy
 from arena.envs.env import Env
-from arena.selfplay.config import RunConfig, evaluation_games
+from arena.selfplay.config import RunConfig
 from arena.selfplay.ground import Ground
+from arena.selfplay.sizing import evaluation_games
 from arena.tournament.exploitability import exploit_tree
 from arena.tournament.round_robin import distinct_names, round_robin
 

@@ -12,15 +12,18 @@ from arena.agents.solvers import Solver
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.settings import section
-from arena.core.streams import subseed
+from arena.core.streams import MAX_SEED, subseed
 from arena.envs.env import make
+from arena.envs.workers.tables import MAX_WORKERS
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay.budget import Budget
-from arena.selfplay.config import build_learner, torch_threads, train_settings
+from arena.selfplay.choices import build_learner, given_settings
+from arena.selfplay.config import torch_threads
 from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground
 from arena.selfplay.responses import ResponseSettings, begin_responses, responded, response_games
+from arena.selfplay.sizing import train_settings
 
 _HONOURED = ("tables", "rollout", "threads", "worker_timeout")
 
@@ -43,9 +46,7 @@ class Oracle:
     ) -> None:
         self._game = find_game(game)
         name_of(agent)  # refuses what is no learner
-        spec, settings = self._game.spec, {} if settings is None else settings
-        if not isinstance(settings, Mapping):
-            raise ArenaError("settings must be a dict, such as {'agent.hidden': [64, 64]}.")
+        spec, settings = self._game.spec, given_settings(settings)
         games = response_games(spec, agent) if games is None else games
         self._config = ResponseSettings.checked(
             {"games": games, "sigma": sigma, "self_play_proportion": self_play_proportion},
@@ -59,9 +60,9 @@ class Oracle:
         self._train = train_settings(
             spec, self._learner, Budget("games", 1), settings, self._config.games
         )
-        self._seed, self._workers, self._answers = seed, workers, 0
-        self._ground = Ground(self._game, make(self._game, 1, seed), self._train.rollout, device)
-        self._ground.env.close()
+        self._seed = whole_number("seed", seed, 0, MAX_SEED)
+        self._workers, self._answers = whole_number("workers", workers, 0, MAX_WORKERS), 0
+        self._ground = Ground(self._game, self._train.rollout, device)
         self._ground.enrol(self._learner)
 
     def respond(

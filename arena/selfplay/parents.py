@@ -4,6 +4,8 @@ from typing import Literal
 
 import numpy as np
 
+from arena.tournament.meta_games import marginals
+
 Selector = Literal["probabilistic", "top_k_probabilities", "uniform", "exhaustive", "rectified"]
 SUPPORT = 1e-8
 """The least weight of a member that counts as played."""
@@ -27,6 +29,20 @@ def select(
         case "rectified":
             chosen = played
     return chosen.tolist()
+
+
+def select_by_seat(
+    selector: Selector, joint: np.ndarray, count: int, rng: np.random.Generator
+) -> list[list[int]]:
+    return [select(selector, weights, count, rng) for weights in marginals(joint)]
+
+
+def select_line_ups(
+    selector: Selector, joint: np.ndarray, count: int, rng: np.random.Generator
+) -> list[list[int]]:
+    """By seat, the members of the chosen line-ups. One that is in several counts once."""
+    chosen = np.unravel_index(select(selector, joint.ravel(), count, rng), joint.shape)
+    return [list(dict.fromkeys(members.tolist())) for members in chosen]
 
 
 def rectified(others: np.ndarray, payoffs: np.ndarray, seat: int, parent: int) -> np.ndarray:

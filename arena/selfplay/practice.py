@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.learners import Learner, SearchLearner
+from arena.agents.learners import Learner, SearchLearner, TrajectoryLearner
 from arena.agents.mixture import behaviour
 from arena.agents.solvers import Solver
+from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.streams import SEARCH_DEALS, stream
 from arena.envs.collector import Collector
@@ -26,9 +27,13 @@ def practice(
     opponents: Sequence[Policy],
     seed: int,
 ) -> "Practice":
-    kinds = (Solver, Solving), (SearchLearner, Searching), (object, Playing)
-    kind = next(kind for learner, kind in kinds if isinstance(learners[0], learner))
-    return kind(ground, learners, fields, opponents, seed)
+    for kind, way in (Solver, Solving), (SearchLearner, Searching), (TrajectoryLearner, Playing):
+        if isinstance(learners[0], kind):
+            return way(ground, learners, fields, opponents, seed)
+    raise ArenaError(
+        f"{type(learners[0]).__name__} cannot train: a learner needs an explorer, which is the "
+        "policy that plays, and learn(rows, progress)."
+    )
 
 
 class Practice(ABC):
@@ -97,7 +102,7 @@ class Playing(Practice):
         super()._begin()
         env = self._ground.env
         self._recorders = {
-            at: Recorder(env.spec, env.tables, learner.whole_games)
+            at: Recorder(env.spec, env.tables, getattr(learner, "whole_games", False))
             for at, learner in enumerate(self.learners)
         }
         policies = [*(learner.explorer for learner in self.learners), *self._opponents]

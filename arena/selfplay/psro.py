@@ -13,22 +13,25 @@ from pydantic import Field as Limits
 from pydantic import StrictBool, model_validator
 
 from arena.agents.entrants import RANDOM
-from arena.agents.learners import stored_snapshot
+from arena.agents.learners import LEARNERS, Learner
 from arena.agents.mixture import Mixture, blended, packed_members, unpacked_members
+from arena.agents.snapshots import stored_snapshot
 from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
+from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.selfplay.field import Field
-from arena.selfplay.parents import SUPPORT, Selector, rectified, select
+from arena.selfplay.parents import SUPPORT, Selector, rectified, select_by_seat, select_line_ups
 from arena.selfplay.payoff_table import PayoffTable
-from arena.selfplay.responses import ResponseSettings, begin_responses, responded
+from arena.selfplay.responses import ResponseSettings, begin_responses, responded, response_games
 from arena.selfplay.roster import Roster
-from arena.selfplay.schemes import Rows, Scheme
+from arena.selfplay.schemes import Outline, Rows, Scheme
 from arena.tournament.exploitability import exploit_tree
 from arena.tournament.meta_games import MAX_LINE_UPS, MAX_RANKED, META_SOLVERS, marginals
 
 _MOST_SEATS = 6
 _CELL_GAMES = 1000
+_USUAL_ITERATIONS = 30
 _RESAMPLED = 1e-3  # the least chance of a line-up that gets more games
 Count = Annotated[int, Limits(ge=0, le=10**6)]
 
@@ -43,7 +46,7 @@ class PSROSettings(ResponseSettings):
     symmetric: StrictBool = False
     """One population for all seats, whose responses take the seats in turn."""
     sampling: Literal["marginal", "joint"] = "marginal"
-    """Opponents are drawn seat by seat (marginal), or as whole line-ups (joint)."""
+    """Opponents and parents are drawn seat by seat (marginal), or as whole line-ups (joint)."""
     selector: Selector = "probabilistic"
     """Picks parents: probabilistic, top_k_probabilities, uniform, exhaustive or rectified."""
     parents: Annotated[int, Limits(ge=1, le=100)] = 1
@@ -73,6 +76,15 @@ class PSRO(Scheme):
     learner = "dqn"
     _history: list[tuple[dict[str, float], np.ndarray]]
     """Each iteration's figures, and its weights by seat and member."""
+
+    @staticmethod
+    def outline(config: Any, spec: GameSpec, agent: str | Learner) -> Outline:
+        games = config.games or response_games(spec, agent)
+        kind = LEARNERS.get(agent) if isinstance(agent, str) else agent
+        iterations = config.iterations or getattr(kind, "usual_iterations", _USUAL_ITERATIONS)
+        responses = iterations * config.parents * (1 if config.symmetric else spec.seats)
+        config = config.model_copy(update={"games": games})
+        return Outline(config, games, responses * games, config.iterations > 0)
 
     @property
     def progress(self) -> float:
@@ -172,8 +184,10 @@ class PSRO(Scheme):
 
     def _tasks(self, rng: np.random.Generator) -> Iterator[tuple[Policy | None, Field]]:
         config, joint, seats = self.config, self._joint, tuple(range(self._ground.spec.seats))
+        pick = select_line_ups if config.sampling == "joint" else select_by_seat
+        parents = pick(config.selector, joint, config.parents, rng)
         for seat in (0,) if config.symmetric else seats:
-            for at in select(config.selector, marginals(joint)[seat], config.parents, rng):
+            for at in parents[seat]:
                 others = joint.sum(axis=seat, keepdims=True)
                 if config.rectifier:
                     others = rectified(others, self._payoffs(), seat, at)

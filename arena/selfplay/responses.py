@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field as Limits
 
 from arena.agents.learners import LEARNERS, Learner
+from arena.agents.snapshots import as_given
 from arena.core.policy import Policy
 from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
@@ -48,7 +49,7 @@ def begin_responses(
     rng = stream(seed, "sigma")
     for learner, parent in zip(learners, parents, strict=True):
         if parent and hasattr(learner, "start_from"):
-            learner.start_from(parent, sigma, rng)
+            learner.start_from(as_given(parent), sigma, rng)
     return practice(ground, learners, fields, opponents, seed)
 
 

@@ -19,20 +19,12 @@ from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay import loop
 from arena.selfplay.budget import MAX_COUNT, Budget
-from arena.selfplay.config import (
-    Opponent,
-    RunConfig,
-    build_learner,
-    current_versions,
-    default_budget,
-    dotted,
-    find_scheme,
-    scheme_settings,
-    train_settings,
-)
+from arena.selfplay.choices import build_learner, find_scheme, given_settings, scheme_settings
+from arena.selfplay.config import Opponent, RunConfig, current_versions, dotted
 from arena.selfplay.folder import CHECKPOINT, RunFolder
 from arena.selfplay.ground import Ground
 from arena.selfplay.metrics import Row
+from arena.selfplay.sizing import default_budget, train_settings
 from arena.selfplay.training import Training
 
 
@@ -63,7 +55,7 @@ def train(
 ) -> Run:
     """Train by self-play, or against `opponent`, in a new run folder."""
     found = find_game(game)
-    spec, settings = found.spec, {} if settings is None else settings
+    spec, settings = found.spec, given_settings(settings)
     folder = RunFolder.unused(spec.name) if out is None else RunFolder(out)
     folder.check_free()
     seed = whole_number("seed", seed, 0, MAX_SEED)
@@ -74,13 +66,11 @@ def train(
     if agent is None:
         agent = scheme.learner or ("dqn" if spec.seats == 1 else spec.learner)
     name, budget = name_of(agent), Budget.given(games, steps, time)
-    rules = scheme_settings(scheme, spec, agent, settings)
-    response = getattr(rules, "games", None)
+    rules, response, usual, ends = scheme.outline(scheme_settings(scheme, settings), spec, agent)
     learner = build_learner(agent, found.spec, settings, seed, device, scheme.Config, response)
-    expected = budget or default_budget(spec, learner, rules)
+    expected = budget or (Budget("games", usual) if usual else default_budget(spec, learner))
     train = train_settings(spec, learner, expected, settings, response)
-    if not budget:  # a number of iterations is an end in itself
-        budget = Budget("games", MAX_COUNT) if getattr(rules, "iterations", 0) else expected
+    budget = budget or (Budget("games", MAX_COUNT) if ends else expected)
     config = RunConfig(
         game=spec.name,
         agent=name,
@@ -161,7 +151,7 @@ def _opened(
     with (
         config.open_tables(game, config.train.tables) as env,
         closing(
-            Training(config, Ground(game, env, config.train.rollout, device), learner, opponents)
+            Training(config, Ground(game, config.train.rollout, device, env), learner, opponents)
         ) as training,
     ):
         yield training

@@ -2,20 +2,35 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
-from arena.agents.learners import Learner, stored_snapshot
+from arena.agents.learners import Learner
+from arena.agents.snapshots import stored_snapshot
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.settings import Settings
+from arena.core.spec import GameSpec
 from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground
 from arena.selfplay.practice import Practice, practice
 
 Rows = list[dict[str, Any]]
+
+
+class Outline(NamedTuple):
+    """What a scheme knows of a run before it starts."""
+
+    config: Any
+    """Its settings, with those filled in that depend on the game and the learner."""
+    response: int | None = None
+    """The games of each response, where the learner serves as an oracle."""
+    games: int | None = None
+    """The default budget, unless that is left to the game and the learner."""
+    ends: bool = False
+    """Whether the run needs no budget to end."""
 
 
 class Scheme(ABC):
@@ -32,8 +47,12 @@ class Scheme(ABC):
         self._ground, self._learner, self.config = ground, ground.enrol(learner), config
         self._seed, self._opponents = seed, opponents
         self._earlier = 0, 0  # games and steps
-        stored_snapshot(learner)
+        stored_snapshot(learner)  # one that fails should do so before any work
         self._start()
+
+    @staticmethod
+    def outline(config: Any, spec: GameSpec, agent: str | Learner) -> Outline:
+        return Outline(config)
 
     @property
     def games(self) -> int:

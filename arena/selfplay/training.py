@@ -8,7 +8,8 @@ from typing import Any
 from arena.agents.learners import Learner
 from arena.core.errors import Diverged
 from arena.core.policy import Policy
-from arena.selfplay.config import RunConfig, find_scheme, scheme_settings
+from arena.selfplay.choices import find_scheme, scheme_settings
+from arena.selfplay.config import RunConfig
 from arena.selfplay.ground import Ground
 from arena.selfplay.judge import Judge
 from arena.selfplay.metrics import Row
@@ -24,7 +25,7 @@ class Training:
         self._lap = 0, 0.0
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
         kind = find_scheme(config.selfplay, opponents)
-        settings = scheme_settings(kind, ground.spec, learner, config.settings)
+        settings = scheme_settings(kind, config.settings)
         self.scheme = kind(ground, learner, settings, config.seed, opponents)
         self.judge = Judge(ground, opponents, config)
 

@@ -9,6 +9,7 @@ from stored import rewrite
 from toys import situations, walk
 
 import arena
+from arena.agents.mixture import Mixture
 from arena.core.errors import Notice
 
 
@@ -59,6 +60,42 @@ def test_a_damaged_file_is_refused(agent, change, message):
     rewrite(agent, change)
     with pytest.raises(arena.ArenaError, match=message):
         arena.load(agent)
+
+
+def changed(name, change):
+    return lambda _, tensors: tensors.update({name: np.array(change(tensors[name]))})
+
+
+def first_member(**changes):
+    return lambda document, _: document["policy"]["members"][0].update(changes)
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "message"),
+    [
+        ("linear", changed("policy/weights", np.transpose), "do not fit"),
+        ("linear", changed("policy/moments/mean", lambda mean: mean[1:]), "do not fit"),
+        ("linear", lambda document, _: document["policy"].update(temperature=-1), "impossible"),
+        ("table", changed("policy/inputs", np.zeros_like), "a situation twice"),
+        ("table", changed("policy/legal", lambda legal: legal[1:]), "does not fit"),
+        ("table", changed("policy/probabilities", np.ones_like), "sum to 1"),
+        ("table", changed("policy/probabilities", lambda table: table[1:]), "of shape"),
+        ("mixture", changed("policy/weights", np.ones_like), "no distribution"),
+        ("mixture", changed("policy/weights", lambda weights: weights[:1]), "no distribution"),
+        ("mixture", changed("policy/members/1/policy/legal", np.transpose), "does not fit"),
+        ("mixture", first_member(kind="mixture"), "among its members"),
+        ("mixture", first_member(kind="learner", policy={"learner": "dqn"}), "kinds of their own"),
+    ],
+)
+def test_a_damaged_file_of_another_kind_is_refused(kind, change, message):
+    linear = arena.learner("ars", arena.make("kuhn", tables=1).spec).snapshot()
+    table = arena.Oracle("kuhn", "best-response").respond(0, "random")
+    mixture = Mixture("mix", table.spec, [linear, table], np.full((2, 2), 0.5))
+    {"linear": linear, "table": table, "mixture": mixture}[kind].save("agent")
+    arena.load("agent")
+    rewrite(Path("agent"), change)
+    with pytest.raises(arena.ArenaError, match=f"damaged.*{message}"):
+        arena.load("agent")
 
 
 @pytest.mark.parametrize("game", ["kuhn", "leduc(players=3)"])

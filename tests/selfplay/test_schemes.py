@@ -1,6 +1,8 @@
 import csv
 import itertools
+import runpy
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from toys import Always, situations
 
 import arena
 from arena.agents.dqn import DQN
+from arena.agents.learners import LEARNERS
 from arena.agents.mixture import Mixture
 from arena.selfplay import parents
 from arena.selfplay.payoff_table import PayoffTable
@@ -17,6 +20,7 @@ from arena.selfplay.roster import Roster
 from arena.selfplay.training import Training
 
 LARGE = "rlcard:leduc-holdem"  # it has no tree
+OWN_LEARNER = str(Path(__file__).parents[2] / "examples/own_learner.py")
 
 
 def train(game, agent, scheme, settings=(), **options):
@@ -140,6 +144,14 @@ def test_selectors():
     assert np.bincount(drawn) / 2000 == pytest.approx(weights, abs=0.04)
 
 
+def test_joint_selectors_pick_whole_line_ups():
+    """The heaviest members, 1 and 0, are not the heaviest line-up."""
+    joint, rng = np.array([[0.35, 0, 0.05], [0.1, 0.3, 0.2]]), np.random.default_rng(0)
+    assert parents.select_by_seat("top_k_probabilities", joint, 1, rng) == [[1], [0]]
+    assert parents.select_line_ups("top_k_probabilities", joint, 1, rng) == [[0], [0]]
+    assert parents.select_line_ups("top_k_probabilities", joint, 3, rng) == [[0, 1], [0, 1, 2]]
+
+
 def test_the_rectifier_keeps_those_that_the_parent_does_not_lose_to():
     rows, others = np.array([[1.0, -1, 0], [-1, -1, -1]]), np.array([[0.2, 0.2, 0.6]])
     payoffs = np.array([rows, -rows])
@@ -155,6 +167,19 @@ def test_a_league_learns_and_keeps_a_bounded_spread_pool(schemes):
     assert league._weights.argmin() == 0  # the untrained one is the easiest to beat
 
 
+def test_a_learner_from_scratch_learns_and_its_agents_load_once_it_is_registered(monkeypatch):
+    runpy.run_path(OWN_LEARNER)
+    run = train("kuhn", "tabular", "psro", {"iterations": 8, "games": 20_000})
+    assert (
+        arena.exploit("kuhn", run.path).nash_conv == table(run, "iterations")[-1]["nash_conv"] < 0.2
+    )
+    monkeypatch.setattr(LEARNERS, "_added", {})
+    with pytest.raises(
+        arena.ArenaError, match=r"^This agent needs.*register\('learner', 'tabular'"
+    ):
+        arena.load(run.path)
+
+
 class Mine(DQN):
     lessons = 0
 
@@ -168,6 +193,8 @@ class Mine(DQN):
     [
         ("kuhn", "mine", "league", {"interval": 300, "pool": 2}),
         ("kuhn", "mine", "psro", {"games": 200, "sigma": 0.1, "self_play_proportion": 0.3}),
+        ("kuhn", "tabular", "league", {"interval": 300, "pool": 2}),
+        ("kuhn", "tabular", "psro", {"games": 200, "cell_games": 50}),
         ("kuhn", "ars", "league", {"interval": 300, "agent.games": 1, "agent.normalise": True}),
         ("kuhn", "cfr", "league", {"interval": 100, "opponents": "uniform"}),
         ("kuhn", "ars", "psro", {"games": 200, "cell_games": 50, "resample": 10}),
@@ -177,6 +204,7 @@ class Mine(DQN):
 )
 def test_resuming_is_exact(game, agent, scheme, settings, monkeypatch):
     arena.register("learner", "mine", Mine)
+    runpy.run_path(OWN_LEARNER)
     settings, before = settings | {"train.tables": 64}, Mine.lessons
     unbroken, advance = train(game, agent, scheme, settings, games=1400), Training.advance
     assert (Mine.lessons > before) == (agent == "mine")
@@ -210,3 +238,9 @@ def test_what_cannot_work_is_refused(game, scheme, settings, message, tmp_path):
     with pytest.raises(arena.ArenaError, match=message):
         train(game, "dqn", scheme, settings)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("agent", ["ars", "cfr"])
+def test_a_rollout_is_refused_where_it_would_be_ignored(agent):
+    with pytest.raises(arena.ArenaError, match=f"train.rollout .* which {agent} does not"):
+        train("kuhn", agent, "mirror", {"train.rollout": 4})

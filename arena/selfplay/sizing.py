@@ -1,0 +1,72 @@
+"""The sizes that a user leaves open: a run's budget, its tables, and its evaluations."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+
+from arena.agents.learners import Learner, TrajectoryLearner, name_of
+from arena.core.errors import ArenaError
+from arena.core.literals import round_count
+from arena.core.settings import section
+from arena.core.spec import GameSpec
+from arena.selfplay.budget import Budget
+from arena.selfplay.config import TrainSettings
+
+_DEFAULT_GAMES = 1_000_000
+_DEFAULT_SECONDS = 120
+_GAMES_A_TABLE = 256  # so that a run has enough lessons
+_MIN_TABLES = 16
+_BATCH_TABLES = 2048
+_RESPONSE_GAMES_A_TABLE = 24
+_EVALUATION_SHARE = 0.05  # of a run's time, for each baseline
+_EVALUATION_GAMES = 8, 10_000
+
+
+def default_budget(spec: GameSpec, learner: Learner) -> Budget:
+    usual = min(_DEFAULT_GAMES, max(1, round_count(_DEFAULT_SECONDS * spec.games_a_second)))
+    usual = getattr(learner, "usual_games", usual)
+    return Budget("games", spec.tuned.get(name_of(learner), {}).get("games", usual))
+
+
+def train_settings(
+    spec: GameSpec,
+    learner: Learner,
+    budget: Budget,
+    settings: Mapping[str, Any],
+    response: int | None = None,
+) -> TrainSettings:
+    """`response` is the number of games, where the learner serves as an oracle."""
+    if "train.rollout" in settings and not isinstance(learner, TrajectoryLearner):
+        raise ArenaError(
+            f"train.rollout is for a learner that learns from moves, which {name_of(learner)} "
+            "does not. Leave it out."
+        )
+    tuned = spec.tuned.get(name_of(learner), {})
+    train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
+    most_tables = tuned.get("train.tables") or spec.tables
+    asked = train.tables if "train.tables" in settings else 0
+    return train.model_copy(
+        update={
+            "tables": asked or min(most_tables, _tables_for(spec, learner, budget, response)),
+            "evaluation_games": evaluation_games(spec, budget, train),
+            "threads": train.threads or torch.get_num_threads(),
+        }
+    )
+
+
+def evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> int:
+    seconds = max(0.1, _EVALUATION_SHARE * budget.rough_seconds(spec) / train.evaluations)
+    affordable = np.clip(round_count(seconds * spec.games_a_second), *_EVALUATION_GAMES)
+    return train.evaluation_games or int(affordable)
+
+
+def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int | None) -> int:
+    """A larger budget goes half into more lessons, and half into larger, steadier ones."""
+    if not isinstance(learner, TrajectoryLearner):  # its lessons do not depend on the tables
+        return _BATCH_TABLES
+    if response is not None:
+        return max(_MIN_TABLES, min(_BATCH_TABLES, response // _RESPONSE_GAMES_A_TABLE))
+    games, each = budget.rough_games(spec), getattr(learner, "games_a_table", _GAMES_A_TABLE)
+    return max(_MIN_TABLES, int(min(2 * games**0.5, games / each)))
