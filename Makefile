@@ -30,6 +30,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/outside_training.py
 	$(BIN)/python benchmarks/cfr_speed.py
 	$(BIN)/python benchmarks/self_play.py
+	$(BIN)/python benchmarks/learning_curves.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

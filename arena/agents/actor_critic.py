@@ -27,13 +27,13 @@ Passes = Annotated[int, Field(ge=1, le=1000)]
 
 
 class ActorSettings(CriticSettings):
-    learning_rate: Positive = 0.002
+    learning_rate: Positive = 0.004
     """Adam's rate for the policy, at the start."""
     final_learning_rate_share: Share = 0.05
     """Both rates fall linearly to this share of their first value."""
     exploration: Share = 0.0
     """The share of uniformly random actions. The estimates allow for it."""
-    averaging: Share = 0.1
+    averaging: Share = 0.2
     """The saved agent has a running average of the weights, over about this share of the run."""
     horizon: Rows = 1_000_000
     """In a loop that gives no progress: the decisions after which schedules are half way."""

@@ -33,6 +33,8 @@ class ARSSettings(Settings):
     """The size of a step, at the start."""
     final_learning_rate_share: Share = 0.5
     """That rate falls linearly to this share of it."""
+    weight_decay: Share = 0.0
+    """The share of the weights that an update takes off. Very large ones drown the noise."""
     normalise: StrictBool = False
     """V2: standardise observations by their running mean and variance."""
     greedy: StrictBool = False
@@ -68,7 +70,11 @@ class ARS:
     def response_defaults(games: int) -> dict[str, Any]:
         directions = int(np.clip(games // 500, 8, 32))
         each = games // (2 * directions * _UPDATES_IN_A_RESPONSE)
-        return {"directions": directions, "games": int(np.clip(each, 1, 1000))}
+        return {
+            "directions": directions,
+            "games": int(np.clip(each, 1, 1000)),
+            "weight_decay": 0.02,
+        }
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
         if not isinstance(parent, LinearPolicy):
@@ -90,7 +96,8 @@ class ARS:
         spread = payoffs[:, best].std() or 1.0
         rate = config.learning_rate * between(1, config.final_learning_rate_share, progress)
         step = rate / (kept * spread) * np.tensordot(plus - minus, self._directions[best], 1)
-        self.explorer = self._policy(self.explorer.weights + step, self._moments)
+        weights = (1 - config.weight_decay) * self.explorer.weights + step
+        self.explorer = self._policy(weights, self._moments)
         return {"trial_payoff": float(payoffs.mean())}
 
     def perturbed(self, turn: Turn, size: float) -> np.ndarray:

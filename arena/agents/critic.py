@@ -24,22 +24,24 @@ _LARGEST_RATIO = 2.0
 
 
 class CriticSettings(Architecture):
+    layer_norm: bool = True
+    """Normalise each hidden layer. Without it self-play ends far more exploitable."""
     critic: StrictBool = True
     """Without one, actions are judged by the game's own return, as in REINFORCE."""
     critic_sees_all: StrictBool = False
     """The critic reads every seat's observation. The policy never does."""
-    critic_learning_rate: Positive = 0.003
+    critic_learning_rate: Positive = 0.01
     """Adam's rate for the critic, at the start."""
     critic_steps: Annotated[int, Field(ge=1, le=1000)] = 1
     """The critic's updates on each batch."""
-    trace: Share = 0.95
+    trace: Share = 0.9
     """Lambda: 0 trusts the critic at the seat's next decision, and 1 follows the game played."""
     discount: Share = 1.0
     """For each further decision of the same seat."""
     reward_scale: Positive = 1.0
     """Multiplies rewards. The weights of entropy and of a magnet are in the scaled unit."""
-    momentum: Momentum = 0.5
-    """Adam's first beta. It is low because in self-play the target moves."""
+    momentum: Momentum = 0.0
+    """Adam's first beta. It is 0 because in self-play the target moves."""
     balance: Share = 0.5
     """In fitting: 0 weights a situation by how often it occurs, and 1 weights all alike."""
 

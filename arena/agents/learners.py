@@ -96,7 +96,7 @@ def configure(
     kind, tuned = LEARNERS.get(name), section(spec.tuned.get(name, {}), "agent")
     if response is not None and hasattr(kind, "response_defaults"):
         tuned |= kind.response_defaults(response)
-    return kind.Config.checked(tuned | settings, f"{name} setting", prefix)
+    return kind.Config.checked(settings, f"{name} setting", prefix, tuned)
 
 
 def check_cpu(name: str, device: str) -> None:

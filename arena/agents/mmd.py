@@ -18,7 +18,7 @@ from arena.envs.trajectories import Trajectories
 
 
 class MMDSettings(ActorSettings):
-    exploration: Share = 0.1
+    exploration: Share = 0.03
     """The share of uniformly random actions. The estimates allow for it."""
     pull: Weight = 0.2
     """The magnet's weight, at the start."""

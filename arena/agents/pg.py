@@ -7,10 +7,18 @@ from pydantic import model_validator
 
 from arena.agents.actor_critic import ActorCritic, EntropySettings, Lesson, advantages, log
 
+# These losses trust the critic on every action, so it must see them all, and keep up.
+_ALL_ACTION_DEFAULTS = {"exploration": 0.1, "learning_rate": 0.001}
+
 
 class PGSettings(EntropySettings):
     loss: Literal["a2c", "qpg", "rpg", "rm"] = "a2c"
     """a2c follows the action taken. qpg, rpg and rm follow the critic's values of all actions."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_by_loss(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return given if given.get("loss", "a2c") == "a2c" else _ALL_ACTION_DEFAULTS | given
 
     @model_validator(mode="after")
     def _has_its_critic(self) -> Self:
@@ -35,14 +43,15 @@ class PG(ActorCritic):
 
     def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
         values, gains, losses = lesson.estimate
+        bonus = -self.config.entropy_at(progress) * log(policy) * lesson.legal
+        if self.config.loss == "a2c":
+            return gains + losses + bonus
+        values = values + bonus  # before the regrets, so that all losses rest at the same policy
         regrets = np.maximum(advantages(policy, values), 0) * lesson.legal
         match self.config.loss:
-            case "a2c":
-                worth = gains + losses
             case "qpg":
-                worth = values
+                return values
             case "rpg":  # lowers the sum of the positive regrets; each has the slope of -V
-                worth = values * (regrets > 0).sum(axis=1, keepdims=True)
+                return values * (regrets > 0).sum(axis=1, keepdims=True)
             case _:
-                worth = regrets
-        return worth - self.config.entropy_at(progress) * log(policy)
+                return regrets

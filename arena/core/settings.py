@@ -14,6 +14,12 @@ Rows = Annotated[int, Field(ge=1, le=10**9)]
 Batch = Annotated[int, Field(ge=1, le=2**20)]
 
 
+class _Ignored(ValueError):
+    def __init__(self, name: str, needed: str) -> None:
+        super().__init__(f"{name} needs {needed}")
+        self.name = name
+
+
 class Settings(BaseModel):
     """The options of a game, a learner or a run. A field's docstring is its description."""
 
@@ -33,18 +39,27 @@ class Settings(BaseModel):
         """For a validator: these settings would be ignored without what is `needed`."""
         for name in unused:
             if getattr(self, name) != type(self).model_fields[name].default:
-                raise ValueError(f"{name} needs {needed}")
+                raise _Ignored(name, needed)
 
     @classmethod
-    def checked(cls, values: Mapping[str, Any], what: str, prefix: str = "") -> Self:
-        """Settings from `values`. Errors speak of a `what`, and put `prefix` before each key."""
+    def checked(
+        cls, values: Mapping[str, Any], what: str, prefix: str = "", tuned: Mapping[str, Any] = {}
+    ) -> Self:
+        """Settings from `values`. Errors speak of a `what`, and put `prefix` before each key.
+
+        `tuned` replaces defaults, but for those that `values` leave without a use.
+        """
         for key in values:
             if key not in cls.model_fields:
                 raise unknown(what, f"{prefix}{key}", (prefix + name for name in cls.model_fields))
         try:
-            return cls(**values)
+            return cls(**{**tuned, **values})
         except ValidationError as error:
             problem = error.errors()[0]
+            cause = problem.get("ctx", {}).get("error")
+            if isinstance(cause, _Ignored) and cause.name not in values:
+                useful = {key: tuned[key] for key in tuned if key != cause.name}
+                return cls.checked(values, what, prefix, useful)
             reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
             reason = reason[0].lower() + reason[1:]
             if not problem["loc"]:

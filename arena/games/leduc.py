@@ -14,7 +14,9 @@ from arena.games.compiled.rules import Table
 ACTIONS = ("fold", "call", "raise")
 FOLD, CALL, RAISE = range(3)
 MAX_SEATS = 10
-_GRADIENTS = {"train.threads": 1, "train.rollout": 2}
+_GRADIENTS = {"agent.balance": 0, "train.tables": 8192, "train.rollout": 2, "train.threads": 1}
+_ENTROPY = {"games": 20_000_000, "agent.entropy": 0.4, "agent.final_entropy": 0.2, **_GRADIENTS}
+_MAGNET = {"agent.pull": 0.3, "agent.final_pull": 0.12, "agent.critic_sees_all": True}
 ANTE = 1
 RAISE_SIZES = np.array([2, 4])  # by round
 MAX_RAISES = 2  # in a round
@@ -173,7 +175,9 @@ def leduc(
         tables=16_384,
         tuned={
             "nfsp": {"games": 50_000_000, "train.threads": 1},
-            **{name: {"games": 20_000_000, **_GRADIENTS} for name in ("pg", "ppo", "mmd")},
+            "mmd": {"games": 30_000_000, **_MAGNET, **_GRADIENTS},
+            "pg": _ENTROPY,
+            "ppo": _ENTROPY,
             "dqn": {"games": 1_000_000, "train.threads": 1},
         },
     )

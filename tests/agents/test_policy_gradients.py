@@ -21,7 +21,8 @@ def test_a_step_follows_the_papers_objective(name, settings):
     values, surprise = torch.tensor(rng.normal(size=(2, 50, 3)))
     before = torch.softmax(logits.detach() + 0.3 * torch.tensor(rng.normal(size=(50, 3))), 1)
     policy = torch.softmax(logits, 1)
-    ratio, regrets = policy / before, (values - (policy * values).sum(1, keepdim=True)).relu()
+    soft = values - 0.3 * policy.log().detach()  # the regrets count the entropy as a reward
+    ratio, regrets = policy / before, (soft - (policy * soft).sum(1, keepdim=True)).relu()
     advantage = surprise * before  # estimates are weighted up by 1 / before
     objective = {
         "a2c": policy.detach() * surprise * policy.log(),
@@ -31,7 +32,8 @@ def test_a_step_follows_the_papers_objective(name, settings):
         "ppo": torch.min(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage),
         "mmd": policy * (values + surprise - ratio.log()),
     }[settings.get("loss", name)]
-    (objective - 0.3 * policy * policy.log()).sum().backward()
+    entropy = 0 if settings.get("loss") in ("rpg", "rm") else -0.3 * policy * policy.log()
+    (objective + entropy).sum().backward()
     weight = {"pull" if name == "mmd" else "entropy": 0.3}
     estimate = Estimate(values.numpy(), surprise.relu().numpy(), -(-surprise).relu().numpy())
     lesson = Lesson(None, np.ones((50, 3), bool), before.numpy(), estimate, None)
@@ -66,12 +68,22 @@ def test_the_critic_bootstraps_through_a_time_limit(settings):
 
 @pytest.mark.parametrize(
     ("agent", "settings"),
-    [("mmd", {}), ("mmd", {"agent.magnet_every": 50}), ("ppo", {}), ("pg", {})],
+    [
+        *[("mmd", {}), ("mmd", {"agent.magnet_every": 50}), ("ppo", {})],
+        *(("pg", {"agent.loss": loss}) for loss in ("a2c", "qpg", "rpg", "rm")),
+    ],
 )
 def test_self_play_approaches_an_equilibrium(agent, settings):
     """Random play has 0.458."""
     run = arena.train("kuhn", agent, games=200_000, settings=settings, progress=False)
     assert run.metrics[-1]["exploitability"] < 0.1
+
+
+def test_a_tuned_setting_gives_way_to_a_choice_that_leaves_it_unused():
+    assert arena.learner("mmd", SPEC).config.critic_sees_all
+    assert not arena.learner("mmd", SPEC, critic=False).config.critic_sees_all
+    with pytest.raises(arena.ArenaError, match="critic_sees_all needs critic=true"):
+        arena.learner("mmd", SPEC, critic=False, critic_sees_all=True)
 
 
 def test_a_loss_that_needs_the_critic_is_refused_without_it():
