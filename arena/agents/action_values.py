@@ -4,7 +4,7 @@ import numpy as np
 
 from arena.agents.networks import Architecture
 from arena.core.errors import ArenaError
-from arena.core.settings import Momentum, Positive, Rows, Share, between
+from arena.core.settings import Momentum, Positive, Rows, Share, falling
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 
@@ -19,7 +19,7 @@ class ValueSettings(Architecture):
     exploration: Share = 0.5
     """The share of uniformly random actions, at the start."""
     final_exploration: Share = 0.02
-    """The same at the end."""
+    """The same at the end, if that is lower."""
     discount: Share = 1.0
     """For each further decision of the same seat."""
     reward_scale: Positive = 1.0
@@ -28,10 +28,10 @@ class ValueSettings(Architecture):
     """In a loop that gives no progress: the decisions after which schedules are half way."""
 
     def rate_at(self, progress: float) -> float:
-        return self.learning_rate * between(1, self.final_learning_rate_share, progress)
+        return self.learning_rate * falling(1, self.final_learning_rate_share, progress)
 
     def exploration_at(self, progress: float) -> float:
-        return between(self.exploration, self.final_exploration, progress)
+        return falling(self.exploration, self.final_exploration, progress)
 
 
 class Clock:

@@ -17,7 +17,7 @@ from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct
 from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
 from arena.core.sampling import softmax
-from arena.core.settings import Positive, Rows, Share, between
+from arena.core.settings import Positive, Rows, Share, falling
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
@@ -43,10 +43,10 @@ class EntropySettings(ActorSettings):
     entropy: Weight = 0.2
     """The weight of the policy's entropy, at the start. Self-play cycles with too little."""
     final_entropy: Weight = 0.05
-    """The same at the end."""
+    """The same at the end, if that is lower."""
 
     def entropy_at(self, progress: float) -> float:
-        return between(self.entropy, self.final_entropy, progress)
+        return falling(self.entropy, self.final_entropy, progress)
 
 
 class Lesson(NamedTuple):
@@ -68,6 +68,7 @@ class Lesson(NamedTuple):
 class ActorCritic(ABC):
     name: ClassVar[str]
     epochs = minibatches = 1
+    usual_rollout = 4  # a trace reaches no further than its batch
     by_action = True
     """Whether its critic values each action."""
 
@@ -100,7 +101,7 @@ class ActorCritic(ABC):
         if not len(rows):
             return {}
         config, progress = self.config, self._clock.progress
-        rate_share = between(1, config.final_learning_rate_share, progress)
+        rate_share = falling(1, config.final_learning_rate_share, progress)
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         first, situation = distinct(inputs, rows.all_legal)
         seen, legal = inputs.take(first, axis=0), rows.all_legal.take(first, axis=0)

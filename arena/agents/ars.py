@@ -12,7 +12,7 @@ from arena.agents.linear import LinearPolicy, Moments
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn
 from arena.core.sampling import softmax
-from arena.core.settings import Positive, Settings, Share, between
+from arena.core.settings import Positive, Settings, Share, falling
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
 
@@ -94,7 +94,7 @@ class ARS:
         best = np.argsort(-payoffs.max(axis=0), kind="stable")[:kept]
         plus, minus = payoffs[:, best]
         spread = payoffs[:, best].std() or 1.0
-        rate = config.learning_rate * between(1, config.final_learning_rate_share, progress)
+        rate = config.learning_rate * falling(1, config.final_learning_rate_share, progress)
         step = rate / (kept * spread) * np.tensordot(plus - minus, self._directions[best], 1)
         weights = (1 - config.weight_decay) * self.explorer.weights + step
         self.explorer = self._policy(weights, self._moments)

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from arena.agents.actor_critic import ActorCritic, ActorSettings, Lesson, Passes, Weight, log
 from arena.core.sampling import softmax
-from arena.core.settings import Positive, Share, between
+from arena.core.settings import Positive, Share, falling
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 
@@ -23,9 +23,9 @@ class MMDSettings(ActorSettings):
     pull: Weight = 0.2
     """The magnet's weight, at the start."""
     final_pull: Weight = 0.05
-    """The same at the end."""
+    """The same at the end, if that is lower."""
     magnet_every: Annotated[int, Field(ge=0, le=10**9)] = 0
-    """Lessons after which the magnet moves to the policy. With 0 it stays at uniform play."""
+    """Lessons after which the magnet moves to the saved agent. With 0 it stays uniform."""
     epochs: Passes = 1
     """Passes over each batch."""
     minibatches: Passes = 1
@@ -67,7 +67,7 @@ class MMD(ActorCritic):
         if config.magnet_every:
             from_magnet -= log(softmax(self._magnet.answer(lesson.inputs), lesson.legal, 1.0, 0.0))
         pull, moved = (
-            between(config.pull, config.final_pull, progress),
+            falling(config.pull, config.final_pull, progress),
             log(policy) - log(lesson.before),
         )
         return values + gains + losses - pull * from_magnet - moved / config.step

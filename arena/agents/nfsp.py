@@ -19,7 +19,7 @@ from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn
 from arena.core.sampling import softmax
-from arena.core.settings import Batch, Momentum, Positive, Rows, Share, between
+from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
@@ -133,7 +133,7 @@ class NFSP:
         chosen = totals(batch["chosen"], situation, len(first))
         wanted, weight = chosen / count, count ** (1 - self.config.balance)
         weight = weight / weight.sum()
-        rate = self.config.average_learning_rate * between(1, 0.01, self._clock.progress)
+        rate = self.config.average_learning_rate * falling(1, 0.01, self._clock.progress)
         self._optimiser.descend(outputs, weight * (played - wanted), rate)
         return float(-(weight * wanted * np.log(played + 1e-30)).sum())
 

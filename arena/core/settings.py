@@ -69,9 +69,9 @@ class Settings(BaseModel):
             raise ArenaError(f"The {what} {prefix}{key} cannot {given}: {reason}.") from None
 
 
-def between(start: float, end: float, progress: float) -> float:
-    """A setting that moves in a line over a run."""
-    return start + (end - start) * progress
+def falling(start: float, end: float, progress: float) -> float:
+    """A setting that falls in a line over a run. One that starts below its end stays there."""
+    return start + min(end - start, 0) * progress
 
 
 def section(settings: Mapping[str, Any], name: str) -> dict[str, Any]:

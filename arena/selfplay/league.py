@@ -1,25 +1,31 @@
 """One learner against a bounded pool of its own past."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field as Limits
+from pydantic import model_validator
 from scipy.special import softmax
 
+from arena.agents.learners import LEARNERS, Learner
 from arena.agents.mixture import packed_members, unpacked_members
+from arena.agents.solvers import Solver
 from arena.core.settings import Settings, Share
+from arena.core.spec import GameSpec
 from arena.core.streams import subseed
+from arena.selfplay.budget import Budget
 from arena.selfplay.field import Field
 from arena.selfplay.practice import practice
 from arena.selfplay.roster import Roster
-from arena.selfplay.schemes import Scheme
+from arena.selfplay.schemes import Outline, Scheme
+from arena.selfplay.sizing import STRETCH_GAMES_A_TABLE
 
-_GAMES_A_TABLE = 16  # between two snapshots, so that the games dropped at each are few
+_SOLVER_SNAPSHOTS = 100
 
 
 class LeagueSettings(Settings):
     interval: Annotated[int, Limits(ge=0, le=10**12)] = 0
-    """Games between two snapshots. 0 is 16 for each table."""
+    """Games between two snapshots. 0 is 16 for each table, or a solver's 100th of the budget."""
     pool: Annotated[int, Limits(ge=1, le=1000)] = 16
     """The most snapshots that are kept. Those that stay are spread over the run."""
     opponents: Literal["latest", "uniform", "prioritised"] = "prioritised"
@@ -28,6 +34,14 @@ class LeagueSettings(Settings):
     """The chance that the learner takes another side too."""
     match_games: Annotated[int, Limits(ge=1, le=10**6)] = 32
     """If prioritised in a large game: games on each side against each snapshot, to rank them."""
+
+    @model_validator(mode="after")
+    def _no_setting_is_ignored(self) -> Self:
+        if self.opponents == "latest":
+            self.refuse_changes(["pool"], "opponents=uniform or prioritised")
+        if self.opponents != "prioritised":
+            self.refuse_changes(["match_games"], "opponents=prioritised")
+        return self
 
 
 class League(Scheme):
@@ -38,10 +52,22 @@ class League(Scheme):
     _rounds: list[int]
     """In which each member joined."""
 
+    @staticmethod
+    def outline(
+        config: Any, spec: GameSpec, agent: str | Learner, budget: Budget | None
+    ) -> Outline:
+        kind = LEARNERS.get(agent) if isinstance(agent, str) else type(agent)
+        if not issubclass(kind, Solver):
+            return Outline(config, stretch=config.interval or None)
+        usual = max(kind.usual_games, _SOLVER_SNAPSHOTS)
+        iterations = budget.amount if budget and budget.unit != "seconds" else usual
+        interval = config.interval or max(1, int(iterations) // _SOLVER_SNAPSHOTS)
+        return Outline(config.model_copy(update={"interval": interval}), games=usual)
+
     def advance(self, progress: float) -> dict[str, float]:
         losses = super().advance(progress)
         if self._practice.games >= (
-            self.config.interval or _GAMES_A_TABLE * self._ground.env.tables
+            self.config.interval or STRETCH_GAMES_A_TABLE * self._ground.env.tables
         ):
             self._earlier = self.games, self.steps
             self._enlist()

@@ -22,7 +22,13 @@ from arena.selfplay.choices import build_learner, given_settings
 from arena.selfplay.config import torch_threads
 from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground
-from arena.selfplay.responses import ResponseSettings, begin_responses, responded, response_games
+from arena.selfplay.responses import (
+    ResponseSettings,
+    begin_responses,
+    note_unused,
+    responded,
+    response_games,
+)
 from arena.selfplay.sizing import train_settings
 
 _HONOURED = ("tables", "rollout", "threads", "worker_timeout")
@@ -64,6 +70,7 @@ class Oracle:
         self._workers, self._answers = whole_number("workers", workers, 0, MAX_WORKERS), 0
         self._ground = Ground(self._game, self._train.rollout, device)
         self._ground.enrol(self._learner)
+        note_unused(self._config, self._learner)
 
     def respond(
         self,
@@ -75,7 +82,9 @@ class Oracle:
         """Each game, every other seat draws one of the `opponents`, by their `weights`."""
         game, config, train = self._game, self._config, self._train
         seat = whole_number("seat", seat, 0, game.spec.seats - 1)
-        listed = [opponents] if isinstance(opponents, str | os.PathLike | Policy) else opponents
+        listed = (
+            [opponents] if isinstance(opponents, str | os.PathLike | Policy) else opponents or ()
+        )
         policies = [load(opponent, game) for opponent in listed]
         start = None if parent is None else load(parent, game)
         if start and not (

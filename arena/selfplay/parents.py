@@ -26,8 +26,8 @@ def select(
             chosen = rng.permutation(len(weights))[:count]
         case "exhaustive":
             chosen = np.arange(len(weights))
-        case "rectified":
-            chosen = played
+        case "rectified":  # an average over time gives every member a little weight
+            chosen = np.flatnonzero(weights > 0.1 / len(weights))
     return chosen.tolist()
 
 

@@ -20,10 +20,18 @@ from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
+from arena.selfplay.budget import Budget
 from arena.selfplay.field import Field
 from arena.selfplay.parents import SUPPORT, Selector, rectified, select_by_seat, select_line_ups
 from arena.selfplay.payoff_table import PayoffTable
-from arena.selfplay.responses import ResponseSettings, begin_responses, responded, response_games
+from arena.selfplay.responses import (
+    FEWEST_GAMES,
+    ResponseSettings,
+    begin_responses,
+    note_unused,
+    responded,
+    response_games,
+)
 from arena.selfplay.roster import Roster
 from arena.selfplay.schemes import Outline, Rows, Scheme
 from arena.tournament.exploitability import exploit_tree
@@ -32,15 +40,16 @@ from arena.tournament.meta_games import MAX_LINE_UPS, MAX_RANKED, META_SOLVERS, 
 _MOST_SEATS = 6
 _CELL_GAMES = 1000
 _USUAL_ITERATIONS = 30
+_FEWEST_ITERATIONS = 10  # that a budget should last for
 _RESAMPLED = 1e-3  # the least chance of a line-up that gets more games
 Count = Annotated[int, Limits(ge=0, le=10**6)]
 
 
 class PSROSettings(ResponseSettings):
     games: Annotated[int, Limits(ge=0, le=10**12)] = 0
-    """Games that each response trains for. 0 leaves it to the game and the learner."""
+    """Games that each response trains for. 0 leaves it to the game, learner and budget."""
     iterations: Count = 0
-    """The run ends after so many, if its budget lasts. 0 sets no such end."""
+    """The run ends after so many, if its budget lasts. 0 leaves that to the budget."""
     meta_solver: Literal["auto", "nash", "prd", "alpharank", "rm", "uniform"] = "auto"
     """nash, prd, alpharank, rm or uniform. auto is nash where that can work, and else prd."""
     symmetric: StrictBool = False
@@ -78,13 +87,20 @@ class PSRO(Scheme):
     """Each iteration's figures, and its weights by seat and member."""
 
     @staticmethod
-    def outline(config: Any, spec: GameSpec, agent: str | Learner) -> Outline:
-        games = config.games or response_games(spec, agent)
+    def outline(
+        config: Any, spec: GameSpec, agent: str | Learner, budget: Budget | None
+    ) -> Outline:
         kind = LEARNERS.get(agent) if isinstance(agent, str) else agent
-        iterations = config.iterations or getattr(kind, "usual_iterations", _USUAL_ITERATIONS)
-        responses = iterations * config.parents * (1 if config.symmetric else spec.seats)
-        config = config.model_copy(update={"games": games})
-        return Outline(config, games, responses * games, config.iterations > 0)
+        usual = getattr(kind, "usual_iterations", _USUAL_ITERATIONS)
+        iterations = config.iterations or (0 if budget else usual)
+        responses = config.parents * (1 if config.symmetric else spec.seats)
+        games = response_games(spec, agent)
+        if budget:
+            share = budget.rough_games(spec) / (responses * (iterations or _FEWEST_ITERATIONS))
+            games = min(games, max(FEWEST_GAMES, int(share)))
+        games = config.games or games
+        config = config.model_copy(update={"games": games, "iterations": iterations})
+        return Outline(config, games, iterations * responses * games, not budget, games * responses)
 
     @property
     def progress(self) -> float:
@@ -103,11 +119,26 @@ class PSRO(Scheme):
         mixture = Mixture("psro", ground.spec, members, self._weights(self._joint), ground.game)
         return mixture.made_with(self.config)
 
+    def extend(self) -> None:
+        if self._ended:
+            notify("PSRO has ended: it finds nothing new, or its payoff table is at its limit.")
+        elif self.progress >= 1:
+            self.config = self.config.model_copy(update={"iterations": 0})
+
+    def remark(self) -> str:
+        if len(self._history) > 1:
+            return ""
+        return (
+            "No iteration of PSRO ended, so the agent is still random play. One takes "
+            f"{self.config.games * len(self._sides):,} games: resume with a further budget, or "
+            "train with a lower selfplay.games."
+        )
+
     def facts(self) -> dict[str, float]:
         return {"iterations": len(self._history) - 1, "members": len(self._roster.members)}
 
     def tables(self) -> dict[str, Rows]:
-        payoffs, populations = self._table.means, self._populations
+        payoffs, populations = self._payoffs(), self._populations
         return {
             "iterations": [row for row, _ in self._history],
             "meta_strategy": [
@@ -154,6 +185,7 @@ class PSRO(Scheme):
                 f"PSRO's payoff table allows at most {_MOST_SEATS} seats, and {spec.name} has "
                 f"{spec.seats}. Use mirror or league."
             )
+        note_unused(config, self._learner)
         self._solver = {"auto": "nash" if solvable else "prd"}.get(
             config.meta_solver, config.meta_solver
         )
@@ -194,7 +226,7 @@ class PSRO(Scheme):
                 weights, together = self._weights(others), ()
                 if config.symmetric:
                     weights[:] = weights[1:].mean(axis=0)
-                if config.sampling == "joint" and len(seats) > 2:
+                if (config.sampling == "joint" or config.rectifier) and len(seats) > 2:
                     played = np.nonzero(others > SUPPORT)
                     line_ups = np.stack(list(map(np.take, self._populations, played)), axis=1)
                     chances = others[played] / others[played].sum()

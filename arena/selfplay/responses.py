@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import Field as Limits
 
-from arena.agents.learners import LEARNERS, Learner
+from arena.agents.learners import LEARNERS, Learner, name_of
 from arena.agents.snapshots import as_given
+from arena.core.errors import notify
 from arena.core.policy import Policy
 from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
@@ -15,6 +16,7 @@ from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground
 from arena.selfplay.practice import Practice, practice
 
+FEWEST_GAMES = 100
 _USUAL_GAMES = 50_000
 _USUAL_SECONDS = 10
 
@@ -31,8 +33,16 @@ class ResponseSettings(Settings):
 def response_games(spec: GameSpec, agent: str | Learner) -> int:
     """The default."""
     kind = LEARNERS.get(agent) if isinstance(agent, str) else agent
-    usual = min(_USUAL_GAMES, max(100, round(_USUAL_SECONDS * spec.games_a_second)))
+    usual = min(_USUAL_GAMES, max(FEWEST_GAMES, round(_USUAL_SECONDS * spec.games_a_second)))
     return getattr(kind, "usual_games", usual)
+
+
+def note_unused(config: ResponseSettings, learner: Learner) -> None:
+    name = name_of(learner)
+    if config.sigma and not hasattr(learner, "start_from"):
+        notify(f"sigma has no effect on {name}, whose responses start untrained.")
+    if config.self_play_proportion and getattr(learner, "needs_opponents", False):
+        notify(f"{name} answers at once, so its self_play_proportion is played at random.")
 
 
 def begin_responses(

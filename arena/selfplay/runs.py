@@ -66,10 +66,12 @@ def train(
     if agent is None:
         agent = scheme.learner or ("dqn" if spec.seats == 1 else spec.learner)
     name, budget = name_of(agent), Budget.given(games, steps, time)
-    rules, response, usual, ends = scheme.outline(scheme_settings(scheme, settings), spec, agent)
+    rules, response, usual, ends, stretch = scheme.outline(
+        scheme_settings(scheme, settings), spec, agent, budget
+    )
     learner = build_learner(agent, found.spec, settings, seed, device, scheme.Config, response)
     expected = budget or (Budget("games", usual) if usual else default_budget(spec, learner))
-    train = train_settings(spec, learner, expected, settings, response)
+    train = train_settings(spec, learner, expected, settings, response, stretch)
     budget = budget or (Budget("games", MAX_COUNT) if ends else expected)
     config = RunConfig(
         game=spec.name,
@@ -137,7 +139,9 @@ def resume(
                         f"{config.budget}. It now ends after {more} more."
                     )
                 budget = Budget(more.unit, getattr(training, more.unit) + more.amount)
-                training.config = config.model_copy(update={"budget": budget})
+                training.scheme.extend()
+                settings = config.settings | dotted(selfplay=training.scheme.config)
+                training.config = config.model_copy(update={"budget": budget, "settings": settings})
             if training.config != stored:
                 folder.write_config(training.config)
             folder.trim(training.games)
@@ -179,6 +183,8 @@ def _restore(training: Training, folder: RunFolder) -> None:
 
 def _finish(training: Training, folder: RunFolder, progress: bool) -> Run:
     loop.run(training, folder, progress)
+    if remark := training.scheme.remark():
+        notify(remark)
     policy = training.scheme.snapshot()
     policy.name = str(folder.path)
     return Run(policy, folder.path, training.metrics)

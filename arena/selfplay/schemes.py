@@ -13,6 +13,7 @@ from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.settings import Settings
 from arena.core.spec import GameSpec
+from arena.selfplay.budget import Budget
 from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground
 from arena.selfplay.practice import Practice, practice
@@ -31,6 +32,8 @@ class Outline(NamedTuple):
     """The default budget, unless that is left to the game and the learner."""
     ends: bool = False
     """Whether the run needs no budget to end."""
+    stretch: int | None = None
+    """The games after which those in play are dropped, where its settings say."""
 
 
 class Scheme(ABC):
@@ -51,7 +54,9 @@ class Scheme(ABC):
         self._start()
 
     @staticmethod
-    def outline(config: Any, spec: GameSpec, agent: str | Learner) -> Outline:
+    def outline(
+        config: Any, spec: GameSpec, agent: str | Learner, budget: Budget | None
+    ) -> Outline:
         return Outline(config)
 
     @property
@@ -72,6 +77,13 @@ class Scheme(ABC):
 
     def snapshot(self) -> StoredPolicy:
         return stored_snapshot(self._learner)
+
+    def extend(self) -> None:  # noqa: B027
+        """The run gets a further budget, which no end in its settings should cut short."""
+
+    def remark(self) -> str:
+        """What the user should know about the agent of a finished run."""
+        return ""
 
     def facts(self) -> dict[str, float]:
         """Further columns of the metrics."""

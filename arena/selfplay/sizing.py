@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from arena.agents.learners import Learner, TrajectoryLearner, name_of
-from arena.core.errors import ArenaError
+from arena.core.errors import ArenaError, notify
 from arena.core.literals import round_count
 from arena.core.settings import section
 from arena.core.spec import GameSpec
@@ -20,6 +20,7 @@ _GAMES_A_TABLE = 256  # so that a run has enough lessons
 _MIN_TABLES = 16
 _BATCH_TABLES = 2048
 _RESPONSE_GAMES_A_TABLE = 24
+STRETCH_GAMES_A_TABLE = 16  # so that the games dropped at the end of a stretch are few
 _EVALUATION_SHARE = 0.05  # of a run's time, for each baseline
 _EVALUATION_GAMES = 8, 10_000
 
@@ -36,17 +37,26 @@ def train_settings(
     budget: Budget,
     settings: Mapping[str, Any],
     response: int | None = None,
+    stretch: int | None = None,
 ) -> TrainSettings:
-    """`response` is the number of games, where the learner serves as an oracle."""
+    """`response` and `stretch` are those of the scheme's `Outline`."""
     if "train.rollout" in settings and not isinstance(learner, TrajectoryLearner):
         raise ArenaError(
             f"train.rollout is for a learner that learns from moves, which {name_of(learner)} "
             "does not. Leave it out."
         )
-    tuned = spec.tuned.get(name_of(learner), {})
+    usual = {"train.rollout": getattr(learner, "usual_rollout", 1)}
+    tuned = {**usual, **spec.tuned.get(name_of(learner), {})}
     train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
     most_tables = tuned.get("train.tables") or spec.tables
     asked = train.tables if "train.tables" in settings else 0
+    if stretch and isinstance(learner, TrajectoryLearner):
+        most_tables = min(most_tables, max(_MIN_TABLES, stretch // STRETCH_GAMES_A_TABLE))
+        if asked > stretch / 2:
+            notify(
+                f"The games in play are dropped every {stretch:,} games, so {asked:,} tables show "
+                "the learner mostly short ones. Leave out train.tables."
+            )
     return train.model_copy(
         update={
             "tables": asked or min(most_tables, _tables_for(spec, learner, budget, response)),

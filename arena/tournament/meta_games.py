@@ -16,6 +16,7 @@ _STEPS = 100_000
 _WORK = 100_000_000  # steps times line-ups: a large table gets fewer, longer steps
 _FEWEST_STEPS = 2000
 _DURATION = 100.0
+_STABLE_PAYOFF = 5.0  # larger ones would make a step overshoot
 
 
 def uniform(payoffs: np.ndarray) -> np.ndarray:
@@ -32,7 +33,8 @@ def replicator_dynamics(
 ) -> np.ndarray:
     """Projected (Lanctot et al. 2017), and averaged over time."""
     steps = steps or _affordable_steps(payoffs)
-    return _averaged(payoffs, steps, duration / steps, floor)
+    scale = max(1.0, abs(payoffs).max() / _STABLE_PAYOFF)
+    return _averaged(payoffs / scale, steps, duration / steps, floor)
 
 
 def regret_matching(payoffs: np.ndarray, steps: int = 0, floor: float = 1e-6) -> np.ndarray:

@@ -79,6 +79,19 @@ def test_self_play_approaches_an_equilibrium(agent, settings):
     assert run.metrics[-1]["exploitability"] < 0.1
 
 
+def test_a_moving_magnet_gets_closer_than_its_pull_would_allow():
+    def reached(every):
+        settings = {"agent.magnet_every": every, "agent.final_pull": 0.2}
+        run = arena.train("kuhn", "mmd", games=400_000, settings=settings, progress=False)
+        return run.metrics[-1]["exploitability"]
+
+    assert reached(100) < 0.7 * reached(0)
+
+
+def test_a_weight_below_its_final_value_does_not_rise():
+    assert arena.learner("ppo", SPEC, entropy=0).config.entropy_at(1.0) == 0
+
+
 def test_a_tuned_setting_gives_way_to_a_choice_that_leaves_it_unused():
     assert arena.learner("mmd", SPEC).config.critic_sees_all
     assert not arena.learner("mmd", SPEC, critic=False).config.critic_sees_all

@@ -60,7 +60,7 @@ def test_psro_with_exact_responses_solves_kuhn(settings):
         * row["payoff_0"]
         for row in table(run, "payoff_table")
     )
-    assert value == pytest.approx(-1 / 18)
+    assert value == pytest.approx(0 if "symmetric" in settings else -1 / 18, abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +77,77 @@ def test_psro_improves_with_three_seats(settings):
     first, *_, last = (row["nash_conv"] for row in table(run, "iterations"))
     assert last < first / 2
     assert arena.exploit("kuhn(players=3)", run.path).nash_conv == pytest.approx(last)
+
+
+def test_a_budget_sizes_the_responses_and_extends_a_run_that_has_ended():
+    run = train("kuhn", "ars", "psro", games=50_000)
+    assert run.metrics[-1]["iterations"] >= 8
+    run = train("kuhn", "ars", "psro", {"games": 640})
+    assert run.metrics[-1]["iterations"] == 30
+    assert arena.resume(run.path, games=4000, progress=False).metrics[-1]["iterations"] > 30
+    with pytest.warns(UserWarning, match="still random play. One takes 20,000 games"):
+        train("kuhn", "ars", "psro", {"games": 10_000}, games=500)
+
+
+def test_psro_with_ars_leaves_a_saturated_parent():
+    run = train("kuhn", "ars", "psro", {"iterations": 50})
+    assert table(run, "iterations")[-1]["nash_conv"] < 0.1
+
+
+@pytest.mark.parametrize("settings", [{}, {"sigma": 0.5}, {"warm_start": False}])
+def test_a_response_starts_from_its_parent(settings, schemes):
+    train("kuhn", "ars", "psro", {"iterations": 1, "games": 2000} | settings)
+    (scheme,) = schemes
+    start, parent = scheme._practice.learners[0].explorer, scheme._roster.members[1]
+    assert start.weights.any() == settings.get("warm_start", True)
+    assert (start.weights == parent.weights).all() == (not settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "parent", "line_ups"),
+    [
+        ({}, 1, None),
+        ({"sampling": "joint"}, 0, [[1, 1], [1, 3], [2, 1]]),
+        ({"rectifier": True}, 1, [[2, 1]]),
+    ],
+)
+def test_the_settings_reach_a_responses_field(settings, parent, line_ups, schemes):
+    """The heaviest line-up has member 0 in seat 0, and member 1 is the heavier there."""
+    settings = settings | {"iterations": 1, "games": 100, "selector": "top_k_probabilities"}
+    train("kuhn(players=3)", "ars", "psro", settings)
+    (scheme,) = schemes
+    scheme._populations = [[0, 1], [1, 2], [1, 3]]
+    scheme._joint = np.array([[[0.4, 0], [0, 0]], [[0, 0.3], [0.3, 0]]])
+    scheme._table.means[:] = 0
+    scheme._table.means[0] = -1
+    scheme._table.means[0, 1, 1, 0] = 1
+    start, field = next(scheme._tasks(np.random.default_rng(0)))
+    assert start is (scheme._roster.members[1] if parent else None)
+    assert (
+        (field.line_ups is None) if line_ups is None else field.line_ups[:, 1:].tolist() == line_ups
+    )
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_a_league_plays_its_pool(share, schemes):
+    settings = {"self_play_proportion": share, "opponents": "latest", "train.tables": 2000}
+    train("kuhn", "mmd", "league", settings, games=40_000)
+    (league,) = schemes
+    assert league._rounds == [1]
+    assert league._practice._collector._holders.any(axis=1).mean() == pytest.approx(
+        1 - share, abs=0.05
+    )
+
+
+def test_a_league_fits_its_tables_and_its_interval_to_the_learner(schemes):
+    train("kuhn", "mmd", "league", {"interval": 320}, games=20_000)
+    assert schemes[0]._ground.env.tables == 20
+    assert train("kuhn", "cfr", "league").metrics[-1]["exploitability"] < 0.005
+
+
+def test_a_setting_that_a_learner_cannot_use_gets_a_notice():
+    with pytest.warns(UserWarning, match="sigma has no effect on cfr"):
+        train("kuhn", "cfr", "psro", {"sigma": 1, "iterations": 1, "games": 2})
 
 
 def test_psro_with_dqn_learns():
@@ -230,6 +301,7 @@ def test_resuming_is_exact(game, agent, scheme, settings, monkeypatch):
         ("kuhn", "psro", {"rectifier": "rectify"}, "selfplay.rectifier cannot be"),
         ("kuhn", "psro", {"resample": 5}, "Exact payoffs"),
         ("kuhn(players=9)", "psro", {}, "at most 6 seats"),
+        ("kuhn", "league", {"opponents": "latest", "pool": 3}, "pool needs opponents="),
         ("kuhn", "mirror", {"pool": 3}, "needs --selfplay league or psro"),
         ("rlcard:blackjack", "league", {}, "one seat"),
     ],

@@ -54,3 +54,9 @@ def test_alpha_rank_agrees_with_openspiel(sizes):
     table = random_table(*sizes)
     theirs = alpharank.compute(list(table), use_inf_alpha=True, inf_alpha_eps=0.01)[2]
     assert meta_games.alpha_rank(table, 0.01).ravel() == pytest.approx(theirs, abs=1e-8)
+
+
+def test_replicator_dynamics_stay_stable_on_large_payoffs():
+    rows = 200 * np.array([[0.0, -1, 2], [1, 0, -1], [-2, 1, 0]])
+    solved = META_SOLVERS["prd"](np.array([rows, -rows]), steps=2000)
+    assert solved.sum(axis=1) == pytest.approx([0.25, 0.5, 0.25], abs=0.05)
