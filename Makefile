@@ -31,6 +31,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/cfr_speed.py
 	$(BIN)/python benchmarks/self_play.py
 	$(BIN)/python benchmarks/learning_curves.py
+	$(BIN)/python benchmarks/game_strength.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

@@ -31,6 +31,7 @@ _HOMES = {
     "load": "agents.entrants",
     "make": "envs.env",
     "register": "plugins",
+    "replay": "games.holdem.replay",
     "resume": "selfplay.runs",
     "to_gymnasium": "interop.gymnasium",
     "to_openspiel_bot": "interop.openspiel",
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from arena.envs.env import make as make
     from arena.games.compiled.chance import draw as draw
     from arena.games.compiled.game import CompiledGame as CompiledGame
+    from arena.games.holdem.replay import replay as replay
     from arena.games.python.game import PythonGame as PythonGame
     from arena.games.python.table import PythonTable as PythonTable
     from arena.interop.gymnasium import to_gymnasium as to_gymnasium

@@ -1,21 +1,26 @@
-"""Leduc steps per CPU second under uniformly random play, with observations and legal actions."""
+"""Steps per CPU second under uniformly random play, with observations and legal actions."""
 
 import argparse
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from statistics import median
 
 from measuring import apart, describe_machine, spread, verdict
 
-TABLES = (1024, 4096, 16_384, 65_536)
+TABLES = (16_384, 1024, 4096, 65_536)
+_HOLDEM = (
+    "universal_poker(numPlayers=2,numRounds=4,numSuits=4,numRanks=13,numHoleCards=2,"
+    "numBoardCards=0 3 1 1,blind=2 1,firstPlayer=2 1 1 1,{})"
+)
 Play = Callable[[], int]  # plays a little, and says how many steps that was
 
 
-def arena_play(tables: int, seed: int) -> Play:
+def arena_play(name: str, tables: int, seed: int) -> Play:
     import arena
 
-    env = arena.make("leduc", tables=tables, seed=seed)
+    env = arena.make(name, tables=tables, seed=seed)
     env.reset()
 
     def play() -> int:
@@ -25,13 +30,13 @@ def arena_play(tables: int, seed: int) -> Play:
     return play
 
 
-def pgx_play(tables: int, seed: int) -> Play:
+def pgx_play(name: str, tables: int, seed: int) -> Play:
     """The choice, the step and the next deal are one compiled function."""
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
 
-    game = pgx.make("leduc_holdem")
+    game = pgx.make(name)
     step = jax.vmap(auto_reset(game.step, game.init))
 
     @jax.jit
@@ -51,15 +56,15 @@ def pgx_play(tables: int, seed: int) -> Play:
     return play
 
 
-def openspiel_play(_: int, seed: int) -> Play:
+def openspiel_play(name: str, _: int, seed: int) -> Play:
     import pyspiel
 
-    game, rng = pyspiel.load_game("leduc_poker"), random.Random(seed)
+    game, rng = pyspiel.load_game(name), random.Random(seed)
 
     def play() -> int:
         state, steps = game.new_initial_state(), 0
         while not state.is_terminal():
-            if not state.is_chance_node():  # Leduc's chance is uniform
+            if not state.is_chance_node():  # all chance here is uniform
                 state.information_state_tensor()
                 steps += 1
             state.apply_action(rng.choice(state.legal_actions()))
@@ -68,10 +73,10 @@ def openspiel_play(_: int, seed: int) -> Play:
     return play
 
 
-def rlcard_play(_: int, seed: int) -> Play:
+def rlcard_play(name: str, _: int, seed: int) -> Play:
     import rlcard
 
-    env, rng = rlcard.make("leduc-holdem", {"seed": seed}), random.Random(seed)
+    env, rng = rlcard.make(name, {"seed": seed}), random.Random(seed)
 
     def play() -> int:
         (state, _), steps = env.reset(), 0
@@ -83,8 +88,8 @@ def rlcard_play(_: int, seed: int) -> Play:
     return play
 
 
-def speed(prepare: Callable[[int, int], Play], tables: int, seed: int, seconds: float) -> float:
-    play = prepare(tables, seed)
+def speed(prepare: Callable[..., Play], name: str, tables: int, seed: int, seconds: float) -> float:
+    play = prepare(name, tables, seed)
     for _ in range(10):  # compiles
         play()
     steps, start, end = 0, time.process_time(), time.monotonic() + seconds
@@ -93,26 +98,54 @@ def speed(prepare: Callable[[int, int], Play], tables: int, seed: int, seconds: 
     return steps / (time.process_time() - start)
 
 
+CONTENDERS = {  # by game: who, how, under which name, and on how many tables. The default is first.
+    "leduc": [
+        *(("arena", arena_play, "leduc", tables) for tables in TABLES),
+        *(("Pgx", pgx_play, "leduc_holdem", tables) for tables in TABLES),
+        ("OpenSpiel", openspiel_play, "leduc_poker", 1),
+        ("RLCard", rlcard_play, "leduc-holdem", 1),
+    ],
+    "nolimit-holdem": [
+        ("arena", arena_play, "nolimit-holdem", 1024),
+        ("OpenSpiel", openspiel_play, _HOLDEM.format("stack=200 200,bettingAbstraction=fchpa"), 1),
+        ("RLCard", rlcard_play, "no-limit-holdem", 1),
+    ],
+    "limit-holdem": [
+        ("arena", arena_play, "limit-holdem", 1024),
+        (
+            "OpenSpiel",
+            openspiel_play,
+            _HOLDEM.format("betting=limit,raiseSize=2 2 4 4,maxRaises=4 4 4 4"),
+            1,
+        ),
+        ("RLCard", rlcard_play, "limit-holdem", 1),
+    ],
+}
+TARGETS = {"leduc": ("Pgx", 10), "nolimit-holdem": ("RLCard", 100), "limit-holdem": ("RLCard", 100)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("games", nargs="*", help=f"from {', '.join(CONTENDERS)}")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=2)
     options = parser.parse_args()
     describe_machine("numba", "pgx", "jax", "open_spiel", "rlcard")
-    contenders = {
-        **{("arena", tables): arena_play for tables in TABLES},
-        **{("Pgx", tables): pgx_play for tables in TABLES},
-        ("OpenSpiel", 1): openspiel_play,
-        ("RLCard", 1): rlcard_play,
-    }
-    speeds: dict[tuple[str, int], list[float]] = {contender: [] for contender in contenders}
-    for seed in range(options.seeds):  # in turn, so that a slow spell of the machine hits all
-        for (name, tables), prepare in contenders.items():
-            speeds[name, tables].append(apart(speed, prepare, tables, seed, options.seconds))
-    for (name, tables), measured in speeds.items():
-        print(f"{name:10}{tables:7,} tables  {spread(measured)}")
-    ratio = median(speeds["arena", 16_384]) / max(median(speeds["Pgx", n]) for n in TABLES)
-    verdict(f"arena's default is {ratio:.1f}x Pgx's best size; the target is 10x", ratio >= 10)
+    for game in options.games or CONTENDERS:
+        speeds: dict[tuple[str, int], list[float]] = defaultdict(list)
+        for seed in range(options.seeds):  # in turn, so that a slow spell of the machine hits all
+            for who, prepare, name, tables in CONTENDERS[game]:
+                speeds[who, tables].append(
+                    apart(speed, prepare, name, tables, seed, options.seconds)
+                )
+        for (who, tables), measured in speeds.items():
+            print(f"{game:16}{who:10}{tables:7,} tables  {spread(measured)}")
+        (peer, target), default = TARGETS[game], next(iter(speeds.values()))
+        ratio = median(default) / max(median(speeds[key]) for key in speeds if key[0] == peer)
+        verdict(
+            f"arena's default is {ratio:.1f}x {peer}'s best; the target is {target}x",
+            ratio >= target,
+        )
 
 
 if __name__ == "__main__":

@@ -4,10 +4,15 @@ import multiprocessing
 import os
 import platform
 import statistics
+import sys
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
+from subprocess import DEVNULL
 from typing import Any, TypeVar
+
+import psutil
 
 T = TypeVar("T")
 
@@ -16,6 +21,18 @@ def apart(measure: Callable[..., T], *arguments: Any, start: str = "spawn") -> T
     """In a process of its own, so that no library's threads or memory touch another's figure."""
     with ProcessPoolExecutor(1, multiprocessing.get_context(start)) as pool:
         return pool.submit(measure, *arguments).result()
+
+
+def watched_training(game: str, *flags: str) -> list[int]:
+    """Run `arena train`, and give its memory in bytes, 20 times a second."""
+    command, memory = [sys.executable, "-m", "arena", "train", game, *flags], [0]
+    process = psutil.Popen(command, stdout=DEVNULL, stderr=DEVNULL)
+    while process.poll() is None:
+        memory.append(process.memory_info().rss)
+        time.sleep(0.05)
+    if process.returncode:
+        sys.exit(f"Failed: {' '.join(command)}")
+    return memory
 
 
 def describe_machine(*packages: str) -> None:

@@ -1,13 +1,10 @@
 """Exploitability and memory of `arena train GAME --agent nfsp --time T`, beside OpenSpiel."""
 
 import argparse
-import sys
 import tempfile
 import time
-from subprocess import DEVNULL
 
-import psutil
-from measuring import apart, describe_machine, verdict
+from measuring import apart, describe_machine, verdict, watched_training
 from peers import openspiel_nfsp
 
 import arena
@@ -19,15 +16,10 @@ MEMORY_TARGET = 1.5e9
 def train(game: str, seed: int, *budget: str) -> tuple[float, int]:
     """The saved agent's exploitability, and the run's peak memory in bytes."""
     with tempfile.TemporaryDirectory() as out:
-        flags = ["--agent", "nfsp", "--seed", str(seed), "--out", out, *budget]
-        start, memory = time.monotonic(), [0]
-        command = [sys.executable, "-m", "arena", "train", game, *flags]
-        process = psutil.Popen(command, stdout=DEVNULL, stderr=DEVNULL)
-        while process.poll() is None:
-            memory.append(process.memory_info().rss)
-            time.sleep(0.05)
-        if process.returncode:
-            sys.exit(f"Failed: {' '.join(command)}")
+        start = time.monotonic()
+        memory = watched_training(
+            game, "--agent", "nfsp", "--seed", str(seed), "--out", out, *budget
+        )
         seconds = time.monotonic() - start
         exploitability = arena.exploit(game, out).exploitability
     quarters = [memory[at * len(memory) // 4 : (at + 1) * len(memory) // 4] for at in range(4)]

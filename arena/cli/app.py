@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import arena
-from arena.cli import judging, listing, training
+from arena.cli import hands, judging, listing, training
 from arena.cli.options import load_plugins
 from arena.core.errors import ArenaError, Notice
 
@@ -28,6 +28,7 @@ for command in (
     training.resume,
     judging.tournament,
     judging.exploit,
+    hands.replay,
 ):
     app.command(context_settings={"allow_extra_args": command is training.train})(command)
 

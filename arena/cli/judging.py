@@ -17,21 +17,31 @@ def tournament(
     games: Annotated[int | None, count_option("Games for each line-up.")] = None,
     seed: Seed = 0,
     workers: Workers = None,
+    hands: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the hold'em hands to a .phhs file.")
+    ] = None,
     as_json: Json = False,
     plugin: Plugins = None,
 ) -> None:
     """Play a round robin. Each deal is replayed with the seats rotated."""
     load_plugins(plugin)
     with aside():
-        result = arena.evaluate(game, entrants, games, seed, workers)
+        result = arena.evaluate(game, entrants, games, seed, workers, hands)
     if as_json:
         return print_json(result)
     print(f"{result.game}: {result.payoff_unit} per game, over {result.deals:,} deals")
-    rows = [
-        (row.name, f"{row.mean:+.3f}", f"{row.low:+.3f} to {row.high:+.3f}", f"{row.games:,}")
-        for row in result.standings
-    ]
-    print_table([("entrant", "mean", "95% interval", "games"), *rows], "<>>>")
+    rows = [["entrant", "mean", "95% interval", "games"]]
+    if result.standings[0].big_blinds_per_100:
+        rows[0] += "bb/100", "95% interval"
+    for row in result.standings:
+        rows.append([row.name, *_estimate(row.mean, row.low, row.high, 3), f"{row.games:,}"])
+        if row.big_blinds_per_100:
+            rows[-1] += _estimate(*row.big_blinds_per_100, 1)
+    print_table(rows, "<".ljust(len(rows[0]), ">"))
+
+
+def _estimate(mean: float, low: float, high: float, places: int) -> tuple[str, str]:
+    return f"{mean:+.{places}f}", f"{low:+.{places}f} to {high:+.{places}f}"
 
 
 def exploit(

@@ -40,6 +40,10 @@ class GameSpec:
     teams: tuple[int, ...] = ()
     """The side that each seat plays for, counted from 0. By default each plays for itself."""
     payoff_unit: str = "points"
+    big_blind: int = field(default=0, compare=False)
+    """In a game that has one. Tournaments then show big blinds per 100 hands too."""
+    sized: bool = field(default=False, compare=False)
+    """Whether its moves have sizes, so that `step` takes exact amounts."""
     zero_sum: bool = True
     rules_version: int = 1
     layout: str = ""
@@ -50,8 +54,8 @@ class GameSpec:
     """How many tables an environment opens unless told otherwise. 0 leaves it to the game."""
     games_a_second: float = field(default=0, compare=False)
     """A rough guess at its speed in training, which sizes default budgets and tournaments."""
-    learner: str = "nfsp"
-    """The default learner for self-play."""
+    learner: str = ""
+    """The default learner for self-play. By default nfsp, or dqn with one seat."""
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False, repr=False)
     """By learner: default `agent.*` and `train.*` settings, and the default budget in `games`."""
 
@@ -67,6 +71,7 @@ class GameSpec:
                     f"A game's {each.name} cannot be {given!r:.80}. See GameSpec in the manual."
                 ) from None
         object.__setattr__(self, "layout", self.layout or self.name.partition("(")[0])
+        object.__setattr__(self, "learner", self.learner or ("nfsp" if self.seats > 1 else "dqn"))
         if min(self.seats, len(self.actions), *self.obs_shape, len(self.obs_shape)) < 1:
             raise ArenaError(f"{self.name} needs at least one seat, action and observed value.")
         object.__setattr__(self, "teams", self.teams or tuple(range(self.seats)))

@@ -24,6 +24,7 @@ class Collector:
     """Plays the listed `deals` and keeps their payoffs; or, without a list, plays on for ever.
 
     `recorders` holds a recorder for each policy, by its index, whose trajectories are wanted.
+    `log` holds a list for each deal, which gets its actions.
     """
 
     def __init__(
@@ -34,13 +35,14 @@ class Collector:
         rng: np.random.Generator,
         recorders: Mapping[int, Recorder] | None = None,
         deals: np.ndarray | None = None,
+        log: Sequence[list[int]] = (),
     ) -> None:
         self.games = 0
         self.steps = 0
         self.payoffs = np.zeros((0 if deals is None else len(deals), env.spec.seats))
         self._env, self._seating, self._rng = env, seating, rng
         self._actors = [policy.actor(env.tables, env.spec.seats) for policy in policies]
-        self._recorders = recorders or {}
+        self._recorders, self._log = recorders or {}, log
         self._step = env.reset(deals)
         self._tables = np.arange(env.tables)
         self._serial = np.arange(env.tables)
@@ -74,6 +76,8 @@ class Collector:
         if len(self.payoffs):
             playing = np.flatnonzero(step.game != IDLE)
             self.payoffs[self._serial[playing]] += after.rewards[playing]
+            for table in playing if self._log else ():
+                self._log[self._serial[table]].append(int(actions[table]))
         over = np.flatnonzero(after.terminated | after.truncated)
         self.games += len(over)
         self._serial[over] += self._env.tables

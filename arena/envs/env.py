@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numba import njit
@@ -19,7 +19,7 @@ from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
 from arena.envs.workers.tables import MAX_WORKERS, TIMEOUT, WorkerTables
 from arena.games.catalog import find_game
-from arena.games.game import Game, Tables
+from arena.games.game import Game, SizedTables, Tables
 
 MAX_TABLES = 2**20
 
@@ -75,11 +75,21 @@ class Env:
         self._move_on(True)
         return self._show(step)
 
-    def step(self, actions: ArrayLike) -> Step:
-        """Play one action at each table. If any is illegal, none is played."""
-        step = self._engine.step(self._checked(actions), self._following())
+    def step(self, actions: ArrayLike, amounts: ArrayLike | None = None) -> Step:
+        """Play one action at each table. If any is illegal, none is played.
+
+        Where moves have sizes, an amount other than 0 is played in place of the table's action.
+        """
+        step = self._engine.step(self._checked(actions, amounts), self._following())
         self._move_on(step.terminated | step.truncated)
         return self._show(step)
+
+    def amounts(self) -> np.ndarray:
+        """[tables, 2]: the least and the most that each seat to act may raise to, or zeros."""
+        self._current()
+        if not self.spec.sized:
+            raise ArenaError(f"The moves of {self.spec.name} have no sizes, and take no amounts.")
+        return cast(SizedTables, self._engine).amounts(np.arange(self.tables))
 
     def sample_actions(self) -> np.ndarray:
         """An action for each table, uniform over the legal ones."""
@@ -169,14 +179,33 @@ class Env:
             raise ArenaError(f"Table {table} is idle: it has played all of its deals.")
         return table
 
-    def _checked(self, actions: ArrayLike) -> np.ndarray:
-        legal, player = self._current()
-        chosen = _whole_numbers(actions)
-        if chosen is None or len(chosen) != self.tables:
+    def _one_a_table(self, given: ArrayLike, what: str) -> np.ndarray:
+        numbers = _whole_numbers(given)
+        if numbers is None or len(numbers) != self.tables:
             raise ArenaError(
-                f"step needs {self.tables} whole numbers, an action for each table, not "
-                f"{reprlib.repr(actions)}."
+                f"step needs {self.tables} whole numbers, {what} for each table, not "
+                f"{reprlib.repr(given)}."
             )
+        return numbers
+
+    def _checked_amounts(self, amounts: ArrayLike) -> np.ndarray:
+        (least, most), player = self.amounts().T, self._current()[1]
+        named = self._one_a_table(amounts, "an amount or 0") * (player != IDLE)
+        for table in np.flatnonzero((named != 0) & ((named < least) | (named > most)))[:1]:
+            allowed = f"raise to {least[table]:,} up to {most[table]:,}"
+            raise IllegalAction(
+                f"The amount {named[table]:,} is illegal at table {table}, where seat "
+                f"{player[table]} may {allowed if most[table] else 'not raise'}."
+            )
+        return named
+
+    def _checked(self, actions: ArrayLike, amounts: ArrayLike | None) -> np.ndarray:
+        legal, player = self._current()
+        chosen = self._one_a_table(actions, "an action")
+        if amounts is not None:
+            named = self._checked_amounts(amounts)
+            chosen = np.where(named, len(self.spec.actions) + named, chosen)
+            player = np.where(named, IDLE, player)  # these tables are checked
         table = _first_illegal(legal, player, chosen)
         if table >= 0:
             allowed = ", ".join(map(self.spec.numbered, np.flatnonzero(legal[table]).tolist()))

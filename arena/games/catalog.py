@@ -20,6 +20,10 @@ GAMES: Registry[Callable[..., Game]] = Registry(
     {
         "kuhn": "arena.games.kuhn:kuhn",
         "leduc": "arena.games.leduc:leduc",
+        "nolimit-holdem": "arena.games.holdem.game:nolimit_holdem",
+        "limit-holdem": "arena.games.holdem.game:limit_holdem",
+        "blackjack": "arena.games.blackjack:blackjack",
+        "liars-dice": "arena.games.liars_dice:liars_dice",
     },
     "Another library's game has a prefix, as in openspiel:chess or rlcard:uno.",
 )

@@ -38,6 +38,13 @@ class Tables(Protocol):
     def close(self) -> None: ...
 
 
+class SizedTables(Tables, Protocol):
+    """Of a `sized` game. The action `len(spec.actions) + amount` plays that exact amount."""
+
+    def amounts(self, tables: np.ndarray) -> np.ndarray:
+        """[tables, 2]: the least and the most that the seat to act may name, or zeros."""
+
+
 @runtime_checkable
 class Game(Protocol):
     spec: GameSpec

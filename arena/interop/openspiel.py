@@ -1,5 +1,6 @@
 """Policies and bots to and from OpenSpiel."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from arena.core.streams import stream
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.games.openspiel.bots import OpenSpielBot
-from arena.games.openspiel.catalog import TWINS, OpenSpielGame
+from arena.games.openspiel.catalog import TWIN_OPTIONS, TWINS, OpenSpielGame
 
 
 def to_openspiel_policy(entrant: Entrant, game: str | Game | None = None) -> "OpenSpielPolicy":
@@ -123,12 +124,14 @@ class PolicyBot(pyspiel.Bot):
 
 
 def _openspiel_game(game: str | Game) -> OpenSpielGame:
-    """Kuhn and Leduc stand for their twins."""
+    """Kuhn, Leduc and liar's dice stand for their twins."""
     name = game if isinstance(game, str) else game.spec.name
     bare, bracket, options = name.partition("(")
+    options = re.sub(r"\w+", lambda word: TWIN_OPTIONS.get(word[0], word[0]), options)
     found = find_game(f"openspiel:{TWINS[bare]}{bracket}{options}" if bare in TWINS else game)
     if not isinstance(found, OpenSpielGame):
         raise ArenaError(
-            f"OpenSpiel does not have {name}. Use an agent for kuhn, leduc or an openspiel: game."
+            f"OpenSpiel does not have {name}. Use an agent for {', '.join(TWINS)} or an "
+            "openspiel: game."
         )
     return found

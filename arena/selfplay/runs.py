@@ -64,7 +64,7 @@ def train(
     spec = slowed_by(opponents, spec)
     scheme = find_scheme(selfplay, opponents)
     if agent is None:
-        agent = scheme.learner or ("dqn" if spec.seats == 1 else spec.learner)
+        agent = scheme.learner or spec.learner
     name, budget = name_of(agent), Budget.given(games, steps, time)
     rules, response, usual, ends, stretch = scheme.outline(
         scheme_settings(scheme, settings), spec, agent, budget

@@ -79,6 +79,9 @@ class WorkerTables:
     def observe(self, tables: np.ndarray) -> np.ndarray:
         return np.concatenate(self._ask_about(tables, "observe"))
 
+    def amounts(self, tables: np.ndarray) -> np.ndarray:
+        return np.concatenate(self._ask_about(tables, "amounts"))
+
     def native(self, tables: np.ndarray) -> list[Any]:
         return [native for part in self._ask_about(tables, "native") for native in part]
 

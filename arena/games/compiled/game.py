@@ -1,6 +1,7 @@
 """A game made from plain functions for one table."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +11,8 @@ from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.policy import Policy, as_batch
 from arena.core.spec import GameSpec
 from arena.games.compiled.enumeration import enumerate_tree
-from arena.games.compiled.loops import Loops, compile_bot, compile_rules
-from arena.games.compiled.rules import Bot, Rules, Table
+from arena.games.compiled.loops import Loops, compile_amounts, compile_bot, compile_rules
+from arena.games.compiled.rules import Amounts, Bot, Rules, Table
 from arena.games.compiled.tables import CompiledTables
 from arena.games.tree import Tree
 
@@ -22,6 +23,7 @@ class CompiledGame:
     `table` is the structured dtype of one table. Each deal starts from zeros, but for the fields
     in `start`; that is how options reach the rules. A game is truncated after `move_limit` moves.
     `view(table, seat)` is ordinary Python, and describes what a seat may know.
+    With `amounts`, moves have sizes: `act` gets `len(spec.actions) + amount` for an exact one.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class CompiledGame:
         act: Callable[..., None],
         observe: Callable[..., None],
         legal: Callable[..., None],
+        amounts: Amounts | None = None,
         start: Mapping[str, Any] | None = None,
         bots: Mapping[str, Bot] | None = None,
         view: Callable[[Table, int], dict[str, Any]] | None = None,
@@ -46,6 +49,8 @@ class CompiledGame:
             if table[field].shape and table[field].base.kind == "b":
                 raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
         self.spec = spec.with_defaults(tables=1024, games_a_second=100_000)
+        self.spec = replace(self.spec, sized=amounts is not None)
+        self.amounts = amounts
         self.view = view
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
         self.blank = np.zeros(1, table)
@@ -60,9 +65,15 @@ class CompiledGame:
     def loops(self) -> Loops:
         return compile_rules(self._rules, self.blank.dtype)
 
+    @cached_property
+    def bound_amounts(self) -> Callable[..., None]:
+        assert self.amounts
+        return compile_amounts(self.amounts, self.blank.dtype)
+
     def __getstate__(self) -> dict[str, Any]:
         """A worker compiles the rules for itself."""
-        return {name: value for name, value in vars(self).items() if name != "loops"}
+        compiled = "loops", "bound_amounts"
+        return {name: value for name, value in vars(self).items() if name not in compiled}
 
     def open(self, tables: int, seed: int) -> CompiledTables:
         return CompiledTables(self, tables, seed)

@@ -8,7 +8,7 @@ import numpy as np
 from arena.core.step import IDLE, OVER
 from arena.games.compiled.chance import MAX_LISTED_DRAWS, next_outcome, stream_of
 from arena.games.compiled.compiler import borrowed, compile_loop
-from arena.games.compiled.rules import Bot, Rules
+from arena.games.compiled.rules import Amounts, Bot, Rules
 
 PROGRESS = np.dtype([("game", np.int64), ("stream", np.uint64), ("moves", np.int64)])
 """What is kept beside each table."""
@@ -116,6 +116,15 @@ def compile_rules(rules: Rules, layout: np.dtype) -> Loops:
 
     loops: Any = (deal_all, act_all, show_all, observe_all, expand_all)
     return Loops(*(compile_loop(loop, layout) for loop in loops))
+
+
+def compile_amounts(amounts: Amounts, layout: np.dtype) -> Callable[..., None]:
+    def bound_all(tables: np.ndarray, which: np.ndarray, bounds: np.ndarray) -> None:
+        for row, at in enumerate(which):
+            if tables[at].player != OVER:
+                bounds[row, 0], bounds[row, 1] = amounts(tables[at])
+
+    return compile_loop(bound_all, layout)
 
 
 def compile_bot(bot: Bot, layout: np.dtype) -> Callable[..., None]:

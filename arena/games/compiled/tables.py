@@ -47,6 +47,14 @@ class CompiledTables:
     def observe(self, tables: np.ndarray) -> np.ndarray:
         return self._observe(self._tables.take(tables))
 
+    def amounts(self, tables: np.ndarray) -> np.ndarray:
+        bounds = np.zeros((len(tables), 2), np.int64)
+        self._game.bound_amounts(self._tables, tables, bounds)
+        return bounds
+
+    def field(self, name: str) -> np.ndarray:
+        return self._tables[name].copy()
+
     def native(self, tables: np.ndarray) -> list[Any]:
         raise ArenaError(
             f"{self._game.spec.name} is arena's own game, which another library's bot cannot "

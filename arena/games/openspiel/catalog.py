@@ -10,7 +10,7 @@ import pyspiel
 
 from arena.core.errors import ArenaError, described
 from arena.core.spec import GameSpec
-from arena.games import kuhn, leduc
+from arena.games import kuhn, leduc, liars_dice
 from arena.games.openspiel.bots import TreeSearch, searchable
 from arena.games.openspiel.enumeration import enumerate_tree
 from arena.games.openspiel.names import Parameters, filled, game_types, parse, spell
@@ -20,10 +20,11 @@ from arena.games.python.defaults import Traits, survey, with_settings
 from arena.games.python.game import PythonGame
 from arena.games.tree import NoTree, Tree
 
-TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker"}
+TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice"}
 """Compiled games with the observations and actions of one of OpenSpiel's."""
+TWIN_OPTIONS = {"dice": "numdice", "sides": "dice_sides"}
+"""OpenSpiel's names for their options, where those differ."""
 
-_TWIN_ACTIONS = {"kuhn": kuhn.ACTIONS, "leduc": leduc.ACTIONS}
 _PARTNERSHIPS = ("bridge", "euchre", "python_team_dominoes", "spades", "tiny_bridge_4p")
 _Type = pyspiel.GameType
 # These solve each deal for its payoff, so a survey would take minutes. Seconds for one move:
@@ -115,6 +116,17 @@ def _has_partners(parameters: Parameters) -> bool:
     return parameters["name"] in _PARTNERSHIPS or any(map(_has_partners, wrapped))
 
 
+def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
+    """None at all, where these options make it another game."""
+    if twin != "liars-dice":
+        poker = kuhn if twin == "kuhn" else leduc
+        return () if options.get("suit_isomorphism") else poker.ACTIONS
+    dice = options["numdice"]
+    even = all(options.get(f"numdice{seat}", dice) == dice for seat in range(2))
+    same = even and options["players"] == 2 and options["bidding_rule"] == "reset-face"
+    return liars_dice.action_names(dice, options["dice_sides"]) if same else ()
+
+
 def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
     game, kind = rules.game, rules.game.get_type()
     if reason := refusal(kind):
@@ -136,13 +148,13 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
         zero_sum=kind.utility == _Type.Utility.ZERO_SUM,
     )
     for twin, theirs in TWINS.items():
-        if name == theirs and not options.get("suit_isomorphism"):
+        if name == theirs and (actions := _twin_actions(twin, options)):
             spec = dataclasses.replace(
                 spec,
                 layout=twin,
-                actions=_TWIN_ACTIONS[twin],
+                actions=actions,
                 obs_shows_seat=True,
-                payoff_unit="chips",
+                payoff_unit="points" if twin == "liars-dice" else "chips",
             )
     hidden = (
         kind.information != _Type.Information.PERFECT_INFORMATION

@@ -89,7 +89,7 @@ def with_settings(
         replayable=traits.replayable,
         tables=min(tables, most_tables),
         games_a_second=games_a_second,
-        learner="nfsp" if bluffing and traits.moves <= _SHORT else "dqn",
+        learner="nfsp" if bluffing and spec.seats > 1 and traits.moves <= _SHORT else "dqn",
         tuned={"dqn": shared | dqn, "nfsp": shared | nfsp}
         | dict.fromkeys(("pg", "ppo", "mmd"), shared | gradients),
     )

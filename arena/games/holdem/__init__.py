@@ -1,0 +1,1 @@
+"""Texas hold'em, with and without a limit, and its hand histories."""

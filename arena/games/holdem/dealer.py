@@ -1,0 +1,208 @@
+"""One written hand, action by action, through the betting engine."""
+
+import re
+from decimal import Decimal
+from types import SimpleNamespace
+from typing import Any
+
+from arena.core.errors import ArenaError
+from arena.core.step import OVER
+from arena.games.holdem import betting
+from arena.games.holdem.cards import NAMES, bit_of, strength
+from arena.games.holdem.phh import MAX_AMOUNT, MAX_DECIMALS, Hand
+
+_UNKNOWN = 0
+_BITS = {name.lower(): bit_of(card) for card, name in enumerate(NAMES)}
+_CARD = "[2-9tjqka?][cdhs?]"
+_AMOUNT = re.compile(rf"\d{{1,15}}(\.\d{{1,{MAX_DECIMALS}}})?", re.ASCII)
+_CENTS = 2
+_MUCKED = -1000  # below any hand that is still held
+
+
+class Dealer:
+    """Its errors go on a sentence that names the hand and the action."""
+
+    def __init__(self, hand: Hand) -> None:
+        self._unit = unit_of(hand)
+        self._endless = [stack is None for stack in hand.starting_stacks]
+        limit = hand.variant == "FT"
+        small, big = (hand.small_bet, hand.big_bet) if limit else (hand.min_bet, hand.min_bet)
+        self._table = betting.plain_table(
+            betting.stakes(
+                [self._chips(stack or 100 * MAX_AMOUNT) for stack in hand.starting_stacks],
+                [self._chips(ante) for ante in hand.antes],
+                [self._chips(blind) for blind in hand.blinds_or_straddles],
+                (self._chips(small), self._chips(big)),
+                hand.raise_cap if limit else None,
+                dead_antes=not hand.ante_trimming_status,
+            )
+            | {"lenient": True}
+        )
+        betting.post(self._table)
+        self._holes: list[list[int]] = [[] for _ in hand.starting_stacks]
+        self._board: list[int] = []
+        self._shown: set[int] = set()
+        self._mucked: list[int] = []
+        self._betting_began = False
+
+    def perform(self, action: str) -> None:
+        match words_of(action):
+            case []:
+                pass
+            case ["d", "dh", player, cards]:
+                self._deal_hole(self._seat(player), _cards(cards))
+            case ["d", "db", cards]:
+                self._deal_board(_cards(cards))
+            case [player, "f"]:
+                betting.fold(self._turn(player))
+            case [player, "cc"]:
+                betting.call(self._turn(player))
+            case [player, "cbr", amount]:
+                self._raise(self._turn(player), amount)
+            case [player, "sm"]:
+                self._muck(self._showing(player))
+            case [player, "sm", cards]:
+                self._show(self._showing(player), [] if cards == "-" else _cards(cards))
+            case _:
+                raise ArenaError("hold'em has the actions d dh, d db, f, cc, cbr and sm")
+
+    def finishing_stacks(self) -> list[Decimal | None]:
+        table = self._table
+        self._skip_idle_check()
+        if table.player != OVER:
+            raise ArenaError(f"the actions end before the hand does: {self._awaited()}")
+        won = self._winnings()
+        return [
+            None if endless else (stack + chips) * self._unit
+            for endless, stack, chips in zip(self._endless, table.stack, won, strict=True)
+        ]
+
+    def _chips(self, amount: Any) -> int:
+        return int(amount / self._unit)
+
+    def _seat(self, player: str) -> int:
+        players = [f"p{seat + 1}" for seat in range(self._table.seats)]
+        if player not in players:
+            raise ArenaError(f"the players are p1 to {players[-1]}")
+        return players.index(player)
+
+    def _awaited(self) -> str:
+        if len(self._board) < betting.board_size(self._table):
+            return f"the {betting.ROUNDS[max(1, len(self._board) - 1)]} has yet to be dealt"
+        if self._table.player == OVER:
+            return "the betting is over"
+        return f"p{self._table.player + 1} is to act"
+
+    def _skip_idle_check(self) -> None:
+        """A seat that can neither lose by a check nor raise is often not asked."""
+        table = self._table
+        if (
+            table.player != OVER
+            and betting.rivals_reach(table, table.player) <= table.bet[table.player]
+        ):
+            betting.call(table)
+
+    def _turn(self, player: str) -> SimpleNamespace:
+        table, self._betting_began = self._table, True
+        if self._seat(player) != table.player or len(self._board) < betting.board_size(table):
+            raise ArenaError(self._awaited())
+        return table
+
+    def _raise(self, table: SimpleNamespace, text: str) -> None:
+        if not _AMOUNT.fullmatch(text):
+            raise ArenaError("an amount is a plain number, such as 600 or 2.50")
+        amount, (least, most) = self._chips(Decimal(text)), betting.raise_range(table)
+        if not most:
+            raise ArenaError(f"p{table.player + 1} may only call or fold here")
+        # Some rooms write a raise as no more than any rival can call.
+        if not min(least, betting.rivals_reach(table, table.player)) <= amount <= most:
+            bounds = dict.fromkeys(f"{chips * self._unit:f}" for chips in (least, most))
+            raise ArenaError(f"a raise here goes to {' up to '.join(bounds)}")
+        betting.raise_to(table, amount)
+
+    def _deal_hole(self, seat: int, cards: list[int]) -> None:
+        if self._betting_began or self._board:
+            raise ArenaError("hole cards are dealt before all else")
+        if len(self._holes[seat]) + len(cards) > 2:
+            raise ArenaError("a player has two hole cards")
+        self._holes[seat] += self._from_deck(cards)
+
+    def _deal_board(self, cards: list[int]) -> None:
+        if len(self._board) == betting.board_size(self._table):
+            self._skip_idle_check()
+        due = betting.board_size(self._table) - len(self._board)
+        if len(cards) > due:
+            raise ArenaError(f"the board is due {due} more" if due else self._awaited())
+        self._board += self._from_deck(cards)
+
+    def _from_deck(self, cards: list[int]) -> list[int]:
+        known = [card for held in (*self._holes, self._board, cards) for card in held if card]
+        if len(set(known)) < len(known):
+            raise ArenaError("a card is dealt twice")
+        return cards
+
+    def _showing(self, player: str) -> int:
+        self._skip_idle_check()
+        if self._table.player != OVER:
+            raise ArenaError(self._awaited())
+        return self._seat(player)
+
+    def _muck(self, seat: int) -> None:
+        if seat not in self._mucked:
+            self._mucked.append(seat)
+
+    def _show(self, seat: int, cards: list[int]) -> None:
+        held = [card for card in self._holes[seat] if card]
+        held += self._from_deck([card for card in cards if card and card not in held])
+        if len(held) > 2 or len(cards) > 2:
+            raise ArenaError(f"these are not the two cards that p{seat + 1} holds")
+        self._holes[seat] = held
+        if len(held) == 2:
+            self._shown.add(seat)
+
+    def _winnings(self) -> list[int]:
+        """A hand that nobody saw loses to one that was shown, and a mucked hand to any other."""
+        table, board = self._table, self._board
+        holding = [s for s in range(table.seats) if table.live >> s & 1 and s not in self._mucked]
+        known = [seat for seat in holding if sum(map(bool, self._holes[seat])) == 2]
+        unseen = [seat for seat in holding if seat not in known]
+        for order, seat in enumerate(self._mucked):  # the last to give a pot up has won it
+            table.strength[seat] = _MUCKED + order
+        if len(holding) > 1 and known:
+            if len(board) < betting.board_size(table):
+                raise ArenaError(f"the actions end before the hand does: {self._awaited()}")
+            if len(known) > 1 and _UNKNOWN in board:
+                raise ArenaError("the showdown needs a board card that is unknown")
+            for seat in known:
+                table.strength[seat] = strength(sum(board + self._holes[seat]))
+        outcomes = set()
+        for ranking in (unseen, unseen[::-1]):
+            for order, seat in enumerate(ranking):
+                table.strength[seat] = -1 - order
+            table.won = [0] * table.seats
+            betting.settle(table)
+            outcomes.add(tuple(table.won))
+        if len(outcomes) > 1 or (unseen and known and not self._shown.intersection(known)):
+            players = " and ".join(f"p{seat + 1}" for seat in unseen)
+            raise ArenaError(f"the showdown needs the cards of {players}, or a muck")
+        return table.won
+
+
+def unit_of(hand: Hand) -> Decimal:
+    """The smallest chip: 1 where all amounts are whole, and else a cent or less."""
+    last_words = (words[-1] for words in map(words_of, hand.actions) if "cbr" in words)
+    amounts = [Decimal(word) for word in last_words if _AMOUNT.fullmatch(word)]
+    amounts += filter(None, (*hand.starting_stacks, *hand.antes, *hand.blinds_or_straddles))
+    amounts += filter(None, (hand.min_bet, hand.small_bet, hand.big_bet))
+    places = max(-int(amount.normalize().as_tuple().exponent) for amount in amounts)
+    return Decimal(10) ** -max(places, _CENTS) if places > 0 else Decimal(1)
+
+
+def words_of(action: str) -> list[str]:
+    return action.partition("#")[0].lower().split()
+
+
+def _cards(text: str) -> list[int]:
+    if not re.fullmatch(f"({_CARD})+", text := text.replace("10", "t")):
+        raise ArenaError("cards are written as AsTd, and an unknown one as ??")
+    return [_BITS.get(name, _UNKNOWN) for name in re.findall(_CARD, text)]

@@ -1,0 +1,112 @@
+"""Writing the hands that a game played as PHH."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+import numpy as np
+import tomli_w
+
+from arena.core.errors import ArenaError, notify
+from arena.core.files import replacing, user_path
+from arena.core.step import OVER
+from arena.games.game import Game
+from arena.games.holdem import betting
+from arena.games.holdem.cards import NAMES
+from arena.games.holdem.game import Holdem
+from arena.games.holdem.phh import MAX_BYTES, USUAL_CAP
+from arena.games.holdem.table import FOLDED, board_cards, hole_cards, play
+
+MAX_HANDS = 200_000
+
+
+class HandWriter:
+    def __init__(self, game: Holdem, seed: int, file: TextIO) -> None:
+        self._game, self._seed, self._file = game, seed, file
+        self._written = 0
+
+    def add(
+        self,
+        deals: np.ndarray,
+        players: Sequence[Sequence[str]],
+        actions: Sequence[Sequence[int]],
+        payoffs: np.ndarray,
+    ) -> None:
+        """By game: its number, the name in each seat, its actions, and what each seat won."""
+        tables = self._game.open(len(deals), self._seed)
+        tables.deal(deals)
+        finished = payoffs.astype(int) + self._game.stakes["stacks"]
+        stakes = self._stakes()
+        for deck, names, moves, stacks in zip(
+            tables.field("deck").tolist(), players, actions, finished.tolist(), strict=True
+        ):
+            self._written += 1
+            hand = stakes | {
+                "actions": list(self._actions(deck, moves)),
+                "hand": self._written,
+                "players": list(names),
+                "finishing_stacks": stacks,
+            }
+            self._file.write(tomli_w.dumps({str(self._written): hand}, indent=0) + "\n")
+
+    def _stakes(self) -> dict[str, Any]:
+        stakes = self._game.stakes
+        small, big = stakes["min_bets"]
+        limit = {"variant": "FT", "small_bet": small, "big_bet": big, "_raise_cap": stakes["cap"]}
+        return (limit if stakes["cap"] else {"variant": "NT", "min_bet": small}) | {
+            "ante_trimming_status": not stakes["dead_antes"],
+            "antes": stakes["antes"],
+            "blinds_or_straddles": stakes["blinds"],
+            "starting_stacks": stakes["stacks"],
+        }
+
+    def _actions(self, deck: list[int], moves: Sequence[int]) -> Iterator[str]:
+        table = betting.plain_table(self._game.start | {"deck": deck})
+        for seat in range(table.seats):
+            yield f"d dh p{seat + 1} {_spelled(hole_cards(table, seat))}"
+        betting.post(table)
+        dealt = aggressor = 0
+        for move in moves if table.player != OVER else ():
+            seat, amount = table.player, play(table, move)
+            yield f"p{seat + 1} " + {FOLDED: "f", 0: "cc"}.get(amount, f"cbr {amount}")
+            aggressor = seat if amount > 0 else aggressor
+            if table.player != OVER and dealt < betting.board_size(table):
+                yield f"d db {_spelled(board_cards(table)[dealt:])}"
+                dealt, aggressor = betting.board_size(table), 0
+        if table.live & (table.live - 1):
+            for seat in (*range(aggressor, table.seats), *range(aggressor)):
+                if table.live >> seat & 1:
+                    yield f"p{seat + 1} sm {_spelled(hole_cards(table, seat))}"
+            for start, end in (0, 3), (3, 4), (4, 5):
+                if start >= dealt:
+                    yield f"d db {_spelled(board_cards(table)[start:end])}"
+
+
+@contextmanager
+def writing_hands(
+    file: str | os.PathLike[str], game: Game, seed: int, count: int
+) -> Iterator[HandWriter]:
+    """The file appears when all of its `count` hands are written."""
+    path = user_path(file)
+    if not isinstance(game, Holdem):
+        raise ArenaError(
+            f"Hand histories are for nolimit-holdem and limit-holdem, not {game.spec.name}."
+        )
+    if path.suffix.lower() not in (".phhs", ".phh") or path.is_dir():
+        raise ArenaError(f"Hands go to a file that ends in .phhs, such as hands.phhs, not {path}.")
+    if count > MAX_HANDS:
+        raise ArenaError(
+            f"This tournament plays {count:,} hands, and a file takes {MAX_HANDS:,} at most. "
+            "Play fewer games."
+        )
+    if (game.stakes["cap"] or 0) > USUAL_CAP:
+        notify(f"Other readers of PHH refuse a round with more than {USUAL_CAP} raises.")
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as text:
+        yield HandWriter(game, seed, text)
+    if path.stat().st_size > MAX_BYTES:
+        notify(f"{path} is over {MAX_BYTES >> 20} MB. Split it before you replay it.")
+
+
+def _spelled(cards: Sequence[int]) -> str:
+    return "".join(NAMES[card] for card in cards)

@@ -1,0 +1,58 @@
+"""What a seat knows, in poker's own terms."""
+
+from typing import Any
+
+import numpy as np
+
+from arena.games.compiled.rules import Table
+from arena.games.holdem import betting
+from arena.games.holdem.cards import CLASS_SHIFT, CLASSES, NAMES, bit_of, strength
+from arena.games.holdem.table import (
+    FIRST_RAISE,
+    FOLDED,
+    LAPS,
+    amount_of,
+    amounts,
+    board_cards,
+    hole_cards,
+    legal,
+)
+
+
+def view(table: Table, seat: int) -> dict[str, Any]:
+    seats = range(table.seats)
+    own, shared = list(map(int, hole_cards(table, seat))), list(map(int, board_cards(table)))
+    return {
+        "seat": seat,
+        "cards": [NAMES[card] for card in own],
+        "board": [NAMES[card] for card in shared],
+        "hand": CLASSES[strength(sum(map(bit_of, own + shared))) >> CLASS_SHIFT],
+        "round": betting.ROUNDS[table.round],
+        "button": seats[-1],
+        "pot": int(table.pot),
+        "stacks": table.stack[seats].tolist(),
+        "bets": table.bet[seats].tolist(),
+        "folded": [not table.live >> other & 1 for other in seats],
+        "to_call": int(betting.owed(table, seat)),
+        "raise_to": _menu(table) if seat == table.player else {},
+        "raise_range": list(map(int, amounts(table))) if seat == table.player else [0, 0],
+        "history": [_move(table, move) for move in range(table.moves)[-len(table.log_seat) :]],
+    }
+
+
+def _menu(table: Table) -> dict[int, int]:
+    mask = np.zeros(FIRST_RAISE + table.fractions + 1, bool)
+    legal(table, mask)
+    raises = (action for action in range(FIRST_RAISE, len(mask)) if mask[action])
+    return {action: int(amount_of(table, action, *amounts(table))) for action in raises}
+
+
+def _move(table: Table, move: int) -> dict[str, Any]:
+    at = move % len(table.log_seat)
+    amount = int(table.log_amount[at])
+    return {
+        "round": betting.ROUNDS[table.log_turn[at] // LAPS],
+        "seat": int(table.log_seat[at]),
+        "action": {FOLDED: "fold", 0: "call"}.get(amount, "raise"),
+        **({"to": amount} if amount > 0 else {}),
+    }

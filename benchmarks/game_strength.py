@@ -1,0 +1,80 @@
+"""What `arena train GAME --time T` reaches in hold'em, blackjack and liar's dice."""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from measuring import describe_machine, verdict, watched_training
+from scipy.stats import sem
+
+import arena
+from arena.core.streams import EVALUATION_DEALS
+
+HANDS = 600_000
+MEMORY_TARGET = 3e9
+Claims = Iterator[tuple[str, bool]]
+
+
+def beats_bots(game: str, run: str) -> Claims:
+    """The agent takes each seat in turn, and copies of one bot take all the others."""
+    with arena.make(game) as env:
+        agent, seats = arena.load(run), env.spec.seats
+        deals = EVALUATION_DEALS + np.arange(HANDS // seats)
+        for name in ("rule", "call"):
+            bot, won = arena.load(name, game), np.zeros(len(deals))
+            for own in range(seats):
+                seated = [agent if seat == own else bot for seat in range(seats)]
+                parts = np.array_split(deals, 20)
+                won += np.concatenate([env.run(seated, part)[1][:, own] for part in parts]) / seats
+            mean, margin = np.array([won.mean(), 1.96 * sem(won)]) * 100 / env.spec.big_blind
+            yield f"{mean:+.1f} ± {margin:.1f} bb/100 against {name}", mean > margin
+
+
+def nears_basic_strategy(game: str, run: str) -> Claims:
+    standings = arena.evaluate(game, [run, "rule"], games=30_000_000).standings
+    means = {row.name: row.mean for row in standings}
+    gap = means["rule"] - means[run]
+    yield (
+        f"{means[run]:+.5f} a hand, {gap:.5f} below basic strategy; the target is 0.005",
+        gap <= 0.005,
+    )
+
+
+def is_hard_to_exploit(game: str, run: str) -> Claims:
+    reached = arena.exploit(game, run).exploitability
+    yield f"exploitability {reached:.4f}; the target is 0.10", reached <= 0.10
+
+
+CASES: dict[str, tuple[str, Callable[[str, str], Claims]]] = {
+    "blackjack": ("120s", nears_basic_strategy),
+    "liars-dice": ("300s", is_hard_to_exploit),
+    "nolimit-holdem": ("900s", beats_bots),
+    "limit-holdem": ("900s", beats_bots),
+    "nolimit-holdem(players=6)": ("1800s", beats_bots),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("games", nargs="*", help=f"from {', '.join(CASES)}")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--time", help="in place of each game's own budget")
+    options = parser.parse_args()
+    describe_machine("torch", "numba")
+    for game in options.games or CASES:
+        budget, judge = options.time or CASES[game][0], CASES[game][1]
+        for seed in range(options.seeds):
+            with tempfile.TemporaryDirectory() as out:
+                flags = "--time", budget, "--seed", str(seed), "--out", out
+                peak = max(watched_training(game, *flags))
+                print(f"{game}, {budget}, seed {seed}")
+                for claim, holds in judge(game, out):
+                    verdict(claim, holds)
+                verdict(
+                    f"memory peaks at {peak / 1e9:.2f} GB; the target is 3", peak < MEMORY_TARGET
+                )
+
+
+if __name__ == "__main__":
+    main()
