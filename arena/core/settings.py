@@ -61,7 +61,9 @@ class Settings(BaseModel):
                 useful = {key: tuned[key] for key in tuned if key != cause.name}
                 return cls.checked(values, what, prefix, useful)
             reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
-            reason = reason[0].lower() + reason[1:]
+            reason = reason[0].lower() + reason[1:].replace(
+                "a valid tuple", "a list, in [brackets]"
+            )
             if not problem["loc"]:
                 raise ArenaError(f"These {what}s do not go together: {reason}.") from None
             key = str(problem["loc"][0])

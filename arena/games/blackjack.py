@@ -148,6 +148,8 @@ def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) 
     up += TEN * (up == ACE)
     if legal[SPLIT] and _splits(blank, ACE if soft else total // 2, up):
         weights[SPLIT] = 1
+    elif blank.decks == 1 and obs[PAIR] and (total, up) == (14, TEN):
+        weights[STAND] = 1  # too few sevens are left
     elif legal[DOUBLE] and _doubles(blank, total, soft, up):
         weights[DOUBLE] = 1
     else:
@@ -164,7 +166,9 @@ def _splits(blank: Table, card: int, up: int) -> bool:
         return doubles and 5 - one <= up <= 6
     if card in (6, 7):
         return 3 - (doubles or few or card == 7) <= up <= card + (few and doubles)
-    return card in (ACE, 8) or (card == 9 and up <= 9 and up != 7)
+    if card == 9:
+        return (up <= 9 and up != 7) or (up == 11 and one and doubles and blank.hits_soft_17 > 0)
+    return card in (ACE, 8)
 
 
 def _doubles(blank: Table, total: int, soft: bool, up: int) -> bool:

@@ -67,6 +67,6 @@ def test_the_observation_tells_soft_from_hard_and_hides_the_dealers_hand():
     ],
 )
 def test_basic_strategy_earns_the_published_house_edge(game, edge):
-    """The Wizard of Odds' figures for six decks. The tolerance is three standard errors."""
+    """The usual figures for six decks. The tolerance is three standard errors."""
     standing = arena.evaluate(game, ["rule"], games=20_000_000).standings[0]
     assert standing.mean == pytest.approx(-edge, abs=0.0008)

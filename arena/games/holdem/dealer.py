@@ -1,6 +1,7 @@
 """One written hand, action by action, through the betting engine."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from types import SimpleNamespace
 from typing import Any
@@ -15,6 +16,7 @@ _UNKNOWN = 0
 _BITS = {name.lower(): bit_of(card) for card, name in enumerate(NAMES)}
 _CARD = "[2-9tjqka?][cdhs?]"
 _AMOUNT = re.compile(rf"\d{{1,15}}(\.\d{{1,{MAX_DECIMALS}}})?", re.ASCII)
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _CENTS = 2
 _MUCKED = -1000  # below any hand that is still held
 
@@ -39,9 +41,10 @@ class Dealer:
             | {"lenient": True}
         )
         betting.post(self._table)
+        self._other_opener = pokerkit_opener(self._table, hand.blinds_or_straddles)
         self._holes: list[list[int]] = [[] for _ in hand.starting_stacks]
         self._board: list[int] = []
-        self._shown: set[int] = set()
+        self._shown: dict[int, bool] = {}  # False for a seat that showed unknown cards
         self._mucked: list[int] = []
         self._betting_began = False
 
@@ -54,7 +57,7 @@ class Dealer:
             case ["d", "db", cards]:
                 self._deal_board(_cards(cards))
             case [player, "f"]:
-                betting.fold(self._turn(player))
+                self._fold(self._turn(player))
             case [player, "cc"]:
                 betting.call(self._turn(player))
             case [player, "cbr", amount]:
@@ -103,10 +106,19 @@ class Dealer:
             betting.call(table)
 
     def _turn(self, player: str) -> SimpleNamespace:
-        table, self._betting_began = self._table, True
+        table = self._table
+        if not self._betting_began and self._seat(player) == self._other_opener:
+            table.player = self._other_opener
+        self._betting_began = True
         if self._seat(player) != table.player or len(self._board) < betting.board_size(table):
             raise ArenaError(self._awaited())
         return table
+
+    def _fold(self, table: SimpleNamespace) -> None:
+        rivals = (s for s in range(table.seats) if s != table.player and table.live >> s & 1)
+        if all(table.stake[rival] < table.stake[table.player] for rival in rivals):
+            raise ArenaError(f"p{table.player + 1} has no rival left for its last pot")
+        betting.fold(table)
 
     def _raise(self, table: SimpleNamespace, text: str) -> None:
         if not _AMOUNT.fullmatch(text):
@@ -152,19 +164,24 @@ class Dealer:
             self._mucked.append(seat)
 
     def _show(self, seat: int, cards: list[int]) -> None:
+        if seat in self._mucked:
+            raise ArenaError(f"p{seat + 1} has mucked")
         held = [card for card in self._holes[seat] if card]
         held += self._from_deck([card for card in cards if card and card not in held])
-        if len(held) > 2 or len(cards) > 2:
+        if (
+            len(held) > 2
+            or len(cards) > 2
+            or (len(cards) == 2 and cards[0] == cards[1] != _UNKNOWN)
+        ):
             raise ArenaError(f"these are not the two cards that p{seat + 1} holds")
         self._holes[seat] = held
-        if len(held) == 2:
-            self._shown.add(seat)
+        self._shown[seat] = len(held) == 2 and _UNKNOWN not in cards
 
     def _winnings(self) -> list[int]:
         """A hand that nobody saw loses to one that was shown, and a mucked hand to any other."""
         table, board = self._table, self._board
         holding = [s for s in range(table.seats) if table.live >> s & 1 and s not in self._mucked]
-        known = [seat for seat in holding if sum(map(bool, self._holes[seat])) == 2]
+        known = [s for s in holding if self._shown.get(s, sum(map(bool, self._holes[s])) == 2)]
         unseen = [seat for seat in holding if seat not in known]
         for order, seat in enumerate(self._mucked):  # the last to give a pot up has won it
             table.strength[seat] = _MUCKED + order
@@ -182,24 +199,34 @@ class Dealer:
             table.won = [0] * table.seats
             betting.settle(table)
             outcomes.add(tuple(table.won))
-        if len(outcomes) > 1 or (unseen and known and not self._shown.intersection(known)):
+        if len(outcomes) > 1 or (unseen and known and not any(map(self._shown.get, known))):
             players = " and ".join(f"p{seat + 1}" for seat in unseen)
             raise ArenaError(f"the showdown needs the cards of {players}, or a muck")
         return table.won
 
 
+def pokerkit_opener(table: SimpleNamespace, blinds: Sequence[Any]) -> int:
+    """It goes by the blinds as posted, so it differs where they are equal heads-up, or short."""
+    seats = range(table.seats)
+    last = max(
+        seats, key=lambda seat: (table.bet[seat] * ((blinds[seat] > 0) - (blinds[seat] < 0)), seat)
+    )
+    waiting = [seat for seat in (*seats[last + 1 :], *seats) if table.waiting >> seat & 1]
+    return waiting[0] if waiting and not table.round else table.player
+
+
 def unit_of(hand: Hand) -> Decimal:
-    """The smallest chip: 1 where all amounts are whole, and else a cent or less."""
+    """The smallest chip: 1 where no amount is written with decimals, and else a cent or less."""
     last_words = (words[-1] for words in map(words_of, hand.actions) if "cbr" in words)
     amounts = [Decimal(word) for word in last_words if _AMOUNT.fullmatch(word)]
     amounts += filter(None, (*hand.starting_stacks, *hand.antes, *hand.blinds_or_straddles))
     amounts += filter(None, (hand.min_bet, hand.small_bet, hand.big_bet))
-    places = max(-int(amount.normalize().as_tuple().exponent) for amount in amounts)
+    places = min(max(-int(amount.as_tuple().exponent) for amount in amounts), MAX_DECIMALS)
     return Decimal(10) ** -max(places, _CENTS) if places > 0 else Decimal(1)
 
 
 def words_of(action: str) -> list[str]:
-    return action.partition("#")[0].lower().split()
+    return _THOUSANDS.sub("", action.partition("#")[0]).lower().split()
 
 
 def _cards(text: str) -> list[int]:

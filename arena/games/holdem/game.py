@@ -154,7 +154,7 @@ def _by_seat(option: str, chips: int | Sequence[int], players: int) -> list[int]
     if len(listed) != players:
         raise ArenaError(
             f"The option {option} lists {len(listed)} seats, and players is {players}. Give one "
-            f"number for all seats, or one for each, as in players=3,{option}=[20,50,100]."
+            f"number for all seats, or a list with one for each."
         )
     return listed
 

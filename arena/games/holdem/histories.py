@@ -14,6 +14,7 @@ from arena.core.step import OVER
 from arena.games.game import Game
 from arena.games.holdem import betting
 from arena.games.holdem.cards import NAMES
+from arena.games.holdem.dealer import pokerkit_opener
 from arena.games.holdem.game import Holdem
 from arena.games.holdem.phh import MAX_BYTES, USUAL_CAP
 from arena.games.holdem.table import FOLDED, board_cards, hole_cards, play
@@ -93,7 +94,7 @@ def writing_hands(
         raise ArenaError(
             f"Hand histories are for nolimit-holdem and limit-holdem, not {game.spec.name}."
         )
-    if path.suffix.lower() not in (".phhs", ".phh") or path.is_dir():
+    if path.suffix.lower() != ".phhs" or path.is_dir():
         raise ArenaError(f"Hands go to a file that ends in .phhs, such as hands.phhs, not {path}.")
     if count > MAX_HANDS:
         raise ArenaError(
@@ -102,6 +103,9 @@ def writing_hands(
         )
     if (game.stakes["cap"] or 0) > USUAL_CAP:
         notify(f"Other readers of PHH refuse a round with more than {USUAL_CAP} raises.")
+    betting.post(table := betting.plain_table(game.start))
+    if pokerkit_opener(table, game.stakes["blinds"]) != table.player:
+        notify("With these blinds PokerKit has another seat act first, and cannot read the hands.")
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as text:
         yield HandWriter(game, seed, text)
     if path.stat().st_size > MAX_BYTES:

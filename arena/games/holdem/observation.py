@@ -36,7 +36,7 @@ def observe(table: Table, seat: int, obs: np.ndarray) -> None:
     own, shared = hole(table, seat), board(table)
     _note_cards(own, shared, obs)
     if table.round:
-        _note_made_hand(own, shared, obs)
+        _note_made_hand(own, shared, betting.board_size(table), obs)
         _note_draws(own, shared, table.round, obs)
     _note_chips(table, seat, obs)
     for move in range(max(0, table.moves - len(table.log_seat)), table.moves):
@@ -77,13 +77,13 @@ def _suit_key(own: int, shared: int, suit: int) -> int:
     return in_suit(own, suit) << 15 | in_suit(shared, suit) << 2 | suit
 
 
-def _note_made_hand(own: int, shared: int, obs: np.ndarray) -> None:
+def _note_made_hand(own: int, shared: int, board_cards: int, obs: np.ndarray) -> None:
     made = cards.strength(own | shared) >> cards.CLASS_SHIFT
     boards = cards.strength(shared) >> cards.CLASS_SHIFT
     obs[CLASS + made] = 1
     obs[BEATS_BOARD] = made > boards
-    if cards.PAIR <= boards <= cards.TRIPS:
-        obs[BOARD_PAIRS + boards - cards.PAIR] = 1
+    if COUNT[ranks_of(shared)] < board_cards:
+        obs[BOARD_PAIRS + min(boards, cards.TRIPS) - cards.PAIR] = 1
     mine, theirs = ranks_of(own), ranks_of(shared)
     paired = mine if COUNT[mine] == 1 else mine & theirs
     if paired:  # an overpair, top pair, second pair, or lower

@@ -11,6 +11,7 @@ from arena.core.files import user_path
 from arena.games.holdem.dealer import Dealer, unit_of
 from arena.games.holdem.phh import checked_hand, read_hands
 
+_ROUNDING = Decimal("0.005")  # of a chip
 Stacks = list[float | None]
 """In the file's player order. None is unknown."""
 
@@ -23,7 +24,7 @@ class ReplayedHand:
     recorded_stacks: Stacks | None
     """The file's own result, if it has one."""
     differs: bool
-    """Whether the two are a chip or more apart. Some files split an odd chip."""
+    """Whether the two differ by more than the way in which they split an odd chip."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ def _replay_hand(file: str, name: str, fields: dict[str, Any]) -> ReplayedHand:
     if hand.finishing_stacks is None:
         return ReplayedHand(file, name, _plain(stacks), None, False)
     pairs, chip = zip(stacks, hand.finishing_stacks, strict=True), unit_of(hand)
-    differs = any(abs(a - b) >= chip for a, b in pairs if a is not None and b is not None)
+    gaps = [(ours - its) / chip for ours, its in pairs if ours is not None and its is not None]
+    lost = abs(sum(gaps)) if len(gaps) == len(stacks) else 0
+    differs = any(abs(gap) >= 1 for gap in gaps) or lost >= _ROUNDING
     return ReplayedHand(file, name, _plain(stacks), _plain(hand.finishing_stacks), differs)
 
 

@@ -48,6 +48,7 @@ def test_real_hands_replay_to_their_results():
         ([*DEALT, *ALL_IN, *BOARD, "p1 sm"], [0, 120, 50]),  # the best hand is mucked
         ([*DEALT, *ALL_IN, *BOARD, "p2 sm", "p3 sm"], [60, 0, 110]),  # the last to muck
         ([*UNKNOWN, *ALL_IN, *BOARD, "p3 sm QsQh", "p1 sm AsAh", "p2 sm ????"], [60, 0, 110]),
+        ([*DEALT, *ALL_IN, *BOARD, "p1 sm ????", "p2 sm KsKh"], [0, 120, 50]),
         ([*UNKNOWN, *ALL_IN, *BOARD, "p2 sm 4s5h"], [0, 120, 50]),
         ([*UNKNOWN, "p3 f # a comment", "", "# another", "p1 f"], [19, 51, 100]),
         ([*UNKNOWN, "p3 f", "p1 cc", "p2 cc", "d db ??????", "p1 f", "p2 sm 10s2h"], [18, 52, 100]),
@@ -62,6 +63,30 @@ def test_cents_straddles_and_unknown_stacks():
     stacks = [10.05, float("inf"), 20]
     result = replayed(*UNKNOWN, "p1 cbr 1.15", "p2 f", "p3 f", starting_stacks=stacks, **stakes)
     assert result.finishing_stacks == [10.8, None, 19.5]
+
+
+@pytest.mark.parametrize(
+    ("big_blind", "recorded", "computed", "differs"),
+    [
+        (2, [19, 50.5, 100.5], [19, 51, 100], False),
+        (2, [19, 50.65, 100], [19, 51, 100], True),
+        (2.0, [19, 50.5 + 1e-12, 100.5], [19, 50.5, 100.5], False),
+    ],
+)
+def test_an_odd_chip_is_no_difference_and_a_rake_is(big_blind, recorded, computed, differs):
+    checks = "p2 cc", "p3 cc"
+    board = "d db 2c3c4c", *checks, "d db 5c", *checks, "d db 6c", *checks
+    stakes = {"min_bet": big_blind, "finishing_stacks": recorded}
+    result = replayed(*DEALT, "p3 cc", "p1 f", "p2 cc", *board, **stakes)
+    assert (result.finishing_stacks, result.differs) == (computed, differs)
+
+
+@pytest.mark.parametrize(("first", "second", "stacks"), [(1, 2, [12, 8]), (2, 1, [8, 12])])
+def test_either_seat_may_open_heads_up_on_equal_blinds(first, second, stacks):
+    stakes = {"antes": [0, 0], "blinds_or_straddles": [2, 2], "starting_stacks": [10, 10]}
+    assert replayed(f"p{first} cbr 6", f"p{second} f", **stakes).finishing_stacks == stacks
+    with pytest.warns(UserWarning, match="PokerKit has another seat act first"):
+        arena.evaluate("limit-holdem(blinds=[2,2])", ["call"], 2, hands="out.phhs")
 
 
 def test_a_wrong_result_is_reported_and_not_copied(cli):
@@ -94,6 +119,10 @@ def test_a_wrong_result_is_reported_and_not_copied(cli):
         (hand("d dh p1 AsAhAd"), "two hole cards"),
         (hand("d dh p1 AxKy"), "written as AsTd"),
         (hand(*DEALT, *ALL_IN, "p1 sm AdAc"), "not the two cards"),
+        (hand(*DEALT, *ALL_IN, "p1 sm AsAs"), "not the two cards"),
+        (hand(*DEALT, *ALL_IN, "p1 sm", "p1 sm AsAh"), "p1 has mucked"),
+        (hand(*DEALT, "p3 cbr 40", "p1 cc", "p2 cc", BOARD[0], "p2 f", "p3 f"), "no rival left"),
+        (hand(*DEALT, "p3 cbr 1,000"), "4 up to 100"),
         (hand(*DEALT, "p3 f", "p1 f", "p2 cc"), "the betting is over"),
         (hand(*DEALT, "p3 f"), "end before the hand does: p1 is to act"),
         (hand(*DEALT, *ALL_IN, *BOARD[:2]), "the river has yet to be dealt"),

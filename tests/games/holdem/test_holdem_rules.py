@@ -177,6 +177,25 @@ def test_hidden_cards_and_the_names_of_suits_change_nothing(game):
         step = env.step(np.where(rng.random(300) < 0.8, CALL, env.sample_actions()))
 
 
+@pytest.mark.parametrize(
+    ("cards", "expected"),
+    [
+        ("Kh 7h 2c 3d 4d Ah Ks", {81: 1, 89: 1, 91: 1, 94: 1, 95: 0.5, 96: 1, 98: 1, 104: 1}),
+        ("9h 8h 2c 3d 4d Th 7h", {80: 1, 94: 9 / 13, 95: 0.5, 97: 1, 98: 0.2, 100: 1, 104: 1}),
+        ("5c 5d 5h 3d 4d Qs Qc", {86: 1, 89: 1, 90: 1, 95: 0.5, 103: 1}),
+    ],
+)
+def test_the_features_of_a_flop(cards, expected):
+    features = one_table("nolimit-holdem", CALL, CALL, cards=cards)[1].obs[0]
+    assert {at: features[at] for at in range(80, 109) if features[at]} == pytest.approx(expected)
+
+
+def test_the_features_of_the_chips():
+    features = one_table("nolimit-holdem", "8")[1].obs[0]
+    chips = [(10 / 200) ** 0.5, (6 / 200) ** 0.5, 6 / 16, 10 / 202, 0.5, 0, 0]
+    assert features[109:122].tolist() == pytest.approx([1, 0, 0, 0, *chips, 1, 0])
+
+
 def test_different_betting_gives_different_observations():
     histories = [("4", CALL), (CALL, "4", CALL), ("5", CALL), ("4", "8", CALL), ("8", CALL)]
     seen = [one_table("nolimit-holdem", *moves)[1].obs[0] for moves in histories]
