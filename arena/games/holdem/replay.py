@@ -62,7 +62,7 @@ def _replay_hand(file: str, name: str, fields: dict[str, Any]) -> ReplayedHand:
         return ReplayedHand(file, name, _plain(stacks), None, False)
     pairs, chip = zip(stacks, hand.finishing_stacks, strict=True), unit_of(hand)
     gaps = [(ours - its) / chip for ours, its in pairs if ours is not None and its is not None]
-    lost = abs(sum(gaps)) if len(gaps) == len(stacks) else 0
+    lost = abs(sum(gaps if len(gaps) == len(stacks) else (), Decimal(0)))
     differs = any(abs(gap) >= 1 for gap in gaps) or lost >= _ROUNDING
     return ReplayedHand(file, name, _plain(stacks), _plain(hand.finishing_stacks), differs)
 
