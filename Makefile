@@ -32,6 +32,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/self_play.py
 	$(BIN)/python benchmarks/learning_curves.py
 	$(BIN)/python benchmarks/game_strength.py
+	$(BIN)/python benchmarks/tournaments.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

@@ -22,8 +22,8 @@ _HOMES = {
     "Settings": "core.settings",
     "check_game": "envs.contract",
     "draw": "games.compiled.chance",
-    "evaluate": "tournament.round_robin",
-    "exploit": "tournament.exploitability",
+    "evaluate": "tournament.evaluation",
+    "exploit": "selfplay.exploiter",
     "from_openspiel_bot": "interop.openspiel",
     "from_pettingzoo": "interop.pettingzoo",
     "from_rlcard_agent": "interop.rlcard",
@@ -68,11 +68,11 @@ if TYPE_CHECKING:
     from arena.interop.rlcard import from_rlcard_agent as from_rlcard_agent
     from arena.interop.rlcard import to_rlcard_agent as to_rlcard_agent
     from arena.plugins import register as register
+    from arena.selfplay.exploiter import exploit as exploit
     from arena.selfplay.oracle import Oracle as Oracle
     from arena.selfplay.runs import resume as resume
     from arena.selfplay.runs import train as train
-    from arena.tournament.exploitability import exploit as exploit
-    from arena.tournament.round_robin import evaluate as evaluate
+    from arena.tournament.evaluation import evaluate as evaluate
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,7 @@
-"""A new game in one file: liar's dice for two, with one die each. The top face is wild.
+"""A new game in one file: dudo, or liar's dice, for two with one die each. The top face is wild.
 
 python examples/new_game.py [GAMES]
-arena train 'liars-dice(faces=4)' --plugin examples/new_game.py
+arena train 'dudo(faces=4)' --plugin examples/new_game.py
 """
 
 import sys
@@ -53,13 +53,13 @@ def observe(table, seat, obs):
     obs[2 + table.faces :] = table.made[: 2 * table.faces]
 
 
-def liars_dice(faces: int = 6):
+def dudo(faces: int = 6):
     """Liar's dice: bid higher, or call the last bid a lie."""
     if not 2 <= faces <= 6:
         raise arena.ArenaError(f"faces must be from 2 to 6, not {faces}.")
     bids = [f"{count}x{face + 1}" for count in (1, 2) for face in range(faces)]
     spec = arena.GameSpec(
-        name="liars-dice",
+        name="dudo",
         seats=2,
         actions=(*bids, "liar"),
         obs_shape=(2 + 3 * faces,),
@@ -70,11 +70,11 @@ def liars_dice(faces: int = 6):
     )
 
 
-arena.register("game", "liars-dice", liars_dice)
+arena.register("game", "dudo", dudo)
 
 if __name__ == "__main__":
-    arena.check_game("liars-dice")
-    run = arena.train("liars-dice", games=int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000)
+    arena.check_game("dudo")
+    run = arena.train("dudo", games=int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000)
     for entrant in ("random", run.path):
-        judged = arena.exploit("liars-dice", entrant)
+        judged = arena.exploit("dudo", entrant)
         print(f"{entrant}: exploitability {judged.exploitability:.3f}")

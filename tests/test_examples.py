@@ -51,7 +51,7 @@ def test_new_game(example):
     assert trained < uniform / 2
     theirs = pyspiel.load_game("liars_dice")
     expected = pyspiel.nash_conv(theirs, pyspiel.UniformRandomPolicy(theirs))
-    assert arena.exploit("liars-dice", "random").nash_conv == pytest.approx(expected)
+    assert arena.exploit("dudo", "random").nash_conv == pytest.approx(expected)
 
 
 def test_league(example):

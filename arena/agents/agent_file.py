@@ -15,6 +15,8 @@ from arena.core.spec import GameSpec
 AGENT = Format("arena agent", 1)
 FILE_NAME = "agent.safetensors"
 """What a run folder calls its agent."""
+SNAPSHOTS = "snapshots"
+"""And the folder of its earlier ones, which are named by the games played."""
 
 
 class StoredPolicy(Policy):
@@ -22,6 +24,10 @@ class StoredPolicy(Policy):
 
     kind: ClassVar[str]
     spec: GameSpec
+    file: Path | None = None
+    """From which it was read."""
+    runs_code = False
+    """Whether a user's own code has a say in its play."""
 
     def __init__(self, name: str, spec: GameSpec) -> None:
         self.name, self.spec = name, spec
@@ -74,4 +80,6 @@ def read_agent(path: Path) -> Policy:
     with AGENT.parsing(path):
         if not all_finite(document):
             raise ArenaError("it holds numbers that are not finite")
-        return unpacked(GameSpec.from_stored(document["game"]), document)
+        policy = unpacked(GameSpec.from_stored(document["game"]), document)
+    policy.file = path
+    return policy

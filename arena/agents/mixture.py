@@ -36,6 +36,7 @@ class Mixture(StoredPolicy):
         used = np.flatnonzero(weights.any(axis=0)).tolist()
         self.members, self.weights = [members[at] for at in used], weights[:, used]
         self._rules = rules
+        self.runs_code = any(getattr(member, "runs_code", False) for member in self.members)
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

@@ -16,6 +16,7 @@ class OwnPolicy(StoredPolicy):
     """A policy of the user's own class. It is kept as the learner that can make it again."""
 
     kind = "learner"
+    runs_code = True
 
     def __init__(self, learner: Learner, policy: Policy) -> None:
         super().__init__(name_of(learner), learner.spec)

@@ -3,6 +3,7 @@
 The arrays are the file's tensors. All else is one JSON document in its metadata, under `arena`.
 """
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -92,6 +93,15 @@ def all_finite(node: Any) -> bool:
     if isinstance(node, np.ndarray) and node.dtype.kind == "f":
         return bool(np.isfinite(node).all())
     return True
+
+
+def digest(node: Any) -> str:
+    """The SHA-256 of a nest of arrays and plain values."""
+    tensors: dict[str, np.ndarray] = {}
+    hashed = hashlib.sha256(json.dumps(_without_arrays(node, "", tensors), sort_keys=True).encode())
+    for _, tensor in sorted(tensors.items()):
+        hashed.update(f"{tensor.dtype}{tensor.shape}".encode() + tensor.tobytes())
+    return hashed.hexdigest()
 
 
 def _without_arrays(node: Any, path: str, tensors: dict[str, np.ndarray]) -> Any:

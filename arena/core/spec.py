@@ -98,6 +98,11 @@ class GameSpec:
         return self.tuned.get(self.learner, {}).get("train.tables") or self.tables
 
     @property
+    def threads_for_agents(self) -> int:
+        """Torch's, as its default learner has them. 0 is torch's own choice."""
+        return self.tuned.get(self.learner, {}).get("train.threads", 0)
+
+    @property
     def names_actions(self) -> bool:
         return any(name != str(number) for number, name in enumerate(self.actions))
 

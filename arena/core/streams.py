@@ -12,6 +12,8 @@ EVALUATION_DEALS = 2**62
 """Game numbers from here up are for evaluation. Training counts up from 0."""
 TABLE_DEALS = 2**61
 """From here up they fill a scheme's payoff tables."""
+PILOT_DEALS = 2**62 + 2**61
+"""From here up they fit what later judges the evaluation deals."""
 SEARCH_DEALS = 2**60
 """A search learner draws its deals below this."""
 

@@ -3,8 +3,10 @@
 import copy
 import dataclasses
 import inspect
+import platform
 from collections.abc import Callable
 from importlib import import_module
+from importlib.metadata import version
 from typing import Any, Protocol
 
 from pydantic import create_model
@@ -13,6 +15,7 @@ from arena.core.errors import ArenaError, unknown
 from arena.core.literals import bounded, format_name, parse_name
 from arena.core.registry import Registry
 from arena.core.settings import Settings
+from arena.core.version import __version__
 from arena.games.game import Game
 
 GAMES: Registry[Callable[..., Game]] = Registry(
@@ -76,3 +79,9 @@ def options_of(name: str) -> type[Settings]:
         for parameter in inspect.signature(GAMES.get(name), eval_str=True).parameters.values()
     }
     return create_model("Options", __base__=Settings, **fields)
+
+
+def current_versions(game: str) -> dict[str, str]:
+    adapted = (package for prefix, package in LIBRARIES.items() if game.startswith(f"{prefix}:"))
+    versions = {name: version(name) for name in ("torch", "numpy", "numba", *adapted)}
+    return {"arena": __version__, **versions, "machine": platform.machine()}

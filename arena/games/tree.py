@@ -29,8 +29,8 @@ class NoTree(ArenaError):
     @classmethod
     def because(cls, reason: str) -> "NoTree":
         error = cls(
-            f"Exact exploitability is out of reach: {reason}. Judge its agents in a tournament "
-            "instead."
+            f"Exact exploitability is out of reach: {reason}. Leave out the method, for a lower "
+            "bound."
         )
         error.reason = reason
         return error

@@ -1,19 +1,12 @@
 """All that defines a run, with every default filled in. It is what `config.json` holds."""
 
-import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
-import torch
 from pydantic import Field
 
 from arena.core.settings import Settings, section
-from arena.core.version import __version__
 from arena.envs.env import MAX_TABLES, Env, make
 from arena.envs.workers.tables import MAX_TIMEOUT, TIMEOUT, default_workers
-from arena.games.catalog import LIBRARIES
 from arena.games.game import Game
 from arena.selfplay.budget import Budget
 
@@ -85,25 +78,9 @@ class RunConfig(Settings):
         return fixed | {key: self.settings[key] for key in self.settings if key not in _ADJUSTABLE}
 
 
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def dotted(**sections: Settings) -> dict[str, Any]:
     return {
         f"{name}.{key}": value
         for name, settings in sections.items()
         for key, value in settings.model_dump(mode="json").items()
     }
-
-
-def current_versions(game: str) -> dict[str, str]:
-    adapted = (package for prefix, package in LIBRARIES.items() if game.startswith(f"{prefix}:"))
-    versions = {name: version(name) for name in ("torch", "numpy", "numba", *adapted)}
-    return {"arena": __version__, **versions, "machine": platform.machine()}

@@ -5,16 +5,14 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
-from arena.agents.agent_file import FILE_NAME
+from arena.agents.agent_file import FILE_NAME, SNAPSHOTS
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import PARTIAL, cannot_write, user_path, write_text
+from arena.core.files import PARTIAL, locked, user_path, write_text
 from arena.selfplay.config import RunConfig
 
 CONFIG = Format("arena run config", 1)
@@ -29,7 +27,7 @@ class RunFolder:
         self.agent = self.path / FILE_NAME
         self.metrics = self.path / "metrics.csv"
         self.curves = self.path / "curves.png"
-        self._snapshots = self.path / "snapshots"
+        self._snapshots = self.path / SNAPSHOTS
         self._opponents = self.path / "opponents"
         self._psro = self.path / "psro"
         self._starting = self.path / ".starting"
@@ -67,23 +65,10 @@ class RunFolder:
                     "resume. Train into another folder."
                 )
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Make the folder, and keep other processes from training in it."""
-        lock = FileLock(self.path / ".lock", timeout=0)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise ArenaError(
-                f"Another process is training in {self.path}. Stop it before you resume."
-            ) from None
-        except OSError as error:
-            raise cannot_write(self.path, error) from error
-        try:
-            yield
-        finally:
-            lock.release()
+        busy = f"Another process is training in {self.path}. Stop it before you resume."
+        return locked(self.path, busy)
 
     @contextmanager
     def starting(self, config: RunConfig) -> Iterator[None]:

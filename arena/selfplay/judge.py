@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from arena.agents.entrants import RANDOM
 from arena.agents.mixture import behaviour
 from arena.core.policy import Policy
+from arena.core.streams import stream
 from arena.envs.env import Env
 from arena.selfplay.config import RunConfig
 from arena.selfplay.ground import Ground
 from arena.selfplay.sizing import evaluation_games
+from arena.tournament.entries import distinct_names
 from arena.tournament.exploitability import exploit_tree
-from arena.tournament.round_robin import distinct_names, round_robin
+from arena.tournament.line_ups import round_robin
+from arena.tournament.matches import play_match, playing
 
 EXPLOITABILITY = "exploitability"
 PAYOFF = "payoff"
@@ -50,8 +53,13 @@ class Judge:
         if self._env is None:
             tables = min(self._game.spec.tables_for_agents, self._games)
             self._env = self._config.open_tables(self._game, tables)
-        deals = math.ceil(self._games / len(set(teams)))
-        return round_robin(self._env, policies, deals, self._config.seed, teams)[0].mean
+        sides, seed, earned = len(set(teams)), self._config.seed, []
+        deals, rng = range(math.ceil(self._games / sides)), stream(seed, "tournament")
+        for line_up in round_robin(len(policies), sides, seed):
+            members = [policies[at] for at in line_up]
+            tally = play_match(playing(self._env), members, teams, deals, rng)
+            earned += tally.earned.sum(axis=0)[line_up == 0].tolist()
+        return sum(earned) / (len(earned) * len(deals))
 
 
 def scores_in(row: dict[str, float]) -> dict[str, float]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from arena.core.archive import all_finite
 from arena.core.errors import ArenaError, Diverged, GameFailed
-from arena.selfplay.config import torch_threads
+from arena.core.threads import torch_threads
 from arena.selfplay.folder import CHECKPOINT, RunFolder
 from arena.selfplay.metrics import draw_curves, write_table
 from arena.selfplay.progress import ProgressBar

@@ -15,12 +15,12 @@ from arena.core.policy import Policy, slowed_by
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.envs.workers.tables import MAX_WORKERS
-from arena.games.catalog import find_game
+from arena.games.catalog import current_versions, find_game
 from arena.games.game import Game
 from arena.selfplay import loop
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import build_learner, find_scheme, given_settings, scheme_settings
-from arena.selfplay.config import Opponent, RunConfig, current_versions, dotted
+from arena.selfplay.config import Opponent, RunConfig, dotted
 from arena.selfplay.folder import CHECKPOINT, RunFolder
 from arena.selfplay.ground import Ground
 from arena.selfplay.metrics import Row

@@ -52,13 +52,22 @@ def alpha_rank(payoffs: np.ndarray, epsilon: float = 1e-6) -> np.ndarray:
     rates = np.zeros((numbers.size, numbers.size))  # [to, from]
     for seat, paid in enumerate(payoffs):
         for shift in range(1, numbers.shape[seat]):
-            gain = np.roll(paid, shift, seat) - paid
-            chance = np.where(abs(gain) < 1e-12, 0.5, np.where(gain > 0, 1 - epsilon, epsilon))
+            chance = takeover(np.roll(paid, shift, seat) - paid, epsilon)
             rates[np.roll(numbers, shift, seat), numbers] = chance
-    rates[numbers, numbers] = -rates.sum(axis=0).reshape(numbers.shape)
+    return stationary(rates).reshape(numbers.shape)
+
+
+def takeover(gain: np.ndarray, epsilon: float = 1e-6) -> np.ndarray:
+    """The chance that a newcomer which earns so much more replaces the one in place."""
+    return np.where(abs(gain) < 1e-12, 0.5, np.where(gain > 0, 1 - epsilon, epsilon))
+
+
+def stationary(rates: np.ndarray) -> np.ndarray:
+    """The share of time in each state, given the `rates` [to, from], which it overwrites."""
+    np.fill_diagonal(rates, -rates.sum(axis=0))
     rates[0] = 1  # one balance follows from the others, and gives way to the sum
-    shares = np.maximum(np.linalg.solve(rates, np.eye(numbers.size, 1)), 0)
-    return shares.reshape(numbers.shape) / shares.sum()
+    shares = np.maximum(np.linalg.solve(rates, np.eye(len(rates), 1)), 0)
+    return shares.ravel() / shares.sum()
 
 
 META_SOLVERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

@@ -86,8 +86,8 @@ def test_a_mistake_gives_status_2_and_one_message(cli, command, message):
 
 
 def test_a_plugins_game_works_in_every_command(cli):
-    plugin, game = ("--plugin", ROOT / "examples/new_game.py"), "liars-dice(faces=3)"
-    assert "liars-dice" in cli(*plugin, "games").out
+    plugin, game = ("--plugin", ROOT / "examples/new_game.py"), "dudo(faces=3)"
+    assert "dudo" in cli(*plugin, "games").out
     assert cli("train", game, "--games", 500, "--out", "run", *plugin).status == 0
     assert cli("resume", "run", "--games", 100, *plugin).status == 0
     assert cli("exploit", game, "run", *plugin).status == 0

@@ -12,7 +12,7 @@ def test_playthroughs_agree_with_open_spiel(dice, sides):
     env = arena.make(f"liars-dice(dice={dice},sides={sides})", tables=300)
     step = env.reset(np.arange(env.tables))
     states = [game.new_initial_state() for _ in range(env.tables)]
-    for state, faces in zip(states, env._engine.field("face"), strict=True):
+    for state, faces in zip(states, env._engine._tables["face"], strict=True):
         for face in faces.flat:
             state.apply_action(face)
     while (playing := np.flatnonzero(step.player >= 0)).size:

@@ -142,7 +142,7 @@ def test_a_large_tree_is_refused_without_listing_it(name, monkeypatch):
     game = find_game(f"openspiel:{name}")
     monkeypatch.setattr(game.rules, "observer", None)  # the listing would need it
     with pytest.raises(arena.ArenaError, match="more than 2,000,000 histories"):
-        arena.exploit(game, "random")
+        arena.exploit(game, "random", method="exact")
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,8 @@ def test_the_commands(cli):
     assert json.loads(cli("exploit", game, "run", "--json").out)["exact"]
     played = cli("tournament", game, "run", "random", "--games", 100, "--json")
     assert json.loads(played.out)["deals"] == 50
-    refused = cli("exploit", "rlcard:uno", "random")
-    assert refused.status == 2 and "tournament" in refused.err
+    bound = cli("exploit", "rlcard:uno", "random", "--games", 20, "--test-games", 20, "--json")
+    assert json.loads(bound.out)["exact"] is False
 
 
 def test_the_list_of_games_shows_which_tensor(cli):

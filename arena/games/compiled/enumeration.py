@@ -68,6 +68,12 @@ def enumerate_tree(game: "CompiledGame") -> Tree:
     return Tree(*(np.concatenate(column) for column in columns))
 
 
+def list_deals(game: "CompiledGame", limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """The table after each outcome of the deal, and its probability."""
+    children = _expand(game, *_root(game), limit)
+    return children.tables, children.probability
+
+
 def _check_size(game: "CompiledGame") -> None:
     """Count the histories depth first, which refuses a large game fast and in little memory."""
     left = MAX_HISTORIES

@@ -52,8 +52,9 @@ class CompiledTables:
         self._game.bound_amounts(self._tables, tables, bounds)
         return bounds
 
-    def field(self, name: str) -> np.ndarray:
-        return self._tables[name].copy()
+    def records(self, tables: np.ndarray) -> np.ndarray:
+        """A copy of these tables, hidden cards and all."""
+        return self._tables.take(tables)
 
     def native(self, tables: np.ndarray) -> list[Any]:
         raise ArenaError(

@@ -36,6 +36,9 @@ def bit_of(card: int) -> int:
     return 1 << (16 * (card & 3) + (card >> 2))
 
 
+BITS = np.array([bit_of(card) for card in range(52)])
+
+
 def in_suit(hand: int, suit: int) -> int:
     return (hand >> 16 * suit) & ALL_RANKS
 

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
+from arena.games.compiled.chance import CHANCE
 from arena.games.compiled.game import CompiledGame
+from arena.games.compiled.loops import PROGRESS
 from arena.games.holdem import betting, bots, observation, table
 from arena.games.holdem.view import view
 from arena.games.tree import NoTree, Tree
@@ -99,6 +101,14 @@ class Holdem(CompiledGame):
             view=view,
             move_limit=2**31,
         )
+
+    def after(self, records: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """A copy of these tables after a legal action at each."""
+        after, count = records.copy(), len(records)
+        outcome = np.zeros((count, self.spec.seats), np.float32), *np.zeros((2, count), bool)
+        unused = np.zeros(count, PROGRESS), np.zeros(1, CHANCE)  # all cards are dealt at the start
+        self.loops.act(after, *unused, self.move_limit, actions, *outcome)
+        return after
 
     def tree(self) -> Tree:
         raise NoTree.too_large(self.spec.name)

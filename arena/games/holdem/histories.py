@@ -38,9 +38,9 @@ class HandWriter:
         tables = self._game.open(len(deals), self._seed)
         tables.deal(deals)
         finished = payoffs.astype(int) + self._game.stakes["stacks"]
-        stakes = self._stakes()
+        stakes, decks = self._stakes(), tables.records(np.arange(len(deals)))["deck"].tolist()
         for deck, names, moves, stacks in zip(
-            tables.field("deck").tolist(), players, actions, finished.tolist(), strict=True
+            decks, players, actions, finished.tolist(), strict=True
         ):
             self._written += 1
             hand = stakes | {

@@ -50,7 +50,7 @@ def deal_board(state, deck):
 def compare_a_hand(game, seed, rng):
     env = arena.make(game, tables=1, seed=seed)
     step = env.reset()
-    deck = [NAMES[card] for card in env._engine.field("deck")[0]]
+    deck = [NAMES[card] for card in env._engine._tables["deck"][0]]
     state = pokerkit_state(game, deck)
     deal_board(state, deck)
     if not state.status:

@@ -1,0 +1,101 @@
+"""Tournaments and exploitability as text."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from arena.cli.output import print_table
+
+if TYPE_CHECKING:
+    from arena.tournament.exploitability import Exploitability
+    from arena.tournament.results import Tournament
+
+_MOST_PAIRS = 15
+_METHODS = {"learned": "a learned exploiter", "lbr": "local best response"}
+
+
+def print_tournament(result: "Tournament", report: str | None) -> None:
+    from arena.tournament import prose
+
+    print(f"{result.game}: {result.payoff_unit} per game\n{prose.method(result)}\n")
+    played = result.estimator != "exact"
+    _print_columns(
+        [
+            {
+                "entrant": row.name,
+                **_estimate("mean", row.mean, row.low, row.high, 3 if played else 6, played),
+                "games": f"{row.games:,}" if played else None,
+                **_estimate("bb/100", *(row.big_blinds_per_100 or (None, None, None)), 1, played),
+                "Elo": _number(row.elo, "+z.0f"),
+                "Nash avg": _number(row.nash_average, "+z.3f") if len(result.pairs) > 1 else None,
+            }
+            for row in result.standings
+        ]
+    )
+    if 0 < len(result.pairs) <= _MOST_PAIRS:
+        _print_columns(
+            [
+                {
+                    "head to head": f"{pair.name} v {pair.rival}",
+                    **_estimate(result.pair_measure, pair.mean, pair.low, pair.high, 3, played),
+                    "wins": _number(pair.win_rate, ".1%"),
+                    "draws": _number(pair.draw_rate, ".1%"),
+                    "losses": _number(pair.loss_rate, ".1%"),
+                    "significant": "yes" if pair.significant else "no",
+                }
+                for pair in result.pairs
+            ]
+        )
+    print(*prose.verdict(result), sep="\n")
+    if report is not None:
+        print(f"The report is {Path(report, 'index.html')}.")
+
+
+def print_exploitability(result: "Exploitability") -> None:
+    if result.exact:
+        print(
+            f"Exploitability {result.exploitability:.6f} (NashConv {result.nash_conv:.6f}), exact"
+        )
+        rows = [
+            {
+                "seat": str(seat),
+                "self-play payoff": f"{value:+.4f}",
+                "gain by best response": f"{gain:.4f}",
+            }
+            for seat, (value, gain) in enumerate(zip(result.values, result.gains, strict=True))
+        ]
+        return _print_columns(rows, end="")
+    print(
+        f"Exploitability at least {result.exploitability:.4f} (95% interval {result.low:.4f} to "
+        f"{result.high:.4f}; NashConv at least {result.nash_conv:.4f})\n"
+    )
+    _print_columns(
+        [
+            {
+                "method": _METHODS[bound.method],
+                **_estimate("gain", bound.mean, bound.low, bound.high, 4, True),
+                "games": f"{bound.games:,}",
+            }
+            for bound in result.bounds
+        ]
+    )
+    print("This is a lower bound: a stronger exploiter may win more.")
+
+
+def _estimate(
+    name: str, mean: Any, low: Any, high: Any, places: int, played: bool
+) -> dict[str, Any]:
+    form = f"+z.{places}f"
+    interval = f"{low:{form}} to {high:{form}}" if played and mean is not None else None
+    return {name: _number(mean, form), f"95% interval|{name}": interval}
+
+
+def _number(value: float | None, form: str) -> str | None:
+    return None if value is None else format(value, form)
+
+
+def _print_columns(rows: list[dict[str, Any]], end: str = "\n") -> None:
+    """Leaves out a column of None. What follows a `|` in a key only tells it from another."""
+    keys = [key for key in rows[0] if rows[0][key] is not None]
+    head = [key.partition("|")[0] for key in keys]
+    print_table([head, *([row[key] for key in keys] for row in rows)], "<".ljust(len(keys), ">"))
+    print(end=end)

@@ -1,0 +1,139 @@
+"""Who takes part in a tournament: names that tell them apart, and hashes that identify them."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.agents.agent_file import SNAPSHOTS, StoredPolicy
+from arena.agents.entrants import Entrant, is_built_in, load
+from arena.core.archive import digest
+from arena.core.errors import ArenaError, GameFailed, described
+from arena.core.files import user_path
+from arena.core.policy import Moves, Policy, Sampler, Turn
+from arena.games.game import Game
+
+MAX_ENTRANTS = 128
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the result says about an entrant."""
+
+    name: str
+    hash: str | None
+    """Of what decides its play. Python code has none."""
+    file_sha256: str | None
+    run: str | None
+    """For a snapshot: its run, and the games that it had trained for."""
+    trained_games: int | None
+
+
+class EntrantFailed(ArenaError):
+    pass
+
+
+class Entry(Policy):
+    """An entrant's policy, which takes the blame for its own errors."""
+
+    def __init__(self, policy: Policy, record: Record) -> None:
+        self.policy, self.record = policy, record
+        self.name, self.spec, self.costly = record.name, policy.spec, policy.costly
+        self.identity = record.hash or f"code {record.name}"
+
+    @property
+    def transparent(self) -> bool:
+        """Whether `probabilities` is all there is to its play."""
+        return type(self.policy).actor is Policy.actor
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        return self.blamed(self.policy.probabilities, obs, legal, player)
+
+    def actor(self, tables: int, seats: int) -> "_Blamed":
+        return _Blamed(self, self.blamed(self.policy.actor, tables, seats))
+
+    def blamed(self, work: Any, *arguments: Any) -> Any:
+        try:
+            return work(*arguments)
+        except (GameFailed, EntrantFailed):
+            raise
+        except Exception as error:
+            reason = str(error) if isinstance(error, ArenaError) else f"{described(error)}."
+            raise EntrantFailed(f"The entrant {self.name} failed: {reason}") from error
+
+
+class _Blamed(Sampler):
+    def __init__(self, entry: Entry, actor: Any) -> None:
+        self._entry, self._actor = entry, actor
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        return self._entry.blamed(self._actor.act, turn, rng)
+
+
+def enter(game: Game, entrants: Sequence[Entrant], snapshots: bool = False) -> list[Entry]:
+    """With `snapshots`, each run folder stands for all of its snapshots."""
+    if isinstance(entrants, str) or not isinstance(entrants, Sequence) or not entrants:
+        raise ArenaError("A tournament needs a list of entrants, such as ['rule', 'random'].")
+    listed = [each for entrant in entrants for each in _expanded(entrant, game, snapshots)]
+    if snapshots and not any(run for _, run, _ in listed):
+        raise ArenaError("No entrant has snapshots. Name a run folder that holds some.")
+    if len(listed) > MAX_ENTRANTS:
+        raise ArenaError(
+            f"These are {len(listed):,} entrants, and the limit is {MAX_ENTRANTS}. Enter fewer."
+        )
+    policies = [load(entrant, game) for entrant, _, _ in listed]
+    for policy, (_, run, games) in zip(policies, listed, strict=True):
+        if run:
+            policy.name = f"{run} @ {games:,}"
+    return [
+        Entry(policy, Record(name, _hash(policy, game), _file_hash(policy), run, games))
+        for policy, name, (_, run, games) in zip(
+            policies, distinct_names(policies), listed, strict=True
+        )
+    ]
+
+
+def distinct_names(policies: Sequence[Policy]) -> list[str]:
+    """The policies' names. The second `dqn` becomes `dqn #2`."""
+    seen: Counter[str] = Counter()
+    names: list[str] = []
+    for policy in policies:
+        name = policy.name
+        while name in names:
+            seen[policy.name] += 1
+            name = f"{policy.name} #{seen[policy.name] + 1}"
+        names.append(name)
+    return names
+
+
+def _expanded(
+    entrant: Entrant, game: Game, snapshots: bool
+) -> Iterator[tuple[Entrant, str | None, int | None]]:
+    files: list[Path] = []
+    named = isinstance(entrant, str) and entrant in ("random", *game.bots())
+    if snapshots and isinstance(entrant, str | os.PathLike) and not named:
+        files = sorted((user_path(entrant) / SNAPSHOTS).glob("*.safetensors"))
+        files = [file for file in files if file.stem.isdecimal()]
+    yield from ((file, str(entrant), int(file.stem)) for file in files)
+    if not files:
+        yield entrant, None, None
+
+
+def _hash(policy: Policy, game: Game) -> str | None:
+    if isinstance(policy, StoredPolicy):
+        return None if policy.runs_code else digest([policy.kind, policy.contents()])
+    return digest(policy.name) if is_built_in(policy, game) else None
+
+
+def _file_hash(policy: Policy) -> str | None:
+    if not (isinstance(policy, StoredPolicy) and policy.file and policy.file.is_file()):
+        return None
+    with policy.file.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

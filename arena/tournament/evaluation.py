@@ -1,0 +1,197 @@
+"""A tournament, from what a user asks for to its result."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+import numpy as np
+
+from arena.agents.entrants import Entrant
+from arena.core.errors import ArenaError, unknown, whole_number
+from arena.core.literals import round_count
+from arena.core.policy import slowed_by
+from arena.core.spec import GameSpec
+from arena.core.streams import MAX_SEED
+from arena.core.threads import torch_threads
+from arena.envs.env import make
+from arena.envs.workers.tables import default_workers
+from arena.games.catalog import current_versions, find_game
+from arena.games.game import Game
+from arena.games.holdem.histories import writing_hands
+from arena.games.tree import NoTree, Tree
+from arena.tournament import line_ups as pairings
+from arena.tournament.crosstable import Crosstable, cross, is_duel
+from arena.tournament.entries import EntrantFailed, Entry, enter
+from arena.tournament.intervals import Confidence
+from arena.tournament.matches import BATCHES, Play, Tally, playing
+from arena.tournament.progress import counting
+from arena.tournament.referee import Referee, exact_matches, try_out
+from arena.tournament.report.folder import opened_report
+from arena.tournament.results import Tournament, findings
+from arena.tournament.stopping import Stopping
+from arena.tournament.store import MatchStore
+
+MAX_GAMES = 10**10
+ESTIMATORS = ("duplicate", "plain", "aivat")
+_DEFAULT_GAMES = 100, 100_000
+_DEFAULT_HANDS = 10_000
+_CAP = 100  # times the default, under a stopping rule
+PathLike = str | os.PathLike[str]
+
+
+def evaluate(
+    game: str | Game,
+    entrants: Sequence[Entrant],
+    games: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    hands: PathLike | None = None,
+    *,
+    gauntlet: bool = False,
+    snapshots: bool = False,
+    estimator: str | None = None,
+    exact: bool = False,
+    until_decided: bool = False,
+    precision: float | None = None,
+    report: PathLike | None = None,
+    progress: bool = False,
+) -> Tournament:
+    """A tournament of `games` a line-up, rounded up to whole rotations."""
+    found, seed = find_game(game), whole_number("seed", seed, 0, MAX_SEED)
+    entries, stopping = enter(found, entrants, snapshots), Stopping(until_decided, precision)
+    spec = slowed_by(entries, found.spec)
+    if len(entries) < 2 and (gauntlet or until_decided):
+        raise ArenaError("A gauntlet, or playing until it is decided, needs two entrants or more.")
+    if exact and (stopping or any(each is not None for each in (games, estimator, hands))):
+        raise ArenaError(
+            "Exact values need no games. Leave out games, hands, the estimator and stopping rules."
+        )
+    estimator = "exact" if exact else _estimator(spec, estimator, hands is not None, stopping)
+    line_ups = _line_ups(entries, spec.sides, gauntlet, seed)
+    tree = _tree(found) if exact else None
+    looks = stopping.looks(_deals(spec, games, hands is not None, bool(stopping)))
+    total, versions = looks[-1] * line_ups.size, current_versions(spec.name)
+
+    with ExitStack() as stack:
+        play_for = (
+            None
+            if tree
+            else _open_play(
+                stack, found, spec, entries, estimator, total, looks[-1], seed, workers, hands
+            )
+        )
+        folder = None if report is None else stack.enter_context(opened_report(report))
+        if tree:
+            tallies = exact_matches(tree, entries, line_ups, spec.teams)
+            table, deals, stopped = cross(spec, line_ups, tallies, Confidence(0)), 0, None
+        else:
+            assert play_for
+            conditions = {"game": spec.stored(), "seed": seed, "estimator": estimator}
+            conditions["versions"] = {"arena": versions["arena"]}
+            store = MatchStore(folder.matches, conditions) if folder and hands is None else None
+            advance = stack.enter_context(counting("Playing", total, progress))
+            referee = Referee(spec, play_for, estimator != "plain", seed, store, advance)
+            try:
+                table, deals, stopped = _play(spec, referee, entries, line_ups, looks, stopping)
+            except EntrantFailed as error:
+                kept = f" The finished matches are kept in {report}." if store else ""
+                raise ArenaError(f"{error}{kept}") from error
+        result = Tournament(
+            game=spec.name,
+            payoff_unit=spec.payoff_unit,
+            estimator=estimator,
+            pairing="gauntlet" if gauntlet else "round robin",
+            line_ups=len(line_ups),
+            deals=deals,
+            stopped=stopped,
+            pair_measure="payoff" if is_duel(spec) else "lead",
+            entrants=[entry.record for entry in entries],
+            seed=seed,
+            versions=versions,
+            **findings(spec, [entry.name for entry in entries], table, seed),
+        )
+        if folder:
+            folder.write(result)
+    return result
+
+
+def _play(
+    spec: GameSpec,
+    referee: Referee,
+    entries: Sequence[Entry],
+    line_ups: np.ndarray,
+    looks: list[int],
+    stopping: Stopping,
+) -> tuple[Crosstable, int, str | None]:
+    tallies = [Tally.empty(spec.sides) for _ in line_ups]
+    for done, deals in zip([0, *looks], looks, strict=False):
+        for at, line_up in enumerate(line_ups):
+            members = tuple(entries[entrant] for entrant in line_up)
+            tallies[at] = tallies[at].plus(referee.match(members, range(done, deals)))
+        table = cross(spec, line_ups, tallies, Confidence(min(deals, BATCHES), len(looks)))
+        if reason := stopping.reason(table):
+            return table, deals, reason
+    return table, deals, "cap" if stopping else None
+
+
+def _open_play(
+    stack: ExitStack,
+    game: Game,
+    spec: GameSpec,
+    entries: Sequence[Entry],
+    estimator: str,
+    total: int,
+    deals: int,
+    seed: int,
+    workers: int | None,
+    hands: PathLike | None,
+) -> Callable[[tuple[Entry, ...], int], Play]:
+    writer = None if hands is None else stack.enter_context(writing_hands(hands, game, seed, total))
+    if estimator == "aivat":
+        from arena.tournament.aivat import AIVAT  # which imports torch
+
+        if workers:
+            raise ArenaError("AIVAT reads the tables in this process. Leave out the workers.")
+        aivat = AIVAT(game, seed)
+    stack.enter_context(torch_threads(spec.threads_for_agents))
+    tables = min(spec.tables_for_agents, deals * spec.sides)
+    if workers is None:
+        workers = default_workers(game, tables, total / game.spec.games_a_second)
+    env = stack.enter_context(make(game, tables, seed, workers))
+    try_out(env, entries, seed)
+    return aivat.fitted if estimator == "aivat" else lambda *_: playing(env, writer)
+
+
+def _estimator(spec: GameSpec, asked: str | None, hands: bool, stopping: Stopping) -> str:
+    if asked is not None and str(asked).lower() not in ESTIMATORS:
+        raise unknown("estimator", asked, ESTIMATORS, "Exact values have their own flag.")
+    chosen = asked.lower() if asked else "duplicate"
+    if hands and (stopping or chosen == "aivat"):
+        raise ArenaError("Hands are written for a set number of games, and without AIVAT.")
+    return chosen if spec.replayable or chosen == "aivat" else "plain"
+
+
+def _line_ups(entries: Sequence[Entry], sides: int, gauntlet: bool, seed: int) -> np.ndarray:
+    """Each in the order of its members' identities."""
+    count = len(entries)
+    listed = (
+        pairings.gauntlet(count, sides) if gauntlet else pairings.round_robin(count, sides, seed)
+    )
+    return np.array([sorted(each, key=lambda at: entries[at].identity) for each in listed])
+
+
+def _deals(spec: GameSpec, games: int | None, hands: bool, is_cap: bool) -> int:
+    if games is None:  # as many as take a line-up some ten seconds
+        games = int(np.clip(round_count(10 * spec.games_a_second), *_DEFAULT_GAMES))
+        games = _DEFAULT_HANDS if hands else games * (_CAP if is_cap else 1)
+    return math.ceil(whole_number("games", games, 1, MAX_GAMES) / spec.sides)
+
+
+def _tree(game: Game) -> Tree:
+    try:
+        return game.tree()
+    except NoTree as error:
+        raise ArenaError(
+            f"Exact values are out of reach: {error.reason}. Play games instead."
+        ) from None

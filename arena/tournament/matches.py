@@ -1,0 +1,130 @@
+"""One line-up's games, kept as sums that take the same room however many they are."""
+
+from collections.abc import Callable, Sequence
+from itertools import permutations
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from arena.core.policy import Policy
+from arena.core.streams import EVALUATION_DEALS
+from arena.envs.collector import Collector
+from arena.envs.env import Env
+from arena.games.holdem.histories import HandWriter
+from arena.games.tree import Tree
+
+BATCHES = 200
+"""Deal n counts in batch n % BATCHES. Matches share deals, so their errors add batch by batch."""
+KEPT_DEALS = 10_000
+_GAMES_AT_ONCE = 2**16
+_TIE = 1e-6
+
+Play: TypeAlias = Callable[
+    [Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]
+]
+"""`play(policies, seating, deals, rng)` gives [games, seats] twice: paid, and as estimated."""
+
+
+class Tally(NamedTuple):
+    """A *deal* is one game for each rotation of the members."""
+
+    deals: np.ndarray
+    """[batches]"""
+    earned: np.ndarray
+    """[batches, members]: the sum over deals of a member's mean payoff."""
+    ahead: np.ndarray
+    """[batches, 2, members, members]: the games in which one was paid more than the other, and
+    the sum of those leads."""
+    first: np.ndarray
+    """With one side: the first deals' payoffs, by which entrants are compared game by game."""
+
+    @classmethod
+    def empty(cls, members: int) -> Self:
+        shapes = (BATCHES,), (BATCHES, members), (BATCHES, 2, members, members), (0,)
+        return cls(*map(np.zeros, shapes))
+
+    def plus(self, later: "Tally") -> "Tally":
+        deals, earned, ahead = map(np.add, self[:3], later[:3])
+        return Tally(deals, earned, ahead, np.append(self.first, later.first)[:KEPT_DEALS])
+
+
+def playing(env: Env, writer: HandWriter | None = None) -> Play:
+    def play(
+        policies: Sequence[Policy], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        log: list[list[int]] = [[] for _ in deals] if writer else []
+        paid = Collector(env, policies, lambda at, _: seating[at], rng, None, deals, log).finish()
+        if writer:
+            names = np.array([policy.name for policy in policies], object)
+            writer.add(deals, names[seating].tolist(), log, paid)
+        return paid, paid
+
+    return play
+
+
+def play_match(
+    play: Play,
+    members: Sequence[Policy],
+    teams: Sequence[int],
+    deals: range,
+    rng: np.random.Generator,
+    duplicate: bool = True,
+    advance: Callable[[int], None] = lambda _: None,
+    at_once: int = _GAMES_AT_ONCE,
+) -> Tally:
+    """A member holds all the seats of a side, and earns their mean."""
+    sides = len(members)
+    policies = list({id(member): member for member in members}.values())
+    holder = np.array([list(map(id, policies)).index(id(member)) for member in members])
+    tally, step = Tally.empty(sides), max(1, min(at_once, _GAMES_AT_ONCE) // sides)
+    for start in deals[::step]:
+        numbers = np.arange(start, min(start + step, deals.stop))
+        member = rotations(len(numbers), sides, rng)
+        seating = holder[member].reshape(-1, sides).take(teams, axis=1)
+        dealt = numbers.repeat(sides) if duplicate else start * sides + np.arange(len(seating))
+        paid, estimated = (
+            np.take_along_axis(_by_side(each, teams).reshape(member.shape), member.argsort(2), 2)
+            for each in play(policies, seating, EVALUATION_DEALS + dealt, rng)
+        )
+        more, batch = Tally.empty(sides), numbers % BATCHES
+        np.add.at(more.deals, batch, 1)
+        np.add.at(more.earned, batch, estimated.mean(axis=1))
+        np.add.at(more.ahead, batch, leads(paid).sum(axis=1))
+        tally = tally.plus(more._replace(first=paid.ravel()) if sides == 1 else more)
+        advance(len(seating))
+    return tally
+
+
+def exact_match(tree: Tree, plans: Sequence[np.ndarray], teams: Sequence[int]) -> Tally:
+    """What one deal gives on average, over all seatings. `plans` has one for each member."""
+    sides = len(plans)
+    paid, tally = _by_side(tree.payoffs, teams), Tally.empty(sides)
+    seats = [np.flatnonzero(np.equal(teams, side)).tolist() for side in range(sides)]
+    reach = [[tree.reach(plan, held) for held in seats] for plan in plans]
+    outcomes, outcome = np.unique(paid, axis=0, return_inverse=True)
+    beats, seatings = leads(outcomes).reshape(len(outcomes), -1), list(permutations(range(sides)))
+    for side_of in seatings:
+        chance = tree.chance / len(seatings)
+        for own, side in zip(reach, side_of, strict=True):
+            chance = chance * own[side]
+        ahead = sides * (np.bincount(outcome, chance) @ beats).reshape(2, sides, sides)
+        tally.earned[0] += (chance @ paid).take(side_of)
+        tally.ahead[0] += ahead[np.ix_((0, 1), side_of, side_of)]
+    tally.deals[0] = 1
+    return tally
+
+
+def rotations(deals: int, sides: int, rng: np.random.Generator) -> np.ndarray:
+    """[deals, rotations, sides] of members. Who sits next to whom is drawn for each deal."""
+    places = np.arange(sides)
+    return rng.permuted(np.tile(places, (deals, 1)), axis=1)[:, (places[:, None] + places) % sides]
+
+
+def leads(paid: np.ndarray) -> np.ndarray:
+    """[..., members] becomes [..., 2, members, members]: whether each leads each, and by what."""
+    gaps = paid[..., :, None] - paid[..., None, :]
+    return np.stack([gaps > _TIE, gaps * (gaps > _TIE)], axis=-3)
+
+
+def _by_side(payoffs: np.ndarray, teams: Sequence[int]) -> np.ndarray:
+    return payoffs @ (np.equal.outer(teams, range(max(teams) + 1)) / np.bincount(teams))

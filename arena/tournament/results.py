@@ -1,0 +1,158 @@
+"""What a tournament found. These fields are the keys of its JSON."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from arena.core.spec import GameSpec
+from arena.core.streams import stream
+from arena.tournament import ratings
+from arena.tournament.crosstable import Crosstable
+from arena.tournament.entries import Record
+
+_EXACT_GAMES = 10**6  # what an exact rate counts for, beside the draw that a rating adds
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An entrant's mean payoff per game, and its 95% interval."""
+
+    name: str
+    mean: float
+    low: float
+    high: float
+    games: int
+    big_blinds_per_100: tuple[float, float, float] | None
+    clearly_above: list[str]
+    """The entrants whose mean is significantly lower."""
+    win_rate: float | None
+    draw_rate: float | None
+    loss_rate: float | None
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    nash_average: float | None
+    nash_weight: float | None
+    alpha_rank: float | None
+
+
+@dataclass(frozen=True)
+class Pair:
+    """From the side of `name`, which came out ahead of `rival` or level."""
+
+    name: str
+    rival: str
+    mean: float
+    low: float
+    high: float
+    significant: bool
+    win_rate: float | None
+    draw_rate: float | None
+    loss_rate: float | None
+
+
+@dataclass(frozen=True)
+class Tournament:
+    game: str
+    payoff_unit: str
+    estimator: str
+    pairing: str
+    line_ups: int
+    deals: int
+    stopped: str | None
+    """Under a stopping rule: `decided`, `precise`, `decided and precise`, or `cap`."""
+    standings: list[Standing]
+    """Best first."""
+    pair_measure: str
+    """`payoff` or `lead`."""
+    pairs: list[Pair]
+    cycles: list[list[str]]
+    entrants: list[Record]
+    seed: int
+    versions: dict[str, str]
+
+
+def findings(spec: GameSpec, names: Sequence[str], table: Crosstable, seed: int) -> dict[str, Any]:
+    """The standings, pairs and cycles."""
+    pairs = list(_pairs(spec, names, table))
+    beats = np.zeros((len(names), len(names)), bool)
+    for pair in pairs:
+        beats[names.index(pair.name), names.index(pair.rival)] = pair.significant
+    return {
+        "standings": sorted(_standings(spec, names, table, seed), key=lambda row: -row.mean),
+        "pairs": pairs,
+        "cycles": [[names[at] for at in cycle] for cycle in ratings.cycles(beats)],
+    }
+
+
+def _standings(
+    spec: GameSpec, names: Sequence[str], table: Crosstable, seed: int
+) -> Iterator[Standing]:
+    mean, margin = table.payoffs.mean, table.confidence.margin(table.payoffs)
+    least, most = spec.payoff_range
+    figures = np.stack([mean, np.maximum(mean - margin, least), np.minimum(mean + margin, most)])
+    gaps, above = table.gaps(), np.zeros((len(names), len(names)))
+    above[np.triu_indices(len(names), 1)] = np.sign(gaps.mean) * table.confidence.significant(gaps)
+    ahead, compared = table.ahead[:, 0].sum(axis=0), table.compared.sum(axis=0)
+    rated = [*_elo(table, seed), *_by_equilibrium(table)]
+    for at, name in enumerate(names):
+        in_blinds = (100 * figures[:, at] / spec.big_blind).tolist() if spec.big_blind else None
+        yield Standing(
+            name,
+            *figures[:, at].tolist(),  # type: ignore[call-arg]
+            int(table.games[at]) if table.confidence.batches else 0,
+            in_blinds and tuple(in_blinds),
+            [names[other] for other in np.flatnonzero(above[at] - above[:, at] > 0).tolist()],
+            *_rates(ahead[at].sum(), ahead[:, at].sum(), compared[at].sum()),
+            *(None if column is None else float(column[at]) for column in rated),
+        )
+
+
+def _pairs(spec: GameSpec, names: Sequence[str], table: Crosstable) -> Iterator[Pair]:
+    widest = spec.payoff_range[1] - spec.payoff_range[0]
+    ahead, compared = table.ahead[:, 0].sum(axis=0), table.compared.sum(axis=0)
+    for pair, signed, margin, significant in zip(
+        table.pairs.tolist(),
+        table.margins.mean.tolist(),
+        table.confidence.margin(table.margins).tolist(),
+        table.confidence.significant(table.margins).tolist(),
+        strict=True,
+    ):
+        (one, other), mean = pair if signed >= 0 else pair[::-1], abs(signed)
+        low, high = max(mean - margin, -widest), min(mean + margin, widest)
+        rates = _rates(ahead[one, other], ahead[other, one], compared[one, other])
+        yield Pair(names[one], names[other], mean, low, high, significant, *rates)
+
+
+def _rates(wins: float, losses: float, games: float) -> tuple[Any, Any, Any]:
+    if not games:
+        return None, None, None
+    return float(wins / games), float(max(0, 1 - (wins + losses) / games)), float(losses / games)
+
+
+def _elo(table: Crosstable, seed: int) -> Sequence[np.ndarray | None]:
+    if not table.compared.any():
+        return None, None, None
+    confidence = table.confidence
+    wins, amounts = table.ahead.swapaxes(0, 1)
+    draws = table.compared - wins - wins.swapaxes(1, 2)
+    # A win counts by its amount: a tight poker player loses most hands, and wins the chips.
+    scores = draws / 2 + amounts * wins.sum() / (amounts.sum() or 1)
+    rating = ratings.elo(scores.sum(axis=0) * (1 if confidence.batches else _EXACT_GAMES))
+    if confidence.batches < 2:
+        return (rating, None, None) if confidence.batches else (rating, rating, rating)
+    error = ratings.elo_error(scores[: confidence.batches], stream(seed, "bootstrap"))
+    return rating, rating - confidence.width * error, rating + confidence.width * error
+
+
+def _by_equilibrium(table: Crosstable) -> Sequence[np.ndarray | None]:
+    """These need every pair."""
+    count = len(table.games)
+    if count < 2 or len(table.pairs) < count * (count - 1) // 2:
+        return None, None, None
+    margins = np.zeros((count, count))
+    margins[*table.pairs.T] = table.margins.mean.round(12)
+    weights, average = ratings.nash_average(margins - margins.T)
+    return average, weights, ratings.alpha_rank(margins - margins.T)
