@@ -225,7 +225,27 @@ def blackjack(
         payoff_unit="bets",
         zero_sum=False,
         tables=8192,
-        learner="dqn",
+        learner="mmd",
+        tuned={
+            "mmd": {
+                "games": 40_000_000,
+                "agent.pull": 0.05,
+                "agent.final_pull": 0,
+                "agent.exploration": 0.1,
+                "agent.averaging": 0.1,
+                "train.tables": 4096,
+                "train.rollout": 2,
+                "train.threads": 1,
+            },
+            "dqn": {
+                "games": 20_000_000,
+                "agent.updates_per_decision": 0.0005,
+                "agent.batch": 2048,
+                "agent.replay": 1_000_000,
+                "agent.final_exploration": 0.1,
+                "train.threads": 1,
+            },
+        },
     )
     start = {
         "decks": decks,

@@ -138,7 +138,12 @@ def limit_holdem(
 
 def _tuned(payoff: float) -> dict[str, dict[str, Any]]:
     """`payoff` is the size of a typical one."""
-    shared = {"games": 10_000_000, "agent.hidden": [128, 128], "agent.reward_scale": 1 / payoff}
+    shared = {
+        "games": 10_000_000,
+        "agent.hidden": [128, 128],
+        "agent.reward_scale": 1 / payoff,
+        "train.threads": 1,
+    }
     gradients = {
         "agent.learning_rate": 0.001,
         "agent.critic_learning_rate": 0.002,
