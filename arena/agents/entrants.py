@@ -23,6 +23,7 @@ class Uniform(Policy):
     """Every legal action alike, in any game."""
 
     name = "random"
+    recipe = "random"
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

@@ -22,9 +22,9 @@ def print_tournament(result: "Tournament", report: str | None) -> None:
         [
             {
                 "entrant": row.name,
-                **_estimate("mean", row.mean, row.low, row.high, 3 if played else 6, played),
+                **_estimate("mean", (row.mean, row.low, row.high), 3 if played else 6, played),
                 "games": f"{row.games:,}" if played else None,
-                **_estimate("bb/100", *(row.big_blinds_per_100 or (None, None, None)), 1, played),
+                **_estimate("bb/100", row.big_blinds_per_100, 1, played),
                 "Elo": _number(row.elo, "+z.0f"),
                 "Nash avg": _number(row.nash_average, "+z.3f") if len(result.pairs) > 1 else None,
             }
@@ -36,7 +36,7 @@ def print_tournament(result: "Tournament", report: str | None) -> None:
             [
                 {
                     "head to head": f"{pair.name} v {pair.rival}",
-                    **_estimate(result.pair_measure, pair.mean, pair.low, pair.high, 3, played),
+                    **_estimate(result.pair_measure, (pair.mean, pair.low, pair.high), 3, played),
                     "wins": _number(pair.win_rate, ".1%"),
                     "draws": _number(pair.draw_rate, ".1%"),
                     "losses": _number(pair.loss_rate, ".1%"),
@@ -64,15 +64,18 @@ def print_exploitability(result: "Exploitability") -> None:
             for seat, (value, gain) in enumerate(zip(result.values, result.gains, strict=True))
         ]
         return _print_columns(rows, end="")
-    print(
-        f"Exploitability at least {result.exploitability:.4f} (95% interval {result.low:.4f} to "
-        f"{result.high:.4f}; NashConv at least {result.nash_conv:.4f})\n"
-    )
+    if result.exploitability:
+        print(
+            f"Exploitability at least {result.exploitability:.4f} (95% interval {result.low:.4f} "
+            f"to {result.high:.4f}; NashConv at least {result.nash_conv:.4f})\n"
+        )
+    else:
+        print("No exploit was found, which does not show that there is none.\n")
     _print_columns(
         [
             {
                 "method": _METHODS[bound.method],
-                **_estimate("gain", bound.mean, bound.low, bound.high, 4, True),
+                **_estimate("gain", (bound.mean, bound.low, bound.high), 4, True),
                 "games": f"{bound.games:,}",
             }
             for bound in result.bounds
@@ -82,11 +85,10 @@ def print_exploitability(result: "Exploitability") -> None:
 
 
 def _estimate(
-    name: str, mean: Any, low: Any, high: Any, places: int, played: bool
+    name: str, figures: tuple[float, float, float] | None, places: int, played: bool
 ) -> dict[str, Any]:
-    form = f"+z.{places}f"
-    interval = f"{low:{form}} to {high:{form}}" if played and mean is not None else None
-    return {name: _number(mean, form), f"95% interval|{name}": interval}
+    mean, low, high = (_number(figure, f"+z.{places}f") for figure in figures or [None] * 3)
+    return {name: mean, f"95% interval|{name}": f"{low} to {high}" if played and mean else None}
 
 
 def _number(value: float | None, form: str) -> str | None:

@@ -73,6 +73,8 @@ class Policy(ABC):
     """The game that it was made for, unless it can play any."""
     costly: bool = False
     """It takes long over a move, so nothing plays it unasked."""
+    recipe: str | None = None
+    """For one of arena's own bots: all that fixes its play in a given game."""
 
     @property
     def game(self) -> str | None:

@@ -14,6 +14,7 @@ _checker: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _TIDIED: dict[str, Callable[[Any], Any]] = {
     "actions": lambda names: tuple(map(str, range(names) if isinstance(names, int) else names)),
     "obs_shape": lambda shape: np.atleast_1d(shape).tolist(),
+    "payoff_range": lambda bounds: np.clip(bounds, -1e38, 1e38).tolist(),  # JSON has no infinity
     "obs_dtype": lambda dtype: np.dtype(dtype).name,
 }
 

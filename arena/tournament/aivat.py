@@ -80,7 +80,8 @@ class AIVAT:
                 games = self._watch(policies, seating[part], deals[part], rng)
                 with torch.inference_mode():
                     paid[part], luck[part] = games.paid, values.luck(games).numpy()
-            luck -= self._spec.zero_sum * luck.mean(axis=1, keepdims=True)
+            if self._spec.zero_sum and self._spec.seats > 1:
+                luck -= luck.mean(axis=1, keepdims=True)
             return paid, paid - luck
 
         return play

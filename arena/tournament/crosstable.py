@@ -61,11 +61,14 @@ def cross(
         pairs = np.argwhere(np.triu(meetings))
         lead = together[:, *pairs.T] / meetings[*pairs.T] / (2 if is_duel(spec) else 1)
         margins = Means(lead[0], lead[1:])
+    wins, amounts = ahead.sum(axis=(0, 2, 3))
+    grain = float(amounts / (wins or 1) / tallies[0].deals.sum())
+    confidence = confidence._replace(grain=grain)
     return Crosstable(payoffs, pairs, margins, ahead, compared, games, confidence)
 
 
 def is_duel(spec: GameSpec) -> bool:
-    return spec.sides == 2 and spec.zero_sum
+    return spec.sides == 2 and spec.zero_sum and 2 * sum(spec.teams) == spec.seats
 
 
 def _gaps(means: Means, first: np.ndarray, second: np.ndarray) -> Means:

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from arena.agents.agent_file import SNAPSHOTS, StoredPolicy
-from arena.agents.entrants import Entrant, is_built_in, load
+from arena.agents.entrants import Entrant, load
+from arena.agents.snapshots import as_given
 from arena.core.archive import digest
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.files import user_path
@@ -49,7 +50,7 @@ class Entry(Policy):
     @property
     def transparent(self) -> bool:
         """Whether `probabilities` is all there is to its play."""
-        return type(self.policy).actor is Policy.actor
+        return type(as_given(self.policy)).actor is Policy.actor
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
@@ -93,7 +94,7 @@ def enter(game: Game, entrants: Sequence[Entrant], snapshots: bool = False) -> l
         if run:
             policy.name = f"{run} @ {games:,}"
     return [
-        Entry(policy, Record(name, _hash(policy, game), _file_hash(policy), run, games))
+        Entry(policy, Record(name, _hash(policy), _file_hash(policy), run, games))
         for policy, name, (_, run, games) in zip(
             policies, distinct_names(policies), listed, strict=True
         )
@@ -126,10 +127,11 @@ def _expanded(
         yield entrant, None, None
 
 
-def _hash(policy: Policy, game: Game) -> str | None:
+def _hash(policy: Policy) -> str | None:
     if isinstance(policy, StoredPolicy):
         return None if policy.runs_code else digest([policy.kind, policy.contents()])
-    return digest(policy.name) if is_built_in(policy, game) else None
+    ours = policy.recipe and type(policy).__module__.startswith("arena.")
+    return digest(policy.recipe) if ours else None
 
 
 def _file_hash(policy: Policy) -> str | None:

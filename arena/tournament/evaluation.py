@@ -16,7 +16,7 @@ from arena.core.streams import MAX_SEED
 from arena.core.threads import torch_threads
 from arena.envs.env import make
 from arena.envs.workers.tables import default_workers
-from arena.games.catalog import current_versions, find_game
+from arena.games.catalog import LIBRARIES, current_versions, find_game
 from arena.games.game import Game
 from arena.games.holdem.histories import writing_hands
 from arena.games.tree import NoTree, Tree
@@ -88,7 +88,8 @@ def evaluate(
         else:
             assert play_for
             conditions = {"game": spec.stored(), "seed": seed, "estimator": estimator}
-            conditions["versions"] = {"arena": versions["arena"]}
+            ruling = ("arena", *LIBRARIES.values())
+            conditions["versions"] = {name: versions[name] for name in ruling if name in versions}
             store = MatchStore(folder.matches, conditions) if folder and hands is None else None
             advance = stack.enter_context(counting("Playing", total, progress))
             referee = Referee(spec, play_for, estimator != "plain", seed, store, advance)
@@ -105,11 +106,13 @@ def evaluate(
             line_ups=len(line_ups),
             deals=deals,
             stopped=stopped,
+            looks=[] if exact else looks,
+            precision=None if precision is None else float(precision),
             pair_measure="payoff" if is_duel(spec) else "lead",
             entrants=[entry.record for entry in entries],
             seed=seed,
             versions=versions,
-            **findings(spec, [entry.name for entry in entries], table, seed),
+            **findings(spec, [entry.name for entry in entries], table, seed, gauntlet),
         )
         if folder:
             folder.write(result)

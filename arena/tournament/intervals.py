@@ -27,6 +27,8 @@ class Confidence(NamedTuple):
     """Those that are not empty. 0 stands for exact values."""
     looks: int = 1
     """How often a result may be looked at. Each look gets an equal part of the risk."""
+    grain: float = 0.0
+    """How far one upset would move a mean. Two are allowed for, as a sample may hold none."""
 
     @property
     def width(self) -> float:
@@ -52,4 +54,6 @@ class Confidence(NamedTuple):
         return np.logical_and.accumulate(passed)[order.argsort()]
 
     def _error(self, means: Means) -> np.ndarray:
-        return np.sqrt(np.square(means.errors).sum(axis=0) * self.batches / (self.batches - 1))
+        variance = np.square(means.errors).sum(axis=0) * self.batches / (self.batches - 1)
+        level = np.sqrt(variance) + abs(means.mean) < _NOTHING  # as copies are on duplicate deals
+        return np.sqrt(variance + 2 * self.grain**2 * ~level)

@@ -28,6 +28,8 @@ def verdict(result: Tournament) -> Iterator[str]:
     close = [row.name for row in rest if row.name not in best.clearly_above]
     if not rest:
         yield f"{best.name} earns {signed(best.mean)} {result.payoff_unit} per game."
+    elif result.pairing == "gauntlet":
+        yield _gauntlet(result)
     elif close:
         yield f"{best.name} comes first, but not significantly above {_listed(close)}."
     else:
@@ -43,6 +45,21 @@ def verdict(result: Tournament) -> Iterator[str]:
     if result.stopped:
         why = "at the cap on games" if result.stopped == "cap" else f"once it was {result.stopped}"
         yield f"It stopped {why}. The intervals allow for the repeated looks."
+
+
+def _gauntlet(result: Tournament) -> str:
+    name, sure = result.entrants[0].name, [pair for pair in result.pairs if pair.significant]
+    outcomes = {
+        "significantly beats": [pair.rival for pair in sure if pair.name == name],
+        "significantly loses to": [pair.name for pair in sure if pair.rival == name],
+        "is too close to call against": [
+            pair.rival if pair.name == name else pair.name
+            for pair in result.pairs
+            if not pair.significant
+        ],
+    }
+    parts = (f"{outcome} {_listed(rivals)}" for outcome, rivals in outcomes.items() if rivals)
+    return f"{name} {'; and '.join(parts)}."
 
 
 def _listed(names: list[str]) -> str:

@@ -33,10 +33,15 @@ def elo(scores: np.ndarray) -> np.ndarray:
 
 
 def elo_error(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The standard error, by a bootstrap over the batches of `scores` [batches, ...]."""
+    """The standard error, by a bootstrap over the batches of `scores` [batches, ...].
+
+    A bootstrap cannot draw an upset that never came, so it gets a term that is large with few.
+    """
     batches = len(scores)
     drawn = rng.multinomial(batches, np.full(batches, 1 / batches), _RESAMPLES)
-    return elo(np.tensordot(drawn.astype(float), scores, 1)).std(axis=0, ddof=1)
+    spread = elo(np.tensordot(drawn.astype(float), scores, 1)).std(axis=0, ddof=1)
+    total = scores.sum(axis=0)
+    return np.hypot(spread, ELO_POINTS / (1 + 2 * np.minimum(total, total.T).sum(axis=1)))
 
 
 def nash_average(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

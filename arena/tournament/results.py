@@ -9,7 +9,7 @@ import numpy as np
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
 from arena.tournament import ratings
-from arena.tournament.crosstable import Crosstable
+from arena.tournament.crosstable import Crosstable, is_duel
 from arena.tournament.entries import Record
 
 _EXACT_GAMES = 10**6  # what an exact rate counts for, beside the draw that a rating adds
@@ -63,6 +63,9 @@ class Tournament:
     deals: int
     stopped: str | None
     """Under a stopping rule: `decided`, `precise`, `decided and precise`, or `cap`."""
+    looks: list[int]
+    """The deals after which it could have stopped."""
+    precision: float | None
     standings: list[Standing]
     """Best first."""
     pair_measure: str
@@ -74,27 +77,34 @@ class Tournament:
     versions: dict[str, str]
 
 
-def findings(spec: GameSpec, names: Sequence[str], table: Crosstable, seed: int) -> dict[str, Any]:
+def findings(
+    spec: GameSpec, names: Sequence[str], table: Crosstable, seed: int, gauntlet: bool
+) -> dict[str, Any]:
     """The standings, pairs and cycles."""
     pairs = list(_pairs(spec, names, table))
     beats = np.zeros((len(names), len(names)), bool)
     for pair in pairs:
         beats[names.index(pair.name), names.index(pair.rival)] = pair.significant
+    gaps, signs = table.gaps(), np.zeros(beats.shape)
+    signs[np.triu_indices(len(names), 1)] = np.sign(gaps.mean) * table.confidence.significant(gaps)
+    above, merit = signs - signs.T > 0, table.payoffs.mean
+    if gauntlet:  # the first entrant's mean is against another field than the others' are
+        above[0], above[:, 0] = beats[0], beats[:, 0]
+        merit = np.append(0, -table.margins.mean[: len(names) - 1])
+    standings = list(_standings(spec, names, table, above, seed))
     return {
-        "standings": sorted(_standings(spec, names, table, seed), key=lambda row: -row.mean),
+        "standings": [standings[at] for at in np.argsort(-merit, kind="stable").tolist()],
         "pairs": pairs,
         "cycles": [[names[at] for at in cycle] for cycle in ratings.cycles(beats)],
     }
 
 
 def _standings(
-    spec: GameSpec, names: Sequence[str], table: Crosstable, seed: int
+    spec: GameSpec, names: Sequence[str], table: Crosstable, above: np.ndarray, seed: int
 ) -> Iterator[Standing]:
     mean, margin = table.payoffs.mean, table.confidence.margin(table.payoffs)
     least, most = spec.payoff_range
     figures = np.stack([mean, np.maximum(mean - margin, least), np.minimum(mean + margin, most)])
-    gaps, above = table.gaps(), np.zeros((len(names), len(names)))
-    above[np.triu_indices(len(names), 1)] = np.sign(gaps.mean) * table.confidence.significant(gaps)
     ahead, compared = table.ahead[:, 0].sum(axis=0), table.compared.sum(axis=0)
     rated = [*_elo(table, seed), *_by_equilibrium(table)]
     for at, name in enumerate(names):
@@ -104,14 +114,14 @@ def _standings(
             *figures[:, at].tolist(),  # type: ignore[call-arg]
             int(table.games[at]) if table.confidence.batches else 0,
             in_blinds and tuple(in_blinds),
-            [names[other] for other in np.flatnonzero(above[at] - above[:, at] > 0).tolist()],
+            [names[other] for other in np.flatnonzero(above[at]).tolist()],
             *_rates(ahead[at].sum(), ahead[:, at].sum(), compared[at].sum()),
             *(None if column is None else float(column[at]) for column in rated),
         )
 
 
 def _pairs(spec: GameSpec, names: Sequence[str], table: Crosstable) -> Iterator[Pair]:
-    widest = spec.payoff_range[1] - spec.payoff_range[0]
+    widest = (spec.payoff_range[1] - spec.payoff_range[0]) / (2 if is_duel(spec) else 1)
     ahead, compared = table.ahead[:, 0].sum(axis=0), table.compared.sum(axis=0)
     for pair, signed, margin, significant in zip(
         table.pairs.tolist(),

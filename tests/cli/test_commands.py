@@ -74,7 +74,7 @@ def test_listings_show_options_and_defaults_that_can_be_typed(cli):
         ("train leduc --seed -1", "seed must be"),
         ("resume nowhere", "holds no run"),
         ("tournament leduc rule nobody", "Unknown entrant 'nobody'"),
-        ("exploit leduc(players=5) random", "limit"),
+        ("exploit leduc(players=5) random --method exact", "limit"),
         ("games --plugin nothing.py", "no plugin file"),
     ],
 )

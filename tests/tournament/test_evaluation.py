@@ -12,6 +12,7 @@ from arena.agents.entrants import Uniform
 from arena.games.catalog import find_game
 from arena.tournament.entries import enter
 from arena.tournament.line_ups import round_robin
+from arena.tournament.prose import verdict
 
 
 class Noisy(Uniform):
@@ -156,6 +157,44 @@ def test_a_gauntlet_sets_the_first_against_a_table_of_each_other():
     assert len(result.pairs) == result.line_ups == 2 and result.standings[0].nash_average is None
 
 
+def test_a_gauntlet_is_judged_by_its_matches_and_not_by_unlike_means():
+    result = arena.evaluate(
+        "limit-holdem", ["raise", "rule", "random", "random"], 3000, gauntlet=True
+    )
+    assert [row.name for row in result.standings[:2]] == ["rule", "raise"]
+    assert "raise" in result.standings[0].clearly_above
+    assert next(verdict(result)).endswith("significantly loses to rule.")
+
+
+def lopsided(table, action, chance, rewards):
+    """The seat that plays 1 wins, but for one deal in 50."""
+    rewards[0] = (2 * action - 1) * (1 if arena.draw(chance, 50) else -1)
+    rewards[1], table.player = -rewards[0], arena.OVER
+
+
+def test_a_short_lopsided_match_keeps_its_coverage():
+    game = walk(act=lopsided, spec={"payoff_range": (-1, 1)})
+    best = [arena.evaluate(game, [Always(1), Always(0)], 100, s).standings[0] for s in range(100)]
+    assert np.mean([row.low <= 0.96 <= row.high <= 1 for row in best]) >= 0.95
+    assert any(row.mean == 1 and row.elo_low < row.elo - 100 for row in best)
+
+
+def landlord(table, action, chance, rewards):
+    rewards[0], rewards[1], rewards[2], table.player = 2 * action, -action, -action, arena.OVER
+
+
+@pytest.mark.parametrize("options", [{"exact": True}, {"games": 10}])
+def test_unequal_sides_take_turns(options):
+    game = walk(act=landlord, spec={"seats": 3, "teams": (0, 1, 1)})
+    result = arena.evaluate(game, [Always(0), Always(1)], **options)
+    assert [row.mean for row in result.standings] == [1, -0.5]
+    assert (result.pair_measure, result.pairs[0].mean, result.pairs[0].draw_rate) == (
+        "lead",
+        1.5,
+        0.5,
+    )
+
+
 def test_snapshots_enter_one_by_one_and_show_progress(leduc_run):
     result = arena.evaluate("leduc", [leduc_run.path, "random"], snapshots=True, exact=True)
     first, *_, last, random = result.entrants
@@ -200,8 +239,6 @@ def test_equal_entrants_are_seldom_told_apart_by_many_looks_or_many_pairs():
 
 
 def test_a_cycle_is_pointed_out():
-    from arena.tournament.prose import verdict
-
     entrants = [Always(action) for action in range(3)]
     result = arena.evaluate("openspiel:matrix_rps", entrants, 20)
     assert [row.nash_weight for row in result.standings] == pytest.approx([1 / 3] * 3)

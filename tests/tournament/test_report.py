@@ -5,10 +5,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from toys import Always
+from toys import Always, walk
 
 import arena
+from arena.games.catalog import find_game
 from arena.tournament import referee
+from arena.tournament.entries import enter
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x^$ 名前"]
 
@@ -53,6 +55,17 @@ def test_a_rerun_plays_only_what_is_missing(played):
         assert len(played) == 1
 
 
+def test_only_arenas_own_bots_have_a_hash_and_it_follows_their_options():
+    def hashes(game, *entrants):
+        return [entry.record.hash for entry in enter(find_game(game), entrants)]
+
+    game = "openspiel:tic_tac_toe"
+    search = arena.load("mcts", game)
+    assert len(set(hashes(game, search, search.with_options({"simulations": 2})))) == 2
+    assert hashes(walk(bots={"mine": lambda *_: None}), "mine") == [None]
+    assert all(hashes("rlcard:uno", "rule", "random"))
+
+
 def test_a_damaged_match_is_played_again(played):
     first = arena.evaluate("leduc", ["rule", "random"], 200, report="report")
     (path,) = Path("report/matches").glob("*.safetensors")
@@ -86,6 +99,7 @@ def test_an_entrant_that_fails_is_named_and_finished_matches_are_kept(played):
 
 def test_a_folder_with_someone_elses_files_is_refused(cli):
     Path("index.html").write_text("mine")
+    Path("matches").mkdir()
     outcome = cli("tournament", "kuhn", "rule", "random", "--report", ".")
     assert outcome.status == 2 and "in the way" in outcome.err
     assert Path("index.html").read_text() == "mine"

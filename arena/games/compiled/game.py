@@ -100,6 +100,7 @@ class CompiledBot(Policy):
 
     def __init__(self, name: str, game: CompiledGame, bot: Bot) -> None:
         self.name = name
+        self.recipe = name if bot.__module__.startswith("arena.") else None
         self.spec = game.spec
         self._blank = game.blank
         self._weigh = compile_bot(bot, game.blank.dtype)

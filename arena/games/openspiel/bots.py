@@ -40,6 +40,7 @@ class TreeSearch(OutsideBot):
         super().__init__("mcts", spec)
         self._in_python = in_python  # the search in C++ crashes on a game written in Python
         self._simulations = (settings or SearchSettings()).simulations
+        self.recipe = f"mcts {self._simulations}"
 
     def with_options(self, options: Mapping[str, Any]) -> "TreeSearch":
         return TreeSearch(

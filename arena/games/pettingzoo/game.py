@@ -13,7 +13,7 @@ from arena.games.pettingzoo.table import ParallelTable, TurnBasedTable
 from arena.games.python.defaults import survey, with_settings
 from arena.games.python.game import PythonGame
 
-_UNBOUNDED = (-1e38, 1e38)  # PettingZoo states no bounds, and JSON has no infinity
+_UNBOUNDED = (-float("inf"), float("inf"))  # PettingZoo states no bounds
 
 
 def import_pettingzoo() -> ModuleType:

@@ -30,7 +30,7 @@ class RuleBot(OutsideBot):
 
     def __init__(self, spec: GameSpec, path: str) -> None:
         super().__init__("rule", spec)
-        self._path = path
+        self._path = self.recipe = path
 
     def seated(self, seat: int) -> Player:
         return partial(_choose, self.name, _rule_class(self._path)())

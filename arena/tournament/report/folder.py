@@ -16,6 +16,7 @@ from arena.core.files import cannot_write, locked, user_path, write_text
 from arena.tournament.results import Pair, Standing, Tournament
 
 RESULTS = Format("arena tournament", 1)
+_MARKER = ".arena-report"
 _FIGURES = ("standings", "heat_map", "ratings", "progress")
 _FILES = ("index.html", "results.json", "standings.csv", "pairs.csv", "figures")
 
@@ -43,7 +44,8 @@ class ReportFolder:
 def opened_report(path: str | os.PathLike[str]) -> Iterator[ReportFolder]:
     """A folder that is no report yet must not hold a file that a report would overwrite."""
     folder = ReportFolder(user_path(path))
-    for name in () if os.path.isdir(folder.matches) else _FILES:  # noqa: PTH112
+    marker = folder.matches / _MARKER
+    for name in () if os.path.lexists(marker) else _FILES:
         if os.path.lexists(folder.path / name):
             raise ArenaError(
                 f"{folder.path / name} is in the way, and is no part of an earlier report. Write "
@@ -51,6 +53,7 @@ def opened_report(path: str | os.PathLike[str]) -> Iterator[ReportFolder]:
             )
     try:
         folder.matches.mkdir(parents=True, exist_ok=True)
+        marker.touch()
     except OSError as error:
         raise cannot_write(folder.path, error) from error
     with locked(folder.matches, f"Another tournament is writing to {folder.path}. Wait for it."):
