@@ -115,20 +115,22 @@ def rivals_reach(table: Table, seat: int) -> int:
 
 def raise_range(table: Table) -> tuple[int, int]:
     """The least and the most that the seat to act may raise to, or zeros if it may not."""
-    seat = table.player
-    all_in, full = (
-        table.bet[seat] + table.stack[seat],
-        max(table.raised, table.min_bet[table.round]),
-    )
+    seat, full = table.player, max(table.raised, table.min_bet[table.round])
     # Some rooms let a round's first bet reopen the betting, however short it is.
     reopened = table.price - table.bet[seat] >= (table.raised if table.lenient else full)
-    if (
-        min(all_in, rivals_reach(table, seat)) <= table.price
-        or table.raises == table.cap
-        or (table.acted >> seat & 1 and not reopened)
-    ):
-        return 0, 0
-    least = min(table.price + full, all_in)
+    # No `or` here: the processor cannot predict these, and together they are seldom true.
+    closed = (
+        (min(table.bet[seat] + table.stack[seat], rivals_reach(table, seat)) <= table.price)
+        | (table.raises == table.cap)
+        | (table.acted >> seat & 1 & (not reopened))
+    )
+    return (0, 0) if closed else raise_bounds(table)
+
+
+def raise_bounds(table: Table) -> tuple[int, int]:
+    """The same, for a seat that is known to be free to raise."""
+    all_in = table.bet[table.player] + table.stack[table.player]
+    least = min(table.price + max(table.raised, table.min_bet[table.round]), all_in)
     return least, least if table.limit else all_in
 
 

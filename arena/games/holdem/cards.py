@@ -83,3 +83,12 @@ def strength(hand: int) -> int:
         return _value(TRIPS, thrice, _highest(once ^ thrice, 2))
     pairs = _highest(twice, 2)
     return _value(COUNT[pairs], pairs, _highest(once ^ pairs, 5 - 2 * COUNT[pairs]))
+
+
+def class_of(hand: int) -> int:
+    """Most hands have two pairs at most, and need no ranking."""
+    c, d, h, s = in_suit(hand, 0), in_suit(hand, 1), in_suit(hand, 2), in_suit(hand, 3)
+    flush = int(max(COUNT[c], COUNT[d], COUNT[h], COUNT[s]) >= 5)
+    if flush | int(BEST_STRAIGHT[c | d | h | s]) | (c & d & (h | s)) | (h & s & (c | d)):
+        return strength(hand) >> CLASS_SHIFT
+    return min(TWO_PAIR, COUNT[(c & d) | (h & s) | ((c | d) & (h | s))])

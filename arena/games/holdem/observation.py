@@ -1,13 +1,14 @@
 """What a seat sees, as numbers for a network. The manual's page on hold'em lists the parts."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from arena.games.compiled.rules import Table
 from arena.games.holdem import betting, cards
 from arena.games.holdem.cards import BEST_STRAIGHT, COMPLETING, COUNT, TOP, in_suit, ranks_of
-from arena.games.holdem.table import FOLDED, LAPS, board, hole
+from arena.games.holdem.table import LAPS, board, board_cards, hole, hole_cards
 
 # Where each part starts.
 HIGH, LOW, SUITED, POCKET_PAIR, BOARD = 0, 13, 26, 27, 28
@@ -19,7 +20,6 @@ POSITION = 120
 # And within the part of each seat:
 LIVE, STACK, BET, STAKE, TURNS = range(5)
 SEAT_LENGTH = TURNS + LAPS * len(betting.ROUNDS)
-CALLED = -1.0
 _USUAL_STACK = 100  # big blinds
 
 
@@ -33,57 +33,52 @@ def part_of(seats: int, place: int) -> int:
 
 
 def observe(table: Table, seat: int, obs: np.ndarray) -> None:
-    own, shared = hole(table, seat), board(table)
-    _note_cards(own, shared, obs)
+    _note_hole(hole_cards(table, seat), obs)
     if table.round:
+        own, shared = hole(table, seat), board(table)
+        _note_board(own, shared, board_cards(table), obs)
         _note_made_hand(own, shared, betting.board_size(table), obs)
         _note_draws(own, shared, table.round, obs)
     _note_chips(table, seat, obs)
-    for move in range(max(0, table.moves - len(table.log_seat)), table.moves):
-        at = move % len(table.log_seat)
-        if table.log_amount[at] != FOLDED:
-            part = part_of(table.seats, _place(table, seat, table.log_seat[at]))
-            noted = math.sqrt(table.log_size[at]) if table.log_amount[at] else CALLED
-            obs[part + TURNS + table.log_turn[at]] += noted
+    for at in range(min(table.moves, len(table.log_seat))):  # in any order
+        part = part_of(table.seats, _place(table, seat, table.log_seat[at]))
+        obs[part + TURNS + table.log_turn[at]] += table.log_size[at]
 
 
 def _place(table: Table, seat: int, other: int) -> int:
-    return other - seat + (table.seats if other < seat else 0)
+    return other - seat + table.seats * (other < seat)
 
 
-def _note_cards(own: int, shared: int, obs: np.ndarray) -> None:
+def _note_hole(own: Sequence[int], obs: np.ndarray) -> None:
+    high, low = max(own[0], own[1]), min(own[0], own[1])
+    obs[HIGH + (high >> 2)] = obs[LOW + (low >> 2)] = 1
+    obs[SUITED], obs[POCKET_PAIR] = high & 3 == low & 3, high >> 2 == low >> 2
+
+
+def _note_board(own: int, shared: int, cards_on_board: Sequence[int], obs: np.ndarray) -> None:
     """The suits are put in order of the seat's own cards, and then of the board's."""
-    ranks = ranks_of(own)
-    obs[HIGH + TOP[ranks]] = 1
-    obs[LOW + TOP[ranks & -ranks]] = 1
-    obs[POCKET_PAIR] = COUNT[ranks] == 1
-    for suit in range(4):
-        if COUNT[in_suit(own, suit)] == 2:
-            obs[SUITED] = 1
-        if in_suit(shared, suit):
-            key, order = _suit_key(own, shared, suit), 0
-            for other in range(4):
-                order += _suit_key(own, shared, other) > key
-            _mark(in_suit(shared, suit), BOARD + 13 * order, obs)
-
-
-def _mark(ranks: int, start: int, obs: np.ndarray) -> None:
-    for _ in range(COUNT[ranks]):
-        obs[start + TOP[ranks & -ranks]] = 1
-        ranks &= ranks - 1
+    keys = (
+        _suit_key(own, shared, 0),
+        _suit_key(own, shared, 1),
+        _suit_key(own, shared, 2),
+        _suit_key(own, shared, 3),
+    )
+    for card in cards_on_board:
+        key = _suit_key(own, shared, card & 3)
+        order = (keys[0] > key) + (keys[1] > key) + (keys[2] > key) + (keys[3] > key)
+        obs[BOARD + 13 * order + (card >> 2)] = 1
 
 
 def _suit_key(own: int, shared: int, suit: int) -> int:
     return in_suit(own, suit) << 15 | in_suit(shared, suit) << 2 | suit
 
 
-def _note_made_hand(own: int, shared: int, board_cards: int, obs: np.ndarray) -> None:
-    made = cards.strength(own | shared) >> cards.CLASS_SHIFT
-    boards = cards.strength(shared) >> cards.CLASS_SHIFT
+def _note_made_hand(own: int, shared: int, board_size: int, obs: np.ndarray) -> None:
+    made, boards = cards.class_of(own | shared), cards.class_of(shared)
     obs[CLASS + made] = 1
     obs[BEATS_BOARD] = made > boards
-    if COUNT[ranks_of(shared)] < board_cards:
-        obs[BOARD_PAIRS + min(boards, cards.TRIPS) - cards.PAIR] = 1
+    repeats = COUNT[ranks_of(shared)] < board_size
+    obs[BOARD_PAIRS + (boards > cards.PAIR) + (boards > cards.TWO_PAIR)] = repeats
     mine, theirs = ranks_of(own), ranks_of(shared)
     paired = mine if COUNT[mine] == 1 else mine & theirs
     if paired:  # an overpair, top pair, second pair, or lower
@@ -93,24 +88,22 @@ def _note_made_hand(own: int, shared: int, board_cards: int, obs: np.ndarray) ->
 
 
 def _note_draws(own: int, shared: int, round_: int, obs: np.ndarray) -> None:
-    most = 0
+    """Arithmetic in place of `if`: the processor cannot predict the cards."""
+    most = draws = backdoors = 0
+    height = 0.0
     for suit in range(4):
         mine, theirs = in_suit(own, suit), in_suit(shared, suit)
-        most = max(most, COUNT[theirs])
-        missing = 5 - COUNT[mine | theirs]
-        if mine and missing <= betting.RIVER - round_:
-            if missing > 0:
-                obs[FLUSH_DRAW if missing == 1 else BACKDOOR] = 1
-            higher = COUNT[(cards.ALL_RANKS & ~theirs) >> TOP[mine] + 1]
-            obs[FLUSH_HEIGHT] = max(obs[FLUSH_HEIGHT], 1 / (1 + higher))
-    if most > 1:
-        obs[BOARD_SUITED + min(most, 4) - 2] = 1
+        most, missing = max(most, COUNT[theirs]), 5 - COUNT[mine | theirs]
+        alive = (mine > 0) & (missing <= betting.RIVER - round_)
+        draws, backdoors = draws | alive & (missing == 1), backdoors | alive & (missing == 2)
+        height = max(height, alive / (1 + COUNT[(cards.ALL_RANKS & ~theirs) >> TOP[mine] + 1]))
+    obs[FLUSH_DRAW], obs[BACKDOOR], obs[FLUSH_HEIGHT] = draws, backdoors, height
+    obs[BOARD_SUITED + (most > 2) + (most > 3)] = most > 1
     ranks, theirs = ranks_of(own | shared), ranks_of(shared)
-    if cards.LONGEST_RUN[theirs] > 2:
-        obs[BOARD_RUN + (cards.LONGEST_RUN[theirs] > 3)] = 1
+    obs[BOARD_RUN + (cards.LONGEST_RUN[theirs] > 3)] = cards.LONGEST_RUN[theirs] > 2
     outs = COUNT[COMPLETING[ranks] & ~COMPLETING[theirs]]
-    if outs and round_ < betting.RIVER and not BEST_STRAIGHT[ranks]:
-        obs[STRAIGHT_DRAW + (outs > 1)] = 1
+    drawing = (outs > 0) & (round_ < betting.RIVER) & (BEST_STRAIGHT[ranks] == 0)
+    obs[STRAIGHT_DRAW + (outs > 1)] = drawing
 
 
 def _note_chips(table: Table, seat: int, obs: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """A table of a game: the deck, the menu of actions, and the log, around the betting engine."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +30,7 @@ def layout(seats: int) -> np.dtype:
             *((name, np.int32) for name in ("fractions", "big_blind", "moves")),
             ("bought", np.int32, room),  # the stack before the hand
             ("log_amount", np.int32, log),
-            ("log_size", np.float32, log),  # a raise as a share of the pot
+            ("log_size", np.float32, log),  # a raise's root share of the pot, or -1 for a call
             ("log_seat", np.int8, log),
             ("log_turn", np.int8, log),  # LAPS * round + the seat's turns before it in that round
             ("turn", np.int8, room),  # the seat's next
@@ -101,7 +102,7 @@ def play(table: Table, action: int) -> int:
     if action == CALL:
         betting.call(table)
         return 0
-    least, most = betting.raise_range(table)
+    least, most = betting.raise_bounds(table)
     amount = amount_of(table, action, least, most)
     betting.raise_to(table, amount)
     return amount
@@ -116,7 +117,8 @@ def act(table: Table, action: int, chance: Chance, rewards: np.ndarray) -> None:
         table.moves += 1
         price, pot = table.price, _pot_after_call(table)
         table.log_amount[at] = play(table, action)
-        table.log_size[at] = (table.log_amount[at] - price) / pot
+        amount = table.log_amount[at]
+        table.log_size[at] = math.sqrt(max(0, amount - price) / pot) - (amount == 0)
     else:
         table.player = OVER
     if table.player == OVER:

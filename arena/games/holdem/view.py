@@ -6,7 +6,7 @@ import numpy as np
 
 from arena.games.compiled.rules import Table
 from arena.games.holdem import betting
-from arena.games.holdem.cards import CLASS_SHIFT, CLASSES, NAMES, bit_of, strength
+from arena.games.holdem.cards import CLASSES, NAMES, bit_of, class_of
 from arena.games.holdem.table import (
     FIRST_RAISE,
     FOLDED,
@@ -26,7 +26,7 @@ def view(table: Table, seat: int) -> dict[str, Any]:
         "seat": seat,
         "cards": [NAMES[card] for card in own],
         "board": [NAMES[card] for card in shared],
-        "hand": CLASSES[strength(sum(map(bit_of, own + shared))) >> CLASS_SHIFT],
+        "hand": CLASSES[class_of(sum(map(bit_of, own + shared)))],
         "round": betting.ROUNDS[table.round],
         "button": seats[-1],
         "pot": int(table.pot),

@@ -5,9 +5,7 @@ from numba import njit
 from pokerkit import StandardHighHand
 
 from arena.games.holdem.bots import equity
-from arena.games.holdem.cards import CLASS_SHIFT, NAMES, bit_of, strength
-
-BITS = np.array([bit_of(card) for card in range(52)])
+from arena.games.holdem.cards import BITS, CLASS_SHIFT, NAMES, bit_of, class_of, strength
 
 
 def hand(text):
@@ -35,6 +33,7 @@ def test_seven_card_hands_rank_as_in_pokerkit():
     theirs = [StandardHighHand.from_game(cards).entry.index for cards in spelled]
     ours = strengths(BITS[np.array(hands)].sum(axis=1))
     assert len(set(ours >> CLASS_SHIFT)) == 9
+    assert [class_of(int(BITS[cards].sum())) for cards in hands] == (ours >> CLASS_SHIFT).tolist()
     assert (
         np.unique(ours, return_inverse=True)[1] == np.unique(theirs, return_inverse=True)[1]
     ).all()
