@@ -20,6 +20,7 @@ _HOMES = {
     "PythonGame": "games.python.game",
     "PythonTable": "games.python.table",
     "Settings": "core.settings",
+    "ask": "play.advice",
     "check_game": "envs.contract",
     "draw": "games.compiled.chance",
     "evaluate": "tournament.evaluation",
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     from arena.interop.pettingzoo import to_pettingzoo as to_pettingzoo
     from arena.interop.rlcard import from_rlcard_agent as from_rlcard_agent
     from arena.interop.rlcard import to_rlcard_agent as to_rlcard_agent
+    from arena.play.advice import ask as ask
     from arena.plugins import register as register
     from arena.selfplay.exploiter import exploit as exploit
     from arena.selfplay.oracle import Oracle as Oracle

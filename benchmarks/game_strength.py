@@ -60,12 +60,14 @@ def main() -> None:
     parser.add_argument("games", nargs="*", help=f"from {', '.join(CASES)}")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--time", help="in place of each game's own budget")
+    parser.add_argument("--keep", help="a folder in which to keep the runs")
     options = parser.parse_args()
     describe_machine("torch", "numba")
     for game in options.games or CASES:
         budget, judge = options.time or CASES[game][0], CASES[game][1]
         for seed in range(options.seeds):
-            with tempfile.TemporaryDirectory() as out:
+            with tempfile.TemporaryDirectory() as scratch:
+                out = f"{options.keep or scratch}/{game}-{seed}"
                 flags = "--time", budget, "--seed", str(seed), "--out", out
                 peak = max(watched_training(game, *flags))
                 print(f"{game}, {budget}, seed {seed}")

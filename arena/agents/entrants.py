@@ -8,7 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from arena.agents.agent_file import FILE_NAME, read_agent
-from arena.core.errors import ArenaError, unknown
+from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
+from arena.core.errors import ArenaError, Ungamed, unknown
 from arena.core.files import user_path
 from arena.core.literals import parse_name
 from arena.core.policy import Policy, check_seatable
@@ -46,6 +47,11 @@ def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
     return check_seatable(_find(entrant, found), found.spec if found else None)
 
 
+def built_in_names(game: Game) -> list[str]:
+    """Those that can play this game, with any registered policies."""
+    return [*POLICIES.names(), *game.bots(), *[PRETRAINED] * has_pretrained(game.spec)]
+
+
 def is_built_in(policy: Policy, game: Game) -> bool:
     """Whether its name finds it again, with no file and nothing registered."""
     named = {RANDOM.name: RANDOM, **game.bots()}.get(policy.name.partition("(")[0])
@@ -63,6 +69,8 @@ def _find(entrant: Entrant, game: Game | None) -> Policy:
     elif isinstance(entrant, str) and entrant.endswith(")") and entrant.partition("(")[0] in bots:
         name, options = parse_name(entrant)
         policy = bots[name].with_options(options)
+    elif game and entrant == PRETRAINED:
+        policy = read_agent(pretrained_file(game.spec))
     else:
         policy = read_agent(_agent_path(entrant, game))
     policy.name = os.fspath(entrant)
@@ -80,10 +88,10 @@ def _agent_path(entrant: str | os.PathLike[str], game: Game | None) -> Path:
             f"The folder {path} holds no {FILE_NAME}. Name a run folder or an agent file; a run "
             "that stopped before it saved an agent goes on with `arena resume`."
         )
-    if game is None and entrant in ("rule", "mcts"):
-        raise ArenaError(f"Each game has its own bots. Name one: load({entrant!r}, game=...).")
+    if game is None and entrant in ("rule", "mcts", PRETRAINED):
+        raise Ungamed(f"Each game has its own {entrant}. Name one: load({entrant!r}, game=...).")
     nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")]
-    choices = [*POLICIES.names(), *(game.bots() if game else ())]
+    choices = built_in_names(game) if game else POLICIES.names()
     choices += [other.removesuffix(os.sep + FILE_NAME) for other in sorted(nearby)[:20]]
     hint = "An entrant is a run folder, an agent file or a built-in name."
     raise unknown("entrant", os.fspath(entrant), choices, hint)

@@ -32,8 +32,12 @@ class Moments:
         within = (1 - share) * self.variance + share * rows.var(axis=0, dtype=float)
         return Moments(count, self.mean + share * shift, within + share * (1 - share) * shift**2)
 
+    @property
+    def deviation(self) -> np.ndarray:
+        return np.sqrt(np.maximum(self.variance, _LEAST_VARIANCE))
+
     def standardise(self, rows: np.ndarray) -> np.ndarray:
-        return (rows - self.mean) / np.sqrt(np.maximum(self.variance, _LEAST_VARIANCE))
+        return (rows - self.mean) / self.deviation
 
 
 class LinearPolicy(StoredPolicy):

@@ -41,7 +41,7 @@ class Mixture(StoredPolicy):
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
-        return self._equivalent.probabilities(obs, legal, player)
+        return self.equivalent.probabilities(obs, legal, player)
 
     def actor(self, tables: int, seats: int) -> "MixtureActor":
         return MixtureActor(self, np.zeros((tables, seats), np.int64))
@@ -60,7 +60,7 @@ class Mixture(StoredPolicy):
         return cls("agent", spec, members, weights.astype(float))
 
     @cached_property
-    def _equivalent(self) -> TablePolicy:
+    def equivalent(self) -> TablePolicy:
         reason = f"the observations of {self.spec.name} forget history"
         try:
             tree = find_game(self._rules or self.spec.name).tree()

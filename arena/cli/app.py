@@ -1,5 +1,6 @@
 """The `arena` command."""
 
+import io
 import sys
 import warnings
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import arena
-from arena.cli import hands, judging, listing, training
+from arena.cli import agent_files, hands, judging, listing, playing, training
 from arena.cli.options import load_plugins
 from arena.core.errors import ArenaError, Notice
 
@@ -28,6 +29,10 @@ for command in (
     training.resume,
     judging.tournament,
     judging.exploit,
+    playing.play,
+    playing.ask,
+    agent_files.show,
+    agent_files.export,
     hands.replay,
 ):
     app.command(context_settings={"allow_extra_args": command is training.train})(command)
@@ -51,6 +56,9 @@ def _before_any_command(
 
 
 def main() -> None:
+    for text in (sys.stdin, sys.stdout):  # a suit's sign or a stray byte must not end a game
+        if isinstance(text, io.TextIOWrapper):
+            text.reconfigure(errors="replace")
     with warnings.catch_warnings():
         usual = warnings.showwarning
 

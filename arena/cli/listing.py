@@ -1,14 +1,12 @@
 """`arena games` and `arena agents`."""
 
 import inspect
-import json
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from arena.cli.options import Plugins, aside, load_plugins
-from arena.cli.output import print_table
+from arena.cli.output import assignments, print_table
 from arena.core.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -75,16 +73,18 @@ def _print_library(name: str) -> None:
 
 
 def _print_game(game: "Game") -> None:
+    from arena.agents.entrants import built_in_names
+
     spec = game.spec
     teams = f", on the sides {list(spec.teams)}" if spec.sides < spec.seats else ""
     shape = " x ".join(map(str, spec.obs_shape))
     print(f"  Seats: {spec.seats}{teams}.")
     print(f"  Observation: {shape} values; {spec.observation}".removesuffix("; ") + ".")
     print(f"  Actions: {', '.join(spec.actions) if spec.names_actions else len(spec.actions)}.")
-    print(f"  Entrants: {', '.join(['random', *game.bots()])}.")
+    print(f"  Entrants: {', '.join(built_in_names(game))}.")
     print(f"  Default learner: {spec.learner}.")
     for learner, tuned in spec.tuned.items():
-        print(f"  Defaults for {learner}: {_assignments(tuned)}")
+        print(f"  Defaults for {learner}: {assignments(tuned)}")
 
 
 def _print_entry(name: str, thing: Any, settings: "type[Settings]", prefix: str) -> None:
@@ -92,17 +92,9 @@ def _print_entry(name: str, thing: Any, settings: "type[Settings]", prefix: str)
     print(f"{name}: {summary}".rstrip())
     rows = (
         (
-            prefix + key if field.is_required() else _assignments({prefix + key: field.default}),
+            prefix + key if field.is_required() else assignments({prefix + key: field.default}),
             field.description or "",
         )
         for key, field in settings.model_fields.items()
     )
     print_table(rows, "<<", indent="  ")
-
-
-def _assignments(values: Mapping[str, Any]) -> str:
-    """As they would be typed."""
-    spelled = (json.dumps(value, separators=(",", ":"), default=str) for value in values.values())
-    return " ".join(
-        f"{key}={text}".replace('"', "") for key, text in zip(values, spelled, strict=True)
-    )

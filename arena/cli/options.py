@@ -24,6 +24,14 @@ def count_option(help: str) -> typer.models.OptionInfo:
     return typer.Option(parser=_count, metavar="N", help=help)
 
 
+def flag(name: str, help: str) -> typer.models.OptionInfo:
+    return typer.Option(name, help=help)
+
+
+def text_option(metavar: str, help: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar=metavar, help=help)
+
+
 def aside() -> contextlib.AbstractContextManager[object]:
     """Standard output is for the result, so whatever games and plugins print goes elsewhere."""
     return contextlib.redirect_stdout(sys.stderr)
@@ -36,6 +44,8 @@ def load_plugins(paths: list[Path] | None) -> None:
 
 
 Game = Annotated[str, typer.Argument(help="A game, such as 'leduc(players=3)' or rlcard:uno.")]
+ENTRANT = "A run folder, an agent file, pretrained, random, or a bot such as rule."
+Entrant = Annotated[str, typer.Argument(help=ENTRANT)]
 Seed = Annotated[int, typer.Option(metavar="S", help="Fixes the deals and every random choice.")]
 Workers = Annotated[
     int | None,

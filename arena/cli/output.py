@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 
@@ -17,3 +17,11 @@ def print_table(rows: Iterable[Sequence[str]], align: str, indent: str = "") -> 
     for row in rows:
         cells = zip(row, align, widths, strict=True)
         print(indent + "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip())
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    """As they would be typed."""
+    spelled = (json.dumps(value, separators=(",", ":"), default=str) for value in values.values())
+    return " ".join(
+        f"{key}={text}".replace('"', "") for key, text in zip(values, spelled, strict=True)
+    )

@@ -5,7 +5,8 @@ import numbers
 import os
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
@@ -33,12 +34,27 @@ class Unregistered(ArenaError):
     """A sound file needs code that the caller has not supplied."""
 
 
+class Ungamed(ArenaError):
+    """A name that stands for another entrant in each game came without a game."""
+
+
 class GameFailed(ArenaError):
     """A game's own code raised an error, or its worker died or hung."""
 
 
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=3)
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports of an extra's packages."""
+    try:
+        yield
+    except ImportError as error:
+        raise ArenaError(
+            f"{purpose} needs an extra ({error}). Install it: pip install 'arena-rl[{extra}]'."
+        ) from error
 
 
 def described(error: BaseException) -> str:

@@ -45,6 +45,8 @@ class GameSpec:
     """In a game that has one. Tournaments then show big blinds per 100 hands too."""
     sized: bool = field(default=False, compare=False)
     """Whether its moves have sizes, so that `step` takes exact amounts."""
+    open_moves: bool = field(default=False, compare=False)
+    """Whether every seat sees each move as it is made. If not, a person is not told them."""
     zero_sum: bool = True
     rules_version: int = 1
     layout: str = ""

@@ -1,7 +1,7 @@
 """Many tables of one game, played in step."""
 
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
@@ -19,6 +19,7 @@ from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
 from arena.envs.workers.tables import MAX_WORKERS, TIMEOUT, WorkerTables
 from arena.games.catalog import find_game
+from arena.games.compiled.tables import CompiledTables
 from arena.games.game import Game, SizedTables, Tables
 
 MAX_TABLES = 2**20
@@ -120,6 +121,14 @@ class Env:
         """What a seat may know about its table, in the game's own terms."""
         seat = whole_number("seat", seat, 0, self.spec.seats - 1)
         return self._engine.view(self._in_play(table), seat)
+
+    def ending(self, table: int, seat: int) -> dict[str, Any]:
+        """At an idle table, that seat's view of the game that was last played there."""
+        return self._engine.view(table, seat)
+
+    def arrange(self, fields: Mapping[str, Any]) -> Step:
+        """In a compiled game without workers: set these fields of the tables."""
+        return self._show(cast(CompiledTables, self._engine).arrange(fields))
 
     def observe(self, table: int) -> np.ndarray:
         """[seats, *obs_shape]: what each seat observes, whether or not it is to act."""

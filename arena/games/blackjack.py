@@ -15,6 +15,7 @@ from arena.games.tree import NoTree, Tree
 ACTIONS = ("stand", "hit", "double", "split")
 STAND, HIT, DOUBLE, SPLIT = range(4)
 ACE, TEN = 1, 10
+NAMES = " A23456789T"
 MAX_HANDS = 4
 NATURAL_PAYS = 1.5
 _LOWEST, _DEALER_STANDS, _BEST = 4, 17, 21
@@ -32,6 +33,7 @@ LAYOUT = np.dtype(
         ("up", np.int16),
         ("dealer", np.int16),  # the final total. It is played at the deal, so a replay keeps it.
         ("dealer_natural", np.int16),
+        ("dealer_card", np.int8, _DEALER_STANDS),  # those after the up card
         ("hands", np.int16),
         ("hand", np.int16),  # the one in play
         ("size", np.int16, MAX_HANDS),
@@ -75,7 +77,7 @@ def deal(table: Table, chance: Chance) -> None:
     hard, has_ace, cards = int(table.up), table.up == ACE, 1
     total, soft = counted(hard, has_ace)
     while total < _DEALER_STANDS + (soft and table.hits_soft_17 > 0):
-        card = next_card(table, chance)
+        table.dealer_card[cards - 1] = card = next_card(table, chance)
         hard, has_ace, cards = hard + card, has_ace or card == ACE, cards + 1
         total, soft = counted(hard, has_ace)
     table.dealer, table.dealer_natural = total, total == _BEST and cards == 2
@@ -192,17 +194,21 @@ def _hits(blank: Table, total: int, soft: bool, up: int) -> bool:
 
 
 def view(table: Table, seat: int) -> dict[str, Any]:
-    names, hands = " A23456789T", range(table.hands)
-    total, soft = total_of(table, table.hand)
-    return {
-        "hands": [[names[card] for card in table.card[hand, : table.size[hand]]] for hand in hands],
+    hands = range(table.hands)
+    total, soft = total_of(table, min(table.hand, hands[-1]))
+    seen = {
+        "hands": [[NAMES[card] for card in table.card[hand, : table.size[hand]]] for hand in hands],
         "bets": table.bet[hands].tolist(),
         "playing": int(table.hand),
         "total": int(total),
         "soft": bool(soft),
-        "dealer": names[table.up],
+        "dealer": NAMES[table.up],
         "dealer_has_natural": bool(table.dealer_natural),
     }
+    if table.player == OVER:
+        draws = not has_natural(table) and any(total_of(table, hand)[0] <= _BEST for hand in hands)
+        seen["shown"] = [NAMES[card] for card in table.dealer_card[: None if draws else 1] if card]
+    return seen
 
 
 class Blackjack(CompiledGame):
@@ -223,6 +229,7 @@ def blackjack(
         obs_shape=(LENGTH,),
         payoff_range=(-2 * MAX_HANDS, 2 * MAX_HANDS),
         payoff_unit="bets",
+        open_moves=True,
         zero_sum=False,
         tables=8192,
         learner="mmd",

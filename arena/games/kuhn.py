@@ -83,14 +83,22 @@ def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) 
     weights[BET if obs[best] or (facing_bet and obs[best - 1]) else PASS] = 1
 
 
+def ranks_for(seats: int) -> str:
+    return "3456789TJQK"[-seats - 1 :]
+
+
 def view(table: Table, seat: int) -> dict[str, Any]:
-    ranks = "3456789TJQK"[-seats_at(table) - 1 :]
-    return {
+    ranks = ranks_for(seats_at(table))
+    seen = {
         "seat": seat,
         "card": ranks[table.card[seat]],
         "pot": seats_at(table) + int(table.bets),
         "history": [ACTIONS[action] for action in table.history[: table.moves]],
     }
+    if table.player == OVER and table.bets != 1:
+        cards = zip(table.card, table.bet, strict=True)
+        seen["shown"] = [ranks[card] if bet or not table.bets else None for card, bet in cards]
+    return seen
 
 
 def kuhn(
@@ -104,6 +112,7 @@ def kuhn(
         obs_shape=(6 * players - 1,),
         payoff_range=(-2, 2 * (players - 1)),
         payoff_unit="chips",
+        open_moves=True,
         tables=4096,
         tuned={
             "nfsp": {"games": 10_000_000, "agent.reward_scale": 8, "train.threads": 1},

@@ -141,11 +141,14 @@ def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) 
         weights[CALL if strong or playable or not legal[FOLD] else FOLD] = 1
 
 
+def deck_for(seats: int) -> list[str]:
+    return [rank + suit for rank in "3456789TJQK"[-seats - 1 :] for suit in "hs"]
+
+
 def view(table: Table, seat: int) -> dict[str, Any]:
     seats = seats_at(table)
-    ranks = "3456789TJQK"[-seats - 1 :]
-    cards = [ranks[card // 2] + "hs"[card % 2] for card in table.card]
-    return {
+    cards = [deck_for(seats)[card] for card in table.card]
+    seen = {
         "seat": seat,
         "card": cards[seat],
         "board": cards[seats] if table.round else None,
@@ -159,6 +162,9 @@ def view(table: Table, seat: int) -> dict[str, Any]:
             for round_ in range(table.round + 1)
         ],
     }
+    if table.player == OVER and table.live > 1:
+        seen["shown"] = [None if table.folded[other] else cards[other] for other in range(seats)]
+    return seen
 
 
 def leduc(
@@ -172,6 +178,7 @@ def leduc(
         obs_shape=(players + 2 * deck_size(players) + 4 * round_length(players),),
         payoff_range=(-MAX_STAKE, MAX_STAKE * (players - 1)),
         payoff_unit="chips",
+        open_moves=True,
         tables=16_384,
         tuned={
             "nfsp": {"games": 50_000_000, "train.threads": 1},

@@ -113,6 +113,7 @@ def view(table: Table, seat: int) -> dict[str, Any]:
         "seat": seat,
         "dice": (table.face[seat] + 1).tolist(),
         "bids": [names[action] for action in np.flatnonzero(table.bid)],
+        **({"shown": (table.face + 1).tolist()} if table.player == OVER else {}),
     }
 
 
@@ -128,6 +129,7 @@ def liars_dice(
         actions=actions,
         obs_shape=(SEATS + dice * sides + len(actions),),
         payoff_range=(-1, 1),
+        open_moves=True,
         tables=4096,
         learner="mmd",
         tuned=_TUNED,

@@ -78,7 +78,7 @@ def _spend_budget(
             training.evaluate()
             write_table(folder.metrics, training.metrics)
         if int(training.progress * train.snapshots) > int(before * train.snapshots):
-            training.scheme.snapshot().save(folder.snapshot(training.games))
+            training.agent().save(folder.snapshot(training.games))
         bar.update()
         if training.seconds - saved >= train.checkpoint_seconds and training.progress < 1:
             _save(training, folder)
@@ -92,7 +92,7 @@ def _spend_budget(
 
 def _save(training: Training, folder: RunFolder) -> None:
     write_checkpoint(training, folder)
-    training.scheme.snapshot().save(folder.agent)
+    training.agent().save(folder.agent)
     for name, rows in training.scheme.tables().items():
         write_table(folder.scheme_table(name), rows, ())
 

@@ -185,7 +185,7 @@ def _finish(training: Training, folder: RunFolder, progress: bool) -> Run:
     loop.run(training, folder, progress)
     if remark := training.scheme.remark():
         notify(remark)
-    policy = training.scheme.snapshot()
+    policy = training.agent()
     policy.name = str(folder.path)
     return Run(policy, folder.path, training.metrics)
 

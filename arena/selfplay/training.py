@@ -1,10 +1,12 @@
 """A run's moving parts: its scheme, its judge, and the record so far."""
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from arena.agents.agent_file import StoredPolicy
 from arena.agents.learners import Learner
 from arena.core.errors import Diverged
 from arena.core.policy import Policy
@@ -42,6 +44,19 @@ class Training:
         """The share of the budget that is spent."""
         budget = self.config.budget
         return min(1.0, max(getattr(self, budget.unit) / budget.amount, self.scheme.progress))
+
+    def agent(self) -> StoredPolicy:
+        """The agent so far, which says how it was trained."""
+        config, agent = self.config, copy.copy(self.scheme.snapshot())
+        run = config.model_dump(mode="json", include={"agent", "selfplay", "seed", "budget"}) | {
+            "opponents": [opponent.name for opponent in config.opponents],
+            "games": self.games,
+            "steps": self.steps,
+            "settings": config.settings,
+            "versions": config.versions,
+        }
+        agent.origin = agent.origin | {"run": run}
+        return agent
 
     def advance(self) -> None:
         """One lesson."""

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from arena.agents.agent_file import SNAPSHOTS, StoredPolicy
-from arena.agents.entrants import Entrant, load
+from arena.agents.entrants import Entrant, built_in_names, load
 from arena.agents.snapshots import as_given
 from arena.core.archive import digest
 from arena.core.errors import ArenaError, GameFailed, described
@@ -118,7 +118,7 @@ def _expanded(
     entrant: Entrant, game: Game, snapshots: bool
 ) -> Iterator[tuple[Entrant, str | None, int | None]]:
     files: list[Path] = []
-    named = isinstance(entrant, str) and entrant in ("random", *game.bots())
+    named = isinstance(entrant, str) and entrant in built_in_names(game)
     if snapshots and isinstance(entrant, str | os.PathLike) and not named:
         files = sorted((user_path(entrant) / SNAPSHOTS).glob("*.safetensors"))
         files = [file for file in files if file.stem.isdecimal()]

@@ -39,11 +39,11 @@ def compile_rules(rules: Rules, layout: np.dtype) -> Loops:
     ) -> None:
         chance = chances[0]
         for at in which:
-            tables[at] = blank[0]
             progress[at].game, progress[at].moves = games[at], 0
-            if games[at] == IDLE:
+            if games[at] == IDLE:  # its last game stays on the table, to be viewed
                 tables[at].player = OVER
             else:
+                tables[at] = blank[0]
                 chance.stream = stream_of(key, games[at])
                 deal(tables[at], chance)
                 progress[at].stream = chance.stream

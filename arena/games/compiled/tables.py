@@ -1,5 +1,6 @@
 """A batch of tables of a compiled game."""
 
+from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ class CompiledTables:
     def __init__(self, game: "CompiledGame", tables: int, seed: int) -> None:
         self._game = game
         self._key = np.uint64(subseed(seed, "chance"))
-        self._tables: np.ndarray = np.zeros(tables, game.blank.dtype)
+        self._tables: np.ndarray = np.repeat(game.blank, tables)
         self._progress = np.zeros(tables, PROGRESS)
         self._chance = np.zeros(1, CHANCE)
 
@@ -55,6 +56,12 @@ class CompiledTables:
     def records(self, tables: np.ndarray) -> np.ndarray:
         """A copy of these tables, hidden cards and all."""
         return self._tables.take(tables)
+
+    def arrange(self, fields: Mapping[str, Any]) -> Step:
+        """Overwrite these fields of every table, as with cards that were not left to chance."""
+        for name, value in fields.items():
+            self._tables[name] = value
+        return self._show(*self._no_outcome())
 
     def native(self, tables: np.ndarray) -> list[Any]:
         raise ArenaError(

@@ -83,6 +83,7 @@ class Holdem(CompiledGame):
             payoff_range=(-max(at_risk), sum(at_risk) - min(at_risk)),
             payoff_unit="chips",
             big_blind=big,
+            open_moves=True,
             tables=1024,
             games_a_second=30_000,
             learner="mmd",

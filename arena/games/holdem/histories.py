@@ -1,12 +1,13 @@
 """Writing the hands that a game played as PHH."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
 import numpy as np
 import tomli_w
+from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError, notify
 from arena.core.files import replacing, user_path
@@ -35,53 +36,70 @@ class HandWriter:
         payoffs: np.ndarray,
     ) -> None:
         """By game: its number, the name in each seat, its actions, and what each seat won."""
-        tables = self._game.open(len(deals), self._seed)
-        tables.deal(deals)
-        finished = payoffs.astype(int) + self._game.stakes["stacks"]
-        stakes, decks = self._stakes(), tables.records(np.arange(len(deals)))["deck"].tolist()
-        for deck, names, moves, stacks in zip(
-            decks, players, actions, finished.tolist(), strict=True
-        ):
+        decks = decks_of(self._game, self._seed, deals)
+        for played in zip(decks, players, actions, payoffs, strict=True):
             self._written += 1
-            hand = stakes | {
-                "actions": list(self._actions(deck, moves)),
-                "hand": self._written,
-                "players": list(names),
-                "finishing_stacks": stacks,
-            }
-            self._file.write(tomli_w.dumps({str(self._written): hand}, indent=0) + "\n")
+            self._file.write(in_list(written(self._game, self._written, *played)))
 
-    def _stakes(self) -> dict[str, Any]:
-        stakes = self._game.stakes
-        small, big = stakes["min_bets"]
-        limit = {"variant": "FT", "small_bet": small, "big_bet": big, "_raise_cap": stakes["cap"]}
-        return (limit if stakes["cap"] else {"variant": "NT", "min_bet": small}) | {
-            "ante_trimming_status": not stakes["dead_antes"],
-            "antes": stakes["antes"],
-            "blinds_or_straddles": stakes["blinds"],
-            "starting_stacks": stakes["stacks"],
-        }
 
-    def _actions(self, deck: list[int], moves: Sequence[int]) -> Iterator[str]:
-        table = betting.plain_table(self._game.start | {"deck": deck})
-        for seat in range(table.seats):
-            yield f"d dh p{seat + 1} {_spelled(hole_cards(table, seat))}"
-        betting.post(table)
-        dealt = aggressor = 0
-        for move in moves if table.player != OVER else ():
-            seat, amount = table.player, play(table, move)
-            yield f"p{seat + 1} " + {FOLDED: "f", 0: "cc"}.get(amount, f"cbr {amount}")
-            aggressor = seat if amount > 0 else aggressor
-            if table.player != OVER and dealt < betting.board_size(table):
-                yield f"d db {_spelled(board_cards(table)[dealt:])}"
-                dealt, aggressor = betting.board_size(table), 0
-        if table.live & (table.live - 1):
-            for seat in (*range(aggressor, table.seats), *range(aggressor)):
-                if table.live >> seat & 1:
-                    yield f"p{seat + 1} sm {_spelled(hole_cards(table, seat))}"
-            for start, end in (0, 3), (3, 4), (4, 5):
-                if start >= dealt:
-                    yield f"d db {_spelled(board_cards(table)[start:end])}"
+def decks_of(game: Holdem, seed: int, deals: np.ndarray) -> list[list[int]]:
+    tables = game.open(len(deals), seed)
+    tables.deal(deals)
+    return tables.records(np.arange(len(deals)))["deck"].tolist()
+
+
+def written(
+    game: Holdem,
+    number: int,
+    deck: list[int],
+    players: Sequence[str],
+    moves: Sequence[int],
+    payoffs: ArrayLike,
+    hidden: Container[int] = (),
+) -> dict[str, Any]:
+    """A hand's fields. The cards of the `hidden` seats are written as unknown."""
+    stakes = game.stakes
+    small, big = stakes["min_bets"]
+    limit = {"variant": "FT", "small_bet": small, "big_bet": big, "_raise_cap": stakes["cap"]}
+    return (limit if stakes["cap"] else {"variant": "NT", "min_bet": small}) | {
+        "ante_trimming_status": not stakes["dead_antes"],
+        "antes": stakes["antes"],
+        "blinds_or_straddles": stakes["blinds"],
+        "starting_stacks": stakes["stacks"],
+        "actions": list(_actions(game, deck, moves, hidden)),
+        "hand": number,
+        "players": list(players),
+        "finishing_stacks": (np.asarray(payoffs, int) + stakes["stacks"]).tolist(),
+    }
+
+
+def in_list(hand: dict[str, Any]) -> str:
+    """As a part of a .phhs file."""
+    return tomli_w.dumps({str(hand["hand"]): hand}, indent=0) + "\n"
+
+
+def _actions(
+    game: Holdem, deck: list[int], moves: Sequence[int], hidden: Container[int]
+) -> Iterator[str]:
+    table = betting.plain_table(game.start | {"deck": deck})
+    for seat in range(table.seats):
+        yield f"d dh p{seat + 1} {'????' if seat in hidden else _spelled(hole_cards(table, seat))}"
+    betting.post(table)
+    dealt = aggressor = 0
+    for move in moves if table.player != OVER else ():
+        seat, amount = table.player, play(table, move)
+        yield f"p{seat + 1} " + {FOLDED: "f", 0: "cc"}.get(amount, f"cbr {amount}")
+        aggressor = seat if amount > 0 else aggressor
+        if table.player != OVER and dealt < betting.board_size(table):
+            yield f"d db {_spelled(board_cards(table)[dealt:])}"
+            dealt, aggressor = betting.board_size(table), 0
+    if table.live & (table.live - 1):
+        for seat in (*range(aggressor, table.seats), *range(aggressor)):
+            if table.live >> seat & 1:
+                yield f"p{seat + 1} sm {_spelled(hole_cards(table, seat))}"
+        for start, end in (0, 3), (3, 4), (4, 5):
+            if start >= dealt:
+                yield f"d db {_spelled(board_cards(table)[start:end])}"
 
 
 @contextmanager

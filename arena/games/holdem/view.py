@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.step import OVER
 from arena.games.compiled.rules import Table
 from arena.games.holdem import betting
 from arena.games.holdem.cards import CLASSES, NAMES, bit_of, class_of
@@ -21,12 +22,10 @@ from arena.games.holdem.table import (
 
 def view(table: Table, seat: int) -> dict[str, Any]:
     seats = range(table.seats)
-    own, shared = list(map(int, hole_cards(table, seat))), list(map(int, board_cards(table)))
-    return {
+    seen = {
         "seat": seat,
-        "cards": [NAMES[card] for card in own],
-        "board": [NAMES[card] for card in shared],
-        "hand": CLASSES[class_of(sum(map(bit_of, own + shared)))],
+        **_holding(table, seat),
+        "board": [NAMES[card] for card in board_cards(table)],
         "round": betting.ROUNDS[table.round],
         "button": seats[-1],
         "pot": int(table.pot),
@@ -38,6 +37,17 @@ def view(table: Table, seat: int) -> dict[str, Any]:
         "raise_range": list(map(int, amounts(table))) if seat == table.player else [0, 0],
         "history": [_move(table, move) for move in range(table.moves)[-len(table.log_seat) :]],
     }
+    if table.player == OVER:
+        seen["won"] = table.won[seats].tolist()
+        if table.live & (table.live - 1):
+            seen["shown"] = [_holding(table, s) if table.live >> s & 1 else None for s in seats]
+    return seen
+
+
+def _holding(table: Table, seat: int) -> dict[str, Any]:
+    own, shared = list(map(int, hole_cards(table, seat))), list(map(int, board_cards(table)))
+    made = CLASSES[class_of(sum(map(bit_of, own + shared)))]
+    return {"cards": [NAMES[card] for card in own], "hand": made}
 
 
 def _menu(table: Table) -> dict[int, int]:

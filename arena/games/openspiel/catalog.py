@@ -161,4 +161,5 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
         or kind.dynamics == _Type.Dynamics.SIMULTANEOUS
     )
     rivals = kind.utility in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM)
+    spec = dataclasses.replace(spec, open_moves=not hidden or spec.layout in TWINS)
     return with_settings(spec, traits, seconds_a_move, hidden and rivals)

@@ -6,7 +6,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from arena.core.errors import ArenaError, described
+from arena.core.errors import ArenaError, described, needing_extra
 from arena.core.spec import GameSpec
 from arena.games.pettingzoo.spaces import Seating
 from arena.games.pettingzoo.table import ParallelTable, TurnBasedTable
@@ -17,13 +17,8 @@ _UNBOUNDED = (-float("inf"), float("inf"))  # PettingZoo states no bounds
 
 
 def import_pettingzoo() -> ModuleType:
-    try:
+    with needing_extra("pettingzoo", "PettingZoo"):
         import pettingzoo
-    except ImportError as error:
-        raise ArenaError(
-            "This needs arena's pettingzoo extra. Install it with: "
-            "pip install 'arena-rl[pettingzoo]'"
-        ) from error
     return pettingzoo
 
 

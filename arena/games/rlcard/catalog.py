@@ -189,6 +189,7 @@ def load(text: str) -> PythonGame:
         name=f"rlcard:{format_name(name, dict(options))}",
         obs_shows_seat=False,
         seats_alike=True,  # RLCard does not tell an agent its seat
+        open_moves=True,
         observation="RLCard's own, which forgets history",
         **entry.described(options),
     )

@@ -69,8 +69,12 @@ class RLCardTable(PythonTable):
         return self._legal
 
     def view(self, seat: int) -> dict[str, Any]:
-        raw = self.native().state["raw_obs"] if seat == self.player else None
-        return (plain(raw) if isinstance(raw, dict) else {}) | super().view(seat)
+        view = super().view(seat)
+        if seat != self.player:
+            return view
+        state, moves = self.native()
+        raw = plain(state["raw_obs"]) if isinstance(state["raw_obs"], dict) else {}
+        return raw | view | {"legal_names": [str(plain(moves[at])) for at in view["legal"]]}
 
     def native(self) -> Decision:
         state = self._env.get_state(self.player)

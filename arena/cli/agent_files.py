@@ -1,0 +1,96 @@
+"""`arena show` and `arena export`."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import arena
+from arena.cli.options import Entrant, Json, Plugins, aside, flag, load_plugins, text_option
+from arena.cli.output import assignments, print_json, print_table
+from arena.core.errors import Ungamed
+
+if TYPE_CHECKING:
+    from arena.agents.summary import Summary
+
+GameOption = Annotated[
+    str | None, typer.Option("--game", metavar="GAME", help="For a name, such as pretrained.")
+]
+
+
+def show(
+    entrant: Entrant,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="The chart's .png, .svg or .pdf file.")
+    ] = None,
+    chart: Annotated[bool, flag("--chart", "Draw its strategy, to FILE or strategy.png.")] = False,
+    game: GameOption = None,
+    as_json: Json = False,
+    plugin: Plugins = None,
+) -> None:
+    """What an agent holds, and how it was trained."""
+    from arena.agents.summary import summarise
+
+    if file and not chart:
+        raise arena.ArenaError(
+            f"Unexpected argument {file!r}. A game follows --game, and a picture's file --chart."
+        )
+    load_plugins(plugin)
+    with aside():
+        policy = _load(entrant, game)
+        summary = summarise(policy)
+        if chart:
+            from arena.play.charts import draw_chart
+
+            drawn = draw_chart(policy, file or "strategy.png", game)
+            summary = dataclasses.replace(summary, chart=str(drawn))
+    print_json(summary) if as_json else _print_summary(summary)
+
+
+def export(
+    entrant: Entrant,
+    onnx: Annotated[str, text_option("FILE", "The .onnx file to write.")],
+    game: GameOption = None,
+    plugin: Plugins = None,
+) -> None:
+    """Write an agent as an ONNX graph, to run without arena."""
+    from arena.interop.onnx import export_onnx
+
+    load_plugins(plugin)
+    with aside():
+        layout = export_onnx(_load(entrant, game), onnx)
+    print(f"Wrote {onnx}")
+    print_table(layout.items(), "<<", indent="  ")
+
+
+def _load(entrant: str, game: str | None) -> "arena.Policy":
+    try:
+        return arena.load(entrant, game)
+    except Ungamed:
+        raise arena.ArenaError(
+            f"Each game has its own {entrant}. Name one, as in --game leduc."
+        ) from None
+
+
+def _print_summary(summary: "Summary") -> None:
+    rows = {
+        "Entrant": summary.entrant,
+        "Game": summary.game or "any",
+        "Holds": summary.holds,
+        "File": summary.file and f"{summary.file} ({summary.bytes:,} bytes)",
+        "Chart": summary.chart,
+        "Learner": summary.learner,
+    }
+    if run := summary.run:
+        rows |= {
+            "Self-play": run.selfplay,
+            "Opponents": ", ".join(run.opponents),
+            "Trained for": f"{run.games:,} games, {run.steps:,} steps",
+            "Budget": f"{run.budget.amount:,.10g} {run.budget.unit}",
+            "Seed": str(run.seed),
+            "Versions": assignments(run.versions),
+        }
+    print_table(((name, str(value)) for name, value in rows.items() if value), "<<")
+    if summary.settings:
+        print("Settings")
+        print("\n".join(f"  {assignments({key: it})}" for key, it in summary.settings.items()))

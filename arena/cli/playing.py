@@ -1,0 +1,90 @@
+"""`arena play` and `arena ask`."""
+
+import sys
+import threading
+import webbrowser
+from contextlib import closing
+from functools import partial
+from typing import Annotated, TextIO
+
+import typer
+
+import arena
+from arena.cli.options import (
+    Entrant,
+    Game,
+    Json,
+    Plugins,
+    aside,
+    count_option,
+    flag,
+    load_plugins,
+    text_option,
+)
+from arena.cli.output import print_json
+from arena.core.errors import whole_number
+
+
+def play(
+    game: Game,
+    entrants: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ENTRANT...", help="The other players. The first gives hints."),
+    ] = None,
+    web: Annotated[bool, flag("--web", "Play in the browser.")] = False,
+    watch: Annotated[bool, flag("--watch", "Let the entrants play each other.")] = False,
+    seat: Annotated[int | None, text_option("N", "Keep this seat, counted from 0.")] = None,
+    games: Annotated[int | None, count_option("In the terminal: stop after so many.")] = None,
+    seed: Annotated[int | None, text_option("S", "Fixes the deals and the agents' luck.")] = None,
+    port: Annotated[int | None, text_option("P", "With --web. By default 8000, if free.")] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Play against agents, in the terminal or the browser."""
+    if web and games is not None:
+        raise arena.ArenaError("In the browser you stop when you like. Leave out --games.")
+    if port is not None and not web:
+        raise arena.ArenaError("--port is for the browser. Add --web, or leave it out.")
+    if games is not None:
+        whole_number("games", games, 1, 10**15)
+    load_plugins(plugin)
+    screen = sys.stdout
+    with aside():
+        from arena.play.company import Company
+
+        company = Company(game, entrants or (), seat, watch)
+        if web:
+            from arena.play.web.server import serve
+
+            return serve(company, seed, port, partial(_invite, screen))
+        from arena.play.sitting import Sitting
+        from arena.play.terminal import Terminal
+
+        with closing(Sitting(company, seed)) as sitting:
+            Terminal(sitting, screen).run(games)
+
+
+def ask(
+    game: Game,
+    entrant: Entrant,
+    hand: Annotated[str, text_option("CARDS", "Of the seat to act: AsKd, K, or dice.")] = "",
+    board: Annotated[str, text_option("CARDS", "2c7d9h; or blackjack's up card.")] = "",
+    history: Annotated[str, text_option("MOVES", "Every move so far: 'raise 6, call'.")] = "",
+    as_json: Json = False,
+    plugin: Plugins = None,
+) -> None:
+    """What an entrant would do in a situation."""
+    from arena.play.terminal import bars
+
+    load_plugins(plugin)
+    with aside():
+        advice = arena.ask(game, entrant, hand, board, history)
+    if as_json:
+        return print_json(advice)
+    lines = [*advice.situation, "", f"{advice.entrant} would play:", *bars(advice.moves)]
+    print("\n".join(lines))
+
+
+def _invite(screen: TextIO, address: str) -> None:
+    print(f"The table is at {address} until you press Ctrl-C.", file=screen, flush=True)
+    if screen.isatty():
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

@@ -1,0 +1,147 @@
+"""An agent as an ONNX graph, which gives the same probabilities without arena."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.agents.agent_file import StoredPolicy
+from arena.agents.features import feature_count
+from arena.agents.linear import Moments
+from arena.agents.mixture import Mixture
+from arena.core.errors import ArenaError, needing_extra
+from arena.core.files import replacing, user_path
+from arena.core.policy import Policy
+from arena.core.spec import GameSpec
+from arena.core.version import __version__
+
+with needing_extra("onnx", "Exporting to ONNX"):
+    from onnx import TensorProto, checker, helper, numpy_helper
+
+FORMAT_VERSION = 1
+_OPSET, _IR_VERSION = 17, 8
+_FLOAT, _DOUBLE = TensorProto.FLOAT, TensorProto.DOUBLE
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def __call__(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        """Add a node. An input is the name of a value, or a constant."""
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        output = output or f"{operator.lower()}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: Any) -> str:
+        array = np.asarray(value, np.float32 if isinstance(value, float) else None)
+        self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
+        return self.constants[-1].name
+
+
+def export_onnx(policy: Policy, file: str | os.PathLike[str]) -> dict[str, str]:
+    """Returns the type and shape of each input and output, by name."""
+    path = user_path(file)
+    if path.suffix.lower() != ".onnx":
+        raise ArenaError(f"An ONNX graph goes to a file that ends in .onnx, not {path}.")
+    if not isinstance(policy, StoredPolicy) or policy.runs_code:
+        raise ArenaError(
+            f"{policy.name} is code, which a graph cannot hold. Export an agent that one of "
+            "arena's own learners trained."
+        )
+    stored = policy.equivalent if isinstance(policy, Mixture) else policy
+    spec, graph, contents = policy.spec, _Graph(), stored.contents()
+    choices: list[str | int] = ["batch", len(spec.actions)]
+    inputs = [
+        helper.make_tensor_value_info("obs", _FLOAT, ["batch", *spec.obs_shape]),
+        helper.make_tensor_value_info("legal", TensorProto.BOOL, choices),
+    ]
+    rows = graph("Flatten", "obs")
+    if feature_count(spec) > np.prod(spec.obs_shape):
+        inputs.append(helper.make_tensor_value_info("player", TensorProto.INT64, ["batch"]))
+        seat = graph("Gather", np.eye(spec.seats, dtype=np.float32), "player")
+        rows = graph("Concat", rows, seat, axis=1)
+    if stored.kind == "table":
+        chances = _looked_up(graph, rows, contents)
+    else:
+        outputs = (_network if stored.kind == "network" else _linear)(graph, rows, contents)
+        chances = _chosen(graph, outputs, contents)
+    graph("Where", "legal", chances, 0.0, output="probabilities")
+    output = helper.make_tensor_value_info("probabilities", _FLOAT, choices)
+    _write(path, spec, helper.make_graph(graph.nodes, "agent", inputs, [output], graph.constants))
+    return {each.name: helper.printable_type(each.type) for each in (*inputs, output)}
+
+
+def _network(graph: _Graph, rows: str, contents: dict[str, Any]) -> str:
+    weights, architecture = contents["weights"], contents["architecture"]
+    pairs = iter(zip(*[iter(weights.values())] * 2, strict=True))  # each layer's weight and bias
+    for _ in architecture["hidden"]:
+        rows = graph("Gemm", rows, *next(pairs), transB=1)
+        if architecture["layer_norm"]:
+            rows = graph("LayerNormalization", rows, *next(pairs))
+        rows = _activated(graph, rows, architecture["activation"])
+    head = next(pairs)
+    if contents["dueling"]:  # what it adds to all actions alike changes no choice
+        head = tuple(part[1:] for part in head)
+    return graph("Gemm", rows, *head, transB=1)
+
+
+def _activated(graph: _Graph, rows: str, activation: str) -> str:
+    if activation == "gelu":
+        gate = graph("Add", graph("Erf", graph("Mul", rows, 0.5**0.5)), 1.0)
+        return graph("Mul", graph("Mul", rows, 0.5), gate)
+    if activation == "leaky_relu":
+        return graph("LeakyRelu", rows, alpha=0.1)
+    return graph({"relu": "Relu", "tanh": "Tanh"}[activation], rows)
+
+
+def _linear(graph: _Graph, rows: str, contents: dict[str, Any]) -> str:
+    moments = Moments(**contents["moments"])
+    centred = graph("Sub", graph("Cast", rows, to=_DOUBLE), moments.mean.astype(float))
+    scaled = (contents["weights"] / moments.deviation).T
+    return graph("Cast", graph("MatMul", centred, scaled), to=_FLOAT)
+
+
+def _chosen(graph: _Graph, outputs: str, contents: dict[str, Any]) -> str:
+    temperature, exploration = float(contents["temperature"]), contents.get("exploration", 0)
+    masked = graph("Where", "legal", graph("Div", outputs, temperature or 1.0), -np.inf)
+    chances = graph("Softmax" if temperature else "Hardmax", masked, axis=1)
+    if not exploration:
+        return chances
+    even = graph(
+        "Div", float(exploration), graph("ReduceSum", graph("Cast", "legal", to=_FLOAT), [1])
+    )
+    return graph("Add", graph("Mul", chances, 1.0 - exploration), even)
+
+
+def _looked_up(graph: _Graph, rows: str, contents: dict[str, Any]) -> str:
+    """The table's nearest row. A situation that it does not list gets zeros."""
+    known = np.hstack([contents["inputs"], contents["legal"]]).astype(np.float32)
+    asked = graph("Concat", rows, graph("Cast", "legal", to=_FLOAT), axis=1)
+    keys = graph("Identity", known)
+    wide = (graph("Cast", each, to=_DOUBLE) for each in (asked, keys))
+    closeness = graph("Gemm", *wide, -0.5 * (known.astype(float) ** 2).sum(axis=1), transB=1)
+    nearest = graph("ArgMax", closeness, axis=1, keepdims=0)
+    gap = graph("ReduceL1", graph("Sub", graph("Gather", keys, nearest), asked), axes=[1])
+    chances = graph("Gather", contents["probabilities"].astype(np.float32), nearest)
+    return graph("Where", graph("Equal", gap, 0.0), chances, 0.0)
+
+
+def _write(path: Path, spec: GameSpec, graph: Any) -> None:
+    model = helper.make_model(
+        graph,
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="arena",
+        producer_version=__version__,
+    )
+    facts = {"format": "arena onnx", "version": FORMAT_VERSION, "game": spec.name}
+    facts |= {"rules_version": spec.rules_version, "actions": json.dumps(spec.actions)}
+    helper.set_model_props(model, {key: str(value) for key, value in facts.items()})
+    checker.check_model(model)
+    with replacing(path) as draft:
+        draft.write_bytes(model.SerializeToString())

@@ -1,0 +1,122 @@
+"""What an agent would do."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from arena.agents.entrants import Entrant, load
+from arena.agents.mixture import Mixture
+from arena.core import policy as policies
+from arena.core.errors import ArenaError
+from arena.core.policy import Policy
+from arena.core.sampling import in_proportion
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.play.dialects import dialect_of
+from arena.play.dialects.plain import Situation
+from arena.play.moves import tidied
+from arena.play.table import Decision, Table, own_decisions
+
+MAX_LENGTH = 10_000
+"""Of each part of a situation, in characters."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    action: int
+    name: str
+    label: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Advice:
+    game: str
+    entrant: str
+    seat: int
+    probabilities: dict[str, float]
+    """By the name of each legal action."""
+    moves: list[Choice]
+    situation: list[str]
+    """As that seat sees it, in lines of text."""
+
+
+def ask(
+    game: str | Game,
+    entrant: Entrant,
+    hand: Any = "",
+    board: Any = "",
+    history: Any = "",
+) -> Advice:
+    """How an entrant plays the seat that is to act after `history`, if that seat holds `hand`."""
+    found = find_game(game)
+    dialect = dialect_of(found)
+    said = (tidied(text) for text in dialect.separator.split(_text("history", history, ";")))
+    cards = (tidied(_text(*part, " ")) for part in (("hand", hand), ("board", board)))
+    situation = Situation(next(cards), next(cards), tuple(filter(None, said)))
+    with closing(Table(found, dialect)) as table:
+        dialect.stage(table, situation)
+    policy, decision = load(entrant, found), table.decision
+    moves = choices(policy, table.decisions, found.spec.actions)
+    names = [
+        f"Seat {seat}" + " (to act)" * (seat == decision.seat and found.spec.seats > 1)
+        for seat in range(found.spec.seats)
+    ]
+    return Advice(
+        *(found.spec.name, policy.name, decision.seat),
+        {move.name: move.probability for move in moves},
+        moves,
+        dialect.describe(dialect.scene({decision.seat: decision.view}), names),
+    )
+
+
+def choices(policy: Policy, decisions: Sequence[Decision], names: Sequence[str]) -> list[Choice]:
+    """For the last of a game's decisions. An action without a name goes by its label."""
+    chances = probabilities(policy, decisions)
+    named, moves = not names[-1].isdecimal(), decisions[-1].moves
+    apart = len({move.label for move in moves}) == len(moves)
+    return [
+        Choice(
+            move.action,
+            names[move.action] if named or not apart else move.label,
+            move.label,
+            float(chances[move.action]),
+        )
+        for move in moves
+    ]
+
+
+def probabilities(policy: Policy, decisions: Sequence[Decision]) -> np.ndarray:
+    """In the last of a game's decisions.
+
+    A mixture's member counts by its chance of making the seat's earlier moves. An amount that is
+    off the menu says nothing about the member.
+    """
+    own = own_decisions(decisions) if isinstance(policy, Mixture) else decisions[-1:]
+    obs, legal = np.array([each.obs for each in own]), np.array([each.legal for each in own])
+    seats = np.array([each.seat for each in own])
+    if not isinstance(policy, Mixture):
+        return policies.ask(policy, obs, legal, seats)[0]
+    members = np.array(
+        [policies.ask(member, obs, legal, seats) for member in policy.members], float
+    )
+    reach = policy.weights[seats[0]].astype(float)
+    for at, decision in enumerate(own[:-1]):
+        if decision.made and decision.made.action < legal.shape[1]:
+            reach *= members[:, at, decision.made.action]
+            reach /= reach.sum() or 1
+    return in_proportion((reach @ members[:, -1])[None], legal[-1:])[0]
+
+
+def _text(part: str, given: Any, separator: str) -> str:
+    """From text, a number, or a list of either."""
+    items = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    if not all(isinstance(item, str | int | np.integer) for item in items):
+        raise ArenaError(f"The {part} is text or a list of texts, not {given!r:.60}.")
+    text = separator.join(map(str, items))
+    if len(text) > MAX_LENGTH:
+        raise ArenaError(f"The {part} is longer than the limit of {MAX_LENGTH:,} characters.")
+    return text

@@ -1,0 +1,24 @@
+"""How people speak of each game. A game without a dialect of its own gets the plain one."""
+
+import pkgutil
+
+from arena.games.compiled.game import CompiledGame
+from arena.games.game import Game
+from arena.play.dialects.plain import Dialect
+
+_DIALECTS = {
+    "kuhn": "small_poker:Kuhn",
+    "leduc": "small_poker:Leduc",
+    "nolimit-holdem": "holdem:Holdem",
+    "limit-holdem": "holdem:Holdem",
+    "blackjack": "blackjack:Blackjack",
+    "liars-dice": "liars_dice:LiarsDice",
+}
+
+
+def dialect_of(game: Game) -> Dialect:
+    name = game.spec.name.partition("(")[0]
+    ours = isinstance(game, CompiledGame) and (game.view.__module__ or "").startswith("arena.")
+    if ours and name in _DIALECTS:
+        return pkgutil.resolve_name(f"{__name__}.{_DIALECTS[name]}")(game)
+    return Dialect(game)

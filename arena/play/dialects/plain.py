@@ -1,0 +1,129 @@
+"""The dialect of any game: its own text, and its own names for moves."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arena.core.errors import ArenaError, IllegalAction
+from arena.games.game import Game
+from arena.play.moves import Move, find_move, listed
+from arena.play.table import Decision, Table, View
+
+Scene = dict[str, Any]
+"""What is on the table, as plain values. The browser gets it, so it holds nothing hidden."""
+
+_UNSPOKEN = ("obs", "legal", "legal_names", "legal_actions", "actions")
+_DEALS_COMPARED = 32
+_MOST_NUMBERS = 1000
+_MARKS = ".XO#@%&+*"
+
+
+class Situation(NamedTuple):
+    hand: str = ""
+    board: str = ""
+    history: tuple[str, ...] = ()
+
+
+class Panel(NamedTuple):
+    """A part of a strategy chart. A cell is the mean over its situations, and may have none."""
+
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    cells: Sequence[Sequence[Sequence[Situation]]]
+    captions: Sequence[Sequence[str]] = ()
+
+
+class Dialect:
+    drawing = "plain"
+    """The name of its script in the browser's page."""
+    noun = "game"
+    open_choices = False
+    """Whether a seat's choice of moves gives away nothing hidden."""
+    asks_forced = True
+    """Whether a person is asked for the only legal move."""
+    separator = re.compile(r"[,;\n](?![^(\[]*[)\]])")
+    """Between the moves of a history."""
+
+    def __init__(self, game: Game) -> None:
+        self.game, self.spec = game, game.spec
+
+    def moves(self, view: View, legal: list[int]) -> list[Move]:
+        names = [self.spec.actions[action] for action in legal]
+        labels = view.get("legal_names") or names
+        return [
+            Move(action, str(label).strip() or name, () if name.isdecimal() else (name.lower(),))
+            for action, label, name in zip(legal, labels, names, strict=True)
+        ]
+
+    def read(self, text: str, decision: Decision) -> Move:
+        if move := find_move(text, decision.moves):
+            return move
+        raise IllegalAction(f"{text!r:.40} is not a move here. Choose {listed(decision.moves)}.")
+
+    def amounts(self, decision: Decision) -> dict[str, Any] | None:
+        """Where a person may name one: the `least` and the `most`."""
+        return None
+
+    def scene(self, views: Mapping[int, View]) -> Scene:
+        """From the views of the seats that may be seen. The first is the one that matters most."""
+        view = next(iter(views.values()))
+        facts = {key: value for key, value in view.items() if key not in _UNSPOKEN}
+        if self.spec.open_moves and "observation" in facts:
+            facts.pop("information_state", None)  # which would only list the moves
+        if facts or "obs" not in view:
+            lines = [_fact(key, value, len(facts)) for key, value in facts.items()]
+            return {"text": "\n".join(lines)}
+        silent = self.spec.name.startswith("rlcard:") and not view["legal"]  # to a waiting seat
+        return {"text": "" if silent else _numbers(np.asarray(view["obs"]))}
+
+    def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
+        """For a terminal."""
+        return scene["text"].splitlines()
+
+    def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
+        """What a move brought about, such as a new card. Without `before`, what the deal did."""
+        return []
+
+    def stage(self, table: Table, situation: Situation) -> None:
+        """Bring the table to that decision, or say why no game can come to it."""
+        if situation.hand or situation.board:
+            raise ArenaError(
+                f"A situation of {self.spec.name} has no hand or board, only a history of moves. "
+                "Cards can be named in arena's own games, such as leduc and nolimit-holdem."
+            )
+        seen = set()
+        for deal in range(_DEALS_COMPARED):
+            table.deal(deal)
+            table.follow(situation.history)
+            seen.add(b"".join(each.obs.tobytes() for each in table.decisions))
+            if len(seen) > 1:
+                raise ArenaError(
+                    f"Chance has a part in {self.spec.name}, so moves alone do not describe a "
+                    "situation. Type `hint` in `arena play`, or call policy.probabilities."
+                )
+
+    def chart(self, table: Table) -> list[Panel]:
+        raise ArenaError(
+            f"{self.spec.name} has no strategy chart. There is one for each of arena's own games."
+        )
+
+
+def _fact(key: str, value: Any, facts: int) -> str:
+    if isinstance(value, list) and all(isinstance(item, str | int) for item in value):
+        value = " ".join(map(str, value))
+    text = (value if isinstance(value, str) else json.dumps(value, default=str)).strip("\n")
+    name, gap = str(key).replace("_", " "), "\n" if "\n" in text else " "
+    return text if facts == 1 and key == "observation" else f"{name}:{gap}{text}"
+
+
+def _numbers(obs: np.ndarray) -> str:
+    """A board with a plane for each kind of piece is drawn. The first plane's are X."""
+    planes = obs.ndim == 3 and obs.shape[2] < len(_MARKS) and np.isin(obs, (0, 1)).all()
+    if planes and obs.sum(axis=2).max() <= 1:
+        pieces = obs.astype(int) @ np.arange(1, obs.shape[2] + 1)
+        return "\n".join(" ".join(_MARKS[piece] for piece in row) for row in pieces)
+    return np.array2string(obs, 80, precision=3, suppress_small=True, threshold=_MOST_NUMBERS)

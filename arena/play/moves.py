@@ -1,0 +1,49 @@
+"""Moves as people name them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena.core.errors import IllegalAction
+
+_LISTED = 12  # more choices than this would bury the message
+
+
+@dataclass(frozen=True)
+class Move:
+    action: int
+    """Its number in the game. An amount that is off the menu counts on from the last action."""
+    label: str
+    """What it means here and now: `raise to 12`."""
+    words: tuple[str, ...] = ()
+    """What else a person may type for it, in lower case."""
+    key: str = ""
+    """In the browser."""
+    amount: int = 0
+
+
+def tidied(text: str) -> str:
+    """Without the spaces, wide letters and invisible marks that come with pasted text."""
+    letters = unicodedata.normalize("NFKC", text)
+    return " ".join("".join(c for c in letters if unicodedata.category(c) != "Cf").split())
+
+
+def find_move(text: str, moves: Sequence[Move]) -> Move | None:
+    """By label, synonym or number. A label wins, so `#3` is for where `3` is one."""
+    if exact := [move for move in moves if move.label == text]:
+        return exact[0]
+    lower = text.lower()
+    alike = [move for move in moves if lower == tidied(move.label).lower() or lower in move.words]
+    if len(alike) > 1:
+        raise IllegalAction(f"{text!r} could mean {listed(alike)}. Type one of them exactly.")
+    if not alike and re.fullmatch(r"#?[0-9]{1,9}", text):
+        alike = [move for move in moves if move.action == int(text.lstrip("#"))]
+    return alike[0] if alike else None
+
+
+def listed(moves: Sequence[Move]) -> str:
+    labels = [move.label for move in moves[:_LISTED]]
+    if len(moves) > _LISTED:
+        labels.append(f"{len(moves) - _LISTED:,} more")
+    return " or ".join(filter(None, (", ".join(labels[:-1]), labels[-1])))

@@ -1,0 +1,106 @@
+"""One table, at which each move is made by name and remembered."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from arena.core.errors import ArenaError, IllegalAction
+from arena.core.policy import Turn
+from arena.core.step import IDLE
+from arena.envs.env import make
+from arena.games.game import Game
+from arena.play.moves import Move, tidied
+
+if TYPE_CHECKING:
+    from arena.play.dialects.plain import Dialect
+
+View = dict[str, Any]
+
+
+@dataclass
+class Decision:
+    seat: int
+    obs: np.ndarray
+    legal: np.ndarray
+    view: View
+    moves: list[Move]
+    made: Move | None = None
+
+
+class Table:
+    def __init__(self, game: Game, dialect: "Dialect", seed: int = 0) -> None:
+        self.spec, self.dialect = game.spec, dialect
+        self._env = make(game, 1, seed)
+
+    @property
+    def over(self) -> bool:
+        return bool(self._step.player[0] == IDLE)
+
+    @property
+    def decision(self) -> Decision:
+        """The one that is to be made."""
+        return self.decisions[-1]
+
+    def deal(self, number: int) -> None:
+        self._step = self._env.reset([number])
+        self.decisions: list[Decision] = []
+        self.payoffs = np.zeros(self.spec.seats)
+        self._pose()
+
+    def arrange(self, fields: Mapping[str, Any]) -> None:
+        """Set fields of a compiled game's table, such as its cards."""
+        self._step = self._env.arrange(fields)
+        self.decisions.pop()
+        self._pose()
+
+    def view(self, seat: int) -> View:
+        if self.over:
+            return self._env.ending(0, seat)
+        return self.decision.view if seat == self.decision.seat else self._env.view(0, seat)
+
+    def turn(self) -> Turn:
+        """The decision, as an actor is asked."""
+        step, first = self._step, len(own_decisions(self.decisions)) == 1
+        place = np.zeros(1, np.int64)
+        return Turn(
+            self._env, step.obs, step.legal, step.player, place, step.game, np.array([first])
+        )
+
+    def read(self, text: str) -> Move:
+        return self.dialect.read(tidied(text), self.decision)
+
+    def play(self, move: Move) -> None:
+        self._step = self._env.step([move.action], [move.amount] if self.spec.sized else None)
+        self.decision.made = move
+        self.payoffs += self._step.rewards[0]
+        if not self.over:
+            self._pose()
+
+    def follow(self, history: Sequence[str]) -> None:
+        """Make these moves, which must leave a decision to be made."""
+        for count, text in enumerate(history, 1):
+            try:
+                self.play(self.read(text))
+            except IllegalAction as error:
+                raise ArenaError(f"Move {count} of the history is impossible. {error}") from None
+            if self.over:
+                raise ArenaError(
+                    f"Move {count} of the history, {text!r:.40}, leaves nobody a decision: the "
+                    f"{self.dialect.noun} is over. End the history before it."
+                )
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _pose(self) -> None:
+        seat, legal = int(self._step.player[0]), self._step.legal[0]
+        view = self._env.view(0, seat)
+        moves = self.dialect.moves(view, np.flatnonzero(legal).tolist())
+        self.decisions.append(Decision(seat, self._step.obs[0], legal, view, moves))
+
+
+def own_decisions(decisions: Sequence[Decision]) -> list[Decision]:
+    """The last one, after the earlier ones of the same seat."""
+    return [decision for decision in decisions if decision.seat == decisions[-1].seat]

@@ -1,0 +1,192 @@
+"""A table in the terminal."""
+
+import contextlib
+import math
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, TextIO
+
+from rich.console import Console
+from rich.highlighter import RegexHighlighter
+from rich.theme import Theme
+
+from arena.core.errors import ArenaError, IllegalAction
+from arena.play.advice import Choice
+from arena.play.moves import tidied
+from arena.play.sitting import Frame, Sitting, tidy_number
+
+WATCHED_GAMES = 10
+_PAUSE = 0.6  # seconds for a watcher to read a move
+_UNASKED_GAMES = 10  # in a row, before the person gets a chance to leave
+_BAR = 20
+_QUITS = ("quit", "exit", "q")
+_HELP = """\
+Type a move by its name or its number. Where you may name an amount, `raise 12` raises to 12.
+  hint   what {adviser} would do in your place (also ?)
+  show   the table again
+  score  the score so far
+  quit   leave the table"""
+
+
+class _Colours(RegexHighlighter):
+    highlights: ClassVar = [
+        r"(?P<red>\w+[♥♦])",
+        r"(?P<bold>\w+[♣♠])",
+        r"(?P<dim>\?\?|^──.*)",
+        r"(?P<cyan>(?<=\[)\d+(?=\] \S))",
+    ]
+
+
+class _Leaving(Exception):
+    pass
+
+
+class Terminal:
+    def __init__(self, sitting: Sitting, screen: TextIO) -> None:
+        self._sitting, self._company, self._screen = sitting, sitting.company, screen
+        self._console = Console(
+            file=screen,
+            markup=False,
+            emoji=False,
+            soft_wrap=True,
+            highlighter=_Colours(),
+            theme=Theme({"red": "bold red"}),
+        )
+        self._attended = screen.isatty()
+
+    def run(self, games: int | None = None) -> None:
+        """Until so many are played, or the person leaves."""
+        sitting, company = self._sitting, self._company
+        most = games or (WATCHED_GAMES if company.watching else math.inf)
+        advice = "" if company.watching else " Type a move, or hint, help or quit."
+        self._print(f"{company.spec.name}, seed {sitting.seed}.{advice}")
+        unasked = 0
+        with contextlib.suppress(_Leaving, KeyboardInterrupt):
+            while True:
+                unasked = 0 if self._game() else unasked + 1
+                if sitting.games >= most:
+                    break
+                if unasked % _UNASKED_GAMES == 0 < unasked and not company.watching:
+                    self._input(
+                        "You have had no move to make. Press Enter to go on, or type quit: "
+                    )
+                sitting.deal()
+        self._print("", f"Final score {self._score()}")
+
+    def _game(self) -> bool:
+        """Whether the person had a say in it."""
+        sitting, record, asked = self._sitting, self._sitting.record, False
+        where = f", you in seat {record.seat}" * (len(record.names) > 1)
+        title = f"{self._company.dialect.noun.capitalize()} {record.number}"
+        self._print("", f"── {title}{'' if self._company.watching else where} ".ljust(60, "─"))
+        self._tell(record.frames[0])
+        while True:
+            for frame in sitting.others_moves():
+                self._tell(frame)
+            if sitting.table.over:
+                break
+            asked = True
+            self._tell(self._persons_move())
+        results = zip(record.names, record.frames[-1].payoffs or (), strict=True)
+        self._print(f"Result: {_signed(results)}.", f"Score {self._score()}")
+        return asked
+
+    def _tell(self, frame: Frame) -> None:
+        self._print(*frame.lines)
+        first, plain = frame is self._sitting.record.frames[0], "text" in frame.scene
+        if (plain and frame.payoffs) or (self._company.watching and (first or plain)):
+            self._show(frame)
+        if self._company.watching and self._attended:
+            time.sleep(_PAUSE)
+
+    def _show(self, frame: Frame) -> None:
+        if lines := self._company.dialect.describe(frame.scene, self._sitting.record.names):
+            self._print("", *(f"    {line}" for line in lines), "")
+
+    def _offer(self) -> None:
+        decision = self._sitting.table.decision
+        self._show(self._sitting.record.frames[-1])
+        offers = [
+            f"[{move.action}] {move.label}".removesuffix(f" {move.action}" * move.label.isdecimal())
+            for move in decision.moves
+        ]
+        if bounds := self._company.dialect.amounts(decision):
+            offers.append(f"or raise {bounds['least']} to raise {bounds['most']}")
+        line = ""
+        for offer in offers:
+            if line and len(line) + len(offer) > self._console.width:
+                self._print(line.rstrip())
+                line = ""
+            line += f"{offer}   "
+        self._print(line.rstrip())
+
+    def _persons_move(self) -> Frame:
+        sitting, adviser = self._sitting, self._company.adviser.name
+        self._offer()
+        while True:
+            text = self._input("Your move: ")
+            match text.lower():
+                case "":
+                    pass
+                case "hint" | "?":
+                    try:
+                        self._print(f"{adviser} would play:", *bars(sitting.hint()))
+                    except ArenaError as error:
+                        self._print(f"There is no hint. {error}")
+                case "help":
+                    self._print(_HELP.format(adviser=adviser))
+                case "show":
+                    self._offer()
+                case "score":
+                    self._print(f"Score {self._score()}")
+                case _:
+                    try:
+                        return sitting.move(text)
+                    except IllegalAction as error:
+                        self._print(str(error))
+
+    def _input(self, prompt: str) -> str:
+        try:
+            with contextlib.redirect_stdout(self._screen):
+                text = tidied(input(prompt))
+        except EOFError:
+            self._print("")
+            raise _Leaving from None
+        if not sys.stdin.isatty():  # no terminal has echoed it
+            self._print(text[:80])
+        labels = (move.label for move in self._sitting.table.decision.moves)
+        if text.lower() in _QUITS and text not in labels:
+            raise _Leaving
+        return text
+
+    def _score(self) -> str:
+        sitting, company = self._sitting, self._company
+        games = f"{sitting.games:,} {company.dialect.noun}{'s' * (sitting.games != 1)}"
+        totals = _signed(zip(company.names, sitting.totals, strict=True))
+        return f"after {games}, in {company.spec.payoff_unit}: {totals}."
+
+    def _print(self, *lines: str) -> None:
+        for line in lines:
+            self._console.print(line)
+
+
+def bars(choices: Sequence[Choice], most: int = 12) -> list[str]:
+    """A line for each move; or, if they are many, for the likeliest."""
+    shown = (
+        choices if len(choices) <= most else sorted(choices, key=lambda c: -c.probability)[:most]
+    )
+    width = max(len(choice.label) for choice in shown)
+    return [
+        f"  {choice.label:{width}}  {choice.probability:6.1%}  "
+        f"{'█' * round(_BAR * choice.probability)}".rstrip()
+        for choice in shown
+    ]
+
+
+def _signed(amounts: Iterable[tuple[str, float]]) -> str:
+    return ", ".join(f"{name} {_with_sign(tidy_number(amount))}" for name, amount in amounts)
+
+
+def _with_sign(number: float) -> str:
+    return f"{number:+,.10g}" if number else "0"

@@ -1,0 +1,1 @@
+"""A table in the browser. It needs the extra `web`."""

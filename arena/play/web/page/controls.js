@@ -1,0 +1,104 @@
+// Buttons, the bet slider and their keys.
+import { amount, capital, make } from "./pieces.js";
+
+const MOST_BUTTONS = 8; // with more, a move can also be typed
+
+/** A button that `key` presses too. The second click of a double click does nothing. */
+export function button(selector, caption, key, press) {
+  const shown = { Enter: "↵", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→" }[key] ?? key;
+  const element = make(`button${selector}`, caption, key && make("kbd", shown));
+  element.type = "button";
+  if (key) element.setAttribute("aria-keyshortcuts", key);
+  element.addEventListener("click", (event) => (event.detail > 1 && !selector.includes(".again")) || press());
+  return element;
+}
+
+export function moveControls(state, drawing, play, hint) {
+  const moves = state.moves.filter((move) => !(state.amounts && move.amount));
+  const typed = moves.length > MOST_BUTTONS || state.drawing === "dice";
+  const buttons = moves.map((move, at) => {
+    const caption = drawing.caption?.(move.label) || (move.key ? capital(move.label) : move.label);
+    const key = move.key || (typed ? "" : `${/^\d$/.test(move.label) ? move.label : at + 1}`);
+    const element = button(`.move.key-${move.key}`, caption, key, () => play(`#${move.action}`));
+    element.dataset.label = move.label;
+    return element;
+  });
+  const named = buttons.filter((_, at) => !typed || moves[at].key);
+  const many = buttons.filter((each) => !named.includes(each));
+  const idle = (drawing.idle?.(moves) ?? []).map((name) => Object.assign(make("button.move", name), { disabled: true }));
+  const [sizer, raise] = state.amounts ? raising(state.amounts, play) : [];
+  return [
+    sizer,
+    many.length > 0 && make(".many", many),
+    make(".row", typed && typing(many, play), idle, named, raise, button(".quiet.hint", "Hint", "?", hint)),
+  ];
+}
+
+function typing(buttons, play) {
+  const field = Object.assign(make("input"), { placeholder: "Type a move  /", maxLength: 200, autocapitalize: "off" });
+  field.setAttribute("aria-label", "Type a move");
+  field.setAttribute("aria-keyshortcuts", "/");
+  field.addEventListener("input", () => {
+    const text = field.value.trim().toLowerCase();
+    const matching = buttons.filter((each) => each.dataset.label.toLowerCase().includes(text));
+    for (const each of buttons) each.hidden = matching.length > 0 && !matching.includes(each);
+  });
+  onEnter(field, () => field.value.trim() && play(field.value));
+  return field;
+}
+
+function raising({ least, most, verb, marks }, play) {
+  // The slider's steps grow, because most bets are small beside a stack.
+  const STEPS = 1000;
+  const slider = Object.assign(make("input"), { type: "range", min: 0, max: STEPS, disabled: least === most });
+  const field = Object.assign(make("input"), { type: "number", min: least, max: most, id: "amount" });
+  slider.setAttribute("aria-label", "Size of the bet");
+  field.setAttribute("aria-label", "Chips");
+  const caption = make("span");
+  const submit = () => play(`raise ${field.value}`);
+  const tell = () => {
+    const to = Number(field.value);
+    caption.textContent = to === most ? `All-in ${amount(to)}` : `${capital(verb)} ${amount(to)}`;
+    slider.setAttribute("aria-valuetext", `${to} chips`);
+  };
+  const follow = () => {
+    slider.value = (STEPS * Math.log(Math.max(least, field.value) / least)) / (Math.log(most / least) || 1);
+    tell();
+  };
+  const set = (to) => {
+    field.value = Math.min(most, Math.max(least, to));
+    follow();
+  };
+  slider.addEventListener("input", () => {
+    field.value = Math.round(least * (most / least) ** (slider.value / STEPS));
+    tell();
+  });
+  field.addEventListener("input", follow);
+  for (const input of [slider, field]) onEnter(input, submit);
+  const step = (by, sign, key) => button(".small.again.step", sign, key, () => set(Number(field.value) + by));
+  const sizes = marks.map(([name, to], at) => button(".small", capital(name), `${at + 1}`, () => set(to)));
+  set(least);
+  return [
+    make(".sizer", make(".row", sizes), make(".row.slide", step(-1, "−", "ArrowLeft"), slider, step(1, "+", "ArrowRight"), field)),
+    button(".move.key-r", caption, "r", submit),
+  ];
+}
+
+function onEnter(input, press) {
+  input.addEventListener("keydown", (event) => event.key === "Enter" && !event.repeat && press());
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (key === "Escape" && target.matches("input")) return target.blur();
+  const typing = target.matches("input:not([type])") || (target.matches("[type=number]") && !/^[a-z?]$/i.test(key));
+  const pressing = target.matches("button, a, input") && key === "Enter";
+  if (typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const bound = [...document.querySelectorAll("#controls:not([inert]) [aria-keyshortcuts]")].find(
+    (element) => element.getAttribute("aria-keyshortcuts").toLowerCase() === key.toLowerCase(),
+  );
+  if (!bound) return;
+  event.preventDefault();
+  if (bound.matches("input")) bound.focus();
+  else if (!event.repeat || bound.matches(".again")) bound.click();
+});

@@ -1,0 +1,150 @@
+// The page: it asks the server, shows what has happened move by move, and offers what comes next.
+import { button, moveControls } from "./controls.js";
+import { bars, chart } from "./panels.js";
+import { amount, capital, make, payoff } from "./pieces.js";
+
+const PAUSE = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 450; // ms after a move
+const WATCHING_PAUSE = 1000;
+
+const part = (id) => document.getElementById(id);
+const fill = (id, ...children) => part(id).replaceChildren(...children.flat().filter(Boolean));
+const sleep = (time) => new Promise((resolve) => setTimeout(resolve, time));
+
+let state, drawing;
+let busy = false; // with a request, or with showing its moves
+let running = true; // for a watcher: the agents play on by themselves
+let timer;
+
+async function request(path, body) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(`api/${path}`, post).catch(() => {
+    throw new Error("The table does not answer. Is `arena play` still running?");
+  });
+  const answer = await response.json().catch(() => ({ detail: "The server failed. Its terminal says why." }));
+  if (response.ok) return answer;
+  throw Object.assign(new Error(answer.detail), { stale: response.status === 409 });
+}
+
+/** One task at a time. A page that has fallen behind, as in a second tab, catches up. */
+async function attempt(task) {
+  if (busy) return;
+  const focused = document.activeElement;
+  clearTimeout(timer);
+  busy = part("controls").inert = true;
+  fill("problem");
+  try {
+    await task().catch(async (error) => {
+      if (!error.stale) throw error;
+      await arrive(await request("sit", {}));
+      fill("problem", "The game had moved on. This is where it stands.");
+    });
+  } catch (error) {
+    fill("problem", error.message);
+  }
+  busy = part("controls").inert = false;
+  if (focused.matches("input:not([type])")) part("controls").querySelector("input:not([type])")?.focus();
+}
+
+const send = (path, more) => attempt(async () => arrive(await request(path, { turn: state.turn, ...more })));
+const play = (move) => send("move", { move });
+const goOn = () => send("go");
+
+const hint = () =>
+  attempt(async () => {
+    const { turn, choices } = await request("hint");
+    if (turn !== state.turn) throw Object.assign(new Error(), { stale: true });
+    fill("advice", bars(`${state.adviser} would play`, choices));
+    part("advice").scrollIntoView({ block: "nearest" });
+  });
+
+async function arrive(next) {
+  drawing ??= await import(`./games/${next.drawing}.js`);
+  const first = !state;
+  state = next;
+  if (first) showScore();
+  fill("advice");
+  const log = [...state.log];
+  for (const frame of state.frames) {
+    log.push(...frame.lines);
+    showFrame(frame, state, log);
+    if (frame === state.frames.at(-1)) break;
+    fill("status", "…");
+    await sleep(PAUSE);
+  }
+  Object.assign(state, { log: log.slice(0, log.length - state.frames.at(-1).lines.length), frames: state.frames.slice(-1) });
+  showScore();
+  offer();
+}
+
+function showFrame(frame, game, log) {
+  fill("table", drawing.draw(frame, game));
+  fill("number", `${capital(state.noun)} ${amount(game.number)}`);
+  fill("log", log.map((line) => make("li", line)));
+  part("log").scrollTop = part("log").scrollHeight;
+}
+
+function outcome(frame, game) {
+  const [who, won] = [game.names[game.seat], frame.payoffs[game.seat]];
+  const verb = state.watching ? ["loses", "breaks even", "wins"] : ["lose", "break even", "win"];
+  const unit = Math.abs(won) === 1 ? state.unit.replace(/s$/, "") : state.unit;
+  return `${who} ${verb[Math.sign(won) + 1]}${won ? ` ${amount(Math.abs(won))} ${unit}` : ""}.`;
+}
+
+function offer() {
+  const frame = state.frames.at(-1);
+  fill("status", frame.payoffs ? outcome(frame, state) : state.moves.length ? "Your move." : `${state.names[frame.player]} is to act.`);
+  if (state.moves.length) return fill("controls", moveControls(state, drawing, play, hint));
+  const toggle = () => {
+    running = !running;
+    clearTimeout(timer);
+    offer();
+  };
+  fill("controls", make(
+    ".row",
+    button(".move.next", frame.payoffs ? `Next ${state.noun}` : "Next move", "Enter", goOn),
+    state.watching && button(".quiet", running ? "Pause" : "Play on", "p", toggle),
+    frame.payoffs && button(".quiet", "Review", "v", () => openReview(state.number)),
+  ));
+  if (state.watching ? running : !frame.payoffs) {
+    timer = setTimeout(goOn, state.watching ? WATCHING_PAUSE * (frame.payoffs ? 2.5 : 1) : PAUSE);
+  }
+}
+
+function showScore() {
+  const [[name, total]] = state.totals;
+  const short = state.game.split("(")[0];
+  document.title = `${short} · arena`;
+  fill("game", short);
+  part("game").title = state.game;
+  fill("standing", make("span.name", name), payoff(total), make("span", `in ${amount(state.games)} ${state.noun}${state.games === 1 ? "" : "s"}`));
+  fill("unit", `in ${state.unit}`);
+  fill("chart", chart(state.scores));
+  fill("totals", state.totals.flatMap(([each, sum]) => [make("dt.name", each), make("dd", payoff(sum))]));
+  const past = state.past.toReversed().map(([number, won]) => button(".small", [make("span", `${number}`), payoff(won)], "", () => openReview(number)));
+  fill("past", past.length ? past : make("p", `Finished ${state.noun}s appear here.`));
+  part("download").hidden = !(state.histories && past.length);
+}
+
+function openReview(number) {
+  return attempt(async () => {
+    showStep(await request(`games/${number}`), 0);
+    part("table").scrollIntoView({ block: "nearest" });
+  });
+}
+
+function showStep(game, at) {
+  const { frame, made, judge, choices } = game.steps[at];
+  const last = game.steps.length - 1;
+  showFrame(frame, game, game.steps.slice(0, at + 1).flatMap((step) => step.frame.lines));
+  const event = frame.payoffs ? outcome(frame, game) : `${game.names[frame.player]} ${made ? `chose ${made}` : "moved"}.`;
+  fill("status", make("span.tag", `Review ${at + 1}/${last + 1}`), event);
+  const own = game.names[frame.player] === judge;
+  fill("advice", judge && bars(own ? `${judge}'s probabilities` : `${judge} would have played`, choices, made));
+  const step = (caption, key, to) =>
+    Object.assign(button(".quiet.again", caption, key, () => showStep(game, to)), { disabled: !game.steps[to] });
+  const file = state.histories && Object.assign(make("a.button.quiet", "PHH"), { href: `api/hands?number=${game.number}` });
+  const leave = button(".move.next", "Back to play", "Escape", () => attempt(() => arrive(state)));
+  fill("controls", make(".row", step("Back", "ArrowLeft", at - 1), step("Forward", "ArrowRight", at + 1), file, leave));
+}
+
+attempt(async () => arrive(await request("sit", {})));

@@ -1,0 +1,49 @@
+"""A sitting for each browser, up to a limit."""
+
+import secrets
+import time
+from collections.abc import Callable
+
+from arena.core.errors import ArenaError
+from arena.core.streams import MAX_SEED
+from arena.play.company import Company
+from arena.play.sitting import Sitting
+
+MAX_SITTINGS = 64
+PATIENCE = 600
+"""The seconds after which a sitting may have to make way for a new one."""
+
+
+class RoomFull(ArenaError):
+    pass
+
+
+class Room:
+    def __init__(
+        self, company: Company, seed: int | None, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        """The first browser gets the `seed`, the next one more, and so on."""
+        self.company, self._seed, self._clock = company, seed, clock
+        self._sittings: dict[str, Sitting] = {}
+        self._used: dict[str, float] = {}
+
+    def find(self, token: str) -> Sitting | None:
+        if token in self._sittings:
+            self._used[token] = self._clock()
+        return self._sittings.get(token)
+
+    def open(self) -> tuple[str, Sitting]:
+        if len(self._sittings) >= MAX_SITTINGS:
+            idlest = min(self._used, key=self._used.__getitem__)
+            if self._clock() - self._used[idlest] < PATIENCE:
+                raise RoomFull(
+                    f"All {MAX_SITTINGS} tables are in use. One is freed when nobody has played "
+                    f"at it for {PATIENCE // 60} minutes."
+                )
+            del self._used[idlest]
+            self._sittings.pop(idlest).close()
+        token, sitting = secrets.token_urlsafe(), Sitting(self.company, self._seed)
+        self._sittings[token], self._used[token] = sitting, self._clock()
+        if self._seed is not None:
+            self._seed = (self._seed + 1) % (MAX_SEED + 1)
+        return token, sitting

@@ -1,0 +1,167 @@
+"""What the page may ask of the server.
+
+No handler waits part-way, so they run one at a time, and two clicks cannot overlap.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, ConfigDict
+
+from arena.core.errors import ArenaError, IllegalAction
+from arena.play.review import hand_histories, has_histories, review
+from arena.play.sitting import Frame, Record, Sitting, tidy_number
+from arena.play.web.guard import Guard
+from arena.play.web.room import Room, RoomFull
+
+_MOVES_A_REQUEST = 50
+_COOKIE_SECONDS = 7 * 24 * 3600
+_STATUS = {IllegalAction: 422, RoomFull: 503}
+
+
+class Go(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+    turn: int
+    """Of the state that the page shows."""
+
+
+class Play(Go):
+    move: str
+
+
+def application(room: Room) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.add_middleware(Guard)
+
+    async def seated(request: Request) -> Sitting:
+        if sitting := room.find(request.cookies.get(_cookie(request), "")):
+            return sitting
+        raise HTTPException(409, "This browser has no game here. Load the page again.")
+
+    Own = Annotated[Sitting, Depends(seated)]
+
+    @app.post("/api/sit")
+    async def sit(request: Request) -> Response:
+        if sitting := room.find(request.cookies.get(_cookie(request), "")):
+            return _state(sitting, sitting.record.frames[-1:])
+        token, sitting = room.open()
+        response = _state(sitting, [*sitting.record.frames, *_others(sitting)])
+        response.set_cookie(
+            _cookie(request), token, _COOKIE_SECONDS, httponly=True, samesite="strict"
+        )
+        return response
+
+    @app.post("/api/move")
+    async def move(play: Play, sitting: Own) -> Response:
+        _check_turn(sitting, play)
+        return _state(sitting, [sitting.move(play.move), *_others(sitting)])
+
+    @app.post("/api/go")
+    async def go_on(go: Go, sitting: Own) -> Response:
+        """With the next game, or with the agents' moves."""
+        _check_turn(sitting, go)
+        if sitting.asks_person:
+            raise IllegalAction("It is your turn.")
+        if not sitting.table.over:
+            return _state(sitting, _others(sitting))
+        sitting.deal()
+        dealt = list(sitting.record.frames)
+        return _state(sitting, dealt if room.company.watching else dealt + _others(sitting))
+
+    @app.get("/api/hint")
+    async def hint(sitting: Own) -> Response:
+        return JSONResponse({"turn": sitting.turn, "choices": list(map(vars, sitting.hint()))})
+
+    @app.get("/api/games/{number}")
+    async def past_game(number: int, sitting: Own) -> Response:
+        record = _past(sitting, number)
+        return JSONResponse(
+            _heading(record) | {"steps": list(map(asdict, review(room.company, record)))}
+        )
+
+    @app.get("/api/hands")
+    async def hands(sitting: Own, number: int | None = None) -> Response:
+        if not (has_histories(room.company) and sitting.past):
+            raise HTTPException(404, "There are no hold'em hands to download.")
+        records = list(sitting.past) if number is None else [_past(sitting, number)]
+        name = "hands.phhs" if number is None else f"hand-{number}.phh"
+        return Response(
+            hand_histories(sitting, records, number is None),
+            headers={"Content-Disposition": f'attachment; filename="{name}"'},
+            media_type="application/toml",
+        )
+
+    @app.exception_handler(ArenaError)
+    async def refused(request: Request, error: ArenaError) -> Response:
+        return JSONResponse({"detail": str(error)}, _STATUS.get(type(error), 500))
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        return JSONResponse({"detail": f"{first['loc'][-1]!a}: {first['msg']}."}, 422)
+
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    return app
+
+
+def _cookie(request: Request) -> str:
+    """A browser shares its cookies among all ports, and each may have a table."""
+    return f"arena-{request.headers['host'].partition(':')[2]}"
+
+
+def _check_turn(sitting: Sitting, go: Go) -> None:
+    if go.turn != sitting.turn:
+        raise HTTPException(409, "The game has moved on since this page showed it.")
+
+
+def _others(sitting: Sitting) -> list[Frame]:
+    return list(islice(sitting.others_moves(), 1 if sitting.company.watching else _MOVES_A_REQUEST))
+
+
+def _past(sitting: Sitting, number: int) -> Record:
+    for record in sitting.past:
+        if record.number == number:
+            return record
+    raise HTTPException(404, f"Game {number} is not among the latest finished ones.")
+
+
+def _heading(record: Record) -> dict[str, Any]:
+    return {"number": record.number, "names": record.names, "seat": record.seat}
+
+
+def _state(sitting: Sitting, frames: Sequence[Frame]) -> Response:
+    """The page shows the `frames` one after another, and then the rest."""
+    company, decision, asks = sitting.company, sitting.table.decision, sitting.asks_person
+    dialect, earlier = company.dialect, sitting.record.frames[: -len(frames)]
+    state = {
+        "game": company.spec.name,
+        "unit": company.spec.payoff_unit,
+        "drawing": dialect.drawing,
+        "noun": dialect.noun,
+        "watching": company.watching,
+        "adviser": company.adviser.name,
+        "histories": has_histories(company),
+        "turn": sitting.turn,
+        **_heading(sitting.record),
+        "log": [line for frame in earlier for line in frame.lines],
+        "frames": list(map(vars, frames)),
+        "moves": [
+            {"action": move.action, "label": move.label, "key": move.key, "amount": move.amount}
+            for move in decision.moves * asks
+        ],
+        "amounts": dialect.amounts(decision) if asks else None,
+        "games": sitting.games,
+        "totals": list(zip(company.names, map(tidy_number, sitting.totals), strict=True)),
+        "scores": list(sitting.scores),
+        "past": [
+            [each.number, (each.frames[-1].payoffs or [])[each.seat]] for each in sitting.past
+        ],
+    }
+    return JSONResponse(state)

@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import arena
+from arena.agents.linear import LinearPolicy, Moments
+from arena.agents.mixture import Mixture
+
+
+def network(game, learner="pg", seed=0, **settings):
+    with arena.make(game, 1) as env:
+        policy = arena.learner(learner, env.spec, seed=seed, **settings).snapshot()
+    rng = np.random.default_rng(seed)
+    weights = policy.network.state().items()
+    policy.network.restore({k: w + rng.normal(0, 0.1, w.shape).astype("f4") for k, w in weights})
+    return policy
+
+
+def exploring():
+    policy = network("leduc")
+    policy.temperature, policy.exploration = 0.3, 0.2
+    return policy
+
+
+def linear():
+    rng, spec = np.random.default_rng(0), arena.load("rule", "leduc").spec
+    moments = Moments(9, rng.random(30), rng.random(30))
+    return LinearPolicy("linear", spec, rng.normal(0, 0.2, (3, 30)), moments, 1.0)
+
+
+def mixture(game="leduc"):
+    members = [network(game, seed=seed) for seed in range(2)]
+    return Mixture("mix", members[0].spec, members, np.array([[0.3, 0.7], [0.6, 0.4]]))
+
+
+AGENTS = {
+    "pretrained": lambda: arena.load("pretrained", "nolimit-holdem"),
+    "gelu": lambda: network("leduc", activation="gelu", layer_norm=True),
+    "tanh": lambda: network("kuhn", activation="tanh", layer_norm=False, hidden=[8] * 6),
+    "greedy": lambda: network("leduc", "dqn", activation="relu", dueling=True),
+    "no layer": lambda: network("kuhn", hidden=[]),
+    "seat input": lambda: network("pettingzoo:classic.tictactoe_v3"),
+    "exploring": exploring,
+    "linear": linear,
+    "mixture": mixture,
+}
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_onnx_runtime_gives_the_policys_probabilities(cli, agent):
+    policy = AGENTS[agent]()
+    policy.save("agent.safetensors")
+    assert cli("export", "agent.safetensors", "--onnx", "agent.onnx").status == 0
+    session = onnxruntime.InferenceSession("agent.onnx", providers=["CPUExecutionProvider"])
+    facts = session.get_modelmeta().custom_metadata_map
+    assert (facts["game"], json.loads(facts["actions"])) == (policy.game, [*policy.spec.actions])
+    with arena.make(policy.game, 32) as env:
+        step = env.reset()
+        for _ in range(8):
+            step.legal[0] = False
+            inputs = {"obs": step.obs.astype("f4"), "legal": step.legal, "player": step.player}
+            (given,) = session.run(
+                None, {each.name: inputs[each.name] for each in session.get_inputs()}
+            )
+            expected = policy.probabilities(step.obs, step.legal, step.player)
+            assert given == pytest.approx(expected, abs=2e-5) and not given[~step.legal].any()
+            step = env.step(env.sample_actions())
+
+
+def test_what_no_graph_can_hold_is_refused(cli):
+    mixture("limit-holdem").save("mix.safetensors")
+    for arguments, reason in [
+        (("rule", "--game", "leduc", "--onnx", "a.onnx"), "is code"),
+        (("mix.safetensors", "--onnx", "a.onnx"), "draws one of 2"),
+        (("mix.safetensors", "--onnx", "mix.safetensors"), "ends in .onnx"),
+    ]:
+        outcome = cli("export", *arguments)
+        assert outcome.status == 2 and reason in outcome.err

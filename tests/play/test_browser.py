@@ -1,0 +1,132 @@
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+
+import arena
+from arena.play.company import Company
+from arena.play.web.room import Room
+from arena.play.web.routes import application
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+READY = "#controls:not([inert]) button"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextmanager
+def visiting(browser, address, width=1200):
+    """The page must raise no error, ask no other server, and fit its window."""
+    viewport, events = {"width": width, "height": 740}, []
+    with browser.new_context(viewport=viewport, reduced_motion="reduce") as context:
+        page = context.new_page()
+        for kind in ("console", "pageerror", "dialog"):
+            page.on(kind, lambda event: events.append(event))
+        page.on("request", lambda ask: ask.url.startswith(address) or events.append(ask.url))
+        page.goto(address)
+        page.wait_for_selector(READY)
+        yield page
+        assert not events
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+@contextmanager
+def serving(game, *entrants, watch=False):
+    app = application(Room(Company(game, entrants, watch=watch), 1))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off", ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        page.wait_for_selector(READY)
+
+
+def test_the_command_serves_hands_by_mouse_and_keyboard(browser):
+    arguments = "play", "nolimit-holdem", "call", "--web", "--port", "0", "--seed", "1"
+    command = [sys.executable, "-m", "arena", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://127.0.0.1:\d+/", server.stdout.readline())[0]
+            with visiting(browser, address) as page:
+                page.get_by_label("Size of the bet").fill("1000")
+                expect(page.locator(".key-r")).to_contain_text("All-in 200")
+                page.get_by_label("Chips").fill("13")
+                page.locator(".key-r").dblclick(delay=60)
+                expect(page.locator(".pot")).to_have_text("Pot 26")
+                page.reload()
+                page.wait_for_selector(READY)
+                assert re.findall("You: .*", page.inner_text("#log"))[1:] == ["You: raise to 13"]
+                with visiting(browser, address) as other:
+                    expect(other.locator(".pot")).to_have_text("Pot 4")
+                press(page, "?")
+                expect(page.locator("#advice .bar").first).to_have_text("check100.0%")
+                press(page, "4", "ArrowRight", "r", "c", "c")
+                expect(page.locator("#status")).to_have_text("You win 40 chips.")
+                assert page.locator(".card.back").count() == 0
+                press(page, "v", "ArrowRight")
+                expect(page.locator("#status")).to_contain_text("You chose raise to 13")
+                assert page.locator(".card.back").count() == 2
+                with page.expect_download() as download:
+                    page.get_by_role("link", name="PHH", exact=True).click()
+                download.value.save_as("hand.phh")
+                assert list(arena.replay("hand.phh").hands[0].finishing_stacks) == [240, 160]
+                page.locator("h1").click()
+                press(page, "Escape", "Enter", "f")
+                expect(page.locator("#standing")).to_contain_text("+39")
+                assert len(page.locator("#chart polyline").get_attribute("points").split()) == 3
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert server.returncode == 0
+
+
+@pytest.mark.parametrize(
+    "game", ["leduc", "limit-holdem(players=9)", "blackjack", "liars-dice", "openspiel:tic_tac_toe"]
+)
+def test_whole_games_on_a_phone_where_a_name_stays_text(browser, game):
+    rival = arena.load("random")
+    rival.name = "<img src=x onerror=alert(1)>" + "/runs/long" * 9
+    with serving(game, rival) as address, visiting(browser, address, 360) as page:
+        while page.locator("#past button").count() < 2:
+            page.locator("#controls .move:enabled").last.click()
+            page.wait_for_selector(READY)
+        page.locator("#past button").last.click()
+        expect(page.locator("#status")).to_contain_text("Review 1/")
+        expect(page.locator("#advice")).to_contain_text(rival.name)
+
+
+def test_a_move_may_be_typed_and_agents_play_on_when_watched(browser):
+    with serving("liars-dice", "rule") as address, visiting(browser, address) as page:
+        page.keyboard.type("/two sixes\n")
+        expect(page.locator("#log")).to_contain_text("You: 2-6")
+    with serving("kuhn", "rule", watch=True) as address, visiting(browser, address) as page:
+        assert page.locator(".card.back").count() == 0
+        expect(page.locator("#past button")).to_have_count(1, timeout=20_000)
+
+
+def test_a_port_in_use_or_a_missing_extra_is_named(cli, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        outcome = cli("play", "kuhn", "rule", "--web", "--port", taken.getsockname()[1])
+    assert outcome.status == 2 and "Choose another" in outcome.err
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert "arena-rl[web]" in cli("play", "kuhn", "rule", "--web").err

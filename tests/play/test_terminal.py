@@ -1,0 +1,137 @@
+import io
+import re
+import sys
+
+import pexpect
+import pytest
+
+import arena
+from arena.play.company import Company
+from arena.play.sitting import Sitting
+
+
+@pytest.fixture
+def play(cli, monkeypatch):
+    def run(typed, *arguments):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8"))
+        outcome = cli("play", *arguments, "--seed", 1)
+        assert outcome.status == 0, outcome.err
+        return outcome.out
+
+    return run
+
+
+def test_whole_hands_through_a_real_terminal():
+    command = ["-m", "arena", "play", "nolimit-holdem", "call", "--seed", "1"]
+    with pexpect.spawn(sys.executable, command, encoding="utf-8", timeout=200) as terminal:
+        for typed, answer in [
+            ("rase", "not a move"),
+            ("hint", "check +100.0%"),
+            ("Raise 13", "call: call 11"),
+            *[("CHECK", "You: check")] * 2,
+            ("1", r"Score after 1 hand, in chips: You \+13, call -13"),
+            ("fold", r"You \+12"),
+        ]:
+            terminal.expect("Your move: ")
+            terminal.sendline(typed)
+            terminal.expect(answer)
+        terminal.expect("Your move: ")
+        terminal.sendeof()
+        terminal.expect(r"Final score after 2 hands, in chips: You \+12, call -12")
+        terminal.expect(pexpect.EOF)
+    assert terminal.exitstatus == 0
+
+
+def test_the_score_is_that_of_the_same_deals_between_policies(play):
+    printed = play(b"call\n" * 99, "limit-holdem(players=3)", "raise", "call", "--games", 6)
+    seats = [int(seat) for seat in re.findall(r"you in seat (\d)", printed)]
+    assert seats == [0, 2, 1, 0, 2, 1]
+    bots = [arena.load(name, "limit-holdem(players=3)") for name in ("call", "raise", "call")]
+    with arena.make("limit-holdem(players=3)", 1, seed=1) as env:
+        won = sum(
+            env.run(bots[-seat:] + bots[:-seat], [2**62 + deal])[1][0, seat]
+            for deal, seat in enumerate(seats)
+        )
+    assert won and f"Final score after 6 hands, in chips: You {won:+g}," in printed
+
+
+def test_a_seat_may_be_kept(play):
+    printed = play(b"c\n" * 9, "kuhn", "rule", "--seat", 1, "--games", 3)
+    assert re.findall(r"you in seat (\d)", printed) == ["1"] * 3
+
+
+def test_stray_input_changes_nothing_and_quit_ends_it(play):
+    clean = play(b"bet\nquit\ncall\n", "leduc", "rule")
+    messy = play(
+        b"\n\xff\xfe\n7\n-1\n\xc2\xb2\nhelp\n\xef\xbb\xbf  BET \r\nQuit\r\n", "leduc", "rule"
+    )
+    assert re.findall("You: .*", messy) == re.findall("You: .*", clean)
+    assert messy.count("is not a move") == 4 and messy.splitlines()[-1] == clean.splitlines()[-1]
+
+
+def test_a_person_who_is_never_asked_can_still_leave(play):
+    class Folder(arena.Policy):
+        def probabilities(self, obs, legal, player=None):
+            return legal * (legal.cumsum(axis=1) == 1)
+
+    arena.register("policy", "folder", Folder())
+    assert "Final score after 10 hands" in play(b"", "limit-holdem", "folder", "--seat", 0)
+
+
+@pytest.mark.parametrize(
+    "game", ["blackjack", "liars-dice", "rlcard:leduc-holdem", "pettingzoo:classic.tictactoe_v3"]
+)
+def test_watching_needs_no_input(play, game):
+    assert re.search("Final score after 10 (hand|game)s", play(b"", game, "random", "--watch"))
+
+
+def test_an_outside_game_has_its_own_text_and_names(play):
+    printed = play(b"X(1,1)\nhint\n", "openspiel:tic_tac_toe", "mcts(simulations=10)")
+    assert "You: x(1,1)" in printed and re.search(r"\n    .x.\n", printed)
+    assert re.search(r"would play:\n  x\(\d,\d\)  100.0%", printed)
+
+
+def test_a_simultaneous_move_is_not_told(play):
+    printed = play(b"", "openspiel:matrix_rps", "random", "--seat", 1)
+    assert "random: moved" in printed and not re.search("random: (Rock|Paper|Sciss)", printed)
+
+
+@pytest.mark.parametrize("typed", ["2-6", "2 6", "2x6", "Two Sixes", "bid 2 6's", "11"])
+def test_a_bid_has_many_spellings(typed):
+    sitting = Sitting(Company("liars-dice", ["rule"]), 0)
+    assert sitting.move(typed).lines == ["You: 2-6"]
+
+
+def test_the_dealers_cards_explain_each_result():
+    sitting = Sitting(Company("blackjack", ["rule"], watch=True), 0)
+
+    def worth(hand):
+        words = hand["total"].replace("blackjack", "22").split()
+        return 0 if words[0] == "bust" else int(words[-1])
+
+    for _ in range(300):
+        *_, end = sitting.others_moves()
+        dealer, won = worth(end.scene["dealer"]), 0
+        for hand in end.scene["hands"]:
+            own = worth(hand)
+            stake = 1.5 if own == 22 else hand["bet"]
+            won += stake * ((own > dealer) - (own < dealer or not own))
+        assert end.payoffs == [won]
+        sitting.deal()
+
+
+@pytest.mark.parametrize(
+    "arguments, reason",
+    [
+        (("leduc", "rule", "random"), "--watch"),
+        (("leduc", "rule", "--seat", 2), "from 0 to 1"),
+        (("leduc", "rule", "--games", 0), "games must"),
+        (("leduc", "rule", "--seed", -1), "seed must"),
+        (("leduc", "rule", "--port", 80), "--web"),
+        (("leduc", "rule", "--web", "--port", 70000), "port must"),
+        (("leduc", "pretraned"), "Did you mean 'pretrained'"),
+    ],
+)
+def test_a_mistake_is_named(cli, arguments, reason):
+    outcome = cli("play", *arguments)
+    assert (outcome.status, outcome.out) == (2, "") and reason in outcome.err
