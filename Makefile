@@ -33,6 +33,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/learning_curves.py
 	$(BIN)/python benchmarks/game_strength.py
 	$(BIN)/python benchmarks/tournaments.py
+	$(BIN)/python benchmarks/play_speed.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

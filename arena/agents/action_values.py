@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arena.agents.networks import Architecture
+from arena.agents.architecture import Architecture
 from arena.core.errors import ArenaError
 from arena.core.settings import Momentum, Positive, Rows, Share, falling
 from arena.core.spec import GameSpec

@@ -10,9 +10,10 @@ import torch
 from pydantic import Field
 
 from arena.agents.action_values import Clock
+from arena.agents.architecture import shape_of
 from arena.agents.critic import ALL_CARDS, Critic, CriticSettings, Estimate
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser, find_device, shape_of
+from arena.agents.networks import Network, Optimiser, find_device
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct
 from arena.core.policy import Actor, Moves, Policy, Sampler, Turn

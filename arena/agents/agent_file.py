@@ -1,5 +1,6 @@
 """The agent file: one policy, and the game that it plays."""
 
+import pkgutil
 from abc import abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -66,20 +67,24 @@ _KINDS: Registry[type[StoredPolicy]] = Registry(
         "learner": "arena.agents.snapshots:OwnPolicy",
     },
 )
+_PORTABLE = "arena.agents.portable:PortablePolicy"
 
 
-def unpacked(spec: GameSpec, packed: dict[str, Any]) -> StoredPolicy:
-    policy = _KINDS.get(packed["kind"]).from_contents(spec, packed["policy"])
+def unpacked(spec: GameSpec, packed: dict[str, Any], portable: bool = False) -> StoredPolicy:
+    """A `portable` network needs no torch. It starts sooner, and is slower on large batches."""
+    light = portable and packed["kind"] == "network"
+    kind = pkgutil.resolve_name(_PORTABLE) if light else _KINDS.get(packed["kind"])
+    policy = kind.from_contents(spec, packed["policy"])
     policy.origin = dict(packed["origin"])
     return policy
 
 
-def read_agent(path: Path) -> Policy:
+def read_agent(path: Path, portable: bool = False) -> Policy:
     """The file describes its game, so it opens whether or not that game is registered."""
     document = AGENT.read(path)
     with AGENT.parsing(path):
         if not all_finite(document):
             raise ArenaError("it holds numbers that are not finite")
-        policy = unpacked(GameSpec.from_stored(document["game"]), document)
+        policy = unpacked(GameSpec.from_stored(document["game"]), document, portable)
     policy.file = path
     return policy

@@ -8,8 +8,9 @@ from numba import njit
 from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.action_values import squared_error
+from arena.agents.architecture import Architecture
 from arena.agents.features import feature_count
-from arena.agents.networks import Architecture, Network, Optimiser, find_device
+from arena.agents.networks import Network, Optimiser, find_device
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
 from arena.core.settings import Momentum, Positive, Share

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from arena.agents.action_values import Clock, ValueSettings, squared_error
+from arena.agents.architecture import shape_of
 from arena.agents.buffers import Buffer
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser, find_device, shape_of
+from arena.agents.networks import Network, Optimiser, find_device
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct
 from arena.core.policy import Policy

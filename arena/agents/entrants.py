@@ -43,8 +43,12 @@ def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
 
     A name wins over a folder of the same name; `./rule` is the folder.
     """
-    found = None if game is None else find_game(game)
-    return check_seatable(_find(entrant, found), found.spec if found else None)
+    return _load(entrant, game, portable=False)
+
+
+def load_quickly(entrant: Entrant, game: str | Game | None = None) -> Policy:
+    """For a person who is waiting, and wants one move at a time."""
+    return _load(entrant, game, portable=True)
 
 
 def built_in_names(game: Game) -> list[str]:
@@ -58,7 +62,12 @@ def is_built_in(policy: Policy, game: Game) -> bool:
     return type(named) is type(policy)
 
 
-def _find(entrant: Entrant, game: Game | None) -> Policy:
+def _load(entrant: Entrant, game: str | Game | None, portable: bool) -> Policy:
+    found = None if game is None else find_game(game)
+    return check_seatable(_find(entrant, found, portable), found.spec if found else None)
+
+
+def _find(entrant: Entrant, game: Game | None, portable: bool) -> Policy:
     if not isinstance(entrant, str | os.PathLike):
         return entrant
     bots = game.bots() if game else {}
@@ -70,9 +79,9 @@ def _find(entrant: Entrant, game: Game | None) -> Policy:
         name, options = parse_name(entrant)
         policy = bots[name].with_options(options)
     elif game and entrant == PRETRAINED:
-        policy = read_agent(pretrained_file(game.spec))
+        policy = read_agent(pretrained_file(game.spec), portable)
     else:
-        policy = read_agent(_agent_path(entrant, game))
+        policy = read_agent(_agent_path(entrant, game), portable)
     policy.name = os.fspath(entrant)
     return policy
 

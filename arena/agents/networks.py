@@ -1,46 +1,23 @@
 """Networks that give a number for each action, and the optimiser that fits them."""
 
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
-from pydantic import Field, field_validator
 from torch import nn
 from torch.optim.adam import adam
 
-from arena.agents.features import feature_count
+from arena.agents.architecture import LEAK, Architecture
 from arena.agents.learners import MAX_WEIGHTS
 from arena.core.errors import ArenaError, Diverged
-from arena.core.settings import Settings
-from arena.core.spec import GameSpec
 
-Activation = Literal["leaky_relu", "relu", "tanh", "gelu"]
 _ACTIVATIONS = {
-    "leaky_relu": lambda: nn.LeakyReLU(0.1, inplace=True),
+    "leaky_relu": lambda: nn.LeakyReLU(LEAK, inplace=True),
     "relu": lambda: nn.ReLU(inplace=True),
     "tanh": nn.Tanh,
     "gelu": nn.GELU,
 }
-
-
-class Architecture(Settings):
-    hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(max_length=32)] = (64, 64)
-    """The width of each hidden layer."""
-    activation: Activation = "leaky_relu"
-    """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
-    layer_norm: bool = False
-    """Normalise each hidden layer."""
-
-    @field_validator("hidden", mode="before")
-    @classmethod
-    def _one_layer(cls, hidden: Any) -> Any:
-        return [hidden] if type(hidden) is int else hidden
-
-
-def shape_of(spec: GameSpec) -> tuple[int, int]:
-    """The inputs and outputs of a network with a number for each action."""
-    return feature_count(spec), len(spec.actions)
 
 
 def find_device(name: str) -> torch.device:

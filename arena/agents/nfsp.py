@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.action_values import Clock, squared_error
+from arena.agents.architecture import Activation, shape_of
 from arena.agents.buffers import Reservoir
 from arena.agents.dqn import DQN, ReplaySettings
 from arena.agents.features import features
-from arena.agents.networks import Activation, Network, Optimiser, find_device, shape_of
+from arena.agents.networks import Network, Optimiser, find_device
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError

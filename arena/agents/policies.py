@@ -6,8 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
+from arena.agents.architecture import Architecture, shape_of
 from arena.agents.features import features
-from arena.agents.networks import Architecture, Network, shape_of
+from arena.agents.networks import Network
+from arena.agents.portable import choice_settings
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy, as_batch
@@ -78,7 +80,4 @@ class NetworkPolicy(StoredPolicy):
         architecture = Architecture.checked(contents["architecture"], "network setting")
         network = Network(shape_of(spec), architecture, 0, bool(contents["dueling"]))
         network.restore(contents["weights"])
-        temperature, exploration = float(contents["temperature"]), float(contents["exploration"])
-        if not (temperature >= 0 and 0 <= exploration <= 1):
-            raise ValueError("its temperature or exploration is impossible")
-        return cls("agent", spec, network, temperature, exploration)
+        return cls("agent", spec, network, *choice_settings(contents))

@@ -64,8 +64,10 @@ def export(
 
 
 def _load(entrant: str, game: str | None) -> "arena.Policy":
+    from arena.agents.entrants import load_quickly
+
     try:
-        return arena.load(entrant, game)
+        return load_quickly(entrant, game)
     except Ungamed:
         raise arena.ArenaError(
             f"Each game has its own {entrant}. Name one, as in --game leduc."

@@ -3,7 +3,7 @@
 import sys
 import threading
 import webbrowser
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Annotated, TextIO
 
@@ -23,6 +23,9 @@ from arena.cli.options import (
 )
 from arena.cli.output import print_json
 from arena.core.errors import whole_number
+
+_PATIENCE = 4  # seconds
+_SLOW = "Setting the table. The first time, a game's rules take a little while to compile."
 
 
 def play(
@@ -47,20 +50,24 @@ def play(
     if games is not None:
         whole_number("games", games, 1, 10**15)
     load_plugins(plugin)
-    screen = sys.stdout
-    with aside():
+    screen, slow = sys.stdout, threading.Timer(_PATIENCE, print, [_SLOW], {"file": sys.stderr})
+    slow.daemon = True
+    slow.start()
+    with aside(), ExitStack() as stack:
+        stack.callback(slow.cancel)
         from arena.play.company import Company
 
         company = Company(game, entrants or (), seat, watch)
         if web:
             from arena.play.web.server import serve
 
-            return serve(company, seed, port, partial(_invite, screen))
+            return serve(company, seed, port, partial(_invite, screen, slow))
         from arena.play.sitting import Sitting
         from arena.play.terminal import Terminal
 
-        with closing(Sitting(company, seed)) as sitting:
-            Terminal(sitting, screen).run(games)
+        sitting = stack.enter_context(closing(Sitting(company, seed)))
+        slow.cancel()
+        Terminal(sitting, screen).run(games)
 
 
 def ask(
@@ -84,7 +91,8 @@ def ask(
     print("\n".join(lines))
 
 
-def _invite(screen: TextIO, address: str) -> None:
+def _invite(screen: TextIO, slow: threading.Timer, address: str) -> None:
+    slow.cancel()
     print(f"The table is at {address} until you press Ctrl-C.", file=screen, flush=True)
     if screen.isatty():
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

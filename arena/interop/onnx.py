@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
+from arena.agents.architecture import LEAK
 from arena.agents.features import feature_count
 from arena.agents.linear import Moments
 from arena.agents.mixture import Mixture
+from arena.agents.portable import PortablePolicy
 from arena.core.errors import ArenaError, needing_extra
 from arena.core.files import replacing, user_path
 from arena.core.policy import Policy
@@ -67,27 +69,27 @@ def export_onnx(policy: Policy, file: str | os.PathLike[str]) -> dict[str, str]:
         rows = graph("Concat", rows, seat, axis=1)
     if stored.kind == "table":
         chances = _looked_up(graph, rows, contents)
+    elif stored.kind == "linear":
+        chances = _chosen(graph, _linear(graph, rows, contents), contents)
     else:
-        outputs = (_network if stored.kind == "network" else _linear)(graph, rows, contents)
-        chances = _chosen(graph, outputs, contents)
+        chances = _chosen(graph, _network(graph, rows, PortablePolicy(spec, contents)), contents)
     graph("Where", "legal", chances, 0.0, output="probabilities")
     output = helper.make_tensor_value_info("probabilities", _FLOAT, choices)
     _write(path, spec, helper.make_graph(graph.nodes, "agent", inputs, [output], graph.constants))
-    return {each.name: helper.printable_type(each.type) for each in (*inputs, output)}
+    return {each.name: _described(each.type.tensor_type) for each in (*inputs, output)}
 
 
-def _network(graph: _Graph, rows: str, contents: dict[str, Any]) -> str:
-    weights, architecture = contents["weights"], contents["architecture"]
-    pairs = iter(zip(*[iter(weights.values())] * 2, strict=True))  # each layer's weight and bias
-    for _ in architecture["hidden"]:
-        rows = graph("Gemm", rows, *next(pairs), transB=1)
-        if architecture["layer_norm"]:
-            rows = graph("LayerNormalization", rows, *next(pairs))
-        rows = _activated(graph, rows, architecture["activation"])
-    head = next(pairs)
-    if contents["dueling"]:  # what it adds to all actions alike changes no choice
-        head = tuple(part[1:] for part in head)
-    return graph("Gemm", rows, *head, transB=1)
+def _described(tensor: Any) -> str:
+    shape = ", ".join(str(size.dim_param or size.dim_value) for size in tensor.shape.dim)
+    return f"{helper.tensor_dtype_to_np_dtype(tensor.elem_type)} [{shape}]"
+
+
+def _network(graph: _Graph, rows: str, network: PortablePolicy) -> str:
+    for linear, norm in network.layers:
+        rows = graph("Gemm", rows, *linear, transB=1)
+        rows = graph("LayerNormalization", rows, *norm) if norm else rows
+        rows = _activated(graph, rows, network.activation)
+    return graph("Gemm", rows, *network.head, transB=1)
 
 
 def _activated(graph: _Graph, rows: str, activation: str) -> str:
@@ -95,7 +97,7 @@ def _activated(graph: _Graph, rows: str, activation: str) -> str:
         gate = graph("Add", graph("Erf", graph("Mul", rows, 0.5**0.5)), 1.0)
         return graph("Mul", graph("Mul", rows, 0.5), gate)
     if activation == "leaky_relu":
-        return graph("LeakyRelu", rows, alpha=0.1)
+        return graph("LeakyRelu", rows, alpha=LEAK)
     return graph({"relu": "Relu", "tanh": "Tanh"}[activation], rows)
 
 

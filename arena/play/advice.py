@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.entrants import Entrant, load
+from arena.agents.entrants import Entrant, load_quickly
 from arena.agents.mixture import Mixture
 from arena.core import policy as policies
 from arena.core.errors import ArenaError
@@ -59,7 +59,7 @@ def ask(
     situation = Situation(next(cards), next(cards), tuple(filter(None, said)))
     with closing(Table(found, dialect)) as table:
         dialect.stage(table, situation)
-    policy, decision = load(entrant, found), table.decision
+    policy, decision = load_quickly(entrant, found), table.decision
     moves = choices(policy, table.decisions, found.spec.actions)
     names = [
         f"Seat {seat}" + " (to act)" * (seat == decision.seat and found.spec.seats > 1)

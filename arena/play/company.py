@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from arena.agents.entrants import Entrant, built_in_names, load
+from arena.agents.entrants import Entrant, built_in_names, load_quickly
 from arena.agents.pretrained import PRETRAINED
 from arena.core.errors import ArenaError, whole_number
 from arena.games.catalog import find_game
@@ -36,7 +36,7 @@ class Company:
                 f"{self.spec.name} has room for {max(1, free)} of these {len(entrants)} entrants. "
                 f"Name fewer{', or use --watch' if len(entrants) == seats else ''}."
             )
-        policies = [load(entrant, self.game) for entrant in entrants or [self._default()]]
+        policies = [load_quickly(entrant, self.game) for entrant in entrants or [self._default()]]
         self.adviser = policies[0]
         seated = [policies[place % len(policies)] for place in range(free)]
         self.players: list[Entry | None] = [None] * (not watch)

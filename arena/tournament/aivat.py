@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.networks import Architecture, Network, Optimiser
+from arena.agents.architecture import Architecture
+from arena.agents.networks import Network, Optimiser
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
 from arena.core.streams import PILOT_DEALS, stream

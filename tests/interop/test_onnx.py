@@ -5,6 +5,7 @@ import onnxruntime
 import pytest
 
 import arena
+from arena.agents.entrants import load_quickly
 from arena.agents.linear import LinearPolicy, Moments
 from arena.agents.mixture import Mixture
 
@@ -49,11 +50,12 @@ AGENTS = {
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_onnx_runtime_gives_the_policys_probabilities(cli, agent):
+def test_onnx_runtime_and_numpy_give_the_policys_probabilities(cli, agent):
     policy = AGENTS[agent]()
     policy.save("agent.safetensors")
     assert cli("export", "agent.safetensors", "--onnx", "agent.onnx").status == 0
     session = onnxruntime.InferenceSession("agent.onnx", providers=["CPUExecutionProvider"])
+    quick = load_quickly("agent.safetensors")
     facts = session.get_modelmeta().custom_metadata_map
     assert (facts["game"], json.loads(facts["actions"])) == (policy.game, [*policy.spec.actions])
     with arena.make(policy.game, 32) as env:
@@ -66,6 +68,8 @@ def test_onnx_runtime_gives_the_policys_probabilities(cli, agent):
             )
             expected = policy.probabilities(step.obs, step.legal, step.player)
             assert given == pytest.approx(expected, abs=2e-5) and not given[~step.legal].any()
+            asked = quick.probabilities(step.obs, step.legal, step.player)
+            assert asked == pytest.approx(expected, abs=2e-5)
             step = env.step(env.sample_actions())
 
 

@@ -17,7 +17,7 @@ def test_leducs_chart_has_each_of_its_288_situations_by_rank():
     (early, before), (late, after) = charted("leduc", "rule")
     assert before.shape[0] * before.shape[1] + after.shape[0] * after.shape[1] == 288
     assert before[early.rows.index("bet")].argmax(axis=1).tolist() == [0, 1, 2]
-    raising = after[late.rows.index("check, check"), :, 2]
+    raising = after[late.rows.index("check, check /"), :, 2]
     assert [late.columns[at] for at in np.flatnonzero(raising)] == ["J on J", "Q on Q", "K on K"]
 
 

@@ -1,5 +1,6 @@
 import io
 import re
+import subprocess
 import sys
 
 import pexpect
@@ -40,6 +41,13 @@ def test_whole_hands_through_a_real_terminal():
         terminal.expect(r"Final score after 2 hands, in chips: You \+12, call -12")
         terminal.expect(pexpect.EOF)
     assert terminal.exitstatus == 0
+
+
+def test_a_person_does_not_wait_for_torch():
+    arguments = "-X", "importtime", "-m", "arena", "play", "kuhn", "pretrained"
+    done = subprocess.run([sys.executable, *arguments], input=b"hint\n", capture_output=True)
+    assert b"would play" in done.stdout and b"numba" in done.stderr
+    assert not re.search(rb"\| +(torch|matplotlib|gymnasium)\n", done.stderr)
 
 
 def test_the_score_is_that_of_the_same_deals_between_policies(play):

@@ -99,7 +99,7 @@ class Leduc(Poker):
             ),
             Panel(
                 "With the board",
-                _rows(late),
+                [_by_round(history, len(histories[history]["history"][0])) for history in late],
                 [f"{own} on {board}" for board, own in pairs],
                 [[cell(own, board, history) for board, own in pairs] for history in late],
             ),
@@ -164,6 +164,10 @@ def _histories(table: Table) -> dict[tuple[str, ...], View]:
                 "of a chart. Use `arena ask` for single situations."
             )
     return found
+
+
+def _by_round(history: tuple[str, ...], first: int) -> str:
+    return f"{', '.join(history[:first])} / {', '.join(history[first:])}".rstrip()
 
 
 def _rows(histories: list[tuple[str, ...]]) -> list[str]:
