@@ -31,6 +31,8 @@ def show(
     """What an agent holds, and how it was trained."""
     from arena.agents.summary import summarise
 
+    if file and entrant.lower().endswith((".png", ".svg", ".pdf")):  # `--chart FILE ENTRANT`
+        entrant, file = file, entrant
     if file and not chart:
         raise arena.ArenaError(
             f"Unexpected argument {file!r}. A game follows --game, and a picture's file --chart."

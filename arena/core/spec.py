@@ -127,10 +127,13 @@ class GameSpec:
     def from_stored(cls, stored: Any) -> "GameSpec":
         return cls(**stored)
 
+    def fits(self, other: "GameSpec") -> bool:
+        ours, theirs = ((spec.layout, spec.obs_shape, spec.actions) for spec in (self, other))
+        return ours == theirs
+
     def check_fits(self, trained_on: "GameSpec", agent: str) -> None:
         """Refuse an agent whose observations or actions mean something else in this game."""
-        ours, theirs = ((spec.layout, spec.obs_shape, spec.actions) for spec in (self, trained_on))
-        if ours != theirs:
+        if not self.fits(trained_on):
             raise ArenaError(
                 f"{agent} is an agent for {trained_on.name} and cannot play {self.name}: their "
                 f"observations or actions differ. Use it in {trained_on.name!r}, or train an "

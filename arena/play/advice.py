@@ -54,7 +54,9 @@ def ask(
     """How an entrant plays the seat that is to act after `history`, if that seat holds `hand`."""
     found = find_game(game)
     dialect = dialect_of(found)
-    said = (tidied(text) for text in dialect.separator.split(_text("history", history, ";")))
+    told = _text("history", history, "\n")
+    parts = dialect.separator.split(told) if isinstance(history, str) else told.split("\n")
+    said = (tidied(text) for text in parts if text)
     cards = (tidied(_text(*part, " ")) for part in (("hand", hand), ("board", board)))
     situation = Situation(next(cards), next(cards), tuple(filter(None, said)))
     with closing(Table(found, dialect)) as table:

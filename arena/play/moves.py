@@ -24,8 +24,8 @@ class Move:
 
 
 def tidied(text: str) -> str:
-    """Without the spaces, wide letters and invisible marks that come with pasted text."""
-    letters = unicodedata.normalize("NFKC", text)
+    """Without the spaces, wide letters, dashes and invisible marks that come with pasted text."""
+    letters = re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text))
     return " ".join("".join(c for c in letters if unicodedata.category(c) != "Cf").split())
 
 
@@ -33,13 +33,18 @@ def find_move(text: str, moves: Sequence[Move]) -> Move | None:
     """By label, synonym or number. A label wins, so `#3` is for where `3` is one."""
     if exact := [move for move in moves if move.label == text]:
         return exact[0]
-    lower = text.lower()
-    alike = [move for move in moves if lower == tidied(move.label).lower() or lower in move.words]
+    bare = _bare(text)
+    alike = [move for move in moves if bare == _bare(move.label) or text.lower() in move.words]
     if len(alike) > 1:
         raise IllegalAction(f"{text!r} could mean {listed(alike)}. Type one of them exactly.")
     if not alike and re.fullmatch(r"#?[0-9]{1,9}", text):
         alike = [move for move in moves if move.action == int(text.lstrip("#"))]
     return alike[0] if alike else None
+
+
+def _bare(text: str) -> str:
+    """In lower case, and with spaces only between words."""
+    return re.sub(r" ?(\W) ?", r"\1", tidied(text).lower())
 
 
 def listed(moves: Sequence[Move]) -> str:

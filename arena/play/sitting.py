@@ -165,11 +165,14 @@ class Sitting:
         if self.company.watching:
             first = seats[0] if table.over else table.decision.seat
             seats = [first, *(seat for seat in range(table.spec.seats) if seat != first)]
-        if before and table.over and self.company.dialect.drawing == "plain":
-            with suppress(Exception):  # a game's own `view` need only work in play
-                return self.company.dialect.scene({seat: table.view(seat) for seat in seats})
-            return before.scene
-        return self.company.dialect.scene({seat: table.view(seat) for seat in seats})
+        dialect = self.company.dialect
+        if not (before and dialect.drawing == "plain"):
+            return dialect.scene({seat: table.view(seat) for seat in seats})
+        # Some games show nothing to a seat that waits, and a `view` need only work in play.
+        with suppress(*[Exception] * table.over):
+            if (scene := dialect.scene({seats[0]: table.view(seats[0])}))["text"]:
+                return scene
+        return before.scene
 
 
 def tidy_number(number: Any) -> float:

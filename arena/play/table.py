@@ -80,9 +80,11 @@ class Table:
 
     def follow(self, history: Sequence[str]) -> None:
         """Make these moves, which must leave a decision to be made."""
-        for count, text in enumerate(history, 1):
+        for text in history:
+            count = len(self.decisions)
             try:
-                self.play(self.read(text))
+                if move := self.dialect.recall(text, self.decisions):
+                    self.play(move)
             except IllegalAction as error:
                 raise ArenaError(f"Move {count} of the history is impossible. {error}") from None
             if self.over:

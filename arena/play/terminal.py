@@ -22,7 +22,8 @@ _UNASKED_GAMES = 10  # in a row, before the person gets a chance to leave
 _BAR = 20
 _QUITS = ("quit", "exit", "q")
 _HELP = """\
-Type a move by its name or its number. Where you may name an amount, `raise 12` raises to 12.
+Type a move by its name or its number.
+In no-limit, `raise 12` raises to 12; and there are min, half pot, pot and all-in.
   hint   what {adviser} would do in your place (also ?)
   show   the table again
   score  the score so far
@@ -54,6 +55,9 @@ class Terminal:
             theme=Theme({"red": "bold red"}),
         )
         self._attended = screen.isatty()
+        if self._attended:
+            with contextlib.suppress(ImportError):
+                import readline  # noqa: F401 (gives `input` the arrow keys)
 
     def run(self, games: int | None = None) -> None:
         """Until so many are played, or the person leaves."""

@@ -48,6 +48,7 @@ def test_the_starting_hands_are_suited_above_the_diagonal():
     ):
         assert panel.captions[row][column] == name
         asked = arena.ask("nolimit-holdem", "pretrained", hand).probabilities
+        assert asked == arena.ask("nolimit-holdem", "pretrained", name).probabilities
         assert grid[row, column] == pytest.approx(list(asked.values()), abs=1e-6)
 
 
@@ -64,7 +65,7 @@ def test_show_tells_how_an_agent_was_trained_even_away_from_its_run(cli, leduc_r
 def test_show_draws_a_chart_or_says_why_not(cli):
     assert cli("show", "pretrained", "--game", "kuhn", "--chart").status == 0
     assert Path("strategy.png").read_bytes().startswith(b"\x89PNG")
-    assert cli("show", "rule", "--game", "liars-dice", "--chart", "dice.svg").status == 0
+    assert cli("show", "--chart", "dice.svg", "rule", "--game", "liars-dice").status == 0
     assert "after 2-6" in Path("dice.svg").read_text(encoding="utf-8")
     for arguments, reason in [
         (("pretrained",), "--game"),

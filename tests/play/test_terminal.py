@@ -2,6 +2,7 @@ import io
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pexpect
 import pytest
@@ -27,6 +28,7 @@ def test_whole_hands_through_a_real_terminal():
     with pexpect.spawn(sys.executable, command, encoding="utf-8", timeout=200) as terminal:
         for typed, answer in [
             ("rase", "not a move"),
+            ("hnt\x1b[D\x1b[Di", "would play"),
             ("hint", "check +100.0%"),
             ("Raise 13", "call: call 11"),
             *[("CHECK", "You: check")] * 2,
@@ -94,9 +96,34 @@ def test_watching_needs_no_input(play, game):
 
 
 def test_an_outside_game_has_its_own_text_and_names(play):
-    printed = play(b"X(1,1)\nhint\n", "openspiel:tic_tac_toe", "mcts(simulations=10)")
+    printed = play(b"X(1, 1)\nhint\n", "openspiel:tic_tac_toe", "mcts(simulations=10)")
     assert "You: x(1,1)" in printed and re.search(r"\n    .x.\n", printed)
     assert re.search(r"would play:\n  x\(\d,\d\)  100.0%", printed)
+
+
+@pytest.mark.parametrize("game, file", [("dudo", "new_game.py"), ("pig", "python_game.py")])
+def test_a_users_own_game_plays(play, game, file):
+    plugin = Path(__file__).parents[2] / "examples" / file
+    assert "after 2 games" in play(b"", game, "random", "--watch", "--games", 2, "--plugin", plugin)
+
+
+def test_without_an_entrant_the_best_that_fits_is_seated():
+    assert Company("nolimit-holdem").names == ["You", "pretrained"]
+    assert Company("nolimit-holdem(fractions=[0.75])").names == ["You", "rule"]
+
+
+def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
+    sitting = Sitting(Company("rlcard:limit-holdem", ["random"]), 1)
+    for _ in range(12):
+        while list(sitting.others_moves()) or not sitting.table.over:
+            if sitting.asks_person:
+                sitting.move(f"#{sitting.table.decision.moves[0].action}")
+        players = sitting.table._env._engine._tables[0]._env.game.players
+        own, other = (players[sitting.record.places.index(place)].hand for place in (0, 1))
+        for frame in sitting.record.frames:
+            assert all(card.get_index() in frame.scene["text"] for card in own)
+            assert not any(card.get_index() in frame.scene["text"] for card in other)
+        sitting.deal()
 
 
 def test_a_simultaneous_move_is_not_told(play):
@@ -104,7 +131,7 @@ def test_a_simultaneous_move_is_not_told(play):
     assert "random: moved" in printed and not re.search("random: (Rock|Paper|Sciss)", printed)
 
 
-@pytest.mark.parametrize("typed", ["2-6", "2 6", "2x6", "Two Sixes", "bid 2 6's", "11"])
+@pytest.mark.parametrize("typed", ["2-6", "2\u20136", "2 6", "2x6", "Two Sixes", "bid 2 6's", "11"])
 def test_a_bid_has_many_spellings(typed):
     sitting = Sitting(Company("liars-dice", ["rule"]), 0)
     assert sitting.move(typed).lines == ["You: 2-6"]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from arena.agents.agent_file import AGENT
 from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
 
@@ -10,11 +11,13 @@ FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.safete
 
 
 def has_pretrained(spec: GameSpec) -> bool:
-    return _stem(spec) in FILES
+    """Options may change a game's observations or actions, so that its agent no longer fits."""
+    file = FILES.get(_stem(spec))
+    return file is not None and spec.fits(GameSpec.from_stored(AGENT.read(file)["game"]))
 
 
 def pretrained_file(spec: GameSpec) -> Path:
-    if not has_pretrained(spec):
+    if _stem(spec) not in FILES:
         games = ", ".join("{} ({} seats)".format(*stem.rsplit("-", 1)) for stem in FILES)
         raise ArenaError(
             f"No pretrained agent plays {spec.name}. Train one with `arena train`, or choose from: "

@@ -14,6 +14,7 @@ from arena.games.python.table import PythonTable
 
 _CARD_NUMBERS: dict[str, dict[str, int]] = {}  # by game
 _CARRIED_OVER = ("dealer_id", "history_raise_nums")
+_SHOWN_TO_ANY_SEAT = ("blackjack", "leduc-holdem", "limit-holdem", "no-limit-holdem", "uno")
 _INCREMENT = 0x5851F42D4C957F2D14057B7EF767814F  # PCG's default
 
 
@@ -70,8 +71,11 @@ class RLCardTable(PythonTable):
 
     def view(self, seat: int) -> dict[str, Any]:
         view = super().view(seat)
-        if seat != self.player:
+        if seat != self.player and self._env.name not in _SHOWN_TO_ANY_SEAT:
             return view
+        if seat != self.player:
+            raw = plain(self._env.game.get_state(seat))
+            return {key: raw[key] for key in raw if not key.endswith("actions")} | view
         state, moves = self.native()
         raw = plain(state["raw_obs"]) if isinstance(state["raw_obs"], dict) else {}
         return raw | view | {"legal_names": [str(plain(moves[at])) for at in view["legal"]]}

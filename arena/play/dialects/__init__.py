@@ -18,7 +18,7 @@ _DIALECTS = {
 
 def dialect_of(game: Game) -> Dialect:
     name = game.spec.name.partition("(")[0]
-    ours = isinstance(game, CompiledGame) and (game.view.__module__ or "").startswith("arena.")
-    if ours and name in _DIALECTS:
+    home = getattr(game.view, "__module__", "") if isinstance(game, CompiledGame) else ""
+    if name in _DIALECTS and str(home).startswith("arena."):
         return pkgutil.resolve_name(f"{__name__}.{_DIALECTS[name]}")(game)
     return Dialect(game)

@@ -15,13 +15,17 @@ from arena.play.table import Decision, Table, View
 
 _ALL_IN = ("all-in", "all in", "allin", "a", "shove", "jam", "max", "raise all-in", "raise all in")
 _VERB = f"(?:{'|'.join(RAISES)})"
+_NUMBER = r"[0-9]{0,4}\.?[0-9]{1,4}"
 _AMOUNT = re.compile(rf"{_VERB} ?(to |by )?\$?([0-9]{{1,3}}(?:,[0-9]{{3}}){{1,3}}|[0-9]{{1,12}})")
-_SHARE = re.compile(rf"(?:{_VERB} )?(half|[0-9]{{0,4}}\.?[0-9]{{1,4}}|[1-9]/[1-9])?x?[ -]?pot")
+_MULTIPLE = re.compile(rf"{_VERB} (?:to )?({_NUMBER}) ?(x|bb)")
+_SHARE = re.compile(rf"(?:{_VERB} (?:to )?)?(half|{_NUMBER}%?|[1-9]/[1-9])?x?[ -]?pot(?: {_VERB})?")
 _LEAST = re.compile(rf"min[ -]?{_VERB}?|{_VERB} min")
 _BOARD = 5
 
 
 class Holdem(Poker):
+    asks_forced = False
+
     @property
     def _limit(self) -> bool:
         return "all-in" not in self.spec.actions
@@ -59,12 +63,18 @@ class Holdem(Poker):
         if named := _AMOUNT.fullmatch(words):
             to = int(named[2].replace(",", "")) + max(view["bets"]) * (named[1] == "by ")
         elif share := _SHARE.fullmatch(words):
-            above, _, below = (share[1] or "1").replace("half", "1/2").partition("/")
+            fraction = (share[1] or "1").replace("half", "1/2").replace("%", "/100")
+            above, _, below = fraction.partition("/")
             to = min(most, max(least, _by_share(view, float(above) / float(below or 1))))
+        elif times := _MULTIPLE.fullmatch(words):
+            unit = (times[2] == "x" and max(view["bets"])) or self.spec.big_blind
+            to = int(float(times[1]) * unit + 0.5)
         elif _LEAST.fullmatch(words) or (words in RAISES and least == most):
             to = least
-        elif words in RAISES:
-            raise IllegalAction(f"Say how much: from `raise {least}` up to `raise {most}`.")
+        elif least < most and (words.partition(" ")[0] in RAISES or words.isdecimal()):
+            raise IllegalAction(
+                f"Say how much, in whole chips: from `raise {least}` up to `raise {most}`."
+            )
         else:
             return super().read(text, decision)
         if not most:
@@ -100,8 +110,10 @@ class Holdem(Poker):
         return [f"{names[at]}: post {blind:,}" for blind, at in posted]
 
     def dealt(self, situation: Situation, view: View) -> dict[str, Any]:
-        hand = read_cards(situation.hand, "hand", "AsKd")
+        hand = read_cards(_with_suits(situation), "hand", "AsKd")
         board = read_cards(situation.board, "board", "2c7d9h")
+        if view["board"] and not situation.history:
+            raise ArenaError("With these stacks and blinds, nobody ever has a decision.")
         if len(hand) != 2:
             raise ArenaError(f"A hand is two cards, as in AsKd, and this one has {len(hand)}.")
         if bare := [card for card in hand + board if card not in NAMES]:
@@ -132,13 +144,24 @@ class Holdem(Poker):
             [ranks[min(r, c)] + ranks[max(r, c)] + "s" * (r < c) + "o" * (r > c) for c in places]
             for r in places
         ]
-        hands = [[f"{n[0]}s{n[1]}{'s' if 's' in n else 'h'}" for n in row] for row in captions]
         return [
             Panel(
-                title, (), (), [[[Situation(h, "", said)] for h in row] for row in hands], captions
+                title,
+                (),
+                (),
+                [[[Situation(h, "", said)] for h in row] for row in captions],
+                captions,
             )
             for title, said in openings.items()
         ]
+
+
+def _with_suits(situation: Situation) -> str:
+    """Before the flop, AKs, AKo and AA say all that matters."""
+    kind = re.fullmatch(r"([2-9tjqka])(?:\1|(?!\1)([2-9tjqka])([so]))", situation.hand.lower())
+    if situation.board or not kind:
+        return situation.hand
+    return f"{kind[1]}s{kind[2] or kind[1]}{'s' if kind[3] == 's' else 'h'}"
 
 
 def _verb(view: View) -> str:
@@ -147,7 +170,7 @@ def _verb(view: View) -> str:
 
 def _raise(view: View, action: int, to: int) -> Move:
     if to == view["raise_range"][1]:
-        return Move(action, f"all-in {to}", _ALL_IN, amount=to)
+        return Move(action, f"all-in {to}", (*_ALL_IN, f"all in {to}"), amount=to)
     return Move(action, f"{_verb(view)} {to}", amount=to)
 
 

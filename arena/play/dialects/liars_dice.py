@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from arena.core.errors import ArenaError
+from arena.core.errors import ArenaError, IllegalAction
 from arena.play.dialects.plain import Dialect, Panel, Scene, Situation
 from arena.play.moves import Move
 from arena.play.table import Decision, Table, View
@@ -43,6 +43,11 @@ class LiarsDice(Dialect):
             count, face = (_COUNTED.get(word, word) for word in bid.groups())
             text = f"{count}-{face}" if (count + face).isdecimal() else text
         return super().read(text, decision)
+
+    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
+        if text.isdecimal():
+            raise IllegalAction(f"{text!r:.40} is half a bid. Write count-face, as in 1-3.")
+        return super().recall(text, decisions)
 
     def scene(self, views: Mapping[int, View]) -> Scene:
         view, seats = next(iter(views.values())), range(self.spec.seats)

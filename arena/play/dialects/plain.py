@@ -46,7 +46,7 @@ class Dialect:
     asks_forced = True
     """Whether a person is asked for the only legal move."""
     separator = re.compile(r"[,;\n](?![^(\[]*[)\]])")
-    """Between the moves of a history."""
+    """Between the moves of a history. What it captures is kept."""
 
     def __init__(self, game: Game) -> None:
         self.game, self.spec = game, game.spec
@@ -63,6 +63,10 @@ class Dialect:
         if move := find_move(text, decision.moves):
             return move
         raise IllegalAction(f"{text!r:.40} is not a move here. Choose {listed(decision.moves)}.")
+
+    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
+        """A part of a history, which is read more strictly. None is a mark between moves."""
+        return self.read(text, decisions[-1])
 
     def amounts(self, decision: Decision) -> dict[str, Any] | None:
         """Where a person may name one: the `least` and the `most`."""

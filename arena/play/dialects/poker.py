@@ -12,7 +12,8 @@ from arena.play.moves import Move, find_move
 from arena.play.table import Decision, Table, View
 
 FOLDS = ("fold", "folds", "f")
-CALLS = ("call", "calls", "check", "checks", "c", "k", "x", "limp")
+_CHECKS = ("check", "checks", "k", "x")
+CALLS = ("call", "calls", "c", "limp", *_CHECKS)
 RAISES = ("raise", "raises", "bet", "bets", "reraise", "re-raise", "r", "b")
 
 
@@ -39,12 +40,23 @@ class Poker(Dialect):
     drawing = "poker"
     noun = "hand"
     open_choices = True
-    separator = re.compile(r"[;\n|]|(?<!\d)/|/(?!\d)|,(?!\d{3}\b)")
+    separator = re.compile(r"[;\n]|((?<!\d)/|/(?!\d))|,(?!\d{3}\b)")
 
     def read(self, text: str, decision: Decision) -> Move:
         if text.lower() in FOLDS and not find_move(text, decision.moves):
             raise IllegalAction("There is no bet to fold to. Check instead.")
         return super().read(text, decision)
+
+    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
+        if text == "/":
+            boards = [decision.view.get("board") for decision in decisions[-2:]]
+            if boards[0] == boards[-1]:
+                raise IllegalAction("A / comes between two rounds, and this one has not ended.")
+            return None
+        move = self.read(text, decisions[-1])
+        if text.lower() in _CHECKS and move.label != "check":
+            raise IllegalAction(f"A seat that faces a bet cannot check. It may {move.label}.")
+        return move
 
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
         board = f"Board {spelled(scene['board'])}    " if scene["board"] else ""

@@ -16,9 +16,10 @@ export function button(selector, caption, key, press) {
 export function moveControls(state, drawing, play, hint) {
   const moves = state.moves.filter((move) => !(state.amounts && move.amount));
   const typed = moves.length > MOST_BUTTONS || state.drawing === "dice";
+  const digits = moves.every((move) => move.action < 10);
   const buttons = moves.map((move, at) => {
     const caption = drawing.caption?.(move.label) || (move.key ? capital(move.label) : move.label);
-    const key = move.key || (typed ? "" : `${/^\d$/.test(move.label) ? move.label : at + 1}`);
+    const key = move.key || (typed ? "" : `${digits ? move.action : at + 1}`);
     const element = button(`.move.key-${move.key}`, caption, key, () => play(`#${move.action}`));
     element.dataset.label = move.label;
     return element;
@@ -30,11 +31,11 @@ export function moveControls(state, drawing, play, hint) {
   return [
     sizer,
     many.length > 0 && make(".many", many),
-    make(".row", typed && typing(many, play), idle, named, raise, button(".quiet.hint", "Hint", "?", hint)),
+    make(".row", typed && typing(many, play, hint), idle, named, raise, button(".quiet.hint", "Hint", "?", hint)),
   ];
 }
 
-function typing(buttons, play) {
+function typing(buttons, play, hint) {
   const field = Object.assign(make("input"), { placeholder: "Type a move  /", maxLength: 200, autocapitalize: "off" });
   field.setAttribute("aria-label", "Type a move");
   field.setAttribute("aria-keyshortcuts", "/");
@@ -43,7 +44,14 @@ function typing(buttons, play) {
     const matching = buttons.filter((each) => each.dataset.label.toLowerCase().includes(text));
     for (const each of buttons) each.hidden = matching.length > 0 && !matching.includes(each);
   });
-  onEnter(field, () => field.value.trim() && play(field.value));
+  onEnter(field, () => {
+    const text = field.value.trim();
+    const left = buttons.filter((each) => !each.hidden);
+    if (/^(hint|\?)$/i.test(text)) return hint();
+    // The page shows no numbers of moves, so digits alone are a name, or the start of one.
+    if (!/^\d*$/.test(text) || buttons.some((each) => each.dataset.label === text)) return play(text);
+    if (text && left.length === 1 && left[0].dataset.label.includes(text)) left[0].click();
+  });
   return field;
 }
 
@@ -58,7 +66,7 @@ function raising({ least, most, verb, marks }, play) {
   const submit = () => play(`raise ${field.value}`);
   const tell = () => {
     const to = Number(field.value);
-    caption.textContent = to === most ? `All-in ${amount(to)}` : `${capital(verb)} ${amount(to)}`;
+    caption.textContent = `${to === most ? "All-in" : capital(verb)} ${to ? amount(to) : "…"}`;
     slider.setAttribute("aria-valuetext", `${to} chips`);
   };
   const follow = () => {
@@ -77,6 +85,7 @@ function raising({ least, most, verb, marks }, play) {
   for (const input of [slider, field]) onEnter(input, submit);
   const step = (by, sign, key) => button(".small.again.step", sign, key, () => set(Number(field.value) + by));
   const sizes = marks.map(([name, to], at) => button(".small", capital(name), `${at + 1}`, () => set(to)));
+  for (const size of sizes) size.addEventListener("click", (event) => event.detail && slider.focus()); // Enter then bets
   set(least);
   return [
     make(".sizer", make(".row", sizes), make(".row.slide", step(-1, "−", "ArrowLeft"), slider, step(1, "+", "ArrowRight"), field)),

@@ -42,7 +42,8 @@ async function attempt(task) {
     fill("problem", error.message);
   }
   busy = part("controls").inert = false;
-  if (focused.matches("input:not([type])")) part("controls").querySelector("input:not([type])")?.focus();
+  if (focused.isConnected && focused.matches("input")) focused.focus();
+  else if (focused.matches("input:not([type])")) part("controls").querySelector("input:not([type])")?.focus();
 }
 
 const send = (path, more) => attempt(async () => arrive(await request(path, { turn: state.turn, ...more })));

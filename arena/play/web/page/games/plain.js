@@ -1,11 +1,9 @@
 // Any game: its own text. A drawing is a module like this one, which a game's dialect names.
 import { make, plate } from "../pieces.js";
 
-let text = ""; // some games show nothing to a seat that waits
-
 /** `frame` has `scene`, `player`, `said` and `payoffs`; `game` has `number`, `names` and `seat`. */
 export function draw(frame, game) {
-  text = frame.scene.text || text;
+  const { text } = frame.scene;
   const plates = game.names.map((_, seat) => plate(frame, game, seat, `seat ${seat}`));
   const lines = text.split("\n");
   const board = lines.length < 12 && lines.every((line) => line.length < 24);
