@@ -110,24 +110,27 @@ def coverage() -> None:
             verdict(claim, covered >= 0.93 * TRIALS)
 
 
-def saving() -> None:
+def saved(game: str, label: str, entrants: list[Any], games: int, target: int) -> None:
     """The games that plain play needs for the same interval, over those of each estimator."""
-    for game, entrants, games, target in (
-        ("leduc", two_networks(), 100_000, 10),
-        ("nolimit-holdem", [trained("nolimit-holdem", 2_000_000), "rule"], 30_000, 5),
-    ):
 
-        def variance(estimator: str, count: int, seed: int, on: Any = (game, entrants)) -> float:
-            row = arena.evaluate(*on, count, seed, estimator=estimator).standings[0]
-            return count * (row.high - row.low) ** 2
+    def variance(estimator: str, seed: int) -> float:
+        row = arena.evaluate(game, entrants, games, seed, estimator=estimator).standings[0]
+        return (row.high - row.low) ** 2
 
-        plain = sum(variance("plain", games, seed) for seed in range(10)) / 10
-        duplicate, aivat = (
-            [plain / variance(estimator, games, seed) for seed in SEEDS]
-            for estimator in ("duplicate", "aivat")
-        )
-        claim = f"{game}: duplicate {spread(duplicate, '.1f')}x, AIVAT {spread(aivat, '.1f')}x"
-        verdict(f"{claim}; the target is {target}x", median(aivat) >= target)
+    plain = sum(variance("plain", seed) for seed in range(10)) / 10
+    duplicate, aivat = (
+        [plain / variance(estimator, seed) for seed in SEEDS]
+        for estimator in ("duplicate", "aivat")
+    )
+    claim = f"{game}, {label}: duplicate {spread(duplicate, '.1f')}x, AIVAT {spread(aivat, '.1f')}x"
+    verdict(f"{claim}; the target is {target}x", median(aivat) >= target)
+
+
+def saving() -> None:
+    holdem = "nolimit-holdem"
+    saved("leduc", "two networks", two_networks(), 100_000, 10)
+    saved(holdem, "a young agent against rule", [trained(holdem, 2_000_000), "rule"], 30_000, 5)
+    saved(holdem, "pretrained against rule", ["pretrained", "rule"], 30_000, 5)
 
 
 def exploiter() -> None:

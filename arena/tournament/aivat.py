@@ -6,6 +6,7 @@ deals, to leave the least variance (White and Bowling 2009). A poor one costs pr
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,10 @@ from arena.agents.architecture import Architecture
 from arena.agents.networks import Network, Optimiser
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
+from arena.core.step import OVER
 from arena.core.streams import PILOT_DEALS, stream
 from arena.games.compiled.game import CompiledGame
-from arena.games.compiled.luck import ListedLuck, Luck
+from arena.games.compiled.luck import ListedLuck, Luck, Replies
 from arena.games.game import Game
 from arena.games.holdem.game import Holdem
 from arena.games.holdem.luck import HoldemLuck
@@ -28,6 +30,7 @@ from arena.tournament.matches import Play, rotations
 from arena.tournament.open_tables import OpenTables, Steered
 
 _TABLES = 4096
+_LEAST_PILOT, _PILOT_RATIO = 15_000, 4
 _PASSES, _BATCH, _RATE = 20, 512, 0.005
 
 
@@ -55,7 +58,8 @@ class _Games(NamedTuple):
 
 
 class AIVAT:
-    def __init__(self, game: Game, seed: int) -> None:
+    def __init__(self, game: Game, seed: int, games: int) -> None:
+        """`games` are to be corrected for each line-up, at most."""
         try:
             if not isinstance(game, CompiledGame):
                 raise NoTree.because(f"{game.spec.name} is not a compiled game")
@@ -64,7 +68,9 @@ class AIVAT:
             raise ArenaError(
                 f"AIVAT needs a game's chance outcomes, and {error.reason}. Use another estimator."
             ) from None
-        self._spec, self._tables = game.spec, OpenTables(game, _TABLES, seed)
+        self._pilot = min(self._luck.pilot_games, max(_LEAST_PILOT, _PILOT_RATIO * games))
+        self._game, self._spec = game, game.spec
+        self._tables = OpenTables(game, _TABLES, seed)
 
     def fitted(self, members: Sequence[Entry], seed: int) -> Play:
         """With a value function for this line-up."""
@@ -90,7 +96,7 @@ class AIVAT:
     def _values(self, members: Sequence[Entry], seed: int) -> "_Values":
         rng, sides, policies = stream(seed, "pilot"), len(members), list(dict.fromkeys(members))
         holder = np.array([policies.index(member) for member in members])
-        member = rotations(self._luck.pilot_games // sides, sides, rng).reshape(-1, sides)
+        member = rotations(self._pilot // sides, sides, rng).reshape(-1, sides)
         seating = holder[member].take(self._spec.teams, axis=1)
         pilot = self._watch(policies, seating, PILOT_DEALS + np.arange(len(seating)), rng)
         values = _Values(pilot, seed)
@@ -103,7 +109,8 @@ class AIVAT:
         paid, dealt, rows = [], [], []
         for part in self._tables.parts(len(deals)):
             seen: list[tuple[np.ndarray, ...]] = []
-            watched = [self._watched(entry, seen) for entry in entries]
+            replies = partial(self._replies, entries, seating[part])
+            watched = [self._watched(entry, replies, seen) for entry in entries]
             collector = self._tables.deal(watched, seating[part], deals[part], rng)
             dealt.append(self._luck.of_deal(self._tables.records(np.arange(len(deals[part]))), rng))
             paid.append(collector.finish())
@@ -114,7 +121,22 @@ class AIVAT:
         columns = np.concatenate(paid), np.concatenate(dealt), seated, features[order], terms[order]
         return _Games(*(column.astype(np.float32) for column in columns), game[order])  # type: ignore[call-arg]
 
-    def _watched(self, entry: Entry, seen: list[tuple[np.ndarray, ...]]) -> Policy:
+    def _replies(
+        self, entries: list[Entry], seating: np.ndarray, tables: np.ndarray, records: np.ndarray
+    ) -> np.ndarray:
+        obs, legal, player = self._game.show(records)
+        chances = np.zeros(legal.shape)
+        for at, entry in enumerate(entries):
+            rows = np.flatnonzero((seating[tables, player] == at) & (player != OVER))
+            if entry.transparent and len(rows):
+                chances[rows] = entry.blamed(
+                    ask, entry.policy, obs[rows], legal[rows], player[rows]
+                )
+        return chances
+
+    def _watched(
+        self, entry: Entry, replies: Replies, seen: list[tuple[np.ndarray, ...]]
+    ) -> Policy:
         """It plays as `entry` does, and notes each decision's table, features and terms."""
         actor = entry.actor(_TABLES, self._spec.seats)
 
@@ -127,7 +149,14 @@ class AIVAT:
             else:
                 moves = actor.act(turn, rng)
             records = self._tables.records(turn.table)
-            features, terms = self._luck.of_move(records, turn, moves.action, surprise, rng)
+            features, terms = self._luck.of_move(
+                records,
+                turn,
+                moves.action,
+                surprise,
+                lambda rows, after: replies(turn.table[rows], after),
+                rng,
+            )
             seen.append((turn.table, np.hstack([features, chances]), terms))
             return moves
 

@@ -156,7 +156,7 @@ def _open_play(
 
         if workers:
             raise ArenaError("AIVAT reads the tables in this process. Leave out the workers.")
-        aivat = AIVAT(game, seed)
+        aivat = AIVAT(game, seed, deals * spec.sides)
     stack.enter_context(torch_threads(spec.threads_for_agents))
     tables = min(spec.tables_for_agents, deals * spec.sides)
     if workers is None:

@@ -133,7 +133,9 @@ def test_every_term_of_holdems_luck_has_a_mean_of_zero(game):
 
     found, rng = find_game(game), np.random.default_rng(0)
     seating = rng.integers(2, size=(4000, found.spec.seats))
-    games = AIVAT(found, 0)._watch(enter(found, ["random", "call"]), seating, np.arange(4000), rng)
+    games = AIVAT(found, 0, 4000)._watch(
+        enter(found, ["random", "call"]), seating, np.arange(4000), rng
+    )
     ahead = games.terms[games.features[:, 0] > 0.5]
     for terms in (games.dealt, games.terms, ahead):
         assert (abs(terms.mean(axis=0)) <= 4 * terms.std(axis=0) / len(terms) ** 0.5).all()

@@ -1,5 +1,6 @@
 """The luck in a game, as terms whose mean is zero. An estimator takes them off the payoffs."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -13,12 +14,15 @@ from arena.games.tree import NoTree
 
 MAX_DEALS = 2000
 
+Replies = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Given some rows of a turn, and their tables after a move: the next seat's probabilities, or 0."""
+
 
 class Luck(Protocol):
     """`records` are tables of the game, with their hidden cards."""
 
     pilot_games: int
-    """As many as it takes to learn the weights of the terms."""
+    """The most that are worth playing to learn the weights of the terms."""
 
     def of_deal(self, records: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """[games, terms], for tables that were just dealt."""
@@ -29,6 +33,7 @@ class Luck(Protocol):
         turn: Turn,
         action: np.ndarray,
         surprise: np.ndarray,
+        replies: Replies,
         rng: np.random.Generator,
     ) -> tuple[np.ndarray, np.ndarray]:
         """[tables, features] and [tables, seats, terms]. Given the features, a term's mean is 0.
@@ -66,6 +71,7 @@ class ListedLuck:
         turn: Turn,
         action: np.ndarray,
         surprise: np.ndarray,
+        replies: Replies,
         rng: np.random.Generator,
     ) -> tuple[np.ndarray, np.ndarray]:
         seen = turn.tables.observe_all(turn.table).reshape(len(action), -1)

@@ -4,20 +4,21 @@ import numpy as np
 
 from arena.core.policy import Turn
 from arena.core.step import OVER
+from arena.games.compiled.luck import Replies
 from arena.games.holdem import observation as seen
 from arena.games.holdem.game import Holdem
 from arena.games.holdem.odds import BOARD_SIZES, against_random, fresh_cards, holdings, pot_shares
-from arena.games.holdem.table import CALL
+from arena.games.holdem.table import CALL, FIRST_RAISE
 
 _SHARE_SAMPLES, _LOOK_SAMPLES = 256, 32
-_REPEATS, _REDEALS = 4, 10
+_REPEATS, _REDEALS = 8, 24
 _PROSPECTS = 6
 
 
 class HoldemLuck:
     """Each estimate takes its own samples: a term must not share noise with its weight."""
 
-    pilot_games = 50_000
+    pilot_games = 120_000
 
     def __init__(self, game: Holdem) -> None:
         self._game, self._seats = game, np.arange(game.spec.seats)
@@ -40,31 +41,54 @@ class HoldemLuck:
         turn: Turn,
         action: np.ndarray,
         surprise: np.ndarray,
+        replies: Replies,
         rng: np.random.Generator,
     ) -> tuple[np.ndarray, np.ndarray]:
         cards = *holdings(records, len(self._seats), records["round"]), self._live(records)
         shares = pot_shares(*cards, _SHARE_SAMPLES // 2, rng)
         looks = against_random(*cards, 2 * _LOOK_SAMPLES, rng)
         public = turn.obs[:, seen.ROUND : seen.POSITION + len(self._seats)]
-        choice = self._of_choice(records, turn.legal, shares, surprise)
+        choice = self._of_choice(records, turn.legal, shares, surprise, replies)
         dealt = self._of_cards(records["round"], self._game.after(records, action), rng)
         return np.hstack([shares, looks, public]), np.dstack([choice, dealt])
 
     def _of_choice(
-        self, records: np.ndarray, legal: np.ndarray, shares: np.ndarray, surprise: np.ndarray
+        self,
+        records: np.ndarray,
+        legal: np.ndarray,
+        shares: np.ndarray,
+        surprise: np.ndarray,
+        replies: Replies,
     ) -> np.ndarray:
-        """What the action is worth if the hand is then called down; by action too, with its pot."""
-        afters = [
-            self._game.after(records, np.where(allowed, action, CALL))
-            for action, allowed in enumerate(legal.T)
-        ]
-        stakes = np.stack([self._called(after) for after in afters], axis=1)
-        held = np.stack([self._live(after) * (shares + 1e-6) for after in afters], axis=1)
-        pots = stakes.sum(axis=2)
-        values = held * (pots / held.sum(axis=2))[:, :, None] - stakes
+        """What the action is worth if the hand is called down at once, or after the next reply.
+
+        By action too, with its pot.
+        """
+        afters = self._afters(records, legal)
+        values = np.stack([self._worth(after, shares) for after in afters], axis=1)
+        pots = np.stack([self._called(after).sum(axis=1) for after in afters], axis=1)
+        gains = np.zeros_like(values)
+        for action in range(FIRST_RAISE, len(afters)):
+            rows = np.flatnonzero(surprise[:, action])
+            chances = replies(rows, afters[action][rows])
+            for reply, after in enumerate(self._afters(afters[action][rows], chances > 0)):
+                gain = self._worth(after, shares[rows]) - values[rows, action]
+                gains[rows, action] += chances[:, [reply]] * gain
         sizes = (surprise * pots)[:, None].repeat(len(self._seats), axis=1)
-        worth = (surprise[:, :, None] * values).swapaxes(1, 2)
-        return np.dstack([worth.sum(axis=2), worth, sizes])
+        worth, more = ((surprise[:, :, None] * each).swapaxes(1, 2) for each in (values, gains))
+        return np.dstack(
+            [worth.sum(axis=2), worth, sizes, more.sum(axis=2), more[:, :, FIRST_RAISE:]]
+        )
+
+    def _afters(self, records: np.ndarray, legal: np.ndarray) -> list[np.ndarray]:
+        """By action. Where one is illegal, a call stands in."""
+        moves = (np.where(allowed, action, CALL) for action, allowed in enumerate(legal.T))
+        return [self._game.after(records, actions) for actions in moves]
+
+    def _worth(self, records: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """To each seat, if the hand is called down."""
+        stakes, held = self._called(records), self._live(records) * (shares + 1e-6)
+        return held * (stakes.sum(axis=1) / held.sum(axis=1))[:, None] - stakes
 
     def _of_cards(
         self, rounds: np.ndarray, after: np.ndarray, rng: np.random.Generator
