@@ -180,6 +180,8 @@ def test_the_pretrained_agents_are_small_and_strong():
     for game in "nolimit-holdem", "limit-holdem":
         best = arena.evaluate(game, ["pretrained", "rule"], 30_000).standings[0]
         assert best.name == "pretrained" and best.low > 0
+    six = arena.evaluate("nolimit-holdem(players=6)", ["pretrained", "rule"], 30_000)
+    assert six.standings[0].name == "pretrained" and six.standings[0].low > 0
     rows = arena.evaluate("blackjack", ["pretrained", "rule"], 300_000).standings
     assert rows[0].mean - rows[1].mean < 0.005
 
