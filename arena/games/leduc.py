@@ -10,6 +10,7 @@ from arena.core.step import OVER
 from arena.games.compiled.chance import Chance, deal_cards
 from arena.games.compiled.game import CompiledGame
 from arena.games.compiled.rules import Table
+from arena.games.kuhn import ranks_for
 
 ACTIONS = ("fold", "call", "raise")
 FOLD, CALL, RAISE = range(3)
@@ -142,12 +143,13 @@ def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) 
 
 
 def deck_for(seats: int) -> list[str]:
-    return [rank + suit for rank in "3456789TJQK"[-seats - 1 :] for suit in "hs"]
+    return [rank + suit for rank in ranks_for(seats) for suit in "hs"]
 
 
 def view(table: Table, seat: int) -> dict[str, Any]:
     seats = seats_at(table)
-    cards = [deck_for(seats)[card] for card in table.card]
+    deck = deck_for(seats)
+    cards = [deck[card] for card in table.card]
     seen = {
         "seat": seat,
         "card": cards[seat],

@@ -46,7 +46,7 @@ def strategy(game: Game, policy: Policy) -> list[tuple[Panel, np.ndarray]]:
                 [[np.mean(list(map(answer, cell)), axis=0) for cell in row] for row in panel.cells]
             )
 
-        return [(panel, grid(panel)) for panel in dialect.chart(table) if panel.cells]
+        return [(panel, grid(panel)) for panel in dialect.chart(table)]
 
 
 def draw_chart(policy: Policy, file: str | os.PathLike[str], name: str | None = None) -> Path:

@@ -84,8 +84,7 @@ class Sitting:
         if self.table.over or self.company.watching:
             return False
         decision = self.table.decision
-        free = self.company.dialect.asks_forced or len(decision.moves) > 1
-        return decision.seat == self.record.seat and free
+        return decision.seat == self.record.seat and self.company.dialect.is_choice(decision)
 
     def deal(self) -> None:
         places = self.company.places(self.games)
@@ -110,11 +109,11 @@ class Sitting:
         if not self.asks_person:
             raise IllegalAction("It is not your turn.")
         adviser, spec = self.company.adviser, self.company.spec
-        with torch_threads(1):
-            if not isinstance(adviser, OutsideBot):
-                return choices(adviser, self.table.decisions, spec.actions)
+        if isinstance(adviser, OutsideBot):
             move = self._asked(adviser.actor(1, spec.seats), stream(self.turn, "hint"))
-        return [Choice(move.action, spec.actions[move.action], move.label, 1.0)]
+            return [Choice(move.action, spec.actions[move.action], move.label, 1.0)]
+        with torch_threads(1):
+            return choices(adviser, self.table.decisions, spec.actions)
 
     def close(self) -> None:
         self.table.close()
@@ -149,7 +148,7 @@ class Sitting:
         lines = dialect.news(before.scene if before else None, scene, record.names)
         uneventful = before and not lines and len(before.lines) <= 1
         said = list(before.said) if before and uneventful else [""] * len(record.names)
-        if decision and decision.made and (dialect.asks_forced or len(decision.moves) > 1):
+        if decision and decision.made and dialect.is_choice(decision):
             told = self.company.watching or decision.seat == record.seat or table.spec.open_moves
             said[decision.seat] = decision.made.label if told else "moved"
             lines.insert(0, f"{record.names[decision.seat]}: {said[decision.seat]}")

@@ -118,8 +118,7 @@ def _expanded(
     entrant: Entrant, game: Game, snapshots: bool
 ) -> Iterator[tuple[Entrant, str | None, int | None]]:
     files: list[Path] = []
-    named = isinstance(entrant, str) and entrant in built_in_names(game)
-    if snapshots and isinstance(entrant, str | os.PathLike) and not named:
+    if snapshots and isinstance(entrant, str | os.PathLike) and entrant not in built_in_names(game):
         files = sorted((user_path(entrant) / SNAPSHOTS).glob("*.safetensors"))
         files = [file for file in files if file.stem.isdecimal()]
     yield from ((file, str(entrant), int(file.stem)) for file in files)

@@ -28,7 +28,7 @@ class Situation(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """A part of a strategy chart. A cell is the mean over its situations, and may have none."""
+    """A part of a strategy chart. A cell is the mean over its situations."""
 
     title: str
     rows: Sequence[str]
@@ -67,6 +67,10 @@ class Dialect:
     def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
         """A part of a history, which is read more strictly. None is a mark between moves."""
         return self.read(text, decisions[-1])
+
+    def is_choice(self, decision: Decision) -> bool:
+        """If not, the move is made unasked and goes unmentioned."""
+        return self.asks_forced or len(decision.moves) > 1
 
     def amounts(self, decision: Decision) -> dict[str, Any] | None:
         """Where a person may name one: the `least` and the `most`."""
