@@ -12,7 +12,7 @@ from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
 from arena.core.errors import ArenaError, Ungamed, unknown
 from arena.core.files import user_path
 from arena.core.literals import parse_name
-from arena.core.policy import Policy, check_seatable
+from arena.core.policy import Moves, Policy, Turn, check_seatable, within_bounds
 from arena.core.registry import Registry
 from arena.games.catalog import find_game
 from arena.games.game import Game
@@ -32,6 +32,9 @@ class Uniform(Policy):
         weights = np.asarray(legal, bool).astype(float)
         choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
         return weights / np.maximum(choices, 1)[..., None]
+
+    def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        return Moves.steered(within_bounds(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape)))
 
 
 RANDOM = Uniform()

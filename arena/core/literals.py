@@ -1,7 +1,7 @@
 """Values as people type them: in a game's name, or after `--set`. Nothing is evaluated."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from arena.core.errors import ArenaError
@@ -10,17 +10,25 @@ MAX_LENGTH = 1000
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
-def parse_name(text: str) -> tuple[str, dict[str, Any]]:
-    """`leduc(players=3)` as `("leduc", {"players": 3})`."""
+class Bare(str):
+    """A name within a name, which is spelled without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def parse_name(text: str, by_place: Sequence[str] = ()) -> tuple[str, dict[str, Any]]:
+    """`leduc(players=3)` as `("leduc", {"players": 3})`. The keys `by_place` may be left out."""
     name, bracket, rest = bounded(text).partition("(")
     if not bracket:
         return name, {}
     try:
         call = ast.parse(f"name({rest}", mode="eval").body
-        if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or call.args:
+        if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
             raise ValueError
-        options = {option.arg: _literal(option.value) for option in call.keywords if option.arg}
-        if len(options) < len(call.keywords):
+        options = dict(zip(by_place, map(_literal, call.args), strict=False))
+        options |= {option.arg: _literal(option.value) for option in call.keywords if option.arg}
+        if len(options) < len(call.args) + len(call.keywords):
             raise ValueError
     except (SyntaxError, ValueError, TypeError, RecursionError):
         raise ArenaError(
@@ -64,12 +72,21 @@ def _literal(node: ast.expr) -> Any:
         return _WORDS.get(node.id.lower(), node.id)
     if isinstance(node, ast.List | ast.Tuple):
         return [_literal(element) for element in node.elts]
+    if isinstance(node, ast.Dict) and all(node.keys):
+        return dict(
+            zip(map(_literal, filter(None, node.keys)), map(_literal, node.values), strict=True)
+        )
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):  # a part, read by its user
+        return ast.unparse(node)
     return ast.literal_eval(node)
 
 
 def _spelled(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_spelled, value))}]"
+    if isinstance(value, dict):
+        pairs = sorted(f"{key!r}:{_spelled(each)}" for key, each in value.items())
+        return f"{{{','.join(pairs)}}}"
     return repr(value)
 
 

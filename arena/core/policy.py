@@ -1,6 +1,5 @@
 """Policies say how to play. Actors do the playing, and hold whatever lasts one game."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
@@ -17,6 +16,8 @@ _COSTLY_SLOWDOWN = 500
 class Tables(Protocol):
     """What an actor may ask about the tables at which it is to act."""
 
+    spec: GameSpec
+
     def native(self, tables: np.ndarray) -> list[Any]:
         """As their own library holds them, for that library's bots."""
 
@@ -30,7 +31,9 @@ class Turn:
 
     tables: Tables
     obs: np.ndarray
+    """One array, as `GameSpec.pack` gives it."""
     legal: np.ndarray
+    """All true where actions are continuous."""
     player: np.ndarray
     table: np.ndarray
     game: np.ndarray
@@ -49,6 +52,11 @@ class Moves:
     """Whatever else the actor's learner wants in its trajectories."""
 
     @classmethod
+    def steered(cls, action: np.ndarray, **columns: np.ndarray) -> "Moves":
+        """Continuous actions, [rows, numbers]. They have no probability, and 1 stands in."""
+        return cls(action, np.ones(len(action), np.float32), columns)
+
+    @classmethod
     def drawn(
         cls, probabilities: np.ndarray, rng: np.random.Generator, **columns: np.ndarray
     ) -> "Moves":
@@ -65,8 +73,8 @@ class Actor(Protocol):
     def restore(self, state: dict[str, Any]) -> None: ...
 
 
-class Policy(ABC):
-    """A way to play. A subclass needs only `probabilities`."""
+class Policy:
+    """A way to play. A subclass needs only `probabilities`; or `actions`, if they are continuous."""
 
     name: str = "policy"
     spec: GameSpec | None = None
@@ -81,11 +89,28 @@ class Policy(ABC):
         """The canonical name of that game."""
         return self.spec.name if self.spec else None
 
-    @abstractmethod
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         """The probability of each action, shaped like `legal` and 0 where that is false."""
+        raise ArenaError(
+            f"{self.name} gives no probabilities. Where actions are continuous, ask for its "
+            "actions(obs); any other policy must define probabilities(obs, legal, player)."
+        )
+
+    def actions(self, obs: np.ndarray) -> np.ndarray:
+        """Continuous ones, [rows, numbers]: those that it plays, before any noise."""
+        raise ArenaError(f"{self.name} cannot play continuous actions: it has no actions(obs).")
+
+    def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        """Its moves where actions are continuous."""
+        spec = turn.tables.spec
+        action = np.asarray(self.actions(spec.unpack(turn.obs)), np.float32)
+        if action.shape != turn.legal.shape:
+            raise ArenaError(
+                f"{self.name} gave actions of shape {action.shape}, not {turn.legal.shape}."
+            )
+        return Moves.steered(action)
 
     def actor(self, tables: int, seats: int) -> Actor:
         return Sampler(self)
@@ -102,7 +127,10 @@ class Sampler:
         self._policy = policy
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return Moves.drawn(ask(self._policy, turn.obs, turn.legal, turn.player), rng)
+        spec = turn.tables.spec
+        if spec.continuous:
+            return self._policy.steer(turn, rng)
+        return Moves.drawn(ask(self._policy, spec.unpack(turn.obs), turn.legal, turn.player), rng)
 
     def state(self) -> dict[str, Any]:
         return {}
@@ -140,7 +168,9 @@ def slowed_by(policies: Iterable[Policy], spec: GameSpec) -> GameSpec:
 
 def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarray]:
     """A caller's observations and masks, one of each or many, as contiguous batches."""
-    obs, legal = np.ascontiguousarray(obs), np.ascontiguousarray(legal, dtype=bool)
+    if spec.continuous:
+        raise ArenaError(f"The actions of {spec.name} are continuous. Ask for policy.actions(obs).")
+    obs, legal = spec.pack(obs), np.ascontiguousarray(legal, dtype=bool)
     if legal.ndim == 1:
         obs, legal = obs[None], legal[None]
     if obs.shape != (len(legal), *spec.obs_shape) or legal.shape[1:] != (len(spec.actions),):
@@ -149,3 +179,21 @@ def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarr
             f"{len(spec.actions)} legal actions for each, not {obs.shape} and {legal.shape}."
         )
     return obs, legal
+
+
+def as_rows(spec: GameSpec, obs: Any) -> tuple[np.ndarray, tuple[int, ...]]:
+    """The same without masks; and the shape of the continuous actions that answer them."""
+    obs = spec.pack(obs)
+    if not spec.continuous:
+        raise ArenaError(f"The actions of {spec.name} are discrete. Ask for policy.probabilities.")
+    if spec.obs_shape not in (obs.shape, obs.shape[1:]):
+        raise ArenaError(
+            f"{spec.name} has observations of shape {spec.obs_shape}, not {obs.shape}."
+        )
+    return obs.reshape(-1, *spec.obs_shape), (*obs.shape[: -len(spec.obs_shape)], len(spec.actions))
+
+
+def within_bounds(spec: GameSpec, unit: np.ndarray) -> np.ndarray:
+    """Continuous actions from numbers on a scale on which the bounds are -1 and 1."""
+    low, high = np.array(spec.action_bounds, np.float32).T
+    return np.clip(low + (unit.astype(np.float32) + 1) * ((high - low) / 2), low, high)

@@ -13,7 +13,7 @@ class Registry(Generic[T]):
     """Built-in entries are `module:attribute` paths, imported on first use."""
 
     def __init__(self, kind: str, built_in: dict[str, str], hint: str = "") -> None:
-        self._kind, self._hint = kind, hint
+        self.kind, self._hint = kind, hint
         self._built_in = built_in
         self._added: dict[str, T] = {}
 
@@ -26,11 +26,11 @@ class Registry(Generic[T]):
     def add(self, name: str, entry: T) -> None:
         if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][\w.-]*", name):
             raise ArenaError(
-                f"{name!r} cannot name a {self._kind}: start with a letter, and use letters, "
+                f"{name!r} cannot name a {self.kind}: start with a letter, and use letters, "
                 "digits, '-', '_' and '.'."
             )
         if name in self._built_in:
-            raise ArenaError(f"{name!r} is a built-in {self._kind}. Choose another name.")
+            raise ArenaError(f"{name!r} is a built-in {self.kind}. Choose another name.")
         self._added[name] = entry
 
     def get(self, name: str) -> T:
@@ -39,4 +39,4 @@ class Registry(Generic[T]):
         if name in self._added:
             return self._added[name]
         hint = "Your own needs arena.register(...), or --plugin FILE on the command line."
-        raise unknown(self._kind, name, self.names(), f"{self._hint} {hint}".strip())
+        raise unknown(self.kind, name, self.names(), f"{self._hint} {hint}".strip())

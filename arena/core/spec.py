@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from arena.core.errors import ArenaError, notify
+from arena.core.fields import Field, is_image, pack, unpack
 
 _checker: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _TIDIED: dict[str, Callable[[Any], Any]] = {
@@ -27,11 +28,19 @@ class GameSpec:
     """For a game made by name, the canonical name: `leduc(players=2)`."""
     seats: int
     actions: tuple[str, ...]
-    """The name of each action, by its number."""
+    """The name of each action, by its number; or of each number in a continuous action."""
     obs_shape: tuple[int, ...]
     payoff_range: tuple[float, float]
     """Bounds on one seat's payoff for a whole game."""
     obs_dtype: str = "uint8"
+    obs_fields: tuple[Field, ...] = ()
+    """Where an observation is a dict: its arrays. `obs_shape` is then that of their bytes."""
+    pixels: bool = False
+    """Whether the bytes of its images run up to 255."""
+    action_bounds: tuple[tuple[float, float], ...] = ()
+    """Where actions are continuous: the least and the most of each number."""
+    shaped: bool = False
+    """Whether learners get other rewards than the game's own score."""
     obs_shows_seat: bool = True
     """If not, networks get the seat as a further input."""
     seats_alike: bool = False
@@ -83,8 +92,40 @@ class GameSpec:
                 f"The teams of {self.name} must give each of its {self.seats} seats a side, "
                 f"counted from 0 without a gap, not {self.teams}."
             )
+        if self.continuous and len(self.action_bounds) != len(self.actions):
+            raise ArenaError(f"{self.name} needs a pair of action_bounds for each of its actions.")
         if min(self.tables, self.games_a_second) < 0:
             raise ArenaError(f"The tables and games_a_second of {self.name} cannot be negative.")
+
+    @property
+    def continuous(self) -> bool:
+        return bool(self.action_bounds)
+
+    @property
+    def action_shape(self) -> tuple[int, ...]:
+        return (len(self.actions),) if self.continuous else ()
+
+    @property
+    def action_dtype(self) -> str:
+        return "float32" if self.continuous else "int64"
+
+    @property
+    def arrays(self) -> tuple[Field, ...]:
+        """Of an observation, whether it is a dict or one array."""
+        return self.obs_fields or (Field("", self.obs_shape, self.obs_dtype),)
+
+    @property
+    def has_images(self) -> bool:
+        return any(is_image(array.shape) for array in self.arrays)
+
+    def unpack(self, obs: np.ndarray) -> Any:
+        """Observations as a step shows them: a dict of arrays, if the game has one."""
+        return unpack(self.obs_fields, obs) if self.obs_fields else obs
+
+    def pack(self, obs: Any) -> np.ndarray:
+        """Observations as trajectories hold them: one array."""
+        is_dict = self.obs_fields and isinstance(obs, Mapping)
+        return pack(self.obs_fields, obs) if is_dict else np.ascontiguousarray(obs)
 
     @property
     def sides(self) -> int:
@@ -128,7 +169,10 @@ class GameSpec:
         return cls(**stored)
 
     def fits(self, other: "GameSpec") -> bool:
-        ours, theirs = ((spec.layout, spec.obs_shape, spec.actions) for spec in (self, other))
+        ours, theirs = (
+            (spec.layout, spec.obs_shape, spec.obs_fields, spec.actions, spec.action_bounds)
+            for spec in (self, other)
+        )
         return ours == theirs
 
     def check_fits(self, trained_on: "GameSpec", agent: str) -> None:

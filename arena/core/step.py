@@ -19,9 +19,9 @@ class Step:
     """
 
     obs: np.ndarray
-    """[tables, *obs_shape], for the seat to act."""
+    """[tables, *obs_shape], for the seat to act. An `Env` shows some games' as a dict."""
     legal: np.ndarray
-    """bool [tables, actions]"""
+    """bool [tables, actions]. An `Env` shows None where actions are continuous."""
     player: np.ndarray
     """[tables], the seat to act."""
     game: np.ndarray
@@ -36,3 +36,5 @@ class Step:
     """[truncated tables, seats, *obs_shape]: what each seat saw when its game was cut off."""
     final_legal: np.ndarray | None = None
     """[truncated tables, seats, actions]: all false for a seat that was not to act."""
+    scores: np.ndarray | None = None
+    """[tables, seats]: the game's own rewards, where `rewards` are shaped."""

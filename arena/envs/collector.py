@@ -40,10 +40,13 @@ class Collector:
         self.games = 0
         self.steps = 0
         self.payoffs = np.zeros((0 if deals is None else len(deals), env.spec.seats))
+        self.rewards = np.zeros_like(self.payoffs) if env.spec.shaped else self.payoffs
+        """What learners were paid in those games. `payoffs` are the game's own score."""
         self._env, self._seating, self._rng = env, seating, rng
         self._actors = [policy.actor(env.tables, env.spec.seats) for policy in policies]
         self._recorders, self._log = recorders or {}, log
-        self._step = env.reset(deals)
+        env.reset(deals)
+        self._step = env.packed
         self._tables = np.arange(env.tables)
         self._serial = np.arange(env.tables)
         self._holders = np.zeros((env.tables, env.spec.seats), np.int16)
@@ -56,7 +59,8 @@ class Collector:
         place = self._tables * self._env.spec.seats + step.player
         first = self._fresh.take(place)
         everyone = (step.obs, step.legal, step.player, self._tables, step.game, first)
-        actions = np.zeros(self._env.tables, np.int64)
+        spec = self._env.spec
+        actions = np.zeros((self._env.tables, *spec.action_shape), spec.action_dtype)
         for index, tables in self._groups(place):
             if len(tables) == len(actions):
                 turn = Turn(self._env, *everyone)
@@ -70,12 +74,15 @@ class Collector:
             if index in self._recorders:
                 self._recorders[index].add(turn, moves)
 
-        self._step = after = self._env.step(actions)
+        self._env.step(actions)
+        self._step = after = self._env.packed
         for recorder in self._recorders.values():
             recorder.settle(after)
         if len(self.payoffs):
             playing = np.flatnonzero(step.game != IDLE)
-            self.payoffs[self._serial[playing]] += after.rewards[playing]
+            self.rewards[self._serial[playing]] += after.rewards[playing]
+            if after.scores is not None:
+                self.payoffs[self._serial[playing]] += after.scores[playing]
             for table in playing if self._log else ():
                 self._log[self._serial[table]].append(int(actions[table]))
         over = np.flatnonzero(after.terminated | after.truncated)
@@ -106,12 +113,13 @@ class Collector:
     def restore(self, state: dict[str, Any]) -> None:
         self.games, self.steps = state["games"], state["steps"]
         self._rng.bit_generator.state = state["rng"]
-        step = self._env.restore(state["env"])
-        if step is None:
+        taken_up = self._env.restore(state["env"]) is not None
+        if not taken_up:
             notify("The games that were in play cannot be taken up; play goes on with fresh ones.")
-            self._step = self._env.reset()
+            self._env.reset()
+        self._step = self._env.packed
+        if not taken_up:
             return
-        self._step = step
         self._serial, self._holders, self._fresh = state["serial"], state["holders"], state["fresh"]
         for actor, saved in zip(self._actors, state["actors"], strict=True):
             actor.restore(saved)

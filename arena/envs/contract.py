@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.errors import ArenaError, whole_number
+from arena.core.policy import within_bounds
 from arena.core.sampling import sample
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
@@ -60,11 +61,11 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
     shown: dict[int, int] = {}  # by view
     seats: dict[int, int] = {}  # by observation
     with make(game, tables, seed) as env:
-        step = env.reset(deals)
-        has_view = True
+        env.reset(deals)
+        step, has_view = env.packed, True
         while len(playing := np.flatnonzero(step.game != IDLE)):
             _check_step(spec, step, playing)
-            actions = np.zeros(tables, np.int64)
+            actions = np.zeros((tables, *spec.action_shape), spec.action_dtype)
             for table in playing.tolist():
                 seat, obs = int(step.player[table]), hash(step.obs[table].tobytes())
                 legal = hash(step.legal[table].tobytes())
@@ -80,12 +81,19 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
                     "two seats have the same observation. Show the seat in it, or give the spec "
                     "obs_shows_seat=False",
                 )
-                actions[table] = sample(step.legal[[table]], choosers[step.game[table]])[0]
+                actions[table] = _any_action(spec, step.legal[table], choosers[step.game[table]])
                 records[step.game[table]].append(hash((seat, obs, legal)))
-            numbers, step = step.game[playing], env.step(actions)
+            env.step(actions)
+            numbers, step = step.game[playing], env.packed
             payoffs[numbers] += step.rewards[playing]
     _check_payoffs(spec, payoffs)
     return {deal: [*record, hash(payoffs[deal].tobytes())] for deal, record in records.items()}
+
+
+def _any_action(spec: GameSpec, legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if spec.continuous:
+        return within_bounds(spec, rng.uniform(-1, 1, len(legal)))
+    return sample(legal[None], rng)[0]
 
 
 def _check_view(known: Any, seat: int, obs: int, legal: int, shown: dict[int, int]) -> None:
@@ -141,7 +149,8 @@ def _check_restore(game: Game, seed: int) -> None:
         env.step(env.sample_actions())
         _demand(twin.restore(env.state()) is not None, "it cannot take up the games that it saved")
         for _ in range(_RESTORED_STEPS):
-            ours, theirs = (each.step(each.sample_actions()) for each in (env, twin))
+            for each in (env, twin):
+                each.step(each.sample_actions())
             for name in ("obs", "legal", "player", "rewards", "terminated"):
-                same = getattr(ours, name) == getattr(theirs, name)
+                same = getattr(env.packed, name) == getattr(twin.packed, name)
                 _demand(same, f"its {name} differ after a save and a restore")

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -9,7 +10,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError, IllegalAction, whole_number
-from arena.core.policy import Policy, check_seatable
+from arena.core.policy import Policy, check_seatable, within_bounds
 from arena.core.sampling import sample
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
@@ -54,6 +55,9 @@ class Env:
     Fresh games are numbered so that table `t` plays `t`, `t + tables`, `t + 2 * tables`, ...
     """
 
+    packed: Step
+    """The latest step as learners take it: one array of observations, and always a mask."""
+
     def __init__(
         self, spec: GameSpec, engine: Tables, tables: int, rng: np.random.Generator
     ) -> None:
@@ -93,8 +97,11 @@ class Env:
         return cast(SizedTables, self._engine).amounts(np.arange(self.tables))
 
     def sample_actions(self) -> np.ndarray:
-        """An action for each table, uniform over the legal ones."""
-        return sample(self._current()[0], self._rng)
+        """An action for each table, uniform over the legal ones, or within the bounds."""
+        legal = self._current()[0]
+        if self.spec.continuous:
+            return within_bounds(self.spec, self._rng.uniform(-1, 1, legal.shape))
+        return sample(legal, self._rng)
 
     def run(
         self, policies: Sequence[Policy], deals: ArrayLike | None = None
@@ -132,7 +139,7 @@ class Env:
 
     def observe(self, table: int) -> np.ndarray:
         """[seats, *obs_shape]: what each seat observes, whether or not it is to act."""
-        return self.observe_all(np.array([self._in_play(table)]))[0]
+        return self.spec.unpack(self.observe_all(np.array([self._in_play(table)]))[0])
 
     def observe_all(self, tables: np.ndarray) -> np.ndarray:
         return self._engine.observe(tables)
@@ -175,7 +182,14 @@ class Env:
 
     def _show(self, step: Step) -> Step:
         self._shown = step.legal.copy(), step.player.copy()  # the caller may change the step's own
-        return step
+        self.packed, spec = step, self.spec
+        if not (spec.obs_fields or spec.continuous):
+            return step
+        legal: Any = None if spec.continuous else step.legal
+        final_obs = None if step.final_obs is None else spec.unpack(step.final_obs)
+        final_legal = None if spec.continuous else step.final_legal
+        obs = spec.unpack(step.obs)
+        return replace(step, obs=obs, legal=legal, final_obs=final_obs, final_legal=final_legal)
 
     def _current(self) -> tuple[np.ndarray, np.ndarray]:
         if self._shown is None:
@@ -208,8 +222,27 @@ class Env:
             )
         return named
 
+    def _checked_continuous(self, actions: ArrayLike, playing: np.ndarray) -> np.ndarray:
+        shape = self.tables, len(self.spec.actions)
+        try:
+            chosen = np.array(actions, np.float32).reshape(shape)
+        except (ValueError, TypeError):
+            raise ArenaError(
+                f"step needs numbers of shape {shape}, an action for each table, not "
+                f"{reprlib.repr(actions)}."
+            ) from None
+        low, high = np.array(self.spec.action_bounds, np.float32).T
+        for table in np.flatnonzero(playing & ~((low <= chosen) & (chosen <= high)).all(1))[:1]:
+            raise IllegalAction(
+                f"Action {chosen[table].tolist()} is illegal at table {table}: it must lie "
+                f"between {low.tolist()} and {high.tolist()}."
+            )
+        return chosen
+
     def _checked(self, actions: ArrayLike, amounts: ArrayLike | None) -> np.ndarray:
         legal, player = self._current()
+        if self.spec.continuous and amounts is None:
+            return self._checked_continuous(actions, player != IDLE)
         chosen = self._one_a_table(actions, "an action")
         if amounts is not None:
             named = self._checked_amounts(amounts)

@@ -23,7 +23,8 @@ class Recorder:
         self._log = {
             "obs": np.zeros((0, *spec.obs_shape), spec.obs_dtype),
             "legal": np.zeros((0, len(spec.actions)), bool),
-            **{name: np.zeros(0, np.int64) for name in ("seat", "table", "game", "action", "next")},
+            "action": np.zeros((0, *spec.action_shape), spec.action_dtype),
+            **{name: np.zeros(0, np.int64) for name in ("seat", "table", "game", "next")},
             **{name: np.zeros(0, np.float32) for name in ("probability", "reward")},
         }
         self._own = set(self._log)
@@ -67,8 +68,8 @@ class Recorder:
             all_obs=log["obs"].take(situations, axis=0),
             all_legal=log["legal"].take(situations, axis=0),
             all_seat=log["seat"].take(situations),
+            all_action=log["action"].take(situations, axis=0),
             next=following,
-            action=log["action"].take(rows),
             probability=log["probability"].take(rows),
             reward=log["reward"].take(rows),
             truncated=truncated,

@@ -20,9 +20,10 @@ class Trajectories:
     all_obs: np.ndarray
     all_legal: np.ndarray
     all_seat: np.ndarray
+    all_action: np.ndarray
+    """At the end of a truncated game no action was taken, and this means nothing."""
     next: np.ndarray
     """Where in `all_*` this seat's next situation is, or `END`."""
-    action: np.ndarray
     probability: np.ndarray
     """The probability with which the action was chosen."""
     reward: np.ndarray
@@ -33,7 +34,7 @@ class Trajectories:
     """Whatever else the actor recorded."""
 
     def __len__(self) -> int:
-        return len(self.action)
+        return len(self.next)
 
     @property
     def obs(self) -> np.ndarray:
@@ -46,6 +47,10 @@ class Trajectories:
     @property
     def seat(self) -> np.ndarray:
         return self.all_seat[: len(self)]
+
+    @property
+    def action(self) -> np.ndarray:
+        return self.all_action[: len(self)]
 
     @property
     def terminated(self) -> np.ndarray:

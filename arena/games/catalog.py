@@ -30,8 +30,16 @@ GAMES: Registry[Callable[..., Game]] = Registry(
     },
     "Another library's game has a prefix, as in openspiel:chess or rlcard:uno.",
 )
-LIBRARIES = {"openspiel": "open_spiel", "rlcard": "rlcard", "pettingzoo": "pettingzoo"}
-"""By the prefix of its games' names, each library's package."""
+LIBRARIES = {
+    "openspiel": "open_spiel",
+    "rlcard": "rlcard",
+    "pettingzoo": "pettingzoo",
+    "gym": "gymnasium",
+    "doom": "vizdoom",
+    "sc2": "pysc2-evolved",
+    "deeprts": "",
+}
+"""By the prefix of its games' names, each library's package, if it has one."""
 
 
 class Library(Protocol):
@@ -82,6 +90,6 @@ def options_of(name: str) -> type[Settings]:
 
 
 def current_versions(game: str) -> dict[str, str]:
-    adapted = (package for prefix, package in LIBRARIES.items() if game.startswith(f"{prefix}:"))
+    adapted = filter(None, [LIBRARIES.get(game.partition(":")[0])])
     versions = {name: version(name) for name in ("torch", "numpy", "numba", *adapted)}
     return {"arena": __version__, **versions, "machine": platform.machine()}

@@ -8,13 +8,19 @@ from arena.core.spec import GameSpec
 from arena.core.step import Step
 from arena.core.streams import EVALUATION_DEALS
 from arena.envs.env import make
+from arena.games.catalog import find_game
 from arena.games.game import Game
 
 
 class OneTable:
     def __init__(self, game: str | Game) -> None:
-        self.env = make(game, tables=1)
-        self.spec = self.env.spec
+        game = find_game(game)
+        if game.spec.continuous or game.spec.obs_fields:
+            raise ArenaError(
+                f"{game.spec.name} cannot be handed to another library, which needs discrete "
+                "actions and one array as the observation."
+            )
+        self.env, self.spec = make(game, tables=1), game.spec
         self._step: Step | None = None
 
     @property

@@ -56,7 +56,7 @@ def _call(engine: Tables, rows: dict[str, np.ndarray], method: str, arguments: A
         return result
     for name in SHOWN:
         rows[name][:] = getattr(result, name)
-    return result.final_obs, result.final_legal
+    return result.final_obs, result.final_legal, result.scores
 
 
 def _end_with_parent() -> None:

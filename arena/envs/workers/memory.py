@@ -19,7 +19,8 @@ class SharedArrays:
             "obs": ((tables, *spec.obs_shape), spec.obs_dtype),
             "legal": ((tables, len(spec.actions)), "bool"),
             "rewards": ((tables, spec.seats), "float32"),
-            **dict.fromkeys(("player", "game", "actions", "following"), ((tables,), "int64")),
+            **dict.fromkeys(("player", "game", "following"), ((tables,), "int64")),
+            "actions": ((tables, *spec.action_shape), spec.action_dtype),
             **dict.fromkeys(("terminated", "truncated"), ((tables,), "bool")),
         }
         self._memory = {

@@ -138,10 +138,13 @@ class WorkerTables:
             raise
         return [answers[worker] for worker in arguments]
 
-    def _shown(self, finals: Sequence[tuple[np.ndarray | None, np.ndarray | None]]) -> Step:
-        cut = [final for final in finals if final[0] is not None]
-        final = (np.concatenate(parts) for parts in zip(*cut, strict=True))
-        return Step(*(self._arrays[name].copy() for name in SHOWN), *final)
+    def _shown(self, answers: Sequence[tuple[np.ndarray | None, ...]]) -> Step:
+        """Each worker answers with the fields of a step that may be None."""
+        given = (
+            [part for part in parts if part is not None] for parts in zip(*answers, strict=True)
+        )
+        optional: Any = (np.concatenate(parts) if parts else None for parts in given)
+        return Step(*(self._arrays[name].copy() for name in SHOWN), *optional)
 
 
 def _end(workers: list[Worker]) -> None:

@@ -1,13 +1,14 @@
 """The shape of a Python game's rules."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError
+from arena.core.step import OVER
 
 
 class PythonTable(ABC):
@@ -17,6 +18,8 @@ class PythonTable(ABC):
     """The seat to act, or `OVER`."""
     truncated: bool = False
     """Once the game is `OVER`: whether it was cut off at a limit rather than ended."""
+    score: float = 0.0
+    """In a `shaped` game: the game's own reward for the last move."""
 
     @abstractmethod
     def deal(self, seed: int) -> None:
@@ -33,6 +36,10 @@ class PythonTable(ABC):
     @abstractmethod
     def legal(self) -> Collection[int]:
         """The actions open to the seat to act."""
+
+    def final_legal(self) -> Mapping[int, Collection[int]]:
+        """Once the game is cut off: by seat, the actions that would have been open next."""
+        return {} if self.player == OVER else {self.player: self.legal()}
 
     def view(self, seat: int) -> dict[str, Any]:
         """What that seat may know, in the game's own terms."""

@@ -1,5 +1,6 @@
 """A batch of tables of a Python game."""
 
+import math
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -32,7 +33,7 @@ class PythonTables:
         self._games = np.full(tables, IDLE)
         self._playing: list[int] = []  # the tables that are not idle
         self._running = _Blame(spec.name)
-        self._played: list[list[int]] = [[] for _ in range(tables)]
+        self._played: list[list[Any]] = [[] for _ in range(tables)]
         with self._running:
             self._tables = [table() for _ in range(tables)]
         if not isinstance(self._tables[0], PythonTable):
@@ -62,13 +63,17 @@ class PythonTables:
                     over.append(at)
             if paid:
                 rewards[paid] = self._as_rewards(amounts, ends)
-            final: tuple[np.ndarray, ...] = ()
+            final: tuple[np.ndarray | None, ...] = None, None
+            scores = None
+            if self._spec.shaped:
+                scores = np.zeros_like(rewards)
+                scores[self._playing, 0] = [tables[at].score for at in self._playing]
             if over:
                 terminated[over] = True
                 if cut := [at for at in over if tables[at].truncated or tables[at].player != OVER]:
                     terminated[cut], truncated[cut], final = False, True, self._final(cut)
                 self._deal(over, following)
-            return self._show(rewards, terminated, truncated, *final)
+            return self._show(rewards, terminated, truncated, *final, scores)
 
     def view(self, table: int, seat: int) -> dict[str, Any]:
         with self._running:
@@ -88,8 +93,10 @@ class PythonTables:
 
     def state(self) -> dict[str, Any]:
         moves = np.array([len(played) for played in self._played])
-        actions = np.zeros((len(moves), moves.max()), np.int32)
-        for row, played in zip(actions, self._played, strict=True):
+        flat = [np.ravel(played) for played in self._played]
+        dtype = np.float32 if self._spec.continuous else np.int32
+        actions = np.zeros((len(flat), max(map(len, flat))), dtype)
+        for row, played in zip(actions, flat, strict=True):
             row[: len(played)] = played
         with self._running:
             shown = _checksums(self._show(*self._no_outcome()))
@@ -100,12 +107,14 @@ class PythonTables:
         if state["layout"] != self._layout() or not self._spec.replayable:
             return None
         self.deal(state["games"])
+        shape = self._spec.action_shape
         with self._running:
             for at in self._playing:
                 table = self._tables[at]
-                self._played[at] = state["actions"][at, : state["moves"][at]].tolist()
+                numbers = state["actions"][at, : state["moves"][at] * math.prod(shape)]
+                self._played[at] = numbers.reshape(-1, *shape).tolist()
                 for action in self._played[at]:
-                    if action not in table.legal():
+                    if not shape and action not in table.legal():
                         return None
                     table.act(action)
                     if table.player == OVER:
@@ -141,7 +150,7 @@ class PythonTables:
         rewards = np.zeros((count, self._spec.seats), np.float32)
         return rewards, np.zeros(count, bool), np.zeros(count, bool)
 
-    def _show(self, *outcome: np.ndarray) -> Step:
+    def _show(self, *outcome: Any) -> Step:
         spec, playing, count = self._spec, self._playing, len(self._games)
         tables = self._tables if len(playing) == count else [self._tables[at] for at in playing]
         seats = [table.player for table in tables]
@@ -198,9 +207,8 @@ class PythonTables:
     def _final(self, tables: list[int]) -> tuple[np.ndarray, np.ndarray]:
         legal = np.zeros((len(tables), self._spec.seats, len(self._spec.actions)), bool)
         for row, at in zip(legal, tables, strict=True):
-            table = self._tables[at]
-            if table.player != OVER:
-                row[table.player, list(table.legal())] = True
+            for seat, actions in self._tables[at].final_legal().items():
+                row[seat, list(actions)] = True
         return self.observe(np.array(tables)), legal
 
 

@@ -1,0 +1,41 @@
+"""Small objects with a name and options, which are spelled like `stack(frames=4)`."""
+
+from typing import ClassVar, TypeVar
+
+from arena.core.errors import ArenaError
+from arena.core.literals import Bare, format_name, parse_name
+from arena.core.registry import Registry
+from arena.core.settings import Settings
+
+
+class Part(Settings):
+    """Its fields are its options."""
+
+    needs: ClassVar[tuple[str, ...]] = ()
+    """All that must hold where it is used. What does not fit is refused from this."""
+
+
+P = TypeVar("P", bound=Part)
+
+
+def find_part(registry: Registry[type[P]], part: object) -> P:
+    """From its spelling, in which options may go by their place: `stack(4)`. A part passes."""
+    if isinstance(part, Part):
+        spelled(registry, part)
+        return part  # type: ignore[return-value]
+    if not isinstance(part, str):
+        raise ArenaError(f"{part!r:.60} is neither a {registry.kind} nor the name of one.")
+    kind = registry.get(part.partition("(")[0].strip())
+    name, options = parse_name(part, list(kind.model_fields))
+    return kind.checked(options, f"{name} option")
+
+
+def spelled(registry: Registry[type[P]], part: Part) -> Bare:
+    """Canonical: with every option, sorted."""
+    for name in registry.names():
+        if registry.get(name) is type(part):
+            return Bare(format_name(name, part.model_dump(mode="json")))
+    raise ArenaError(
+        f"{type(part).__name__} is no registered {registry.kind}, so an agent could not remember "
+        f"it. Give it a name first: arena.register('part', 'my_part', {type(part).__name__})."
+    )

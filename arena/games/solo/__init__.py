@@ -1,0 +1,1 @@
+"""Games with one seat, whose engine has the interface of a Gymnasium environment."""

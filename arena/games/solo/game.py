@@ -1,0 +1,132 @@
+"""A game from an engine and the parts that a user puts around it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from arena.core.errors import ArenaError, described
+from arena.core.literals import format_name
+from arena.core.parts import find_part, spelled
+from arena.core.spec import GameSpec
+from arena.games.python.game import PythonGame
+from arena.games.solo.actions import MAX_ACTIONS, is_vector
+from arena.games.solo.defaults import Pace, with_settings
+from arena.games.solo.parts import SLOTS, GamePart, action_names, fitting, offers, wrapped
+from arena.games.solo.rewards import Native
+from arena.games.solo.table import Env, Parts, SoloTable
+
+MAX_PARTS = 16
+"""In each slot."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine:
+    """All that differs between Gymnasium, Doom and the others.
+
+    The unwrapped environment may have `engine` (a key of `NEEDS`), `action_names` and
+    `variable_names`. Each `info` then holds those variables, and any `action_mask`.
+    """
+
+    name: str
+    """Without options: `doom:Basic`."""
+    options: Mapping[str, Any]
+    """The engine's own, with defaults filled in."""
+    make: Callable[[bool], Env]
+    """Given true, one whose `render` returns an RGB image or text. Workers get this by pickle."""
+    pace: Pace
+    parts: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By slot: those used unless the name lists others."""
+    layout: str = ""
+    """Shared by engines between which an agent may move. By default the name."""
+    observation: str = ""
+    learner: str = ""
+    tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By learner, on top of the defaults that the spaces and the pace give."""
+    replayable: bool = True
+
+
+class SoloGame(PythonGame):
+    def __init__(self, engine: Engine, given: Mapping[str, Any]) -> None:
+        """`given` has a part, or a list of them, for any of the slots."""
+        self.engine, self.given = engine, given
+        try:
+            self.parts = {slot: _listed(slot, given, engine) for slot in SLOTS}
+            with closing(SoloTable(partial(engine.make, False), self.parts)) as table:
+                if "actions" not in given and not _is_simple(table.env.action_space):
+                    needed = "flatten" if "unmixed" in offers(table.env) else "discretise"
+                    self.parts["actions"].append(find_part(SLOTS["actions"], needed))
+                    table.env = wrapped("actions", self.parts["actions"][-1], table.env)
+                spec = _spec(engine, self.parts, table)
+        except Exception as error:
+            reason = str(error) if isinstance(error, ArenaError) else described(error)
+            raise ArenaError(f"Cannot play {engine.name}: {reason.rstrip('.')}.") from error
+        spec = with_settings(spec, engine.pace, engine.learner, engine.tuned)
+        super().__init__(spec, partial(SoloTable, partial(engine.make, False), self.parts))
+
+    def rendering(self) -> PythonGame:
+        """The same game. The `native` of its tables is an environment that renders."""
+        table = partial(SoloTable, partial(self.engine.make, True), self.parts)
+        return PythonGame(self.spec, table)
+
+
+def split_parts(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A name's options: the engine's own, and the parts."""
+    own = {key: value for key, value in given.items() if key not in SLOTS}
+    return own, {key: value for key, value in given.items() if key in SLOTS}
+
+
+def _listed(slot: str, given: Mapping[str, Any], engine: Engine) -> list[GamePart]:
+    named = given.get(slot, engine.parts.get(slot))
+    listed = named if isinstance(named, list | tuple) else [] if named is None else [named]
+    if len(listed) > MAX_PARTS:
+        raise ArenaError(f"{slot} lists {len(listed)} parts, and the limit is {MAX_PARTS}")
+    parts = [find_part(SLOTS[slot], part) for part in listed]
+    return [part for part in parts if type(part) is not Native]
+
+
+def _is_simple(space: spaces.Space[Any]) -> bool:
+    return isinstance(space, spaces.Discrete) or is_vector(space)
+
+
+def _spec(engine: Engine, parts: Parts, table: SoloTable) -> GameSpec:
+    space, reader = table.env.action_space, table.reader
+    if not _is_simple(space):
+        raise ArenaError(
+            f"its actions are {space}, and a learner takes one choice or one vector. End the "
+            f"list of actions= with one of: {', '.join(fitting('actions', table.env))}"
+        )
+    if spaces.flatdim(space) > MAX_ACTIONS:
+        raise ArenaError(f"it has more than {MAX_ACTIONS:,} actions, which is the limit")
+    bounds: Any = ()
+    if isinstance(space, spaces.Box):
+        if not space.is_bounded():
+            raise ArenaError(f"its actions, {space}, have no bounds. Give the space finite ones")
+        bounds = np.stack([space.low, space.high], axis=1).tolist()
+    # An empty list is spelled out only where it replaces the engine's usual parts.
+    names = {
+        slot: [spelled(SLOTS[slot], part) for part in parts[slot]]
+        for slot in SLOTS
+        if parts[slot] or engine.parts.get(slot)
+    }
+    seen = {slot: listed for slot, listed in names.items() if listed and slot != "reward"}
+    return GameSpec(
+        name=format_name(engine.name, {**engine.options, **names}),
+        layout=format_name(engine.layout or engine.name, seen),
+        seats=1,
+        actions=action_names(table.env),
+        action_bounds=bounds,
+        obs_shape=reader.shape,
+        obs_dtype=reader.dtype,
+        obs_fields=reader.fields,
+        pixels=reader.pixels,
+        observation=engine.observation,
+        payoff_range=(-np.inf, np.inf),
+        zero_sum=False,
+        shaped=bool(parts["reward"]),
+        replayable=engine.replayable,
+    )

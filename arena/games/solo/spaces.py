@@ -1,0 +1,103 @@
+"""From Gymnasium's spaces, however nested, to the arrays that arena keeps."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeGuard
+
+import numpy as np
+from gymnasium import spaces
+
+from arena.core import fields
+from arena.core.errors import ArenaError
+
+Path = tuple[Any, ...]
+"""The keys and places that lead to a leaf."""
+MAX_VALUES = 2**22
+
+
+def leaves(space: spaces.Space[Any], path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        inner = space.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
+        for key, part in inner:
+            yield from leaves(part, (*path, key))
+    else:
+        yield path, space
+
+
+def leaf_of(value: Any, path: Path) -> Any:
+    for key in path:
+        value = value[key]
+    return value
+
+
+def rebuilt(space: spaces.Space[Any], leaf: Callable[[Path, Any], Any], path: Path = ()) -> Any:
+    """Dicts and tuples as in `space`, with `leaf(path, its space)` at each leaf."""
+    if isinstance(space, spaces.Dict):
+        return {key: rebuilt(part, leaf, (*path, key)) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(rebuilt(part, leaf, (*path, at)) for at, part in enumerate(space.spaces))
+    return leaf(path, space)
+
+
+def as_space(nest: Any) -> spaces.Space[Any]:
+    if isinstance(nest, dict):
+        return spaces.Dict([(key, as_space(part)) for key, part in nest.items()])
+    return spaces.Tuple(map(as_space, nest)) if isinstance(nest, tuple) else nest
+
+
+def is_picture(space: spaces.Space[Any]) -> TypeGuard[spaces.Box]:
+    """An image whose bytes run up to 255."""
+    return (
+        isinstance(space, spaces.Box)
+        and space.dtype == np.uint8
+        and fields.is_image(space.shape)
+        and space.high.max() == 255
+    )
+
+
+class Reader:
+    """A box stays as it is, in bytes or float32. What is discrete becomes one-hot bytes.
+
+    A dict becomes a dict of such arrays, with dots in the names of nested ones. So does a tuple,
+    unless all its members are discrete.
+    """
+
+    def __init__(self, space: spaces.Space[Any]) -> None:
+        self._leaves = list(leaves(space))
+        if not (self._leaves and space.is_np_flattenable):
+            raise ArenaError(f"its observations, {space}, have no fixed size")
+        if spaces.flatdim(space) > MAX_VALUES:
+            raise ArenaError(f"its observations have more than {MAX_VALUES:,} values")
+        boxes = any(isinstance(leaf, spaces.Box) for _, leaf in self._leaves)
+        self.pixels = any(is_picture(leaf) for _, leaf in self._leaves)
+        self.fields: tuple[fields.Field, ...] = ()
+        if isinstance(space, spaces.Dict) or (boxes and isinstance(space, spaces.Tuple)):
+            self.fields = tuple(_field(*each) for each in self._leaves)
+            self.shape: tuple[int, ...] = (fields.width(self.fields),)
+            self.dtype = "uint8"
+        else:
+            self._leaves = [((), space)]
+            _, self.shape, self.dtype = _field((), space)
+
+    def __call__(self, observed: Any) -> np.ndarray:
+        if not self.fields:
+            return _array(self._leaves[0][1], observed)
+        parts = (_array(leaf, leaf_of(observed, path)) for path, leaf in self._leaves)
+        return fields.pack(self.fields, dict(zip(self.names, parts, strict=True)))
+
+    @property
+    def names(self) -> list[str]:
+        return [field.name for field in self.fields]
+
+
+def _field(path: Path, space: spaces.Space[Any]) -> fields.Field:
+    name = ".".join(map(str, path))
+    if isinstance(space, spaces.Box):
+        small = space.dtype in (np.uint8, np.bool_)
+        return fields.Field(name, space.shape or (1,), "uint8" if small else "float32")
+    return fields.Field(name, (spaces.flatdim(space),), "uint8")
+
+
+def _array(space: spaces.Space[Any], value: Any) -> np.ndarray:
+    if type(space) is spaces.Box:
+        return value if space.shape else np.reshape(value, 1)
+    return np.asarray(spaces.flatten(space, value))

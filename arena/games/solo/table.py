@@ -1,0 +1,88 @@
+"""An engine, with its parts around it, as one table."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from arena.core.errors import GameFailed
+from arena.core.step import OVER
+from arena.games.python.table import PythonTable
+from arena.games.solo.parts import MASK, SLOTS, GamePart, wrapped
+from arena.games.solo.spaces import Reader
+
+Env = gymnasium.Env[Any, Any]
+Parts = Mapping[str, Sequence[GamePart]]
+"""By slot."""
+
+
+class SoloTable(PythonTable):
+    def __init__(self, make_env: Callable[[], Env], parts: Parts) -> None:
+        self.env = engine = make_env()
+        try:
+            if parts.get("reward"):
+                self.env = _Scored(engine, self)
+            for slot in SLOTS:
+                for part in parts.get(slot, ()):
+                    self.env = wrapped(slot, part, self.env)
+            self.reader = Reader(self.env.observation_space)
+        except BaseException:
+            engine.close()
+            raise
+        space = self.env.action_space
+        self._discrete = isinstance(space, spaces.Discrete)
+        self._all = range(spaces.flatdim(space))
+        self._start, self._dtype = (
+            int(getattr(space, "start", 0) if self._discrete else 0),
+            space.dtype,
+        )
+
+    def deal(self, seed: int) -> None:
+        self._observed, self._info = self.env.reset(seed=seed % 2**31)
+        self.player, self.truncated = 0, False
+
+    def act(self, action: Any) -> tuple[float]:
+        self.score = 0.0
+        chosen = action + self._start if self._discrete else np.array(action, self._dtype)
+        self._observed, reward, ended, cut, self._info = self.env.step(chosen)
+        if ended or cut:
+            self.player, self.truncated = OVER, not ended
+        return (float(reward),)
+
+    def observe(self, seat: int) -> np.ndarray:
+        return self.reader(self._observed)
+
+    def legal(self) -> Collection[int]:
+        if MASK not in self._info or not self._discrete:
+            return self._all
+        legal = np.flatnonzero(self._info[MASK]).tolist()
+        if not legal and self.player != OVER:
+            raise GameFailed(
+                "The game goes on, and its mask allows no action. A subset must keep an action "
+                "that is always legal."
+            )
+        return legal
+
+    def final_legal(self) -> Mapping[int, Collection[int]]:
+        return {0: self.legal()}
+
+    def native(self) -> Env:
+        return self.env
+
+    def close(self) -> None:
+        self.env.close()
+
+
+class _Scored(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Below every reward builder, it tells the table the game's own reward."""
+
+    def __init__(self, env: Env, table: SoloTable) -> None:
+        super().__init__(env)
+        self._table = table
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        outcome = self.env.step(action)
+        self._table.score += float(outcome[1])
+        return outcome
