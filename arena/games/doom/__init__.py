@@ -1,4 +1,10 @@
 """Doom, through ViZDoom (Kempka et al. 2016)."""
 
-PARTS: dict[str, dict[str, str]] = {}
+PARTS: dict[str, dict[str, str]] = {
+    "reward": {
+        "health": "arena.games.doom.rewards:Health",
+        "health_change": "arena.games.doom.rewards:HealthChange",
+        "combat": "arena.games.doom.rewards:Combat",
+    }
+}
 """By slot and name, the paths of its own parts. They import without the engine."""

@@ -1,0 +1,58 @@
+"""Starting an engine so that it leaves nothing behind."""
+
+import os
+import shlex
+import shutil
+import signal
+import sys
+import tempfile
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import vizdoom
+
+from arena.core.errors import GameFailed
+
+
+def launch(game: Any, holder: object) -> Callable[[], object]:
+    """Start a `DoomGame`. Returns what closes it, which also runs once `holder` is gone."""
+    folder = Path(tempfile.mkdtemp(prefix="arena-doom-"))
+    close = weakref.finalize(holder, _close, game, folder, os.getpid())
+    try:
+        game.set_doom_config_path(str(folder / "engine.ini"))
+        if os.name == "posix":
+            _start_kept(game, folder)
+        else:
+            game.set_vizdoom_path(vizdoom.exe_path)
+            game.init()
+    except Exception as error:
+        close()
+        raise GameFailed(
+            f"ViZDoom did not start: {' '.join(str(error).split())} See that the WAD files are "
+            f"sound, and that programs may run from {folder.parent} (TMPDIR names another folder)."
+        ) from error
+    return close
+
+
+def _start_kept(game: Any, folder: Path) -> None:
+    """ViZDoom takes a program but no arguments for it, so a script supplies the keeper's."""
+    keeper = Path(__file__).with_name("keeper.py")
+    words = sys.executable, "-I", "-S", keeper, os.getpid(), folder, vizdoom.exe_path
+    script = folder / "vizdoom"
+    script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n'))
+    script.chmod(0o700)
+    game.set_vizdoom_path(str(script))
+    # The keeper inherits the mask, which shields it until it has left the terminal.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+    try:
+        game.init()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _close(game: Any, folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # and not a fork of it
+        game.close()
+        shutil.rmtree(folder, ignore_errors=True)
