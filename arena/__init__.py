@@ -9,22 +9,28 @@ from typing import TYPE_CHECKING, Any
 from arena.core.version import __version__ as __version__
 
 _HOMES = {
+    "ActionWrapper": "games.solo.parts",
     "ArenaError": "core.errors",
     "CompiledGame": "games.compiled.game",
     "Env": "envs.env",
+    "Exploration": "agents.exploration",
     "GameSpec": "core.spec",
     "IllegalAction": "core.errors",
+    "Noise": "agents.exploration",
     "OVER": "core.step",
     "Oracle": "selfplay.oracle",
     "Policy": "core.policy",
     "PythonGame": "games.python.game",
     "PythonTable": "games.python.table",
+    "RewardBuilder": "games.solo.parts",
     "Settings": "core.settings",
+    "StateBuilder": "games.solo.parts",
     "ask": "play.advice",
     "check_game": "envs.contract",
     "draw": "games.compiled.chance",
     "evaluate": "tournament.evaluation",
     "exploit": "selfplay.exploiter",
+    "from_gymnasium": "interop.gymnasium",
     "from_openspiel_bot": "interop.openspiel",
     "from_pettingzoo": "interop.pettingzoo",
     "from_rlcard_agent": "interop.rlcard",
@@ -40,11 +46,14 @@ _HOMES = {
     "to_pettingzoo": "interop.pettingzoo",
     "to_rlcard_agent": "interop.rlcard",
     "train": "selfplay.runs",
+    "with_parts": "games.solo.game",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from arena.agents.entrants import load as load
+    from arena.agents.exploration import Exploration as Exploration
+    from arena.agents.exploration import Noise as Noise
     from arena.agents.learners import learner as learner
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.errors import IllegalAction as IllegalAction
@@ -60,6 +69,11 @@ if TYPE_CHECKING:
     from arena.games.holdem.replay import replay as replay
     from arena.games.python.game import PythonGame as PythonGame
     from arena.games.python.table import PythonTable as PythonTable
+    from arena.games.solo.game import with_parts as with_parts
+    from arena.games.solo.parts import ActionWrapper as ActionWrapper
+    from arena.games.solo.parts import RewardBuilder as RewardBuilder
+    from arena.games.solo.parts import StateBuilder as StateBuilder
+    from arena.interop.gymnasium import from_gymnasium as from_gymnasium
     from arena.interop.gymnasium import to_gymnasium as to_gymnasium
     from arena.interop.openspiel import from_openspiel_bot as from_openspiel_bot
     from arena.interop.openspiel import to_openspiel_bot as to_openspiel_bot

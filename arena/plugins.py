@@ -1,6 +1,7 @@
-"""Names for a user's own games, learners and policies."""
+"""Names for a user's own games, learners, policies, parts and network modules."""
 
 import importlib.util
+import keyword
 import sys
 import traceback
 from importlib.machinery import SourceFileLoader
@@ -15,8 +16,10 @@ def register(kind: str, name: str, thing: Any) -> None:
 
     A `game` is a function that returns one, whose parameters are its options, or a game itself.
     A `learner` is a class. A `policy` is an instance of `Policy`, and becomes an entrant.
+    A `part` is a subclass of one of the kinds of part. A `module` makes a torch module from a spec.
     """
     kinds = {"game": _register_game, "learner": _register_learner, "policy": _register_policy}
+    kinds |= {"part": _register_part, "module": _register_module}
     if kind not in kinds:
         raise unknown("kind of thing to register", kind, kinds)
     kinds[kind](name, thing)
@@ -71,3 +74,31 @@ def _register_policy(name: str, policy: Any) -> None:
     if not isinstance(policy, Policy):
         raise ArenaError(f"{policy!r} is not an instance of arena.Policy.")
     POLICIES.add(name, policy)
+
+
+def _register_part(name: str, part: Any) -> None:
+    from arena.agents.exploration import EXPLORATIONS, Exploration, Noise
+    from arena.games.solo.parts import KINDS, SLOTS
+
+    registries: dict[type, Any] = {KINDS[slot]: SLOTS[slot] for slot in SLOTS}
+    registries |= dict.fromkeys((Exploration, Noise), EXPLORATIONS)
+    if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
+        raise ArenaError(f"{name!r} cannot name a part: use letters, digits and '_'.")
+    for kind, registry in registries.items():
+        if isinstance(part, type) and issubclass(part, kind):
+            return registry.add(name, part)
+    kinds = ", ".join(f"arena.{kind.__name__}" for kind in registries)
+    raise ArenaError(f"A part is a subclass of one of {kinds}; {part!r} is not.")
+
+
+def _register_module(name: str, make: Any) -> None:
+    from torch import nn
+
+    from arena.agents.architecture import MODULES
+
+    if isinstance(make, nn.Module) or not callable(make):
+        raise ArenaError(
+            "A network module is a class or a function that takes a game's spec and gives a new "
+            f"torch module; {make!r:.60} is not."
+        )
+    MODULES.add(name, make)

@@ -1,37 +1,67 @@
 """What the learners of action values share: settings, schedules and the regression step."""
 
+from functools import lru_cache
+from typing import Self
+
 import numpy as np
+from pydantic import model_validator
 
 from arena.agents.architecture import Architecture
+from arena.agents.exploration import EXPLORATIONS, Boltzmann, Exploration, ExplorationName
 from arena.core.errors import ArenaError
-from arena.core.settings import Momentum, Positive, Rows, Share, falling
+from arena.core.parts import find_part
+from arena.core.settings import Momentum, Positive, Rows, Settings, Share, falling
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 
 
-class ValueSettings(Architecture):
+class Schedules(Settings):
     learning_rate: Positive = 0.002
     """Adam's rate for the action values, at the start."""
     final_learning_rate_share: Share = 0.05
     """That rate falls linearly to this share of it."""
-    momentum: Momentum = 0.9
-    """Adam's first beta."""
+    explore: ExplorationName = "epsilon(over=1.0,schedule='linear')"
+    """epsilon or boltzmann, with options."""
     exploration: Share = 0.5
     """The share of uniformly random actions, at the start."""
     final_exploration: Share = 0.02
     """The same at the end, if that is lower."""
     discount: Share = 1.0
     """For each further decision of the same seat."""
-    reward_scale: Positive = 1.0
-    """Multiplies rewards. Payoffs of a few units are the easiest to learn."""
     horizon: Rows = 100_000
     """In a loop that gives no progress: the decisions after which schedules are half way."""
+
+    @model_validator(mode="after")
+    def _no_exploration_is_ignored(self) -> Self:
+        if isinstance(_exploration(self.explore), Boltzmann):
+            self.refuse_changes(["exploration", "final_exploration"], "explore=epsilon")
+        return self
 
     def rate_at(self, progress: float) -> float:
         return self.learning_rate * falling(1, self.final_learning_rate_share, progress)
 
-    def exploration_at(self, progress: float) -> float:
-        return falling(self.exploration, self.final_exploration, progress)
+    def choice_at(self, progress: float) -> tuple[float, float]:
+        """The explorer's temperature, and its share of uniformly random actions."""
+        return _exploration(self.explore).choice(progress, self.exploration, self.final_exploration)
+
+
+class ValueSettings(Schedules, Architecture):
+    momentum: Momentum = 0.9
+    """Adam's first beta."""
+    reward_scale: Positive = 1.0
+    """Multiplies rewards. Payoffs of a few units are the easiest to learn."""
+    dueling: bool = False
+    """Learn a value and advantages apart."""
+
+
+def _exploration(name: str) -> Exploration:
+    return _found(name, EXPLORATIONS.get(name.partition("(")[0]))
+
+
+@lru_cache
+def _found(name: str, kind: type) -> Exploration:
+    """`kind` is in the key, because a name may be registered again."""
+    return find_part(EXPLORATIONS, name)
 
 
 class Clock:
@@ -69,6 +99,7 @@ def squared_error(
     action: np.ndarray,
     target: np.ndarray,
     balance: float = 0,
+    importance: np.ndarray | None = None,
 ) -> tuple[float, np.ndarray]:
     """The mean of `(values[situation, action] - target) ** 2`, and half of its gradient.
 
@@ -77,7 +108,9 @@ def squared_error(
     """
     cell = situation * values.shape[1] + action
     errors = values.take(cell).astype(float) - target
-    gradient: np.ndarray = np.bincount(cell, errors, values.size)
+    gradient: np.ndarray = np.bincount(
+        cell, errors if importance is None else errors * importance, values.size
+    )
     if balance:
         gradient /= np.maximum(np.bincount(cell, minlength=values.size), 1) ** balance
     return float(np.square(errors).mean()), gradient.reshape(values.shape) / len(errors)

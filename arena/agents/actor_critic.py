@@ -1,13 +1,14 @@
 """What the policy-gradient learners share. Each says only how much it wants each action."""
 
-import copy
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from arena.agents.action_values import Clock
 from arena.agents.architecture import shape_of
@@ -15,7 +16,9 @@ from arena.agents.critic import ALL_CARDS, Critic, CriticSettings, Estimate
 from arena.agents.features import features
 from arena.agents.networks import Network, Optimiser, find_device
 from arena.agents.policies import NetworkPolicy
+from arena.agents.steering import DRAWN, SteeringPolicy, gaussian_shape, gaussian_slopes
 from arena.core.distinct import distinct
+from arena.core.errors import ArenaError
 from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
 from arena.core.sampling import softmax
 from arena.core.settings import Positive, Rows, Share, falling
@@ -24,7 +27,7 @@ from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
 
 Weight = Annotated[float, Field(ge=0)]
-Passes = Annotated[int, Field(ge=1, le=1000)]
+_LARGEST_LOG_RATIO = 2.0
 
 
 class ActorSettings(CriticSettings):
@@ -45,6 +48,11 @@ class EntropySettings(ActorSettings):
     """The weight of the policy's entropy, at the start. Self-play cycles with too little."""
     final_entropy: Weight = 0.05
     """The same at the end, if that is lower."""
+
+    standardise: StrictBool = False
+    """Shift and scale each batch's advantages to a mean of 0 and a deviation of 1."""
+    spread: Positive = 0.6
+    """Of continuous actions at the start, where the bounds are at -1 and 1. It is learned."""
 
     def entropy_at(self, progress: float) -> float:
         return falling(self.entropy, self.final_entropy, progress)
@@ -69,6 +77,8 @@ class Lesson(NamedTuple):
 class ActorCritic(ABC):
     name: ClassVar[str]
     epochs = minibatches = 1
+    clip = math.inf
+    """The change in an action's probability, as a share, at which a batch stops pushing it."""
     usual_rollout = 4  # a trace reaches no further than its batch
     by_action = True
     """Whether its critic values each action."""
@@ -76,18 +86,31 @@ class ActorCritic(ABC):
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
         self.spec, self.config = spec, config
         self.whole_games = config.critic_sees_all or not config.critic
-        self._network = Network(shape_of(spec), config, subseed(seed, "policy"))
+        shape = gaussian_shape(spec) if spec.continuous else shape_of(spec)
+        self._network = Network(shape, config, subseed(seed, "policy"))
         with torch.no_grad():  # it starts from uniform play
             self._network.head.weight.zero_()
             self._network.head.bias.zero_()
+            if self._network.log_spread is not None:
+                self._network.log_spread.fill_(math.log(config.spread))
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
-        self._average = NetworkPolicy(self.name, spec, copy.deepcopy(self._network), 1.0)
         self._critic = Critic(spec, config, seed, device, self.by_action)
         self._rng = stream(seed, "minibatches")
         self._clock = Clock(spec, config.horizon)
         self._lessons = 0
-        explorer = Overheard if config.critic_sees_all else NetworkPolicy
-        self.explorer = explorer(self.name, spec, self._network, 1.0, config.exploration)
+        self.explorer: Any
+        if not spec.continuous:
+            explorer = Overheard if config.critic_sees_all else NetworkPolicy
+            self.explorer = explorer(self.name, spec, self._network, 1.0, config.exploration)
+        elif self.by_action or config.exploration or config.critic_sees_all:
+            raise ArenaError(
+                "Continuous actions explore by their spread, and cannot be valued one by one. "
+                "Leave out exploration, critic_sees_all and any loss but a2c."
+            )
+        else:
+            self.explorer = SteeringPolicy(self.name, spec, self._network)
+        self._average = self.explorer.frozen(config)
+        self._average.network.to(find_device(device))
 
     @abstractmethod
     def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
@@ -101,25 +124,54 @@ class ActorCritic(ABC):
         self._clock.count(rows, progress)
         if not len(rows):
             return {}
-        config, progress = self.config, self._clock.progress
-        rate_share = falling(1, config.final_learning_rate_share, progress)
+        rate_share = falling(1, self.config.final_learning_rate_share, self._clock.progress)
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
+        losses = (self._steer if self.spec.continuous else self._choose)(rows, inputs, rate_share)
+        self._network.adapt(inputs)  # afterwards, so that the batch was of the policy that played
+        self._lessons += 1
+        share = 1 / (1 + self.config.averaging * self._lessons)
+        self._average.network.follow(self._network, share)
+        return losses
+
+    def _choose(
+        self, rows: Trajectories, inputs: np.ndarray, rate_share: float
+    ) -> dict[str, float]:
+        """The lesson where actions are discrete."""
+        config, progress = self.config, self._clock.progress
         first, situation = distinct(inputs, rows.all_legal)
         seen, legal = inputs.take(first, axis=0), rows.all_legal.take(first, axis=0)
         before = softmax(self._network.answer(seen), legal, 1.0, 0.0)
         estimate, losses = self._critic.assess(rows, inputs, situation, before, rate_share)
         visits = np.bincount(situation[: len(rows)])  # the rows' own situations come first
         lesson = Lesson(seen, legal, before, estimate, visits ** (1 - config.balance))
-        for _ in range(self.epochs):
-            order = self._rng.permutation(len(visits))
-            for part in np.array_split(order, min(self.minibatches, len(order))):
-                self._step(lesson.part(part), config.learning_rate * rate_share, progress)
-        self._lessons += 1
-        self._average.network.follow(self._network, 1 / (1 + config.averaging * self._lessons))
+        for part in self._parts(len(visits)):
+            self._step(lesson.part(part), config.learning_rate * rate_share, progress)
         entropy = -(before * log(before)).sum(axis=1)[: len(visits)] @ visits / len(rows)
         return losses | {"entropy": float(entropy)}
 
-    def snapshot(self) -> NetworkPolicy:
+    def _steer(self, rows: Trajectories, inputs: np.ndarray, rate_share: float) -> dict[str, float]:
+        """The lesson where they are continuous. Each row is a situation with the action drawn."""
+        if DRAWN not in rows.columns:
+            raise ArenaError("With continuous actions, learn needs rows of learner.explorer.")
+        config, drawn, count = self.config, rows.columns[DRAWN], len(self.spec.actions)
+        each, certain = np.arange(len(inputs)), np.ones((len(inputs), 1), np.float32)
+        (_, gains, drops), losses = self._critic.assess(rows, inputs, each, certain, rate_share)
+        before = gaussian_slopes(self._network.answer(inputs[: len(rows)]), drawn)[0]
+        for part in self._parts(len(rows)):
+            outputs, numbers = self._network.trace(inputs[part])
+            density, slopes = gaussian_slopes(numbers, drawn[part])
+            ratio = np.exp(np.minimum(density - before[part], _LARGEST_LOG_RATIO))[:, None]
+            worth = gains[part] * (ratio < 1 + self.clip) + drops[part] * (ratio > 1 - self.clip)
+            ascent = ratio * worth * slopes
+            ascent[:, count:] += config.entropy_at(self._clock.progress)
+            self._optimiser.descend(outputs, -ascent / len(part), config.learning_rate * rate_share)
+        return losses | {"spread": float(np.exp(numbers[0, count:]).mean())}
+
+    def _parts(self, count: int) -> Iterator[np.ndarray]:
+        for _ in range(self.epochs):
+            yield from np.array_split(self._rng.permutation(count), min(self.minibatches, count))
+
+    def snapshot(self) -> NetworkPolicy | SteeringPolicy:
         return self._average.frozen(self.config)
 
     def state(self) -> dict[str, Any]:

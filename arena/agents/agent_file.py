@@ -61,6 +61,8 @@ _KINDS: Registry[type[StoredPolicy]] = Registry(
     "kind of agent",
     {
         "network": "arena.agents.policies:NetworkPolicy",
+        "steering": "arena.agents.steering:SteeringPolicy",
+        "values": "arena.agents.q_table:ValueTable",
         "linear": "arena.agents.linear:LinearPolicy",
         "table": "arena.agents.tabular:TablePolicy",
         "mixture": "arena.agents.mixture:Mixture",
@@ -72,8 +74,8 @@ _PORTABLE = "arena.agents.portable:PortablePolicy"
 
 def unpacked(spec: GameSpec, packed: dict[str, Any], portable: bool = False) -> StoredPolicy:
     """A `portable` network needs no torch. It starts sooner, and is slower on large batches."""
-    light = portable and packed["kind"] == "network"
-    kind = pkgutil.resolve_name(_PORTABLE) if light else _KINDS.get(packed["kind"])
+    light = pkgutil.resolve_name(_PORTABLE) if portable and packed["kind"] == "network" else None
+    kind = light if light and light.reads(spec, packed["policy"]) else _KINDS.get(packed["kind"])
     policy = kind.from_contents(spec, packed["policy"])
     policy.origin = dict(packed["origin"])
     return policy

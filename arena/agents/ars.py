@@ -10,7 +10,7 @@ from arena.agents.features import feature_count, features
 from arena.agents.learners import MAX_WEIGHTS, check_cpu
 from arena.agents.linear import LinearPolicy, Moments
 from arena.core.errors import ArenaError
-from arena.core.policy import Moves, Policy, Turn
+from arena.core.policy import Moves, Policy, Turn, within_bounds
 from arena.core.sampling import softmax
 from arena.core.settings import Positive, Settings, Share, falling
 from arena.core.spec import GameSpec
@@ -52,6 +52,7 @@ class ARS:
 
     name = "ars"
     Config = ARSSettings
+    needs = ("flat",)
 
     def __init__(self, spec: GameSpec, config: ARSSettings, seed: int, device: str) -> None:
         check_cpu(self.name, device)
@@ -100,8 +101,8 @@ class ARS:
         self.explorer = self._policy(weights, self._moments)
         return {"trial_payoff": float(payoffs.mean())}
 
-    def perturbed(self, turn: Turn, size: float) -> np.ndarray:
-        """The probabilities of the policies that lie so far along each game's direction."""
+    def perturbed(self, turn: Turn, size: float, rng: np.random.Generator) -> Moves:
+        """The moves of the policies that lie so far along each game's direction."""
         inputs, policy = features(self.spec, turn.obs, turn.player), self.explorer
         if self.config.normalise:  # for the next update
             self._moments = self._moments.including(inputs)
@@ -113,7 +114,9 @@ class ARS:
             turn.game % self.config.directions,
             size,
         )
-        return softmax(logits, turn.legal, policy.temperature, 0.0)
+        if self.spec.continuous:
+            return Moves.steered(within_bounds(self.spec, logits))
+        return Moves.drawn(softmax(logits, turn.legal, policy.temperature, 0.0), rng)
 
     def snapshot(self) -> LinearPolicy:
         return self._policy(self.explorer.weights, self.explorer.moments).made_with(self.config)
@@ -127,7 +130,8 @@ class ARS:
 
     def _policy(self, weights: np.ndarray, moments: Moments) -> LinearPolicy:
         """Its arrays are never changed in place, so snapshots can share them."""
-        return LinearPolicy(self.name, self.spec, weights, moments, float(not self.config.greedy))
+        samples = not (self.config.greedy or self.spec.continuous)
+        return LinearPolicy(self.name, self.spec, weights, moments, float(samples))
 
 
 class Perturbed(Policy):
@@ -147,7 +151,7 @@ class Perturbed(Policy):
         return self
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return Moves.drawn(self._learner.perturbed(turn, self._size), rng)
+        return self._learner.perturbed(turn, self._size, rng)
 
     def state(self) -> dict[str, Any]:
         return {}

@@ -28,7 +28,9 @@ class Buffer:
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """Uniformly, with replacement."""
-        rows = rng.integers(len(self), size=count)
+        return self.take(rng.integers(len(self), size=count))
+
+    def take(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         return {name: column.take(rows, axis=0) for name, column in self._columns.items()}
 
     def state(self) -> dict[str, Any]:

@@ -1,21 +1,21 @@
 """The critic of the policy-gradient learners, and their one estimate of what actions are worth."""
 
 import math
-from typing import Annotated, Any, NamedTuple, Self
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba import njit
-from pydantic import Field, StrictBool, model_validator
+from pydantic import StrictBool, model_validator
 
 from arena.agents.action_values import squared_error
-from arena.agents.architecture import Architecture
-from arena.agents.features import feature_count
+from arena.agents.architecture import Architecture, Shape, shape_of
 from arena.agents.networks import Network, Optimiser, find_device
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
-from arena.core.settings import Momentum, Positive, Share
+from arena.core.settings import Momentum, Passes, Positive, Share
 from arena.core.spec import GameSpec
-from arena.core.streams import subseed
+from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
 
 ALL_CARDS = "all_cards"
@@ -33,8 +33,10 @@ class CriticSettings(Architecture):
     """The critic reads every seat's observation. The policy never does."""
     critic_learning_rate: Positive = 0.01
     """Adam's rate for the critic, at the start."""
-    critic_steps: Annotated[int, Field(ge=1, le=1000)] = 1
-    """The critic's updates on each batch."""
+    critic_steps: Passes = 1
+    """The critic's passes over each batch."""
+    critic_minibatches: Passes = 1
+    """Its updates in a pass."""
     trace: Share = 0.9
     """Lambda: 0 trusts the critic at the seat's next decision, and 1 follows the game played."""
     discount: Share = 1.0
@@ -50,7 +52,9 @@ class CriticSettings(Architecture):
     def _no_critic_setting_is_ignored(self) -> Self:
         if not self.critic:
             unused = ("critic_sees_all", "critic_learning_rate", "critic_steps", "trace")
-            self.refuse_changes(unused, "critic=true")
+            self.refuse_changes((*unused, "critic_minibatches"), "critic=true")
+        if self.critic_sees_all:
+            self.refuse_changes(("layers", "module", "normalise"), "critic_sees_all=false")
         return self
 
 
@@ -79,10 +83,9 @@ class Critic:
     ) -> None:
         self._spec, self._config, self._by_action = spec, config, by_action
         all_cards = spec.seats * (math.prod(spec.obs_shape) + 1)
-        shape = (
-            all_cards if config.critic_sees_all else feature_count(spec),
-            len(spec.actions) if by_action else 1,
-        )
+        shape = Shape(all_cards, 0) if config.critic_sees_all else shape_of(spec)
+        shape = shape._replace(outputs=len(spec.actions) if by_action else 1)
+        self._rng = stream(seed, "critic")
         self._network = Network(shape, config, subseed(seed, "critic"), dueling=by_action)
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
 
@@ -100,30 +103,55 @@ class Critic:
         first, place = distinct(seen, rows.all_legal)
         seen, values = seen.take(first, axis=0), np.zeros((len(first), 1), np.float32)
         if config.critic:
+            self._network.adapt(seen)
             outputs, values = self._network.trace(seen)
         column = rows.action if values.shape[1] > 1 else np.zeros(count, np.int64)
+        action = column if self._spec.continuous else rows.action
         returns, gains, losses = _follow_traces(
-            *(values, place, policy, situation, rows.action, rows.probability, rows.next),
+            *(values, place, policy, situation, action, rows.probability, rows.next),
             config.reward_scale * rows.reward,
             config.discount,
             config.trace if config.critic else 1.0,
         )
         summed = totals(values.take(place[:count], axis=0), situation[:count], len(policy))
         visits = np.maximum(np.bincount(situation[:count], minlength=len(policy)), 1)[:, None]
+        if getattr(config, "standardise", False):
+            surprise = returns - values[place[:count], 0]
+            surprise = (surprise - surprise.mean()) / (surprise.std() + 1e-8) / rows.probability
+            cell = situation[:count] * policy.shape[1] + action
+            gains, losses = (
+                np.bincount(cell, side(surprise, 0), policy.size).reshape(policy.shape)
+                for side in (np.maximum, np.minimum)
+            )
         reported = {}
-        for step in range(config.critic_steps * config.critic):
-            if step:
-                outputs, values = self._network.trace(seen)
-            loss, gradient = squared_error(values, place[:count], column, returns, config.balance)
+        for step, part in enumerate(self._parts(count)):
+            shown, at = seen, place[:count]
+            if config.critic_minibatches > 1:
+                own, at = np.unique(at[part], return_inverse=True)
+                shown = seen[own]
+            if step or shown is not seen:
+                outputs, values = self._network.trace(shown)
+            loss, gradient = squared_error(values, at, column[part], returns[part], config.balance)
             self._optimiser.descend(outputs, gradient, config.critic_learning_rate * rate_share)
             reported["value_loss"] = loss
         return Estimate(summed / visits, gains / visits, losses / visits), reported
 
     def state(self) -> dict[str, Any]:
-        return self._optimiser.state()
+        return self._optimiser.state() | {"rng": self._rng.bit_generator.state}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._optimiser.restore(state)
+        self._rng.bit_generator.state = state["rng"]
+
+    def _parts(self, rows: int) -> Iterator[Any]:
+        """The rows of each update."""
+        config = self._config
+        for _ in range(config.critic_steps * config.critic):
+            if config.critic_minibatches == 1:
+                yield slice(None)
+            else:
+                order = self._rng.permutation(rows)
+                yield from np.array_split(order, min(config.critic_minibatches, rows))
 
     def _all_cards(self, rows: Trajectories) -> np.ndarray:
         """A game that was cut off is valued as it stood at the seat's last decision."""

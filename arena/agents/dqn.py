@@ -1,40 +1,28 @@
 """Deep Q-learning (Mnih et al. 2015) with double Q targets (van Hasselt et al. 2016)."""
 
 import copy
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from arena.agents.action_values import Clock, ValueSettings, squared_error
 from arena.agents.architecture import shape_of
-from arena.agents.buffers import Buffer
-from arena.agents.features import features
 from arena.agents.networks import Network, Optimiser, find_device
 from arena.agents.policies import NetworkPolicy
+from arena.agents.replay import Replay, Replaying
 from arena.core.distinct import distinct
 from arena.core.policy import Policy
-from arena.core.settings import Batch, Rows
+from arena.core.settings import Rows
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
-from arena.envs.trajectories import END, Trajectories
+from arena.envs.trajectories import Trajectories
 
 _UPDATES_IN_A_RESPONSE = 150  # for each decision of a game
 
 
-class ReplaySettings(ValueSettings):
-    batch: Batch = 512
-    """Rows drawn from memory for one update."""
-    replay: Rows = 200_000
-    """The latest decisions that are kept for replay."""
-    updates_per_decision: Annotated[float, Field(gt=0, le=100)] = 0.005
-    """Updates for each decision collected."""
+class ReplaySettings(Replaying, ValueSettings):
     target_every: Rows = 50
     """Updates between two copies to the target network."""
-    n_step: Annotated[int, Field(ge=1, le=1000)] = 1
-    """Decisions whose rewards are summed before the target network takes over."""
-    dueling: bool = False
-    """Learn a value and advantages apart."""
 
 
 class DQN:
@@ -46,16 +34,16 @@ class DQN:
 
     def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
         self.spec, self.config = spec, config
-        self.whole_games = config.n_step > 1
         self._network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
         self._network.to(find_device(device))
         self._target = copy.deepcopy(self._network)
         self._optimiser = Optimiser(self._network, config.momentum)
-        self._replay = Buffer(config.replay)
+        self._replay = Replay(spec, config)
+        self.whole_games = self._replay.whole_games
         self._rng = stream(seed, "replay")
         self._clock = Clock(spec, config.horizon)
         self._updates = 0
-        self.explorer = NetworkPolicy(self.name, spec, self._network, 0.0, config.exploration)
+        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.choice_at(0))
 
     @staticmethod
     def response_defaults(games: int) -> dict[str, Any]:
@@ -68,37 +56,21 @@ class DQN:
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
-        self.explorer.exploration = self.config.exploration_at(self._clock.progress)
-        self._replay.add(self._rng, **self._transitions(rows))
-        due = int(self._clock.decisions * self.config.updates_per_decision) - self._updates
+        self._follow_schedule()
+        self._network.adapt(self._replay.remember(rows, self._rng))
+        due = self.config.updates_by(self._clock.decisions) - self._updates
         losses = [self._update() for _ in range(due)]
         return {"value_loss": sum(losses) / len(losses)} if losses else {}
 
     def snapshot(self) -> NetworkPolicy:
-        return self.explorer.frozen(self.config)
+        return self.explorer.frozen(self.config, temperature=0.0)
 
-    def _transitions(self, rows: Trajectories) -> dict[str, np.ndarray]:
-        """Each row with its return over `n_step` decisions, and the situation after those."""
-        earned, after = rows.reward.copy(), rows.next.copy()
-        weight = np.full(len(rows), self.config.discount, np.float32)
-        for _ in range(self.config.n_step - 1):
-            going = np.flatnonzero((after != END) & (after < len(rows)))
-            earned[going] += weight[going] * rows.reward[after[going]]
-            weight[going] *= self.config.discount
-            after[going] = rows.next[after[going]]
-        inputs = features(self.spec, rows.all_obs, rows.all_seat)
-        return {
-            "inputs": inputs[: len(rows)],
-            "legal": rows.legal,
-            "action": rows.action,
-            "earned": earned * np.float32(self.config.reward_scale),
-            "weight": weight * (after != END),
-            "next_inputs": inputs.take(after, axis=0),
-            "next_legal": rows.all_legal.take(after, axis=0),
-        }
+    def _follow_schedule(self) -> None:
+        choice = self.config.choice_at(self._clock.progress)
+        self.explorer.temperature, self.explorer.exploration = choice
 
     def _update(self) -> float:
-        batch = self._replay.draw(self.config.batch, self._rng)
+        batch = self._replay.lesson(self._clock.progress, self._rng)
         target = batch["earned"]
         going = np.flatnonzero(batch["weight"])
         target[going] += batch["weight"][going] * self._worth(
@@ -106,7 +78,9 @@ class DQN:
         )
         first, situation = distinct(batch["inputs"], batch["legal"])
         outputs, values = self._network.trace(batch["inputs"].take(first, axis=0))
-        loss, gradient = squared_error(values, situation, batch["action"], target)
+        action, importance = batch["action"], batch.get("importance")
+        loss, gradient = squared_error(values, situation, action, target, 0, importance)
+        self._replay.judge(batch, values[situation, action] - target)
         self._optimiser.descend(outputs, gradient, self.config.rate_at(self._clock.progress))
         self._updates += 1
         if self._updates % self.config.target_every == 0:
@@ -137,4 +111,4 @@ class DQN:
         self._rng.bit_generator.state = state["rng"]
         self._clock.restore(state["clock"])
         self._updates = state["updates"]
-        self.explorer.exploration = self.config.exploration_at(self._clock.progress)
+        self._follow_schedule()

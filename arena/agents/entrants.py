@@ -2,8 +2,9 @@
 
 import copy
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -52,6 +53,19 @@ def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
 def load_quickly(entrant: Entrant, game: str | Game | None = None) -> Policy:
     """For a person who is waiting, and wants one move at a time."""
     return _load(entrant, game, portable=True)
+
+
+def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
+    """A one-player game that is named without parts takes those that its entrants agree on."""
+    found: Any = find_game(game)
+    if getattr(found, "given", None) != {} or not isinstance(entrants, list | tuple):
+        return found
+    specs = (getattr(_find(entrant, found, True), "spec", None) for entrant in entrants)
+    ours = [spec for spec in specs if spec and spec.name.partition("(")[0] == found.engine.name]
+    if len({spec.layout for spec in ours}) != 1:
+        return found
+    remade = found.with_parts_of(ours[0].name)
+    return remade if remade.spec.fits(ours[0]) else found
 
 
 def built_in_names(game: Game) -> list[str]:

@@ -10,8 +10,14 @@ from arena.core.spec import GameSpec
 
 def features(spec: GameSpec, obs: np.ndarray, seat: np.ndarray | None) -> np.ndarray:
     """The flat observation, and the seat where that does not show it."""
+    if is_packed(spec):
+        return obs
+    if spec.obs_fields:
+        arrays = zip(spec.unpack(obs).values(), spec.obs_fields, strict=True)
+        flats = [values.reshape(len(obs), math.prod(field.shape)) for values, field in arrays]
+        return np.hstack(flats, dtype=np.float32)
     flat = obs.reshape(len(obs), math.prod(spec.obs_shape))
-    if feature_count(spec) == flat.shape[1]:
+    if not _needs_seat(spec):
         return flat
     if seat is None:
         raise ArenaError(f"The observations of {spec.name} do not show the seat. Pass player=.")
@@ -19,5 +25,13 @@ def features(spec: GameSpec, obs: np.ndarray, seat: np.ndarray | None) -> np.nda
 
 
 def feature_count(spec: GameSpec) -> int:
-    needs_seat = spec.seats > 1 and not (spec.obs_shows_seat or spec.seats_alike)
-    return math.prod(spec.obs_shape) + needs_seat * spec.seats
+    return sum(math.prod(array.shape) for array in spec.arrays) + _needs_seat(spec) * spec.seats
+
+
+def is_packed(spec: GameSpec) -> bool:
+    """A dict with an image stays in bytes, which only a network takes apart."""
+    return bool(spec.obs_fields) and spec.has_images
+
+
+def _needs_seat(spec: GameSpec) -> bool:
+    return spec.seats > 1 and not (spec.obs_shows_seat or spec.seats_alike)

@@ -1,9 +1,11 @@
 """What a learner offers, and learners by name."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
+from arena.agents.features import is_packed
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.registry import Registry
@@ -12,6 +14,16 @@ from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 
 MAX_WEIGHTS = 100_000_000
+NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
+    "discrete": ("discrete actions", lambda spec: not spec.continuous),
+    "continuous": ("continuous actions", lambda spec: spec.continuous),
+    "flat": ("observations that are no dict with an image", lambda spec: not is_packed(spec)),
+    "countable": (
+        "observations of a few whole numbers",
+        lambda spec: not spec.pixels and all("float" not in each.dtype for each in spec.arrays),
+    ),
+}
+_PARTS = {"discrete": "actions=discretise", "countable": "state=bins"}
 
 
 @runtime_checkable
@@ -19,7 +31,8 @@ class Learner(Protocol):
     """It never steps an environment. It is one of the kinds below, or a `Solver`.
 
     It may also offer `start_from(parent, sigma, rng)`, and `response_defaults(games)`: settings
-    that suit a response to fixed opponents in so many games.
+    that suit a response to fixed opponents in so many games. Its `needs` are keys of `NEEDS`, and
+    by default it needs discrete actions.
     """
 
     Config: ClassVar[type[Any]]
@@ -70,6 +83,9 @@ LEARNERS: Registry[type[Learner]] = Registry(
         "ppo": "arena.agents.ppo:PPO",
         "mmd": "arena.agents.mmd:MMD",
         "ars": "arena.agents.ars:ARS",
+        "q-table": "arena.agents.q_table:QTable",
+        "sarsa": "arena.agents.sarsa:Sarsa",
+        "ddpg": "arena.agents.ddpg:DDPG",
         "cfr": "arena.agents.cfr:CFR",
         "best-response": "arena.agents.best_response:BestResponse",
     },
@@ -94,9 +110,20 @@ def configure(
 ) -> Settings:
     """`response` is the number of games, where the learner serves as an oracle."""
     kind, tuned = LEARNERS.get(name), section(spec.tuned.get(name, {}), "agent")
+    for need in _unmet(kind, spec):
+        fit = [other for other in LEARNERS.names() if not _unmet(LEARNERS.get(other), spec)]
+        part = f" Or give the game a part such as {_PARTS[need]}." if need in _PARTS else ""
+        raise ArenaError(
+            f"{name} needs {NEEDS[need][0]}, which {spec.name} does not have. These learners "
+            f"fit: {', '.join(fit)}.{part * (spec.seats == 1)}"
+        )
     if response is not None and hasattr(kind, "response_defaults"):
         tuned |= kind.response_defaults(response)
     return kind.Config.checked(settings, f"{name} setting", prefix, tuned)
+
+
+def _unmet(kind: type[Learner], spec: GameSpec) -> list[str]:
+    return [need for need in getattr(kind, "needs", ("discrete",)) if not NEEDS[need][1](spec)]
 
 
 def check_cpu(name: str, device: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.features import feature_count, features
-from arena.core.policy import as_batch
+from arena.core.policy import as_batch, as_rows, within_bounds
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
@@ -41,7 +41,7 @@ class Moments:
 
 
 class LinearPolicy(StoredPolicy):
-    """A softmax of `weights` [actions, features] times the standardised observation."""
+    """`weights` [actions, features] times the standardised observation: logits, or the action."""
 
     kind = "linear"
 
@@ -55,8 +55,15 @@ class LinearPolicy(StoredPolicy):
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
-        logits = self.moments.standardise(features(self.spec, seen, player)) @ self.weights.T
+        logits = self._outputs(seen, player)
         return softmax(logits, allowed, self.temperature, 0.0).reshape(np.shape(legal))
+
+    def actions(self, obs: np.ndarray) -> np.ndarray:
+        rows, shape = as_rows(self.spec, obs)
+        return within_bounds(self.spec, self._outputs(rows, None)).reshape(shape)
+
+    def _outputs(self, obs: np.ndarray, player: np.ndarray | None) -> np.ndarray:
+        return self.moments.standardise(features(self.spec, obs, player)) @ self.weights.T
 
     def contents(self) -> dict[str, Any]:
         moments = vars(self.moments)

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from arena.agents.actor_critic import ActorCritic, ActorSettings, Lesson, Passes, Weight, log
+from arena.agents.actor_critic import ActorCritic, ActorSettings, Lesson, Weight, log
 from arena.core.sampling import softmax
-from arena.core.settings import Positive, Share, falling
+from arena.core.settings import Passes, Positive, Share, falling
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 

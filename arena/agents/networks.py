@@ -8,8 +8,9 @@ import torch
 from torch import nn
 from torch.optim.adam import adam
 
-from arena.agents.architecture import LEAK, Architecture
+from arena.agents.architecture import LEAK, Architecture, Shape, has_senses
 from arena.agents.learners import MAX_WEIGHTS
+from arena.agents.senses import Senses
 from arena.core.errors import ArenaError, Diverged
 
 _ACTIVATIONS = {
@@ -34,53 +35,74 @@ class Network(nn.Module):
     """A perceptron. A dueling head (Wang et al. 2016) adds one value to centred advantages."""
 
     def __init__(
-        self, shape: tuple[int, int], architecture: Architecture, seed: int, dueling: bool = False
+        self, shape: Shape, architecture: Architecture, seed: int, dueling: bool = False
     ) -> None:
         super().__init__()
         self.architecture = Architecture(
             **architecture.model_dump(include=set(Architecture.model_fields))
         )
         self.dueling = dueling
-        widths = [shape[0], *architecture.hidden, shape[1] + dueling]
-        if sum(narrow * wide for narrow, wide in pairwise(widths)) > MAX_WEIGHTS:
-            raise ArenaError(
-                f"Hidden layers of {list(architecture.hidden)} have more than {MAX_WEIGHTS:,} "
-                "weights, which is the limit. Make them smaller."
-            )
+        self.senses: Senses | None = None
         self.layers = nn.Sequential()
+        activation, spec = _ACTIVATIONS[architecture.activation], shape.spec
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
+            if spec and (architecture.normalise or has_senses(spec, architecture)):
+                self.senses = Senses(spec, shape.inputs, architecture, activation)
+            sensed = self.senses.width if self.senses else shape.inputs
+            widths = [sensed + shape.beside, *architecture.hidden, shape.outputs + dueling]
+            if sum(narrow * wide for narrow, wide in pairwise(widths)) > MAX_WEIGHTS:
+                raise ArenaError(
+                    f"Hidden layers of {list(architecture.hidden)} have more than {MAX_WEIGHTS:,} "
+                    "weights, which is the limit. Make them smaller."
+                )
             for inputs, outputs in pairwise(widths[:-1]):
                 self.layers.append(nn.Linear(inputs, outputs))
                 if architecture.layer_norm:
                     self.layers.append(nn.LayerNorm(outputs))
-                self.layers.append(_ACTIVATIONS[architecture.activation]())
+                self.layers.append(activation())
             self.head = nn.Linear(widths[-2], widths[-1])
+        self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
 
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+    def forward(self, inputs: torch.Tensor, beside: torch.Tensor | None = None) -> torch.Tensor:
+        inputs = self.senses(inputs) if self.senses else inputs.float()
+        if beside is not None:
+            inputs = torch.cat([inputs, beside.to(inputs)], dim=1)
         outputs = self.head(self.layers(inputs))
         if self.dueling:
             value, advantages = outputs[:, :1], outputs[:, 1:]
             return value + advantages - advantages.mean(dim=1, keepdim=True)
+        if self.log_spread is not None:
+            return torch.cat([outputs, self.log_spread.expand_as(outputs)], dim=1)
         return outputs
 
-    def trace(self, inputs: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
+    def trace(
+        self, inputs: np.ndarray, beside: torch.Tensor | None = None
+    ) -> tuple[torch.Tensor, np.ndarray]:
         """The outputs twice: as a tensor for `Optimiser.descend`, and as numbers."""
-        outputs = self(torch.from_numpy(inputs).to(self.head.weight.device).float())
+        outputs = self(torch.from_numpy(inputs).to(self.head.weight.device), beside)
         numbers = outputs.detach().cpu().numpy()
         if not np.isfinite(numbers).all():
             raise Diverged("A network's outputs turned NaN or infinite.")
         return outputs, numbers
 
-    def answer(self, inputs: np.ndarray) -> np.ndarray:
+    def answer(self, inputs: np.ndarray, beside: torch.Tensor | None = None) -> np.ndarray:
         with torch.inference_mode():
-            return self.trace(inputs)[1]
+            return self.trace(inputs, beside)[1]
+
+    def adapt(self, inputs: np.ndarray) -> None:
+        """Show new rows to the running normaliser, if there is one."""
+        if self.senses:
+            self.senses.adapt(inputs)
 
     def follow(self, other: "Network", share: float) -> None:
-        """Move this share of the way to another network's weights."""
+        """Move this share of the way to another network's weights, and take its normaliser."""
         with torch.no_grad():
             for own, theirs in zip(self.parameters(), other.parameters(), strict=True):
                 own.lerp_(theirs, share)
+            if self.senses and other.senses:
+                for kept, shown in zip(self.senses.buffers(), other.senses.buffers(), strict=True):
+                    kept.copy_(shown)
 
     def state(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
@@ -94,7 +116,7 @@ class Optimiser:
 
     def __init__(self, network: Network, momentum: float) -> None:
         self._network, self._momentum = network, momentum
-        self._weights: list[torch.Tensor] = list(network.parameters())
+        self._weights: list[torch.Tensor] = [w for w in network.parameters() if w.requires_grad]
         self._moments = {
             "first": [torch.zeros_like(weight) for weight in self._weights],
             "second": [torch.zeros_like(weight) for weight in self._weights],
@@ -105,11 +127,19 @@ class Optimiser:
         """One step down a loss that has this `gradient` with respect to `outputs`."""
         # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).
         surrogate = (outputs * torch.from_numpy(gradient).to(outputs)).sum()
-        slopes = torch.autograd.grad(surrogate, self._weights)
+        slopes = torch.autograd.grad(surrogate, self._weights, materialize_grads=True)
         first, second, steps = self._moments.values()
         with torch.no_grad():
             adam(
-                *(self._weights, list(slopes), first, second, [], steps),
+                # The fused step pairs numbers by their place in memory.
+                *(
+                    self._weights,
+                    [slope.contiguous() for slope in slopes],
+                    first,
+                    second,
+                    [],
+                    steps,
+                ),
                 lr=rate,
                 beta1=self._momentum,
                 beta2=0.99,

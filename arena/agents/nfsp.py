@@ -25,7 +25,8 @@ from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
 
-_CLASSIC_ONLY = ("replay", "updates_per_decision", "target_every", "n_step")
+_CLASSIC_ONLY = ("replay", "updates_per_decision", "target_every", "n_step", "explore")
+_CLASSIC_ONLY += ("warm_up", "priority")
 _CLASSIC_DEFAULTS = {
     "learning_rate": 0.002,
     "exploration": 0.1,
@@ -111,9 +112,11 @@ class NFSP:
             chosen = self._response.answers(own)
         else:
             chosen = (rows.action[own, None] == np.arange(len(self.spec.actions))).astype("f4")
+        inputs = features(self.spec, rows.obs.take(own, axis=0), rows.seat[own])
+        self._average.network.adapt(inputs)
         self._reservoir.add(
             self._rng,
-            inputs=features(self.spec, rows.obs.take(own, axis=0), rows.seat[own]),
+            inputs=inputs,
             legal=rows.legal.take(own, axis=0),
             chosen=chosen,
         )
@@ -169,12 +172,13 @@ class SoftResponse:
 
     def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:
         config, explorer = self._config, self.explorer
-        explorer.exploration = config.exploration_at(progress)
+        explorer.exploration = config.choice_at(progress)[1]
         self._decisions += len(rows)
         age = 1 + self._decisions / config.horizon
         explorer.temperature = config.temperature * age**-config.cooling
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
         first, self._situation = distinct(inputs, rows.all_legal)
+        explorer.network.adapt(inputs)
         outputs, values = explorer.network.trace(inputs.take(first, axis=0))
         self._answers = softmax(values, rows.all_legal.take(first, axis=0), explorer.temperature, 0)
         worth = np.einsum("sa,sa->s", self._answers, values).take(self._situation.take(rows.next))

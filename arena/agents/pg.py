@@ -24,6 +24,8 @@ class PGSettings(EntropySettings):
     def _has_its_critic(self) -> Self:
         if self.loss != "a2c" and not self.critic:
             raise ValueError(f"loss={self.loss} needs critic=true")
+        if self.loss != "a2c":
+            self.refuse_changes(["standardise"], "loss=a2c")
         return self
 
 
@@ -32,6 +34,7 @@ class PG(ActorCritic):
 
     name = "pg"
     Config = PGSettings
+    needs = ()
 
     @property
     def by_action(self) -> bool:  # type: ignore[override]

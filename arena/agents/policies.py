@@ -32,6 +32,7 @@ class NetworkPolicy(StoredPolicy):
     ) -> None:
         super().__init__(name, spec)
         self.network, self.temperature, self.exploration = network, temperature, exploration
+        self.runs_code = bool(network.architecture.module)
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
@@ -45,10 +46,10 @@ class NetworkPolicy(StoredPolicy):
         )
         return probabilities.take(inverse, axis=0).reshape(np.shape(legal))
 
-    def frozen(self, config: Architecture) -> "NetworkPolicy":
+    def frozen(self, config: Architecture, temperature: float = 1.0) -> "NetworkPolicy":
         """A copy on the CPU that neither explores nor follows further learning."""
         network = copy.deepcopy(self.network).cpu()
-        return NetworkPolicy(self.name, self.spec, network, self.temperature).made_with(config)
+        return NetworkPolicy(self.name, self.spec, network, temperature).made_with(config)
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
         """Take a parent's weights, each times `1 + sigma * N(0, 1)`."""
@@ -59,12 +60,10 @@ class NetworkPolicy(StoredPolicy):
                 f"{self.name} can start only from a network like its own, and {parent.name} is "
                 "none. Give the learner the parent's settings, or leave out the parent."
             )
-        own.restore(
-            {
-                name: weight * (1 + sigma * rng.standard_normal(weight.shape, np.float32))
-                for name, weight in theirs.state().items()
-            }
-        )
+        state = theirs.state()
+        for name, weight in theirs.named_parameters():
+            state[name] = state[name] * (1 + sigma * rng.standard_normal(weight.shape, np.float32))
+        own.restore(state)
 
     def contents(self) -> dict[str, Any]:
         return {

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
-from arena.agents.architecture import LEAK, Architecture, shape_of
+from arena.agents.architecture import LEAK, Architecture, has_senses, shape_of
 from arena.agents.features import features
 from arena.core.policy import as_batch
 from arena.core.sampling import softmax
@@ -39,7 +39,7 @@ class PortablePolicy(StoredPolicy):
         self.temperature, self.exploration = choice_settings(contents)
         architecture = Architecture.checked(contents["architecture"], "network setting")
         self.activation, normed = architecture.activation, architecture.layer_norm
-        (inputs, actions), dueling = shape_of(spec), bool(contents["dueling"])
+        (inputs, actions, *_), dueling = shape_of(spec), bool(contents["dueling"])
         widths = [inputs, *architecture.hidden]
         self.layers: list[tuple[Affine, Affine | None]] = []
         """Each with its layer norm."""
@@ -50,12 +50,21 @@ class PortablePolicy(StoredPolicy):
         # A dueling head's value is the same for all actions, so it changes no choice.
         head = self._part("head", actions + dueling, widths[-1])
         self.head = Affine(head.weight[-actions:], head.bias[-actions:])
+        self.centre, self.scale = np.zeros(inputs, np.float32), np.ones(inputs, np.float32)
+        """Of the running normaliser."""
+        if architecture.normalise:
+            self.centre += contents["weights"]["senses.mean"]
+            self.scale *= contents["weights"]["senses.deviation"]
+
+    @staticmethod
+    def reads(spec: GameSpec, contents: dict[str, Any]) -> bool:
+        return not has_senses(spec, Architecture.checked(contents["architecture"], "setting"))
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
-        rows = features(self.spec, seen, player).astype(np.float32)
+        rows = (features(self.spec, seen, player).astype(np.float32) - self.centre) / self.scale
         for linear, norm in self.layers:
             rows = rows @ linear.weight.T + linear.bias
             if norm:

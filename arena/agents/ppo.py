@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from arena.agents.actor_critic import ActorCritic, EntropySettings, Lesson, Passes, log
-from arena.core.settings import Positive
+from arena.agents.actor_critic import ActorCritic, EntropySettings, Lesson, log
+from arena.core.settings import Passes, Positive
 from arena.core.spec import GameSpec
 
 
@@ -26,11 +26,12 @@ class PPO(ActorCritic):
 
     name = "ppo"
     Config = PPOSettings
+    needs = ()
     by_action = False
 
     def __init__(self, spec: GameSpec, config: PPOSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        self.epochs, self.minibatches = config.epochs, config.minibatches
+        self.epochs, self.minibatches, self.clip = config.epochs, config.minibatches, config.clip
 
     @staticmethod
     def response_defaults(games: int) -> dict[str, Any]:
@@ -38,6 +39,6 @@ class PPO(ActorCritic):
 
     def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
         _, gains, losses = lesson.estimate
-        may_rise = policy < (1 + self.config.clip) * lesson.before
-        may_fall = policy > (1 - self.config.clip) * lesson.before
+        may_rise = policy < (1 + self.clip) * lesson.before
+        may_fall = policy > (1 - self.clip) * lesson.before
         return gains * may_rise + losses * may_fall - self.config.entropy_at(progress) * log(policy)

@@ -74,7 +74,10 @@ def _holds(kind: str, contents: dict[str, Any]) -> str:
         return f"a table of {len(contents['legal']):,} situations"
     if kind == "learner":
         return f"the state of the learner {contents['learner']}"
-    play = "samples its moves" if contents["temperature"] else "plays its best move"
+    if kind == "values":
+        return f"a table of action values for {len(contents['values']):,} situations"
+    samples = contents["samples" if kind == "steering" else "temperature"]
+    play = "samples its moves" if samples else "plays its best move"
     if kind == "linear":
         return f"a linear policy of {contents['weights'].size:,} weights, which {play}"
     weights = sum(map(np.size, contents["weights"].values()))

@@ -25,6 +25,7 @@ app = typer.Typer(
 for command in (
     listing.games,
     listing.agents,
+    listing.parts,
     training.train,
     training.resume,
     judging.tournament,

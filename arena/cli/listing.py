@@ -64,6 +64,25 @@ def agents(plugin: Plugins = None) -> None:
     print("\nChange one with --set key=value. `arena games` shows each game's own defaults.")
 
 
+def parts(plugin: Plugins = None) -> None:
+    """List the parts of one-player games, and of networks and exploration."""
+    from arena.agents.architecture import LAYERS
+    from arena.agents.exploration import EXPLORATIONS
+    from arena.games.solo.parts import SLOTS
+
+    load_plugins(plugin)
+    places = {
+        **dict(reversed(SLOTS.items())),
+        "agent.explore": EXPLORATIONS,
+        "agent.layers": LAYERS,
+    }
+    for place, registry in places.items():
+        for name in registry.names():
+            _print_entry(f"{place}={name}", registry.get(name), registry.get(name), "")
+        print()
+    print("Name them in a game: 'gym:CartPole-v1(state=[normalise,stack(4)])'; or with --set.")
+
+
 def _print_library(name: str) -> None:
     from arena.games.catalog import library
 
@@ -79,8 +98,12 @@ def _print_game(game: "Game") -> None:
     teams = f", on the sides {list(spec.teams)}" if spec.sides < spec.seats else ""
     shape = " x ".join(map(str, spec.obs_shape))
     print(f"  Seats: {spec.seats}{teams}.")
+    if spec.obs_fields:
+        shape = " and ".join(f"{name} {' x '.join(map(str, s))}" for name, s, _ in spec.obs_fields)
     print(f"  Observation: {shape} values; {spec.observation}".removesuffix("; ") + ".")
-    print(f"  Actions: {', '.join(spec.actions) if spec.names_actions else len(spec.actions)}.")
+    actions = ", ".join(spec.actions) if spec.names_actions else len(spec.actions)
+    bounds = ", ".join(f"{low:g} to {high:g}" for low, high in spec.action_bounds)
+    print(f"  Actions: {f'continuous, from {bounds}' if bounds else actions}.")
     print(f"  Entrants: {', '.join(built_in_names(game))}.")
     print(f"  Default learner: {spec.learner}.")
     for learner, tuned in spec.tuned.items():

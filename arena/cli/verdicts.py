@@ -25,6 +25,7 @@ def print_tournament(result: "Tournament", report: str | None) -> None:
                 **_estimate("mean", (row.mean, row.low, row.high), 3 if played else 6, played),
                 "games": f"{row.games:,}" if played else None,
                 **_estimate("bb/100", row.big_blinds_per_100, 1, played),
+                "shaped reward": _number(row.shaped_reward, "+z.3f"),
                 "Elo": _number(row.elo, "+z.0f"),
                 "Nash avg": _number(row.nash_average, "+z.3f") if len(result.pairs) > 1 else None,
             }

@@ -74,7 +74,7 @@ class Actor(Protocol):
 
 
 class Policy:
-    """A way to play. A subclass needs only `probabilities`; or `actions`, if they are continuous."""
+    """A way to play. A subclass needs only `probabilities`; or `actions`, for continuous ones."""
 
     name: str = "policy"
     spec: GameSpec | None = None

@@ -12,6 +12,7 @@ Momentum = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 Rows = Annotated[int, Field(ge=1, le=10**9)]
 Batch = Annotated[int, Field(ge=1, le=2**20)]
+Passes = Annotated[int, Field(ge=1, le=1000)]
 
 
 class _Ignored(ValueError):

@@ -66,10 +66,12 @@ class GameSpec:
     """How many tables an environment opens unless told otherwise. 0 leaves it to the game."""
     games_a_second: float = field(default=0, compare=False)
     """A rough guess at its speed in training, which sizes default budgets and tournaments."""
+    steps_a_second: float = field(default=20_000, compare=False)
+    """The same in moves."""
     learner: str = ""
     """The default learner for self-play. By default nfsp, or dqn with one seat."""
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False, repr=False)
-    """By learner: default `agent.*` and `train.*` settings, and the default budget in `games`."""
+    """By learner: default `agent.*` and `train.*` settings, and a budget in `games` or `steps`."""
 
     def __post_init__(self) -> None:
         """Every field takes the form in which a file will store it and read it back."""

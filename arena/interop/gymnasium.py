@@ -1,7 +1,7 @@
-"""One seat of a game, against fixed opponents, as a Gymnasium environment."""
+"""A user's Gymnasium environment as a game; and one seat of a game as such an environment."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import gymnasium
@@ -14,10 +14,22 @@ from arena.core.policy import Policy, Turn
 from arena.core.sampling import sample
 from arena.games.catalog import find_game
 from arena.games.game import Game
+from arena.games.gym.catalog import adapt
+from arena.games.solo.game import SoloGame
 from arena.interop.one_table import OneTable, observation_box
 
 Illegal = Literal["random", "raise"]
 _Outcome = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
+
+
+def from_gymnasium(make_env: Callable[[], gymnasium.Env[Any, Any]], name: str) -> SoloGame:
+    """A one-player game from a function that makes a new environment each time."""
+    if not callable(make_env):
+        raise ArenaError(
+            "from_gymnasium needs a function that makes an environment, one for each table: "
+            "lambda: MyEnv()."
+        )
+    return SoloGame(adapt(name, lambda _: make_env(), 100e-6, options={}), {})
 
 
 def to_gymnasium(

@@ -57,6 +57,14 @@ def export_onnx(policy: Policy, file: str | os.PathLike[str]) -> dict[str, str]:
         )
     stored = policy.equivalent if isinstance(policy, Mixture) else policy
     spec, graph, contents = policy.spec, _Graph(), stored.contents()
+    plain = stored.kind in ("table", "linear") or (
+        stored.kind == "network" and PortablePolicy.reads(spec, contents)
+    )
+    if not plain or spec.continuous or spec.obs_fields:
+        raise ArenaError(
+            f"{policy.name} cannot be exported: a graph holds no q-table, convolution, dict of "
+            "observations or continuous action. Load it in Python with arena.load."
+        )
     choices: list[str | int] = ["batch", len(spec.actions)]
     inputs = [
         helper.make_tensor_value_info("obs", _FLOAT, ["batch", *spec.obs_shape]),
@@ -85,6 +93,8 @@ def _described(tensor: Any) -> str:
 
 
 def _network(graph: _Graph, rows: str, network: PortablePolicy) -> str:
+    if network.centre.any() or (network.scale != 1).any():
+        rows = graph("Div", graph("Sub", rows, network.centre), network.scale)
     for linear, norm in network.layers:
         rows = graph("Gemm", rows, *linear, transB=1)
         rows = graph("LayerNormalization", rows, *norm) if norm else rows

@@ -11,7 +11,6 @@ from arena.core.spec import GameSpec
 
 MAX_COUNT = 10**15
 MAX_SECONDS = 10**9
-_STEPS_A_SECOND = 20_000  # of a typical Python game
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _PART = (
     r"(\d+\.?\d*|\.\d+) *(h|m|s)(?:(?<=h)(?:ours?|rs?)|(?<=m)in(?:ute)?s?|(?<=s)ec(?:ond)?s?)? *"
@@ -28,11 +27,11 @@ class Budget:
 
     def rough_seconds(self, spec: GameSpec) -> float:
         """A guess that reads no clock."""
-        pace = {"games": spec.games_a_second, "steps": _STEPS_A_SECOND, "seconds": 1}
+        pace = {"games": spec.games_a_second, "steps": spec.steps_a_second, "seconds": 1}
         return self.amount / pace[self.unit]
 
     def rough_games(self, spec: GameSpec) -> float:
-        a_step = min(1, spec.games_a_second / _STEPS_A_SECOND)
+        a_step = min(1, spec.games_a_second / spec.steps_a_second)
         return (
             self.amount * {"games": 1, "steps": a_step, "seconds": spec.games_a_second}[self.unit]
         )

@@ -28,6 +28,8 @@ class TrainSettings(Settings):
     """Tables in play. 0 is the game's own number, or fewer under a small budget."""
     rollout: Annotated[int, Field(ge=1, le=100_000)] = 1
     """Moves at each table between two lessons for the learner."""
+    curiosity: Annotated[float, Field(ge=0)] = 0
+    """The learner also earns about this much a move at first, and more in unfamiliar places."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 0
     """Torch's CPU threads. 0 is torch's own choice; small networks are fastest on one."""
     evaluations: Annotated[int, Field(ge=1, le=100_000)] = 20

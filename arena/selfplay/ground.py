@@ -15,12 +15,14 @@ class Ground:
 
     env: Env
 
-    def __init__(self, game: Game, rollout: int, device: str, env: Env | None = None) -> None:
+    def __init__(
+        self, game: Game, rollout: int, device: str, env: Env | None = None, curiosity: float = 0
+    ) -> None:
         """Without an `env`, one must be set before play."""
         self.game, self.spec = game, game.spec
         if env:
             self.env = env
-        self.rollout, self._device = rollout, device
+        self.rollout, self.device, self.curiosity = rollout, device, curiosity
         self._why_no_tree = ""
 
     @cached_property
@@ -44,4 +46,4 @@ class Ground:
 
     def another(self, learner: Learner, seed: int) -> Learner:
         """An untrained learner with the same settings."""
-        return self.enrol(type(learner)(self.spec, learner.config, seed, self._device))
+        return self.enrol(type(learner)(self.spec, learner.config, seed, self.device))

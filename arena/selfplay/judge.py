@@ -18,6 +18,7 @@ from arena.tournament.matches import play_match, playing
 
 EXPLOITABILITY = "exploitability"
 PAYOFF = "payoff"
+SHAPED = "shaped_reward"
 
 
 class Judge:
@@ -36,20 +37,22 @@ class Judge:
     def __call__(self, policy: Policy) -> dict[str, float]:
         spec, scores, baselines = self._game.spec, {}, self._opponents
         if spec.seats == 1 or not (spec.zero_sum or baselines):
-            scores[PAYOFF] = self._payoff([policy], (0,) * spec.seats)
+            scores[PAYOFF], shaped = self._payoff([policy], (0,) * spec.seats)
+            scores |= {SHAPED: shaped} if spec.shaped else {}
         if tree := self._ground.tree:
             scores[EXPLOITABILITY] = exploit_tree(tree, behaviour(tree, policy)).exploitability
         if spec.sides > 1 and not (tree or baselines):
             baselines = [RANDOM, *(bot for bot in self._game.bots().values() if not bot.costly)]
         for name, baseline in zip(distinct_names(baselines), baselines, strict=True):
-            scores[f"{PAYOFF}_vs_{name}"] = self._payoff([policy, baseline], spec.opposed)
+            scores[f"{PAYOFF}_vs_{name}"] = self._payoff([policy, baseline], spec.opposed)[0]
         return scores
 
     def close(self) -> None:
         if self._env:
             self._env.close()
 
-    def _payoff(self, policies: Sequence[Policy], teams: Sequence[int]) -> float:
+    def _payoff(self, policies: Sequence[Policy], teams: Sequence[int]) -> tuple[float, float]:
+        """The first policy's, and its shaped reward."""
         if self._env is None:
             tables = min(self._game.spec.tables_for_agents, self._games)
             self._env = self._config.open_tables(self._game, tables)
@@ -59,9 +62,9 @@ class Judge:
             members = [policies[at] for at in line_up]
             tally = play_match(playing(self._env), members, teams, deals, rng)
             earned += tally.earned.sum(axis=0)[line_up == 0].tolist()
-        return sum(earned) / (len(earned) * len(deals))
+        return sum(earned) / (len(earned) * len(deals)), float(tally.shaped[0]) / len(deals)
 
 
 def scores_in(row: dict[str, float]) -> dict[str, float]:
     """The judge's part of a row of metrics."""
-    return {name: row[name] for name in row if name.startswith((EXPLOITABILITY, PAYOFF))}
+    return {name: row[name] for name in row if name.startswith((EXPLOITABILITY, PAYOFF, SHAPED))}

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from arena.agents.curiosity import Curiosity
 from arena.agents.learners import Learner, SearchLearner, TrajectoryLearner
 from arena.agents.mixture import behaviour
 from arena.agents.solvers import Solver
@@ -49,7 +50,7 @@ class Practice(ABC):
         seed: int,
     ) -> None:
         self._ground, self.learners, self._fields = ground, learners, fields
-        self._opponents, self._rng = opponents, stream(seed, "training")
+        self._opponents, self._seed, self._rng = opponents, seed, stream(seed, "training")
         self._trainees = [self._in_training(at) for at in range(len(learners))]
         self._begin()
 
@@ -107,6 +108,10 @@ class Playing(Practice):
         }
         policies = [*(learner.explorer for learner in self.learners), *self._opponents]
         self._collector = Collector(env, policies, self._seating, self._rng, self._recorders)
+        self._curiosity = None
+        if weight := self._ground.curiosity:
+            config, device = self.learners[0].config, self._ground.device
+            self._curiosity = Curiosity(env.spec, weight, config, self._seed, device)
 
     def _seating(self, serial: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         count, (earlier, table) = len(self.learners), np.divmod(serial, self._ground.env.tables)
@@ -121,15 +126,18 @@ class Playing(Practice):
         for _ in range(self._ground.rollout):
             self._collector.advance()
         self.games, self.steps = self._collector.games, self._collector.steps
-        return [
-            self.learners[at].learn(log.take(), progress) for at, log in self._recorders.items()
-        ]
+        batches = [recorder.take() for recorder in self._recorders.values()]
+        if self._curiosity:
+            batches = list(map(self._curiosity.rewarded, batches))
+        return [self.learners[at].learn(rows, progress) for at, rows in enumerate(batches)]
 
     def _play_state(self) -> dict[str, Any]:
-        return self._collector.state()
+        return self._collector.state() | {"curiosity": self._curiosity and self._curiosity.state()}
 
     def _restore_play(self, state: dict[str, Any]) -> None:
         self._collector.restore(state)
+        if self._curiosity:
+            self._curiosity.restore(state["curiosity"])
         self.games, self.steps = self._collector.games, self._collector.steps
 
 
@@ -160,7 +168,8 @@ class Searching(Practice):
             rng,
             deals=np.tile(deals, len(proposed)),
         )
-        paid = collector.finish().reshape(len(proposed), *own.shape)
+        collector.finish()
+        paid = collector.rewards.reshape(len(proposed), *own.shape)
         self.games, self.steps = self.games + collector.games, self.steps + collector.steps
         earned = (paid * own).sum(axis=2) / own.sum(axis=1)
         return earned.reshape(len(proposed), games, candidates).mean(axis=1)

@@ -152,13 +152,10 @@ def resume(
 def _opened(
     config: RunConfig, game: Game, learner: Learner, opponents: Sequence[Policy], device: str
 ) -> Iterator[Training]:
-    with (
-        config.open_tables(game, config.train.tables) as env,
-        closing(
-            Training(config, Ground(game, config.train.rollout, device, env), learner, opponents)
-        ) as training,
-    ):
-        yield training
+    with config.open_tables(game, config.train.tables) as env:
+        ground = Ground(game, config.train.rollout, device, env, config.train.curiosity)
+        with closing(Training(config, ground, learner, opponents)) as training:
+            yield training
 
 
 def _checked_workers(workers: int | None) -> int | None:

@@ -28,7 +28,10 @@ _EVALUATION_GAMES = 8, 10_000
 def default_budget(spec: GameSpec, learner: Learner) -> Budget:
     usual = min(_DEFAULT_GAMES, max(1, round_count(_DEFAULT_SECONDS * spec.games_a_second)))
     usual = getattr(learner, "usual_games", usual)
-    return Budget("games", spec.tuned.get(name_of(learner), {}).get("games", usual))
+    tuned = spec.tuned.get(name_of(learner), {})
+    if "steps" in tuned:
+        return Budget("steps", tuned["steps"])
+    return Budget("games", tuned.get("games", usual))
 
 
 def train_settings(
@@ -40,11 +43,12 @@ def train_settings(
     stretch: int | None = None,
 ) -> TrainSettings:
     """`response` and `stretch` are those of the scheme's `Outline`."""
-    if "train.rollout" in settings and not isinstance(learner, TrajectoryLearner):
-        raise ArenaError(
-            f"train.rollout is for a learner that learns from moves, which {name_of(learner)} "
-            "does not. Leave it out."
-        )
+    for key in ("train.rollout", "train.curiosity"):
+        if key in settings and not isinstance(learner, TrajectoryLearner):
+            raise ArenaError(
+                f"{key} is for a learner that learns from moves, which {name_of(learner)} does "
+                "not. Leave it out."
+            )
     usual = {"train.rollout": getattr(learner, "usual_rollout", 1)}
     tuned = {**usual, **spec.tuned.get(name_of(learner), {})}
     train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
@@ -74,6 +78,8 @@ def evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> in
 
 def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int | None) -> int:
     """A larger budget goes half into more lessons, and half into larger, steadier ones."""
+    if "steps" in spec.tuned.get(name_of(learner), {}):  # a budget in steps needs no whole games
+        return _BATCH_TABLES
     if not isinstance(learner, TrajectoryLearner):  # its lessons do not depend on the tables
         return _BATCH_TABLES
     if response is not None:

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.architecture import Architecture
+from arena.agents.architecture import Architecture, Shape
 from arena.agents.networks import Network, Optimiser
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
@@ -171,7 +171,7 @@ class _Values(nn.Module):
         self._scale = float(pilot.paid.std()) or 1.0
         self._sizes = torch.from_numpy(np.sqrt(np.square(pilot.terms).mean(axis=0)) + 1e-6)
         shape = pilot.features.shape[1], pilot.terms[0].size
-        self._network = Network(shape, Architecture(hidden=(64, 64), layer_norm=True), seed)
+        self._network = Network(Shape(*shape), Architecture(hidden=(64, 64), layer_norm=True), seed)
         nn.init.zeros_(self._network.head.weight)
         nn.init.zeros_(self._network.head.bias)
         seats, seatings = pilot.paid.shape[1], pilot.seated.shape[1]

@@ -23,6 +23,8 @@ class Crosstable(NamedTuple):
     """[batches, entrants, entrants]: the games that they played together."""
     games: np.ndarray
     """[entrants]"""
+    shaped: np.ndarray
+    """[entrants]: the mean shaped reward."""
     confidence: Confidence
 
     def gaps(self) -> Means:
@@ -38,7 +40,9 @@ def cross(
     own, together = np.zeros((1 + BATCHES, count)), np.zeros((1 + BATCHES, count, count))
     ahead, compared = np.zeros((BATCHES, 2, count, count)), np.zeros((BATCHES, count, count))
     meetings, games = np.zeros((count, count)), np.zeros(count, np.int64)
+    shaped = np.zeros(count)
     for line_up, tally in zip(line_ups, tallies, strict=True):
+        shaped[line_up] += tally.shaped * spec.sides
         figures = np.vstack(Means.of(tally.earned, tally.deals))  # the mean, and then its errors
         games[line_up] += int(tally.deals.sum()) * spec.sides
         for place, entrant in enumerate(line_up):
@@ -64,7 +68,7 @@ def cross(
     wins, amounts = ahead.sum(axis=(0, 2, 3))
     grain = float(amounts / (wins or 1) / tallies[0].deals.sum())
     confidence = confidence._replace(grain=grain)
-    return Crosstable(payoffs, pairs, margins, ahead, compared, games, confidence)
+    return Crosstable(payoffs, pairs, margins, ahead, compared, games, shaped / games, confidence)
 
 
 def is_duel(spec: GameSpec) -> bool:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from arena.agents.entrants import Entrant
+from arena.agents.entrants import Entrant, as_trained
 from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.literals import round_count
 from arena.core.policy import slowed_by
@@ -16,7 +16,7 @@ from arena.core.streams import MAX_SEED
 from arena.core.threads import torch_threads
 from arena.envs.env import make
 from arena.envs.workers.tables import default_workers
-from arena.games.catalog import LIBRARIES, current_versions, find_game
+from arena.games.catalog import LIBRARIES, current_versions
 from arena.games.game import Game
 from arena.games.holdem.histories import writing_hands
 from arena.games.tree import NoTree, Tree
@@ -58,7 +58,7 @@ def evaluate(
     progress: bool = False,
 ) -> Tournament:
     """A tournament of `games` a line-up, rounded up to whole rotations."""
-    found, seed = find_game(game), whole_number("seed", seed, 0, MAX_SEED)
+    found, seed = as_trained(game, entrants), whole_number("seed", seed, 0, MAX_SEED)
     entries, stopping = enter(found, entrants, snapshots), Stopping(until_decided, precision)
     spec = slowed_by(entries, found.spec)
     if len(entries) < 2 and (gauntlet or until_decided):

@@ -20,9 +20,10 @@ _GAMES_AT_ONCE = 2**16
 _TIE = 1e-6
 
 Play: TypeAlias = Callable[
-    [Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]
+    [Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], tuple[np.ndarray, ...]
 ]
-"""`play(policies, seating, deals, rng)` gives [games, seats] twice: paid, and as estimated."""
+"""`play(policies, seating, deals, rng)` gives arrays of [games, seats]: what was paid, the same as
+estimated, and in a shaped game what a learner would have been paid."""
 
 
 class Tally(NamedTuple):
@@ -35,29 +36,32 @@ class Tally(NamedTuple):
     ahead: np.ndarray
     """[batches, 2, members, members]: the games in which one was paid more than the other, and
     the sum of those leads."""
+    shaped: np.ndarray
+    """[members]: the sum over deals of a member's mean shaped reward, where there is one."""
     first: np.ndarray
     """With one side: the first deals' payoffs, by which entrants are compared game by game."""
 
     @classmethod
     def empty(cls, members: int) -> Self:
-        shapes = (BATCHES,), (BATCHES, members), (BATCHES, 2, members, members), (0,)
+        shapes = (BATCHES,), (BATCHES, members), (BATCHES, 2, members, members), (members,), (0,)
         return cls(*map(np.zeros, shapes))
 
     def plus(self, later: "Tally") -> "Tally":
-        deals, earned, ahead = map(np.add, self[:3], later[:3])
-        return Tally(deals, earned, ahead, np.append(self.first, later.first)[:KEPT_DEALS])
+        deals, earned, ahead, shaped = map(np.add, self[:4], later[:4])
+        return Tally(deals, earned, ahead, shaped, np.append(self.first, later.first)[:KEPT_DEALS])
 
 
 def playing(env: Env, writer: HandWriter | None = None) -> Play:
     def play(
         policies: Sequence[Policy], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, ...]:
         log: list[list[int]] = [[] for _ in deals] if writer else []
-        paid = Collector(env, policies, lambda at, _: seating[at], rng, None, deals, log).finish()
+        collector = Collector(env, policies, lambda at, _: seating[at], rng, None, deals, log)
+        paid = collector.finish()
         if writer:
             names = np.array([policy.name for policy in policies], object)
             writer.add(deals, names[seating].tolist(), log, paid)
-        return paid, paid
+        return (paid, paid, collector.rewards) if env.spec.shaped else (paid, paid)
 
     return play
 
@@ -82,13 +86,14 @@ def play_match(
         member = rotations(len(numbers), sides, rng)
         seating = holder[member].reshape(-1, sides).take(teams, axis=1)
         dealt = numbers.repeat(sides) if duplicate else start * sides + np.arange(len(seating))
-        paid, estimated = (
+        paid, estimated, *shaped = (
             np.take_along_axis(_by_side(each, teams).reshape(member.shape), member.argsort(2), 2)
             for each in play(policies, seating, EVALUATION_DEALS + dealt, rng)
         )
         more, batch = Tally.empty(sides), numbers % BATCHES
         np.add.at(more.deals, batch, 1)
         np.add.at(more.earned, batch, estimated.mean(axis=1))
+        more.shaped[:] = sum(rewards.mean(axis=1).sum(axis=0) for rewards in shaped)
         np.add.at(more.ahead, batch, leads(paid).sum(axis=1))
         tally = tally.plus(more._replace(first=paid.ravel()) if sides == 1 else more)
         advance(len(seating))

@@ -25,6 +25,8 @@ class Standing:
     high: float
     games: int
     big_blinds_per_100: tuple[float, float, float] | None
+    shaped_reward: float | None
+    """The mean of what a learner is paid, where that is not the game's own score."""
     clearly_above: list[str]
     """The entrants whose mean is significantly lower."""
     win_rate: float | None
@@ -114,6 +116,7 @@ def _standings(
             *figures[:, at].tolist(),  # type: ignore[call-arg]
             int(table.games[at]) if table.confidence.batches else 0,
             in_blinds and tuple(in_blinds),
+            float(table.shaped[at]) if spec.shaped else None,
             [names[other] for other in np.flatnonzero(above[at]).tolist()],
             *_rates(ahead[at].sum(), ahead[:, at].sum(), compared[at].sum()),
             *(None if column is None else float(column[at]) for column in rated),

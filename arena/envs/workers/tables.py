@@ -16,7 +16,6 @@ from arena.envs.workers.memory import SHOWN, SharedArrays
 from arena.envs.workers.packing import packed_game
 from arena.envs.workers.process import GRACE, Worker
 from arena.games.game import Game
-from arena.games.python.game import PythonGame
 
 MAX_WORKERS = 256
 TIMEOUT = 60.0
@@ -31,7 +30,7 @@ def default_workers(game: Game, tables: int, seconds: float) -> int:
     """One for each core, for a Python game and a job long enough to repay their start."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(cores or 1, _DEFAULT_MOST, tables // _FEWEST_TABLES)
-    if workers < 2 or seconds < _SHORT_JOB or not isinstance(game, PythonGame):
+    if workers < 2 or seconds < _SHORT_JOB or not getattr(game, "gains_from_workers", False):
         return 0
     try:
         packed_game(game)

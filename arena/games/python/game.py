@@ -16,6 +16,7 @@ class PythonGame:
     """`table()` makes one table. A game is truncated after `move_limit` moves."""
 
     batch = PythonTables
+    gains_from_workers = True
 
     def __init__(
         self,

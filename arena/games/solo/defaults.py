@@ -59,11 +59,10 @@ def with_settings(
         "agent.momentum": 0.9,
         "agent.balance": 0,
         "agent.averaging": 0.02,
-        "agent.standardise": True,
         "agent.learning_rate": 0.0003 if spec.has_images else 0.002,
         "agent.critic_learning_rate": 0.0005 if spec.has_images else 0.003,
     }
-    entropy = {"agent.entropy": 0.01, "agent.final_entropy": 0.0}
+    entropy = {"agent.standardise": True, "agent.entropy": 0.01, "agent.final_entropy": 0.0}
     usual: dict[str, dict[str, Any]] = {
         "dqn": values
         | replay
@@ -73,7 +72,13 @@ def with_settings(
             "agent.target_every": 100,
             "agent.dueling": True,
         },
-        "sarsa": values | {"train.rollout": 16},
+        "sarsa": values
+        | {
+            "agent.reward_scale": scale / 8,
+            "agent.epochs": 2,
+            "agent.minibatches": 4,
+            "train.rollout": 16,
+        },
         "q-table": shared | {"agent.exploration": 1.0, "agent.explore": "epsilon(over=0.7)"},
         "ddpg": network | replay | {"train.tables": min(4, pace.most_tables)},
         "pg": gradients | entropy | {"agent.critic_steps": 4, "train.rollout": 16},
@@ -105,6 +110,7 @@ def with_settings(
     return dataclasses.replace(
         spec,
         tables=pace.most_tables,
+        steps_a_second=1 / seconds,
         games_a_second=1 / (seconds * pace.steps_a_game),
         learner=learner if learner and fits.get(learner, True) else by_look,
         tuned={name: {**usual[name], **tuned.get(name, {})} for name in usual},

@@ -10,9 +10,11 @@ import numpy as np
 from gymnasium import spaces
 
 from arena.core.errors import ArenaError, described
-from arena.core.literals import format_name
+from arena.core.literals import format_name, parse_name
 from arena.core.parts import find_part, spelled
 from arena.core.spec import GameSpec
+from arena.games.catalog import find_game
+from arena.games.game import Game
 from arena.games.python.game import PythonGame
 from arena.games.solo.actions import MAX_ACTIONS, is_vector
 from arena.games.solo.defaults import Pace, with_settings
@@ -22,6 +24,7 @@ from arena.games.solo.table import Env, Parts, SoloTable
 
 MAX_PARTS = 16
 """In each slot."""
+_SLOW_STEP = 300e-6  # seconds. A few tables of a faster game are done before a worker answers.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,12 +69,28 @@ class SoloGame(PythonGame):
             reason = str(error) if isinstance(error, ArenaError) else described(error)
             raise ArenaError(f"Cannot play {engine.name}: {reason.rstrip('.')}.") from error
         spec = with_settings(spec, engine.pace, engine.learner, engine.tuned)
+        self.gains_from_workers = engine.pace.seconds_a_step >= _SLOW_STEP
         super().__init__(spec, partial(SoloTable, partial(engine.make, False), self.parts))
+
+    def with_parts_of(self, name: str) -> "SoloGame":
+        """The same engine and options, with the parts in that canonical name."""
+        return SoloGame(self.engine, split_parts(parse_name(name)[1])[1])
 
     def rendering(self) -> PythonGame:
         """The same game. The `native` of its tables is an environment that renders."""
         table = partial(SoloTable, partial(self.engine.make, True), self.parts)
         return PythonGame(self.spec, table)
+
+
+def with_parts(
+    game: str | Game, *, state: Any = None, actions: Any = None, reward: Any = None
+) -> SoloGame:
+    """Each takes a part, its spelling, or a list of them, in place of those that the game has."""
+    found, named = find_game(game), {"state": state, "actions": actions, "reward": reward}
+    if not isinstance(found, SoloGame):
+        raise ArenaError(f"{found.spec.name} takes no parts. They are for games such as gym:ID.")
+    given = {slot: parts for slot, parts in named.items() if parts is not None}
+    return SoloGame(found.engine, {**found.given, **given})
 
 
 def split_parts(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,0 +1,149 @@
+"""What comes before a network's hidden layers: convolutions, scaling, or a user's own module."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from arena.agents.architecture import LAYERS, MODULES, Architecture, Conv
+from arena.agents.features import is_packed
+from arena.agents.learners import MAX_WEIGHTS
+from arena.agents.linear import Moments
+from arena.core import fields
+from arena.core.errors import ArenaError, Unregistered, described
+from arena.core.parts import find_part
+from arena.core.spec import GameSpec
+
+LEAST_DEVIATION = 1e-3
+
+
+class Senses(nn.Module):
+    """From rows of features to `width` floats: each image's, and then all other numbers."""
+
+    mean: torch.Tensor
+    deviation: torch.Tensor
+    seen: torch.Tensor
+
+    def __init__(self, spec: GameSpec, inputs: int, architecture: Architecture, activation: Any):
+        super().__init__()
+        self._spec, self._packed = spec, is_packed(spec)
+        # A dict's small arrays are numbers. A lone board of any size is an image, if asked.
+        lone = not spec.obs_fields and len(spec.obs_shape) > 1 and bool(architecture.layers)
+        self._images = [each for each in spec.arrays if lone or fields.is_image(each.shape)]
+        if architecture.layers and not self._images:
+            raise ArenaError(f"{spec.name} shows no image for the layers to read. Leave them out.")
+        if not (architecture.layers or spec.pixels or self._packed):
+            self._images = []
+        if architecture.module:
+            self._images = list(spec.arrays)
+        numbers = inputs - sum(math.prod(image.shape) for image in self._images)
+        self._normalises = architecture.normalise and numbers > 0
+        if self._normalises:
+            self.register_buffer("mean", torch.zeros(numbers))
+            self.register_buffer("deviation", torch.ones(numbers))
+            self.register_buffer("seen", torch.zeros((), dtype=torch.int64))
+        self.own: nn.Module | None = None
+        self.eyes = nn.ModuleList()
+        self.width = numbers
+        if architecture.module:
+            self._build_own(architecture.module)
+            return
+        for image in self._images:
+            layers, width = _convolutions(image, architecture, activation)
+            self.eyes.append(layers)
+            self.width += width
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        images, numbers = self._split(rows)
+        if self._normalises:
+            numbers = (numbers - self.mean) / self.deviation
+        if self.own is not None:
+            arrays = {name: self._scaled(image) for name, image in images.items()}
+            seen = [self.own(arrays if self._spec.obs_fields else arrays[""])]
+        else:
+            seen = [
+                eye(self._scaled(_as_planes(image)))
+                for eye, image in zip(self.eyes, images.values(), strict=True)
+            ]
+        return torch.cat([*seen, numbers], dim=1) if seen else numbers
+
+    def adapt(self, rows: np.ndarray) -> None:
+        """Count these rows into the running mean and deviation."""
+        if self._normalises and len(rows):
+            mean, deviation = self.mean.cpu().numpy(), self.deviation.cpu().numpy()
+            numbers = self._split(torch.from_numpy(rows))[1].numpy()
+            moments = Moments(int(self.seen), mean, deviation.astype(float) ** 2).including(numbers)
+            deviation = np.maximum(np.sqrt(moments.variance), LEAST_DEVIATION)
+            self.mean.copy_(torch.from_numpy(moments.mean))
+            self.deviation.copy_(torch.from_numpy(deviation))
+            self.seen.fill_(moments.count)
+
+    def _split(self, rows: torch.Tensor) -> tuple[dict[str, torch.Tensor], torch.Tensor]:
+        if not self._images:
+            return {}, rows.float()
+        arrays, count, start = {}, len(rows), 0
+        for array, columns in fields.placed(self._spec.arrays):
+            if self._packed:
+                values = rows[:, columns].clone().view(getattr(torch, array.dtype))
+            else:
+                values = rows[:, start : (start := start + math.prod(array.shape))]
+            arrays[array.name] = values.reshape(count, *array.shape)
+        images = {image.name: arrays.pop(image.name) for image in self._images}
+        seat = rows[:, :0] if self._packed else rows[:, start:]
+        return images, torch.cat([each.flatten(1).float() for each in (*arrays.values(), seat)], 1)
+
+    def _scaled(self, image: torch.Tensor) -> torch.Tensor:
+        is_pixels = self._spec.pixels and image.dtype == torch.uint8 and image.ndim > 2
+        return image.float().mul_(1 / 255) if is_pixels else image.float()
+
+    def _build_own(self, name: str) -> None:
+        if name not in MODULES.names():
+            raise Unregistered(
+                f"The network module {name!r:.80} is unknown. Supply it with "
+                f"arena.register('module', {name!r:.80}, ...) or --plugin."
+            )
+        blank = {each.name: torch.zeros(2, *each.shape) for each in self._images}
+        try:
+            self.own = MODULES.get(name)(self._spec).eval()
+            with torch.no_grad():
+                shape = tuple(self.own(blank if self._spec.obs_fields else blank[""]).shape)
+        except Exception as error:
+            raise ArenaError(f"The network module {name} failed. {described(error)}.") from error
+        if len(shape) != 2 or shape[0] != 2:
+            raise ArenaError(f"The network module {name} must give [rows, width], not {shape}.")
+        self.width += shape[1]
+
+
+def _as_planes(images: torch.Tensor) -> torch.Tensor:
+    """Colours last in memory, which a CPU convolves fastest."""
+    shape = images.shape[1:]
+    if fields.colours_last(shape):
+        images = images.movedim(-1, -3)
+    planes = images.reshape(len(images), *fields.planes(shape))
+    return planes.contiguous(memory_format=torch.channels_last)
+
+
+def _convolutions(
+    image: fields.Field, architecture: Architecture, activation: Any
+) -> tuple[nn.Sequential, int]:
+    layers, (planes, *sides) = nn.Sequential(), fields.planes(image.shape)
+    for name in architecture.layers:
+        layer = find_part(LAYERS, name)
+        is_conv = isinstance(layer, Conv)
+        stride = layer.stride if is_conv else layer.size
+        if min(sides) < layer.size:
+            raise ArenaError(
+                f"The layer {name} is larger than what is left of the image, {sides[0]} by "
+                f"{sides[1]}. Use smaller sizes or strides, or fewer layers."
+            )
+        if not is_conv:
+            layers.append(nn.MaxPool2d(layer.size))
+        elif planes * layer.channels * layer.size**2 * len(architecture.layers) > MAX_WEIGHTS:
+            raise ArenaError(f"The layer {name} has too many weights. Make it smaller.")
+        else:
+            layers.extend([nn.Conv2d(planes, layer.channels, layer.size, stride), activation()])
+            planes = layer.channels
+        sides = [(side - layer.size) // stride + 1 for side in sides]
+    return layers.append(nn.Flatten()), planes * math.prod(sides)
