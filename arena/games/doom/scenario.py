@@ -1,8 +1,12 @@
 """A .cfg file and a name's options, as a `DoomGame` that is ready to start."""
 
+import os
 import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import vizdoom
 
@@ -25,7 +29,7 @@ def settled(cfg: Path, options: Options) -> Options:
         raise ArenaError(
             f"The doom_map in {cfg} cannot be {named_map!r:.60}. Write one like map01."
         )
-    found = {
+    found: dict[str, Any] = {
         "timeout": options.timeout or game.get_episode_timeout() or _USUAL_TIMEOUT,
         "skill": options.skill or game.get_doom_skill(),
         "map": named_map.lower(),
@@ -59,6 +63,7 @@ def configured(cfg: Path, options: Options) -> Any:
             for name in ("depth", "labels", "automap", "audio", "notifications")
         }
     )
+    game.add_game_args("+movebob 0")  # the weapon's sway would carry over into the next game
     game.set_doom_scenario_path(options.wad or "")
     game.set_doom_game_path(options.iwad)
     return game
@@ -70,8 +75,16 @@ def _read(cfg: Path) -> Any:
     if cfg.stat().st_size > _MAX_BYTES:
         raise ArenaError(f"{cfg} is too large for a ViZDoom .cfg file.")
     game = vizdoom.DoomGame()
-    if not game.set_config(cfg.read_text(encoding="utf-8-sig", errors="replace")):
-        raise ArenaError(f"ViZDoom cannot read all of {cfg}. Mend the lines that it warns of.")
+    text = cfg.read_text(encoding="utf-8-sig", errors="replace")
+    text = re.sub(r"[ \t]#.*", "", text)  # ViZDoom takes a comment after a path for part of it
+    with tempfile.TemporaryFile() as said:
+        with _errors_into(said):
+            understood = game.set_config(text)
+        if not understood:
+            said.seek(0)
+            warning = said.readline(300).decode(errors="replace")
+            fault = warning.split('"config string".')[-1].replace("Line ignored.", "")
+            raise ArenaError(f"Mend {cfg}, which ViZDoom cannot read. {fault.strip()}")
     if not game.get_available_buttons():
         raise ArenaError(f"{cfg} has no buttons. Add a line like: available_buttons = {{ ATTACK }}")
     if not re.fullmatch(_RULE_SWITCHES, game.get_game_args()):
@@ -80,6 +93,18 @@ def _read(cfg: Path) -> Any:
             "other arguments can read and write files. Remove the others."
         )
     return game
+
+
+@contextmanager
+def _errors_into(file: IO[bytes]) -> Iterator[None]:
+    """ViZDoom names a bad line only on the process's standard error."""
+    kept = os.dup(2)
+    os.dup2(file.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def _wad(cfg: Path, option: str, given: str | None, written: str) -> str | None:
