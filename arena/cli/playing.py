@@ -5,7 +5,8 @@ import threading
 import webbrowser
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import Annotated, TextIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO, cast
 
 import typer
 
@@ -23,6 +24,10 @@ from arena.cli.options import (
 )
 from arena.cli.output import print_json
 from arena.core.errors import whole_number
+from arena.core.files import user_path
+
+if TYPE_CHECKING:
+    from arena.games.solo.game import SoloGame
 
 _PATIENCE = 4  # seconds
 _SLOW = "Setting the table. The first time, a game's rules take a little while to compile."
@@ -36,6 +41,9 @@ def play(
     ] = None,
     web: Annotated[bool, flag("--web", "Play in the browser.")] = False,
     watch: Annotated[bool, flag("--watch", "Let the entrants play each other.")] = False,
+    video: Annotated[
+        Path | None, text_option("FILE", "Watch a one-player game, and record it: mp4, webm, gif.")
+    ] = None,
     seat: Annotated[int | None, text_option("N", "Keep this seat, counted from 0.")] = None,
     games: Annotated[int | None, count_option("In the terminal: stop after so many.")] = None,
     seed: Annotated[int | None, text_option("S", "Fixes the deals and the agents' luck.")] = None,
@@ -45,6 +53,8 @@ def play(
     """Play against agents, in the terminal or the browser."""
     if web and games is not None:
         raise arena.ArenaError("In the browser you stop when you like. Leave out --games.")
+    if web and video:
+        raise arena.ArenaError("--video does not record the browser. Leave out --web.")
     if port is not None and not web:
         raise arena.ArenaError("--port is for the browser. Add --web, or leave it out.")
     if games is not None:
@@ -55,9 +65,26 @@ def play(
     slow.start()
     with aside(), ExitStack() as stack:
         stack.callback(slow.cancel)
+        from arena.agents.entrants import as_trained
         from arena.play.company import Company
+        from arena.play.dialects import is_solo
+        from arena.play.video import check_video
 
-        company = Company(game, entrants or (), seat, watch)
+        if video:
+            check_video(video := user_path(video))
+        found = as_trained(game, entrants or ())
+        if is_solo(found) and (watch or video) and not web:
+            from arena.play.watching import Watching
+
+            watching = Watching(cast("SoloGame", found), entrants or (), screen, seat, seed, video)
+            slow.cancel()
+            return watching.run(games)
+        if video:
+            raise arena.ArenaError(
+                f"{found.spec.name} draws no pictures; one-player games such as gym:CartPole-v1 "
+                "do. Use --watch in place of --video."
+            )
+        company = Company(found, entrants or (), seat, watch)
         if web:
             from arena.play.web.server import serve
 

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.entrants import Entrant, load_quickly
+from arena.agents.entrants import Entrant, as_trained, load_quickly
 from arena.agents.mixture import Mixture
 from arena.core import policy as policies
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.sampling import in_proportion
-from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.play.dialects import dialect_of
 from arena.play.dialects.plain import Situation
@@ -52,7 +51,7 @@ def ask(
     history: Any = "",
 ) -> Advice:
     """How an entrant plays the seat that is to act after `history`, if that seat holds `hand`."""
-    found = find_game(game)
+    found = as_trained(game, [entrant])
     dialect = dialect_of(found)
     told = _text("history", history, "\n")
     parts = dialect.separator.split(told) if isinstance(history, str) else told.split("\n")
@@ -98,7 +97,8 @@ def probabilities(policy: Policy, decisions: Sequence[Decision]) -> np.ndarray:
     off the menu says nothing about the member.
     """
     own = own_decisions(decisions) if isinstance(policy, Mixture) else decisions[-1:]
-    obs, legal = np.array([each.obs for each in own]), np.array([each.legal for each in own])
+    obs = own[0].spec.unpack(np.array([each.obs for each in own]))
+    legal = np.array([each.legal for each in own])
     seats = np.array([each.seat for each in own])
     if not isinstance(policy, Mixture):
         return policies.ask(policy, obs, legal, seats)[0]

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from arena.agents.entrants import Entrant, built_in_names, load_quickly
+from arena.agents.entrants import Entrant, as_trained, built_in_names, load_quickly
 from arena.agents.pretrained import PRETRAINED
 from arena.core.errors import ArenaError, whole_number
-from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.play.dialects import dialect_of
+from arena.play.dialects.plain import check_legible
 from arena.tournament.entries import Entry, enter
 
 YOU = "You"
@@ -26,7 +26,8 @@ class Company:
         seat: int | None = None,
         watch: bool = False,
     ) -> None:
-        self.game = find_game(game)
+        self.game = as_trained(game, entrants)
+        check_legible(self.game.spec)
         self.spec, self.dialect, self.watching = self.game.spec, dialect_of(self.game), watch
         seats = self.spec.seats
         self._seat = None if seat is None else whole_number("seat", seat, 0, seats - 1)

@@ -8,7 +8,8 @@ import numpy as np
 
 from arena.core.errors import ArenaError, IllegalAction
 from arena.core.policy import Turn
-from arena.core.step import IDLE
+from arena.core.spec import GameSpec
+from arena.core.step import IDLE, Step
 from arena.envs.env import make
 from arena.games.game import Game
 from arena.play.moves import Move, tidied
@@ -26,6 +27,7 @@ class Decision:
     legal: np.ndarray
     view: View
     moves: list[Move]
+    spec: GameSpec
     made: Move | None = None
 
 
@@ -39,19 +41,23 @@ class Table:
         return bool(self._step.player[0] == IDLE)
 
     @property
+    def _step(self) -> Step:
+        return self._env.packed
+
+    @property
     def decision(self) -> Decision:
         """The one that is to be made."""
         return self.decisions[-1]
 
     def deal(self, number: int) -> None:
-        self._step = self._env.reset([number])
+        self._env.reset([number])
         self.decisions: list[Decision] = []
         self.payoffs = np.zeros(self.spec.seats)
         self._pose()
 
     def arrange(self, fields: Mapping[str, Any]) -> None:
         """Set fields of a compiled game's table, such as its cards."""
-        self._step = self._env.arrange(fields)
+        self._env.arrange(fields)
         self.decisions.pop()
         self._pose()
 
@@ -72,9 +78,10 @@ class Table:
         return self.dialect.read(tidied(text), self.decision)
 
     def play(self, move: Move) -> None:
-        self._step = self._env.step([move.action], [move.amount] if self.spec.sized else None)
+        self._env.step([move.action], [move.amount] if self.spec.sized else None)
         self.decision.made = move
-        self.payoffs += self._step.rewards[0]
+        scores = self._step.scores
+        self.payoffs += (self._step.rewards if scores is None else scores)[0]
         if not self.over:
             self._pose()
 
@@ -100,7 +107,7 @@ class Table:
         seat, legal = int(self._step.player[0]), self._step.legal[0]
         view = self._env.view(0, seat)
         moves = self.dialect.moves(view, np.flatnonzero(legal).tolist())
-        self.decisions.append(Decision(seat, self._step.obs[0], legal, view, moves))
+        self.decisions.append(Decision(seat, self._step.obs[0], legal, view, moves, self.spec))
 
 
 def own_decisions(decisions: Sequence[Decision]) -> list[Decision]:

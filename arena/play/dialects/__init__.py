@@ -5,6 +5,7 @@ import pkgutil
 from arena.games.compiled.game import CompiledGame
 from arena.games.game import Game
 from arena.play.dialects.plain import Dialect
+from arena.play.dialects.solo import Solo
 
 _DIALECTS = {
     "kuhn": "small_poker:Kuhn",
@@ -21,4 +22,9 @@ def dialect_of(game: Game) -> Dialect:
     home = getattr(game.view, "__module__", "") if isinstance(game, CompiledGame) else ""
     if name in _DIALECTS and str(home).startswith("arena."):
         return pkgutil.resolve_name(f"{__name__}.{_DIALECTS[name]}")(game)
-    return Dialect(game)
+    return Solo(game) if is_solo(game) else Dialect(game)
+
+
+def is_solo(game: Game) -> bool:
+    """Whether it is a `SoloGame`, without the wait for Gymnasium's import."""
+    return hasattr(game, "rendering")

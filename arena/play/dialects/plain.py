@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.core.errors import ArenaError, IllegalAction
+from arena.core.spec import GameSpec
 from arena.games.game import Game
 from arena.play.moves import Move, find_move, listed
 from arena.play.table import Decision, Table, View
@@ -86,7 +87,7 @@ class Dialect:
             lines = [_fact(key, value, len(facts)) for key, value in facts.items()]
             return {"text": "\n".join(lines)}
         silent = self.spec.name.startswith("rlcard:") and not view["legal"]  # to a waiting seat
-        return {"text": "" if silent else _numbers(np.asarray(view["obs"]))}
+        return {"text": "" if silent else as_text(np.asarray(view["obs"]))}
 
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
         """For a terminal."""
@@ -98,6 +99,7 @@ class Dialect:
 
     def stage(self, table: Table, situation: Situation) -> None:
         """Bring the table to that decision, or say why no game can come to it."""
+        check_legible(self.spec)
         if situation.hand or situation.board:
             raise ArenaError(
                 f"A situation of {self.spec.name} has no hand or board, only a history of moves. "
@@ -120,6 +122,16 @@ class Dialect:
         )
 
 
+def check_legible(spec: GameSpec) -> None:
+    """Refuse a game that cannot be put into words."""
+    if spec.continuous or (spec.pixels and spec.seats == 1):
+        cause = "Its actions are continuous" if spec.continuous else "It is played from pictures"
+        raise ArenaError(
+            f"{spec.name.partition('(')[0]} cannot be played or asked about in words. {cause}. "
+            "Watch an agent, without --web: `arena play GAME ENTRANT --watch`."
+        )
+
+
 def _fact(key: str, value: Any, facts: int) -> str:
     if isinstance(value, list) and all(isinstance(item, str | int) for item in value):
         value = " ".join(map(str, value))
@@ -128,7 +140,7 @@ def _fact(key: str, value: Any, facts: int) -> str:
     return text if facts == 1 and key == "observation" else f"{name}:{gap}{text}"
 
 
-def _numbers(obs: np.ndarray) -> str:
+def as_text(obs: np.ndarray) -> str:
     """A board with a plane for each kind of piece is drawn. The first plane's are X."""
     planes = obs.ndim == 3 and obs.shape[2] < len(_MARKS) and np.isin(obs, (0, 1)).all()
     if planes and obs.sum(axis=2).max() <= 1:
