@@ -1,0 +1,43 @@
+"""`deeprts:MAP(options)`."""
+
+import re
+from functools import partial
+
+from arena.core.errors import ArenaError
+from arena.core.literals import parse_name
+from arena.games.deeprts.engine import module
+from arena.games.deeprts.environment import DeepRTS, Options
+from arena.games.solo.defaults import Pace
+from arena.games.solo.game import Engine, SoloGame, split_parts
+
+_MAPS = (
+    "10x10-2p-ffa-Eblil",
+    "15x15-2p-ffa-Cresal",
+    "21x21-2p-ffa-Eflines",
+    "21x21-2p-ffa-FindGold-Vastrana",
+    "31x31-2p-ffa-Thelor",
+)
+_USUAL_TICKS = 230  # of a game between random players
+
+
+def load(text: str) -> SoloGame:
+    name, given = parse_name(text)
+    name, (own, parts) = name.removesuffix(".json"), split_parts(given)
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ArenaError(f"{name!r:.80} cannot name a DeepRTS map. Try deeprts:10x10-2p-ffa-Eblil.")
+    options = Options.checked(own, "DeepRTS option")
+    module()
+    steps = min(options.step_limit, max(_USUAL_TICKS / options.ticks, 1))
+    engine = Engine(
+        name=f"deeprts:{name}",
+        options=options.model_dump(),
+        make=partial(DeepRTS, name, options),
+        pace=Pace(200e-6 + 10e-6 * options.ticks, steps, most_tables=16),
+        observation="planes of the map, and the player's variables",
+        replayable=False,  # damage is drawn from a generator that takes no seed
+    )
+    return SoloGame(engine, parts)
+
+
+def listing() -> dict[str, str]:
+    return {name: "a duel on {} by {} tiles".format(*re.findall(r"\d+", name)) for name in _MAPS}

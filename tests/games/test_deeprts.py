@@ -1,0 +1,143 @@
+"""Against a stand-in for the engine."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import arena
+from arena.core.errors import ArenaError
+from arena.games.catalog import find_game
+from arena.games.deeprts.environment import ACTIONS
+from arena.games.deeprts.planes import PLANES
+
+TESTS = Path(__file__).parents[1]
+SMALL = "deeprts:10x10-2p-ffa-Eblil"
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    """Imported afresh, as in a new process."""
+    monkeypatch.syspath_prepend(TESTS / "deeprts_stand_in")
+    monkeypatch.setenv("PYTHONPATH", str(TESTS / "deeprts_stand_in"))
+    monkeypatch.delitem(sys.modules, "libdeeprts", raising=False)
+    yield importlib.import_module("libdeeprts")
+    del sys.modules["libdeeprts"]
+
+
+def play(env, *names):
+    return [env.step([env.spec.actions.index(name)]) for name in names][-1]
+
+
+def marked(step, plane):
+    return np.argwhere(step.obs["planes"][0, PLANES.index(plane)]).tolist()
+
+
+def test_planes_go_by_row_and_leave_no_trail(engine):
+    env = arena.make("deeprts:12x9-2p-wide(opponent=idle)", tables=1)
+    first = env.reset()
+    assert first.obs["planes"].shape == (1, len(PLANES), 9, 12)
+    step = play(env, "move_down", "move_right")
+    assert marked(first, "own") == [[1, 2]]
+    assert marked(step, "own") == marked(step, "selected") == [[2, 3]]
+    assert marked(step, "enemy") == [[1, 5]] and marked(step, "gold") == [[2, 1]]
+    assert marked(step, "worker") == marked(step, "health") == [[1, 5], [2, 3]]
+    assert step.obs["planes"][0, PLANES.index("health"), 2, 3] == 153
+    assert len(marked(step, "blocked")) == 12 * 9 - 10 * 7
+
+
+def test_variables_can_shape_the_reward(engine):
+    env = arena.make(f"{SMALL}(opponent=idle, reward=changes({{gathered_gold: 0.5}}))", tables=1)
+    env.reset()
+    step = play(env, "harvest")
+    assert step.rewards[0, 0] == 5
+    assert step.obs["variables"][0, :2] == pytest.approx([1510 / 2000, 750 / 2000])
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "payoff"), [("attack", 16, 1), ("wait", 11, -1), ("attack", 11, 0)]
+)
+def test_a_defeat_terminates_even_at_the_limit(engine, ours, theirs, payoff):
+    env = arena.make(f"{SMALL}(opponent=idle, step_limit=3, ticks=4)", tables=1)
+    env.reset()
+    assert not play(env, "move_right", "move_right").rewards.any()
+    assert engine.games[-1].ticks == 8
+    engine.games[-1].players[1].do_action(theirs)
+    step = play(env, ours)
+    assert (step.rewards[0, 0], step.terminated[0], step.truncated[0]) == (payoff, True, False)
+    assert marked(step, "own") == [[1, 2]]
+
+
+def test_the_step_limit_truncates_each_game(engine):
+    env = arena.make(f"{SMALL}(opponent=idle, step_limit=2)", tables=1)
+    env.reset()
+    steps = [play(env, "wait") for _ in range(4)]
+    assert [step.truncated[0] for step in steps] == [False, True] * 2
+    assert not any(step.terminated[0] or step.rewards.any() for step in steps)
+
+
+def test_the_opponent_follows_the_seed(engine):
+    def moves(seed, opponent="random"):
+        env = arena.make(f"{SMALL}(opponent={opponent})", tables=1, seed=seed)
+        env.reset()
+        play(env, *["wait"] * 8)
+        return engine.games[-1].players[1].actions
+
+    assert moves(1) == moves(1) != moves(2)
+    assert len(set(moves(1))) > 3 and moves(1, "idle") == []
+
+
+def test_render(engine):
+    tables = find_game(SMALL).rendering().open(1, 0)
+    tables.deal(np.array([0]))
+    image = tables.native(np.array([0]))[0].render()
+    assert image.shape == (160, 160, 3) and image.dtype == np.uint8
+    assert image[24, 40].argmax() == 2 and image[24, 88].argmax() == 0  # blue for us, red for them
+
+
+def test_a_second_map_is_refused_but_a_missing_one_does_not_count(engine):
+    with pytest.raises(ArenaError, match=r"Could not find.*assets/maps/nowhere\.json"):
+        find_game("deeprts:nowhere")
+    spec = find_game(f"{SMALL}.json").spec
+    assert spec == find_game(spec.name).spec and spec.actions == ACTIONS and not spec.replayable
+    with pytest.raises(ArenaError, match=r"here 10x10-2p-ffa-Eblil.*another process"):
+        find_game("deeprts:15x15-2p-ffa-Cresal")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("deeprts:15x15-1p-ffa-Utha-Lava", "room for one player"),
+        ("deeprts:../map", "cannot name a DeepRTS map"),
+        (f"{SMALL}(opponent=clever)", "'random' or 'idle'"),
+        (f"{SMALL}(tick=2)", "Did you mean 'ticks'"),
+        (f"{SMALL}(state=grid)", "needs a StarCraft II map"),
+    ],
+)
+def test_mistakes(engine, name, message):
+    with pytest.raises(ArenaError, match=message):
+        find_game(name)
+
+
+def test_without_the_engine(monkeypatch, cli):
+    monkeypatch.setitem(sys.modules, "libdeeprts", None)
+    assert SMALL in cli("games", "deeprts").out
+    refused = cli("games", SMALL)
+    assert refused.status == 2 and "PYTHONPATH" in refused.err
+
+
+@pytest.mark.long
+def test_workers_play_the_same_games(engine):
+    with arena.make(SMALL, tables=2) as here, arena.make(SMALL, tables=2, workers=1) as there:
+        here.reset(), there.reset()
+        for _ in range(20):
+            actions = here.sample_actions()
+            assert (here.step(actions).obs["planes"] == there.step(actions).obs["planes"]).all()
+
+
+@pytest.mark.long
+def test_the_example(engine, python):
+    printed = python(TESTS.parent / "examples/solve_deeprts.py", 1000, 4)
+    assert "Saved in" in printed and "random" in printed
