@@ -34,6 +34,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/game_strength.py
 	$(BIN)/python benchmarks/tournaments.py
 	$(BIN)/python benchmarks/play_speed.py
+	$(BIN)/python benchmarks/one_player.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

@@ -8,10 +8,13 @@ import torch
 from filelock import FileLock
 
 import arena
+from arena.agents.architecture import MODULES
 from arena.agents.entrants import POLICIES
+from arena.agents.exploration import EXPLORATIONS
 from arena.agents.learners import LEARNERS
 from arena.cli.app import main
 from arena.games.catalog import GAMES
+from arena.games.solo.parts import SLOTS
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.runs import Run
 
@@ -21,7 +24,7 @@ torch.set_num_threads(1)
 @pytest.fixture(autouse=True)
 def _own_folder_and_names(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for registry in (GAMES, LEARNERS, POLICIES):
+    for registry in (GAMES, LEARNERS, POLICIES, MODULES, EXPLORATIONS, *SLOTS.values()):
         monkeypatch.setattr(registry, "_added", {})
 
 

@@ -84,3 +84,21 @@ def test_holdem_self_play(example):
 @pytest.mark.long
 def test_python_game(example):
     assert payoffs(example("python_game.py", 5000))[0] > 0.3
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("script", "least"), [("solve_gym.py", 475), ("solve_doom.py", 70)])
+def test_solving_one_player_games(example, script, least):
+    name, score = example(script).split()[:2]
+    assert name.startswith("runs") and float(score) >= least
+
+
+@pytest.mark.parametrize("page", ["parts.md", "networks.md"])
+@pytest.mark.long
+def test_the_manuals_own_part_and_module_train(page):
+    exec(
+        re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs" / page).read_text(), re.S)[-1],
+        {},
+    )
+    (run,) = Path("runs").iterdir()
+    assert arena.evaluate(arena.load(run).game, [run, "random"], 100).standings[0].name == str(run)

@@ -1,7 +1,7 @@
 """What the learners of action values share: settings, schedules and the regression step."""
 
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -55,7 +55,8 @@ class ValueSettings(Schedules, Architecture):
 
 
 def _exploration(name: str) -> Exploration:
-    return _found(name, EXPLORATIONS.get(name.partition("(")[0]))
+    kind: Any = EXPLORATIONS.get(name.partition("(")[0])
+    return _found(name, kind)
 
 
 @lru_cache

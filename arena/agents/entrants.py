@@ -61,7 +61,7 @@ def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
     if getattr(found, "given", None) != {} or not isinstance(entrants, list | tuple):
         return found
     specs = (getattr(_find(entrant, found, True), "spec", None) for entrant in entrants)
-    ours = [spec for spec in specs if spec and spec.name.partition("(")[0] == found.engine.name]
+    ours = [spec for spec in specs if spec and f"{spec.name}(".startswith(f"{found.engine.name}(")]
     if len({spec.layout for spec in ours}) != 1:
         return found
     remade = found.with_parts_of(ours[0].name)

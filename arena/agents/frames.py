@@ -34,6 +34,8 @@ class Frames:
             starts = range(columns.start, columns.stop, size)
             self._pieces += [(pool, slice(start, start + size)) for start in starts]
 
+        self._padding = np.delete(np.arange(self._width), np.r_[*(at for _, at in self._pieces)])
+
     def __len__(self) -> int:
         return sum(map(len, self._pools))
 
@@ -51,7 +53,8 @@ class Frames:
                 pool.hold(number, change)
 
     def rows(self, numbers: np.ndarray) -> np.ndarray:
-        rows = np.zeros((len(numbers), self._width), np.uint8)
+        rows = np.empty((len(numbers), self._width), np.uint8)
+        rows[:, self._padding] = 0
         for row, listed in zip(rows, numbers.tolist(), strict=True):
             for (pool, columns), number in zip(self._pieces, listed, strict=True):
                 row[columns] = pool.frame(number)

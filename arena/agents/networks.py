@@ -41,7 +41,7 @@ class Network(nn.Module):
         self.architecture = Architecture(
             **architecture.model_dump(include=set(Architecture.model_fields))
         )
-        self.dueling = dueling
+        self.dueling, self._width = dueling, shape.outputs * (1 + shape.spreads)
         self.senses: Senses | None = None
         self.layers = nn.Sequential()
         activation, spec = _ACTIVATIONS[architecture.activation], shape.spec
@@ -87,6 +87,8 @@ class Network(nn.Module):
         return outputs, numbers
 
     def answer(self, inputs: np.ndarray, beside: torch.Tensor | None = None) -> np.ndarray:
+        if not len(inputs):  # which a user's module need not expect
+            return np.zeros((0, self._width), np.float32)
         with torch.inference_mode():
             return self.trace(inputs, beside)[1]
 

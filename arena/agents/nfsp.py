@@ -25,8 +25,15 @@ from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
 
-_CLASSIC_ONLY = ("replay", "updates_per_decision", "target_every", "n_step", "explore")
-_CLASSIC_ONLY += ("warm_up", "priority")
+_CLASSIC_ONLY = (
+    "replay",
+    "updates_per_decision",
+    "target_every",
+    "n_step",
+    "explore",
+    "warm_up",
+    "priority",
+)
 _CLASSIC_DEFAULTS = {
     "learning_rate": 0.002,
     "exploration": 0.1,

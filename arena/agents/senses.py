@@ -1,13 +1,14 @@
 """What comes before a network's hidden layers: convolutions, scaling, or a user's own module."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.architecture import LAYERS, MODULES, Architecture, Conv
+from arena.agents.architecture import LAYERS, MODULES, Architecture, Conv, Pool
 from arena.agents.features import is_packed
 from arena.agents.learners import MAX_WEIGHTS
 from arena.agents.linear import Moments
@@ -44,6 +45,8 @@ class Senses(nn.Module):
             self.register_buffer("mean", torch.zeros(numbers))
             self.register_buffer("deviation", torch.ones(numbers))
             self.register_buffer("seen", torch.zeros((), dtype=torch.int64))
+        first = find_part(LAYERS, architecture.layers[0]) if architecture.layers else None
+        self._shrink = first.size if isinstance(first, Pool) else 1
         self.own: nn.Module | None = None
         self.eyes = nn.ModuleList()
         self.width = numbers
@@ -64,7 +67,7 @@ class Senses(nn.Module):
             seen = [self.own(arrays if self._spec.obs_fields else arrays[""])]
         else:
             seen = [
-                eye(self._scaled(_as_planes(image)))
+                eye(self._scaled(_as_planes(image, self._shrink)))
                 for eye, image in zip(self.eyes, images.values(), strict=True)
             ]
         return torch.cat([*seen, numbers], dim=1) if seen else numbers
@@ -86,7 +89,7 @@ class Senses(nn.Module):
         arrays, count, start = {}, len(rows), 0
         for array, columns in fields.placed(self._spec.arrays):
             if self._packed:
-                values = rows[:, columns].clone().view(getattr(torch, array.dtype))
+                values = rows[:, columns].view(getattr(torch, array.dtype))
             else:
                 values = rows[:, start : (start := start + math.prod(array.shape))]
             arrays[array.name] = values.reshape(count, *array.shape)
@@ -116,12 +119,17 @@ class Senses(nn.Module):
         self.width += shape[1]
 
 
-def _as_planes(images: torch.Tensor) -> torch.Tensor:
-    """Colours last in memory, which a CPU convolves fastest."""
+def _as_planes(images: torch.Tensor, shrink: int) -> torch.Tensor:
+    """Colours last in memory, which a CPU convolves fastest.
+
+    A first layer that pools does so here, on the bytes: torch's own takes ten times as long.
+    """
     shape = images.shape[1:]
     if fields.colours_last(shape):
         images = images.movedim(-1, -3)
     planes = images.reshape(len(images), *fields.planes(shape))
+    for axis in (2, 3):
+        planes = reduce(torch.maximum, planes.unfold(axis, shrink, shrink).unbind(-1))
     return planes.contiguous(memory_format=torch.channels_last)
 
 
@@ -129,7 +137,7 @@ def _convolutions(
     image: fields.Field, architecture: Architecture, activation: Any
 ) -> tuple[nn.Sequential, int]:
     layers, (planes, *sides) = nn.Sequential(), fields.planes(image.shape)
-    for name in architecture.layers:
+    for place, name in enumerate(architecture.layers):
         layer = find_part(LAYERS, name)
         is_conv = isinstance(layer, Conv)
         stride = layer.stride if is_conv else layer.size
@@ -139,7 +147,7 @@ def _convolutions(
                 f"{sides[1]}. Use smaller sizes or strides, or fewer layers."
             )
         if not is_conv:
-            layers.append(nn.MaxPool2d(layer.size))
+            layers.append(nn.MaxPool2d(layer.size) if place else nn.Identity())
         elif planes * layer.channels * layer.size**2 * len(architecture.layers) > MAX_WEIGHTS:
             raise ArenaError(f"The layer {name} has too many weights. Make it smaller.")
         else:

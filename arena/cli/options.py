@@ -55,6 +55,6 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and 
 Plugins = Annotated[
     list[Path] | None,
     typer.Option(
-        "--plugin", metavar="FILE", help="A Python file that registers games, learners or policies."
+        "--plugin", metavar="FILE", help="A Python file that registers games, learners or parts."
     ),
 ]

@@ -29,7 +29,7 @@ class TrainSettings(Settings):
     rollout: Annotated[int, Field(ge=1, le=100_000)] = 1
     """Moves at each table between two lessons for the learner."""
     curiosity: Annotated[float, Field(ge=0)] = 0
-    """The learner also earns about this much a move at first, and more in unfamiliar places."""
+    """The learner also earns about this much a move: more where it has seldom been."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 0
     """Torch's CPU threads. 0 is torch's own choice; small networks are fastest on one."""
     evaluations: Annotated[int, Field(ge=1, le=100_000)] = 20

@@ -1,4 +1,7 @@
-"""What every learner that plays games must do, in each of its forms."""
+"""What every learner that plays games must do, in each of its forms.
+
+Those for continuous actions alone do it in test_one_player.py.
+"""
 
 import random
 
@@ -14,7 +17,15 @@ from arena.agents.solvers import Solver
 from arena.selfplay.training import Training
 
 FORMS = {
-    **{name: (name, {}) for name in LEARNERS.names() if not issubclass(LEARNERS.get(name), Solver)},
+    **{
+        name: (name, {})
+        for name in LEARNERS.names()
+        if not issubclass(LEARNERS.get(name), Solver)
+        and "continuous" not in getattr(LEARNERS.get(name), "needs", ())
+    },
+    "dqn-prioritised-boltzmann": ("dqn", {"priority": 0.6, "explore": "boltzmann"}),
+    "sarsa-expected": ("sarsa", {"target": "expected", "normalise": True}),
+    "sarsa-off-policy": ("sarsa", {"target": "off-policy", "minibatches": 2}),
     "dqn-dueling-3-step": ("dqn", {"dueling": True, "n_step": 3, "layer_norm": True}),
     "nfsp-classic": ("nfsp", {"classic": True}),
     "reinforce": ("pg", {"critic": False}),
@@ -24,6 +35,7 @@ OF_TRAJECTORIES = [
     form for form, (name, _) in FORMS.items() if hasattr(LEARNERS.get(name), "learn")
 ]
 OF_VALUES = [form for form, (name, _) in FORMS.items() if name in ("dqn", "nfsp")]
+OF_VALUES.remove("dqn-prioritised-boltzmann")  # which takes no share of random actions
 FEW = {"train.tables": 256, "train.evaluations": 3}  # few lessons, for a quick run
 CUDA = pytest.param(
     "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
@@ -50,7 +62,7 @@ def form(request):
 
 @pytest.fixture
 def train(form, device):
-    if device != "cpu" and form[0] == "ars":
+    if device != "cpu" and form[0] in ("ars", "q-table"):
         pytest.skip("it has no network")
 
     def train(game, settings=(), **options):
@@ -116,6 +128,8 @@ def test_resuming_is_exact(train, form, opponent, monkeypatch):
 
 @pytest.mark.parametrize("form", OF_TRAJECTORIES, indirect=True)
 def test_a_snapshot_stays_as_it_was(form, device):
+    if device != "cpu" and form[0] == "q-table":
+        pytest.skip("it has no network")
     env, (obs, legal) = arena.make("leduc", tables=512), situations("leduc")
     learner = arena.learner(form[0], env.spec, device=device, **form[1])
     frozen = learner.snapshot()

@@ -56,7 +56,7 @@ def adapted(make: Callable[[], Env], variables: tuple[str, ...]) -> Env:
 
 def registered(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> Env:
     """Without the wrappers that only check their caller, which cost a quarter of a small step."""
-    drawn = {"render_mode": "rgb_array"} if render else {}
+    drawn: dict[str, Any] = {"render_mode": "rgb_array"} if render else {}
     env = gymnasium.make(entry, disable_env_checker=True, **options, **drawn)
     if type(env) is wrappers.TimeLimit and type(env.env) is wrappers.OrderEnforcing:
         env.env = env.env.env

@@ -12,6 +12,7 @@ from arena.core.literals import round_count
 from arena.core.spec import GameSpec
 
 _SECONDS = 120  # of a default run, by the pace's guess
+_OF_A_RUN = ("tables", "rollout", "threads", "evaluations", "evaluation_games")
 _TABLE_STATES = 1000
 _REPLAY_BYTES = 800_000_000
 
@@ -115,6 +116,12 @@ def with_settings(
         learner=learner if learner and fits.get(learner, True) else by_look,
         tuned={name: {**usual[name], **tuned.get(name, {})} for name in usual},
     )
+
+
+def tuning(steps: int, **settings: Any) -> dict[str, Any]:
+    """A learner's entry in `tuned`, from settings without their section."""
+    keys = (f"{'train' if key in _OF_A_RUN else 'agent'}.{key}" for key in settings)
+    return {"steps": steps, **dict(zip(keys, settings.values(), strict=True))}
 
 
 def _is_small(spec: GameSpec) -> bool:

@@ -74,7 +74,8 @@ class SoloGame(PythonGame):
 
     def with_parts_of(self, name: str) -> "SoloGame":
         """The same engine and options, with the parts in that canonical name."""
-        return SoloGame(self.engine, split_parts(parse_name(name)[1])[1])
+        options = parse_name(name.removeprefix(self.engine.name))[1]
+        return SoloGame(self.engine, split_parts(options)[1])
 
     def rendering(self) -> PythonGame:
         """The same game. The `native` of its tables is an environment that renders."""

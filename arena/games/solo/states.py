@@ -11,7 +11,7 @@ from pydantic import Field
 from arena.core.errors import ArenaError, needing_extra, unknown
 from arena.core.fields import colours_last
 from arena.games.solo.parts import StateBuilder, variable_names
-from arena.games.solo.spaces import as_space, is_picture, leaf_of, leaves, rebuilt
+from arena.games.solo.spaces import MAX_VALUES, as_space, is_picture, leaf_of, leaves, rebuilt
 
 Env = gymnasium.Env[Any, Any]
 Side = Annotated[int, Field(ge=8, le=1024)]
@@ -24,6 +24,8 @@ class Stack(StateBuilder):
     frames: Annotated[int, Field(ge=2, le=64)] = 4
 
     def wrap(self, env: Env) -> Env:
+        if spaces.flatdim(env.observation_space) * self.frames > MAX_VALUES:
+            raise ArenaError(f"It would show more than {MAX_VALUES:,} values")
         return wrappers.FrameStackObservation(env, self.frames, padding_type="reset")
 
 
@@ -99,8 +101,8 @@ class Normalise(StateBuilder):
             bounded = (low > -_HUGE) & (high < _HUGE) & (low < high)
             least, most = np.where(bounded, low, -1), np.where(bounded, high, 1)
             middle, half = (most + least) / 2, (most - least) / 2
-            bounds = (np.float32((each - middle) / half) for each in (low, high))
-            return spaces.Box(*bounds), lambda values: np.float32((values - middle) / half)
+            least, most = (((each - middle) / half).astype(np.float32) for each in (low, high))
+            return spaces.Box(least, most), lambda values: np.float32((values - middle) / half)
 
         return _each_leaf(env, build)
 
@@ -150,7 +152,7 @@ def _each_picture(env: Env, wrapper: Callable[[Env], Any], coloured_only: bool =
         if not is_picture(space) or (coloured_only and not colours_last(space.shape)):
             return None
         if len(space.shape) > 2 + colours_last(space.shape):
-            raise ArenaError("It takes single images, so it goes before stack")
+            raise ArenaError("It takes single images, and no stack or planes: put it before those")
         blank: Env = gymnasium.Env()
         blank.observation_space = space
         changed = wrapper(blank)
