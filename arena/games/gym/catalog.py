@@ -79,7 +79,7 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
         import cv2
     cv2.setNumThreads(0)
     options = _options(entry, given, environments.ATARI, _ATARI_OWN)
-    learner, tuned = TUNED.get("atari", ("", {}))
+    learner, tuned = TUNED.get(entry.id, ("", {}))
     return Engine(
         name=f"gym:{entry.id}",
         options=options,
