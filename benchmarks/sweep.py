@@ -17,7 +17,7 @@ from unittest import mock
 from measuring import apart
 
 import arena
-from arena.games.catalog import LIBRARIES, find_game, library
+from arena.games.catalog import find_game, library
 
 PAGE = Path(__file__).parents[1] / "docs" / "games" / "sweep.md"
 GAMES, STEPS = 10, 1500
@@ -101,7 +101,7 @@ def main() -> None:
     chosen = parser.parse_args().games
     names = chosen or [
         f"{prefix}:{name}"
-        for prefix in LIBRARIES
+        for prefix in ("openspiel", "rlcard", "pettingzoo")
         for name in library(prefix).listing()
         if not name.startswith("atari.")  # they need ROMs
     ]

@@ -21,7 +21,8 @@ def print_table(rows: Iterable[Sequence[str]], align: str, indent: str = "") -> 
 
 def assignments(values: Mapping[str, Any]) -> str:
     """As they would be typed."""
-    spelled = (json.dumps(value, separators=(",", ":"), default=str) for value in values.values())
-    return " ".join(
-        f"{key}={text}".replace('"', "") for key, text in zip(values, spelled, strict=True)
-    )
+    return " ".join(f"{key}={_typed(value)}" for key, value in values.items())
+
+
+def _typed(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), default=str).replace('"', "") or "''"

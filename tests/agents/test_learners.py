@@ -44,7 +44,8 @@ def test_nfsp_keeps_to_one_policy_for_a_whole_game():
 def test_n_step_returns_sum_the_seats_own_rewards():
     env = arena.make(walk(length=7), tables=1)
     learner = arena.learner("dqn", env.spec, n_step=2, discount=0.5)
-    transitions = learner._transitions(env.run([learner.explorer] * 2)[0][0])
+    learner.learn(env.run([learner.explorer] * 2)[0][0])
+    transitions = learner._replay.take(np.arange(4))
     assert transitions["earned"].tolist() == [3 + 7 / 2, 7 + 11 / 2, 11 + 7 / 2, 7]
     assert transitions["weight"].tolist() == [0.25, 0.25, 0, 0]
     assert transitions["next_inputs"][:2].tolist() == [[0, 4], [0, 6]]

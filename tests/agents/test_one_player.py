@@ -107,6 +107,7 @@ def test_the_three_targets_of_sarsa(target, worth):
 
 
 def test_the_gaussians_slopes_are_torchs():
+    torch.manual_seed(0)
     outputs, drawn = torch.randn(5, 4, requires_grad=True), torch.randn(5, 2)
     density = (
         torch.distributions.Normal(outputs[:, :2], outputs[:, 2:].exp()).log_prob(drawn).sum(1)

@@ -55,8 +55,10 @@ def test_listings_show_options_and_defaults_that_can_be_typed(cli):
         typed = re.findall(r"agent\.\w+=\S+", listed)
         assert listed.startswith(name) and len(typed) == len(LEARNERS.get(name).Config.model_fields)
         options = [part for setting in typed for part in ("--set", setting)]
-        options += ["--opponent", "rule", "--set", "train.evaluations=1"]
-        assert cli("train", "kuhn", "--agent", name, "--games", 10, *options).status == 0
+        options += ["--set", "train.evaluations=1"]
+        game = ["kuhn", "--opponent", "rule", "--games", 10]
+        game = ["gym:Pendulum-v1", "--steps", 10] if name == "ddpg" else game
+        assert cli("train", *game, "--agent", name, *options).status == 0
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,8 @@ def test_names_are_canonical(typed):
         ("leduc(3)", "Cannot read the options"),
         ("leduc(players=3", "Cannot read the options"),
         ("leduc(players=2,players=3)", "Write each once"),
-        ("leduc(players=len('ab'))", "Cannot read the options"),
+        ("leduc(players=len('ab'))", "cannot be .len"),  # a call is text, and is never run
+        ("leduc(players=1+1)", "Cannot read the options"),
         ("leduc(" + "[" * 2000, "limit of 1000 characters"),
         (3, "neither a game nor"),
     ],
