@@ -42,7 +42,14 @@ class Schedules(Settings):
 
     def choice_at(self, progress: float) -> tuple[float, float]:
         """The explorer's temperature, and its share of uniformly random actions."""
-        return _exploration(self.explore).choice(progress, self.exploration, self.final_exploration)
+        part = _exploration(self.explore)
+        temperature, share = part.choice(progress, self.exploration, self.final_exploration)
+        if not (temperature >= 0 and 0 <= share <= 1):
+            raise ArenaError(
+                f"{self.explore} chose the temperature {temperature} and the share {share}. "
+                "Neither may be below 0, and a share is at most 1."
+            )
+        return temperature, share
 
 
 class ValueSettings(Schedules, Architecture):

@@ -13,6 +13,7 @@ from arena.agents.exploration import EXPLORATIONS, Noise, NoiseName, Size
 from arena.agents.networks import Network, Optimiser, find_device
 from arena.agents.replay import Replay, Replaying
 from arena.agents.steering import SteeringPolicy
+from arena.core.errors import ArenaError
 from arena.core.parts import find_part
 from arena.core.policy import Moves, Policy, Turn, within_bounds
 from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
@@ -169,6 +170,11 @@ class Noisy(Policy):
         else:
             centre = self._policy.centre(obs)[0]
             unit = self._noise.perturb(centre, memory, self._clock.progress, rng)
+            if np.shape(unit) != centre.shape:
+                raise ArenaError(
+                    f"{type(self._noise).__name__}.perturb gave the shape {np.shape(unit)} for "
+                    f"actions of the shape {centre.shape}."
+                )
         return within_bounds(self._policy.spec, unit)
 
 

@@ -64,7 +64,7 @@ def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
     ours = [spec for spec in specs if spec and f"{spec.name}(".startswith(f"{found.engine.name}(")]
     if len({spec.layout for spec in ours}) != 1:
         return found
-    remade = found.with_parts_of(ours[0].name)
+    remade = found.with_parts_of([spec.name for spec in ours])
     return remade if remade.spec.fits(ours[0]) else found
 
 

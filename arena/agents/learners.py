@@ -23,7 +23,6 @@ NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
         lambda spec: not spec.pixels and all("float" not in each.dtype for each in spec.arrays),
     ),
 }
-_PARTS = {"discrete": "actions=discretise", "countable": "state=bins"}
 
 
 @runtime_checkable
@@ -111,15 +110,27 @@ def configure(
     """`response` is the number of games, where the learner serves as an oracle."""
     kind, tuned = LEARNERS.get(name), section(spec.tuned.get(name, {}), "agent")
     for need in _unmet(kind, spec):
-        fit = [other for other in LEARNERS.names() if not _unmet(LEARNERS.get(other), spec)]
-        part = f" Or give the game a part such as {_PARTS[need]}." if need in _PARTS else ""
         raise ArenaError(
             f"{name} needs {NEEDS[need][0]}, which {spec.name} does not have. These learners "
-            f"fit: {', '.join(fit)}.{part * (spec.seats == 1)}"
+            f"fit: {', '.join(fitting_learners(spec))}.{_remedy(need, spec)}"
         )
     if response is not None and hasattr(kind, "response_defaults"):
         tuned |= kind.response_defaults(response)
     return kind.Config.checked(settings, f"{name} setting", prefix, tuned)
+
+
+def fitting_learners(spec: GameSpec) -> list[str]:
+    """Without the solvers, which `study` a tree that a game may not have."""
+    kinds = {name: LEARNERS.get(name) for name in LEARNERS.names()}
+    return [
+        name for name, kind in kinds.items() if not (_unmet(kind, spec) or hasattr(kind, "study"))
+    ]
+
+
+def _remedy(need: str, spec: GameSpec) -> str:
+    vector = len(spec.obs_shape) == 1 and not spec.obs_fields
+    part = {"discrete": "actions=discretise", "countable": "state=bins" * vector}.get(need)
+    return f" Or give the game a part such as {part}." if part and spec.seats == 1 else ""
 
 
 def _unmet(kind: type[Learner], spec: GameSpec) -> list[str]:

@@ -94,7 +94,8 @@ class QTable:
     def __init__(self, spec: GameSpec, config: QTableSettings, seed: int, device: str) -> None:
         check_cpu(self.name, device)
         self.spec, self.config = spec, config
-        self.whole_games = config.trace > 0
+        # One player's game may never end, so its traces end with the rollout.
+        self.whole_games = config.trace > 0 and spec.seats > 1
         self._clock = Clock(spec, config.horizon)
         empty = np.zeros((0, feature_count(spec))), np.zeros((0, len(spec.actions)))
         self.explorer = ValueTable(self.name, spec, *empty)

@@ -32,7 +32,8 @@ def parse_name(text: str, by_place: Sequence[str] = ()) -> tuple[str, dict[str, 
             raise ValueError
     except (SyntaxError, ValueError, TypeError, RecursionError):
         raise ArenaError(
-            f"Cannot read the options in {text!r}. Write each once, as in 'leduc(players=3)'."
+            f"Cannot read the options in {text!r}. Write each once, as in leduc(players=3), and "
+            "put quotes around a value that is no number or plain word, as in map_name='8x8'."
         ) from None
     return name.strip(), options
 

@@ -53,7 +53,7 @@ def export_onnx(policy: Policy, file: str | os.PathLike[str]) -> dict[str, str]:
     if not isinstance(policy, StoredPolicy) or policy.runs_code:
         raise ArenaError(
             f"{policy.name} is code, which a graph cannot hold. Export an agent that one of "
-            "arena's own learners trained."
+            "arena's own learners trained, without a module of your own."
         )
     stored = policy.equivalent if isinstance(policy, Mixture) else policy
     spec, graph, contents = policy.spec, _Graph(), stored.contents()

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from arena.agents.learners import Learner
+from arena.agents.learners import Learner, fitting_learners
 from arena.agents.solvers import Solver
 from arena.core.errors import ArenaError
 from arena.envs.env import Env
@@ -39,7 +39,7 @@ class Ground:
             if self.tree is None:
                 raise ArenaError(
                     f"{learner.name} needs the game's whole tree, and {self._why_no_tree}. Choose "
-                    "a learner that plays games: mmd, nfsp, ppo, pg, dqn or ars."
+                    f"a learner that plays games: {', '.join(fitting_learners(self.spec))}."
                 )
             learner.study(self.tree)
         return learner

@@ -26,6 +26,8 @@ class Crosstable(NamedTuple):
     shaped: np.ndarray
     """[entrants]: the mean shaped reward."""
     confidence: Confidence
+    pair_confidence: Confidence
+    """For margins and gaps."""
 
     def gaps(self) -> Means:
         """Between the payoffs of every two entrants, in the order of `np.triu_indices`."""
@@ -61,14 +63,21 @@ def cross(
             ahead[batch] = leads(paid[batch::BATCHES]).sum(axis=0)
             compared[batch] = len(paid[batch::BATCHES]) * (1 - np.eye(count))
         margins = _gaps(payoffs, *pairs.T)
+        # Scores differ in size by orders, so each entrant and each pair has its own upsets.
+        wins, amounts = (each + each.T for each in ahead.sum(axis=0))
+        swings = abs(np.diff(paid, axis=0))
+        upsets = (
+            swings.sum(axis=0) / np.maximum((swings > 0).sum(axis=0), 1),
+            amounts[*pairs.T] / np.maximum(wins[*pairs.T], 1),
+        )
     else:
         pairs = np.argwhere(np.triu(meetings))
         lead = together[:, *pairs.T] / meetings[*pairs.T] / (2 if is_duel(spec) else 1)
         margins = Means(lead[0], lead[1:])
-    wins, amounts = ahead.sum(axis=(0, 2, 3))
-    grain = float(amounts / (wins or 1) / tallies[0].deals.sum())
-    confidence = confidence._replace(grain=grain)
-    return Crosstable(payoffs, pairs, margins, ahead, compared, games, shaped / games, confidence)
+        wins, amounts = ahead.sum(axis=(0, 2, 3))
+        upsets = (amounts / (wins or 1),) * 2
+    sure = (confidence._replace(grain=upset / tallies[0].deals.sum()) for upset in upsets)
+    return Crosstable(payoffs, pairs, margins, ahead, compared, games, shaped / games, *sure)
 
 
 def is_duel(spec: GameSpec) -> bool:

@@ -27,8 +27,8 @@ class Confidence(NamedTuple):
     """Those that are not empty. 0 stands for exact values."""
     looks: int = 1
     """How often a result may be looked at. Each look gets an equal part of the risk."""
-    grain: float = 0.0
-    """How far one upset would move a mean. Two are allowed for, as a sample may hold none."""
+    grain: float | np.ndarray = 0.0
+    """How far one upset would move each mean. Two are allowed for, as a sample may hold none."""
 
     @property
     def width(self) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arena.tournament.results import Tournament
 
 _ESTIMATORS = {
-    "duplicate": "duplicate deals, with the seats rotated",
+    "duplicate": "duplicate deals, the same for each entrant in each seat",
     "plain": "plain play, with fresh cards for each game",
     "aivat": "AIVAT, on duplicate deals",
     "exact": "exact values, from the whole game tree",

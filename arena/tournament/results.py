@@ -88,7 +88,8 @@ def findings(
     for pair in pairs:
         beats[names.index(pair.name), names.index(pair.rival)] = pair.significant
     gaps, signs = table.gaps(), np.zeros(beats.shape)
-    signs[np.triu_indices(len(names), 1)] = np.sign(gaps.mean) * table.confidence.significant(gaps)
+    clear = table.pair_confidence.significant(gaps)
+    signs[np.triu_indices(len(names), 1)] = np.sign(gaps.mean) * clear
     above, merit = signs - signs.T > 0, table.payoffs.mean
     if gauntlet:  # the first entrant's mean is against another field than the others' are
         above[0], above[:, 0] = beats[0], beats[:, 0]
@@ -129,8 +130,8 @@ def _pairs(spec: GameSpec, names: Sequence[str], table: Crosstable) -> Iterator[
     for pair, signed, margin, significant in zip(
         table.pairs.tolist(),
         table.margins.mean.tolist(),
-        table.confidence.margin(table.margins).tolist(),
-        table.confidence.significant(table.margins).tolist(),
+        table.pair_confidence.margin(table.margins).tolist(),
+        table.pair_confidence.significant(table.margins).tolist(),
         strict=True,
     ):
         (one, other), mean = pair if signed >= 0 else pair[::-1], abs(signed)

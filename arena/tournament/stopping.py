@@ -33,7 +33,7 @@ class Stopping:
         """None while it is too soon."""
         met = {}
         if self.until_decided:
-            met["decided"] = table.confidence.significant(table.margins).all()
+            met["decided"] = table.pair_confidence.significant(table.margins).all()
         if self.precision:
             met["precise"] = table.confidence.margin(table.payoffs).max() <= self.precision
         return " and ".join(met) if met and all(met.values()) else None

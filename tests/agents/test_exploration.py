@@ -104,3 +104,20 @@ def test_curiosity_finds_a_reward_that_chance_does_not():
         run = arena.train(toy, "q-table", steps=12_000, settings=chosen, progress=False)
         found.append(run.metrics[-1]["payoff"])
     assert found == [0, 18]  # the true score, without the bonus
+
+
+def test_a_users_part_that_answers_wrongly_is_named():
+    class Hot(arena.Exploration):
+        def choice(self, progress, first, last):
+            return 0.0, 2.0
+
+    class Short(arena.Noise):
+        def perturb(self, action, memory, progress, rng):
+            return action[:, 0]
+
+    arena.register("part", "hot", Hot), arena.register("part", "short", Short)
+    with pytest.raises(arena.ArenaError, match="hot chose"):
+        arena.learner("dqn", game().spec, explore="hot")
+    env = arena.make(game(Aim, name="aim"), 3)
+    with pytest.raises(arena.ArenaError, match=r"Short\.perturb gave the shape \(3,\)"):
+        env.run([arena.learner("ddpg", env.spec, explore="short", warm_up=0).explorer])

@@ -232,3 +232,22 @@ def test_resuming_is_exact(kind, name, settings, monkeypatch):
 def test_cartpole_is_solved_on_its_defaults():
     run = train("gym:CartPole-v1", None, None)
     assert arena.evaluate("gym:CartPole-v1", [run.policy], games=10).standings[0].mean >= 475
+
+
+def test_a_table_learns_from_a_game_that_does_not_end():
+    toy = game(length=1000, reward=float)
+    learned = train(toy, "q-table", 2000)
+    assert learned.policy.probabilities(ONE, np.ones((1, 2), bool)).tolist() == [[0, 1]]
+
+
+def test_a_refusal_offers_only_what_fits():
+    for name in ("q-table", "cfr", "ars"):
+        with pytest.raises(arena.ArenaError, match=r": dqn, nfsp, pg, ppo, mmd, sarsa\.$"):
+            train(game(Lamp), name, 10)
+
+
+def test_an_exploiter_is_the_games_own_learner_with_the_entrants_parts():
+    name = "gym:Pendulum-v1(max_episode_steps=2{})"
+    agent = arena.learner("ddpg", arena.make(name.format(",state=stack"), 1).spec).snapshot()
+    found = arena.exploit(name.format(""), agent, games=4, test_games=4)
+    assert not found.exact and found.low <= found.nash_conv <= found.high

@@ -156,6 +156,8 @@ def test_workers_carry_dicts_continuous_actions_scores_and_a_users_part():
         ("CartPole-v1(render_mode=human)", "--watch"),
         ("CartPole-v1(max_episode_steps=0)", "whole number"),
         ("FrozenLake-v1(map_name='5x5')", "Cannot play gym:FrozenLake-v1"),
+        ("FrozenLake-v1(map_name=8x8)", "put quotes around"),
+        ("ALE/Pong-v5(continuous=true)", "Unknown ALE/Pong-v5 option"),
         ("ALE/Pong-v5(frameskip=2)", "Did you mean 'frame_skip'"),
     ],
 )
@@ -179,3 +181,28 @@ def test_spaces_that_cannot_be_played_are_refused():
         game(Toy, observation_space=spaces.Sequence(spaces.Discrete(2)))
     with pytest.raises(arena.ArenaError, match="32,768 actions"):
         game(Toy, action_space=spaces.MultiBinary(40))
+
+
+def test_a_reward_that_is_no_number_is_refused():
+    with pytest.raises(arena.ArenaError, match="reward nan"):
+        arena.evaluate(game(reward=lambda action: np.nan), ["random"], games=2)
+
+
+def test_an_entrants_interval_and_a_pairs_do_not_depend_on_who_else_plays():
+    class Jackpot(Toy):
+        action_space = spaces.Discrete(3)
+
+        def reward(self, action):
+            return [self.luck / 250, 1, 1000][action]
+
+    class Always(arena.Policy):
+        def __init__(self, action):
+            self.name, self.action = f"always {action}", action
+
+        def probabilities(self, obs, legal, player=None):
+            return np.eye(3)[[self.action] * len(obs)]
+
+    toy, entrants = game(Jackpot), [Always(action) for action in range(3)]
+    two, three = (arena.evaluate(toy, entrants[:count], games=20) for count in (2, 3))
+    assert two.standings[-1].low == pytest.approx(three.standings[-1].low)
+    assert two.standings[0].clearly_above == three.standings[1].clearly_above != ()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gymnasium import wrappers
+from gymnasium import spaces, wrappers
 from solo_toys import Aim, Counter, Lamp, engine, game
 
 import arena
@@ -22,12 +22,13 @@ def rows_of(toy, **parts):
 @pytest.mark.parametrize("ends", [False, True])
 def test_no_stack_and_no_transition_crosses_games(ends):
     rows, *_ = rows_of(game(Counter, ends), state="stack(3)")
-    luck, time = rows.obs[..., 0], rows.obs[..., 1]
+    obs, next_obs = rows.obs.reshape(-1, 3, 2), rows.next_obs.reshape(-1, 3, 2)
+    luck, time = obs[..., 0], obs[..., 1]
     assert len(set(luck[:, 0])) == 6 and (luck == luck[:, :1]).all()
     assert {tuple(each) for each in time.tolist()} == {(0, 0, 0), (0, 0, 1), (0, 1, 2)}
     going = ~rows.terminated
-    assert (rows.next_obs[going, :2] == rows.obs[going, 1:]).all()
-    assert (rows.next_obs[going, 2] == rows.obs[going, 2] + [0, 1]).all()
+    assert (next_obs[going, :2] == obs[going, 1:]).all()
+    assert (next_obs[going, 2] == obs[going, 2] + [0, 1]).all()
     last = time[:, 2] == 2
     assert (rows.terminated == (last & ends)).all() and (rows.truncated == (last > ends)).all()
 
@@ -42,6 +43,53 @@ def test_difference_normalise_bins_and_variables():
     assert (binned.argmax(axis=2) == plain // 50).all()
     rows, _, spec = rows_of(toy, state="variables([COINS],scale=0.5)")
     assert (spec.unpack(rows.obs)["variables"][:, 0] == plain[:, 1] ** 2 / 2).all()
+
+
+class Reusing(Counter):
+    shown = np.zeros(2, np.float32)
+
+    def obs(self):
+        self.shown = self.shown if self.time else self.shown.copy()
+        self.shown[:] = super().obs()
+        return self.shown
+
+
+@pytest.mark.parametrize("state", ["stack(3)", "difference"])
+def test_an_environment_may_change_the_array_that_it_gave(state):
+    fresh, reused = (
+        rows_of(game(kind, name=kind.__name__), state=state) for kind in (Counter, Reusing)
+    )
+    assert (reused[0].obs == fresh[0].obs).all()
+
+
+def test_a_stack_of_vectors_is_no_image_and_a_stack_of_images_is_budgeted_once():
+    assert arena.make("gym:LunarLander-v3(state=stack(8))", tables=1).spec.obs_shape == (64,)
+    toy = game(Lamp)
+    plain, stacked = (
+        arena.with_parts(toy, state=["resize(100,100)", *more]).spec.tuned["dqn"]["agent.replay"]
+        for more in ([], ["stack"])
+    )
+    assert plain == stacked < 100_000
+
+
+def test_bins_start_from_the_only_bound():
+    half = spaces.Box(np.float32([5, -np.inf]), np.float32([np.inf, -5]))
+    toy = game(observation_space=half, obs=lambda: np.float32([6.5, -5.5]))
+    assert rows_of(toy, state="bins(3)")[0].obs[0].tolist() == [0, 1, 0, 0, 0, 1]
+
+
+def test_an_action_is_a_member_of_its_box_whatever_the_type_of_number():
+    narrow, whole = spaces.Box(-0.1, 0.1, (1,), np.float64), spaces.Box(-2, 2, (1,), np.int64)
+    for name, space, action, played in [
+        ("narrow", narrow, [-0.1], [-0.1]),
+        ("whole", whole, [-1.6], [-2]),
+        ("both", spaces.Tuple([narrow, whole]), [0.1, 0.9], [0.1, 1]),
+    ]:
+        env = arena.make(game(name=name, action_space=space), tables=1)
+        env.reset(), env.step(np.float32([action]))
+        assert np.ravel(engine(env).played).tolist() == played
+    listed = arena.with_parts(game(action_space=whole), actions="discretise(9)").spec.actions
+    assert listed == ("(-2)", "(-1)", "(0)", "(1)", "(2)")
 
 
 def test_grey_and_resize_change_only_the_image():
@@ -170,3 +218,11 @@ def test_reports_show_the_true_score_beside_the_shaped_reward(cli):
 def test_the_parts_are_listed(cli):
     out = cli("parts").out
     assert all(name in out for name in ("state=stack", "reward=combat", "agent.explore=ou"))
+
+
+def test_entrants_lend_a_game_only_the_parts_that_they_share():
+    names = [f"gym:CartPole-v1(state=stack(2),reward=scaled({times}))" for times in (2, 3)]
+    agents = [arena.learner("dqn", arena.make(name, 1).spec).snapshot() for name in names]
+    with pytest.warns(UserWarning, match="was trained on"):
+        played = arena.evaluate("gym:CartPole-v1", agents, games=2).game
+    assert "stack" in played and "scaled" not in played

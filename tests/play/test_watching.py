@@ -132,3 +132,9 @@ def test_a_situation_without_chance_can_be_asked_about(cli):
     game = "gym:FrozenLake-v1(is_slippery=false)"
     advice = json.loads(cli("ask", game, "random", "--history", "2, 2", "--json").out)
     assert advice["situation"] == ["state: 2 of 0 to 15"]
+
+
+def test_a_game_that_has_only_text_is_asked_for_text(cli, monkeypatch):
+    monkeypatch.setattr(Lamp, "metadata", {"render_modes": ["ansi"]})
+    monkeypatch.setattr(Lamp, "render", lambda lamp: f"drawn as {lamp.render_mode}")
+    assert "drawn as ansi" in cli("play", "gym:Lamp-v0", "--watch", "--games", 1).out

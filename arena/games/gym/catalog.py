@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import gymnasium
@@ -19,7 +20,14 @@ from arena.games.solo.table import Env
 
 _LIMIT = "max_episode_steps"
 _USUAL_LIMIT = 10_000  # where an environment has none: a greedy agent may never reach an end
-_ATARI_OWN = ("game", "frameskip", "obs_type", "sound_obs")
+_ATARI_OWN = (
+    "game",
+    "frameskip",
+    "obs_type",
+    "sound_obs",
+    "continuous",
+    "continuous_action_threshold",
+)
 _OWN_FAMILIES = ("gymnasium.envs.classic_control", "gymnasium.envs.toy_text")
 
 
@@ -93,7 +101,7 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
 
 
 def _entry(name: str) -> EnvSpec:
-    if name not in gymnasium.registry and name.startswith("ALE/"):
+    if name not in gymnasium.registry and (name.startswith("ALE/") or find_spec("ale_py")):
         with needing_extra("atari", "Atari"):
             import ale_py  # noqa: F401 (registers its games)
     if name in gymnasium.registry:

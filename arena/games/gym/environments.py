@@ -56,8 +56,11 @@ def adapted(make: Callable[[], Env], variables: tuple[str, ...]) -> Env:
 
 def registered(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> Env:
     """Without the wrappers that only check their caller, which cost a quarter of a small step."""
-    drawn: dict[str, Any] = {"render_mode": "rgb_array"} if render else {}
-    env = gymnasium.make(entry, disable_env_checker=True, **options, **drawn)
+    env = gymnasium.make(entry, disable_env_checker=True, **options)
+    modes = [mode for mode in ("rgb_array", "ansi") if mode in env.metadata.get("render_modes", ())]
+    if render and modes:
+        env.close()
+        env = gymnasium.make(entry, disable_env_checker=True, render_mode=modes[0], **options)
     if type(env) is wrappers.TimeLimit and type(env.env) is wrappers.OrderEnforcing:
         env.env = env.env.env
     return env

@@ -21,11 +21,13 @@ TUNED: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
         "ppo",
         {
             "ppo": tuning(
-                32_000,
-                tables=8,
-                rollout=32,
+                20_000,
+                rollout=16,
+                activation="gelu",
+                trace=0.9,
                 epochs=3,
                 minibatches=1,
+                critic_steps=8,
                 critic_minibatches=1,
                 learning_rate=0.005,
                 critic_learning_rate=0.01,

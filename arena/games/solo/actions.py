@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import gymnasium
@@ -12,7 +13,7 @@ from pydantic import Field
 
 from arena.core.errors import ArenaError, unknown
 from arena.games.solo.parts import MASK, ActionWrapper, action_names
-from arena.games.solo.spaces import Path, leaf_of, leaves, rebuilt
+from arena.games.solo.spaces import Path, leaf_of, leaves, nearest, rebuilt
 from arena.games.solo.states import Env
 
 MAX_ACTIONS = 2**15
@@ -76,7 +77,7 @@ class Flatten(ActionWrapper):
             return env
         if isinstance(next(leaves(space))[1], spaces.Box):
             flat = spaces.flatten_space(space)
-            return wrappers.TransformAction(env, lambda row: spaces.unflatten(space, row), flat)
+            return wrappers.TransformAction(env, partial(_shared_out, space), flat)
         return _every_combination(env, 0)
 
 
@@ -128,6 +129,11 @@ def _number(names: Sequence[str], action: Action) -> int:
     return spellings.index(str(action).lower())
 
 
+def _shared_out(space: spaces.Space[Any], row: np.ndarray) -> Any:
+    left = iter(row)
+    return rebuilt(space, lambda _, box: nearest(box, [next(left) for _ in box.low.flat]))
+
+
 def _every_combination(env: Env, bins: int) -> Env:
     """The last number changes fastest."""
     space = env.action_space
@@ -160,7 +166,8 @@ def _axes(space: Any, bins: int) -> list[Sequence[Any]]:
     if isinstance(space, spaces.Box):
         if not space.is_bounded():
             raise ArenaError(f"{space} has no bounds")
-        return np.linspace(space.low.ravel(), space.high.ravel(), bins).T.tolist()
+        steps = [nearest(space, step).ravel() for step in np.linspace(space.low, space.high, bins)]
+        return [np.unique(axis).tolist() for axis in np.transpose(steps)]
     if isinstance(space, spaces.Discrete):
         return [range(space.start, space.start + space.n)]
     if isinstance(space, spaces.MultiDiscrete):

@@ -5,8 +5,6 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from arena.core.fields import is_image, planes
 from arena.core.literals import round_count
 from arena.core.spec import GameSpec
@@ -29,9 +27,12 @@ class Pace(NamedTuple):
 
 
 def with_settings(
-    spec: GameSpec, pace: Pace, learner: str, tuned: Mapping[str, Mapping[str, Any]]
+    spec: GameSpec, pace: Pace, learner: str, tuned: Mapping[str, Mapping[str, Any]], stack: int
 ) -> GameSpec:
-    """`learner` and `tuned` are the engine's, and count where the parts leave them a use."""
+    """`learner` and `tuned` are the engine's, and count where the parts leave them a use.
+
+    `stack` is the frames of an observation, of which a step adds one to a replay memory.
+    """
     seconds = pace.seconds_a_step + (1e-3 if spec.has_images else 50e-6)  # the learner's part
     scale = 2.0 ** -round(math.log2(pace.reward))
     shared = {
@@ -49,7 +50,9 @@ def with_settings(
         "agent.explore": "epsilon(over=0.2)",
     }
     replay = {
-        "agent.replay": min(100_000, _REPLAY_BYTES // _frame_bytes(spec)),
+        "agent.replay": min(
+            100_000, _REPLAY_BYTES * stack // sum(each.bytes for each in spec.arrays)
+        ),
         "agent.n_step": 3,
         "train.rollout": 8,
     }
@@ -73,6 +76,7 @@ def with_settings(
             "agent.target_every": 100,
             "agent.dueling": True,
         },
+        "nfsp": network | {"agent.learning_rate": values["agent.learning_rate"]},
         "sarsa": values
         | {
             "agent.reward_scale": scale / 8,
@@ -80,7 +84,8 @@ def with_settings(
             "agent.minibatches": 4,
             "train.rollout": 16,
         },
-        "q-table": shared | {"agent.exploration": 1.0, "agent.explore": "epsilon(over=0.7)"},
+        "q-table": shared
+        | {"agent.exploration": 1.0, "agent.explore": "epsilon(over=0.7)", "train.rollout": 32},
         "ddpg": network | replay | {"train.tables": min(4, pace.most_tables)},
         "pg": gradients | entropy | {"agent.critic_steps": 4, "train.rollout": 16},
         "mmd": gradients | {"agent.pull": 0.01, "agent.final_pull": 0.0, "train.rollout": 16},
@@ -137,10 +142,3 @@ def _eyes(spec: GameSpec) -> dict[str, Any]:
     first = "conv(16,8,4)" if min(sides) >= 60 else "conv(16,4,2)"
     layers = [first, "conv(32,4,2)"] if min(sides) >= 16 else ["conv(16,3,1)", "conv(32,3,1)"]
     return {"agent.layers": layers, "agent.hidden": [256], "train.checkpoint_seconds": 120}
-
-
-def _frame_bytes(spec: GameSpec) -> int:
-    """What a step adds to a replay memory at most. A stack of pictures adds one."""
-    if spec.pixels and len(spec.obs_shape) == 3 and planes(spec.obs_shape)[0] == spec.obs_shape[0]:
-        return math.prod(spec.obs_shape[1:])
-    return math.prod(spec.obs_shape) * np.dtype(spec.obs_dtype).itemsize

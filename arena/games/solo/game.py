@@ -20,6 +20,7 @@ from arena.games.solo.actions import MAX_ACTIONS, is_vector
 from arena.games.solo.defaults import Pace, with_settings
 from arena.games.solo.parts import SLOTS, GamePart, action_names, fitting, offers, wrapped
 from arena.games.solo.rewards import Native
+from arena.games.solo.states import Stack
 from arena.games.solo.table import Env, Parts, SoloTable
 
 MAX_PARTS = 16
@@ -68,14 +69,21 @@ class SoloGame(PythonGame):
         except Exception as error:
             reason = str(error) if isinstance(error, ArenaError) else described(error)
             raise ArenaError(f"Cannot play {engine.name}: {reason.rstrip('.')}.") from error
-        spec = with_settings(spec, engine.pace, engine.learner, engine.tuned)
+        stack = next((part.frames for part in self.parts["state"][-1:] if type(part) is Stack), 1)
+        stack = stack if spec.has_images else 1
+        spec = with_settings(spec, engine.pace, engine.learner, engine.tuned, stack)
         self.gains_from_workers = engine.pace.seconds_a_step >= _SLOW_STEP
         super().__init__(spec, partial(SoloTable, partial(engine.make, False), self.parts))
 
-    def with_parts_of(self, name: str) -> "SoloGame":
-        """The same engine and options, with the parts in that canonical name."""
-        options = parse_name(name.removeprefix(self.engine.name))[1]
-        return SoloGame(self.engine, split_parts(options)[1])
+    def with_parts_of(self, names: Sequence[str]) -> "SoloGame":
+        """The same engine and options, with the parts on which those canonical names agree."""
+        first, *rest = (parse_name(name.removeprefix(self.engine.name))[1] for name in names)
+        agreed = {
+            slot: parts
+            for slot, parts in split_parts(first)[1].items()
+            if all(other.get(slot) == parts for other in rest)
+        }
+        return SoloGame(self.engine, agreed)
 
     def rendering(self) -> PythonGame:
         """The same game. The `native` of its tables is an environment that renders."""

@@ -54,6 +54,13 @@ def is_picture(space: spaces.Space[Any]) -> TypeGuard[spaces.Box]:
     )
 
 
+def nearest(box: spaces.Box, values: Any) -> np.ndarray:
+    """The member of a box, whatever its type of number."""
+    shaped = np.reshape(values, box.shape)
+    shaped = shaped if box.dtype is not None and box.dtype.kind == "f" else np.rint(shaped)
+    return np.asarray(np.minimum(np.maximum(shaped, box.low), box.high), box.dtype)
+
+
 class Reader:
     """A box stays as it is, in bytes or float32. What is discrete becomes one-hot bytes.
 

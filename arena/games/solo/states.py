@@ -1,5 +1,6 @@
 """The state builders that suit any engine. In a dict, each changes the arrays that it is for."""
 
+import copy
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar
 
@@ -9,7 +10,7 @@ from gymnasium import spaces, wrappers
 from pydantic import Field
 
 from arena.core.errors import ArenaError, needing_extra, unknown
-from arena.core.fields import colours_last
+from arena.core.fields import colours_last, is_image
 from arena.games.solo.parts import StateBuilder, variable_names
 from arena.games.solo.spaces import MAX_VALUES, as_space, is_picture, leaf_of, leaves, rebuilt
 
@@ -19,14 +20,20 @@ _HUGE = 1e30  # some environments write the largest float for no bound
 
 
 class Stack(StateBuilder):
-    """The latest observations, oldest first. A game's first one fills the places before it."""
+    """The latest observations, oldest first. A game's first one fills the places before it.
+
+    Images gain a first axis. Other numbers become one vector, which nothing takes for an image.
+    """
 
     frames: Annotated[int, Field(ge=2, le=64)] = 4
 
     def wrap(self, env: Env) -> Env:
-        if spaces.flatdim(env.observation_space) * self.frames > MAX_VALUES:
-            raise ArenaError(f"It would show more than {MAX_VALUES:,} values")
-        return wrappers.FrameStackObservation(env, self.frames, padding_type="reset")
+        def build(space: Any) -> "_Change | None":
+            if isinstance(space, spaces.Box) and not is_image(space.shape[1:]):
+                return spaces.flatten_space(space), np.ravel
+            return None
+
+        return _each_leaf(_stacked(env, self.frames), build)
 
 
 class Difference(StateBuilder):
@@ -47,7 +54,7 @@ class Difference(StateBuilder):
             unit = 255 if is_picture(space) else 1
             return spaces.Box(-np.inf, np.inf, shape, np.float32), lambda pair: change(pair) / unit
 
-        return _each_leaf(Stack(frames=2).wrap(env), build)
+        return _each_leaf(_stacked(env, 2), build)
 
 
 class Grey(StateBuilder):
@@ -113,12 +120,12 @@ class Bins(StateBuilder):
     needs: ClassVar = ("numbers",)
     count: Annotated[int, Field(ge=2, le=1000)] = 10
     limit: Annotated[float, Field(gt=0)] = 3.0
-    """A number without bounds is taken to lie within this of 0."""
+    """A missing bound is taken to be this far beyond 0, or beyond the other bound."""
 
     def wrap(self, env: Env) -> Env:
         space: Any = env.observation_space
-        low = np.where(space.low > -_HUGE, space.low, -self.limit)
-        high = np.where(space.high < _HUGE, space.high, self.limit)
+        low = np.where(space.low > -_HUGE, space.low, np.minimum(space.high, 0) - self.limit)
+        high = np.where(space.high < _HUGE, space.high, np.maximum(space.low, 0) + self.limit)
         edges = np.linspace(low, high, self.count + 1)[1:-1]
         binned = spaces.MultiDiscrete([self.count] * len(low))
         return wrappers.TransformObservation(env, lambda obs: (obs >= edges).sum(axis=0), binned)
@@ -133,6 +140,14 @@ def known_variable(env: Env, name: str) -> str:
 
 
 _Change = tuple[spaces.Space[Any], Callable[[Any], Any]]
+
+
+def _stacked(env: Env, frames: int) -> Env:
+    """Of copies, because an environment may change the array that it gave."""
+    if spaces.flatdim(env.observation_space) * frames > MAX_VALUES:
+        raise ArenaError(f"It would show more than {MAX_VALUES:,} values")
+    copies: Env = wrappers.TransformObservation(env, copy.deepcopy, env.observation_space)
+    return wrappers.FrameStackObservation(copies, frames, padding_type="reset")
 
 
 def _each_leaf(env: Env, build: Callable[[Any], _Change | None]) -> Env:

@@ -1,5 +1,6 @@
 """An engine, with its parts around it, as one table."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from arena.core.errors import GameFailed
 from arena.core.step import OVER
 from arena.games.python.table import PythonTable
 from arena.games.solo.parts import MASK, SLOTS, GamePart, wrapped
-from arena.games.solo.spaces import Reader
+from arena.games.solo.spaces import Reader, nearest
 
 Env = gymnasium.Env[Any, Any]
 Parts = Mapping[str, Sequence[GamePart]]
@@ -31,13 +32,10 @@ class SoloTable(PythonTable):
         except BaseException:
             engine.close()
             raise
-        space = self.env.action_space
-        self._discrete = isinstance(space, spaces.Discrete)
-        self._all = range(spaces.flatdim(space))
-        self._start, self._dtype = (
-            int(getattr(space, "start", 0) if self._discrete else 0),
-            space.dtype,
-        )
+        self._space: Any = self.env.action_space
+        self._discrete = isinstance(self._space, spaces.Discrete)
+        self._all = range(spaces.flatdim(self._space))
+        self._start = int(getattr(self._space, "start", 0)) if self._discrete else 0
 
     def deal(self, seed: int) -> None:
         self._observed, self._info = self.env.reset(seed=seed % 2**31)
@@ -45,8 +43,10 @@ class SoloTable(PythonTable):
 
     def act(self, action: Any) -> tuple[float]:
         self.score = 0.0
-        chosen = action + self._start if self._discrete else np.array(action, self._dtype)
+        chosen = action + self._start if self._discrete else nearest(self._space, action)
         self._observed, reward, ended, cut, self._info = self.env.step(chosen)
+        if not math.isfinite(reward):
+            raise GameFailed(f"It gave the reward {reward}, which is no finite number.")
         if ended or cut:
             self.player, self.truncated = OVER, not ended
         return (float(reward),)
