@@ -1,6 +1,6 @@
 """What every learner that plays games must do, in each of its forms.
 
-Those for continuous actions alone do it in test_one_player.py.
+Learning and resuming with continuous actions are in test_one_player.py.
 """
 
 import random
@@ -8,6 +8,7 @@ import random
 import numpy as np
 import pytest
 import torch
+from solo_toys import Aim, game
 from stored import outcome
 from toys import mill, situations
 
@@ -65,9 +66,9 @@ def train(form, device):
     if device != "cpu" and form[0] in ("ars", "q-table"):
         pytest.skip("it has no network")
 
-    def train(game, settings=(), **options):
+    def train(name, settings=(), **options):
         given = {f"agent.{key}": value for key, value in form[1].items()} | dict(settings)
-        return arena.train(game, form[0], settings=given, device=device, progress=False, **options)
+        return arena.train(name, form[0], settings=given, device=device, progress=False, **options)
 
     return train
 
@@ -80,10 +81,11 @@ def test_it_learns_a_best_response(train):
     assert standings[0].mean > 0.40
 
 
-def test_a_seed_repeats_and_global_randomness_is_left_alone(train):
-    def global_state():
-        return random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().tolist()  # noqa: NPY002
+def global_state():
+    return random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().tolist()  # noqa: NPY002
 
+
+def test_a_seed_repeats_and_global_randomness_is_left_alone(train):
     before = global_state()
     first, again, other = (train("leduc", FEW, games=3000, seed=seed).path for seed in (5, 5, 6))
     assert outcome(first) == outcome(again)
@@ -138,6 +140,24 @@ def test_a_snapshot_stays_as_it_was(form, device):
         learner.learn(env.run([learner.explorer, frozen])[0][0])
     assert (frozen.probabilities(obs, legal) == before).all()
     assert (learner.snapshot().probabilities(obs, legal) != before).any()
+
+
+@pytest.mark.parametrize(("name", "settings"), [("ddpg", {"warm_up": 0}), ("ppo", {}), ("pg", {})])
+def test_with_continuous_actions_a_seed_repeats_and_a_snapshot_stays(name, settings, device):
+    toy, obs, before = game(Aim, True), np.float32([[0.5, 1]]), global_state()
+
+    def learned(seed):
+        env = arena.make(toy, tables=16)
+        learner = arena.learner(name, env.spec, seed, device, **settings)
+        frozen = learner.snapshot()
+        first = frozen.actions(obs).tolist()
+        for _ in range(2):
+            learner.learn(env.run([learner.explorer])[0][0])
+        assert frozen.actions(obs).tolist() == first != learner.snapshot().actions(obs).tolist()
+        return learner.snapshot().actions(obs).tolist()
+
+    assert learned(5) == learned(5) != learned(6)
+    assert global_state() == before
 
 
 @pytest.mark.parametrize("form", marked(OF_VALUES), indirect=True)
