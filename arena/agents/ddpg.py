@@ -160,13 +160,15 @@ class Noisy(Policy):
         self.name, self.spec, self.actions = policy.name, policy.spec, policy.actions  # type: ignore[method-assign]
         self._policy, self._clock, self._warm_up = policy, clock, config.warm_up
         self._noise: Noise = find_part(EXPLORATIONS, config.explore)
+        self.exploration = 0.0
+        """How far its latest actions were from the policy's, where the bounds are -1 and 1."""
 
     def actor(self, tables: int, seats: int) -> "_NoisyActor":
         return _NoisyActor(self, np.zeros((tables, len(self._policy.spec.actions))))
 
     def played(self, obs: np.ndarray, memory: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if self._clock.decisions < self._warm_up:
-            unit = rng.uniform(-1, 1, memory.shape)
+            centre, unit = np.zeros(memory.shape), rng.uniform(-1, 1, memory.shape)
         else:
             centre = self._policy.centre(obs)[0]
             unit = self._noise.perturb(centre, memory, self._clock.progress, rng)
@@ -175,6 +177,7 @@ class Noisy(Policy):
                     f"{type(self._noise).__name__}.perturb gave the shape {np.shape(unit)} for "
                     f"actions of the shape {centre.shape}."
                 )
+        self.exploration = float(abs(unit - centre).mean())
         return within_bounds(self._policy.spec, unit)
 
 

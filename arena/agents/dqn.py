@@ -23,6 +23,8 @@ _UPDATES_IN_A_RESPONSE = 150  # for each decision of a game
 class ReplaySettings(Replaying, ValueSettings):
     target_every: Rows = 50
     """Updates between two copies to the target network."""
+    double: bool = True
+    """The learning network picks the next action. If not, the target network takes its best."""
 
 
 class DQN:
@@ -91,8 +93,9 @@ class DQN:
         """The target network's value of the legal action that the learning network likes best."""
         first, situation = distinct(inputs, legal)
         inputs, legal = inputs.take(first, axis=0), legal.take(first, axis=0)
-        best = np.where(legal, self._network.answer(inputs), -np.inf).argmax(axis=1)
-        return self._target.answer(inputs)[situation, best[situation]]
+        values = self._target.answer(inputs)
+        liked = self._network.answer(inputs) if self.config.double else values
+        return values[situation, np.where(legal, liked, -np.inf).argmax(axis=1)[situation]]
 
     def state(self) -> dict[str, Any]:
         return {

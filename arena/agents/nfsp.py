@@ -215,6 +215,10 @@ class Anticipatory(Policy):
         self.name, self.spec = average.name, average.spec
         self.average, self.response, self.response_share = average, response, response_share
 
+    @property
+    def exploration(self) -> float | None:
+        return getattr(self.response, "exploration", None)
+
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:

@@ -106,7 +106,7 @@ def _report(work: "Callable[[], Run]") -> None:
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}".rstrip(), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    from arena.selfplay.judge import scores_in
+    from arena.selfplay.metrics import scores_in
 
     last = run.metrics[-1]
     print(f"Trained for {last['games']:,} games in {last['seconds']:.1f} s. Saved in {run.path}")

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -55,6 +55,21 @@ def locked(folder: Path, busy: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def claim(folder: Path, names: Iterable[str], marker: Path) -> None:
+    """Without the marker of an earlier report, a folder must hold nothing that one overwrites."""
+    for name in () if os.path.lexists(marker) else names:
+        if os.path.lexists(folder / name):
+            raise ArenaError(
+                f"{folder / name} is in the way, and is no part of an earlier report. Write the "
+                "report to another folder."
+            )
+    try:
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+    except OSError as error:
+        raise cannot_write(folder, error) from error
 
 
 def write_text(path: Path, text: str) -> None:

@@ -45,7 +45,7 @@ def format_name(name: str, options: Mapping[str, Any]) -> str:
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """`key=value` pairs as a dict. A value that is no number, list or truth value is text."""
+    """`key=value` pairs as a dict."""
     values: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, value = (part.strip() for part in bounded(assignment).partition("="))
@@ -54,11 +54,16 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
                 f"Cannot read the setting {assignment!r}. Write key=value, as in "
                 "agent.hidden=[64,64]."
             )
-        try:
-            values[key] = _literal(ast.parse(value, mode="eval").body)
-        except (SyntaxError, ValueError, TypeError, RecursionError):
-            values[key] = value
+        values[key] = parse_value(value)
     return values
+
+
+def parse_value(text: str) -> Any:
+    """A value that is no number, list or truth value is text."""
+    try:
+        return _literal(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ValueError, TypeError, RecursionError):
+        return text
 
 
 def bounded(text: str) -> str:

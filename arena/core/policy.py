@@ -162,8 +162,9 @@ def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
 
 def slowed_by(policies: Iterable[Policy], spec: GameSpec) -> GameSpec:
     """The spec with a guess at the game's speed that allows for these players."""
-    slowdown = _COSTLY_SLOWDOWN if any(policy.costly for policy in policies) else 1
-    return replace(spec, games_a_second=spec.games_a_second / slowdown)
+    if not any(policy.costly for policy in policies):
+        return spec
+    return replace(spec, games_a_second=spec.games_a_second / _COSTLY_SLOWDOWN)
 
 
 def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarray]:

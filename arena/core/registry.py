@@ -2,7 +2,7 @@
 
 import pkgutil
 import re
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from arena.core.errors import ArenaError, unknown
 
@@ -12,10 +12,28 @@ T = TypeVar("T")
 class Registry(Generic[T]):
     """Built-in entries are `module:attribute` paths, imported on first use."""
 
+    _all: ClassVar[dict[str, "Registry[Any]"]] = {}
+    _waiting: ClassVar[dict[str, dict[str, Any]]] = {}  # for registries that are not yet imported
+
     def __init__(self, kind: str, built_in: dict[str, str], hint: str = "") -> None:
         self.kind, self._hint = kind, hint
         self._built_in = built_in
-        self._added: dict[str, T] = {}
+        self._added: dict[str, T] = self._waiting.pop(kind, {})
+        self._all[kind] = self
+
+    @classmethod
+    def additions(cls) -> dict[str, dict[str, Any]]:
+        """All that users have registered, by kind."""
+        return {kind: each._added for kind, each in cls._all.items() if each._added}
+
+    @classmethod
+    def adopt(cls, additions: dict[str, dict[str, Any]]) -> None:
+        """Those of another process."""
+        for kind, added in additions.items():
+            if kind in cls._all:
+                cls._all[kind]._added = added
+            else:
+                cls._waiting[kind] = added
 
     def names(self) -> list[str]:
         return [*self._built_in, *self._added]

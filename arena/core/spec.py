@@ -56,6 +56,8 @@ class GameSpec:
     """Whether its moves have sizes, so that `step` takes exact amounts."""
     open_moves: bool = field(default=False, compare=False)
     """Whether every seat sees each move as it is made. If not, a person is not told them."""
+    solved: float | None = field(default=None, compare=False)
+    """With one seat: the mean score at which the game counts as solved, if there is one."""
     zero_sum: bool = True
     rules_version: int = 1
     layout: str = ""

@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 import platform
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any, Protocol
@@ -40,6 +41,7 @@ LIBRARIES = {
     "deeprts": "",
 }
 """By the prefix of its games' names, each library's package, if it has one."""
+_version = cache(version)
 
 
 class Library(Protocol):
@@ -91,5 +93,5 @@ def options_of(name: str) -> type[Settings]:
 
 def current_versions(game: str) -> dict[str, str]:
     adapted = filter(None, [LIBRARIES.get(game.partition(":")[0])])
-    versions = {name: version(name) for name in ("torch", "numpy", "numba", *adapted)}
+    versions = {name: _version(name) for name in ("torch", "numpy", "numba", *adapted)}
     return {"arena": __version__, **versions, "machine": platform.machine()}

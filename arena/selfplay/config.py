@@ -19,6 +19,7 @@ _ADJUSTABLE = [
         "snapshots",
         "checkpoint_seconds",
         "worker_timeout",
+        "tensorboard",
     )
 ] + ["selfplay.iterations"]
 
@@ -42,6 +43,8 @@ class TrainSettings(Settings):
     """The time between two checkpoints."""
     worker_timeout: Annotated[float, Field(gt=0, le=MAX_TIMEOUT)] = TIMEOUT
     """The seconds that a worker may take over one step before it counts as hung."""
+    tensorboard: bool = False
+    """Also log each evaluation in the folder tensorboard. It needs that extra."""
 
 
 class Opponent(Settings):

@@ -27,6 +27,7 @@ class RunFolder:
         self.agent = self.path / FILE_NAME
         self.metrics = self.path / "metrics.csv"
         self.curves = self.path / "curves.png"
+        self.tensorboard = self.path / "tensorboard"
         self._snapshots = self.path / SNAPSHOTS
         self._opponents = self.path / "opponents"
         self._psro = self.path / "psro"
@@ -57,7 +58,7 @@ class RunFolder:
             )
         if self._starting.exists():
             return
-        files = (self.checkpoint, self.agent, self.metrics, self.curves)
+        files = (self.checkpoint, self.agent, self.metrics, self.curves, self.tensorboard)
         for path in (*files, self._snapshots, self._opponents, self._psro):
             if os.path.lexists(path):
                 raise ArenaError(

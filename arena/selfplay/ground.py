@@ -1,11 +1,16 @@
 """Where learners train."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from typing import NamedTuple
 
 from arena.agents.learners import Learner, fitting_learners
 from arena.agents.solvers import Solver
 from arena.core.errors import ArenaError
-from arena.envs.env import Env
+from arena.core.executor import Executor
+from arena.core.threads import torch_threads
+from arena.envs.env import Env, make
 from arena.games.game import Game
 from arena.games.tree import NoTree, Tree
 
@@ -14,6 +19,7 @@ class Ground:
     """A game's open tables, and its tree where it has one."""
 
     env: Env
+    executor: Executor | None = None
 
     def __init__(
         self, game: Game, rollout: int, device: str, env: Env | None = None, curiosity: float = 0
@@ -33,6 +39,15 @@ class Ground:
             self._why_no_tree = error.reason
             return None
 
+    def spread(self, executor: Executor, seed: int, threads: int) -> None:
+        """From now on, what can be a task is one. `seed` is that of the tables."""
+        self.executor, self._seed, self._threads = executor, seed, threads
+
+    def site(self, tables: int, seed: int | None = None) -> "Site":
+        """For a task. By default it has the same deals as these tables."""
+        terms = self.rollout, self.device, self.curiosity, self._threads
+        return Site(self.game, tables, self._seed if seed is None else seed, *terms)
+
     def enrol(self, learner: Learner) -> Learner:
         """Give a solver the tree."""
         if isinstance(learner, Solver) and not learner.ready:
@@ -47,3 +62,20 @@ class Ground:
     def another(self, learner: Learner, seed: int) -> Learner:
         """An untrained learner with the same settings."""
         return self.enrol(type(learner)(self.spec, learner.config, seed, self.device))
+
+
+class Site(NamedTuple):
+    """All that another process needs to open a ground."""
+
+    game: Game
+    tables: int
+    seed: int
+    rollout: int
+    device: str
+    curiosity: float
+    threads: int
+
+    @contextmanager
+    def opened(self) -> Iterator[Ground]:
+        with make(self.game, self.tables, self.seed) as env, torch_threads(self.threads):
+            yield Ground(self.game, self.rollout, self.device, env, self.curiosity)

@@ -87,7 +87,6 @@ class League(Scheme):
         super().restore(state)
 
     def _start(self) -> None:
-        self._need_rivals()
         self._roster = Roster(self._ground)
         self._rounds = []
         self._enlist()

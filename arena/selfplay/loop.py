@@ -4,14 +4,14 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from arena.core.archive import all_finite
 from arena.core.errors import ArenaError, Diverged, GameFailed
 from arena.core.threads import torch_threads
 from arena.selfplay.folder import CHECKPOINT, RunFolder
-from arena.selfplay.metrics import draw_curves, write_table
+from arena.selfplay.metrics import Row, draw_curves, tensorboard, write_table
 from arena.selfplay.progress import ProgressBar
 from arena.selfplay.training import Training
 
@@ -19,22 +19,24 @@ _PATIENCE = 2.0  # seconds
 _REDRAW = 20.0  # the fewest seconds between two drawings of the curves, which take about one
 
 
-def run(training: Training, folder: RunFolder, progress: bool) -> None:
-    """Ctrl-C saves, and then raises `KeyboardInterrupt`."""
+def run(training: Training, folder: RunFolder, progress: bool, kept: Callable[[], None]) -> None:
+    """Ctrl-C saves, and then raises `KeyboardInterrupt`. `kept` is called after a checkpoint."""
+    board = folder.tensorboard if training.train.tensorboard else None
     try:
         with (
             torch_threads(training.train.threads),
             _stop_requests() as stop,
             ProgressBar(training, progress) as bar,
+            tensorboard(board, training.metrics) as log,
         ):
             try:
-                _spend_budget(training, folder, bar, stop)
+                _spend_budget(training, folder, bar, stop, log, kept)
             except GameFailed:
                 if stop.is_set():  # a scheduler signals the workers too
                     raise KeyboardInterrupt("The last checkpoint stands.") from None
                 raise
     except ArenaError as error:
-        kept = "The last good checkpoint is kept" if folder.checkpoint.exists() else "No checkpoint"
+        state = "The last good checkpoint is kept" if folder.checkpoint.exists() else "No checkpoint"
         remedy = (
             "Train again with a lower agent.learning_rate or agent.reward_scale, and see that "
             "the game's rewards are finite"
@@ -42,7 +44,7 @@ def run(training: Training, folder: RunFolder, progress: bool) -> None:
             else f"Once that is mended, go on with `arena resume {folder.path}`"
         )
         raise type(error)(
-            f"Training stopped after {training.games:,} games. {error} {kept} in {folder.path}. "
+            f"Training stopped after {training.games:,} games. {error} {state} in {folder.path}. "
             f"{remedy}."
         ) from error
     if training.progress < 1:
@@ -59,7 +61,7 @@ def write_checkpoint(training: Training, folder: RunFolder) -> None:
 
 
 def _spend_budget(
-    training: Training, folder: RunFolder, bar: ProgressBar, stop: threading.Event
+    training: Training, folder: RunFolder, bar: ProgressBar, stop: threading.Event, log: Callable[[Row], None], kept: Callable[[], None]
 ) -> None:
     train = training.train
     write_table(folder.metrics, training.metrics)
@@ -76,6 +78,7 @@ def _spend_budget(
         training.seconds = time.monotonic() - start
         if int(training.progress * train.evaluations) > int(before * train.evaluations):
             training.evaluate()
+            log(training.metrics[-1])
             write_table(folder.metrics, training.metrics)
         if int(training.progress * train.snapshots) > int(before * train.snapshots):
             training.agent().save(folder.snapshot(training.games))
@@ -85,6 +88,7 @@ def _spend_budget(
             if training.seconds - drawn >= _REDRAW:
                 _draw(training, folder)
                 drawn = training.seconds
+            kept()
             saved = time.monotonic() - start
     _save(training, folder)
     _draw(training, folder)

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from arena.agents.agent_file import StoredPolicy
 from arena.agents.curiosity import Curiosity
 from arena.agents.learners import Learner, SearchLearner, TrajectoryLearner
 from arena.agents.mixture import behaviour
+from arena.agents.snapshots import stored_snapshot
 from arena.agents.solvers import Solver
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
@@ -62,6 +64,9 @@ class Practice(ABC):
                 for name, loss in (losses or {}).items():
                     reported[name].append(loss)
         return {name: fmean(losses) for name, losses in reported.items()}
+
+    def snapshots(self) -> list[StoredPolicy]:
+        return list(map(stored_snapshot, self.learners))
 
     def state(self) -> dict[str, Any]:
         return {
@@ -129,7 +134,10 @@ class Playing(Practice):
         batches = [recorder.take() for recorder in self._recorders.values()]
         if self._curiosity:
             batches = list(map(self._curiosity.rewarded, batches))
-        return [self.learners[at].learn(rows, progress) for at, rows in enumerate(batches)]
+        return [
+            _exploring(learner.explorer) | (learner.learn(rows, progress) or {})
+            for learner, rows in zip(self.learners, batches, strict=True)
+        ]
 
     def _play_state(self) -> dict[str, Any]:
         return self._collector.state() | {"curiosity": self._curiosity and self._curiosity.state()}
@@ -139,6 +147,14 @@ class Playing(Practice):
         if self._curiosity:
             self._curiosity.restore(state["curiosity"])
         self.games, self.steps = self._collector.games, self._collector.steps
+
+
+def _exploring(explorer: Policy) -> dict[str, float]:
+    """Its share of random actions or the size of its noise, and any temperature but 0 and 1."""
+    told = {name: getattr(explorer, name, None) for name in ("exploration", "temperature")}
+    if told["temperature"] in (0, 1):
+        del told["temperature"]
+    return {name: value for name, value in told.items() if isinstance(value, float)}
 
 
 class Searching(Practice):

@@ -5,7 +5,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from arena.selfplay.judge import scores_in
+from arena.selfplay.metrics import scores_in
 from arena.selfplay.training import Training
 
 

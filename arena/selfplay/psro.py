@@ -6,6 +6,7 @@ solves the table of payoffs between the populations for the next meta-strategy.
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -15,17 +16,18 @@ from pydantic import StrictBool, model_validator
 from arena.agents.entrants import RANDOM
 from arena.agents.learners import LEARNERS, Learner
 from arena.agents.mixture import Mixture, blended, packed_members, unpacked_members
-from arena.agents.snapshots import stored_snapshot
 from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.selfplay.budget import Budget
 from arena.selfplay.field import Field
+from arena.selfplay.ground import Ground
 from arena.selfplay.parents import SUPPORT, Selector, rectified, select_by_seat, select_line_ups
 from arena.selfplay.payoff_table import PayoffTable
 from arena.selfplay.responses import (
     FEWEST_GAMES,
+    Apart,
     ResponseSettings,
     begin_responses,
     note_unused,
@@ -68,11 +70,15 @@ class PSROSettings(ResponseSettings):
     """Games for each new line-up. 0 is exact payoffs in a small game, and else 1,000."""
     resample: Count = 0
     """Where payoffs are played: further games, each iteration, for the line-ups in use."""
+    apart: StrictBool = False
+    """Responses and payoffs are separate tasks, which an executor can spread. One implies it."""
 
     @model_validator(mode="after")
     def _no_setting_is_ignored(self) -> Self:
         if not self.warm_start:
             self.refuse_changes(["sigma"], "warm_start=true")
+        if self.apart:
+            self.refuse_changes(["self_play_proportion"], "apart=false, and no executor")
         if self.selector in ("exhaustive", "rectified"):
             self.refuse_changes(["parents"], "another selector")
         return self
@@ -85,6 +91,25 @@ class PSRO(Scheme):
     learner = "dqn"
     _history: list[tuple[dict[str, float], np.ndarray]]
     """Each iteration's figures, and its weights by seat and member."""
+
+    @classmethod
+    def check(cls, ground: Ground, learner: Learner, config: Any) -> None:
+        super().check(ground, learner, config)
+        spec = ground.spec
+        if config.meta_solver == "nash" and not _has_a_value(spec):
+            raise ArenaError(
+                f"The meta-solver nash needs two seats and payoffs that sum to zero, which "
+                f"{spec.name} lacks. Choose from: prd, alpharank, rm, uniform."
+            )
+        if spec.seats > _MOST_SEATS:
+            raise ArenaError(
+                f"PSRO's payoff table allows at most {_MOST_SEATS} seats, and {spec.name} has "
+                f"{spec.seats}. Use mirror or league."
+            )
+        if config.resample and not config.cell_games and Roster(ground).tree:
+            raise ArenaError(
+                "Exact payoffs need no selfplay.resample. Leave it out, or set selfplay.cell_games."
+            )
 
     @staticmethod
     def outline(
@@ -172,29 +197,13 @@ class PSRO(Scheme):
         super().restore(state)
 
     def _start(self) -> None:
-        self._need_rivals()
         spec, config = self._ground.spec, self.config
-        solvable = spec.seats == 2 and spec.zero_sum
-        if config.meta_solver == "nash" and not solvable:
-            raise ArenaError(
-                f"The meta-solver nash needs two seats and payoffs that sum to zero, which "
-                f"{spec.name} lacks. Choose from: prd, alpharank, rm, uniform."
-            )
-        if spec.seats > _MOST_SEATS:
-            raise ArenaError(
-                f"PSRO's payoff table allows at most {_MOST_SEATS} seats, and {spec.name} has "
-                f"{spec.seats}. Use mirror or league."
-            )
         note_unused(config, self._learner)
-        self._solver = {"auto": "nash" if solvable else "prd"}.get(
+        self._solver = {"auto": "nash" if _has_a_value(spec) else "prd"}.get(
             config.meta_solver, config.meta_solver
         )
         self._roster, self._table = Roster(self._ground, [RANDOM]), PayoffTable(spec.seats)
         self._cell_games = config.cell_games or (0 if self._roster.tree else _CELL_GAMES)
-        if config.resample and not self._cell_games:
-            raise ArenaError(
-                "Exact payoffs need no selfplay.resample. Leave it out, or set selfplay.cell_games."
-            )
         self._populations = [[0] for _ in range(spec.seats)]
         self._history = []
         self._ended = False
@@ -205,7 +214,8 @@ class PSRO(Scheme):
         seed = self._iteration_seed()
         parents, fields = zip(*self._tasks(stream(seed, "parents")), strict=True)
         self._sides = [field.sides for field in fields]
-        self._practice = begin_responses(
+        begin = partial(Apart, self.config.games) if self.config.apart else begin_responses
+        self._practice = begin(
             self._ground,
             self._learner,
             parents,
@@ -238,13 +248,13 @@ class PSRO(Scheme):
     def _enlist(self) -> None:
         roster, before = self._roster, len(self._roster.members)
         limit = MAX_RANKED if self._solver == "alpharank" else MAX_LINE_UPS
-        for learner, seats in zip(self._practice.learners, self._sides, strict=True):
+        for response, seats in zip(self._practice.snapshots(), self._sides, strict=True):
             sizes = (len(each) + (seat in seats) for seat, each in enumerate(self._populations))
             if math.prod(sizes) > limit:
                 notify(f"PSRO ends here: its payoff table is at the limit of {limit:,} line-ups.")
                 self._ended = True
                 break
-            new, known = roster.add(stored_snapshot(learner)), self._populations[seats[0]]
+            new, known = roster.add(response), self._populations[seats[0]]
             # Only the uniform meta-strategy counts a member that comes twice.
             if self._solver != "uniform" and any(
                 roster.play_alike(new, old, seats) for old in known
@@ -292,3 +302,7 @@ class PSRO(Scheme):
 
     def _iteration_seed(self) -> int:
         return subseed(self._seed, f"psro {len(self._history)}")
+
+
+def _has_a_value(spec: GameSpec) -> bool:
+    return spec.seats == 2 and spec.zero_sum

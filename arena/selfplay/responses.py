@@ -1,19 +1,21 @@
 """New learners that train against frozen opponents for a set number of games."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field as Limits
 
+from arena.agents.agent_file import StoredPolicy
 from arena.agents.learners import LEARNERS, Learner, name_of
 from arena.agents.snapshots import as_given
 from arena.core.errors import notify
+from arena.core.executor import Task, gathered
 from arena.core.policy import Policy
 from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.selfplay.field import Field
-from arena.selfplay.ground import Ground
+from arena.selfplay.ground import Ground, Site
 from arena.selfplay.practice import Practice, practice
 
 FEWEST_GAMES = 100
@@ -61,6 +63,64 @@ def begin_responses(
         if parent and hasattr(learner, "start_from"):
             learner.start_from(as_given(parent), sigma, rng)
     return practice(ground, learners, fields, opponents, seed)
+
+
+class Apart(Practice):
+    """The same, with each response a task of its own. One lesson is their whole training."""
+
+    def __init__(
+        self,
+        games: int,
+        ground: Ground,
+        like: Learner,
+        parents: Sequence[Policy | None],
+        fields: Sequence[Field],
+        opponents: Sequence[Policy],
+        sigma: float,
+        seed: int,
+    ) -> None:
+        super().__init__(ground, [like] * len(fields), fields, opponents, seed)
+        tables = max(1, ground.env.tables // len(fields))  # each keeps the size of its lessons
+        self._tasks = [
+            Task(
+                _respond,
+                (
+                    *(ground.site(tables, own), type(like), like.config, games),
+                    *([parent], [field], opponents, sigma, own),
+                ),
+            )
+            for at, (parent, field) in enumerate(zip(parents, fields, strict=True))
+            for own in [subseed(seed, f"apart {at}")]
+        ]
+
+    def snapshots(self) -> list[StoredPolicy]:
+        return list(self._responses)
+
+    def state(self) -> dict[str, Any]:
+        """A checkpoint falls before its one lesson."""
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        pass
+
+    def _teach(self, progress: float) -> list[dict[str, float]]:
+        assert self._ground.executor
+        done = gathered(self._ground.executor, self._tasks)
+        self._responses, games, steps, losses = zip(*done, strict=True)
+        self.games, self.steps = sum(games), sum(steps)
+        return list(losses)
+
+
+def _respond(
+    site: Site, kind: type[Learner], config: Any, games: int, *terms: Any
+) -> tuple[StoredPolicy, int, int, dict[str, float]]:
+    """Also gives its games, its steps and its last losses."""
+    with site.opened() as ground:
+        work = begin_responses(ground, kind(ground.spec, config, 0, ground.device), *terms)
+        losses = work.advance(0.0)
+        while (progress := responded(work, games)) < 1:
+            losses |= work.advance(progress)
+    return work.snapshots()[0], work.games, work.steps, losses
 
 
 def responded(responses: Practice, games: int) -> float:

@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from arena.agents.mixture import behaviour, blended
 from arena.agents.tabular import Situations
+from arena.core.executor import Task, gathered
 from arena.core.policy import Policy
-from arena.core.streams import TABLE_DEALS, stream
+from arena.core.streams import TABLE_DEALS, stream, subseed
 from arena.envs.collector import Collector
+from arena.envs.env import Env
 from arena.selfplay.field import Field
-from arena.selfplay.ground import Ground
+from arena.selfplay.ground import Ground, Site
 
 _MOST_SEQUENCES = 500_000  # each member's plan is kept
 _GAMES_AT_ONCE = 2**18
+_GAMES_A_TASK = 4000
 
 
 class Roster:
@@ -53,22 +57,16 @@ class Roster:
         self, line_ups: np.ndarray, games: int, seed: int, start: int = 0
     ) -> np.ndarray:
         """[line-ups, seats]: means over the same deals, which are numbered from `start`."""
-        env, rng, sums = self._ground.env, stream(seed, "payoffs"), np.zeros(line_ups.shape)
-        for first in range(0, len(line_ups) * games, _GAMES_AT_ONCE):
-            # In this order, the tables hold few members at a time.
-            cell, deal = np.divmod(
-                np.arange(first, min(first + _GAMES_AT_ONCE, len(line_ups) * games)), games
-            )
-            seating = line_ups[cell]
-            collector = Collector(
-                env,
-                self.members,
-                lambda serial, _, seating=seating: seating[serial],  # type: ignore[misc]
-                rng,
-                deals=TABLE_DEALS + start + deal,
-            )
-            np.add.at(sums, cell, collector.finish())
-        return sums / games
+        ground = self._ground
+        if not ground.executor:
+            return _payoffs(ground.env, self.members, line_ups, games, seed, start)
+        tasks, each = [], max(1, _GAMES_A_TASK // games)
+        for at in range(0, len(line_ups), each):
+            members, seated = np.unique(line_ups[at : at + each], return_inverse=True)
+            policies = [self.members[member] for member in members]
+            terms = policies, seated, games, subseed(seed, f"line-ups {at}"), start
+            tasks.append(Task(_payoffs_apart, (ground.site(ground.env.tables), *terms)))
+        return np.concatenate(gathered(ground.executor, tasks))
 
     def opponents(self, fields: Sequence[Field]) -> tuple[Sequence[Field], Sequence[Policy]]:
         """The same fields, where possible with one table in place of all their members."""
@@ -83,3 +81,29 @@ class Roster:
         return [
             replace(f, weights=np.tile(rows[at], (seats, 1))) for at, f in enumerate(fields)
         ], tables
+
+
+def _payoffs(
+    env: Env, members: Sequence[Policy], line_ups: np.ndarray, games: int, seed: int, start: int
+) -> np.ndarray:
+    rng, sums = stream(seed, "payoffs"), np.zeros(line_ups.shape)
+    for first in range(0, len(line_ups) * games, _GAMES_AT_ONCE):
+        # In this order, the tables hold few members at a time.
+        cell, deal = np.divmod(
+            np.arange(first, min(first + _GAMES_AT_ONCE, len(line_ups) * games)), games
+        )
+        seating = line_ups[cell]
+        collector = Collector(
+            env,
+            members,
+            lambda serial, _, seating=seating: seating[serial],  # type: ignore[misc]
+            rng,
+            deals=TABLE_DEALS + start + deal,
+        )
+        np.add.at(sums, cell, collector.finish())
+    return sums / games
+
+
+def _payoffs_apart(site: Site, *terms: Any) -> np.ndarray:
+    with site.opened() as ground:
+        return _payoffs(ground.env, *terms)

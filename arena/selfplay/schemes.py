@@ -47,11 +47,19 @@ class Scheme(ABC):
     def __init__(
         self, ground: Ground, learner: Learner, config: Any, seed: int, opponents: Sequence[Policy]
     ) -> None:
-        self._ground, self._learner, self.config = ground, ground.enrol(learner), config
+        self.check(ground, learner, config)
+        self._ground, self._learner, self.config = ground, learner, config
         self._seed, self._opponents = seed, opponents
         self._earlier = 0, 0  # games and steps
         stored_snapshot(learner)  # one that fails should do so before any work
         self._start()
+
+    @classmethod
+    def check(cls, ground: Ground, learner: Learner, config: Any) -> None:
+        """Refuse what cannot work. No table need be open."""
+        ground.enrol(learner)
+        if ground.spec.seats == 1:
+            raise ArenaError(f"{ground.spec.name} has one seat, so there is none for an opponent.")
 
     @staticmethod
     def outline(
@@ -102,24 +110,21 @@ class Scheme(ABC):
 
     @abstractmethod
     def _start(self) -> None:
-        """Refuse what cannot work, and begin the first practice."""
-
-    def _need_rivals(self) -> None:
-        if self._ground.spec.seats == 1:
-            raise ArenaError(
-                f"{self._ground.spec.name} has one seat, so there is none for an opponent."
-            )
+        """Begin the first practice."""
 
 
 class Mirror(Scheme):
     """The learner plays every seat."""
 
-    def _start(self) -> None:
-        if getattr(self._learner, "needs_opponents", False) and self._ground.spec.seats > 1:
+    @classmethod
+    def check(cls, ground: Ground, learner: Learner, config: Any) -> None:
+        if getattr(ground.enrol(learner), "needs_opponents", False) and ground.spec.seats > 1:
             raise ArenaError(
                 "A best response needs opponents that stand still. Name them with --opponent, "
                 "use --selfplay psro, or solve the game with cfr."
             )
+
+    def _start(self) -> None:
         field = Field.rotating(self._ground.spec.opposed, np.zeros(0), 1.0)
         self._practice = practice(self._ground, [self._learner], [field], [], self._seed)
 
@@ -130,7 +135,6 @@ class FixedOpponents(Scheme):
     learner = "dqn"
 
     def _start(self) -> None:
-        self._need_rivals()
         count = len(self._opponents)
         field = Field.rotating(self._ground.spec.opposed, np.full(count, 1 / count), 0.0)
         self._practice = practice(

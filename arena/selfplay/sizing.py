@@ -13,6 +13,7 @@ from arena.core.settings import section
 from arena.core.spec import GameSpec
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import TrainSettings
+from arena.selfplay.metrics import board_writer
 
 _DEFAULT_GAMES = 1_000_000
 _DEFAULT_SECONDS = 120
@@ -52,6 +53,8 @@ def train_settings(
     usual = {"train.rollout": getattr(learner, "usual_rollout", 1)}
     tuned = {**usual, **spec.tuned.get(name_of(learner), {})}
     train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
+    if train.tensorboard:
+        board_writer()
     most_tables = tuned.get("train.tables") or spec.tables
     asked = train.tables if "train.tables" in settings else 0
     if stretch and isinstance(learner, TrajectoryLearner):

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import psutil
+
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.learners import Learner
 from arena.core.errors import Diverged
@@ -74,10 +76,12 @@ class Training:
                 "games": self.games,
                 "steps": self.steps,
                 "seconds": round(self.seconds, 4),
+                "progress": self.progress,
                 **self.judge(self.scheme.snapshot()),
                 **self.scheme.facts(),
-                "games_per_second": round(games / max(seconds, 1e-4), 1),
                 **{name: total / count for name, (total, count) in self._losses.items()},
+                "games_per_second": round(games / max(seconds, 1e-4), 1),
+                "memory_mb": round(psutil.Process().memory_info().rss / 1e6, 1),
             }
         )
         self._losses.clear()

@@ -9,6 +9,7 @@ import numpy as np
 
 from arena.agents.entrants import Entrant, as_trained
 from arena.core.errors import ArenaError, unknown, whole_number
+from arena.core.executor import Executor, check_executor
 from arena.core.literals import round_count
 from arena.core.policy import slowed_by
 from arena.core.spec import GameSpec
@@ -26,7 +27,7 @@ from arena.tournament.entries import EntrantFailed, Entry, enter
 from arena.tournament.intervals import Confidence
 from arena.tournament.matches import BATCHES, Play, Tally, playing
 from arena.tournament.progress import counting
-from arena.tournament.referee import Referee, exact_matches, try_out
+from arena.tournament.referee import Court, Referee, Terms, exact_matches, try_out
 from arena.tournament.report.folder import opened_report
 from arena.tournament.results import Tournament, findings
 from arena.tournament.stopping import Stopping
@@ -55,6 +56,7 @@ def evaluate(
     until_decided: bool = False,
     precision: float | None = None,
     report: PathLike | None = None,
+    executor: Executor | None = None,
     progress: bool = False,
 ) -> Tournament:
     """A tournament of `games` a line-up, rounded up to whole rotations."""
@@ -67,6 +69,9 @@ def evaluate(
         raise ArenaError(
             "Exact values need no games. Leave out games, hands, the estimator and stopping rules."
         )
+    check_executor(executor)
+    if executor and (exact or workers or hands is not None):
+        raise ArenaError("An executor plays whole matches. Leave out exact, workers and hands.")
     estimator = "exact" if exact else _estimator(spec, estimator, hands is not None, stopping)
     line_ups = _line_ups(entries, spec.sides, gauntlet, seed)
     tree = _tree(found) if exact else None
@@ -74,25 +79,21 @@ def evaluate(
     total, versions = looks[-1] * line_ups.size, current_versions(spec.name)
 
     with ExitStack() as stack:
-        play_for = (
-            None
-            if tree
-            else _open_play(
-                stack, found, spec, entries, estimator, total, looks[-1], seed, workers, hands
-            )
-        )
+        terms = Terms(found, spec, estimator, looks[-1], seed)
+        if not tree:
+            court = _open_court(stack, terms, total, 0 if executor else workers, hands)
+            try_out(court.env, entries, seed)
         folder = None if report is None else stack.enter_context(opened_report(report))
         if tree:
             tallies = exact_matches(tree, entries, line_ups, spec.teams)
             table, deals, stopped = cross(spec, line_ups, tallies, Confidence(0)), 0, None
         else:
-            assert play_for
             conditions = {"game": spec.stored(), "seed": seed, "estimator": estimator}
             ruling = ("arena", *LIBRARIES.values())
             conditions["versions"] = {name: versions[name] for name in ruling if name in versions}
             store = MatchStore(folder.matches, conditions) if folder and hands is None else None
             advance = stack.enter_context(counting("Playing", total, progress))
-            referee = Referee(spec, play_for, estimator != "plain", seed, store, advance)
+            referee = Referee(terms, court, executor, store, advance)
             try:
                 table, deals, stopped = _play(spec, referee, entries, line_ups, looks, stopping)
             except EntrantFailed as error:
@@ -128,42 +129,25 @@ def _play(
     stopping: Stopping,
 ) -> tuple[Crosstable, int, str | None]:
     tallies = [Tally.empty(spec.sides) for _ in line_ups]
+    members = [tuple(entries[entrant] for entrant in line_up) for line_up in line_ups]
     for done, deals in zip([0, *looks], looks, strict=False):
-        for at, line_up in enumerate(line_ups):
-            members = tuple(entries[entrant] for entrant in line_up)
-            tallies[at] = tallies[at].plus(referee.match(members, range(done, deals)))
+        tallies = list(map(Tally.plus, tallies, referee.matches(members, range(done, deals))))
         table = cross(spec, line_ups, tallies, Confidence(min(deals, BATCHES), len(looks)))
         if reason := stopping.reason(table):
             return table, deals, reason
     return table, deals, "cap" if stopping else None
 
 
-def _open_play(
-    stack: ExitStack,
-    game: Game,
-    spec: GameSpec,
-    entries: Sequence[Entry],
-    estimator: str,
-    total: int,
-    deals: int,
-    seed: int,
-    workers: int | None,
-    hands: PathLike | None,
-) -> Callable[[tuple[Entry, ...], int], Play]:
+def _open_court(
+    stack: ExitStack, terms: Terms, total: int, workers: int | None, hands: PathLike | None
+) -> Court:
+    game, seed = terms.game, terms.seed
     writer = None if hands is None else stack.enter_context(writing_hands(hands, game, seed, total))
-    if estimator == "aivat":
-        from arena.tournament.aivat import AIVAT  # which imports torch
-
-        if workers:
-            raise ArenaError("AIVAT reads the tables in this process. Leave out the workers.")
-        aivat = AIVAT(game, seed, deals * spec.sides)
-    stack.enter_context(torch_threads(spec.threads_for_agents))
-    tables = min(spec.tables_for_agents, deals * spec.sides)
+    if workers and terms.estimator == "aivat":
+        raise ArenaError("AIVAT reads the tables in this process. Leave out the workers.")
     if workers is None:
-        workers = default_workers(game, tables, total / game.spec.games_a_second)
-    env = stack.enter_context(make(game, tables, seed, workers))
-    try_out(env, entries, seed)
-    return aivat.fitted if estimator == "aivat" else lambda *_: playing(env, writer)
+        workers = default_workers(game, terms.tables, total / game.spec.games_a_second)
+    return Court(stack, terms, workers, writer)
 
 
 def _estimator(spec: GameSpec, asked: str | None, hands: bool, stopping: Stopping) -> str:

@@ -1,59 +1,126 @@
 """Gets each match of a tournament: from the store, or by playing it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from arena.agents.mixture import behaviour
+from arena.core.executor import Executor, Task, successes
 from arena.core.spec import GameSpec
 from arena.core.streams import EVALUATION_DEALS, stream, subseed
+from arena.core.threads import torch_threads
 from arena.envs.collector import Collector
-from arena.envs.env import Env
+from arena.envs.env import Env, make
+from arena.games.game import Game
+from arena.games.holdem.histories import HandWriter
 from arena.games.tree import Tree
 from arena.tournament.entries import Entry
-from arena.tournament.matches import Play, Tally, exact_match, play_match
+from arena.tournament.matches import Tally, exact_match, play_match, playing
 from arena.tournament.store import MatchStore
 
 _SECONDS_AT_ONCE = 10  # between two reports of progress, by the spec's guess
+Members = tuple[Entry, ...]
+
+
+class Terms(NamedTuple):
+    """What every match of a tournament is played under."""
+
+    game: Game
+    spec: GameSpec
+    estimator: str
+    deals: int
+    """The most that a line-up may play."""
+    seed: int
+
+    @property
+    def tables(self) -> int:
+        return min(self.spec.tables_for_agents, self.deals * self.spec.sides)
+
+
+class Court:
+    """Open tables. A match depends on who its members are, not on their names or company."""
+
+    def __init__(
+        self, stack: ExitStack, terms: Terms, workers: int, writer: HandWriter | None = None
+    ) -> None:
+        game, spec, estimator, deals, seed = self._terms = terms
+        if estimator == "aivat":
+            from arena.tournament.aivat import AIVAT  # which imports torch
+
+            self._play_for = cache(AIVAT(game, seed, deals * spec.sides).fitted)
+        else:
+            self._play_for = cache(lambda *_: playing(self.env, writer))
+        stack.enter_context(torch_threads(spec.threads_for_agents))
+        self.env = stack.enter_context(make(game, terms.tables, seed, workers))
+
+    def play(
+        self, members: Members, deals: range, advance: Callable[[int], None] = lambda _: None
+    ) -> Tally:
+        spec = self._terms.spec
+        seed = subseed(self._terms.seed, " ".join(_identities(members)))
+        return play_match(
+            *(self._play_for(members, seed), members, spec.teams, deals),
+            stream(seed, f"from {deals.start}"),
+            self._terms.estimator != "plain",
+            advance,
+            max(4 * spec.tables_for_agents, int(_SECONDS_AT_ONCE * spec.games_a_second)),
+        )
 
 
 class Referee:
-    """A match depends on who its members are, and not on their names, order or company."""
-
     def __init__(
         self,
-        spec: GameSpec,
-        play_for: Callable[[tuple[Entry, ...], int], Play],
-        duplicate: bool,
-        seed: int,
+        terms: Terms,
+        court: Court,
+        executor: Executor | None,
         store: MatchStore | None,
         advance: Callable[[int], None],
     ) -> None:
-        """`play_for(members, seed)` is asked once for each line-up that has games to play."""
-        self._spec, self._play_for, self._duplicate = spec, cache(play_for), duplicate
-        self._seed, self._store, self._advance = seed, store, advance
+        self._terms, self._court, self._executor = terms, court, executor
+        self._store, self._advance = store, advance
 
-    def match(self, members: tuple[Entry, ...], deals: range) -> Tally:
-        """`members` are sorted by their identity."""
-        spec, identities = self._spec, [member.identity for member in members]
-        store = self._store if all(member.record.hash for member in members) else None
-        tally, seed = Tally.empty(spec.sides), subseed(self._seed, " ".join(identities))
-        while store and deals and (kept := store.read(identities, deals)):
-            self._advance((kept[1] - deals.start) * spec.sides)
+    def matches(self, line_ups: Sequence[Members], deals: range) -> list[Tally]:
+        """Each line-up is sorted by its members' identities."""
+        tallies, rests = map(list, zip(*(self._kept(each, deals) for each in line_ups), strict=True))
+        unplayed = [at for at, rest in enumerate(rests) if rest]
+        for place, played in self._played([(line_ups[at], rests[at]) for at in unplayed]):
+            at = unplayed[place]
+            if store := self._store_for(line_ups[at]):
+                store.write(_identities(line_ups[at]), rests[at], played)
+            tallies[at] = tallies[at].plus(played)
+        return tallies
+
+    def _kept(self, members: Members, deals: range) -> tuple[Tally, range]:
+        """And the deals that remain."""
+        tally, store = Tally.empty(len(members)), self._store_for(members)
+        while store and deals and (kept := store.read(_identities(members), deals)):
+            self._advance((kept[1] - deals.start) * len(members))
             tally, deals = tally.plus(kept[0]), range(kept[1], deals.stop)
-        if not deals:
-            return tally
-        played = play_match(
-            *(self._play_for(members, seed), members, spec.teams, deals),
-            stream(seed, f"from {deals.start}"),
-            self._duplicate,
-            self._advance,
-            max(4 * spec.tables_for_agents, int(_SECONDS_AT_ONCE * spec.games_a_second)),
-        )
-        if store:
-            store.write(identities, deals, played)
-        return tally.plus(played)
+        return tally, deals
+
+    def _played(self, matches: list[tuple[Members, range]]) -> Iterator[tuple[int, Tally]]:
+        if not self._executor:
+            yield from enumerate(self._court.play(*match, self._advance) for match in matches)
+            return
+        tasks = [Task(_play_apart, (self._terms, *match)) for match in matches]
+        for at, tally in successes(self._executor, tasks):
+            self._advance(len(matches[at][1]) * self._terms.spec.sides)
+            yield at, tally
+
+    def _store_for(self, members: Members) -> MatchStore | None:
+        return self._store if all(member.record.hash for member in members) else None
+
+
+def _identities(members: Members) -> list[str]:
+    return [member.identity for member in members]
+
+
+def _play_apart(terms: Terms, members: Members, deals: range) -> Tally:
+    with ExitStack() as stack:
+        return Court(stack, terms, 0).play(members, deals)
 
 
 def try_out(env: Env, entries: Sequence[Entry], seed: int) -> None:

@@ -25,7 +25,7 @@ def serve(
     connection: Any, last_words: Any, game: bytes, memory: SharedArrays, tables: slice, seed: int
 ) -> None:
     """Answer each `(method, arguments)` with `(error, result)`, until the parent hangs up."""
-    _end_with_parent()
+    end_with_parent()
     os.dup2(2, 1)  # the parent's standard output is for its results
     faulthandler.enable(last_words.fileno(), all_threads=False)
     if POSIX:
@@ -59,7 +59,7 @@ def _call(engine: Tables, rows: dict[str, np.ndarray], method: str, arguments: A
     return result.final_obs, result.final_legal, result.scores
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     """The parent holds one end of a pipe, which closes however it dies."""
     parent = multiprocess.parent_process()
     if POSIX:

@@ -19,6 +19,35 @@ GRACE = 2.0
 """The seconds that a worker gets to close its tables."""
 
 
+def start(process: Any) -> None:
+    # Spawning would run the user's script again, which only a guarded one survives.
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        process.start()
+    finally:
+        sys.modules["__main__"] = script
+
+
+def end(process: Any, patience: float) -> None:
+    """With all that it has started."""
+    wait([process.sentinel], patience)
+    if POSIX:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.join()
+    process.close()
+
+
+def fate(process: Any) -> str:
+    process.join(GRACE)
+    status = process.exitcode
+    if status is None or status >= 0:
+        return f"ended with status {status}"
+    memory = ", perhaps for lack of memory" if -status == signal.SIGKILL else ""
+    return f"was killed by signal {-status} ({signal.strsignal(-status)}){memory}"
+
+
 class Worker:
     def __init__(
         self, number: int, game: bytes, memory: SharedArrays, tables: slice, seed: int
@@ -30,12 +59,7 @@ class Worker:
         self._process = context.Process(
             target=serve, args=(theirs, mouth, game, memory, tables, seed), daemon=True
         )
-        # Spawning would run the user's script again, which only a guarded one survives.
-        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-        try:
-            self._process.start()
-        finally:
-            sys.modules["__main__"] = script
+        start(self._process)
         theirs.close()
         mouth.close()
         self.sentinel = self._process.sentinel
@@ -51,7 +75,7 @@ class Worker:
                 raise EOFError
             error, result = pickle.loads(self.connection.recv_bytes())
         except (EOFError, ConnectionError):
-            raise GameFailed(f"{self._name} {self._fate()}{self._place(0)}.") from None
+            raise GameFailed(f"{self._name} {fate(self._process)}{self._place(0)}.") from None
         if error:
             raise GameFailed(f"{self._name} stopped: {error}")
         return result
@@ -69,22 +93,8 @@ class Worker:
 
     def end(self, patience: float) -> None:
         """After `hang_up`. What does not end by itself is killed."""
-        wait([self.sentinel], patience)
-        if POSIX:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.join()
-        self._process.close()
+        end(self._process, patience)
         self._last_words.close()
-
-    def _fate(self) -> str:
-        self._process.join(GRACE)
-        status = self._process.exitcode
-        if status is None or status >= 0:
-            return f"ended with status {status}"
-        memory = ", perhaps for lack of memory" if -status == signal.SIGKILL else ""
-        return f"was killed by signal {-status} ({signal.strsignal(-status)}){memory}"
 
     def _place(self, patience: float) -> str:
         """The innermost line of the traceback that a crash or SIGUSR1 makes it write."""

@@ -26,10 +26,13 @@ _FEWEST_TABLES = 8
 _SHORT_JOB = 15  # seconds
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def default_workers(game: Game, tables: int, seconds: float) -> int:
     """One for each core, for a Python game and a job long enough to repay their start."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, _DEFAULT_MOST, tables // _FEWEST_TABLES)
+    workers = min(cores(), _DEFAULT_MOST, tables // _FEWEST_TABLES)
     if workers < 2 or seconds < _SHORT_JOB or not getattr(game, "gains_from_workers", False):
         return 0
     try:

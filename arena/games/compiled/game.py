@@ -102,8 +102,15 @@ class CompiledBot(Policy):
         self.name = name
         self.recipe = name if bot.__module__.startswith("arena.") else None
         self.spec = game.spec
-        self._blank = game.blank
-        self._weigh = compile_bot(bot, game.blank.dtype)
+        self._blank, self._bot = game.blank, bot
+
+    @cached_property
+    def _weigh(self) -> Callable[..., None]:
+        return compile_bot(self._bot, self._blank.dtype)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker compiles the bot for itself."""
+        return {name: value for name, value in vars(self).items() if name != "_weigh"}
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

@@ -77,6 +77,7 @@ def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
         partial(environments.registered, entry, options),
         20e-6 if quick else 100e-6,
         options=options,
+        solved=entry.reward_threshold,
         learner=learner,
         tuned=tuned,
     )

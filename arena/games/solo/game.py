@@ -52,6 +52,7 @@ class Engine:
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By learner, on top of the defaults that the spaces and the pace give."""
     replayable: bool = True
+    solved: float | None = None
 
 
 class SoloGame(PythonGame):
@@ -157,4 +158,5 @@ def _spec(engine: Engine, parts: Parts, table: SoloTable) -> GameSpec:
         zero_sum=False,
         shaped=bool(parts["reward"]),
         replayable=engine.replayable,
+        solved=engine.solved,
     )

@@ -10,9 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import cannot_write, locked, user_path, write_text
+from arena.core.files import claim, locked, user_path, write_text
+from arena.core.sheets import sheet
+from arena.tournament import prose
 from arena.tournament.results import Pair, Standing, Tournament
 
 RESULTS = Format("arena tournament", 1)
@@ -26,8 +30,7 @@ class ReportFolder:
         self.path, self.matches = path, path / "matches"
 
     def write(self, result: Tournament) -> None:
-        from arena.tournament.report.figures import drawings  # which imports matplotlib
-        from arena.tournament.report.page import page
+        from arena.tournament.report.figures import drawings, margins  # which import matplotlib
 
         document = RESULTS.stamp(dataclasses.asdict(result))
         write_text(self.path / "results.json", json.dumps(document, indent=2) + "\n")
@@ -37,25 +40,13 @@ class ReportFolder:
         for name in _FIGURES:
             path = self.path / "figures" / f"{name}.svg"
             write_text(path, figures[name]) if name in figures else path.unlink(missing_ok=True)
-        write_text(self.path / "index.html", page(result, figures))
+        write_text(self.path / "index.html", _page(result, figures, margins(result)))
 
 
 @contextmanager
 def opened_report(path: str | os.PathLike[str]) -> Iterator[ReportFolder]:
-    """A folder that is no report yet must not hold a file that a report would overwrite."""
     folder = ReportFolder(user_path(path))
-    marker = folder.matches / _MARKER
-    for name in () if os.path.lexists(marker) else _FILES:
-        if os.path.lexists(folder.path / name):
-            raise ArenaError(
-                f"{folder.path / name} is in the way, and is no part of an earlier report. Write "
-                "the report to another folder."
-            )
-    try:
-        folder.matches.mkdir(parents=True, exist_ok=True)
-        marker.touch()
-    except OSError as error:
-        raise cannot_write(folder.path, error) from error
+    claim(folder.path, _FILES, folder.matches / _MARKER)
     with locked(folder.matches, f"Another tournament is writing to {folder.path}. Wait for it."):
         yield folder
 
@@ -64,12 +55,14 @@ def _sheet(kind: type, rows: Sequence[dict[str, Any]]) -> str:
     """The fields that hold one value."""
     nested = ("clearly_above", "big_blinds_per_100")
     columns = [field.name for field in dataclasses.fields(kind) if field.name not in nested]
-    text = io.StringIO()
-    csv.writer(text).writerows([columns, *([_inert(row[key]) for key in columns] for row in rows)])
-    return text.getvalue()
+    return sheet(columns, rows)
 
 
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if formula else cell
+def _page(result: Tournament, figures: dict[str, str], margins: np.ndarray) -> str:
+    from arena.tournament.report.page import render
+
+    pairs = {(pair.name, pair.rival): (pair, 1) for pair in result.pairs}
+    pairs |= {(pair.rival, pair.name): (pair, -1) for pair in result.pairs}
+    widest = np.nanmax(margins, initial=1e-12)
+    values = {"result": result, "prose": prose, "pairs": pairs, "widest": widest}
+    return render(__package__, "page.html", figures, **values)

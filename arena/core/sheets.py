@@ -1,0 +1,25 @@
+"""Tables as CSV, in which text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+_FORMULA = re.compile(r"'*\s*[=+@-]")
+
+
+def sheet(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+    text, lines = io.StringIO(), [columns, *([row.get(key) for key in columns] for row in rows)]
+    csv.writer(text).writerows(map(_inert, line) for line in lines)
+    return text.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """The text that `sheet` was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,0 +1,50 @@
+"""How an agent plays, apart from what it earns: how long its games are, and what it chooses."""
+
+import numpy as np
+
+from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
+from arena.core.spec import GameSpec
+
+SHARE, MEAN = "share_", "mean_action_"
+_COLUMNS = 20
+
+
+class Watched(Policy):
+    """Plays as another policy does, and counts its moves."""
+
+    def __init__(self, policy: Policy, spec: GameSpec) -> None:
+        self.name, self.policy, self._spec = policy.name, policy, spec
+        self.moves, self._sums = 0, np.zeros(len(spec.actions))
+
+    def actor(self, tables: int, seats: int) -> Actor:
+        return _Counting(self, self.policy.actor(tables, seats))
+
+    def count(self, action: np.ndarray) -> None:
+        self.moves += len(action)
+        if self._spec.continuous:
+            self._sums += action.sum(axis=0)
+        else:  # an illegal action is for the tables to refuse
+            self._sums += np.bincount(action % len(self._sums), minlength=len(self._sums))
+
+    def choices(self) -> dict[str, float]:
+        """Each action's share; of very many, each range's. Or each continuous number's mean."""
+        names, means = self._spec.actions, self._sums / max(self.moves, 1)
+        if self._spec.continuous:
+            return {MEAN + name: float(means[at]) for at, name in enumerate(names[:_COLUMNS])}
+        ranges = np.array_split(np.arange(len(names)), min(len(names), _COLUMNS))
+        return {
+            SHARE + (f"{each[0]}-{each[-1]}" if len(each) > 1 else names[each[0]]): float(
+                means[each].sum()
+            )
+            for each in ranges
+        }
+
+
+class _Counting(Sampler):
+    def __init__(self, watched: Watched, actor: Actor) -> None:
+        self._watched, self._actor = watched, actor
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        moves = self._actor.act(turn, rng)
+        self._watched.count(moves.action)
+        return moves
