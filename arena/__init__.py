@@ -27,8 +27,11 @@ _HOMES = {
     "StateBuilder": "games.solo.parts",
     "ask": "play.advice",
     "check_game": "envs.contract",
+    "compare": "experiments.comparison.report",
+    "convert": "experiments.files.batch_file",
     "draw": "games.compiled.chance",
     "evaluate": "tournament.evaluation",
+    "executor": "experiments.executors.choice",
     "exploit": "selfplay.exploiter",
     "from_gymnasium": "interop.gymnasium",
     "from_openspiel_bot": "interop.openspiel",
@@ -40,6 +43,8 @@ _HOMES = {
     "register": "plugins",
     "replay": "games.holdem.replay",
     "resume": "selfplay.runs",
+    "run_batch": "experiments.batch",
+    "search": "experiments.search.study",
     "to_gymnasium": "interop.gymnasium",
     "to_openspiel_bot": "interop.openspiel",
     "to_openspiel_policy": "interop.openspiel",
@@ -64,6 +69,11 @@ if TYPE_CHECKING:
     from arena.envs.contract import check_game as check_game
     from arena.envs.env import Env as Env
     from arena.envs.env import make as make
+    from arena.experiments.batch import run_batch as run_batch
+    from arena.experiments.comparison.report import compare as compare
+    from arena.experiments.executors.choice import executor as executor
+    from arena.experiments.files.batch_file import convert as convert
+    from arena.experiments.search.study import search as search
     from arena.games.compiled.chance import draw as draw
     from arena.games.compiled.game import CompiledGame as CompiledGame
     from arena.games.holdem.replay import replay as replay

@@ -19,7 +19,9 @@ def outcome(folder):
     """All of a run that does not depend on the clock."""
     folder = Path(folder)
     with (folder / "metrics.csv").open() as file:
-        rows = [{k: v for k, v in row.items() if not VARYING.search(k)} for row in csv.DictReader(file)]
+        rows = [
+            {k: v for k, v in row.items() if not VARYING.search(k)} for row in csv.DictReader(file)
+        ]
     files = sorted(folder.rglob("*.safetensors"))
     return rows, {str(path.relative_to(folder)): tensors(path) for path in files}
 

@@ -9,11 +9,9 @@ from typing import Annotated, Any
 import typer
 
 import arena
-from arena.cli import agent_files, hands, judging, listing, playing, training
-from arena.cli.options import load_plugins
+from arena.cli import agent_files, experiments, hands, judging, listing, playing, training
+from arena.cli.options import USER_ERROR, load_plugins
 from arena.core.errors import ArenaError, Notice
-
-USER_ERROR = 2
 
 app = typer.Typer(
     add_completion=False,
@@ -30,6 +28,10 @@ for command in (
     training.resume,
     judging.tournament,
     judging.exploit,
+    experiments.run,
+    experiments.convert,
+    experiments.search,
+    experiments.compare,
     playing.play,
     playing.ask,
     agent_files.show,

@@ -7,8 +7,11 @@ import typer
 import arena
 from arena.cli.options import (
     ENTRANT,
+    Address,
     Entrant,
+    ExecutorName,
     Game,
+    Jobs,
     Json,
     Plugins,
     Seed,
@@ -17,6 +20,7 @@ from arena.cli.options import (
     count_option,
     flag,
     load_plugins,
+    spreading,
     text_option,
 )
 from arena.cli.output import print_json
@@ -48,12 +52,15 @@ def tournament(
     ] = None,
     seed: Seed = 0,
     workers: Workers = None,
+    jobs: Jobs = None,
+    executor: ExecutorName = None,
+    address: Address = None,
     as_json: Json = False,
     plugin: Plugins = None,
 ) -> None:
     """Find out which entrant is stronger, and how sure that is."""
     load_plugins(plugin)
-    with aside():
+    with aside(), spreading(executor, jobs, address) as chosen:
         result = arena.evaluate(
             *(game, entrants, games, seed, workers, hands),
             gauntlet=gauntlet,
@@ -63,6 +70,7 @@ def tournament(
             until_decided=until_decided,
             precision=precision,
             report=report,
+            executor=chosen,
             progress=True,
         )
     print_json(result) if as_json else print_tournament(result, report)

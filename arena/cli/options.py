@@ -7,7 +7,11 @@ from typing import Annotated
 
 import typer
 
+import arena
+from arena.core.executor import Executor
 from arena.plugins import load_plugin
+
+USER_ERROR, INTERRUPTED = 2, 130
 
 
 def _count(text: str | int) -> int:
@@ -43,6 +47,15 @@ def load_plugins(paths: list[Path] | None) -> None:
             load_plugin(path)
 
 
+def spreading(
+    kind: str | None, jobs: int | None, address: str | None
+) -> contextlib.AbstractContextManager[Executor | None]:
+    """None where no flag asks for an executor."""
+    if (kind, jobs, address) == (None, None, None):
+        return contextlib.nullcontext()
+    return arena.executor(kind or "local", jobs, address)
+
+
 Game = Annotated[str, typer.Argument(help="A game, such as 'leduc(players=3)' or rlcard:uno.")]
 ENTRANT = "A run folder, an agent file, pretrained, random, or a bot such as rule."
 Entrant = Annotated[str, typer.Argument(help=ENTRANT)]
@@ -51,6 +64,9 @@ Workers = Annotated[
     int | None,
     typer.Option(metavar="N", help="Subprocesses that run the tables."),
 ]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Tasks at once, each in a process.")]
+ExecutorName = Annotated[str | None, text_option("E", "Where tasks run: local or ray.")]
+Address = Annotated[str | None, text_option("A", "Of a Ray cluster. Without it, one starts here.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Plugins = Annotated[
     list[Path] | None,

@@ -3,19 +3,32 @@
 import re
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import arena
-from arena.cli.options import Game, Plugins, Seed, Workers, aside, count_option, load_plugins
+from arena.cli.options import (
+    INTERRUPTED,
+    Address,
+    ExecutorName,
+    Game,
+    Jobs,
+    Plugins,
+    Seed,
+    Workers,
+    aside,
+    count_option,
+    load_plugins,
+    spreading,
+)
 from arena.core.literals import parse_assignments
 
 if TYPE_CHECKING:
     from arena.selfplay.runs import Run
 
-INTERRUPTED = 130
 _SETTING = re.compile(r"(agent|selfplay|train)\.\w+=")
 
 Games = Annotated[int | None, count_option("A budget in games.")]
@@ -51,6 +64,9 @@ def train(
     ] = None,
     workers: Workers = None,
     device: Annotated[str, typer.Option(metavar="D", help="cpu, cuda or cuda:N.")] = "cpu",
+    jobs: Jobs = None,
+    executor: ExecutorName = None,
+    address: Address = None,
     plugin: Plugins = None,
 ) -> None:
     """Train an agent, by self-play or against fixed opponents."""
@@ -62,7 +78,8 @@ def train(
         )
     load_plugins(plugin)
     _report(
-        lambda: arena.train(
+        spreading(executor, jobs, address),
+        lambda chosen: arena.train(
             game,
             agent,
             selfplay=selfplay,
@@ -75,7 +92,8 @@ def train(
             settings=parse_assignments(assignments or ()),
             device=device,
             workers=workers,
-        )
+            executor=chosen,
+        ),
     )
 
 
@@ -88,21 +106,31 @@ def resume(
         str | None, typer.Option(metavar="D", help="Another device than the run's own.")
     ] = None,
     workers: Workers = None,
+    jobs: Jobs = None,
+    executor: ExecutorName = None,
+    address: Address = None,
     plugin: Plugins = None,
 ) -> None:
     """Go on with a run from its checkpoint. With a budget, train for that much more."""
     load_plugins(plugin)
     _report(
-        lambda: arena.resume(
-            folder, games=games, steps=steps, time=time, device=device, workers=workers
-        )
+        spreading(executor, jobs, address),
+        lambda chosen: arena.resume(
+            folder,
+            games=games,
+            steps=steps,
+            time=time,
+            device=device,
+            workers=workers,
+            executor=chosen,
+        ),
     )
 
 
-def _report(work: "Callable[[], Run]") -> None:
+def _report(executor: AbstractContextManager[Any], work: "Callable[[Any], Run]") -> None:
     try:
-        with aside():
-            run = work()
+        with aside(), executor as chosen:
+            run = work(chosen)
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}".rstrip(), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None

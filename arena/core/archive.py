@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from arena.core.errors import ArenaError, GameFailed, Unregistered
-from arena.core.files import replacing
+from arena.core.files import replacing, write_text
 
 _TENSOR = "$tensor"
 
@@ -70,6 +70,19 @@ class Format:
                 f"{path} is cut short, damaged, or not an {self.name} file ({error}). "
                 "Check the path, or copy the file again."
             ) from error
+        return self.unstamp(document, path)
+
+    def write_json(self, path: Path, contents: dict[str, Any]) -> None:
+        """For contents without arrays."""
+        write_text(path, json.dumps(self.stamp(contents), indent=2) + "\n")
+
+    def read_json(self, path: Path) -> dict[str, Any]:
+        try:
+            document = json.loads(path.read_bytes())
+        except OSError as error:
+            raise ArenaError(f"Cannot read {path}: {error.strerror}.") from error
+        except (ValueError, RecursionError) as error:
+            raise ArenaError(f"{path} is not valid JSON: {error}.") from error
         return self.unstamp(document, path)
 
     @contextmanager

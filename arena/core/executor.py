@@ -17,6 +17,7 @@ class Task:
     folder: Path | None = None
     """With one, the call is `work(folder, keep, *arguments)`. That folder may be a copy on another
     machine, and `keep()` then sends back what has changed in it."""
+    gpu: bool = False
 
     def perform(self, folder: Path | None = None, keep: Callable[[], None] = lambda: None) -> Any:
         """Its result, or the `ArenaError` that says why there is none."""

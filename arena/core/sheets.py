@@ -9,9 +9,9 @@ from typing import Any
 _FORMULA = re.compile(r"'*\s*[=+@-]")
 
 
-def sheet(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+def sheet(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], delimiter: str = ",") -> str:
     text, lines = io.StringIO(), [columns, *([row.get(key) for key in columns] for row in rows)]
-    csv.writer(text).writerows(map(_inert, line) for line in lines)
+    csv.writer(text, delimiter=delimiter).writerows(map(_inert, line) for line in lines)
     return text.getvalue()
 
 

@@ -47,8 +47,7 @@ def build_learner(
 ) -> Learner:
     """`response` is the number of games, where the learner serves as an oracle."""
     if isinstance(agent, str):
-        _check_keys(settings, agent=LEARNERS.get(agent).Config, selfplay=scheme)
-        config = configure(agent, spec, section(settings, "agent"), "agent.", response)
+        config = learner_settings(agent, spec, settings, scheme, response)
         return LEARNERS.get(agent)(spec, config, seed, device)
     _check_keys(settings, agent=agent.Config, selfplay=scheme)
     if section(settings, "agent") or device != "cpu":
@@ -58,6 +57,17 @@ def build_learner(
         )
     spec.check_fits(agent.spec, "This learner")
     return agent
+
+
+def learner_settings(
+    agent: str,
+    spec: GameSpec,
+    settings: Mapping[str, Any],
+    scheme: type[Settings],
+    response: int | None,
+) -> Settings:
+    _check_keys(settings, agent=LEARNERS.get(agent).Config, selfplay=scheme)
+    return configure(agent, spec, section(settings, "agent"), "agent.", response)
 
 
 def _check_keys(settings: Mapping[str, Any], **sections: type[Settings]) -> None:

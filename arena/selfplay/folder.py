@@ -1,7 +1,6 @@
 """The run folder. The config and the checkpoint define a run; the rest is written from them."""
 
 import itertools
-import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -27,6 +26,8 @@ class RunFolder:
         self.agent = self.path / FILE_NAME
         self.metrics = self.path / "metrics.csv"
         self.curves = self.path / "curves.png"
+        self.recipe = self.path / "recipe.json"
+        self.result = self.path / "result.json"
         self.tensorboard = self.path / "tensorboard"
         self._snapshots = self.path / SNAPSHOTS
         self._opponents = self.path / "opponents"
@@ -58,7 +59,14 @@ class RunFolder:
             )
         if self._starting.exists():
             return
-        files = (self.checkpoint, self.agent, self.metrics, self.curves, self.tensorboard)
+        files = (
+            self.checkpoint,
+            self.agent,
+            self.metrics,
+            self.curves,
+            self.result,
+            self.tensorboard,
+        )
         for path in (*files, self._snapshots, self._opponents, self._psro):
             if os.path.lexists(path):
                 raise ArenaError(
@@ -82,20 +90,15 @@ class RunFolder:
         self._starting.unlink()
 
     def write_config(self, config: RunConfig) -> None:
-        document = CONFIG.stamp(config.model_dump(mode="json"))
-        write_text(self.config, json.dumps(document, indent=2) + "\n")
+        CONFIG.write_json(self.config, config.model_dump(mode="json"))
 
     def read_config(self) -> RunConfig:
-        try:
-            document = json.loads(self.config.read_bytes())
-        except OSError as error:
+        if not os.path.lexists(self.config):
             raise ArenaError(
-                f"{self.path} holds no run: cannot read {self.config.name} ({error.strerror}). "
-                "Name the folder of an `arena train`."
-            ) from error
-        except (ValueError, RecursionError) as error:
-            raise ArenaError(f"{self.config} is not valid JSON: {error}.") from error
-        contents = CONFIG.unstamp(document, self.config)
+                f"{self.path} holds no run: it has no {self.config.name}. Name the folder of an "
+                "`arena train`."
+            )
+        contents = CONFIG.read_json(self.config)
         with CONFIG.parsing(self.config):
             return RunConfig.checked(contents, "entry")
 

@@ -85,5 +85,7 @@ class Judge:
             if sides > 1:
                 won.append(tally.ahead[:, 0].sum(axis=0)[own][:, ~own].mean() / len(deals) / sides)
             else:
-                won.append((tally.first > 0 if spec.solved is None else tally.first >= spec.solved).mean())
+                won.append(
+                    (tally.first > 0 if spec.solved is None else tally.first >= spec.solved).mean()
+                )
         return _Played(fmean(earned), float(tally.shaped[0]) / len(deals), fmean(won), played)

@@ -36,7 +36,9 @@ def run(training: Training, folder: RunFolder, progress: bool, kept: Callable[[]
                     raise KeyboardInterrupt("The last checkpoint stands.") from None
                 raise
     except ArenaError as error:
-        state = "The last good checkpoint is kept" if folder.checkpoint.exists() else "No checkpoint"
+        state = (
+            "The last good checkpoint is kept" if folder.checkpoint.exists() else "No checkpoint"
+        )
         remedy = (
             "Train again with a lower agent.learning_rate or agent.reward_scale, and see that "
             "the game's rewards are finite"
@@ -61,7 +63,12 @@ def write_checkpoint(training: Training, folder: RunFolder) -> None:
 
 
 def _spend_budget(
-    training: Training, folder: RunFolder, bar: ProgressBar, stop: threading.Event, log: Callable[[Row], None], kept: Callable[[], None]
+    training: Training,
+    folder: RunFolder,
+    bar: ProgressBar,
+    stop: threading.Event,
+    log: Callable[[Row], None],
+    kept: Callable[[], None],
 ) -> None:
     train = training.train
     write_table(folder.metrics, training.metrics)

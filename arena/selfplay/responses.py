@@ -88,6 +88,7 @@ class Apart(Practice):
                     *(ground.site(tables, own), type(like), like.config, games),
                     *([parent], [field], opponents, sigma, own),
                 ),
+                gpu=ground.device != "cpu",
             )
             for at, (parent, field) in enumerate(zip(parents, fields, strict=True))
             for own in [subseed(seed, f"apart {at}")]

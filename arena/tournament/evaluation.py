@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 
 import numpy as np
@@ -14,8 +14,6 @@ from arena.core.literals import round_count
 from arena.core.policy import slowed_by
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
-from arena.core.threads import torch_threads
-from arena.envs.env import make
 from arena.envs.workers.tables import default_workers
 from arena.games.catalog import LIBRARIES, current_versions
 from arena.games.game import Game
@@ -25,7 +23,7 @@ from arena.tournament import line_ups as pairings
 from arena.tournament.crosstable import Crosstable, cross, is_duel
 from arena.tournament.entries import EntrantFailed, Entry, enter
 from arena.tournament.intervals import Confidence
-from arena.tournament.matches import BATCHES, Play, Tally, playing
+from arena.tournament.matches import BATCHES, Tally
 from arena.tournament.progress import counting
 from arena.tournament.referee import Court, Referee, Terms, exact_matches, try_out
 from arena.tournament.report.folder import opened_report

@@ -84,7 +84,9 @@ class Referee:
 
     def matches(self, line_ups: Sequence[Members], deals: range) -> list[Tally]:
         """Each line-up is sorted by its members' identities."""
-        tallies, rests = map(list, zip(*(self._kept(each, deals) for each in line_ups), strict=True))
+        tallies, rests = map(
+            list, zip(*(self._kept(each, deals) for each in line_ups), strict=True)
+        )
         unplayed = [at for at, rest in enumerate(rests) if rest]
         for place, played in self._played([(line_ups[at], rests[at]) for at in unplayed]):
             at = unplayed[place]

@@ -30,10 +30,13 @@ def styled() -> Iterator[None]:
         yield
 
 
-def ranges(names: list[str], figures: Sequence[tuple[Any, ...]], unit: str) -> Figure:
+def ranges(
+    names: list[str], figures: Sequence[tuple[Any, ...]], unit: str, zero: bool = True
+) -> Figure:
     figure, (mean, low, high) = blank(0.9 + 0.3 * len(names)), np.transpose(figures)
     axes, places = figure.add_subplot(), range(len(names))
-    axes.axvline(0, color="#c5cbd3", linewidth=1)
+    if zero:
+        axes.axvline(0, color="#c5cbd3", linewidth=1)
     axes.hlines(places, low, high, color=_INK, linewidth=5, alpha=0.35)
     axes.plot(mean, places, "o", color=_INK, markersize=5)
     axes.set_yticks(places, names)

@@ -1,18 +1,12 @@
 """A tournament's figures, as SVG."""
 
-import io
-import warnings
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from arena.tournament.results import Tournament
-
 from arena.tournament.report.drawing import blank, label, ranges, styled, svg
+from arena.tournament.results import Tournament
 
 
 def drawings(result: Tournament) -> dict[str, str]:
@@ -70,5 +64,3 @@ def _progress(result: Tournament, unit: str) -> Figure:
     axes.set(xlabel="games of training", ylabel=f"{unit}, against the field")
     axes.grid(alpha=0.2)
     return figure
-
-

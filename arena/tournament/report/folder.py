@@ -1,9 +1,6 @@
 """The report's folder."""
 
-import csv
 import dataclasses
-import io
-import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from arena.core.archive import Format
-from arena.core.errors import ArenaError
 from arena.core.files import claim, locked, user_path, write_text
 from arena.core.sheets import sheet
 from arena.tournament import prose
@@ -32,8 +28,8 @@ class ReportFolder:
     def write(self, result: Tournament) -> None:
         from arena.tournament.report.figures import drawings, margins  # which import matplotlib
 
-        document = RESULTS.stamp(dataclasses.asdict(result))
-        write_text(self.path / "results.json", json.dumps(document, indent=2) + "\n")
+        document = dataclasses.asdict(result)
+        RESULTS.write_json(self.path / "results.json", document)
         write_text(self.path / "standings.csv", _sheet(Standing, document["standings"]))
         write_text(self.path / "pairs.csv", _sheet(Pair, document["pairs"]))
         figures = drawings(result)

@@ -1,0 +1,161 @@
+"""`arena run`, `arena convert`, `arena search` and `arena compare`."""
+
+import itertools
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import arena
+from arena.cli.options import (
+    INTERRUPTED,
+    USER_ERROR,
+    Address,
+    ExecutorName,
+    Jobs,
+    Json,
+    Plugins,
+    aside,
+    flag,
+    load_plugins,
+    spreading,
+)
+from arena.cli.output import assignments, print_json, print_table
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A .json, .yaml or .csv file.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="By default runs/NAME, after the file.")
+]
+
+
+def run(
+    file: File,
+    out: Out = None,
+    dry_run: Annotated[bool, flag("--dry-run", "Check the file, and show the plan.")] = False,
+    jobs: Jobs = None,
+    executor: ExecutorName = None,
+    address: Address = None,
+    as_json: Json = False,
+    plugin: Plugins = None,
+) -> None:
+    """Train and test a list of runs. Given again, it does what is left."""
+    load_plugins(plugin)
+    with _resumable(), spreading(executor, jobs, address) as chosen:
+        batch = arena.run_batch(file, out, executor=chosen, dry_run=dry_run)
+    if as_json:
+        print_json(batch)
+    else:
+        rows = [("run", "game", "agent", "budget", "seed", "status", "result")]
+        for each in batch.runs:
+            said = f"{each.result.measure} {each.result.score:.4g}" if each.result else ""
+            game = each.game.partition("(")[0]
+            rows.append(
+                (each.name, game, each.agent, each.budget, str(each.seed), each.status, said)
+            )
+        print_table(rows, "<<<>><<")
+        counts = Counter(each.status for each in batch.runs)
+        print(f"\nIn {batch.path}: {', '.join(f'{n:,} {status}' for status, n in counts.items())}.")
+    troubled = [each for each in batch.runs if each.message]
+    for each in troubled:
+        print(f"Error: {each.name} {each.status}. {each.message}", file=sys.stderr)
+    if troubled:
+        raise typer.Exit(USER_ERROR)
+
+
+def convert(
+    source: Annotated[Path, typer.Argument(help="A batch file, or one of URNAI's.")],
+    target: Annotated[Path, typer.Argument(help="A new .json, .yaml or .csv file.")],
+    plugin: Plugins = None,
+) -> None:
+    """Write a batch file in another format."""
+    load_plugins(plugin)
+    print(f"Wrote {arena.convert(source, target)}")
+
+
+def search(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .yaml or .json file.")],
+    out: Out = None,
+    jobs: Jobs = None,
+    executor: ExecutorName = None,
+    address: Address = None,
+    as_json: Json = False,
+    plugin: Plugins = None,
+) -> None:
+    """Search for good settings, and measure the winner again. Given again, it goes on."""
+    load_plugins(plugin)
+    with _resumable(), spreading(executor, jobs, address) as chosen:
+        found = arena.search(file, out, executor=chosen)
+    if as_json:
+        return print_json(found)
+    counts = Counter(trial.status for trial in found.trials)
+    print(f"Trials: {', '.join(f'{count:,} {status}' for status, count in counts.items())}.")
+    print(f"Trial {found.best.number} won: {assignments(found.best.settings) or 'no change'}\n")
+    better = "lower" if found.minimises else "higher"
+    rows = [("", f"{found.objective} ({better} is better)", "each seed's score")]
+    rows.append(("winner, in the search", _figure(found.best.value), ""))
+    for name, check in ("winner", found.winner), ("start", found.start):
+        scores = check.message or " ".join(map(_figure, check.scores))
+        rows.append((f"{name}, on fresh seeds", _figure(check.value), scores))
+    print_table(rows, "<><")
+    print(f"\nThe winner is a batch file: {Path(found.path, 'best.yaml')}")
+
+
+def compare(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Run folders, or folders that hold them.")
+    ],
+    report: Annotated[
+        Path, typer.Option("--report", "--out", metavar="DIR", help="For the page and the CSV.")
+    ] = Path("comparison"),
+    as_json: Json = False,
+    plugin: Plugins = None,
+) -> None:
+    """Rank finished runs over their seeds, and write a report."""
+    load_plugins(plugin)
+    result = arena.compare(folders, report)
+    if as_json:
+        return print_json(result)
+    for task, standings in itertools.groupby(result.standings, lambda each: each.task):
+        rows = [("", "runs", "seeds", "score", "95% interval", "solved", "in", "trained")]
+        rows += [
+            (
+                f"{each.rank}.",
+                each.name,
+                str(each.seeds),
+                _figure(each.score) + ("" if each.tested else "*"),
+                "-" if each.low is None else f"{_figure(each.low)} to {_figure(each.high)}",
+                _figure(each.solved_rate, "{:.0%}"),
+                _figure(each.seconds_to_solve, "{:.1f} s"),
+                _figure(each.seconds, "{:.1f} s"),
+            )
+            for each in standings
+        ]
+        print(task)
+        print_table(rows, "><>>>>>>")
+        print()
+    if not all(each.tested for each in result.standings):
+        print("* From a run's last evaluation, and not from a test on fresh deals.")
+    print(f"A score is the interquartile mean over seeds. Report: {report / 'index.html'}")
+
+
+def _figure(value: float | None, form: str = "{:.4g}") -> str:
+    return "-" if value is None else form.format(value)
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    """A scheduler's SIGTERM counts as Ctrl-C, on which the runs in progress save themselves."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with aside():
+            yield
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,165 @@
+"""Doing a list of runs: starting the new ones, resuming the unfinished, and leaving the rest."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from arena.core.errors import ArenaError
+from arena.core.executor import Executor, Task
+from arena.core.files import user_path
+from arena.experiments.executors.choice import given_or_local
+from arena.experiments.files.batch_file import PathLike, read_batch
+from arena.experiments.plans import Plan, Planner
+from arena.experiments.results import RECIPE, Result, games_to_test, read_result, tested
+from arena.selfplay import runs
+from arena.selfplay.config import RunConfig
+from arena.selfplay.folder import RunFolder
+from arena.selfplay.metrics import read_table
+from arena.selfplay.setup import Setup, rebuilt_learner
+
+TROUBLE = ("changed", "failed")
+_PENDING = ("new", "unfinished")
+_HARMLESS = ("train.checkpoint_seconds", "train.worker_timeout", "train.tensorboard")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    path: str
+    game: str
+    agent: str
+    budget: str
+    seed: int
+    status: str
+    """`done`, `skipped`, `changed` or `failed`; or in a dry run, `new` or `unfinished`."""
+    message: str = ""
+    result: Result | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    path: str
+    runs: list[Outcome]
+
+
+def run_batch(
+    batch: PathLike | Sequence[Mapping[str, Any]],
+    out: PathLike | None = None,
+    *,
+    executor: Executor | None = None,
+    dry_run: bool = False,
+    progress: bool = True,
+) -> Batch:
+    """A file of runs, or a list of dicts with the same keys."""
+    plans, folder = Planner().batch(read_batch(batch)), folder_for(batch, out)
+    if dry_run:
+        return Batch(str(folder), [_standing(plan, folder / plan.name) for plan in plans])
+    with given_or_local(executor) as chosen:
+        return Batch(str(folder), carry_out(plans, folder, chosen, progress))
+
+
+def folder_for(source: object, out: PathLike | None) -> Path:
+    if out is None and not isinstance(source, str | os.PathLike):
+        raise ArenaError("Without a file to name the folder after, give one: out='runs/batch'.")
+    folder = Path("runs", Path(source).stem) if out is None else user_path(out)  # type: ignore[arg-type]
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise ArenaError(f"{folder} is a file. Name a folder for the runs.")
+    return folder
+
+
+def carry_out(
+    plans: Sequence[Plan], out: Path, executor: Executor, progress: bool
+) -> list[Outcome]:
+    outcomes = [_standing(plan, out / plan.name) for plan in plans]
+    pending = [at for at, outcome in enumerate(outcomes) if outcome.status in _PENDING]
+    alone = min(executor.jobs, len(pending)) == 1
+    tasks = [
+        Task(_work, (plan, alone), out / plan.name, plan.config.device != "cpu")
+        for plan in (plans[at] for at in pending)
+    ]
+    for count, (place, result) in enumerate(executor.results(tasks), 1):
+        at = pending[place]
+        if isinstance(result, ArenaError):
+            outcomes[at] = replace(outcomes[at], status="failed", message=str(result))
+        else:
+            outcomes[at] = replace(outcomes[at], status="done", result=result)
+        if progress:
+            said = outcomes[at].message or f"{result.measure} {result.score:.4g}"
+            print(f"{count} of {len(tasks)}  {plans[at].name}: {said}", file=sys.stderr)
+    return outcomes
+
+
+def _standing(plan: Plan, path: Path) -> Outcome:
+    config, folder = plan.config, RunFolder(path)
+    facts = plan.name, str(path), config.game, config.agent, str(config.budget), config.seed
+    try:
+        if not os.path.lexists(folder.config):
+            if os.path.lexists(path):
+                folder.check_free()
+            return Outcome(*facts, "new")
+        stored = folder.read_config()
+        if changes := _changes(plan, stored, folder):
+            remedy = "It is left as it is. Give the run another name, or remove its folder."
+            return Outcome(*facts, "changed", f"{path} was trained with {changes}. {remedy}")
+        metrics = read_table(folder.metrics) if folder.result.exists() else []
+        result = read_result(folder, metrics)
+    except ArenaError as error:
+        return Outcome(*facts, "failed", str(error))
+    asked = games_to_test(stored, plan.test_games), plan.solved
+    if result and (result.test_games, result.threshold) == asked:
+        return Outcome(*facts, "skipped", result=result)
+    return Outcome(*facts, "unfinished")
+
+
+def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
+    """The same words are the same run, even where a later release has other defaults."""
+    if folder.recipe.exists() and RECIPE.read_json(folder.recipe).get("run") == plan.recipe:
+        return ""
+    before, now = (
+        {
+            **{
+                key: getattr(config, key) for key in ("game", "agent", "selfplay", "seed", "budget")
+            },
+            "opponent": [opponent.name for opponent in config.opponents],
+            **{key: value for key, value in config.settings.items() if key not in _HARMLESS},
+        }
+        for config in (stored, plan.config)
+    )
+    if "train.threads" not in plan.recipe:  # which follows the machine
+        del now["train.threads"]
+    differing = [key for key in now if before.get(key, now[key]) != now[key]]
+    typed = [key for key in differing if key in plan.recipe or "." not in key]
+    return "; ".join(f"{key} {before[key]}, not {now[key]}" for key in (typed or differing)[:3])
+
+
+def _work(path: Path, keep: Callable[[], None], plan: Plan, alone: bool) -> Result:
+    folder, game, device = RunFolder(path), plan.game, plan.config.device
+    with folder.locked():
+        standing = _standing(plan, path)  # another command may have been here meanwhile
+        if standing.result:
+            return standing.result
+        if standing.status in TROUBLE:
+            raise ArenaError(standing.message)
+        is_new, workers = standing.status == "new", plan.config.workers
+        if workers is None and not alone and getattr(game, "gains_from_workers", False):
+            workers = 0  # the jobs have the cores, and workers change no result
+        config = plan.config if is_new else folder.read_config()
+        config = config.model_copy(update={"workers": workers})
+        opponents = plan.opponents if is_new else runs.stored_opponents(folder, game)
+        setup = Setup(config, game, rebuilt_learner(config, game, device), opponents)
+        with runs.opened(setup, device) as training:
+            if is_new:
+                RECIPE.write_json(folder.recipe, {"run": plan.recipe})
+                runs.begin(training, opponents, folder)
+            else:
+                runs.take_up(training, folder, device)
+            run = runs.finish(training, folder, False, keep)
+        keep()
+        games = games_to_test(config, plan.test_games)
+        test = tested(run.policy, config, game, opponents, games)
+        result = Result.of(config, run.metrics, test, games, plan.solved)
+        result.write(folder)
+    return result

@@ -1,0 +1,97 @@
+"""Finding the runs under some folders, and which of them differ by their seed alone."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.core.errors import ArenaError, notify
+from arena.experiments.results import RECIPE, Result, read_result
+from arena.selfplay.config import RunConfig
+from arena.selfplay.folder import RunFolder
+from arena.selfplay.metrics import Row, read_table
+
+_SEEDS = "seed-"
+
+
+@dataclass(frozen=True)
+class Finished:
+    name: str
+    config: RunConfig
+    algorithm: str
+    """The learner and scheme, and those choices of a batch's file that are no numbers."""
+    metrics: list[Row]
+    result: Result
+
+
+def grouped(folders: Sequence[Path]) -> dict[str, list[Finished]]:
+    """By name. Runs that repeat a seed stay apart, so that no sample counts twice."""
+    kinds: dict[str, list[list[Finished]]] = defaultdict(list)
+    by_name: dict[tuple[str, str], list[Finished]] = defaultdict(list)
+    for run in _finished(folders):
+        by_name[run.name, _kind(run.config)].append(run)
+    for (_, kind), runs in by_name.items():
+        seeds = {run.config.seed for run in runs}
+        free = (each for each in kinds[kind] if seeds.isdisjoint(run.config.seed for run in each))
+        if (group := next(free, None)) is None:
+            kinds[kind].append(group := [])
+        group += runs
+    groups: dict[str, list[Finished]] = {}
+    for group in (group for listed in kinds.values() for group in listed):
+        first, *more = dict.fromkeys(run.name for run in group)
+        name = f"{first} + {more[0] if len(more) == 1 else f'{len(more)} more'}" if more else first
+        groups[f"{name} (seed {group[0].config.seed})" if name in groups else name] = group
+    return groups
+
+
+def _kind(config: RunConfig) -> str:
+    fixed = config.defining() | {"seed": None, "game": config.game, "budget": str(config.budget)}
+    return json.dumps([fixed, config.settings.get("selfplay.iterations")], sort_keys=True)
+
+
+def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
+    seen, unfinished = set(), []
+    for root in folders:
+        paths = list(_run_folders(root))
+        if not paths:
+            raise ArenaError(f"{root} holds no run. Name run folders, or folders that hold them.")
+        for path in paths:
+            if (real := path.resolve()) in seen:
+                continue
+            seen.add(real)
+            named = path.parent if path.name.startswith(_SEEDS) and path.parent.name else path
+            inside = len(folders) == 1 and root in named.parents
+            try:
+                if run := _read(RunFolder(path), str(named.relative_to(root) if inside else named)):
+                    yield run
+                else:
+                    unfinished.append(str(path))
+            except ArenaError as error:
+                notify(f"{error} That run is left out.")
+    if unfinished:
+        notify(f"Left out, because unfinished ({len(unfinished):,}): {', '.join(unfinished[:10])}.")
+
+
+def _run_folders(root: Path) -> Iterator[Path]:
+    for folder, within, files in os.walk(root):
+        if "config.json" in files and "metrics.csv" in files:
+            within.clear()
+            yield Path(folder)
+        within[:] = sorted(name for name in within if not name.startswith("."))
+
+
+def _read(folder: RunFolder, name: str) -> Finished | None:
+    config, metrics = folder.read_config(), read_table(folder.metrics)
+    if not metrics or metrics[-1]["progress"] < 1:
+        return None
+    given = RECIPE.read_json(folder.recipe).get("run", {}) if folder.recipe.exists() else {}
+    choices = (
+        f"{key.partition('.')[2]}={json.dumps(value).strip(chr(34))}"
+        for key, value in sorted(given.items())
+        if key.startswith(("agent.", "selfplay.")) and isinstance(value, str | bool)
+    )
+    scheme = [config.selfplay] if config.selfplay not in (None, "mirror") else []
+    result = read_result(folder, metrics) or Result.of(config, metrics, metrics[-1], 0, None)
+    return Finished(name, config, " ".join([config.agent, *scheme, *choices]), metrics, result)  # type: ignore[list-item]

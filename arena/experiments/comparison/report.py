@@ -1,0 +1,66 @@
+"""A comparison, from folders of runs to a table and a page."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from arena.core.archive import Format
+from arena.core.errors import ArenaError
+from arena.core.files import claim, user_path, write_text
+from arena.core.sheets import sheet
+from arena.experiments.comparison.groups import Finished, grouped
+from arena.experiments.comparison.ranking import Standing, matrix, ranked
+from arena.experiments.search.findings import importance_in
+
+COMPARISON = Format("arena comparison", 1)
+_PAGE, _TABLE, _RESULTS = _FILES = "index.html", "standings.csv", "results.json"
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    standings: list[Standing]
+    """By task, best first."""
+    importance: dict[str, dict[str, float]]
+    """By the folder of each search among those given."""
+
+
+def compare(folders: PathLike | Sequence[PathLike], report: PathLike | None = None) -> Comparison:
+    """Of run folders, and folders that hold them."""
+    listed = [folders] if isinstance(folders, str | os.PathLike) else folders
+    paths = list(map(user_path, listed))
+    groups = grouped(paths)
+    if not groups:
+        raise ArenaError("There is no finished run to compare. `arena run` finishes a batch.")
+    searches = {str(path): shares for path in paths if (shares := importance_in(path))}
+    result = Comparison(ranked(groups), searches)
+    if report is not None:
+        _write(user_path(report), result, groups)
+    return result
+
+
+def _write(folder: Path, result: Comparison, groups: dict[str, list[Finished]]) -> None:
+    from arena.experiments.comparison import figures  # these import matplotlib
+    from arena.tournament.report.drawing import styled, svg
+    from arena.tournament.report.page import render
+
+    claim(folder, _FILES, folder / ".arena-comparison")
+    document, cells = asdict(result), matrix(result.standings)
+    COMPARISON.write_json(folder / _RESULTS, document)
+    columns = [field.name for field in fields(Standing)]
+    write_text(folder / _TABLE, sheet(columns, document["standings"]))
+    tasks = {task: [each for each in result.standings if each.task == task] for task in cells}
+    drawn = {}
+    with styled():
+        for task, standings in tasks.items():
+            best = {each.name: groups[each.name] for each in standings[: figures.MOST_CURVES]}
+            drawn[f"curves {task}"] = svg(figures.curves(best, standings[0].measure))
+            if len(standings) > 1:
+                drawn[f"scores {task}"] = svg(figures.intervals(standings))
+        for path, shares in result.importance.items():
+            drawn[f"importance {path}"] = svg(figures.importance(shares))
+    algorithms = sorted({each.algorithm for each in result.standings})
+    values = {"result": result, "tasks": tasks, "cells": cells, "algorithms": algorithms}
+    page = render(__package__, "comparison.html", drawn, curves=figures.MOST_CURVES, **values)
+    write_text(folder / _PAGE, page)

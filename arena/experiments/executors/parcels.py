@@ -1,0 +1,65 @@
+"""A task on its way to a worker, and its result on the way back."""
+
+import pickle
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from arena.core.errors import ArenaError, Notice, described, notify
+from arena.core.executor import Task
+from arena.core.registry import Registry
+from arena.core.threads import torch_threads
+from arena.core.version import __version__
+from arena.envs.workers.packing import packed
+
+ATTEMPTS = 3
+"""At a task whose worker is lost."""
+
+
+def parcel(task: Task) -> bytes:
+    """With all that the user has registered, and torch's threads, which can change a result."""
+    threads = sys.modules["torch"].get_num_threads() if "torch" in sys.modules else 0
+    try:
+        return packed((__version__, threads, packed((Registry.additions(), task))))
+    except Exception as error:
+        raise ArenaError(
+            f"This work cannot be sent to another process. {described(error)}. Make what cannot "
+            "be copied where it is used, or work in this process, with --jobs 0."
+        ) from error
+
+
+def answer(
+    sent: bytes, folder: Path | None = None, keep: Callable[[], None] = lambda: None
+) -> bytes:
+    """In the worker."""
+    version, threads, contents = pickle.loads(sent)
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            if version != __version__:
+                raise ArenaError(f"it has arena {__version__}, and this machine {version}")
+            additions, task = pickle.loads(contents)
+        except Exception as error:
+            result = ArenaError(
+                f"A worker cannot open its task. {described(error)}. Install the same packages "
+                "on every machine."
+            )
+        else:
+            Registry.adopt(additions)
+            with torch_threads(threads):
+                result = task.perform(folder, keep)
+            if folder and isinstance(result, ArenaError):
+                result = type(result)(str(result).replace(str(folder), str(task.folder)))
+    return packed((result, [str(each.message) for each in caught if each.category is Notice]))
+
+
+def opened(answered: bytes) -> Any:
+    result, notices = pickle.loads(answered)
+    for notice in notices:
+        notify(notice)
+    return result
+
+
+def given_up(fate: str) -> ArenaError:
+    return ArenaError(f"Its worker was lost {ATTEMPTS} times. The last one {fate}.")

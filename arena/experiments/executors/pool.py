@@ -1,0 +1,106 @@
+"""Tasks in processes on this machine. They end with their parent, however that ends."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import multiprocess
+from multiprocess.connection import wait
+
+from arena.core.errors import ArenaError, notify
+from arena.core.executor import Task
+from arena.envs.workers import process
+from arena.envs.workers.child import end_with_parent
+from arena.experiments.executors.parcels import ATTEMPTS, answer, given_up, opened, parcel
+
+_SAVING = 30.0  # seconds that an interrupted run gets for its checkpoint
+
+
+class Pool:
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self._idle: list[_Worker] = []
+        self._alive: set[_Worker] = set()
+
+    def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        waiting = deque((at, 1) for at in range(len(tasks)))
+        busy: dict[_Worker, tuple[int, int]] = {}
+        try:
+            while waiting or busy:
+                # All start before any is sent its task, which waits for it to listen.
+                while len(self._idle) < min(len(waiting), self.jobs - len(busy)):
+                    self._idle.append(_Worker())
+                    self._alive.add(self._idle[-1])
+                while waiting and len(busy) < self.jobs:
+                    at, attempt = waiting.popleft()
+                    try:
+                        sent = parcel(tasks[at])
+                    except ArenaError as error:
+                        yield at, error
+                        continue
+                    busy[worker := self._idle.pop()] = at, attempt
+                    with suppress(ConnectionError):  # its answer will tell
+                        worker.connection.send_bytes(sent)
+                for worker in _ready(busy):
+                    (at, attempt), answered = busy.pop(worker), worker.answer()
+                    if answered is not None:
+                        self._idle.append(worker)
+                        yield at, opened(answered)
+                        continue
+                    fate = process.fate(worker.process)
+                    self._end([worker], 0)
+                    if attempt == ATTEMPTS:
+                        yield at, given_up(fate)
+                    else:
+                        notify(f"A worker {fate}. Its task is tried again.")
+                        waiting.appendleft((at, attempt + 1))
+        finally:
+            self._interrupt(busy)
+
+    def close(self) -> None:
+        self._end(self._idle, 0)  # they hold nothing
+        self._interrupt(self._alive)
+        self._idle.clear()
+
+    def _interrupt(self, workers: Iterable["_Worker"]) -> None:
+        workers = self._alive.intersection(workers)
+        for worker in workers:
+            worker.process.terminate()  # on which a run saves itself
+        self._end(workers, _SAVING)
+
+    def _end(self, workers: Iterable["_Worker"], patience: float) -> None:
+        for worker in self._alive.intersection(workers):
+            worker.connection.close()
+            process.end(worker.process, patience)
+            self._alive.remove(worker)
+
+
+class _Worker:
+    def __init__(self) -> None:
+        context = multiprocess.get_context("spawn")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs,))
+        process.start(self.process)
+        theirs.close()
+
+    def answer(self) -> bytes | None:
+        """None if it has died."""
+        with suppress(EOFError, OSError):
+            if self.connection.poll():
+                return self.connection.recv_bytes()
+        return None
+
+
+def _ready(workers: Iterable[_Worker]) -> list[_Worker]:
+    ends = {end: each for each in workers for end in (each.connection, each.process.sentinel)}
+    return list(dict.fromkeys(ends[end] for end in wait(list(ends)))) if ends else []
+
+
+def _serve(connection: Any) -> None:
+    end_with_parent()
+    os.dup2(2, 1)  # the parent's standard output is for its results
+    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+        while True:
+            connection.send_bytes(answer(connection.recv_bytes()))

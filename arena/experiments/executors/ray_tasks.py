@@ -1,0 +1,106 @@
+"""Tasks on Ray. Only `ray_start` may import this, because Ray reads its switches on import."""
+
+import os
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from queue import Queue
+from typing import Any
+
+import ray
+
+from arena.core.errors import ArenaError, described, notify
+from arena.core.executor import Task
+from arena.core.files import locked
+from arena.experiments.executors.mirror import Changes, Mirror
+from arena.experiments.executors.parcels import ATTEMPTS, answer, given_up, opened, parcel
+
+
+class Cluster:
+    def __init__(self, jobs: int, home: str | None) -> None:
+        """`home` is the user's, where Ray was started with another."""
+        self.jobs, self._home = jobs, home
+        # Ray's own retry would start from the files as they were first sent.
+        self._remote = ray.remote(max_retries=0)(_perform)
+
+    def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        waiting = deque((at, 1) for at in range(len(tasks)))
+        busy: dict[Any, tuple[int, int, ExitStack]] = {}
+        try:
+            while waiting or busy:
+                while waiting and len(busy) < self.jobs:
+                    at, attempt = waiting.popleft()
+                    try:
+                        with ExitStack() as held:
+                            stream = self._send(tasks[at], held)
+                            busy[stream] = at, attempt, held.pop_all()
+                    except ArenaError as error:
+                        yield at, error
+                for stream in ray.wait(list(busy))[0] if busy else ():
+                    at, attempt, held = busy[stream]
+                    try:
+                        message = ray.get(next(stream))
+                        if isinstance(message, dict):
+                            Mirror(tasks[at].folder or Path()).apply(message)
+                            continue
+                        result = opened(message)
+                    except ray.exceptions.RayError as error:
+                        result = given_up(f"failed with {described(error)}")
+                        if attempt < ATTEMPTS:
+                            notify("A Ray worker was lost. Its task is tried again.")
+                            waiting.appendleft((at, attempt + 1))
+                    except ArenaError as error:
+                        ray.cancel(stream, force=True)
+                        result = error
+                    del busy[stream]
+                    held.close()
+                    if (at, attempt + 1) not in waiting:
+                        yield at, result
+        finally:
+            for stream, (_, _, held) in busy.items():
+                held.close()
+                if ray.is_initialized():
+                    ray.cancel(stream, force=True)
+
+    def _send(self, task: Task, held: ExitStack) -> Any:
+        if task.gpu and not ray.cluster_resources().get("GPU"):
+            raise ArenaError("The Ray cluster has no GPU. Leave out the device.")
+        files = None
+        if task.folder:
+            held.enter_context(locked(task.folder, f"Another process is writing {task.folder}."))
+            files = Mirror(task.folder).changes()
+        return self._remote.options(num_gpus=int(task.gpu)).remote(parcel(task), files, self._home)
+
+
+def _perform(sent: bytes, files: Changes | None, home: str | None) -> Iterator[Changes | bytes]:
+    """Changes to the task's folder as they are kept, and last its answer."""
+    if home:
+        os.environ["HOME"] = home
+    if files is None:
+        yield answer(sent)
+        return
+    with tempfile.TemporaryDirectory(prefix="arena-run-") as folder:
+        mirror = Mirror(Path(folder))
+        mirror.apply(files)
+        messages: Queue[Any] = Queue(1)
+
+        def keep() -> None:
+            messages.put(mirror.changes())
+
+        def work() -> None:
+            try:
+                answered = answer(sent, Path(folder), keep)
+                keep()
+                messages.put(answered)
+            except BaseException as error:
+                messages.put(RuntimeError(described(error)))
+
+        threading.Thread(target=work, daemon=True).start()
+        while isinstance(message := messages.get(), dict):
+            yield message
+    if isinstance(message, Exception):
+        raise message
+    yield message

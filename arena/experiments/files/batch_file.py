@@ -1,0 +1,178 @@
+"""A list of runs, from JSON, YAML or CSV, and to them."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from arena.core.errors import ArenaError, notify, unknown
+from arena.core.files import user_path, write_text
+from arena.core.sheets import sheet
+from arena.experiments.files import urnai
+from arena.experiments.files.documents import read_document
+from arena.experiments.files.keys import KINDS, SECTIONS, is_key, key_of
+from arena.experiments.files.sheets import read_sheet
+from arena.experiments.files.values import as_cell, as_written, decimal_marks, value_of
+
+MAX_RUNS = 100_000
+DOCUMENTS = (".json", ".yaml", ".yml")
+_SHEETS = (".csv", ".tsv", ".txt")
+_MISTAKES_SHOWN = 10
+PathLike = str | os.PathLike[str]
+
+
+@dataclass
+class Recipe:
+    """One entry of a file."""
+
+    place: str
+    """Such as `runs.csv, row 3`."""
+    values: dict[str, Any] = field(default_factory=dict)
+    noun: str = "key"
+
+    def mistake(self, key: str, cause: object) -> ArenaError:
+        return ArenaError(f"{self.place}, {self.noun} {key:.60}: {cause}")
+
+    def fill(self, given: Mapping[str, Any], marks: set[str]) -> "Recipe":
+        for key, value in flattened(given):
+            try:
+                if not is_key(key):
+                    hint = "A setting starts with its section, as in agent.hidden."
+                    raise unknown(self.noun, key, KINDS, hint)
+                if key in self.values:
+                    raise ArenaError("It is given twice. Remove one.")
+                if (read := value_of(key, value, marks)) is not None:
+                    self.values[key] = read
+            except ArenaError as error:
+                raise self.mistake(key, error) from None
+        return self
+
+
+class Mistakes:
+    """Collects them, so that one message tells of several."""
+
+    def __init__(self) -> None:
+        self._found: list[str] = []
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, ArenaError):
+            self._found.append(str(error))
+            if len(self._found) == _MISTAKES_SHOWN:
+                self._found.append("There may be more.")
+                self.refuse()
+        return isinstance(error, ArenaError)
+
+    def refuse(self) -> None:
+        if self._found:
+            raise ArenaError("\n".join(self._found)) from None
+
+
+def flattened(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """`train: {tables: 8}` and `settings: {train.tables: 8}` are both `train.tables`."""
+    for typed, value in given.items():
+        key = key_of(str(typed))
+        if isinstance(value, dict) and key in ("set", "settings"):
+            yield from flattened(value)
+        elif isinstance(value, dict) and key in SECTIONS:
+            yield from ((f"{key}.{key_of(str(name))}", value[name]) for name in value)
+        else:
+            yield key, value
+
+
+def read_batch(
+    source: PathLike | Sequence[Mapping[str, Any]], foreign: bool = False
+) -> list[Recipe]:
+    """With `foreign`, URNAI's runs are translated."""
+    is_file = isinstance(source, str | os.PathLike)
+    path = user_path(source) if is_file else Path("The batch")  # type: ignore[arg-type]
+    entries: list[tuple[Recipe, Any]]
+    if is_file and _suffix(path) in _SHEETS:
+        entries, marks = _of_sheet(path)
+    else:
+        entries, marks = _of_document(path, read_document(path) if is_file else source), {"."}
+    if not 0 < len(entries) <= MAX_RUNS:
+        raise ArenaError(f"{path} lists {len(entries):,} runs. It takes from 1 to {MAX_RUNS:,}.")
+    mistakes = Mistakes()
+    for recipe, given in entries:
+        with mistakes:
+            if not isinstance(given, Mapping):
+                raise ArenaError(
+                    f"{recipe.place}: {given!r:.60} is no run, such as {{game: leduc}}."
+                )
+            if urnai.is_theirs(given):
+                if not foreign:
+                    raise ArenaError(f"{recipe.place} is URNAI's. Translate it: `arena convert`.")
+                given, lost = urnai.translated(given, recipe.place)
+                if lost:
+                    notify(f"{recipe.place} has no counterpart for: {'; '.join(lost)}.")
+            recipe.fill(given, marks)
+    mistakes.refuse()
+    return [recipe for recipe, _ in entries]
+
+
+def write_batch(path: Path, runs: Sequence[Mapping[str, Any]]) -> None:
+    suffix = _suffix(path)
+    if suffix in DOCUMENTS:
+        listed = [{key: as_written(key, run[key]) for key in run} for run in runs]
+        if suffix == ".json":
+            text = json.dumps(listed, indent=2, ensure_ascii=False) + "\n"
+        else:
+            text = yaml.safe_dump(listed, sort_keys=False, allow_unicode=True)
+    else:
+        used = dict.fromkeys(["game", *(key for run in runs for key in run)])
+        columns = list({key: None for key in KINDS if key in used} | used)
+        cells = ({key: as_cell(key, run[key]) for key in run} for run in runs)
+        # Excel takes a file for UTF-8 only with this mark.
+        text = sheet(columns, cells, "," if suffix == ".csv" else "\t")
+        text = text if text.isascii() else f"\ufeff{text}"
+    write_text(path, text)
+
+
+def convert(source: PathLike, target: PathLike) -> Path:
+    """Write a batch file, or one of URNAI's, in the format that the target's name ends in."""
+    path = user_path(target)
+    if os.path.lexists(path):
+        raise ArenaError(f"{path} exists already. Remove it, or name another file.")
+    _suffix(path)
+    write_batch(path, [recipe.values for recipe in read_batch(source, foreign=True)])
+    return path
+
+
+def _suffix(path: Path) -> str:
+    if path.suffix.lower() not in (*DOCUMENTS, *_SHEETS):
+        raise ArenaError(
+            f"{path} is no batch file by its name, which ends in .json, .yaml or .csv. From a "
+            "spreadsheet, save it as CSV."
+        )
+    return path.suffix.lower()
+
+
+def _of_sheet(path: Path) -> tuple[list[tuple[Recipe, Any]], set[str]]:
+    delimiter, header, rows = read_sheet(path)
+    entries = [
+        (
+            Recipe(f"{path}, row {number}", noun="column"),
+            {key: cell for key, cell in zip(header, cells, strict=False) if cell},
+        )
+        for number, cells in rows.items()
+    ]
+    marks = decimal_marks((key_of(key), row[key]) for _, row in entries for key in row)
+    return entries, marks or {";": {","}, ",": {"."}}.get(delimiter, set())
+
+
+def _of_document(path: Path, document: Any) -> list[tuple[Recipe, Any]]:
+    if isinstance(document, Mapping):
+        keys = [key_of(str(key)) for key in document]
+        if "space" in keys:
+            raise ArenaError(f"{path} describes a search. Start it with `arena search`.")
+        document = next(iter(document.values())) if keys == ["runs"] else [document]
+    if not isinstance(document, list | tuple | None):
+        raise ArenaError(f"{path} is no list of runs, such as [{{game: leduc, games: 100000}}].")
+    return [(Recipe(f"{path}, run {at}"), run) for at, run in enumerate(document or (), 1)]

@@ -1,0 +1,62 @@
+"""The keys of a run in a file, and the kind of value that each takes."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any, get_origin
+
+SECTIONS = ("agent", "selfplay", "train")
+KINDS: dict[str, Any] = {
+    "name": str,
+    "game": str,
+    "agent": str,
+    "selfplay": str,
+    "opponent": list,
+    "games": int,
+    "steps": int,
+    "time": float,
+    "seed": int,
+    "seeds": list,
+    "workers": int,
+    "device": str,
+    "test_games": int,
+    "solved": float,
+    "notes": str,
+}
+_ALIASES = {"opponents": "opponent", "note": "notes", "self_play": "selfplay"}
+
+
+@lru_cache(4096)
+def key_of(typed: str) -> str:
+    """`Agent. Learning rate` is `agent.learning_rate`."""
+    parts = (re.sub(r"[\s-]+", "_", part.strip()) for part in typed.strip(" -\t").split("."))
+    key = ".".join(parts).lower()
+    return _ALIASES.get(key, key)
+
+
+def is_key(key: str) -> bool:
+    section, dot, setting = key.partition(".")
+    return key in KINDS or bool(section in SECTIONS and dot and setting)
+
+
+def kind_of(key: str) -> Any:
+    """int, float, bool, list or str. None where it is something else, or differs by learner."""
+    if key in KINDS:
+        return KINDS[key]
+    from arena.agents.learners import LEARNERS
+
+    return _setting_kinds(tuple(LEARNERS.get(name).Config for name in LEARNERS.names())).get(key)
+
+
+@cache
+def _setting_kinds(learners: tuple[Any, ...]) -> dict[str, Any]:
+    from arena.selfplay.choices import SCHEMES
+    from arena.selfplay.config import TrainSettings
+
+    configs = learners, [scheme.Config for scheme in SCHEMES.values()], [TrainSettings]
+    kinds: dict[str, Any] = {}
+    for section, listed in zip(SECTIONS, configs, strict=True):
+        for name, field in (each for config in listed for each in config.model_fields.items()):
+            kind = list if get_origin(field.annotation) in (tuple, list) else field.annotation
+            key = f"{section}.{name}"
+            kinds[key] = kind if kinds.get(key, kind) == kind else None
+    return kinds

@@ -1,0 +1,76 @@
+"""A sheet as a spreadsheet saves it."""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.core.errors import ArenaError
+from arena.core.sheets import unguarded
+from arena.experiments.files.documents import read_text
+from arena.experiments.files.keys import is_key, key_of
+
+MAX_COLUMNS = 1000
+_DELIMITERS = ",;\t|"
+_ROWS_ABOVE = 50  # the header
+_LEADING = {"game", "env.class"}  # the second is URNAI's
+
+
+class Sheet(NamedTuple):
+    delimiter: str
+    header: list[str]
+    """As typed."""
+    rows: dict[int, list[str]]
+    """By the number that a spreadsheet shows."""
+
+
+def read_sheet(path: Path) -> Sheet:
+    text = read_text(path)
+    delimiter, start, header = _header(path, text)
+    if len(header) > MAX_COLUMNS:
+        raise ArenaError(f"{path} has more than {MAX_COLUMNS:,} columns, which is the limit.")
+    keys, rows, number = list(map(key_of, header)), {}, start
+    for key in filter(None, keys):
+        if keys.count(key) > 1:
+            raise ArenaError(f"{path}, row {start}: two columns are {key!r:.60}. Remove one.")
+    try:
+        for number, cells in islice(_rows(text, delimiter), start, None):
+            filled = [cell for cell in cells if cell.strip()]
+            is_comment = len(filled) == 1 and filled[0].lstrip().startswith("#")
+            if not filled or is_comment or cells == header:
+                continue
+            for at, (key, cell) in enumerate(zip_longest(keys, cells, fillvalue="")):
+                if cell.strip() and not key:
+                    raise ArenaError(
+                        f"{path}, row {number}, column {at + 1}: {cell!r:.60} has no heading. Add "
+                        f'one, or put "quotes" around a cell that holds {delimiter!r}.'
+                    )
+            rows[number] = [unguarded(cell.strip()) for cell in cells]
+    except csv.Error as error:
+        raise ArenaError(f"{path}, row {number + 1}: {error}. Check its quotes.") from None
+    return Sheet(delimiter, header, rows)
+
+
+def _header(path: Path, text: str) -> tuple[str, int, list[str]]:
+    """The delimiter and the row that give the most keys. What stands above it is a title."""
+    found = []
+    for delimiter in _DELIMITERS:
+        with suppress(csv.Error):
+            for number, cells in islice(_rows(text, delimiter), _ROWS_ABOVE + 1):
+                keys = {key_of(cell[:200]) for cell in cells[: MAX_COLUMNS + 1]}
+                if keys & _LEADING:
+                    found.append((sum(map(is_key, keys)), len(keys), delimiter, number, cells))
+    if not found:
+        raise ArenaError(
+            f"{path} has no header with a column game in its first {_ROWS_ABOVE} rows. Add a row "
+            "such as: name,game,games"
+        )
+    return max(found, key=lambda each: each[:2])[2:]
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline="")
+    return enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1)

@@ -1,0 +1,197 @@
+"""Checking recipes, and turning each into its runs."""
+
+import copy
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from numbers import Real
+from typing import Any
+
+from arena.agents.entrants import load
+from arena.agents.learners import LEARNERS, Learner
+from arena.core.errors import ArenaError, whole_number
+from arena.core.policy import Policy
+from arena.core.spec import GameSpec
+from arena.core.streams import MAX_SEED
+from arena.experiments.files.batch_file import MAX_RUNS, Mistakes, Recipe
+from arena.experiments.files.values import MAX_SEEDS
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.selfplay.budget import Budget
+from arena.selfplay.choices import build_learner, find_scheme, learner_settings, scheme_settings
+from arena.selfplay.config import RunConfig
+from arena.selfplay.ground import Ground
+from arena.selfplay.setup import checked_workers, set_up
+
+_LONGEST_NAME = 120  # bytes
+_BESIDE = ("name", "notes", "seeds", "workers", "device", "test_games", "solved")
+_NETWORK = ("hidden", "layers", "module", "normalise")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One run, ready to start."""
+
+    name: str
+    """Its folder, within the batch's."""
+    recipe: dict[str, Any]
+    """What the file says of its training."""
+    config: RunConfig
+    game: Game
+    opponents: Sequence[Policy]
+    test_games: int | None
+    solved: float | None
+
+
+class Planner:
+    """It opens no table. Games, opponents and networks that recur are made once."""
+
+    def __init__(self) -> None:
+        self._ground = cache(lambda name: Ground(find_game(name), 1, "cpu"))
+        self._opponent = cache(lambda name, game: load(name, self._ground(game).game))
+        self._learners: dict[str, Learner] = {}
+
+    def batch(self, recipes: Sequence[Recipe]) -> list[Plan]:
+        plans: list[Plan] = []
+        mistakes, taken = Mistakes(), {}  # type: ignore[var-annotated]
+        for recipe in recipes:
+            with mistakes:
+                plans += self.runs(recipe)
+                # Some file systems take no note of case.
+                name = unicodedata.normalize("NFC", plans[-1].name.partition("/")[0]).casefold()
+                if (first := taken.setdefault(name, recipe)) is not recipe:
+                    raise recipe.mistake(
+                        "name",
+                        f"{name!r} is also the name of {first.place.rpartition(', ')[2]}. Give "
+                        "each run its own name.",
+                    )
+            if len(plans) > MAX_RUNS:
+                raise recipe.mistake("seeds", f"A batch has at most {MAX_RUNS:,} runs.")
+        mistakes.refuse()
+        return plans
+
+    def runs(self, recipe: Recipe, folder: str | None = None) -> list[Plan]:
+        """One for each seed. `folder` takes the place of its name."""
+        given = recipe.values
+
+        def checked(key: str, check: Callable[..., Any], *more: Any) -> Any:
+            with _blaming(recipe, key):
+                return check(given[key], *more) if key in given else None
+
+        if "game" not in given:
+            raise recipe.mistake("game", "Each run needs a game, such as leduc.")
+        ground = checked("game", self._ground)
+        opponents = checked("opponent", lambda names: self._opponents(names, given["game"])) or []
+        with _blaming(recipe, "selfplay"):
+            scheme = find_scheme(given.get("selfplay"), opponents)
+        checked("agent", LEARNERS.get)
+        with _blaming(recipe, next((key for key in ("time", "steps") if key in given), "games")):
+            budget = Budget.given(*map(given.get, ("games", "steps", "time")))
+        seed = checked("seed", lambda seed: whole_number("seed", seed, 0, MAX_SEED))
+        seeds, workers = checked("seeds", _seeds, seed), checked("workers", checked_workers)
+        test_games = checked(
+            "test_games", lambda games: whole_number("test_games", games, 1, 10**9)
+        )
+        solved, settings = checked("solved", _score), {k: given[k] for k in given if "." in k}
+        with _blaming(recipe, None):
+            config, game, learner, _ = set_up(
+                *(ground.game, given.get("agent"), given.get("selfplay"), opponents, budget),
+                *(seed or 0, settings, given.get("device", "cpu"), workers, self._learner),
+            )
+            scheme.check(ground, learner, scheme_settings(scheme, config.settings))
+        training = {key: given[key] for key in given if key not in _BESIDE}
+        name = folder or checked("name", _name) or _default_name(config, training)
+        return [
+            Plan(
+                f"{name}/seed-{each}" if seeds else name,
+                training | {"seed": each},
+                config.model_copy(update={"seed": each}),
+                *(game, opponents, test_games, game.spec.solved if solved is None else solved),
+            )
+            for each in seeds or [config.seed]
+        ]
+
+    def has_tree(self, game: str) -> bool:
+        return self._ground(game).tree is not None
+
+    def _opponents(self, names: list[str], game: str) -> list[Policy]:
+        return [self._opponent(name, game) for name in names]
+
+    def _learner(
+        self,
+        agent: str,
+        spec: GameSpec,
+        settings: Mapping[str, Any],
+        seed: int,
+        device: str,
+        *terms: Any,
+    ) -> Learner:
+        """One that is never trained. Its network is that of the first with the same shape."""
+        config = learner_settings(agent, spec, settings, *terms)
+        shape = [getattr(config, name, None) for name in _NETWORK]
+        shape += [value for value in vars(config).values() if isinstance(value, str | bool)]
+        key = repr([agent, spec.name, device, shape])
+        if key not in self._learners:
+            self._learners[key] = build_learner(agent, spec, settings, seed, device, *terms)
+            if hasattr(self._learners[key], "study"):
+                self._ground(spec.name).enrol(self._learners[key])
+        learner = copy.copy(self._learners[key])
+        learner.config = config
+        return learner
+
+
+@contextmanager
+def _blaming(recipe: Recipe, key: str | None) -> Iterator[None]:
+    """Without a key: the one that the error speaks of first."""
+    try:
+        yield
+    except ArenaError as error:
+        words = re.findall(r"[\w.]*\w", str(error).lower())
+        named = {each.rpartition(".")[2]: each for each in recipe.values if each not in _OBVIOUS}
+        named |= {each: each for each in named.values()}
+        usual = next((each for each in ("selfplay", "agent") if each in recipe.values), "game")
+        found = sorted((word for word in words if word in named), key=lambda word: "." not in word)
+        raise recipe.mistake(key or (named[found[0]] if found else usual), error) from None
+
+
+_OBVIOUS = ("name", "game", "games", "agent", "notes")  # words that any message may hold
+
+
+def _seeds(seeds: Any, first: int | None) -> list[int]:
+    if not isinstance(seeds, list):
+        start = first or 0
+        seeds = range(start, start + whole_number("A count of seeds", seeds, 1, MAX_SEEDS))
+    elif first is not None:
+        raise ArenaError("Give a list of seeds, or a seed and a count of them; not both.")
+    listed = [whole_number("A seed", seed, 0, MAX_SEED) for seed in seeds[: MAX_SEEDS + 1]]
+    if not 0 < len(listed) <= MAX_SEEDS or len(set(listed)) < len(listed):
+        raise ArenaError(f"List from 1 to {MAX_SEEDS:,} seeds, each once.")
+    return listed
+
+
+def _score(score: Any) -> float:
+    if isinstance(score, bool) or not isinstance(score, Real) or not abs(score) < 1e300:
+        raise ArenaError(f"It is the score that solves the game, such as 475, not {score!r:.60}.")
+    return float(score)
+
+
+def _name(name: str) -> str:
+    hidden = any(unicodedata.category(letter)[0] == "C" for letter in name)
+    if hidden or re.search(r"^[.~]|[/\\]|^[A-Za-z]:", name) or len(name.encode()) > _LONGEST_NAME:
+        raise ArenaError(
+            f"{name!r:.80} cannot name a folder. Use at most {_LONGEST_NAME} characters, without "
+            "slashes, and start with no dot, tilde or drive."
+        )
+    return name
+
+
+def _default_name(config: RunConfig, training: dict[str, Any]) -> str:
+    """It follows the settings, and not the row, so that rows may move."""
+    mark = hashlib.sha256(json.dumps(training, sort_keys=True).encode()).hexdigest()[:8]
+    stem = re.sub(r"\W+", "-", f"{config.game.partition('(')[0][:60]}-{config.agent}")
+    return f"{stem}-{mark}"

@@ -1,0 +1,116 @@
+"""What a finished run achieved, on deals that none of its evaluations has seen."""
+
+import dataclasses
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from statistics import fmean
+
+from pydantic import TypeAdapter
+
+from arena.core.archive import Format
+from arena.core.policy import Policy
+from arena.core.streams import subseed
+from arena.core.threads import torch_threads
+from arena.games.game import Game
+from arena.selfplay.config import RunConfig
+from arena.selfplay.folder import RunFolder
+from arena.selfplay.ground import Ground
+from arena.selfplay.judge import Judge
+from arena.selfplay.metrics import EXPLOITABILITY, PAYOFF, Row, scores_in
+
+RESULT = Format("arena run result", 1)
+RECIPE = Format("arena run recipe", 1)
+_TIMES_AN_EVALUATION = 10
+_FEWEST_GAMES = 100
+
+
+@dataclass(frozen=True)
+class Result:
+    measure: str
+    """What `score` is: `exploitability`, `payoff`, or the payoff against opponents."""
+    score: float
+    scores: dict[str, float]
+    test_games: int
+    """0 where the scores are those of the run's last evaluation."""
+    games: int
+    steps: int
+    seconds: float
+    threshold: float | None
+    solved: bool | None
+    games_to_solve: int | None
+    seconds_to_solve: float | None
+    """Of a solved run: up to the first evaluation that reached the threshold, or else its end."""
+
+    @classmethod
+    def of(
+        cls, config: RunConfig, metrics: list[Row], test: Row, games: int, threshold: float | None
+    ) -> "Result":
+        measure, last = measure_of(config, test), metrics[-1]
+        score = score_in(test, measure)
+        solved = None if threshold is None else reaches(measure, score, threshold)
+        first = None
+        if solved and threshold is not None:
+            passed = (row for row in metrics if reaches(measure, score_in(row, measure), threshold))
+            first = next(passed, last)
+        return cls(
+            *(measure, score, scores_in(test) | {"win_rate": test["win_rate"]}, games),
+            *(int(last["games"]), int(last["steps"]), last["seconds"], threshold, solved),
+            *((int(first["games"]), first["seconds"]) if first else (None, None)),  # type: ignore[arg-type]
+        )
+
+    def write(self, folder: RunFolder) -> None:
+        RESULT.write_json(folder.result, dataclasses.asdict(self))
+
+
+_checked = TypeAdapter(Result).validate_python
+
+
+def read_result(folder: RunFolder, metrics: list[Row]) -> Result | None:
+    """None if there is none, or the run has gone on since."""
+    if not (metrics and folder.result.exists()):
+        return None
+    stored = RESULT.read_json(folder.result)
+    with RESULT.parsing(folder.result):
+        result = _checked(stored)
+    return result if result.steps == metrics[-1]["steps"] else None
+
+
+def games_to_test(config: RunConfig, asked: int | None) -> int:
+    usual = _TIMES_AN_EVALUATION * config.settings["train.evaluation_games"]
+    return asked or max(_FEWEST_GAMES, usual)
+
+
+def tested(
+    policy: Policy, config: RunConfig, game: Game, opponents: Sequence[Policy], games: int
+) -> Row:
+    settings = config.settings | {"train.evaluation_games": games}
+    fresh = config.model_copy(update={"seed": subseed(config.seed, "test"), "settings": settings})
+    judge = Judge(Ground(game, 1, "cpu"), opponents, fresh)
+    with closing(judge), torch_threads(config.train.threads):
+        return judge(policy)
+
+
+def measure_of(config: RunConfig, row: Row) -> str:
+    """What the run was after."""
+    if PAYOFF in row:
+        return PAYOFF
+    if EXPLOITABILITY in row and not config.opponents:
+        return EXPLOITABILITY
+    names = [name.removeprefix(f"{PAYOFF}_vs_") for name in row if name.startswith(PAYOFF)]
+    return f"{PAYOFF} against {', '.join(names)}"
+
+
+def score_in(row: Row, measure: str) -> float:
+    if measure in row:
+        return row[measure]
+    return fmean(row[name] for name in row if name.startswith(PAYOFF))
+
+
+def sign_of(measure: str) -> int:
+    """1 where more is better."""
+    return -1 if measure == EXPLOITABILITY else 1
+
+
+def reaches(measure: str, score: float, threshold: float) -> bool:
+    return sign_of(measure) * (score - threshold) >= 0

@@ -1,0 +1,150 @@
+"""A search's file, read and checked."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from arena.core.errors import ArenaError
+from arena.core.files import user_path
+from arena.core.settings import Settings
+from arena.experiments.files.batch_file import DOCUMENTS, PathLike, Recipe, flattened
+from arena.experiments.files.documents import read_document
+from arena.experiments.files.values import MAX_SEEDS
+from arena.experiments.plans import Plan, Planner
+from arena.experiments.search.space import Axis
+
+MAX_TRIALS = 10_000
+_USUAL_TRIALS, _USUAL_SEEDS = 30, 3
+_BUDGETS = ("games", "steps", "time")
+_ADJUSTABLE = ("workers", "device", "name", "notes")
+
+
+class Rules(Settings):
+    method: Literal["tpe", "random", "grid", "line"] = "tpe"
+    objective: Literal["score", "exploitability", "time", "fitness"] = "score"
+    trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] | None = None
+    prune: bool = False
+    together: Annotated[int, Field(ge=1, le=1000)] = 4
+    """Trials that are proposed before any of them is known."""
+    fresh_seeds: Annotated[int, Field(ge=1, le=MAX_SEEDS)] = 5
+
+
+@dataclass(frozen=True)
+class Brief:
+    rules: Rules
+    start: Recipe
+    """The run that each trial changes."""
+    space: dict[str, Axis]
+    seeds: list[int]
+    fixed: list[dict[str, Any]]
+    """Under grid and line: each trial's changes."""
+    minimises: bool
+
+    @property
+    def trials(self) -> int:
+        usual = len(self.fixed) or _USUAL_TRIALS
+        return min(self.rules.trials or usual, len(self.fixed) or MAX_TRIALS)
+
+    def recipe(self, changes: Mapping[str, Any], seeds: list[int]) -> Recipe:
+        return _changed(self.start, {**changes, "seed": None, "seeds": seeds})
+
+    def defining(self) -> dict[str, Any]:
+        """What cannot change once it has trials."""
+        run = self.recipe(dict.fromkeys(_ADJUSTABLE), self.seeds).values
+        space = [
+            [key, axis.range.model_dump() if axis.range else axis.choices]
+            for key, axis in self.space.items()
+        ]
+        return run | self.rules.model_dump(exclude={"trials", "fresh_seeds"}) | {"space": space}
+
+
+def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> Brief:
+    place, document = "The search", source
+    if isinstance(source, str | os.PathLike):
+        if Path(source).suffix.lower() not in DOCUMENTS:
+            raise ArenaError(f"{source} is no search by its name, which ends in .yaml or .json.")
+        place, document = str(source), read_document(user_path(source))
+    if not isinstance(document, Mapping):
+        raise ArenaError(f"{place} is no search, which is one run and a space. See the manual.")
+    given, start = dict(flattened(document)), Recipe(place)
+    own = {key: given.pop(key) for key in Rules.model_fields if key in given}
+    try:
+        rules = Rules.checked({key: own[key] for key in own if own[key] is not None}, "key")
+    except ArenaError as error:
+        raise ArenaError(f"{place}: {error}") from None
+    space = _space(start, given.pop("space", None))
+    start.fill(given, {"."}).values.setdefault("seeds", _USUAL_SEEDS)
+    plans = planner.runs(start)
+    if rules.prune and len(plans) < 2:
+        raise start.mistake("prune", "A trial is pruned between two seeds. Give it 2 or more.")
+    _check_values(start, space, planner)
+    seeds, fixed = [plan.config.seed for plan in plans], _fixed(start, rules, space, plans[0])
+    return Brief(rules, start, space, seeds, fixed, _minimises(start, rules, plans[0], planner))
+
+
+def _space(start: Recipe, given: Any) -> dict[str, Axis]:
+    if not (isinstance(given, Mapping) and given):
+        raise start.mistake("space", "Name what to vary, as in {agent.hidden: [[32], [64, 64]]}.")
+    space = {}
+    for key, values in flattened(given):
+        try:
+            space[key] = Axis.read(key, values)
+        except ArenaError as error:
+            raise start.mistake(f"space.{key}", error) from None
+    return space
+
+
+def _changed(start: Recipe, changes: Mapping[str, Any]) -> Recipe:
+    replaced = dict.fromkeys(_BUDGETS if changes.keys() & _BUDGETS else ())
+    values = start.values | replaced | dict(changes)
+    return replace(start, values={key: values[key] for key in values if values[key] is not None})
+
+
+def _check_values(start: Recipe, space: dict[str, Axis], planner: Planner) -> None:
+    """Each must work with the other keys as they start, or at their first or last values."""
+    others = [{}, *({key: space[key].values[at] for key in space} for at in (0, -1))]
+    for key, axis in space.items():
+        for value in axis.values:
+            errors = []
+            for company in others:
+                try:
+                    planner.runs(_changed(start, {**company, key: value, "seeds": 1}), "trial")
+                    break
+                except ArenaError as error:
+                    errors.append(error)
+            else:
+                raise ArenaError(f"{errors[0]} It is in the space, with {key}={value!r:.60}.")
+
+
+def _fixed(start: Recipe, rules: Rules, space: dict[str, Axis], plan: Plan) -> list[dict[str, Any]]:
+    trials: list[dict[str, Any]] = []
+    if rules.method == "grid":
+        if math.prod(len(axis.values) for axis in space.values()) > MAX_TRIALS:
+            raise start.mistake("space", f"A grid has at most {MAX_TRIALS:,} points. Try tpe.")
+        points = product(*(axis.values for axis in space.values()))
+        trials = [dict(zip(space, point, strict=True)) for point in points]
+    elif rules.method == "line":
+        usual = plan.config.settings | {"agent": plan.config.agent} | start.values
+        lines = (
+            {key: each} for key in space for each in space[key].values if each != usual.get(key)
+        )
+        trials = [{}, *islice(lines, MAX_TRIALS - 1)]
+    return trials
+
+
+def _minimises(start: Recipe, rules: Rules, plan: Plan, planner: Planner) -> bool:
+    spec, has_tree = plan.game.spec, planner.has_tree(start.values["game"])
+    by_tree = has_tree and spec.zero_sum and spec.sides > 1 and not plan.opponents
+    if rules.objective == "exploitability" and not has_tree:
+        raise start.mistake("objective", f"{spec.name} is too large for exact exploitability.")
+    if rules.objective == "time" and plan.solved is None:
+        raise start.mistake("objective", "Say what solves this game, as in solved: 0.05.")
+    if rules.objective == "fitness" and by_tree:
+        raise start.mistake("objective", "Fitness needs a payoff. Use score, or name an opponent.")
+    return rules.objective in ("exploitability", "time") or (rules.objective == "score" and by_tree)

@@ -1,0 +1,57 @@
+"""What a search ranks its trials by: one number from the runs of all their seeds."""
+
+import math
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from arena.experiments.results import Result, score_in
+from arena.selfplay.metrics import EXPLOITABILITY, Row
+
+
+class Repeat(NamedTuple):
+    result: Result
+    metrics: list[Row]
+
+
+def score(repeats: Sequence[Repeat]) -> float:
+    return fmean(result.score for result, _ in repeats)
+
+
+def exploitability(repeats: Sequence[Repeat]) -> float:
+    return fmean(result.scores[EXPLOITABILITY] for result, _ in repeats)
+
+
+def time_to_solve(repeats: Sequence[Repeat]) -> float:
+    """The seconds that all seeds spent, for each one that solved the game."""
+    solved = sum(bool(result.solved) for result, _ in repeats)
+    spent = sum(result.seconds_to_solve or result.seconds for result, _ in repeats)
+    return spent / solved if solved else math.inf
+
+
+def fitness(repeats: Sequence[Repeat]) -> float:
+    """OpenAI Lab's, with evaluations where it has training episodes."""
+    performance = fmean(
+        result.score / max(1, result.games_to_solve or result.games) for result, _ in repeats
+    )
+    consistency = fmean(bool(result.solved) for result, _ in repeats)
+    weight = (1 + fmean(map(_stability, repeats))) * (1 + consistency) ** 2
+    return performance * weight if performance > 0 else performance / weight
+
+
+def _stability(repeat: Repeat) -> float:
+    scores = [score_in(row, repeat.result.measure) for row in repeat.metrics]
+    bar = repeat.result.threshold
+    if bar is None:
+        bar = max(scores) - 0.1 * (max(scores) - min(scores))
+    above = [at for at, each in enumerate(scores) if each > bar]
+    since = len(scores) - 1 - above[0] if above else 0
+    return len(above) / since if since else 0.0
+
+
+OBJECTIVES: dict[str, Callable[[Sequence[Repeat]], float]] = {
+    "score": score,
+    "exploitability": exploitability,
+    "time": time_to_solve,
+    "fitness": fitness,
+}

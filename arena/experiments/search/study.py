@@ -1,0 +1,159 @@
+"""A search, from its file to its winner."""
+
+import math
+import os
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import optuna
+
+from arena.core.errors import ArenaError
+from arena.core.executor import Executor
+from arena.core.files import locked, write_text
+from arena.core.sheets import sheet
+from arena.core.streams import MAX_SEED
+from arena.experiments import batch
+from arena.experiments.executors.choice import given_or_local
+from arena.experiments.files.batch_file import PathLike, write_batch
+from arena.experiments.files.values import as_cell
+from arena.experiments.plans import Plan, Planner
+from arena.experiments.search import ledger
+from arena.experiments.search.brief import Brief, read_brief
+from arena.experiments.search.findings import FINDINGS, SEARCH, Check, Search, Trial
+from arena.experiments.search.objectives import OBJECTIVES
+from arena.experiments.search.rounds import changes_of, folder_of, play_round, repeats_of
+
+_WINNER, _TABLE = "best.yaml", "trials.csv"
+_STATES = {"COMPLETE": "done", "PRUNED": "pruned", "FAIL": "failed"}
+_RUNS_A_JOB = 16  # in a round whose size changes nothing
+CarryOut = Callable[[list[Plan]], list[batch.Outcome]]
+
+
+def search(
+    file: PathLike | Mapping[str, Any],
+    out: PathLike | None = None,
+    *,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> Search:
+    """A search's file, or a dict with the same keys. Called again, it goes on."""
+    planner = Planner()
+    brief, folder = read_brief(file, planner), batch.folder_for(file, out)
+    with locked(folder, f"Another search is working in {folder}. Wait for it."):
+        if not (folder / ledger.FILE_NAME).exists():
+            _begin(folder, brief)
+        with (
+            ledger.opened(folder / ledger.FILE_NAME) as (study, began),
+            given_or_local(executor) as chosen,
+        ):
+            _check_unchanged(folder, began, brief.defining())
+            carry_out = partial(batch.carry_out, out=folder, executor=chosen, progress=False)
+            _run_trials(brief, study, planner, carry_out, chosen.jobs, folder, progress)
+            found = _conclude(brief, study, planner, carry_out, folder)
+        SEARCH.write_json(folder / FINDINGS, asdict(found))
+    return found
+
+
+def _begin(folder: Path, brief: Brief) -> None:
+    for name in () if (folder / folder_of(0)).is_dir() else (FINDINGS, _WINNER, _TABLE):
+        if os.path.lexists(folder / name):
+            raise ArenaError(f"{folder / name} is in the way. Search in another folder.")
+    ledger.create(folder / ledger.FILE_NAME, brief.defining(), brief.minimises)
+
+
+def _check_unchanged(folder: Path, began: dict[str, Any], now: dict[str, Any]) -> None:
+    for key in began | now:
+        if began.get(key) != now.get(key):
+            raise ArenaError(
+                f"The search in {folder} began with {key} {began.get(key)!r:.200}, not "
+                f"{now.get(key)!r:.200}. Change it back, or search in another folder."
+            )
+
+
+def _run_trials(
+    brief: Brief,
+    study: optuna.Study,
+    planner: Planner,
+    carry_out: CarryOut,
+    jobs: int,
+    folder: Path,
+    progress: bool,
+) -> None:
+    """The file holds finished trials only. A round that was cut short is proposed again."""
+    rules, kept = brief.rules, study.get_trials(deepcopy=False)
+    learns = rules.method == "tpe" or rules.prune
+    size = rules.together if learns else math.ceil(_RUNS_A_JOB * jobs / len(brief.seeds))
+    while len(kept) < brief.trials:
+        first = len(kept) - len(kept) % size
+        played = play_round(
+            brief, kept[:first], min(size, brief.trials - first), planner, carry_out
+        )
+        failures = [each.user_attrs["message"] for each in played if each.state.name == "FAIL"]
+        if len(failures) == len(played) == min(size, brief.trials) and not first:
+            raise ArenaError(f"Each of the first {len(played)} trials failed. {failures[0]}")
+        for trial in played[len(kept) - first :]:
+            study.add_trial(trial)
+            if progress:
+                told = _trial(brief, trial)
+                said = told.message or ("unsolved" if told.value is None else f"{told.value:.4g}")
+                print(f"Trial {told.number} {told.status}: {said}", file=sys.stderr)
+        kept = study.get_trials(deepcopy=False)
+        _write_table(folder / _TABLE, brief, [_trial(brief, each) for each in kept])
+
+
+def _conclude(
+    brief: Brief, study: optuna.Study, planner: Planner, carry_out: CarryOut, folder: Path
+) -> Search:
+    rules, trials = brief.rules, [_trial(brief, each) for each in study.get_trials(deepcopy=False)]
+    _write_table(folder / _TABLE, brief, trials)
+    scored = [trial for trial in trials if trial.status == "done" and trial.value is not None]
+    if not scored:
+        raise ArenaError(f"No trial finished and solved the game. See {folder / _TABLE}.")
+    best = (min if brief.minimises else max)(scored, key=lambda trial: trial.value or 0.0)
+    seeds = [(max(brief.seeds) + 1 + at) % MAX_SEED for at in range(rules.fresh_seeds)]
+    recipe = brief.recipe(best.settings, seeds)
+    write_batch(folder / _WINNER, [{"name": "best"} | recipe.values])
+    plans = planner.runs(recipe, f"fresh/{best.number:04}")
+    outcomes = carry_out(plans + planner.runs(brief.recipe({}, seeds), "fresh/start"))
+    return Search(
+        *(str(folder), rules.method, rules.objective, brief.minimises, trials, best, seeds),
+        _checked(brief, outcomes[: len(plans)]),
+        _checked(brief, outcomes[len(plans) :]),
+        ledger.importance(study, rules.method),
+    )
+
+
+def _checked(brief: Brief, outcomes: list[batch.Outcome]) -> Check:
+    try:
+        repeats = repeats_of(outcomes)
+    except ArenaError as error:
+        return Check(None, [], str(error))
+    value = OBJECTIVES[brief.rules.objective](repeats)
+    return Check(_finite(value), [each.result.score for each in repeats], "")
+
+
+def _trial(brief: Brief, trial: optuna.trial.FrozenTrial) -> Trial:
+    return Trial(
+        trial.number,
+        _STATES[trial.state.name],
+        _finite(trial.value),
+        trial.user_attrs["seeds"],
+        changes_of(brief, trial.params),
+        trial.user_attrs.get("message", ""),
+    )
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _write_table(path: Path, brief: Brief, trials: list[Trial]) -> None:
+    rows = (
+        asdict(trial) | {key: as_cell(key, value) for key, value in trial.settings.items()}
+        for trial in trials
+    )
+    write_text(path, sheet(["number", "status", "value", "seeds", *brief.space, "message"], rows))
