@@ -63,5 +63,5 @@ def gathered(executor: Executor, tasks: Sequence[Task]) -> list[Any]:
 def check_executor(executor: object) -> None:
     if not (executor is None or isinstance(executor, Executor)):
         raise ArenaError(
-            f"{executor!r:.60} is no executor. Open one: with arena.executor('ray') as executor: ..."
+            f"{executor!r:.60} is no executor. Open one, as in `with arena.executor('ray') as e`."
         )

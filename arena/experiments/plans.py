@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from numbers import Real
 from typing import Any
 
 from arena.agents.entrants import load
@@ -175,7 +174,7 @@ def _seeds(seeds: Any, first: int | None) -> list[int]:
 
 
 def _score(score: Any) -> float:
-    if isinstance(score, bool) or not isinstance(score, Real) or not abs(score) < 1e300:
+    if type(score) not in (int, float) or not abs(score) < 1e300:
         raise ArenaError(f"It is the score that solves the game, such as 475, not {score!r:.60}.")
     return float(score)
 

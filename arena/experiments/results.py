@@ -54,9 +54,17 @@ class Result:
             passed = (row for row in metrics if reaches(measure, score_in(row, measure), threshold))
             first = next(passed, last)
         return cls(
-            *(measure, score, scores_in(test) | {"win_rate": test["win_rate"]}, games),
-            *(int(last["games"]), int(last["steps"]), last["seconds"], threshold, solved),
-            *((int(first["games"]), first["seconds"]) if first else (None, None)),  # type: ignore[arg-type]
+            measure=measure,
+            score=score,
+            scores=scores_in(test),
+            test_games=games,
+            games=int(last["games"]),
+            steps=int(last["steps"]),
+            seconds=last["seconds"],
+            threshold=threshold,
+            solved=solved,
+            games_to_solve=int(first["games"]) if first else None,
+            seconds_to_solve=first["seconds"] if first else None,
         )
 
     def write(self, folder: RunFolder) -> None:

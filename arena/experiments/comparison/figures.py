@@ -19,7 +19,7 @@ _POINTS = 60
 
 
 def curves(groups: Mapping[str, Sequence[Finished]], measure: str) -> Figure:
-    figure, lines = blank(3.4 + 0.2 * -(-len(groups) // 3)), []
+    figure = blank(3.4 + 0.2 * -(-len(groups) // 3))
     by_games, by_time = figure.subplots(1, 2, sharey=True)
     for axes, axis in (by_games, "games"), (by_time, "seconds"):
         lines = []

@@ -94,4 +94,4 @@ def _read(folder: RunFolder, name: str) -> Finished | None:
     )
     scheme = [config.selfplay] if config.selfplay not in (None, "mirror") else []
     result = read_result(folder, metrics) or Result.of(config, metrics, metrics[-1], 0, None)
-    return Finished(name, config, " ".join([config.agent, *scheme, *choices]), metrics, result)  # type: ignore[list-item]
+    return Finished(name, config, " ".join([config.agent, *scheme, *choices]), metrics, result)

@@ -27,6 +27,7 @@ def connected(jobs: int | None, address: str | None) -> Iterator[Executor]:
     with ExitStack() as stack:
         own = address is None and not ("ray" in sys.modules and sys.modules["ray"].is_initialized())
         guarded = _LOOPBACK | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": _TOKEN}
+        guarded["RAY_worker_niceness"] = "0"  # at its own 15, any other busy process starves them
         stack.enter_context(patch.dict(os.environ, _SILENT | (guarded if own else {})))
         with needing_extra("ray", "The executor ray"):
             import ray

@@ -32,7 +32,7 @@ def read_text(path: Path) -> str:
 
 
 def read_document(path: Path) -> Any:
-    """YAML's values stay text, but for null: its own rules would take 010 for 8, and no for false."""
+    """YAML's values stay text, but for null: its own rules take 010 for 8, and no for false."""
     text, kind = read_text(path), "JSON" if path.suffix.lower() == ".json" else "YAML"
     try:
         if kind == "YAML":

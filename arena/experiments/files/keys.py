@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from typing import Any, get_origin
 
+from arena.core.registry import Registry
+
 SECTIONS = ("agent", "selfplay", "train")
 KINDS: dict[str, Any] = {
     "name": str,
@@ -42,16 +44,17 @@ def kind_of(key: str) -> Any:
     """int, float, bool, list or str. None where it is something else, or differs by learner."""
     if key in KINDS:
         return KINDS[key]
-    from arena.agents.learners import LEARNERS
-
-    return _setting_kinds(tuple(LEARNERS.get(name).Config for name in LEARNERS.names())).get(key)
+    return _setting_kinds(*Registry.additions().get("learner", {}).values()).get(key)
 
 
 @cache
-def _setting_kinds(learners: tuple[Any, ...]) -> dict[str, Any]:
+def _setting_kinds(*registered: Any) -> dict[str, Any]:
+    """The user's own learners are arguments, so that the cache follows them."""
+    from arena.agents.learners import LEARNERS
     from arena.selfplay.choices import SCHEMES
     from arena.selfplay.config import TrainSettings
 
+    learners = [LEARNERS.get(name).Config for name in LEARNERS.names()]
     configs = learners, [scheme.Config for scheme in SCHEMES.values()], [TrainSettings]
     kinds: dict[str, Any] = {}
     for section, listed in zip(SECTIONS, configs, strict=True):

@@ -15,6 +15,7 @@ from arena.experiments.files.keys import is_key, key_of
 
 MAX_COLUMNS = 1000
 _DELIMITERS = ",;\t|"
+_END = "\uffff"  # a last row, which an open quote swallows
 _ROWS_ABOVE = 50  # the header
 _LEADING = {"game", "env.class"}  # the second is URNAI's
 
@@ -37,7 +38,9 @@ def read_sheet(path: Path) -> Sheet:
         if keys.count(key) > 1:
             raise ArenaError(f"{path}, row {start}: two columns are {key!r:.60}. Remove one.")
     try:
-        for number, cells in islice(_rows(text, delimiter), start, None):
+        for number, cells in islice(_rows(f"{text}\n{_END}", delimiter), start, None):
+            if cells == [_END]:
+                break
             filled = [cell for cell in cells if cell.strip()]
             is_comment = len(filled) == 1 and filled[0].lstrip().startswith("#")
             if not filled or is_comment or cells == header:
@@ -49,6 +52,8 @@ def read_sheet(path: Path) -> Sheet:
                         f'one, or put "quotes" around a cell that holds {delimiter!r}.'
                     )
             rows[number] = [unguarded(cell.strip()) for cell in cells]
+        else:
+            raise ArenaError(f"{path}, row {number}: its quotes are never closed.")
     except csv.Error as error:
         raise ArenaError(f"{path}, row {number + 1}: {error}. Check its quotes.") from None
     return Sheet(delimiter, header, rows)

@@ -87,6 +87,8 @@ def as_cell(key: str, value: Any) -> Any:
         return value[0]
     if isinstance(value, list | dict | bool):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    if isinstance(value, float) and _EITHER.fullmatch(repr(value)) and kind_of(key) is int:
+        return f"{value}e0"
     return as_written(key, value)
 
 
@@ -98,9 +100,9 @@ def _number(key: str, text: str, marks: set[str]) -> float | None:
     if either := _EITHER.fullmatch(text):
         mark, whole = either[1], kind_of(key) is int
         if mark in marks if whole else (marks or {"."}) != {mark}:
+            large, small = text.replace(mark, ""), float(text.replace(mark, "."))
             raise ArenaError(
-                f"{text!r} could be {text.replace(mark, '')} or {float(text.replace(mark, '.')):g}. "
-                "Write the one that you mean."
+                f"{text!r} could be {large} or {small:g}. Write {large} or {small:g}e0."
             )
         text = text.replace(mark, "" if whole else ".")
     elif grouped := _GROUPED.fullmatch(text):

@@ -20,7 +20,7 @@ _STUDY = "arena"
 
 def create(path: Path, defining: dict[str, Any], minimises: bool) -> None:
     with replacing(path) as draft, _storage(draft) as storage:
-        direction = "minimize" if minimises else "maximize"
+        direction: Any = "minimize" if minimises else "maximize"
         study = optuna.create_study(storage=storage, study_name=_STUDY, direction=direction)
         study.set_user_attr(_STUDY, SEARCH.stamp({"search": defining}))
 

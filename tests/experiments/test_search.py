@@ -1,0 +1,144 @@
+import json
+import math
+from pathlib import Path
+
+import optuna
+import pytest
+from nights import MORTAL, QUICK, kill_in_mid_run, plugin, run_here
+
+import arena
+from arena.core.executor import InProcess
+from arena.experiments import batch
+from arena.experiments.results import Result
+from arena.experiments.search.objectives import Repeat, fitness, time_to_solve
+
+# More iterations of CFR are better, and they take no time.
+CFR = QUICK | {"agent": "cfr", "games": 1, "seeds": 1, "fresh_seeds": 1, "train.evaluations": 1}
+CFR |= {"train.evaluation_games": 10, "train.snapshots": 0}
+
+
+def search(file, out="out"):
+    return arena.search(file, out, executor=InProcess(), progress=False)
+
+
+def test_a_grid_finds_the_best_point_and_writes_it_as_a_batch(cli):
+    space = {"games": [2, 30], "agent.variant": ["vanilla", "discounted"]}
+    Path("s.json").write_text(json.dumps(CFR | {"method": "grid", "space": space}))
+    said = cli("search", "s.json", "--out", "a? b%20", "--jobs", 0).out
+    assert "Trial 3 won: games=30 agent.variant=discounted" in said
+    found = json.loads(Path("a? b%20/search.json").read_text())
+    assert len(found["trials"]) == 4 and found["fresh_seeds"] == [1]
+    assert found["winner"]["value"] < found["start"]["value"] / 10
+    assert run_here("a? b%20/best.yaml")[0].result.score == found["winner"]["value"]
+    Path("a? b%20").rename("s")
+    assert (
+        optuna.load_study(study_name="arena", storage="sqlite:///s/search.db").best_trial.number
+        == 3
+    )
+    compared = arena.compare("s", "report")
+    assert next(iter(compared.importance["s"])) == "games"
+    assert "Parameter importance" in Path("report/index.html").read_text()
+
+
+def test_a_line_search_changes_one_key_at_a_time():
+    space = {"games": [1, 20], "agent.variant": ["vanilla"]}
+    found = search(CFR | {"method": "line", "objective": "exploitability", "space": space})
+    assert [each.settings for each in found.trials] == [
+        {},
+        {"games": 20},
+        {"agent.variant": "vanilla"},
+    ]
+    assert found.importance["games"] > 0.9
+
+
+def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):
+    space = {"games": {"low": 1, "high": 20, "log": True}}
+    file = CFR | {"seeds": 2, "prune": True, "trials": 12, "space": space}
+    whole = search(file)
+    pruned = [trial for trial in whole.trials if trial.status == "pruned"]
+    assert pruned and all(trial.seeds == 1 and trial.value > whole.best.value for trial in pruned)
+    assert not Path(f"out/trials/{pruned[0].number:04}/seed-1").exists()
+    work, done = batch._work, []
+
+    def interrupted(path, *terms):
+        done.append(path)
+        if path.parent.name == "0009" and done.count(path) == 1:
+            raise KeyboardInterrupt
+        return work(path, *terms)
+
+    monkeypatch.setattr(batch, "_work", interrupted)
+    search(file | {"trials": 6}, "broken")
+    for _ in range(2):
+        try:
+            resumed = search(file, "broken")
+        except KeyboardInterrupt:
+            continue
+    resumed = search(file, "broken")
+    assert (resumed.trials, resumed.winner) == (whole.trials, whole.winner)
+    assert 1 <= len(done) - len(set(done)) <= 2
+    with pytest.raises(arena.ArenaError, match="began with games 1, not 2"):
+        search(file | {"games": 2})
+
+
+def test_a_killed_search_ends_as_an_unbroken_one(cli):
+    space = {"agent.learning_rate": {"low": 1e-4, "high": 0.1, "log": True}}
+    file = MORTAL | {"method": "random", "trials": 2, "seeds": 1, "fresh_seeds": 1, "space": space}
+    Path("s.json").write_text(json.dumps(file))
+    kill_in_mid_run("search", "s.json", "--out", "broken")
+    broken, whole = (
+        json.loads(
+            cli("search", "s.json", "--out", out, "--jobs", 0, "--json", "--plugin", plugin()).out
+        )
+        for out in ("broken", "whole")
+    )
+    assert broken | {"path": ""} == whole | {"path": ""}
+
+
+def test_a_trial_that_fails_does_not_end_the_search():
+    file = QUICK | {
+        "seeds": 1,
+        "fresh_seeds": 1,
+        "method": "grid",
+        "objective": "time",
+        "solved": 1,
+    }
+    found = search(file | {"space": {"agent.learning_rate": [1e30, 0.01]}})
+    assert [trial.status for trial in found.trials] == ["failed", "done"]
+    assert "NaN" in Path("out/trials.csv").read_text() and found.best.value > 0
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"space": None}, "key space: Name what to vary"),
+        ({"space": {"seed": [1, 2]}}, "space.seed"),
+        ({"space": {"agent.variant": ["vanilla", "minus"]}}, "agent.variant.*minus"),
+        ({"space": {"games": {"low": 0, "high": 5, "log": True}}}, "above 0"),
+        ({"space": {"games": {"min": 1, "max": 5}}}, "low"),
+        ({"method": "bayes"}, "method.*tpe"),
+        ({"prune": True}, "2 or more"),
+        ({"objective": "time"}, "solved"),
+        ({"objective": "fitness"}, "needs a payoff"),
+    ],
+)
+def test_a_search_is_checked_before_anything_starts(wrong, cause):
+    with pytest.raises(arena.ArenaError, match=cause):
+        search(CFR | {"space": {"games": [1, 2]}} | wrong)
+    assert not Path("out").exists()
+
+
+def repeat(scores, threshold):
+    rows = [
+        {"games": 10 * at, "steps": at, "seconds": at, "payoff": score}
+        for at, score in enumerate(scores, 1)
+    ]
+    return Repeat(Result.of(None, rows, rows[-1], 100, threshold), rows)
+
+
+def test_fitness_and_time_by_hand():
+    solved, unsolved = repeat([0, 200, 100, 200, 200], 195), repeat([0, 50], 195)
+    # P = (200 / 20 + 50 / 20) / 2, S = (3 / 3 + 0) / 2 and C = 1 / 2.
+    assert fitness([solved, unsolved]) == 6.25 * 1.5 * 1.5**2
+    # Without a threshold the bar is -110, so S = 2 / 1.
+    assert fitness([repeat([-200, -100, -105], None)]) == pytest.approx(-105 / 30 / 3)
+    assert time_to_solve([solved, unsolved]) == 2 + 2 and time_to_solve([unsolved]) == math.inf
