@@ -35,6 +35,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/tournaments.py
 	$(BIN)/python benchmarks/play_speed.py
 	$(BIN)/python benchmarks/one_player.py
+	$(BIN)/python benchmarks/experiments.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

@@ -18,7 +18,12 @@ def test_a_wheel_installs_and_runs_outside_the_checkout(tmp_path, python):
     where = python("-c", "import arena; print(arena.__file__)", env=installed)
     assert Path(where.strip()).is_relative_to(tmp_path / "site")
     printed = python("site/bin/arena", "exploit", "kuhn", "random", "--json", env=installed)
-    for folder in ("agents/pretrained", "play/web/page", "play/web/page/games"):
+    for folder in (
+        "agents/pretrained",
+        "play/web/page",
+        "play/web/page/games",
+        "experiments/comparison",
+    ):
         files = (
             {f.name for f in (root / "arena" / folder).iterdir()} for root in (ROOT, Path("site"))
         )

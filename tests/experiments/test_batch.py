@@ -6,6 +6,8 @@ from nights import MORTAL, QUICK, kill_in_mid_run, plugin, run_here, starts
 from stored import contents, outcome
 
 import arena
+from arena.experiments.plans import Planner
+from arena.experiments.search.brief import read_brief
 from arena.plugins import load_plugin
 from arena.selfplay.folder import RunFolder
 
@@ -130,3 +132,10 @@ def test_a_killed_batch_and_a_lost_worker_end_as_if_unbroken(cli):
             json.loads(Path("broken", run.name, "result.json").read_text())["score"]
             == run.result.score
         )
+
+
+@pytest.mark.filterwarnings("ignore:.*out of date")
+def test_the_examples_are_sound():
+    examples = Path(__file__).parents[2] / "examples"
+    assert statuses(examples / "lab_matrix.csv", dry_run=True) == ["new"] * 18 * 3
+    assert read_brief(examples / "search.yaml", Planner()).trials == 30

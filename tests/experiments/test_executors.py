@@ -109,7 +109,6 @@ def test_ray_keeps_to_loopback_survives_a_killed_worker_and_gives_the_local_resu
     done = subprocess.run(command, capture_output=True, text=True, timeout=240)
     assert done.returncode == 0, done.stderr
     messages, standings, bound, left, attempts = json.loads(done.stdout.splitlines()[-1])
-    print(done.stdout)
     assert (messages, left, attempts) == (["", ""], [], 0)
     assert bound and set(bound) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     assert "tried again" in done.stderr and starts() == 2  # so its checkpoint had come back

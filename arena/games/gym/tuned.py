@@ -72,3 +72,4 @@ TUNED: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
         },
     ),
 }
+TUNED["CartPole-v0"] = TUNED["CartPole-v1"]
