@@ -27,7 +27,8 @@ began = time.perf_counter()
 with arena.executor(sys.argv[1], int(sys.argv[2])) as executor:
     ready = time.perf_counter()
     batch = arena.run_batch(json.loads(sys.argv[3]), sys.argv[4], executor=executor)
-    print(json.dumps([ready - began, time.perf_counter() - ready, [r.result.score for r in batch.runs]]))
+    seconds = ready - began, time.perf_counter() - ready
+print(json.dumps([*seconds, [run.result.score for run in batch.runs]]))
 """
 
 

@@ -12,6 +12,7 @@ import arena
 from arena.core.executor import InProcess
 
 QUICK = {"game": "kuhn", "games": 2000, "train.evaluations": 2, "train.snapshots": 1}
+QUICK["train.threads"] = 1
 
 # With the learner `mortal`, a worker that finds the file FUSE takes it and dies in mid-run.
 PLUGIN = """

@@ -146,7 +146,9 @@ def name_of(agent: object) -> str:
     """The name by which a run finds this learner again."""
     if isinstance(agent, str):
         return agent
+    for name in LEARNERS.names():
+        if LEARNERS.get(name) is type(agent):
+            return name
     if isinstance(agent, type) or not isinstance(agent, Learner):
         raise ArenaError(f"{agent!r} is neither a learner nor a learner's name, such as 'nfsp'.")
-    registered = (name for name in LEARNERS.names() if LEARNERS.get(name) is type(agent))
-    return next(registered, type(agent).__name__)
+    return type(agent).__name__

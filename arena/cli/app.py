@@ -1,5 +1,7 @@
 """The `arena` command."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -59,6 +61,9 @@ def _before_any_command(
 
 
 def main() -> None:
+    # Torch's modules hold a million objects, and searching them for garbage takes about a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for text in (sys.stdin, sys.stdout):  # a suit's sign or a stray byte must not end a game
         if isinstance(text, io.TextIOWrapper):
             text.reconfigure(errors="replace")

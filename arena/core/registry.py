@@ -2,11 +2,13 @@
 
 import pkgutil
 import re
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 from arena.core.errors import ArenaError, unknown
 
 T = TypeVar("T")
+_resolve = cache(pkgutil.resolve_name)
 
 
 class Registry(Generic[T]):
@@ -53,7 +55,7 @@ class Registry(Generic[T]):
 
     def get(self, name: str) -> T:
         if name in self._built_in:
-            return pkgutil.resolve_name(self._built_in[name])
+            return _resolve(self._built_in[name])
         if name in self._added:
             return self._added[name]
         hint = "Your own needs arena.register(...), or --plugin FILE on the command line."

@@ -1,8 +1,14 @@
 """Torch's CPU threads. On a busy machine, a small network is many times slower on two than one."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def share_cores() -> None:
+    """Before torch is imported: its idle threads then sleep, where they would spin."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 @contextmanager

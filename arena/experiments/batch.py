@@ -93,12 +93,14 @@ def carry_out(
 
 
 def _standing(plan: Plan, path: Path) -> Outcome:
-    config, folder = plan.config, RunFolder(path)
+    config = plan.config
     facts = plan.name, str(path), config.game, config.agent, str(config.budget), config.seed
+    if not os.path.lexists(path):
+        return Outcome(*facts, "new")
+    folder = RunFolder(path)
     try:
         if not os.path.lexists(folder.config):
-            if os.path.lexists(path):
-                folder.check_free()
+            folder.check_free()
             return Outcome(*facts, "new")
         stored = folder.read_config()
         if changes := _changes(plan, stored, folder):

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from arena.agents.entrants import load
+from arena.agents.entrants import built_in_names, load
 from arena.agents.learners import LEARNERS, Learner
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
@@ -19,10 +20,16 @@ from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.experiments.files.batch_file import MAX_RUNS, Mistakes, Recipe
 from arena.experiments.files.values import MAX_SEEDS
-from arena.games.catalog import find_game
+from arena.games.catalog import GAMES, LIBRARIES, find_game
 from arena.games.game import Game
 from arena.selfplay.budget import Budget
-from arena.selfplay.choices import build_learner, find_scheme, learner_settings, scheme_settings
+from arena.selfplay.choices import (
+    SCHEMES,
+    build_learner,
+    find_scheme,
+    learner_settings,
+    scheme_settings,
+)
 from arena.selfplay.config import RunConfig
 from arena.selfplay.ground import Ground
 from arena.selfplay.setup import checked_workers, set_up
@@ -52,7 +59,7 @@ class Planner:
 
     def __init__(self) -> None:
         self._ground = cache(lambda name: Ground(find_game(name), 1, "cpu"))
-        self._opponent = cache(lambda name, game: load(name, self._ground(game).game))
+        self._opponent = cache(lambda name, game: _opponent(name, self._ground(game).game))
         self._learners: dict[str, Learner] = {}
 
     def batch(self, recipes: Sequence[Recipe]) -> list[Plan]:
@@ -76,7 +83,15 @@ class Planner:
 
     def runs(self, recipe: Recipe, folder: str | None = None) -> list[Plan]:
         """One for each seed. `folder` takes the place of its name."""
-        given = recipe.values
+        given = recipe.values | {
+            key: _in_known_case(recipe.values[key], names)
+            for key, names in {
+                "game": [*GAMES.names(), *LIBRARIES],
+                "agent": LEARNERS.names(),
+                "selfplay": list(SCHEMES),
+            }.items()
+            if key in recipe.values
+        }
 
         def checked(key: str, check: Callable[..., Any], *more: Any) -> Any:
             with _blaming(recipe, key):
@@ -159,6 +174,18 @@ def _blaming(recipe: Recipe, key: str | None) -> Iterator[None]:
 
 
 _OBVIOUS = ("name", "game", "games", "agent", "notes")  # words that any message may hold
+
+
+def _in_known_case(typed: str, names: Sequence[str]) -> str:
+    """A spreadsheet gives `leduc` a capital."""
+    stem = re.split("[(:]", typed)[0]
+    return (
+        stem.lower() + typed[len(stem) :] if stem not in names and stem.lower() in names else typed
+    )
+
+
+def _opponent(name: str, game: Game) -> Policy:
+    return load(name if os.path.lexists(name) else _in_known_case(name, built_in_names(game)), game)
 
 
 def _seeds(seeds: Any, first: int | None) -> list[int]:

@@ -3,9 +3,9 @@
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+import scipy
 from pydantic import Field as Limits
 from pydantic import model_validator
-from scipy.special import softmax
 
 from arena.agents.learners import LEARNERS, Learner
 from arena.agents.mixture import packed_members, unpacked_members
@@ -102,7 +102,7 @@ class League(Scheme):
             del rounds[leaving]
         ranks = config.opponents == "prioritised" and len(rounds) > 1
         paid = self._newest_payoffs() if ranks else np.zeros(len(rounds))
-        self._weights = softmax(-paid / (paid.std() or 1))
+        self._weights = scipy.special.softmax(-paid / (paid.std() or 1))
         self._begin()
 
     def _newest_payoffs(self) -> np.ndarray:

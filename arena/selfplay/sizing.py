@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 
 from arena.agents.learners import Learner, TrajectoryLearner, name_of
@@ -75,8 +74,10 @@ def train_settings(
 
 def evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> int:
     seconds = max(0.1, _EVALUATION_SHARE * budget.rough_seconds(spec) / train.evaluations)
-    affordable = np.clip(round_count(seconds * spec.games_a_second), *_EVALUATION_GAMES)
-    return train.evaluation_games or int(affordable)
+    fewest, most = _EVALUATION_GAMES
+    return train.evaluation_games or max(
+        fewest, min(most, round_count(seconds * spec.games_a_second))
+    )
 
 
 def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int | None) -> int:

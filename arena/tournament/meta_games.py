@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
+import scipy  # which loads each of its packages on first use
 from numba import njit
-from scipy.optimize import linprog
 
 MAX_LINE_UPS = 250_000
 MAX_RANKED = 4096  # line-ups for alpha-rank, which solves a dense system of that size
@@ -92,7 +92,7 @@ def independent(strategies: list[np.ndarray]) -> np.ndarray:
 def _maximin(paid: np.ndarray) -> np.ndarray:
     """The mix of the rows whose worst column pays most."""
     rows, columns = paid.shape
-    solved = linprog(
+    solved = scipy.optimize.linprog(
         np.append(np.zeros(rows), -1),
         A_ub=np.hstack([-paid.T, np.ones((columns, 1))]),
         b_ub=np.zeros(columns),

@@ -89,7 +89,12 @@ def test_what_is_done_is_skipped_and_what_changed_is_left_alone():
     run = QUICK | {"name": "a"}
     assert statuses([run, QUICK]) == ["done", "done"]
     before = contents("out")
-    spelled_out = run | {"agent": "nfsp", "agent.hidden": [64, 64], "notes": "the defaults"}
+    spelled_out = run | {
+        "game": "Kuhn",
+        "agent": "NFSP",
+        "agent.hidden": [64, 64],
+        "notes": "the defaults",
+    }
     assert statuses([QUICK, spelled_out]) == ["skipped", "skipped"]
     for change, said in (
         ({"agent.hidden": [8]}, r"[64, 64], not [8]"),

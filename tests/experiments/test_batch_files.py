@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -133,7 +134,7 @@ def test_converting_loses_nothing():
     ]
     write_batch(Path("0.json"), runs)
     names = ["0.json", "1.csv", "2.yaml", "3.tsv", "4.json"]
-    for source, target in zip(names, names[1:], strict=False):
+    for source, target in pairwise(names):
         assert [recipe.values for recipe in read_batch(arena.convert(source, target))] == runs
     with Path("1.csv").open(encoding="utf-8-sig", newline="") as file:
         assert not any(row["name"].startswith(("=", "-")) for row in csv.DictReader(file))

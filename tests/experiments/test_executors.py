@@ -18,7 +18,7 @@ from arena.plugins import load_plugin
 # Ray is only ever started in a network that has nothing but loopback.
 ALONE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 PSRO = {"selfplay.games": 600, "selfplay.iterations": 2, "selfplay.cell_games": 2000}
-PSRO |= {"train.evaluations": 2, "train.snapshots": 0}
+PSRO |= {"train.evaluations": 2, "train.snapshots": 0, "train.threads": 1}
 SPREAD = f"""
 import dataclasses, arena
 

@@ -11,6 +11,7 @@ from multiprocess.connection import wait
 
 from arena.core.errors import ArenaError, notify
 from arena.core.executor import Task
+from arena.core.threads import share_cores
 from arena.envs.workers import process
 from arena.envs.workers.child import end_with_parent
 from arena.experiments.executors.parcels import ATTEMPTS, answer, given_up, opened, parcel
@@ -31,7 +32,7 @@ class Pool:
             while waiting or busy:
                 # All start before any is sent its task, which waits for it to listen.
                 while len(self._idle) < min(len(waiting), self.jobs - len(busy)):
-                    self._idle.append(_Worker())
+                    self._idle.append(_Worker(self.jobs > 1))
                     self._alive.add(self._idle[-1])
                 while waiting and len(busy) < self.jobs:
                     at, attempt = waiting.popleft()
@@ -78,10 +79,10 @@ class Pool:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, shares: bool) -> None:
         context = multiprocess.get_context("spawn")
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs,))
+        self.process = context.Process(target=_serve, args=(theirs, shares))
         process.start(self.process)
         theirs.close()
 
@@ -98,8 +99,10 @@ def _ready(workers: Iterable[_Worker]) -> list[_Worker]:
     return list(dict.fromkeys(ends[end] for end in wait(list(ends)))) if ends else []
 
 
-def _serve(connection: Any) -> None:
+def _serve(connection: Any, shares: bool) -> None:
     end_with_parent()
+    if shares:
+        share_cores()
     os.dup2(2, 1)  # the parent's standard output is for its results
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         while True:

@@ -15,6 +15,7 @@ import ray
 from arena.core.errors import ArenaError, described, notify
 from arena.core.executor import Task
 from arena.core.files import locked
+from arena.core.threads import share_cores
 from arena.experiments.executors.mirror import Changes, Mirror
 from arena.experiments.executors.parcels import ATTEMPTS, answer, given_up, opened, parcel
 
@@ -77,6 +78,7 @@ class Cluster:
 
 def _perform(sent: bytes, files: Changes | None, home: str | None) -> Iterator[Changes | bytes]:
     """Changes to the task's folder as they are kept, and last its answer."""
+    share_cores()
     if home:
         os.environ["HOME"] = home
     if files is None:

@@ -24,7 +24,8 @@ KINDS: dict[str, Any] = {
     "solved": float,
     "notes": str,
 }
-_ALIASES = {"opponents": "opponent", "note": "notes", "self_play": "selfplay"}
+_ALIASES = {"opponents": "opponent", "self_play": "selfplay"}
+_ALIASES |= dict.fromkeys(("note", "comment", "comments", "remarks", "description"), "notes")
 
 
 @lru_cache(4096)
