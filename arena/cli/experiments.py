@@ -5,7 +5,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +45,7 @@ def run(
 ) -> None:
     """Train and test a list of runs. Given again, it does what is left."""
     load_plugins(plugin)
-    with _resumable(), spreading(executor, jobs, address) as chosen:
+    with _resumable(), nullcontext() if dry_run else spreading(executor, jobs, address) as chosen:
         batch = arena.run_batch(file, out, executor=chosen, dry_run=dry_run)
     if as_json:
         print_json(batch)

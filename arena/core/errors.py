@@ -26,6 +26,10 @@ class Diverged(ArenaError):
     """Numbers that should be finite are not."""
 
 
+class Unavailable(ArenaError):
+    """A folder is busy or cannot be written, which says nothing about the work."""
+
+
 class Notice(UserWarning):
     """Something that the user should know, and that does not stop the work."""
 

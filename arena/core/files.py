@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from arena.core.errors import ArenaError
+from arena.core.errors import ArenaError, Unavailable
 
 PARTIAL = ".partial"
 """Ends the name of the hidden folder in which a file is written before it takes its place."""
@@ -48,7 +48,7 @@ def locked(folder: Path, busy: str) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise ArenaError(busy) from None
+        raise Unavailable(busy) from None
     except OSError as error:
         raise cannot_write(folder, error) from error
     try:
@@ -78,7 +78,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def cannot_write(path: Path, error: OSError) -> ArenaError:
-    return ArenaError(
+    return Unavailable(
         f"Cannot write {path}: {error.strerror or error}. "
         "Check the path, its permissions and the free space on the disk."
     )

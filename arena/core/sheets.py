@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-_FORMULA = re.compile(r"'*\s*[=+@-]")
+_FORMULA = re.compile(r"'*\s*([=+@-]|# )")  # or a comment, in a batch file
 
 
 def sheet(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], delimiter: str = ",") -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena.core.errors import ArenaError
+from arena.agents.agent_file import read_agent
+from arena.core.errors import ArenaError, Unavailable
 from arena.core.executor import Executor, Task
 from arena.core.files import user_path
 from arena.experiments.executors.choice import given_or_local
@@ -19,6 +20,7 @@ from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.metrics import read_table
 from arena.selfplay.setup import Setup, rebuilt_learner
+from arena.tournament.entries import play_hash
 
 TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")
@@ -71,8 +73,9 @@ def folder_for(source: object, out: PathLike | None) -> Path:
 
 
 def carry_out(
-    plans: Sequence[Plan], out: Path, executor: Executor, progress: bool
+    plans: Sequence[Plan], out: Path, executor: Executor, progress: bool, patient: bool = True
 ) -> list[Outcome]:
+    """Unless `patient`, a failure that is no fault of its run is raised."""
     outcomes = [_standing(plan, out / plan.name) for plan in plans]
     pending = [at for at, outcome in enumerate(outcomes) if outcome.status in _PENDING]
     alone = min(executor.jobs, len(pending)) == 1
@@ -82,6 +85,8 @@ def carry_out(
     ]
     for count, (place, result) in enumerate(executor.results(tasks), 1):
         at = pending[place]
+        if isinstance(result, Unavailable) and not patient:
+            raise result
         if isinstance(result, ArenaError):
             outcomes[at] = replace(outcomes[at], status="failed", message=str(result))
         else:
@@ -95,16 +100,20 @@ def carry_out(
 def _standing(plan: Plan, path: Path) -> Outcome:
     config = plan.config
     facts = plan.name, str(path), config.game, config.agent, str(config.budget), config.seed
+    remedy = "It is left as it is. Give the run another name, or remove its folder."
+    if "/" in plan.name and os.path.lexists(RunFolder(path.parent).config):
+        return Outcome(*facts, "changed", f"{path.parent} is one run, without seeds. {remedy}")
     if not os.path.lexists(path):
         return Outcome(*facts, "new")
     folder = RunFolder(path)
     try:
         if not os.path.lexists(folder.config):
+            if any(path.glob("seed-*/config.json")):
+                return Outcome(*facts, "changed", f"{path} was trained with seeds. {remedy}")
             folder.check_free()
             return Outcome(*facts, "new")
         stored = folder.read_config()
         if changes := _changes(plan, stored, folder):
-            remedy = "It is left as it is. Give the run another name, or remove its folder."
             return Outcome(*facts, "changed", f"{path} was trained with {changes}. {remedy}")
         metrics = read_table(folder.metrics) if folder.result.exists() else []
         result = read_result(folder, metrics)
@@ -118,7 +127,17 @@ def _standing(plan: Plan, path: Path) -> Outcome:
 
 def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
     """The same words are the same run, even where a later release has other defaults."""
-    if folder.recipe.exists() and RECIPE.read_json(folder.recipe).get("run") == plan.recipe:
+    for at, opponent in enumerate(plan.opponents):
+        copy = folder.opponent(at)
+        if copy.exists() and play_hash(read_agent(copy)) != play_hash(opponent):
+            return f"another opponent than {opponent.name} is now"
+    extended = stored.budget != plan.config.budget and plan.recipe.keys() & {
+        "games",
+        "steps",
+        "time",
+    }
+    said = RECIPE.read_json(folder.recipe).get("run") if folder.recipe.exists() else None
+    if said == plan.recipe and not extended:
         return ""
     before, now = (
         {
@@ -149,7 +168,8 @@ def _work(path: Path, keep: Callable[[], None], plan: Plan, alone: bool) -> Resu
         if workers is None and not alone and getattr(game, "gains_from_workers", False):
             workers = 0  # the jobs have the cores, and workers change no result
         config = plan.config if is_new else folder.read_config()
-        config = config.model_copy(update={"workers": workers})
+        settings = config.settings | {key: plan.config.settings[key] for key in _HARMLESS}
+        config = config.model_copy(update={"workers": workers, "settings": settings})
         opponents = plan.opponents if is_new else runs.stored_opponents(folder, game)
         setup = Setup(config, game, rebuilt_learner(config, game, device), opponents)
         with runs.opened(setup, device) as training:

@@ -36,7 +36,9 @@ from arena.selfplay.setup import checked_workers, set_up
 
 _LONGEST_NAME = 120  # bytes
 _BESIDE = ("name", "notes", "seeds", "workers", "device", "test_games", "solved")
-_NETWORK = ("hidden", "layers", "module", "normalise")
+_NETWORK = ("layers", "module", "normalise")
+_HARMLESS_WIDTH = 1024  # hidden layers up to this are far from the limit on weights
+_LEARNERS_KEPT = 100
 
 
 @dataclass(frozen=True)
@@ -145,12 +147,15 @@ class Planner:
         device: str,
         *terms: Any,
     ) -> Learner:
-        """One that is never trained. Its network is that of the first with the same shape."""
+        """One that is never trained. Its network is that of the first of a like shape."""
         config = learner_settings(agent, spec, settings, *terms)
         shape = [getattr(config, name, None) for name in _NETWORK]
+        shape += [width for width in getattr(config, "hidden", ()) if width > _HARMLESS_WIDTH]
         shape += [value for value in vars(config).values() if isinstance(value, str | bool)]
         key = repr([agent, spec.name, device, shape])
         if key not in self._learners:
+            if len(self._learners) == _LEARNERS_KEPT:
+                del self._learners[next(iter(self._learners))]
             self._learners[key] = build_learner(agent, spec, settings, seed, device, *terms)
             if hasattr(self._learners[key], "study"):
                 self._ground(spec.name).enrol(self._learners[key])

@@ -94,7 +94,7 @@ def enter(game: Game, entrants: Sequence[Entrant], snapshots: bool = False) -> l
         if run:
             policy.name = f"{run} @ {games:,}"
     return [
-        Entry(policy, Record(name, _hash(policy), _file_hash(policy), run, games))
+        Entry(policy, Record(name, play_hash(policy), _file_hash(policy), run, games))
         for policy, name, (_, run, games) in zip(
             policies, distinct_names(policies), listed, strict=True
         )
@@ -126,7 +126,7 @@ def _expanded(
         yield entrant, None, None
 
 
-def _hash(policy: Policy) -> str | None:
+def play_hash(policy: Policy) -> str | None:
     if isinstance(policy, StoredPolicy):
         return None if policy.runs_code else digest([policy.kind, policy.contents()])
     ours = policy.recipe and type(policy).__module__.startswith("arena.")

@@ -105,8 +105,17 @@ def test_what_is_done_is_skipped_and_what_changed_is_left_alone():
     assert contents("out") == before
     trained = outcome("out/a")
     assert run_here([run | {"solved": 1}])[0].result.solved and outcome("out/a") == trained
-    further = arena.resume("out/a", games=500, progress=False)
-    assert run_here([run | {"solved": 1}])[0].result.games == further.metrics[-1]["games"]
+    arena.resume("out/a", games=500, progress=False)
+    assert statuses([run]) == statuses([run | {"seeds": 1}]) == ["changed"]
+
+
+def test_a_retrained_opponent_is_a_change():
+    run = QUICK | {"name": "a", "agent": "cfr", "games": 1, "opponent": "rival.safetensors"}
+    rivals = (arena.learner("dqn", arena.make("kuhn").spec, seed) for seed in (0, 1))
+    next(rivals).snapshot().save("rival.safetensors")
+    assert statuses([run]) + statuses([run]) == ["done", "skipped"]
+    next(rivals).snapshot().save("rival.safetensors")
+    assert statuses([run]) == ["changed"]
 
 
 def test_a_failed_run_and_a_busy_one_do_not_stop_the_others(cli):

@@ -54,6 +54,11 @@ def test_a_file_as_people_save_it_gives_the_same_runs(name, contents):
     assert read(name, contents) == RUNS
 
 
+@pytest.mark.parametrize("name", ["\u03bb", "\u03b5=0.1", "\u20ac", "lr\u00d72"])
+def test_utf_8_is_never_taken_for_another_encoding(name):
+    assert read("a.csv", f"name,game\n# a, b\n{name},kuhn") == [{"name": name, "game": "kuhn"}]
+
+
 def test_yaml_takes_names_and_numbers_as_they_are_typed():
     typed = "- {name: no, game: kuhn, seed: 010, time: 0:01:30, agent.dueling: yes}"
     assert read("a.yaml", typed) == [
@@ -78,6 +83,13 @@ REFUSED = [
     ("a.csv", "game,seed, Seed\nkuhn,1,2", "two columns are 'seed'"),
     ("a.csv", 'game,notes\nkuhn,"a\nleduc,b', "row 2.*quotes"),
     ("a.csv", "name,games\na,5", "no header"),
+    ("a.csv", "name,game\na,kuhn\n\nname,game,seed\nb,kuhn,1", "row 4 is a second header"),
+    ("a.csv", 'game,notes\nkuhn,"a\nleduc,b\nkuhn,"c', "row 2.*quotes"),
+    ("a.csv", "game;agent.hidden\nkuhn;1,024", "one number or several"),
+    ("a.csv", "game;seeds\nkuhn;3,0", "one number or several"),
+    ("a.csv", "game;time\nkuhn;1.500s", "1500 or 1.5"),
+    ("a.tsv", "game\ttime\nkuhn\t3.600", "3600 or 3.6"),
+    ("a.json", '[{"name": "\\ud800"}]', "surrogates"),
     ("a.csv", "game\n", "lists 0 runs"),
     ("a.xlsx", "PK", "save it as CSV"),
     ("a.json", '[{"game": "kuhn", "seed": 1, "seed": 2}]', "'seed' is given twice"),
@@ -117,7 +129,7 @@ def test_converting_loses_nothing():
         'say "é"',
         "null",
         "a\nb",
-        "#1",
+        "# 1",
     ]
     values = [*texts, 1.5, 1.125, 2, 1e-7, -3, True, [], [1, 2], ["conv(16,8,4)", "1"], {"a": [1]}]
     runs = [
@@ -125,10 +137,10 @@ def test_converting_loses_nothing():
             "name": rng.choice(texts),
             "game": "nolimit-holdem(players=3,stacks=[20,50,100])",
             "opponent": rng.choice([["rule"], ["my runs/a,b", "mcts(simulations=5)"], ["a b"]]),
-            "seeds": rng.choice([3, [3], [0, 5]]),
+            "seeds": rng.choice([3, [3], [5, 0], list(range(999))]),
             "time": rng.choice([1.125, 90, "1h30m"]),
             "solved": rng.choice([-110, 0.125, 1.125]),
-            rng.choice(["agent.mine", "agent.hidden", "train.tables"]): rng.choice(values),
+            rng.choice(["agent.mine", "agent.hidden", "agent.discount"]): rng.choice(values),
         }
         for _ in range(200)
     ]

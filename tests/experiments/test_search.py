@@ -11,6 +11,7 @@ from arena.core.executor import InProcess
 from arena.experiments import batch
 from arena.experiments.results import Result
 from arena.experiments.search.objectives import Repeat, fitness, time_to_solve
+from arena.selfplay.folder import RunFolder
 
 # More iterations of CFR are better, and they take no time.
 CFR = QUICK | {"agent": "cfr", "games": 1, "seeds": 1, "fresh_seeds": 1, "train.evaluations": 1}
@@ -36,6 +37,7 @@ def test_a_grid_finds_the_best_point_and_writes_it_as_a_batch(cli):
         == 3
     )
     compared = arena.compare("s", "report")
+    assert {row.seeds for row in compared.standings} == {1}
     assert next(iter(compared.importance["s"])) == "games"
     assert "Parameter importance" in Path("report/index.html").read_text()
 
@@ -62,20 +64,17 @@ def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):
 
     def interrupted(path, *terms):
         done.append(path)
-        if path.parent.name == "0009" and done.count(path) == 1:
+        if path.parts[-2:] == ("0009", "seed-0") and done.count(path) == 1:
             raise KeyboardInterrupt
         return work(path, *terms)
 
     monkeypatch.setattr(batch, "_work", interrupted)
     search(file | {"trials": 6}, "broken")
-    for _ in range(2):
-        try:
-            resumed = search(file, "broken")
-        except KeyboardInterrupt:
-            continue
+    with pytest.raises(KeyboardInterrupt):
+        search(file, "broken")
     resumed = search(file, "broken")
     assert (resumed.trials, resumed.winner) == (whole.trials, whole.winner)
-    assert 1 <= len(done) - len(set(done)) <= 2
+    assert len(done) == len(set(done)) + 1
     with pytest.raises(arena.ArenaError, match="began with games 1, not 2"):
         search(file | {"games": 2})
 
@@ -92,6 +91,16 @@ def test_a_killed_search_ends_as_an_unbroken_one(cli):
         for out in ("broken", "whole")
     )
     assert broken | {"path": ""} == whole | {"path": ""}
+
+
+def test_a_busy_folder_stops_the_search_and_counts_against_no_trial():
+    file = CFR | {"method": "grid", "space": {"games": [1, 9]}}
+    with (
+        RunFolder("out/trials/0001/seed-0").locked(),
+        pytest.raises(arena.ArenaError, match="Another"),
+    ):
+        search(file)
+    assert search(file).best.number == 1
 
 
 def test_a_trial_that_fails_does_not_end_the_search():

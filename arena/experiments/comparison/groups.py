@@ -1,5 +1,6 @@
 """Finding the runs under some folders, and which of them differ by their seed alone."""
 
+import hashlib
 import json
 import os
 from collections import defaultdict
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from arena.core.errors import ArenaError, notify
 from arena.experiments.results import RECIPE, Result, read_result
+from arena.experiments.search.findings import FRESH
 from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.metrics import Row, read_table
@@ -24,6 +26,8 @@ class Finished:
     """The learner and scheme, and those choices of a batch's file that are no numbers."""
     metrics: list[Row]
     result: Result
+    kind: str
+    """The same for runs that differ by their seed alone."""
 
 
 def grouped(folders: Sequence[Path]) -> dict[str, list[Finished]]:
@@ -31,7 +35,7 @@ def grouped(folders: Sequence[Path]) -> dict[str, list[Finished]]:
     kinds: dict[str, list[list[Finished]]] = defaultdict(list)
     by_name: dict[tuple[str, str], list[Finished]] = defaultdict(list)
     for run in _finished(folders):
-        by_name[run.name, _kind(run.config)].append(run)
+        by_name[run.name, run.kind].append(run)
     for (_, kind), runs in by_name.items():
         seeds = {run.config.seed for run in runs}
         free = (each for each in kinds[kind] if seeds.isdisjoint(run.config.seed for run in each))
@@ -46,9 +50,14 @@ def grouped(folders: Sequence[Path]) -> dict[str, list[Finished]]:
     return groups
 
 
-def _kind(config: RunConfig) -> str:
+def _kind(folder: RunFolder, config: RunConfig, result: Result) -> str:
     fixed = config.defining() | {"seed": None, "game": config.game, "budget": str(config.budget)}
-    return json.dumps([fixed, config.settings.get("selfplay.iterations")], sort_keys=True)
+    files = (folder.opponent(at) for at in range(len(config.opponents)))
+    opponents = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file.exists()]
+    # A search picked its winner by the seeds of its trials, so the fresh ones count alone.
+    is_fresh = folder.path.resolve().parent.parent.name == FRESH
+    more = config.settings.get("selfplay.iterations"), result.threshold, opponents, is_fresh
+    return json.dumps([fixed, more], sort_keys=True)
 
 
 def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
@@ -77,7 +86,6 @@ def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
 def _run_folders(root: Path) -> Iterator[Path]:
     for folder, within, files in os.walk(root):
         if "config.json" in files and "metrics.csv" in files:
-            within.clear()
             yield Path(folder)
         within[:] = sorted(name for name in within if not name.startswith("."))
 
@@ -94,4 +102,11 @@ def _read(folder: RunFolder, name: str) -> Finished | None:
     )
     scheme = [config.selfplay] if config.selfplay not in (None, "mirror") else []
     result = read_result(folder, metrics) or Result.of(config, metrics, metrics[-1], 0, None)
-    return Finished(name, config, " ".join([config.agent, *scheme, *choices]), metrics, result)
+    return Finished(
+        name,
+        config,
+        " ".join([config.agent, *scheme, *choices]),
+        metrics,
+        result,
+        _kind(folder, config, result),
+    )

@@ -24,6 +24,7 @@ _TOKEN = secrets.token_hex(32)  # Ray reads one once in a process
 @contextmanager
 def connected(jobs: int | None, address: str | None) -> Iterator[Executor]:
     """A Ray that the caller has started is used as it is, and left running."""
+    address = None if address in ("", "local") else address  # with which Ray starts one unguarded
     with ExitStack() as stack:
         own = address is None and not ("ray" in sys.modules and sys.modules["ray"].is_initialized())
         guarded = _LOOPBACK | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": _TOKEN}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from arena.core.errors import ArenaError
 
@@ -25,10 +25,7 @@ def read_text(path: Path) -> str:
         raise ArenaError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if len(data) > MAX_BYTES:
         raise ArenaError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise ArenaError(f"{path} is not text. Save it as UTF-8.")
-    return str(text).removeprefix("\ufeff")
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_document(path: Path) -> Any:
@@ -103,5 +100,7 @@ def _check_plain(node: Any, depth: int) -> None:
     if isinstance(node, dict | list):
         for each in (*node, *node.values()) if isinstance(node, dict) else node:
             _check_plain(each, depth + 1)
-    elif not isinstance(node, str | int | float | None):
+    elif isinstance(node, str):
+        node.encode()  # JSON can spell half a character
+    elif not isinstance(node, int | float | None):
         raise ValueError(f"it holds a {type(node).__name__}, where text or a number belongs")

@@ -15,7 +15,6 @@ from arena.experiments.files.keys import is_key, key_of
 
 MAX_COLUMNS = 1000
 _DELIMITERS = ",;\t|"
-_END = "\uffff"  # a last row, which an open quote swallows
 _ROWS_ABOVE = 50  # the header
 _LEADING = {"game", "env.class"}  # the second is URNAI's
 
@@ -38,13 +37,14 @@ def read_sheet(path: Path) -> Sheet:
         if keys.count(key) > 1:
             raise ArenaError(f"{path}, row {start}: two columns are {key!r:.60}. Remove one.")
     try:
-        for number, cells in islice(_rows(f"{text}\n{_END}", delimiter), start, None):
-            if cells == [_END]:
-                break
-            filled = [cell for cell in cells if cell.strip()]
-            is_comment = len(filled) == 1 and filled[0].lstrip().startswith("#")
-            if not filled or is_comment or cells == header:
+        for number, cells in islice(_rows(text, delimiter), start, None):
+            filled = [cell.strip() for cell in cells if cell.strip()]
+            if not filled or filled[0].startswith("# ") or cells == header:
                 continue
+            if _is_header(cells):
+                raise ArenaError(
+                    f"{path}, row {number} is a second header. Put all columns in row {start}."
+                )
             for at, (key, cell) in enumerate(zip_longest(keys, cells, fillvalue="")):
                 if cell.strip() and not key:
                     raise ArenaError(
@@ -52,22 +52,26 @@ def read_sheet(path: Path) -> Sheet:
                         f'one, or put "quotes" around a cell that holds {delimiter!r}.'
                     )
             rows[number] = [unguarded(cell.strip()) for cell in cells]
-        else:
-            raise ArenaError(f"{path}, row {number}: its quotes are never closed.")
+        if any("\n" in cell for cells in rows.values() for cell in cells):
+            number = 0  # a stray quote may have swallowed rows, which only a strict reader tells
+            for _ in _rows(text, delimiter, strict=True):
+                number += 1
     except csv.Error as error:
         raise ArenaError(f"{path}, row {number + 1}: {error}. Check its quotes.") from None
     return Sheet(delimiter, header, rows)
 
 
 def _header(path: Path, text: str) -> tuple[str, int, list[str]]:
-    """The delimiter and the row that give the most keys. What stands above it is a title."""
+    """The first row of keys, by the delimiter that gives the most. Above it is a title."""
     found = []
     for delimiter in _DELIMITERS:
         with suppress(csv.Error):
             for number, cells in islice(_rows(text, delimiter), _ROWS_ABOVE + 1):
-                keys = {key_of(cell[:200]) for cell in cells[: MAX_COLUMNS + 1]}
+                keys = _keys(cells)
                 if keys & _LEADING:
                     found.append((sum(map(is_key, keys)), len(keys), delimiter, number, cells))
+                if _is_header(cells):
+                    break
     if not found:
         raise ArenaError(
             f"{path} has no header with a column game in its first {_ROWS_ABOVE} rows. Add a row "
@@ -76,6 +80,18 @@ def _header(path: Path, text: str) -> tuple[str, int, list[str]]:
     return max(found, key=lambda each: each[:2])[2:]
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _keys(cells: list[str]) -> set[str]:
+    return {key_of(cell[:200]) for cell in cells[: MAX_COLUMNS + 1]}
+
+
+def _is_header(cells: list[str]) -> bool:
+    """Beyond doubt. `Game` alone may be a title."""
+    keys = _keys(cells) if any(cell.strip().lower() in _LEADING for cell in cells) else set()
+    return len(keys & _LEADING) + sum(map(is_key, keys - _LEADING)) > 1
+
+
+def _rows(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     lines = io.StringIO(text, newline="")
-    return enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1)
+    return enumerate(
+        csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), 1
+    )

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
-from arena.core.errors import ArenaError
-from arena.core.literals import Bare, bounded, format_name, parse_value
+from arena.core.errors import ArenaError, whole_number
+from arena.core.literals import Bare, format_name, parse_value
+from arena.experiments.files.values import value_of
 
 _SCENARIOS = {
     "collectables": "CollectMineralShards",
@@ -61,7 +62,7 @@ def translated(run: Mapping[str, Any], place: str) -> tuple[dict[str, Any], list
         ours["test_games"] = rest.pop("json_trainer.play.num_matches", ours["test_games"])
         ours["train.tensorboard"] = rest.pop("trainer.params.tensorboard_logging", None) or None
         ours |= _learner(rest, lost)
-    except (ArenaError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise ArenaError(f"{place} cannot be translated: {reason}.") from None
     return ours, lost + [
@@ -76,12 +77,20 @@ def _dotted(node: Any, key: str) -> Iterator[tuple[str, Any]]:
     if isinstance(node, Mapping):
         for name, value in node.items():
             yield from _dotted(value, f"{key}.{name}".strip(". "))
-    elif isinstance(node, str) and not key.endswith(("_name", ".id", ".wad", ".map")):
-        listed = node.startswith("[")  # a list of layers is longer than any other value
-        value = parse_value(node[:20_000] if listed else bounded(node))
-        yield from () if value is None else [(key, value)]
+    elif isinstance(node, str) and key.endswith("build_model"):
+        yield key, parse_value(node[:20_000])
+    elif isinstance(node, str) and node.lower() in ("true", "false", "none", "null"):
+        yield from _dotted(parse_value(node), key)
     elif node is not None:
         yield key, node
+
+
+def _whole(given: Any) -> int | None:
+    return (
+        None
+        if given is None
+        else whole_number("A count", value_of("steps", given, set()), 1, 10**9)
+    )
 
 
 def _either(rest: dict[str, Any], newer: str, older: str) -> Any:
@@ -95,7 +104,7 @@ def _game(rest: dict[str, Any], lost: list[str]) -> str:
     kind = str(rest.pop("env.class"))
     scenario = next((_SCENARIOS[word] for word in _SCENARIOS if word in kind.lower()), None)
     limit = _either(rest, "max_steps_training", "max_steps")
-    limit = limit and int(limit)
+    limit = _whole(limit)
     options: dict[str, Any]
     if kind == "GymEnv":
         given = rest.pop("env.params.id")
@@ -103,7 +112,7 @@ def _game(rest: dict[str, Any], lost: list[str]) -> str:
         name, options = f"gym:{name}", {**own, "max_episode_steps": limit}
     elif kind == "SC2Env" or scenario:
         name = f"sc2:{scenario or take('map_name', 'Simple64')}"
-        options = {"step_mul": take("step_mul"), "step_limit": limit}
+        options = {"step_mul": _whole(take("step_mul")), "step_limit": limit}
         if name == "sc2:Simple64":
             options |= {"race": take("enemy_race"), "difficulty": take("difficulty")}
             if (race := take("player_race", "terran")) != "terran":
@@ -123,7 +132,7 @@ def _game(rest: dict[str, Any], lost: list[str]) -> str:
             options["reward"] = [Bare("scaled(by=0)"), Bare(health)]
     elif kind == "DeepRTSEnv":
         name = f"deeprts:{PureWindowsPath(take('map', '10x10-2p-ffa-Eblil')).stem}"
-        options = {"ticks": take("updates_per_action"), "step_limit": limit}
+        options = {"ticks": _whole(take("updates_per_action")), "step_limit": limit}
     else:
         raise ArenaError(f"env.class={kind!r:.60} has no counterpart")
     if rest.get("env.params.render") is False:

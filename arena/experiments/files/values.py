@@ -1,10 +1,10 @@
 """From what people type in a cell to its value, and back."""
 
 import json
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from arena.core.errors import ArenaError
@@ -12,6 +12,7 @@ from arena.core.literals import bounded, parse_value
 from arena.experiments.files.keys import KINDS, kind_of
 
 MAX_SEEDS = 1000
+_LONGEST_SEEDS = 24 * MAX_SEEDS
 _PLAIN = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?", re.I | re.A)
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(e[-+]?\d+)?", re.I | re.A)
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}", re.A)  # a decimal, or thousands
@@ -33,7 +34,10 @@ def decimal_marks(cells: Iterable[tuple[str, str]]) -> set[str]:
 
 def value_of(key: str, given: Any, marks: set[str]) -> Any:
     """None for a blank. `marks` are the file's decimal marks."""
-    text = bounded(given) if isinstance(given, str) else None
+    text = None
+    if isinstance(given, str):
+        is_seeds = key == "seeds" and len(given) <= _LONGEST_SEEDS
+        text = given.strip() if is_seeds else bounded(given)
     if given is None or text == "":
         return None
     if KINDS.get(key) is str:
@@ -49,15 +53,15 @@ def value_of(key: str, given: Any, marks: set[str]) -> Any:
             return {name: value_of(key, given[name], {"."}) for name in given}
         return int(given) if KINDS.get(key) is int and _is_whole(given) else given
     if key == "seeds":
-        return _seeds(text, marks)
+        return _seeds(text)
     if key == "time" and (clock := re.fullmatch(r"(\d+):(\d\d):(\d\d)", text)):
         return "{}h{}m{}s".format(*clock.groups())
     if re.fullmatch(r"\[?\d+([,; ]+\d+)+\]?", text) and key != "seed" and kind_of(key) is list:
-        return list(map(int, re.findall(r"\d+", text)))
+        return list(map(int, _items(text)))
     if (number := _number(key, text, marks)) is not None:
         return number
     if key == "time":
-        return re.sub(r"(?<=\d),(?=\d\d?\D)", ".", text)
+        return re.sub(r"\d+[.,]\d+", lambda part: str(_number(key, part[0], marks)), text)
     if text.lower() in _WORDS and kind_of(key) is bool:
         return _WORDS[text.lower()]
     value = parse_value(text)
@@ -87,19 +91,17 @@ def as_cell(key: str, value: Any) -> Any:
         return value[0]
     if isinstance(value, list | dict | bool):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    if isinstance(value, float) and _EITHER.fullmatch(repr(value)) and kind_of(key) is int:
-        return f"{value}e0"
     return as_written(key, value)
 
 
 def _number(key: str, text: str, marks: set[str]) -> float | None:
     text = text.replace("\u2212", "-")
     if text.endswith("%"):
-        share = _number(key, text[:-1].strip(), marks)
-        return None if share is None else float(f"{share / 100:.15g}")
+        share = _number(key, text[:-1].strip(), marks) if text.count("%") == 1 else None
+        return None if share is None else float(f"{float(str(share)) / 100:.15g}")
     if either := _EITHER.fullmatch(text):
         mark, whole = either[1], kind_of(key) is int
-        if mark in marks if whole else (marks or {"."}) != {mark}:
+        if mark in marks if whole else marks != {mark}:
             large, small = text.replace(mark, ""), float(text.replace(mark, "."))
             raise ArenaError(
                 f"{text!r} could be {large} or {small:g}. Write {large} or {small:g}e0."
@@ -117,14 +119,23 @@ def _number(key: str, text: str, marks: set[str]) -> float | None:
     return int(float(text)) if _is_whole(float(text)) and kind_of(key) is int else float(text)
 
 
-def _seeds(text: str, marks: set[str]) -> Any:
+def _seeds(text: str) -> Any:
     if span := re.fullmatch(r"(\d+) *(?:-|\u2013|\.\.) *(\d+)", text):
         first, last = map(int, span.groups())
         return list(range(first, min(last, first + MAX_SEEDS) + 1))  # one too many is refused
-    if "," in marks and re.fullmatch(r"\d+,0+", text):
-        raise ArenaError(f"{text!r} could be a count or two seeds. Write a list in [brackets].")
-    listed = [value_of("seed", each, {"."}) for each in re.findall(r"[^][,;\s]+", text)]
+    listed = [value_of("seed", each, {"."}) for each in _items(text)]
     return listed[0] if len(listed) == 1 and not text.startswith("[") else listed
+
+
+def _items(text: str) -> list[str]:
+    """Of a list of whole numbers, which a spreadsheet may have made of one: `1,024` or `3,0`."""
+    items = re.findall(r"[^][,;\s]+", text)
+    if re.fullmatch(r"\d+,0", text) or any(re.match(r"0\d", item) for item in items[1:]):
+        raise ArenaError(
+            f"{text!r:.60} could be one number or several. Write a number without separators, or a "
+            "list such as [3, 0]."
+        )
+    return items
 
 
 def _opponents(given: Any) -> list[str]:
@@ -133,7 +144,7 @@ def _opponents(given: Any) -> list[str]:
             given = json.loads(given) if given.startswith("[") else given
     if isinstance(given, str):
         inner = given.removeprefix("[").removesuffix("]")
-        apart = ",;" if len(inner) > 200 or Path(inner).exists() or "/" in inner else r",;\s"
+        apart = ",;" if "/" in inner or os.path.lexists(inner) else r",;\s"
         names = re.findall(rf"(?:\([^()]*\)|[^{apart}])+", inner)
         return [name.strip(" '\"") for name in names if name.strip()]
     listed = given if isinstance(given, list) else [given]

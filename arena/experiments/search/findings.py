@@ -8,6 +8,7 @@ from arena.core.archive import Format
 
 SEARCH = Format("arena search", 1)
 FINDINGS = "search.json"
+FRESH = "fresh"
 
 
 @dataclass(frozen=True)

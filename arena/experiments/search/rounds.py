@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import optuna
@@ -65,7 +66,6 @@ def play_round(
 ) -> list[FrozenTrial]:
     study = optuna.create_study(
         direction="minimize" if brief.minimises else "maximize",
-        pruner=optuna.pruners.MedianPruner(_BEFORE_PRUNING),
     )
     study.add_trials(earlier)
     trials = [_proposed(brief, study, len(earlier) + at, planner) for at in range(count)]
@@ -80,14 +80,24 @@ def play_round(
             except ArenaError as error:
                 each.fail(str(error))
                 continue
-            each.trial.report(objective(each.repeats), done)
-            if done < seeds and each.trial.should_prune():
+            each.trial.report(value := objective(each.repeats), done)
+            if done < seeds and _lags(brief, earlier, done, value):
                 each.state = TrialState.PRUNED
     for each in trials:
         each.trial.set_user_attr("seeds", len(each.repeats))
-        value = objective(each.repeats) if each.state == TrialState.COMPLETE else None
-        study.tell(each.trial, value, each.state)
+        whole = each.state == TrialState.COMPLETE
+        study.tell(each.trial, objective(each.repeats) if whole else None, each.state)
     return study.get_trials(deepcopy=False)[len(earlier) :]
+
+
+def _lags(brief: Brief, earlier: Sequence[FrozenTrial], seeds: int, value: float) -> bool:
+    """Optuna's median pruner goes by a trial's best step, so one lucky seed would shield it."""
+    others = [
+        each.intermediate_values[seeds] for each in earlier if each.state == TrialState.COMPLETE
+    ]
+    if len(others) < _BEFORE_PRUNING:
+        return False
+    return value > median(others) if brief.minimises else value < median(others)
 
 
 def _proposed(brief: Brief, study: optuna.Study, number: int, planner: Planner) -> _Open:

@@ -23,7 +23,7 @@ from arena.experiments.files.values import as_cell
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.search import ledger
 from arena.experiments.search.brief import Brief, read_brief
-from arena.experiments.search.findings import FINDINGS, SEARCH, Check, Search, Trial
+from arena.experiments.search.findings import FINDINGS, FRESH, SEARCH, Check, Search, Trial
 from arena.experiments.search.objectives import OBJECTIVES
 from arena.experiments.search.rounds import changes_of, folder_of, play_round, repeats_of
 
@@ -51,7 +51,9 @@ def search(
             given_or_local(executor) as chosen,
         ):
             _check_unchanged(folder, began, brief.defining())
-            carry_out = partial(batch.carry_out, out=folder, executor=chosen, progress=False)
+            carry_out = partial(
+                batch.carry_out, out=folder, executor=chosen, progress=False, patient=False
+            )
             _run_trials(brief, study, planner, carry_out, chosen.jobs, folder, progress)
             found = _conclude(brief, study, planner, carry_out, folder)
         SEARCH.write_json(folder / FINDINGS, asdict(found))
@@ -92,9 +94,6 @@ def _run_trials(
         played = play_round(
             brief, kept[:first], min(size, brief.trials - first), planner, carry_out
         )
-        failures = [each.user_attrs["message"] for each in played if each.state.name == "FAIL"]
-        if len(failures) == len(played) == min(size, brief.trials) and not first:
-            raise ArenaError(f"Each of the first {len(played)} trials failed. {failures[0]}")
         for trial in played[len(kept) - first :]:
             study.add_trial(trial)
             if progress:
@@ -112,13 +111,14 @@ def _conclude(
     _write_table(folder / _TABLE, brief, trials)
     scored = [trial for trial in trials if trial.status == "done" and trial.value is not None]
     if not scored:
-        raise ArenaError(f"No trial finished and solved the game. See {folder / _TABLE}.")
+        cause = next((each.message for each in trials if each.message), "None solved the game.")
+        raise ArenaError(f"No trial has a value; see {folder / _TABLE}. {cause}")
     best = (min if brief.minimises else max)(scored, key=lambda trial: trial.value or 0.0)
     seeds = [(max(brief.seeds) + 1 + at) % MAX_SEED for at in range(rules.fresh_seeds)]
     recipe = brief.recipe(best.settings, seeds)
     write_batch(folder / _WINNER, [{"name": "best"} | recipe.values])
-    plans = planner.runs(recipe, f"fresh/{best.number:04}")
-    outcomes = carry_out(plans + planner.runs(brief.recipe({}, seeds), "fresh/start"))
+    plans = planner.runs(recipe, f"{FRESH}/{best.number:04}")
+    outcomes = carry_out(plans + planner.runs(brief.recipe({}, seeds), f"{FRESH}/start"))
     return Search(
         *(str(folder), rules.method, rules.objective, brief.minimises, trials, best, seeds),
         _checked(brief, outcomes[: len(plans)]),
