@@ -66,7 +66,7 @@ def draw_curves(path: Path, rows: list[Row], title: str) -> None:
                 *((r["games"], r[column]) for r in rows if column in r), strict=True
             )
             axes.plot(games, values, marker=".")
-            if name == EXPLOITABILITY and min(values) > 0:
+            if name == EXPLOITABILITY and 0 < min(values) < max(values) / 10:
                 axes.set_yscale("log")
         axes.set_xlabel("games")
         axes.set_title(name.replace("_", " "), y=1, parse_math=False)

@@ -31,8 +31,10 @@ def curves(groups: Mapping[str, Sequence[Finished]], measure: str) -> Figure:
         axes.grid(alpha=0.2)
     by_games.xaxis.set_major_formatter(EngFormatter(sep=""))
     by_games.set_ylabel(label(measure))
-    if measure == EXPLOITABILITY and by_games.dataLim.y0 > 0:
+    if measure == EXPLOITABILITY and 0 < by_games.dataLim.y0 < by_games.dataLim.y1 / 20:
         by_games.set_yscale("log")
+        by_games.yaxis.set_major_formatter("{x:g}")
+        by_games.yaxis.set_minor_formatter("")
     figure.legend(lines, map(label, groups), loc="outside lower center", ncols=3, frameon=False)
     return figure
 
