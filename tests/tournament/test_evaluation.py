@@ -126,7 +126,13 @@ def test_aivat_needs_a_tenth_of_the_games_on_leduc(leduc_run):
     assert width("aivat") < width("plain") / 10**0.5
 
 
-@pytest.mark.parametrize("game", ["nolimit-holdem", "nolimit-holdem(players=3,stacks=[9,40,90])"])
+@pytest.mark.parametrize(
+    "game",
+    [
+        "nolimit-holdem",
+        pytest.param("nolimit-holdem(players=3,stacks=[9,40,90])", marks=pytest.mark.long),
+    ],
+)
 def test_every_term_of_holdems_luck_has_a_mean_of_zero(game):
     """Also among the decisions where a seat seems to be ahead, which its weight may go by."""
     from arena.tournament.aivat import AIVAT
