@@ -85,7 +85,7 @@ class Planner:
 
     def runs(self, recipe: Recipe, folder: str | None = None) -> list[Plan]:
         """One for each seed. `folder` takes the place of its name."""
-        given = recipe.values | {
+        given: dict[str, Any] = recipe.values | {
             key: _in_known_case(recipe.values[key], names)
             for key, names in {
                 "game": [*GAMES.names(), *LIBRARIES],

@@ -56,7 +56,7 @@ def _setting_kinds(*registered: Any) -> dict[str, Any]:
     from arena.selfplay.config import TrainSettings
 
     learners = [LEARNERS.get(name).Config for name in LEARNERS.names()]
-    configs = learners, [scheme.Config for scheme in SCHEMES.values()], [TrainSettings]
+    configs: Any = learners, [scheme.Config for scheme in SCHEMES.values()], [TrainSettings]
     kinds: dict[str, Any] = {}
     for section, listed in zip(SECTIONS, configs, strict=True):
         for name, field in (each for config in listed for each in config.model_fields.items()):
