@@ -3,8 +3,10 @@
 import logging
 import os
 import secrets
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -64,7 +66,10 @@ def _start(ray: Any, stack: ExitStack, jobs: int) -> None:
 
 def _init(ray: Any, stack: ExitStack, failure: str, **options: Any) -> None:
     stack.callback(ray.shutdown)
+    handler = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
     except Exception as error:
         raise ArenaError(f"{failure}. {described(error)}.") from error
+    if callable(handler) and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, handler)  # Ray has put its own in that place
