@@ -61,7 +61,7 @@ def _before_any_command(
 
 
 def main() -> None:
-    # Torch's modules hold a million objects, and searching them for garbage takes about a second.
+    # Torch's modules hold many objects, which would be searched for garbage at start and exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for text in (sys.stdin, sys.stdout):  # a suit's sign or a stray byte must not end a game

@@ -13,8 +13,16 @@ from arena.core.executor import Executor, Task
 from arena.core.files import user_path
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import PathLike, read_batch
+from arena.experiments.files.keys import BUDGETS
 from arena.experiments.plans import Plan, Planner
-from arena.experiments.results import RECIPE, Result, games_to_test, read_result, tested
+from arena.experiments.results import (
+    RECIPE,
+    Result,
+    games_to_test,
+    read_recipe,
+    read_result,
+    tested,
+)
 from arena.selfplay import runs
 from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
@@ -131,13 +139,8 @@ def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
         copy = folder.opponent(at)
         if copy.exists() and play_hash(read_agent(copy)) != play_hash(opponent):
             return f"another opponent than {opponent.name} is now"
-    extended = stored.budget != plan.config.budget and plan.recipe.keys() & {
-        "games",
-        "steps",
-        "time",
-    }
-    said = RECIPE.read_json(folder.recipe).get("run") if folder.recipe.exists() else None
-    if said == plan.recipe and not extended:
+    extended = stored.budget != plan.config.budget and plan.recipe.keys() & BUDGETS
+    if read_recipe(folder) == plan.recipe and not extended:
         return ""
     before, now = (
         {

@@ -19,6 +19,7 @@ from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.experiments.files.batch_file import MAX_RUNS, Mistakes, Recipe
+from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
 from arena.games.catalog import GAMES, LIBRARIES, find_game
 from arena.games.game import Game
@@ -107,7 +108,7 @@ class Planner:
             scheme = find_scheme(given.get("selfplay"), opponents)
         checked("agent", LEARNERS.get)
         with _blaming(recipe, next((key for key in ("time", "steps") if key in given), "games")):
-            budget = Budget.given(*map(given.get, ("games", "steps", "time")))
+            budget = Budget.given(*map(given.get, BUDGETS))
         seed = checked("seed", lambda seed: whole_number("seed", seed, 0, MAX_SEED))
         seeds, workers = checked("seeds", _seeds, seed), checked("workers", checked_workers)
         test_games = checked(

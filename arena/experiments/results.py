@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -82,6 +83,11 @@ def read_result(folder: RunFolder, metrics: list[Row]) -> Result | None:
     with RESULT.parsing(folder.result):
         result = _checked(stored)
     return result if result.steps == metrics[-1]["steps"] else None
+
+
+def read_recipe(folder: RunFolder) -> dict[str, Any]:
+    """Empty for a run that no batch made."""
+    return RECIPE.read_json(folder.recipe).get("run", {}) if folder.recipe.exists() else {}
 
 
 def games_to_test(config: RunConfig, asked: int | None) -> int:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.core.errors import ArenaError, notify
-from arena.experiments.results import RECIPE, Result, read_result
+from arena.experiments.results import Result, read_recipe, read_result
 from arena.experiments.search.findings import FRESH
 from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
@@ -94,7 +94,7 @@ def _read(folder: RunFolder, name: str) -> Finished | None:
     config, metrics = folder.read_config(), read_table(folder.metrics)
     if not metrics or metrics[-1]["progress"] < 1:
         return None
-    given = RECIPE.read_json(folder.recipe).get("run", {}) if folder.recipe.exists() else {}
+    given = read_recipe(folder)
     choices = (
         f"{key.partition('.')[2]}={json.dumps(value).strip(chr(34))}"
         for key, value in sorted(given.items())

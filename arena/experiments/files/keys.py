@@ -7,6 +7,7 @@ from typing import Any, get_origin
 from arena.core.registry import Registry
 
 SECTIONS = ("agent", "selfplay", "train")
+BUDGETS = ("games", "steps", "time")
 KINDS: dict[str, Any] = {
     "name": str,
     "game": str,

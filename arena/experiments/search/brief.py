@@ -15,13 +15,13 @@ from arena.core.files import user_path
 from arena.core.settings import Settings
 from arena.experiments.files.batch_file import DOCUMENTS, PathLike, Recipe, flattened
 from arena.experiments.files.documents import read_document
+from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.search.space import Axis
 
 MAX_TRIALS = 10_000
 _USUAL_TRIALS, _USUAL_SEEDS = 30, 3
-_BUDGETS = ("games", "steps", "time")
 _ADJUSTABLE = ("workers", "device", "name", "notes")
 
 
@@ -101,7 +101,7 @@ def _space(start: Recipe, given: Any) -> dict[str, Axis]:
 
 
 def _changed(start: Recipe, changes: Mapping[str, Any]) -> Recipe:
-    replaced = dict.fromkeys(_BUDGETS if changes.keys() & _BUDGETS else ())
+    replaced = dict.fromkeys(BUDGETS if changes.keys() & BUDGETS else ())
     values = start.values | replaced | dict(changes)
     return replace(start, values={key: values[key] for key in values if values[key] is not None})
 
