@@ -36,6 +36,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/play_speed.py
 	$(BIN)/python benchmarks/one_player.py
 	$(BIN)/python benchmarks/experiments.py
+	$(BIN)/python benchmarks/inverse_rl.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

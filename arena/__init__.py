@@ -14,6 +14,7 @@ _HOMES = {
     "CompiledGame": "games.compiled.game",
     "Env": "envs.env",
     "Exploration": "agents.exploration",
+    "Features": "games.rewards.features",
     "GameSpec": "core.spec",
     "IllegalAction": "core.errors",
     "Noise": "agents.exploration",
@@ -23,6 +24,7 @@ _HOMES = {
     "PythonGame": "games.python.game",
     "PythonTable": "games.python.table",
     "RewardBuilder": "games.solo.parts",
+    "RewardFunction": "games.rewards.function",
     "Settings": "core.settings",
     "StateBuilder": "games.solo.parts",
     "ask": "play.advice",
@@ -37,12 +39,16 @@ _HOMES = {
     "from_openspiel_bot": "interop.openspiel",
     "from_pettingzoo": "interop.pettingzoo",
     "from_rlcard_agent": "interop.rlcard",
+    "imitate": "irl.runs",
     "learner": "agents.learners",
     "load": "agents.entrants",
+    "load_demonstrations": "irl.lists",
+    "load_reward": "games.rewards.function",
     "make": "envs.env",
+    "record": "irl.recording",
     "register": "plugins",
     "replay": "games.holdem.replay",
-    "resume": "selfplay.runs",
+    "resume": "resuming",
     "run_batch": "experiments.batch",
     "search": "experiments.search.study",
     "to_gymnasium": "interop.gymnasium",
@@ -52,6 +58,7 @@ _HOMES = {
     "to_rlcard_agent": "interop.rlcard",
     "train": "selfplay.runs",
     "with_parts": "games.solo.game",
+    "world_model": "games.catalog",
 }
 __all__ = list(_HOMES)
 
@@ -74,11 +81,15 @@ if TYPE_CHECKING:
     from arena.experiments.executors.choice import executor as executor
     from arena.experiments.files.batch_file import convert as convert
     from arena.experiments.search.study import search as search
+    from arena.games.catalog import world_model as world_model
     from arena.games.compiled.chance import draw as draw
     from arena.games.compiled.game import CompiledGame as CompiledGame
     from arena.games.holdem.replay import replay as replay
     from arena.games.python.game import PythonGame as PythonGame
     from arena.games.python.table import PythonTable as PythonTable
+    from arena.games.rewards.features import Features as Features
+    from arena.games.rewards.function import RewardFunction as RewardFunction
+    from arena.games.rewards.function import load_reward as load_reward
     from arena.games.solo.game import with_parts as with_parts
     from arena.games.solo.parts import ActionWrapper as ActionWrapper
     from arena.games.solo.parts import RewardBuilder as RewardBuilder
@@ -92,11 +103,14 @@ if TYPE_CHECKING:
     from arena.interop.pettingzoo import to_pettingzoo as to_pettingzoo
     from arena.interop.rlcard import from_rlcard_agent as from_rlcard_agent
     from arena.interop.rlcard import to_rlcard_agent as to_rlcard_agent
+    from arena.irl.lists import load_demonstrations as load_demonstrations
+    from arena.irl.recording import record as record
+    from arena.irl.runs import imitate as imitate
     from arena.play.advice import ask as ask
     from arena.plugins import register as register
+    from arena.resuming import resume as resume
     from arena.selfplay.exploiter import exploit as exploit
     from arena.selfplay.oracle import Oracle as Oracle
-    from arena.selfplay.runs import resume as resume
     from arena.selfplay.runs import train as train
     from arena.tournament.evaluation import evaluate as evaluate
 

@@ -78,10 +78,11 @@ def _register_policy(name: str, policy: Any) -> None:
 
 def _register_part(name: str, part: Any) -> None:
     from arena.agents.exploration import EXPLORATIONS, Exploration, Noise
+    from arena.games.rewards.features import FEATURES, Features
     from arena.games.solo.parts import KINDS, SLOTS
 
     registries: dict[type, Any] = {KINDS[slot]: SLOTS[slot] for slot in SLOTS}
-    registries |= dict.fromkeys((Exploration, Noise), EXPLORATIONS)
+    registries |= dict.fromkeys((Exploration, Noise), EXPLORATIONS) | {Features: FEATURES}
     if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
         raise ArenaError(f"{name!r} cannot name a part: use letters, digits and '_'.")
     for kind, registry in registries.items():

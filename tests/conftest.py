@@ -14,6 +14,7 @@ from arena.agents.exploration import EXPLORATIONS
 from arena.agents.learners import LEARNERS
 from arena.cli.app import main
 from arena.games.catalog import GAMES
+from arena.games.rewards.features import FEATURES
 from arena.games.solo.parts import SLOTS
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.runs import Run
@@ -24,7 +25,7 @@ torch.set_num_threads(1)
 @pytest.fixture(autouse=True)
 def _own_folder_and_names(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for registry in (GAMES, LEARNERS, POLICIES, MODULES, EXPLORATIONS, *SLOTS.values()):
+    for registry in (GAMES, LEARNERS, POLICIES, MODULES, EXPLORATIONS, FEATURES, *SLOTS.values()):
         monkeypatch.setattr(registry, "_added", {})
 
 

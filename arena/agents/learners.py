@@ -27,7 +27,7 @@ NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
 
 @runtime_checkable
 class Learner(Protocol):
-    """It never steps an environment. It is one of the kinds below, or a `Solver`.
+    """It never steps an environment. It is one of the kinds below, or a solver.
 
     It may also offer `start_from(parent, sigma, rng)`, and `response_defaults(games)`: settings
     that suit a response to fixed opponents in so many games. Its `needs` are keys of `NEEDS`, and
@@ -87,6 +87,7 @@ LEARNERS: Registry[type[Learner]] = Registry(
         "ddpg": "arena.agents.ddpg:DDPG",
         "cfr": "arena.agents.cfr:CFR",
         "best-response": "arena.agents.best_response:BestResponse",
+        "value-iteration": "arena.agents.value_iteration:ValueIteration",
     },
 )
 
@@ -120,7 +121,7 @@ def configure(
 
 
 def fitting_learners(spec: GameSpec) -> list[str]:
-    """Without the solvers, which `study` a tree that a game may not have."""
+    """Without the solvers, which `study` a tree or a model that a game may not have."""
     kinds = {name: LEARNERS.get(name) for name in LEARNERS.names()}
     return [
         name for name, kind in kinds.items() if not (_unmet(kind, spec) or hasattr(kind, "study"))

@@ -27,6 +27,7 @@ class RunFacts:
     games: int
     steps: int
     versions: dict[str, str]
+    irl: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A policy that lists every situation of a small game."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from arena.core.policy import as_batch
 from arena.core.sampling import check_probabilities
 from arena.core.spec import GameSpec
 from arena.games.tree import Tree
+
+if TYPE_CHECKING:
+    from arena.games.world import WorldModel
 
 
 class TablePolicy(StoredPolicy):
@@ -52,6 +55,14 @@ class TablePolicy(StoredPolicy):
             raise ValueError("its table is empty, or lists a situation twice")
         check_probabilities(table, legal, "it")
         return cls("agent", spec, inputs, legal, table)
+
+
+def table_of_states(
+    name: str, spec: GameSpec, model: "WorldModel", probabilities: np.ndarray
+) -> TablePolicy:
+    """From a row for each state of a model. The absorbing one is left out."""
+    inputs = features(spec, model.obs[:-1], None)
+    return TablePolicy(name, spec, inputs, model.legal[:-1], probabilities[:-1])
 
 
 class Situations:

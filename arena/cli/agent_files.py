@@ -86,11 +86,14 @@ def _print_summary(summary: "Summary") -> None:
         "Learner": summary.learner,
     }
     if run := summary.run:
+        spent = "iterations" if run.irl else f"games, {run.steps:,} steps"
+        budget = f"{run.budget.amount:,.10g} {run.budget.unit}"
         rows |= {
             "Self-play": run.selfplay,
+            "Method": run.irl,
             "Opponents": ", ".join(run.opponents),
-            "Trained for": f"{run.games:,} games, {run.steps:,} steps",
-            "Budget": f"{run.budget.amount:,.10g} {run.budget.unit}",
+            "Trained for": f"{run.games:,} {spent}",
+            "Budget": None if run.irl and run.budget.unit == "games" else budget,
             "Seed": str(run.seed),
             "Versions": assignments(run.versions),
         }

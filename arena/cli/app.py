@@ -11,7 +11,16 @@ from typing import Annotated, Any
 import typer
 
 import arena
-from arena.cli import agent_files, experiments, hands, judging, listing, playing, training
+from arena.cli import (
+    agent_files,
+    experiments,
+    hands,
+    imitating,
+    judging,
+    listing,
+    playing,
+    training,
+)
 from arena.cli.options import USER_ERROR, load_plugins
 from arena.core.errors import ArenaError, Notice
 
@@ -28,6 +37,8 @@ for command in (
     listing.parts,
     training.train,
     training.resume,
+    imitating.record,
+    imitating.irl,
     judging.tournament,
     judging.exploit,
     experiments.run,

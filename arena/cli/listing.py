@@ -48,8 +48,10 @@ def games(
 
 
 def agents(plugin: Plugins = None) -> None:
-    """List the learners and the schemes, with their settings and defaults."""
+    """List the learners, schemes and methods, with their settings and defaults."""
     from arena.agents.learners import LEARNERS
+    from arena.irl.cloning import Clone
+    from arena.irl.method import METHODS
     from arena.selfplay.choices import SCHEMES
     from arena.selfplay.config import TrainSettings
 
@@ -60,14 +62,21 @@ def agents(plugin: Plugins = None) -> None:
     for name, scheme in SCHEMES.items():
         _print_entry(f"--selfplay {name}", scheme, scheme.Config, "selfplay.")
         print()
+    for name in METHODS.names():
+        _print_entry(f"irl --method {name}", METHODS.get(name), METHODS.get(name).Config, "irl.")
+        print()
+    _print_entry("Under cloning", Clone, Clone.Config, "agent.")
+    print()
     _print_entry("Every run", None, TrainSettings, "train.")
     print("\nChange one with --set key=value. `arena games` shows each game's own defaults.")
 
 
 def parts(plugin: Plugins = None) -> None:
-    """List the parts of one-player games, and of networks and exploration."""
+    """List the parts of one-player games, networks, exploration and rewards."""
     from arena.agents.architecture import LAYERS
     from arena.agents.exploration import EXPLORATIONS
+    from arena.games.rewards.features import FEATURES
+    from arena.games.rewards.forms import FORMS
     from arena.games.solo.parts import SLOTS
 
     load_plugins(plugin)
@@ -75,6 +84,8 @@ def parts(plugin: Plugins = None) -> None:
         **dict(reversed(SLOTS.items())),
         "agent.explore": EXPLORATIONS,
         "agent.layers": LAYERS,
+        "irl.features": FEATURES,
+        "irl.reward": FORMS,
     }
     for place, registry in places.items():
         for name in registry.names():

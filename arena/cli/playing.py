@@ -3,7 +3,8 @@
 import sys
 import threading
 import webbrowser
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO, cast
@@ -27,7 +28,9 @@ from arena.core.errors import whole_number
 from arena.core.files import user_path
 
 if TYPE_CHECKING:
+    from arena.core.spec import GameSpec
     from arena.games.solo.game import SoloGame
+    from arena.irl.recording import Scribe
 
 _PATIENCE = 4  # seconds
 _SLOW = "Setting the table. The first time, a game's rules take a little while to compile."
@@ -44,6 +47,9 @@ def play(
     video: Annotated[
         Path | None, text_option("FILE", "Watch a one-player game, and record it: mp4, webm, gif.")
     ] = None,
+    record: Annotated[
+        Path | None, text_option("FILE", "Add your games to this file, for `arena irl`.")
+    ] = None,
     seat: Annotated[int | None, text_option("N", "Keep this seat, counted from 0.")] = None,
     games: Annotated[int | None, count_option("In the terminal: stop after so many.")] = None,
     seed: Annotated[int | None, text_option("S", "Fixes the deals and the agents' luck.")] = None,
@@ -57,6 +63,10 @@ def play(
         raise arena.ArenaError("--video does not record the browser. Leave out --web.")
     if port is not None and not web:
         raise arena.ArenaError("--port is for the browser. Add --web, or leave it out.")
+    if record and (watch or video):
+        raise arena.ArenaError(
+            "--record is for your own games. For an agent's, use `arena record`."
+        )
     if games is not None:
         whole_number("games", games, 1, 10**15)
     load_plugins(plugin)
@@ -85,14 +95,15 @@ def play(
                 "do. Use --watch in place of --video."
             )
         company = Company(found, entrants or (), seat, watch)
+        scribe = stack.enter_context(_recording(record, company.spec, screen))
         if web:
             from arena.play.web.server import serve
 
-            return serve(company, seed, port, partial(_invite, screen, slow))
+            return serve(company, seed, port, partial(_invite, screen, slow), scribe)
         from arena.play.sitting import Sitting
         from arena.play.terminal import Terminal
 
-        sitting = stack.enter_context(closing(Sitting(company, seed)))
+        sitting = stack.enter_context(closing(Sitting(company, seed, scribe)))
         slow.cancel()
         Terminal(sitting, screen).run(games)
 
@@ -116,6 +127,17 @@ def ask(
         return print_json(advice)
     lines = [*advice.situation, "", f"{advice.entrant} would play:", *bars(advice.moves)]
     print("\n".join(lines))
+
+
+@contextmanager
+def _recording(path: Path | None, spec: "GameSpec", screen: TextIO) -> Iterator["Scribe | None"]:
+    if path is None:
+        yield None
+        return
+    from arena.irl.recording import Scribe
+
+    yield (scribe := Scribe(path, spec))
+    print(f"Finished games added to {path}: {scribe.games:,}.", file=screen)
 
 
 def _invite(screen: TextIO, slow: threading.Timer, address: str) -> None:

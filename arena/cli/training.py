@@ -36,6 +36,14 @@ Steps = Annotated[int | None, count_option("A budget in moves, of all seats toge
 Time = Annotated[
     str | None, typer.Option(metavar="T", help="A budget in time, such as 120s, 10m or 1h30m.")
 ]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The run folder. By default runs/GAME.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A setting from `arena agents`."),
+]
+Device = Annotated[str, typer.Option(metavar="D", help="cpu, cuda or cuda:N.")]
 
 
 def train(
@@ -55,15 +63,10 @@ def train(
     steps: Steps = None,
     time: Time = None,
     seed: Seed = 0,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder. By default runs/GAME.")
-    ] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A setting from `arena agents`."),
-    ] = None,
+    out: Out = None,
+    assignments: Assignments = None,
     workers: Workers = None,
-    device: Annotated[str, typer.Option(metavar="D", help="cpu, cuda or cuda:N.")] = "cpu",
+    device: Device = "cpu",
     jobs: Jobs = None,
     executor: ExecutorName = None,
     address: Address = None,
@@ -77,7 +80,7 @@ def train(
             "follow --opponent, and each setting needs its own --set."
         )
     load_plugins(plugin)
-    _report(
+    report(
         spreading(executor, jobs, address),
         lambda chosen: arena.train(
             game,
@@ -113,7 +116,7 @@ def resume(
 ) -> None:
     """Go on with a run from its checkpoint. With a budget, train for that much more."""
     load_plugins(plugin)
-    _report(
+    report(
         spreading(executor, jobs, address),
         lambda chosen: arena.resume(
             folder,
@@ -127,7 +130,7 @@ def resume(
     )
 
 
-def _report(executor: AbstractContextManager[Any], work: "Callable[[Any], Run]") -> None:
+def report(executor: AbstractContextManager[Any], work: "Callable[[Any], Run]") -> None:
     try:
         with aside(), executor as chosen:
             run = work(chosen)
@@ -137,6 +140,7 @@ def _report(executor: AbstractContextManager[Any], work: "Callable[[Any], Run]")
     from arena.selfplay.metrics import scores_in
 
     last = run.metrics[-1]
-    print(f"Trained for {last['games']:,} games in {last['seconds']:.1f} s. Saved in {run.path}")
+    spent = f"{last['games']:,} {run.counts} in {last['seconds']:.1f} s"
+    print(f"Trained for {spent}. Saved in {run.path}")
     for name, score in scores_in(last).items():
         print(f"{name}: {score:.4f}")

@@ -86,6 +86,8 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
             env.step(actions)
             numbers, step = step.game[playing], env.packed
             payoffs[numbers] += step.rewards[playing]
+        if spec.seats == 1:  # a learned reward and a recording look at how a game ended
+            _demand(np.isfinite(env.observe_all(np.arange(1))), "a last observation is not finite")
     _check_payoffs(spec, payoffs)
     return {deal: [*record, hash(payoffs[deal].tobytes())] for deal, record in records.items()}
 

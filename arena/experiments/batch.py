@@ -23,6 +23,8 @@ from arena.experiments.results import (
     read_result,
     tested,
 )
+from arena.irl import setup as imitation
+from arena.resuming import stored_setup
 from arena.selfplay import runs
 from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
@@ -107,7 +109,14 @@ def carry_out(
 
 def _standing(plan: Plan, path: Path) -> Outcome:
     config = plan.config
-    facts = plan.name, str(path), config.game, config.agent, str(config.budget), config.seed
+    facts = (
+        plan.name,
+        str(path),
+        config.game,
+        config.irl or config.agent,
+        config.spending,
+        config.seed,
+    )
     remedy = "It is left as it is. Give the run another name, or remove its folder."
     if "/" in plan.name and os.path.lexists(RunFolder(path.parent).config):
         return Outcome(*facts, "changed", f"{path.parent} is one run, without seeds. {remedy}")
@@ -118,7 +127,7 @@ def _standing(plan: Plan, path: Path) -> Outcome:
         if not os.path.lexists(folder.config):
             if any(path.glob("seed-*/config.json")):
                 return Outcome(*facts, "changed", f"{path} was trained with seeds. {remedy}")
-            folder.check_free()
+            folder.check_free(bool(config.irl))
             return Outcome(*facts, "new")
         stored = folder.read_config()
         if changes := _changes(plan, stored, folder):
@@ -139,13 +148,17 @@ def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
         copy = folder.opponent(at)
         if copy.exists() and play_hash(read_agent(copy)) != play_hash(opponent):
             return f"another opponent than {opponent.name} is now"
+    same_count = stored.settings.get("irl.demos") == plan.config.settings.get("irl.demos")
+    if same_count and stored.demonstrations != plan.config.demonstrations:
+        return "other demonstrations"
     extended = stored.budget != plan.config.budget and plan.recipe.keys() & BUDGETS
     if read_recipe(folder) == plan.recipe and not extended:
         return ""
     before, now = (
         {
             **{
-                key: getattr(config, key) for key in ("game", "agent", "selfplay", "seed", "budget")
+                key: getattr(config, key)
+                for key in ("game", "agent", "selfplay", "irl", "seed", "budget")
             },
             "opponent": [opponent.name for opponent in config.opponents],
             **{key: value for key, value in config.settings.items() if key not in _HARMLESS},
@@ -173,18 +186,22 @@ def _work(path: Path, keep: Callable[[], None], plan: Plan, alone: bool) -> Resu
         config = plan.config if is_new else folder.read_config()
         settings = config.settings | {key: plan.config.settings[key] for key in _HARMLESS}
         config = config.model_copy(update={"workers": workers, "settings": settings})
-        opponents = plan.opponents if is_new else runs.stored_opponents(folder, game)
-        setup = Setup(config, game, rebuilt_learner(config, game, device), opponents)
+        if not is_new:
+            setup = stored_setup(folder, config, game, device)
+        elif plan.demonstrations:
+            setup = imitation.rebuilt(config, game, plan.demonstrations, device)
+        else:
+            setup = Setup(config, game, rebuilt_learner(config, game, device), plan.opponents)
         with runs.opened(setup, device) as training:
             if is_new:
                 RECIPE.write_json(folder.recipe, {"run": plan.recipe})
-                runs.begin(training, opponents, folder)
+                runs.begin(training, setup.opponents, folder)
             else:
                 runs.take_up(training, folder, device)
             run = runs.finish(training, folder, False, keep)
         keep()
         games = games_to_test(config, plan.test_games)
-        test = tested(run.policy, config, game, opponents, games)
+        test = tested(run.policy, config, game, setup.opponents, games)
         result = Result.of(config, run.metrics, test, games, plan.solved)
         result.write(folder)
     return result

@@ -23,6 +23,10 @@ from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
 from arena.games.catalog import GAMES, LIBRARIES, find_game
 from arena.games.game import Game
+from arena.irl import setup as imitation
+from arena.irl.demonstrations import Demonstrations
+from arena.irl.lists import load_demonstrations
+from arena.irl.method import METHODS
 from arena.selfplay.budget import Budget
 from arena.selfplay.choices import (
     SCHEMES,
@@ -55,6 +59,7 @@ class Plan:
     opponents: Sequence[Policy]
     test_games: int | None
     solved: float | None
+    demonstrations: Demonstrations | None
 
 
 class Planner:
@@ -63,6 +68,7 @@ class Planner:
     def __init__(self) -> None:
         self._ground = cache(lambda name: Ground(find_game(name), 1, "cpu"))
         self._opponent = cache(lambda name, game: _opponent(name, self._ground(game).game))
+        self._demos = cache(lambda path, game: load_demonstrations(path, self._ground(game).game))
         self._learners: dict[str, Learner] = {}
 
     def batch(self, recipes: Sequence[Recipe]) -> list[Plan]:
@@ -92,6 +98,7 @@ class Planner:
                 "game": [*GAMES.names(), *LIBRARIES],
                 "agent": LEARNERS.names(),
                 "selfplay": list(SCHEMES),
+                "irl": METHODS.names(),
             }.items()
             if key in recipe.values
         }
@@ -106,7 +113,10 @@ class Planner:
         opponents = checked("opponent", lambda names: self._opponents(names, given["game"])) or []
         with _blaming(recipe, "selfplay"):
             scheme = find_scheme(given.get("selfplay"), opponents)
-        checked("agent", LEARNERS.get)
+        demos = checked("demonstrations", self._demos, given["game"])
+        _check_kind(recipe, demos is not None)
+        if demos is None:
+            checked("agent", LEARNERS.get)
         with _blaming(recipe, next((key for key in ("time", "steps") if key in given), "games")):
             budget = Budget.given(*map(given.get, BUDGETS))
         seed = checked("seed", lambda seed: whole_number("seed", seed, 0, MAX_SEED))
@@ -116,11 +126,14 @@ class Planner:
         )
         solved, settings = checked("solved", _score), {k: given[k] for k in given if "." in k}
         with _blaming(recipe, None):
-            config, game, learner, _ = set_up(
-                *(ground.game, given.get("agent"), given.get("selfplay"), opponents, budget),
-                *(seed or 0, settings, given.get("device", "cpu"), workers, self._learner),
-            )
-            scheme.check(ground, learner, scheme_settings(scheme, config.settings))
+            game, agent = ground.game, given.get("agent")
+            terms = budget, seed or 0, settings, given.get("device", "cpu"), workers
+            if demos is None:
+                setup = set_up(game, agent, given.get("selfplay"), opponents, *terms, self._learner)
+                scheme.check(ground, setup.learner, scheme_settings(scheme, setup.config.settings))
+            else:
+                setup = imitation.set_up(game, demos, given.get("irl"), agent, *terms)
+        config = setup.config
         training = {key: given[key] for key in given if key not in _BESIDE}
         name = folder or checked("name", _name) or _default_name(config, training)
         return [
@@ -129,6 +142,7 @@ class Planner:
                 training | {"seed": each},
                 config.model_copy(update={"seed": each}),
                 *(game, opponents, test_games, game.spec.solved if solved is None else solved),
+                demos,
             )
             for each in seeds or [config.seed]
         ]
@@ -165,6 +179,18 @@ class Planner:
         return learner
 
 
+def _check_kind(recipe: Recipe, imitates: bool) -> None:
+    for key in recipe.values:
+        if not imitates and key.partition(".")[0] == "irl":
+            raise recipe.mistake(key, "It needs the key demonstrations, with their file.")
+        if imitates and key in ("selfplay", "opponent", "games", "steps"):
+            raise recipe.mistake(
+                key,
+                "A run on demonstrations takes no opponents, and its budget is irl.iterations or "
+                "time. Leave it out.",
+            )
+
+
 @contextmanager
 def _blaming(recipe: Recipe, key: str | None) -> Iterator[None]:
     """Without a key: the one that the error speaks of first."""
@@ -174,7 +200,9 @@ def _blaming(recipe: Recipe, key: str | None) -> Iterator[None]:
         words = re.findall(r"[\w.]*\w", str(error).lower())
         named = {each.rpartition(".")[2]: each for each in recipe.values if each not in _OBVIOUS}
         named |= {each: each for each in named.values()}
-        usual = next((each for each in ("selfplay", "agent") if each in recipe.values), "game")
+        usual = next(
+            (each for each in ("selfplay", "irl", "agent") if each in recipe.values), "game"
+        )
         found = sorted((word for word in words if word in named), key=lambda word: "." not in word)
         raise recipe.mistake(key or (named[found[0]] if found else usual), error) from None
 
@@ -225,5 +253,5 @@ def _name(name: str) -> str:
 def _default_name(config: RunConfig, training: dict[str, Any]) -> str:
     """It follows the settings, and not the row, so that rows may move."""
     mark = hashlib.sha256(json.dumps(training, sort_keys=True).encode()).hexdigest()[:8]
-    stem = re.sub(r"\W+", "-", f"{config.game.partition('(')[0][:60]}-{config.agent}")
+    stem = re.sub(r"\W+", "-", f"{config.game.partition('(')[0][:60]}-{config.irl or config.agent}")
     return f"{stem}-{mark}"

@@ -131,6 +131,8 @@ def _stands_by_itself(table: Table) -> bool:
 
 
 def observe(table: Table, seat: int, obs: np.ndarray) -> None:
+    if table.player == OVER:
+        return
     cards, (total, soft) = table.card[table.hand], total_of(table, table.hand)
     obs[TOTAL + total - _LOWEST] = obs[UP_CARD + table.up - ACE] = 1
     obs[SOFT] = soft

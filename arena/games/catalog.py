@@ -4,11 +4,12 @@ import copy
 import dataclasses
 import inspect
 import platform
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pydantic import create_model
 
@@ -19,6 +20,9 @@ from arena.core.settings import Settings
 from arena.core.version import __version__
 from arena.games.game import Game
 
+if TYPE_CHECKING:
+    from arena.games.world import WorldModel
+
 GAMES: Registry[Callable[..., Game]] = Registry(
     "game",
     {
@@ -28,6 +32,7 @@ GAMES: Registry[Callable[..., Game]] = Registry(
         "limit-holdem": "arena.games.holdem.game:limit_holdem",
         "blackjack": "arena.games.blackjack:blackjack",
         "liars-dice": "arena.games.liars_dice:liars_dice",
+        "maze": "arena.games.maze:maze",
     },
     "Another library's game has a prefix, as in openspiel:chess or rlcard:uno.",
 )
@@ -42,6 +47,7 @@ LIBRARIES = {
 }
 """By the prefix of its games' names, each library's package, if it has one."""
 _version = cache(version)
+_LEARNED = re.compile(r"[(,] *reward *= *\[? *learned\b")
 
 
 class Library(Protocol):
@@ -66,6 +72,8 @@ def find_game(game: str | Game) -> Game:
         return game
     if not isinstance(game, str):
         raise ArenaError(f"{game!r} is neither a game nor a game's name, such as 'leduc'.")
+    if _LEARNED.search(bounded(game)):
+        return import_module("arena.games.rewards.rewarded").named(game)
     if ":" in game.partition("(")[0]:
         prefix, _, rest = bounded(game).partition(":")
         return library(prefix.strip()).load(rest.strip())
@@ -77,6 +85,13 @@ def find_game(game: str | Game) -> Game:
     named = copy.copy(made)
     named.spec = dataclasses.replace(made.spec, name=format_name(name, options))
     return named
+
+
+def world_model(game: str | Game) -> "WorldModel":
+    """A one-player game's states, where each action leads, and what it pays."""
+    from arena.games.world import model_of
+
+    return model_of(find_game(game), "Planning")
 
 
 def options_of(name: str) -> type[Settings]:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +22,8 @@ from arena.play.table import Decision, Table
 
 KEPT_GAMES = 200
 KEPT_SCORES = 1000
+Scribe = Callable[["Sitting"], None]
+"""Is called as each game ends."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,11 @@ class Sitting:
     record: Record
     """Of the game in play, or of the one that has just ended."""
 
-    def __init__(self, company: Company, seed: int | None = None) -> None:
+    def __init__(
+        self, company: Company, seed: int | None = None, scribe: Scribe | None = None
+    ) -> None:
         """Without a seed, no two sittings get the same cards."""
+        self._scribe = scribe
         self.company, self.seed = company, secrets.randbelow(10**9) if seed is None else seed
         self.games = 0
         self.totals = np.zeros(company.spec.seats)
@@ -138,6 +143,8 @@ class Sitting:
             self.totals[self.record.places] += self.table.payoffs
             self.scores.append(tidy_number(self.totals[0]))
             self.past.append(self.record)
+            if self._scribe:
+                self._scribe(self)
         return self.record.frames[-1]
 
     def _note(self, decision: Decision | None) -> None:

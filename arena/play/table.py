@@ -34,7 +34,7 @@ class Decision:
 class Table:
     def __init__(self, game: Game, dialect: "Dialect", seed: int = 0) -> None:
         self.spec, self.dialect = game.spec, dialect
-        self._env = make(game, 1, seed)
+        self.env = make(game, 1, seed)
 
     @property
     def over(self) -> bool:
@@ -42,7 +42,7 @@ class Table:
 
     @property
     def _step(self) -> Step:
-        return self._env.packed
+        return self.env.packed
 
     @property
     def decision(self) -> Decision:
@@ -50,35 +50,35 @@ class Table:
         return self.decisions[-1]
 
     def deal(self, number: int) -> None:
-        self._env.reset([number])
+        self.env.reset([number])
         self.decisions: list[Decision] = []
         self.payoffs = np.zeros(self.spec.seats)
         self._pose()
 
     def arrange(self, fields: Mapping[str, Any]) -> None:
         """Set fields of a compiled game's table, such as its cards."""
-        self._env.arrange(fields)
+        self.env.arrange(fields)
         self.decisions.pop()
         self._pose()
 
     def view(self, seat: int) -> View:
         if self.over:
-            return self._env.ending(0, seat)
-        return self.decision.view if seat == self.decision.seat else self._env.view(0, seat)
+            return self.env.ending(0, seat)
+        return self.decision.view if seat == self.decision.seat else self.env.view(0, seat)
 
     def turn(self) -> Turn:
         """The decision, as an actor is asked."""
         step, first = self._step, len(own_decisions(self.decisions)) == 1
         place = np.zeros(1, np.int64)
         return Turn(
-            self._env, step.obs, step.legal, step.player, place, step.game, np.array([first])
+            self.env, step.obs, step.legal, step.player, place, step.game, np.array([first])
         )
 
     def read(self, text: str) -> Move:
         return self.dialect.read(tidied(text), self.decision)
 
     def play(self, move: Move) -> None:
-        self._env.step([move.action], [move.amount] if self.spec.sized else None)
+        self.env.step([move.action], [move.amount] if self.spec.sized else None)
         self.decision.made = move
         scores = self._step.scores
         self.payoffs += (self._step.rewards if scores is None else scores)[0]
@@ -101,11 +101,11 @@ class Table:
                 )
 
     def close(self) -> None:
-        self._env.close()
+        self.env.close()
 
     def _pose(self) -> None:
         seat, legal = int(self._step.player[0]), self._step.legal[0]
-        view = self._env.view(0, seat)
+        view = self.env.view(0, seat)
         moves = self.dialect.moves(view, np.flatnonzero(legal).tolist())
         self.decisions.append(Decision(seat, self._step.obs[0], legal, view, moves, self.spec))
 

@@ -49,7 +49,7 @@ def build_learner(
     if isinstance(agent, str):
         config = learner_settings(agent, spec, settings, scheme, response)
         return LEARNERS.get(agent)(spec, config, seed, device)
-    _check_keys(settings, agent=agent.Config, selfplay=scheme)
+    check_keys(settings, agent=agent.Config, selfplay=scheme)
     if section(settings, "agent") or device != "cpu":
         raise ArenaError(
             "A learner object already has its settings and its device. Give them to "
@@ -66,11 +66,11 @@ def learner_settings(
     scheme: type[Settings],
     response: int | None,
 ) -> Settings:
-    _check_keys(settings, agent=LEARNERS.get(agent).Config, selfplay=scheme)
+    check_keys(settings, agent=LEARNERS.get(agent).Config, selfplay=scheme)
     return configure(agent, spec, section(settings, "agent"), "agent.", response)
 
 
-def _check_keys(settings: Mapping[str, Any], **sections: type[Settings]) -> None:
+def check_keys(settings: Mapping[str, Any], **sections: type[Settings]) -> None:
     sections["train"] = TrainSettings
     known = [f"{name}.{key}" for name in sections for key in sections[name].model_fields]
     for key in settings:

@@ -8,7 +8,7 @@ from arena.core.settings import Settings, section
 from arena.envs.env import MAX_TABLES, Env, make
 from arena.envs.workers.tables import MAX_TIMEOUT, TIMEOUT, default_workers
 from arena.games.game import Game
-from arena.selfplay.budget import Budget
+from arena.selfplay.budget import MAX_COUNT, Budget
 
 _ADJUSTABLE = [
     f"train.{name}"
@@ -21,7 +21,7 @@ _ADJUSTABLE = [
         "worker_timeout",
         "tensorboard",
     )
-] + ["selfplay.iterations"]
+] + ["selfplay.iterations", "irl.iterations"]
 
 
 class TrainSettings(Settings):
@@ -57,6 +57,10 @@ class RunConfig(Settings):
     agent: str
     selfplay: str | None
     opponents: tuple[Opponent, ...]
+    irl: str | None = None
+    """The method, in a run that learns from demonstrations."""
+    demonstrations: str | None = None
+    """Their digest."""
     budget: Budget
     seed: int
     device: str
@@ -71,6 +75,13 @@ class RunConfig(Settings):
     def train(self) -> TrainSettings:
         return TrainSettings.checked(section(self.settings, "train"), "setting", "train.")
 
+    @property
+    def spending(self) -> str:
+        """The budget, in words."""
+        iterations = self.settings.get("irl.iterations") or self.settings.get("selfplay.iterations")
+        ends = iterations and self.budget.amount == MAX_COUNT
+        return f"{iterations:,} iterations" if ends else str(self.budget)
+
     def open_tables(self, game: Game, tables: int) -> Env:
         workers = self.workers
         if workers is None:
@@ -79,7 +90,8 @@ class RunConfig(Settings):
 
     def defining(self) -> dict[str, Any]:
         """What cannot change once there is a checkpoint."""
-        fixed = self.model_dump(mode="json", include={"agent", "selfplay", "opponents", "seed"})
+        keys = {"agent", "selfplay", "opponents", "seed", "irl", "demonstrations"}
+        fixed = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         return fixed | {key: self.settings[key] for key in self.settings if key not in _ADJUSTABLE}
 
 

@@ -29,6 +29,10 @@ class RunFolder:
         self.recipe = self.path / "recipe.json"
         self.result = self.path / "result.json"
         self.tensorboard = self.path / "tensorboard"
+        self.demonstrations = self.path / "demonstrations.safetensors"
+        self.reward = self.path / "reward.safetensors"
+        self.reward_picture = self.path / "reward.png"
+        self.policy_picture = self.path / "policy.png"
         self._snapshots = self.path / SNAPSHOTS
         self._opponents = self.path / "opponents"
         self._psro = self.path / "psro"
@@ -50,7 +54,7 @@ class RunFolder:
     def opponent(self, index: int) -> Path:
         return self._opponents / f"{index}.safetensors"
 
-    def check_free(self) -> None:
+    def check_free(self, imitates: bool = False) -> None:
         """Refuse a folder in which a new run would overwrite anything."""
         if os.path.lexists(self.config):
             raise ArenaError(
@@ -67,7 +71,8 @@ class RunFolder:
             self.result,
             self.tensorboard,
         )
-        for path in (*files, self._snapshots, self._opponents, self._psro):
+        learned = self.demonstrations, self.reward, self.reward_picture, self.policy_picture
+        for path in (*files, *learned * imitates, self._snapshots, self._opponents, self._psro):
             if os.path.lexists(path):
                 raise ArenaError(
                     f"{path} is in the way, and without its config.json there is no run to "
@@ -82,7 +87,7 @@ class RunFolder:
     @contextmanager
     def starting(self, config: RunConfig) -> Iterator[None]:
         """Write the config after what it needs. Until then, another start may take the folder."""
-        self.check_free()
+        self.check_free(bool(config.irl))
         self.checkpoint.unlink(missing_ok=True)
         write_text(self._starting, "")
         yield

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from arena.agents.learners import Learner, fitting_learners
 from arena.agents.solvers import Solver
+from arena.agents.value_iteration import ValueIteration
 from arena.core.errors import ArenaError
 from arena.core.executor import Executor
 from arena.core.threads import torch_threads
@@ -49,7 +50,12 @@ class Ground:
         return Site(self.game, tables, self._seed if seed is None else seed, *terms)
 
     def enrol(self, learner: Learner) -> Learner:
-        """Give a solver the tree."""
+        """Give a solver the tree, or the model."""
+        if isinstance(learner, ValueIteration) and not learner.ready:
+            from arena.games.world import model_of  # scipy is slow to import
+
+            others = f"Or choose a learner that plays: {', '.join(fitting_learners(self.spec))}."
+            learner.study(model_of(self.game, learner.name, others))
         if isinstance(learner, Solver) and not learner.ready:
             if self.tree is None:
                 raise ArenaError(

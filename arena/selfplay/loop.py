@@ -46,12 +46,11 @@ def run(training: Training, folder: RunFolder, progress: bool, kept: Callable[[]
             else f"Once that is mended, go on with `arena resume {folder.path}`"
         )
         raise type(error)(
-            f"Training stopped after {training.games:,} games. {error} {state} in {folder.path}. "
-            f"{remedy}."
+            f"Training stopped after {training.spent}. {error} {state} in {folder.path}. {remedy}."
         ) from error
     if training.progress < 1:
         raise KeyboardInterrupt(
-            f"Saved after {training.games:,} games. Go on with `arena resume {folder.path}`."
+            f"Saved after {training.spent}. Go on with `arena resume {folder.path}`."
         )
 
 
@@ -83,7 +82,8 @@ def _spend_budget(
             start = time.monotonic() - training.seconds
             training.start_lap()
         training.seconds = time.monotonic() - start
-        if int(training.progress * train.evaluations) > int(before * train.evaluations):
+        due = int(training.progress * train.evaluations) > int(before * train.evaluations)
+        if due or training.scheme.judged_each_lesson:
             training.evaluate()
             log(training.metrics[-1])
             write_table(folder.metrics, training.metrics)
@@ -104,14 +104,15 @@ def _spend_budget(
 def _save(training: Training, folder: RunFolder) -> None:
     write_checkpoint(training, folder)
     training.agent().save(folder.agent)
-    for name, rows in training.scheme.tables().items():
-        write_table(folder.scheme_table(name), rows, ())
+    training.scheme.save(folder)
 
 
 def _draw(training: Training, folder: RunFolder) -> None:
     if training.metrics:
         config = training.config
-        draw_curves(folder.curves, training.metrics, f"{config.agent} on {config.game}")
+        title = f"{config.irl or config.agent} on {config.game}"
+        draw_curves(folder.curves, training.metrics, title, training.scheme.counts)
+        training.scheme.draw(folder)
 
 
 @contextmanager

@@ -15,13 +15,15 @@ Row: TypeAlias = dict[str, float]
 EXPLOITABILITY = "exploitability"
 PAYOFF = "payoff"
 SHAPED = "shaped_reward"
+TRUE_RETURN, VALUE_LOST = "true_return", "value_lost"
+_SCORES = EXPLOITABILITY, PAYOFF, SHAPED, TRUE_RETURN, VALUE_LOST
 _AXES = ("games", "steps", "seconds", "progress")
 _SHARED = {PAYOFF: "payoff", SHARE: "action shares", MEAN: "mean action"}  # panels, by prefix
 _ACROSS = 3
 
 
 def scores_in(row: Row) -> Row:
-    return {name: row[name] for name in row if name.startswith((EXPLOITABILITY, PAYOFF, SHAPED))}
+    return {name: row[name] for name in row if name.startswith(_SCORES)}
 
 
 def write_table(path: Path, rows: list[Row], first: tuple[str, ...] = _AXES) -> None:
@@ -44,7 +46,7 @@ def read_table(path: Path) -> list[Row]:
     return rows
 
 
-def draw_curves(path: Path, rows: list[Row], title: str) -> None:
+def draw_curves(path: Path, rows: list[Row], title: str, counts: str = "games") -> None:
     """A panel for each measure."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter
@@ -68,7 +70,7 @@ def draw_curves(path: Path, rows: list[Row], title: str) -> None:
             axes.plot(games, values, marker=".")
             if name == EXPLOITABILITY and 0 < min(values) < max(values) / 10:
                 axes.set_yscale("log")
-        axes.set_xlabel("games")
+        axes.set_xlabel(counts)
         axes.set_title(name.replace("_", " "), y=1, parse_math=False)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.3, which="both")

@@ -14,6 +14,7 @@ from arena.agents.learners import Learner, SearchLearner, TrajectoryLearner
 from arena.agents.mixture import behaviour
 from arena.agents.snapshots import stored_snapshot
 from arena.agents.solvers import Solver
+from arena.agents.value_iteration import ValueIteration
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.streams import SEARCH_DEALS, stream
@@ -21,6 +22,7 @@ from arena.envs.collector import Collector
 from arena.envs.recorder import Recorder
 from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground
+from arena.selfplay.metrics import TRUE_RETURN
 
 
 def practice(
@@ -30,7 +32,8 @@ def practice(
     opponents: Sequence[Policy],
     seed: int,
 ) -> "Practice":
-    for kind, way in (Solver, Solving), (SearchLearner, Searching), (TrajectoryLearner, Playing):
+    ways: dict[type, type[Practice]] = {Solver: Solving, ValueIteration: Planning}
+    for kind, way in (ways | {SearchLearner: Searching, TrajectoryLearner: Playing}).items():
         if isinstance(learners[0], kind):
             return way(ground, learners, fields, opponents, seed)
     raise ArenaError(
@@ -42,6 +45,8 @@ def practice(
 class Practice(ABC):
     games: int
     steps: int
+    finished = False
+    """Whether there is nothing more to learn."""
 
     def __init__(
         self,
@@ -64,6 +69,10 @@ class Practice(ABC):
                 for name, loss in (losses or {}).items():
                     reported[name].append(loss)
         return {name: fmean(losses) for name, losses in reported.items()}
+
+    def facts(self) -> dict[str, float]:
+        """Further columns of the metrics."""
+        return {}
 
     def snapshots(self) -> list[StoredPolicy]:
         return list(map(stored_snapshot, self.learners))
@@ -189,6 +198,21 @@ class Searching(Practice):
         self.games, self.steps = self.games + collector.games, self.steps + collector.steps
         earned = (paid * own).sum(axis=2) / own.sum(axis=1)
         return earned.reshape(len(proposed), games, candidates).mean(axis=1)
+
+
+class Planning(Practice):
+    """An iteration counts as one game and one step."""
+
+    @property
+    def finished(self) -> bool:  # type: ignore[override]
+        return self.learners[0].finished
+
+    def facts(self) -> dict[str, float]:
+        return {TRUE_RETURN: self.learners[0].model.score(self.learners[0].policy)}
+
+    def _teach(self, progress: float) -> list[dict[str, float]]:
+        self.games = self.steps = self.games + 1
+        return [self.learners[0].iterate()]
 
 
 class Solving(Practice):

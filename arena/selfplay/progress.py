@@ -42,8 +42,8 @@ class ProgressBar:
         self._rows, self._due = len(training.metrics), training.seconds + 0.25
         scores = scores_in(training.metrics[-1]) if training.metrics else {}
         parts = [
-            f"{training.games:,} games",
-            f"{training.games / max(training.seconds, 1e-4):,.0f} games/s",
+            training.spent,
+            f"{training.games / max(training.seconds, 1e-4):,.0f} {training.scheme.counts}/s",
             *(f"{name} {score:.4f}" for name, score in scores.items()),
         ]
         self._bar.update(self._task, completed=training.progress, description="  ".join(parts))

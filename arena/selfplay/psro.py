@@ -22,7 +22,9 @@ from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.selfplay.budget import Budget
 from arena.selfplay.field import Field
+from arena.selfplay.folder import RunFolder
 from arena.selfplay.ground import Ground
+from arena.selfplay.metrics import write_table
 from arena.selfplay.parents import SUPPORT, Selector, rectified, select_by_seat, select_line_ups
 from arena.selfplay.payoff_table import PayoffTable
 from arena.selfplay.responses import (
@@ -162,7 +164,11 @@ class PSRO(Scheme):
     def facts(self) -> dict[str, float]:
         return {"iterations": len(self._history) - 1, "members": len(self._roster.members)}
 
-    def tables(self) -> dict[str, Rows]:
+    def save(self, folder: RunFolder) -> None:
+        for name, rows in self._tables().items():
+            write_table(folder.scheme_table(name), rows, ())
+
+    def _tables(self) -> dict[str, Rows]:
         payoffs, populations = self._payoffs(), self._populations
         return {
             "iterations": [row for row, _ in self._history],

@@ -1,4 +1,4 @@
-"""Starting a run, and going on with one."""
+"""Starting a run, and the steps that all runs share."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,11 +19,11 @@ from arena.games.game import Game
 from arena.selfplay import loop
 from arena.selfplay.budget import Budget
 from arena.selfplay.choices import given_settings
-from arena.selfplay.config import Opponent, dotted
+from arena.selfplay.config import Opponent
 from arena.selfplay.folder import CHECKPOINT, RunFolder
 from arena.selfplay.ground import Ground
 from arena.selfplay.metrics import Row
-from arena.selfplay.setup import Setup, checked_workers, rebuilt_learner, set_up
+from arena.selfplay.setup import Setup, set_up
 from arena.selfplay.training import Training
 
 _APART = "selfplay.apart"
@@ -36,6 +36,10 @@ class Run:
     path: Path
     metrics: list[Row]
     """The rows of `metrics.csv`."""
+    reward: Any = None
+    """The `RewardFunction` that it learned from demonstrations, if any."""
+    counts: str = "games"
+    """What the column `games` counts."""
 
 
 def train(
@@ -68,39 +72,9 @@ def train(
         return finish(training, folder, progress)
 
 
-def resume(
-    path: str | os.PathLike[str],
-    *,
-    games: int | None = None,
-    steps: int | None = None,
-    time: str | float | None = None,
-    device: str | None = None,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    progress: bool = True,
-) -> Run:
-    """Go on from the last checkpoint: to the end of the run's budget, or for so much more."""
-    folder, more = RunFolder(path), Budget.given(games, steps, time)
-    folder.read_config()  # before locking, which would make the folder
-    with folder.locked():
-        config = stored = folder.read_config()
-        if workers is not None:
-            config = config.model_copy(update={"workers": checked_workers(workers)})
-        game, device = find_game(config.game), device or config.device
-        learner = rebuilt_learner(config, game, device)
-        setup = Setup(config, game, learner, stored_opponents(folder, game))
-        with opened(setup, device, executor) as training:
-            take_up(training, folder, device)
-            if more:
-                _extend(training, more)
-            if training.config != stored:
-                folder.write_config(training.config)
-            return finish(training, folder, progress)
-
-
 @contextmanager
 def opened(setup: Setup, device: str, executor: Executor | None = None) -> Iterator[Training]:
-    config, game, learner, opponents = setup
+    config, game, learner, opponents, scheme = setup
     check_executor(executor)
     if executor and not config.settings.get(_APART):
         raise ArenaError(
@@ -111,7 +85,7 @@ def opened(setup: Setup, device: str, executor: Executor | None = None) -> Itera
         ground = Ground(game, config.train.rollout, device, env, config.train.curiosity)
         if config.settings.get(_APART):
             ground.spread(executor or InProcess(), config.seed, config.train.threads)
-        with closing(Training(config, ground, learner, opponents)) as training:
+        with closing(Training(config, ground, learner, opponents, scheme)) as training:
             yield training
 
 
@@ -123,6 +97,7 @@ def begin(
         for index, policy in enumerate(opponents):
             if isinstance(policy, StoredPolicy):
                 policy.save(folder.opponent(index))
+        training.scheme.keep_inputs(folder)
         if learned:
             loop.write_checkpoint(training, folder)
 
@@ -160,24 +135,13 @@ def finish(
         notify(remark)
     policy = training.agent()
     policy.name = str(folder.path)
-    return Run(policy, folder.path, training.metrics)
+    return Run(
+        policy, folder.path, training.metrics, training.scheme.reward, training.scheme.counts
+    )
 
 
 def stored_opponents(folder: RunFolder, game: Game) -> list[Policy]:
     return [_opponent(folder, game, *each) for each in enumerate(folder.read_config().opponents)]
-
-
-def _extend(training: Training, more: Budget) -> None:
-    config = training.config
-    if training.progress < 1:
-        notify(
-            f"The run had spent {training.progress:.0%} of its budget of {config.budget}. It now "
-            f"ends after {more} more."
-        )
-    budget = Budget(more.unit, getattr(training, more.unit) + more.amount)
-    training.scheme.extend()
-    settings = config.settings | dotted(selfplay=training.scheme.config)
-    training.config = config.model_copy(update={"budget": budget, "settings": settings})
 
 
 def _opponent(folder: RunFolder, game: Game, index: int, opponent: Opponent) -> Policy:

@@ -15,6 +15,7 @@ from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 from arena.selfplay.budget import Budget
 from arena.selfplay.field import Field
+from arena.selfplay.folder import RunFolder
 from arena.selfplay.ground import Ground
 from arena.selfplay.practice import Practice, practice
 
@@ -42,6 +43,12 @@ class Scheme(ABC):
     Config: ClassVar[type[Any]] = Settings
     learner: ClassVar[str] = ""
     """The default one, unless that is left to the game."""
+    section: ClassVar[str] = "selfplay"
+    """Of its settings."""
+    counts: ClassVar[str] = "games"
+    judged_each_lesson: ClassVar[bool] = False
+    reward: Any = None
+    """One that it learns."""
     _practice: Practice
 
     def __init__(
@@ -78,7 +85,7 @@ class Scheme(ABC):
     @property
     def progress(self) -> float:
         """Toward an end of its own, whatever is left of the budget."""
-        return 0.0
+        return float(self._practice.finished)
 
     def advance(self, progress: float) -> dict[str, float]:
         return self._practice.advance(progress)
@@ -91,15 +98,20 @@ class Scheme(ABC):
 
     def remark(self) -> str:
         """What the user should know about the agent of a finished run."""
-        return ""
+        return getattr(self._learner, "remark", str)()
 
     def facts(self) -> dict[str, float]:
         """Further columns of the metrics."""
-        return {}
+        return self._practice.facts()
 
-    def tables(self) -> dict[str, Rows]:
-        """Further files of the run folder, by name."""
-        return {}
+    def keep_inputs(self, folder: RunFolder) -> None:  # noqa: B027
+        """Store what a resumed run will need, before the run starts."""
+
+    def save(self, folder: RunFolder) -> None:  # noqa: B027
+        """Write its further files, after each checkpoint."""
+
+    def draw(self, folder: RunFolder) -> None:  # noqa: B027
+        """And its further pictures."""
 
     def state(self) -> dict[str, Any]:
         return {"earlier": self._earlier, "practice": self._practice.state()}

@@ -16,6 +16,8 @@ from arena.games.game import Game
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import build_learner, find_scheme, scheme_settings
 from arena.selfplay.config import Opponent, RunConfig, dotted
+from arena.selfplay.ground import Ground
+from arena.selfplay.schemes import Scheme
 from arena.selfplay.sizing import default_budget, train_settings
 
 
@@ -24,6 +26,8 @@ class Setup(NamedTuple):
     game: Game
     learner: Learner
     opponents: Sequence[Policy]
+    scheme: Callable[[Ground, Learner, RunConfig], Scheme] | None = None
+    """Makes one that the config does not name."""
 
 
 def set_up(

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import psutil
@@ -17,20 +17,29 @@ from arena.selfplay.config import RunConfig
 from arena.selfplay.ground import Ground
 from arena.selfplay.judge import Judge
 from arena.selfplay.metrics import Row
+from arena.selfplay.schemes import Scheme
 
 
 class Training:
     def __init__(
-        self, config: RunConfig, ground: Ground, learner: Learner, opponents: Sequence[Policy]
+        self,
+        config: RunConfig,
+        ground: Ground,
+        learner: Learner,
+        opponents: Sequence[Policy],
+        scheme: Callable[[Ground, Learner, RunConfig], Scheme] | None = None,
     ) -> None:
         self.config, self.train, self.spec = config, config.train, ground.spec
         self.seconds = 0.0
         self.metrics: list[Row] = []
         self._lap = 0, 0.0
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
-        kind = find_scheme(config.selfplay, opponents)
-        settings = scheme_settings(kind, config.settings)
-        self.scheme = kind(ground, learner, settings, config.seed, opponents)
+        if scheme:
+            self.scheme = scheme(ground, learner, config)
+        else:
+            kind = find_scheme(config.selfplay, opponents)
+            settings = scheme_settings(kind, config.settings)
+            self.scheme = kind(ground, learner, settings, config.seed, opponents)
         self.judge = Judge(ground, opponents, config)
 
     @property
@@ -40,6 +49,10 @@ class Training:
     @property
     def steps(self) -> int:
         return self.scheme.steps
+
+    @property
+    def spent(self) -> str:
+        return f"{self.games:,} {self.scheme.counts}"
 
     @property
     def progress(self) -> float:
@@ -57,7 +70,7 @@ class Training:
             "settings": config.settings,
             "versions": config.versions,
         }
-        agent.origin = agent.origin | {"run": run}
+        agent.origin = agent.origin | {"run": run | ({"irl": config.irl} if config.irl else {})}
         return agent
 
     def advance(self) -> None:

@@ -92,7 +92,7 @@ def test_responses_are_the_same_whatever_is_hidden(game, field, hidden, values):
     for value in values:
         browser = sit(game, "random", seat=0)
         table = browser.sitting.table
-        cards = table._env._engine.records([0])[field][0]
+        cards = table.env._engine.records([0])[field][0]
         cards[hidden] = value
         table.arrange({field: cards})
         browser.sitting.record.frames.clear()

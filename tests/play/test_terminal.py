@@ -118,7 +118,7 @@ def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
         while list(sitting.others_moves()) or not sitting.table.over:
             if sitting.asks_person:
                 sitting.move(f"#{sitting.table.decision.moves[0].action}")
-        players = sitting.table._env._engine._tables[0]._env.game.players
+        players = sitting.table.env._engine._tables[0]._env.game.players
         own, other = (players[sitting.record.places.index(place)].hand for place in (0, 1))
         for frame in sitting.record.frames:
             assert all(card.get_index() in frame.scene["text"] for card in own)

@@ -131,7 +131,13 @@ def test_a_person_plays_for_the_true_score_with_hints(cli, monkeypatch):
 def test_a_situation_without_chance_can_be_asked_about(cli):
     game = "gym:FrozenLake-v1(is_slippery=false)"
     advice = json.loads(cli("ask", game, "random", "--history", "2, 2", "--json").out)
-    assert advice["situation"] == ["state: 2 of 0 to 15"]
+    assert advice["situation"] == [
+        "state: 2 of 0 to 15",
+        "S . @ .",
+        ". H . H",
+        ". . . H",
+        "H . . G",
+    ]
 
 
 def test_a_game_that_has_only_text_is_asked_for_text(cli, monkeypatch):

@@ -56,7 +56,8 @@ def _kind(folder: RunFolder, config: RunConfig, result: Result) -> str:
     opponents = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file.exists()]
     # A search picked its winner by the seeds of its trials, so the fresh ones count alone.
     is_fresh = folder.path.resolve().parent.parent.name == FRESH
-    more = config.settings.get("selfplay.iterations"), result.threshold, opponents, is_fresh
+    iterations = config.settings.get("selfplay.iterations", config.settings.get("irl.iterations"))
+    more = iterations, result.threshold, opponents, is_fresh
     return json.dumps([fixed, more], sort_keys=True)
 
 
@@ -98,9 +99,11 @@ def _read(folder: RunFolder, name: str) -> Finished | None:
     choices = (
         f"{key.partition('.')[2]}={json.dumps(value).strip(chr(34))}"
         for key, value in sorted(given.items())
-        if key.startswith(("agent.", "selfplay.")) and isinstance(value, str | bool)
+        if key.startswith(("agent.", "selfplay.", "irl.")) and isinstance(value, str | bool)
     )
-    scheme = [config.selfplay] if config.selfplay not in (None, "mirror") else []
+    scheme = [
+        each for each in (config.selfplay, config.irl) if each not in (None, "mirror", config.agent)
+    ]
     result = read_result(folder, metrics) or Result.of(config, metrics, metrics[-1], 0, None)
     return Finished(
         name,

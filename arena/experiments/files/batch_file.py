@@ -9,11 +9,11 @@ from typing import Any
 
 import yaml
 
+from arena.core.documents import read_document
 from arena.core.errors import ArenaError, notify, unknown
 from arena.core.files import user_path, write_text
 from arena.core.sheets import sheet
 from arena.experiments.files import urnai
-from arena.experiments.files.documents import read_document
 from arena.experiments.files.keys import KINDS, SECTIONS, is_key, key_of
 from arena.experiments.files.sheets import read_sheet
 from arena.experiments.files.values import as_cell, as_written, decimal_marks, value_of

@@ -6,7 +6,7 @@ from typing import Any, get_origin
 
 from arena.core.registry import Registry
 
-SECTIONS = ("agent", "selfplay", "train")
+SECTIONS = ("agent", "selfplay", "irl", "train")
 BUDGETS = ("games", "steps", "time")
 KINDS: dict[str, Any] = {
     "name": str,
@@ -14,6 +14,8 @@ KINDS: dict[str, Any] = {
     "agent": str,
     "selfplay": str,
     "opponent": list,
+    "irl": str,
+    "demonstrations": str,
     "games": int,
     "steps": int,
     "time": float,
@@ -25,7 +27,7 @@ KINDS: dict[str, Any] = {
     "solved": float,
     "notes": str,
 }
-_ALIASES = {"opponents": "opponent", "self_play": "selfplay"}
+_ALIASES = {"opponents": "opponent", "self_play": "selfplay", "demos": "demonstrations"}
 _ALIASES |= dict.fromkeys(("note", "comment", "comments", "remarks", "description"), "notes")
 
 
@@ -53,11 +55,15 @@ def kind_of(key: str) -> Any:
 def _setting_kinds(*registered: Any) -> dict[str, Any]:
     """The user's own learners are arguments, so that the cache follows them."""
     from arena.agents.learners import LEARNERS
+    from arena.irl.cloning import Clone
+    from arena.irl.method import METHODS
     from arena.selfplay.choices import SCHEMES
     from arena.selfplay.config import TrainSettings
 
-    learners = [LEARNERS.get(name).Config for name in LEARNERS.names()]
-    configs: Any = learners, [scheme.Config for scheme in SCHEMES.values()], [TrainSettings]
+    learners = [*(LEARNERS.get(name).Config for name in LEARNERS.names()), Clone.Config]
+    methods = [METHODS.get(name).Config for name in METHODS.names()]
+    schemes = [scheme.Config for scheme in SCHEMES.values()]
+    configs: Any = learners, schemes, methods, [TrainSettings]
     kinds: dict[str, Any] = {}
     for section, listed in zip(SECTIONS, configs, strict=True):
         for name, field in (each for config in listed for each in config.model_fields.items()):

@@ -10,11 +10,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from arena.core.documents import read_document
 from arena.core.errors import ArenaError
 from arena.core.files import user_path
 from arena.core.settings import Settings
 from arena.experiments.files.batch_file import DOCUMENTS, PathLike, Recipe, flattened
-from arena.experiments.files.documents import read_document
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
 from arena.experiments.plans import Plan, Planner
@@ -130,7 +130,11 @@ def _fixed(start: Recipe, rules: Rules, space: dict[str, Axis], plan: Plan) -> l
         points = product(*(axis.values for axis in space.values()))
         trials = [dict(zip(space, point, strict=True)) for point in points]
     elif rules.method == "line":
-        usual = plan.config.settings | {"agent": plan.config.agent} | start.values
+        usual = (
+            plan.config.settings
+            | {"agent": plan.config.agent, "irl": plan.config.irl}
+            | start.values
+        )
         lines = (
             {key: each} for key in space for each in space[key].values if each != usual.get(key)
         )

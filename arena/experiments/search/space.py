@@ -21,7 +21,10 @@ from arena.experiments.files.values import value_of
 
 MAX_VALUES = 1000
 # Runs that differ in these have scores that cannot be ranked, or the same scores.
-_FIXED = ("name", "game", "opponent", "seed", "seeds", "workers", "device", "test_games", "solved")
+_FIXED = (
+    *("name", "game", "opponent", "demonstrations", "seed", "seeds", "workers", "device"),
+    *("test_games", "solved"),
+)
 
 
 class Range(Settings):
@@ -49,7 +52,9 @@ class Axis:
     @classmethod
     def read(cls, key: str, given: Any) -> Self:
         if not is_key(key) or key in (*_FIXED, "notes"):
-            raise ArenaError("A search varies settings, the budget, agent and selfplay; not this.")
+            raise ArenaError(
+                "A search varies settings, the budget, agent, selfplay and irl; not this."
+            )
         if isinstance(given, dict):
             typed = {key_of(str(name)): given[name] for name in given}
             ends = {

@@ -1,6 +1,6 @@
 """A batch of tables of a compiled game."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 
 class CompiledTables:
+    before_deal: Callable[[np.ndarray], None] | None = None
+    """Is told the tables whose games have just ended, while those can still be observed."""
+
     def __init__(self, game: "CompiledGame", tables: int, seed: int) -> None:
         self._game = game
         self._key = np.uint64(subseed(seed, "chance"))
@@ -34,7 +37,10 @@ class CompiledTables:
             self._tables, self._progress, self._chance, self._game.move_limit, actions, *outcome
         )
         final = self._final(self._tables[truncated]) if truncated.any() else ()
-        self._deal(np.flatnonzero(terminated | truncated), following)
+        over = np.flatnonzero(terminated | truncated)
+        if self.before_deal:
+            self.before_deal(over)
+        self._deal(over, following)
         return self._show(*outcome, *final)
 
     def view(self, table: int, seat: int) -> dict[str, Any]:

@@ -57,9 +57,14 @@ def adapt(name: str, make: Callable[[bool], Env], seconds_a_step: float, **engin
     except Exception as error:
         reason = error if isinstance(error, ArenaError) else described(error)
         raise ArenaError(f"Cannot play {name}: {reason}.") from error
-    return Engine(
-        name=name, make=partial(_adapted, make, found.variables), pace=found.pace, **engine
-    )
+    make = partial(_adapted, make, found.variables)
+    return Engine(name=name, make=make, pace=found.pace, model=partial(_model, make), **engine)
+
+
+def _model(*terms: Any) -> Any:
+    from arena.games.gym.toy_text import listed_model  # scipy is slow to import
+
+    return listed_model(*terms)
 
 
 def _adapted(make: Callable[[bool], Env], variables: tuple[str, ...], render: bool) -> Env:

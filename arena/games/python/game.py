@@ -11,6 +11,8 @@ from arena.games.python.table import PythonTable
 from arena.games.python.tables import PythonTables
 from arena.games.tree import NoTree, Tree
 
+MOVE_LIMIT = 100_000
+
 
 class PythonGame:
     """`table()` makes one table. A game is truncated after `move_limit` moves."""
@@ -24,7 +26,7 @@ class PythonGame:
         table: Callable[[], PythonTable],
         *,
         bots: Mapping[str, Policy] | None = None,
-        move_limit: int = 100_000,
+        move_limit: int = MOVE_LIMIT,
     ) -> None:
         if not callable(table):
             raise ArenaError(f"{spec.name} needs a class or a function that makes a table.")

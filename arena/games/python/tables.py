@@ -20,6 +20,9 @@ from arena.games.python.table import PythonTable
 class PythonTables:
     """A game in play is saved as its number and its actions, and taken up by playing them again."""
 
+    before_deal: Callable[[np.ndarray], None] | None = None
+    """As in `CompiledTables`."""
+
     def __init__(
         self,
         spec: GameSpec,
@@ -72,6 +75,8 @@ class PythonTables:
                 terminated[over] = True
                 if cut := [at for at in over if tables[at].truncated or tables[at].player != OVER]:
                     terminated[cut], truncated[cut], final = False, True, self._final(cut)
+                if self.before_deal:
+                    self.before_deal(np.array(over))
                 self._deal(over, following)
             return self._show(rewards, terminated, truncated, *final, scores)
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -15,13 +15,16 @@ from arena.core.parts import find_part, spelled
 from arena.core.spec import GameSpec
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.games.python.game import PythonGame
+from arena.games.python.game import MOVE_LIMIT, PythonGame
 from arena.games.solo.actions import MAX_ACTIONS, is_vector
 from arena.games.solo.defaults import Pace, with_settings
 from arena.games.solo.parts import SLOTS, GamePart, action_names, fitting, offers, wrapped
-from arena.games.solo.rewards import Native
+from arena.games.solo.rewards import Learned, Native
 from arena.games.solo.states import Stack
 from arena.games.solo.table import Env, Parts, SoloTable
+
+if TYPE_CHECKING:
+    from arena.games.world import WorldModel
 
 MAX_PARTS = 16
 """In each slot."""
@@ -53,6 +56,8 @@ class Engine:
     """By learner, on top of the defaults that the spaces and the pace give."""
     replayable: bool = True
     solved: float | None = None
+    model: "Callable[..., WorldModel] | None" = None
+    """From the spec, the functions that shape rewards, and the most moves in a game."""
 
 
 class SoloGame(PythonGame):
@@ -67,6 +72,7 @@ class SoloGame(PythonGame):
                     self.parts["actions"].append(find_part(SLOTS["actions"], needed))
                     table.env = wrapped("actions", self.parts["actions"][-1], table.env)
                 spec = _spec(engine, self.parts, table)
+                self._observed = table.env.observation_space
         except Exception as error:
             reason = str(error) if isinstance(error, ArenaError) else described(error)
             raise ArenaError(f"Cannot play {engine.name}: {reason.rstrip('.')}.") from error
@@ -76,13 +82,32 @@ class SoloGame(PythonGame):
         self.gains_from_workers = engine.pace.seconds_a_step >= _SLOW_STEP
         super().__init__(spec, partial(SoloTable, partial(engine.make, False), self.parts))
 
+    @cached_property
+    def model(self) -> "WorldModel":
+        from arena.games.world import NoModel
+
+        if not self.engine.model:
+            raise NoModel("its states are not listed")
+        for slot, parts in self.parts.items():
+            for part in parts:
+                if not hasattr(part, "shaped"):
+                    raise NoModel(f"the part {spelled(SLOTS[slot], part)} changes it")
+        shaping = [part.shaped for part in self.parts["reward"]]  # type: ignore[attr-defined]
+        return self.engine.model(self.spec, shaping, MOVE_LIMIT)
+
+    @property
+    def obs_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of each number in an observation."""
+        box: Any = spaces.flatten_space(self._observed)
+        return box.low, box.high
+
     def with_parts_of(self, names: Sequence[str]) -> "SoloGame":
         """The same engine and options, with the parts on which those canonical names agree."""
         first, *rest = (parse_name(name.removeprefix(self.engine.name))[1] for name in names)
         agreed = {
             slot: parts
             for slot, parts in split_parts(first)[1].items()
-            if all(other.get(slot) == parts for other in rest)
+            if all(other.get(slot) == parts for other in rest) and not _is_learned(parts)
         }
         return SoloGame(self.engine, agreed)
 
@@ -94,9 +119,16 @@ class SoloGame(PythonGame):
 
 def with_parts(
     game: str | Game, *, state: Any = None, actions: Any = None, reward: Any = None
-) -> SoloGame:
+) -> Game:
     """Each takes a part, its spelling, or a list of them, in place of those that the game has."""
     found, named = find_game(game), {"state": state, "actions": actions, "reward": reward}
+    if _is_learned(reward):
+        from arena.games.rewards.rewarded import rewarded
+
+        changed = state is not None or actions is not None
+        return rewarded(
+            with_parts(found, state=state, actions=actions) if changed else found, reward
+        )
     if not isinstance(found, SoloGame):
         raise ArenaError(f"{found.spec.name} takes no parts. They are for games such as gym:ID.")
     given = {slot: parts for slot, parts in named.items() if parts is not None}
@@ -107,6 +139,13 @@ def split_parts(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any
     """A name's options: the engine's own, and the parts."""
     own = {key: value for key, value in given.items() if key not in SLOTS}
     return own, {key: value for key, value in given.items() if key in SLOTS}
+
+
+def _is_learned(reward: Any) -> bool:
+    first = reward[0] if isinstance(reward, list | tuple) and reward else reward
+    if isinstance(first, str):
+        return first.partition("(")[0].strip() == "learned"
+    return isinstance(first, Learned) or hasattr(first, "parameters")
 
 
 def _listed(slot: str, given: Mapping[str, Any], engine: Engine) -> list[GamePart]:

@@ -58,7 +58,7 @@ def _registry(slot: str, kind: str, module: str, *names: str) -> Registry[type[G
 
 SLOTS = {
     "reward": _registry(
-        "reward", "reward builder", "rewards", "native", "clipped", "scaled", "changes"
+        "reward", "reward builder", "rewards", "native", "clipped", "scaled", "changes", "learned"
     ),
     "actions": _registry(
         "actions", "action wrapper", "actions", "subset", "discretise", "flatten", "macros"

@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import gymnasium
+import numpy as np
 from gymnasium import wrappers
 
+from arena.core.errors import ArenaError
 from arena.core.settings import Positive
 from arena.games.solo.parts import RewardBuilder
 from arena.games.solo.states import Env, known_variable
@@ -28,6 +30,9 @@ class Clipped(RewardBuilder):
     def wrap(self, env: Env) -> Env:
         return wrappers.ClipReward(env, -self.limit, self.limit)
 
+    def shaped(self, rewards: np.ndarray) -> np.ndarray:
+        return np.clip(rewards, -self.limit, self.limit)
+
 
 class Scaled(RewardBuilder):
     """Each step's reward times `by`, and `plus` on top. With by=0, later parts replace it."""
@@ -36,7 +41,24 @@ class Scaled(RewardBuilder):
     plus: float = 0.0
 
     def wrap(self, env: Env) -> Env:
-        return wrappers.TransformReward(env, lambda reward: self.by * float(reward) + self.plus)
+        return wrappers.TransformReward(env, lambda reward: self.shaped(float(reward)))
+
+    def shaped(self, rewards: Any) -> Any:
+        return self.by * rewards + self.plus
+
+
+class Learned(RewardBuilder):
+    """A reward function from a file, in place of the game's. It suits any one-player game."""
+
+    ALONE: ClassVar = "A learned reward replaces all others, so it must be the only reward part."
+    path: str
+    """A reward file, or the folder of an `arena irl`."""
+    digest: str = ""
+    """Of its contents. It is filled in, so that a run notices a changed file."""
+
+    def wrap(self, env: Env) -> Env:
+        """Alone, it goes around a whole batch of tables instead."""
+        raise ArenaError(self.ALONE)
 
 
 class Changes(RewardBuilder):

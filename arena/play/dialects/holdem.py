@@ -55,6 +55,11 @@ class Holdem(Poker):
             "marks": [["min", least], *map(list, marks.items()), ["all-in", most]],
         }
 
+    def nearest_action(self, decision: Decision) -> int:
+        action, menu = super().nearest_action(decision), decision.view["raise_to"]
+        amount = action - len(self.spec.actions)
+        return action if amount < 0 else min(menu, key=lambda each: abs(menu[each] - amount))
+
     def read(self, text: str, decision: Decision) -> Move:
         view, words = decision.view, text.lower()
         least, most = view["raise_range"]

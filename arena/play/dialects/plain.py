@@ -73,6 +73,11 @@ class Dialect:
         """If not, the move is made unasked and goes unmentioned."""
         return self.asks_forced or len(decision.moves) > 1
 
+    def nearest_action(self, decision: Decision) -> int:
+        """The one that was made; or for an amount that is off the menu, the closest on it."""
+        assert decision.made
+        return decision.made.action
+
     def amounts(self, decision: Decision) -> dict[str, Any] | None:
         """Where a person may name one: the `least` and the `most`."""
         return None

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from arena.core.errors import ArenaError
 from arena.core.streams import MAX_SEED
 from arena.play.company import Company
-from arena.play.sitting import Sitting
+from arena.play.sitting import Scribe, Sitting
 
 MAX_SITTINGS = 64
 PATIENCE = 600
@@ -20,10 +20,15 @@ class RoomFull(ArenaError):
 
 class Room:
     def __init__(
-        self, company: Company, seed: int | None, clock: Callable[[], float] = time.monotonic
+        self,
+        company: Company,
+        seed: int | None,
+        clock: Callable[[], float] = time.monotonic,
+        scribe: Scribe | None = None,
     ) -> None:
         """The first browser gets the `seed`, the next one more, and so on."""
         self.company, self._seed, self._clock = company, seed, clock
+        self._scribe = scribe
         self._sittings: dict[str, Sitting] = {}
         self._used: dict[str, float] = {}
 
@@ -42,7 +47,7 @@ class Room:
                 )
             del self._used[idlest]
             self._sittings.pop(idlest).close()
-        token, sitting = secrets.token_urlsafe(), Sitting(self.company, self._seed)
+        token, sitting = secrets.token_urlsafe(), Sitting(self.company, self._seed, self._scribe)
         self._sittings[token], self._used[token] = sitting, self._clock()
         if self._seed is not None:
             self._seed = (self._seed + 1) % (MAX_SEED + 1)

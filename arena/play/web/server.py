@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from arena.core.errors import ArenaError, needing_extra, whole_number
 from arena.play.company import Company
-from arena.play.sitting import Sitting
+from arena.play.sitting import Scribe, Sitting
 from arena.play.web.room import Room
 
 USUAL_PORT = 8000
@@ -14,7 +14,11 @@ _LOOPBACK = "127.0.0.1"
 
 
 def serve(
-    company: Company, seed: int | None, port: int | None, tell: Callable[[str], None]
+    company: Company,
+    seed: int | None,
+    port: int | None,
+    tell: Callable[[str], None],
+    scribe: Scribe | None = None,
 ) -> None:
     """Until Ctrl-C. `tell` gets the address, once a browser can open it."""
     with needing_extra("web", "A table in the browser"):
@@ -24,7 +28,7 @@ def serve(
     with _listening(port) as listener:
         _rehearse(company, seed)
         config = uvicorn.Config(
-            application(Room(company, seed)),
+            application(Room(company, seed, scribe=scribe)),
             log_level="error",
             lifespan="off",
             ws="none",

@@ -1,0 +1,1 @@
+"""Demonstrations, and the rewards and agents that are learned from them."""

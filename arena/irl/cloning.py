@@ -1,0 +1,116 @@
+"""Behavioural cloning (Pomerleau 1991): predict the expert's action. It learns no reward."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from arena.agents.architecture import Architecture, shape_of
+from arena.agents.features import features
+from arena.agents.networks import Network, Optimiser, find_device
+from arena.agents.policies import NetworkPolicy
+from arena.agents.steering import SteeringPolicy
+from arena.core.distinct import distinct, totals
+from arena.core.sampling import softmax
+from arena.core.settings import Batch, Passes, Positive, falling, section
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.irl.expert import Expert
+from arena.irl.inner import InnerSolver
+from arena.irl.method import ImitationSettings, Method
+
+CLONING = "cloning"
+_FINAL_RATE_SHARE = 0.05
+
+
+class CloneSettings(Architecture):
+    learning_rate: Positive = 0.005
+    """Adam's rate at the start. It falls linearly to a twentieth."""
+    batch: Batch = 512
+    """Moves in an update."""
+    updates: Passes = 250
+    """In an iteration."""
+    temperature: Annotated[float, Field(ge=0)] = 1.0
+    """Of the agent: 1 draws actions as often as the expert did, and 0 plays the likeliest."""
+
+
+class Clone:
+    """A network, fitted by cross-entropy; or to continuous actions by least squares."""
+
+    Config = CloneSettings
+
+    def __init__(self, spec: GameSpec, config: CloneSettings, seed: int, device: str) -> None:
+        self.spec, self.config, self._rng = spec, config, stream(seed, "cloning")
+        self.network = Network(shape_of(spec), config, subseed(seed, "clone"))
+        self._optimiser = Optimiser(self.network.to(find_device(device)), 0.9)
+
+    @staticmethod
+    def tuned(spec: GameSpec) -> dict[str, Any]:
+        """It sees as the game's own networks do."""
+        usual = section({**spec.tuned.get("ppo", {}), **spec.tuned.get(spec.learner, {})}, "agent")
+        tuned = {key: usual[key] for key in ("hidden", "layers", "normalise") if key in usual}
+        return tuned | ({"batch": 64, "learning_rate": 0.001} if spec.has_images else {})
+
+    def update(
+        self, inputs: np.ndarray, legal: np.ndarray, action: np.ndarray, progress: float
+    ) -> float:
+        rows = self._rng.integers(len(inputs), size=self.config.batch)
+        inputs, legal, action = inputs[rows], legal[rows], action[rows]
+        first, situation = distinct(inputs, legal)
+        outputs, numbers = self.network.trace(inputs[first])
+        if self.spec.continuous:
+            low, high = np.transpose(self.spec.action_bounds)
+            played = np.tanh(numbers)[situation]
+            errors = played - (2 * (action - low) / np.maximum(high - low, 1e-30) - 1)
+            loss, slopes = np.square(errors).mean(), errors * (1 - played**2)
+        else:
+            slopes, taken = (
+                softmax(numbers, legal[first], 1.0, 0.0)[situation],
+                (range(len(rows)), action),
+            )
+            loss = -np.log(slopes[taken] + 1e-30).mean()
+            slopes[taken] -= 1
+        rate = self.config.learning_rate * falling(1, _FINAL_RATE_SHARE, progress)
+        self._optimiser.descend(outputs, totals(slopes, situation, len(first)) / len(rows), rate)
+        return float(loss)
+
+    def snapshot(self) -> NetworkPolicy | SteeringPolicy:
+        if self.spec.continuous:
+            return SteeringPolicy(CLONING, self.spec, self.network).frozen(self.config)
+        policy = NetworkPolicy(CLONING, self.spec, self.network, 1.0)
+        return policy.frozen(self.config, self.config.temperature)
+
+    def state(self) -> dict[str, Any]:
+        return {"optimiser": self._optimiser.state(), "rng": self._rng.bit_generator.state}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._optimiser.restore(state["optimiser"])
+        self._rng.bit_generator.state = state["rng"]
+
+
+class Cloning(Method):
+    """Copies the expert's choices with a network, in any game. It learns no reward."""
+
+    Config = ImitationSettings
+    usual_iterations = 20
+
+    def __init__(self, config: Any, expert: Expert, learner: Clone, solver: InnerSolver) -> None:
+        self._clone, self._demos = learner, expert.demos
+        self._inputs = features(
+            learner.spec, self._demos.obs, self._demos.seat[self._demos.episode]
+        )
+        learner.network.adapt(self._inputs)
+        self.agent = learner.snapshot()
+
+    def iterate(self, number: int, progress: float) -> dict[str, float]:
+        clone, moves = self._clone, (self._inputs, self._demos.legal, self._demos.action)
+        losses = [clone.update(*moves, progress) for _ in range(clone.config.updates)]
+        self.agent = clone.snapshot()
+        return {"cloning_loss": float(np.mean(losses))}
+
+    def state(self) -> dict[str, Any]:
+        return self._clone.state()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._clone.restore(state)
+        self.agent = self._clone.snapshot()

@@ -1,0 +1,131 @@
+"""Recording demonstrations: an entrant's, and a person's."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from arena.agents.entrants import Entrant, as_trained, load
+from arena.core.errors import ArenaError, whole_number
+from arena.core.files import cannot_write, user_path
+from arena.core.policy import Policy
+from arena.core.spec import GameSpec
+from arena.core.threads import torch_threads
+from arena.envs.env import Env, make
+from arena.games.game import Game
+from arena.irl.demonstrations import MAX_BYTES, Demonstrations
+from arena.play.sitting import Sitting
+
+MAX_GAMES = 10**7
+
+
+def record(
+    game: str | Game,
+    entrant: Entrant,
+    games: int = 100,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    seed: int = 0,
+    workers: int = 0,
+) -> Demonstrations:
+    """The entrant plays every seat. `out` must be a new file."""
+    games, path = whole_number("games", games, 1, MAX_GAMES), None if out is None else _target(out)
+    if path and os.path.lexists(path):
+        raise ArenaError(f"{path} exists already. Record into another file, or remove that one.")
+    found = as_trained(game, [entrant])
+    policy, spec = load(entrant, found), found.spec
+    with (
+        make(found, min(games, spec.tables), seed, workers) as env,
+        torch_threads(spec.threads_for_agents),
+    ):
+        recorded = played(env, policy, np.arange(games))
+    if path:
+        recorded.save(path)
+    return recorded
+
+
+def played(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations:
+    parts, size = [], 0
+    for start in range(0, len(deals), env.tables):
+        parts.append(_one_a_table(env, policy, deals[start : start + env.tables]))
+        size += parts[-1].bytes
+        if size / min(start + env.tables, len(deals)) * len(deals) > MAX_BYTES:
+            raise ArenaError(
+                f"{len(deals):,} games of {env.spec.name} would fill more than "
+                f"{MAX_BYTES / 1e9:g} GB, which is the limit. Record fewer."
+            )
+    return Demonstrations.joined(parts)
+
+
+class Scribe:
+    """Keeps a person's moves. Each finished game is added to the file at once."""
+
+    def __init__(self, out: str | os.PathLike[str], spec: GameSpec) -> None:
+        self.path, self.games = _target(out), 0
+        if os.path.lexists(self.path):
+            Demonstrations.read(self.path).check_game(spec, self.path)
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+        if not os.access(self.path.parent, os.W_OK):
+            raise cannot_write(self.path, PermissionError("its folder is read-only"))
+
+    def __call__(self, sitting: Sitting) -> None:
+        record, table, dialect = sitting.record, sitting.table, sitting.company.dialect
+        if not (own := [each for each in record.decisions if each.seat == record.seat]):
+            return
+        spec = table.spec
+        game = Demonstrations(
+            spec=spec,
+            obs=np.array([decision.obs for decision in own]),
+            legal=np.array([decision.legal for decision in own]),
+            action=np.array([dialect.nearest_action(decision) for decision in own], np.int64),
+            length=np.array([len(own)], np.int64),
+            game=np.zeros(1, np.int64),
+            seat=np.array([record.seat], np.int64),
+            score=table.payoffs[[record.seat]],
+            scored=np.ones(1, bool),
+            last_obs=_last_obs(table.env, 1),
+            complete=np.array([spec.seats == 1]),
+        )
+        earlier = [Demonstrations.read(self.path)] if os.path.lexists(self.path) else []
+        Demonstrations.joined([*earlier, game]).save(self.path)
+        self.games += 1
+
+
+def _target(out: str | os.PathLike[str]) -> Path:
+    path = user_path(out)
+    if path.suffix.lower() == ".json" or os.path.isdir(path):  # noqa: PTH112
+        raise ArenaError(f"Cannot record into {path}. Name a file such as demos.safetensors.")
+    return path
+
+
+def _one_a_table(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations:
+    """No table is dealt again, so each still shows how its game ended. `deals` ascend."""
+    spec = env.spec
+    by_seat, payoffs = env.run([policy] * spec.seats, deals)
+    rows = {
+        name: np.concatenate([getattr(each, name) for each in by_seat])
+        for name in ("obs", "legal", "action", "game", "seat")
+    }
+    episode = np.searchsorted(deals, rows.pop("game")) * spec.seats + rows.pop("seat")
+    episodes, length = np.unique(episode, return_counts=True)
+    (game, seat), order = np.divmod(episodes, spec.seats), np.argsort(episode, kind="stable")
+    return Demonstrations(
+        spec=spec,
+        **{name: column[order] for name, column in rows.items()},
+        length=length,
+        game=game,
+        seat=seat,
+        score=payoffs[game, seat],
+        scored=np.ones(len(game), bool),
+        last_obs=_last_obs(env, len(game)),
+        complete=np.full(len(game), spec.seats == 1),
+    )
+
+
+def _last_obs(env: Env, episodes: int) -> np.ndarray:
+    if env.spec.seats == 1:
+        return env.observe_all(np.arange(episodes))[:, 0]
+    return np.zeros((episodes, *env.spec.obs_shape), env.spec.obs_dtype)

@@ -1,0 +1,47 @@
+"""Starting a run that learns from demonstrations."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from arena.core.errors import ArenaError
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.irl.lists import load_demonstrations
+from arena.irl.setup import set_up
+from arena.selfplay import runs
+from arena.selfplay.budget import Budget
+from arena.selfplay.choices import given_settings
+from arena.selfplay.folder import RunFolder
+
+
+def imitate(
+    game: str | Game,
+    demonstrations: Any,
+    method: str | None = None,
+    *,
+    agent: str | None = None,
+    demos: int | None = None,
+    iterations: int | None = None,
+    time: str | float | None = None,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "cpu",
+    workers: int | None = None,
+    progress: bool = True,
+) -> runs.Run:
+    """Learn a reward from demonstrations and train an agent on it, in a new run folder."""
+    found, given = find_game(game), dict(given_settings(settings))
+    folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
+    folder.check_free(imitates=True)
+    for key, count in ("demos", demos), ("iterations", iterations):
+        if count == 0:
+            raise ArenaError(f"{key} must be at least 1. Leave it out for the default.")
+        if count is not None and given.setdefault(f"irl.{key}", count) != count:
+            raise ArenaError(f"{key} and irl.{key} are the same setting. Give one of them.")
+    loaded, budget = load_demonstrations(demonstrations, found), Budget.given(None, None, time)
+    setup = set_up(found, loaded, method, agent, budget, seed, given, device, workers)
+    with runs.opened(setup, device) as training, folder.locked():
+        runs.begin(training, (), folder)
+        return runs.finish(training, folder, progress)

@@ -1,0 +1,67 @@
+"""Going on with a run of any kind."""
+
+import os
+
+from arena.core.errors import notify
+from arena.core.executor import Executor
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.selfplay import runs
+from arena.selfplay.budget import MAX_COUNT, Budget
+from arena.selfplay.config import RunConfig, dotted
+from arena.selfplay.folder import RunFolder
+from arena.selfplay.setup import Setup, checked_workers, rebuilt_learner
+from arena.selfplay.training import Training
+
+
+def resume(
+    path: str | os.PathLike[str],
+    *,
+    games: int | None = None,
+    steps: int | None = None,
+    time: str | float | None = None,
+    device: str | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> runs.Run:
+    """Go on from the last checkpoint: to the end of the run's budget, or for so much more."""
+    folder, more = RunFolder(path), Budget.given(games, steps, time)
+    folder.read_config()  # before locking, which would make the folder
+    with folder.locked():
+        config = stored = folder.read_config()
+        if workers is not None:
+            config = config.model_copy(update={"workers": checked_workers(workers)})
+        device = device or config.device
+        setup = stored_setup(folder, config, find_game(config.game), device)
+        with runs.opened(setup, device, executor) as training:
+            runs.take_up(training, folder, device)
+            if more:
+                _extend(training, more)
+            if training.config != stored:
+                folder.write_config(training.config)
+            return runs.finish(training, folder, progress)
+
+
+def stored_setup(folder: RunFolder, config: RunConfig, game: Game, device: str) -> Setup:
+    if config.irl:
+        from arena.irl.demonstrations import Demonstrations
+        from arena.irl.setup import rebuilt  # scipy is slow to import
+
+        return rebuilt(config, game, Demonstrations.read(folder.demonstrations), device)
+    learner = rebuilt_learner(config, game, device)
+    return Setup(config, game, learner, runs.stored_opponents(folder, game))
+
+
+def _extend(training: Training, more: Budget) -> None:
+    config, scheme = training.config, training.scheme
+    if training.progress < 1:
+        budgeted = f" of {config.budget}" * (config.budget.amount < MAX_COUNT)
+        notify(
+            f"The run had spent {training.progress:.0%} of its budget{budgeted}. It now ends "
+            f"after {more} more."
+        )
+    budget = Budget(more.unit, getattr(training, more.unit) + more.amount)
+    scheme.extend()
+    settings = config.settings | dotted(**{scheme.section: scheme.config})
+    training.config = config.model_copy(update={"budget": budget, "settings": settings})
