@@ -83,10 +83,8 @@ class Clock:
     def count(self, rows: Trajectories, progress: float | None) -> None:
         if not isinstance(rows, Trajectories):
             raise ArenaError("learn takes one seat's trajectories, such as trajectories[0].")
-        if (rows.obs.shape[1:], rows.legal.shape[1]) != (
-            self._spec.obs_shape,
-            len(self._spec.actions),
-        ):
+        spec = self._spec
+        if (rows.obs.shape[1:], rows.choices.shape[1]) != (spec.obs_shape, spec.legal_width):
             raise ArenaError(f"These trajectories are not from {self._spec.name}.")
         if progress is not None and not 0 <= progress <= 1:
             raise ArenaError(f"progress must be from 0 to 1, not {progress!r}.")

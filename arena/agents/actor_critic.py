@@ -88,9 +88,8 @@ class ActorCritic(ABC):
         self.whole_games = config.critic_sees_all or not config.critic
         shape = gaussian_shape(spec) if spec.continuous else shape_of(spec)
         self._network = Network(shape, config, subseed(seed, "policy"))
-        with torch.no_grad():  # it starts from uniform play
-            self._network.head.weight.zero_()
-            self._network.head.bias.zero_()
+        self._network.level()  # it starts from uniform play
+        with torch.no_grad():
             if self._network.log_spread is not None:
                 self._network.log_spread.fill_(math.log(config.spread))
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
@@ -137,10 +136,10 @@ class ActorCritic(ABC):
         self, rows: Trajectories, inputs: np.ndarray, rate_share: float
     ) -> dict[str, float]:
         """The lesson where actions are discrete."""
-        config, progress = self.config, self._clock.progress
+        config, progress, rows = self.config, self._clock.progress, rows.by_column()
         first, situation = distinct(inputs, rows.all_legal)
         seen, legal = inputs.take(first, axis=0), rows.all_legal.take(first, axis=0)
-        before = softmax(self._network.answer(seen), legal, 1.0, 0.0)
+        before = softmax(self._network.answer(seen, legal=legal), legal, 1.0, 0.0)
         estimate, losses = self._critic.assess(rows, inputs, situation, before, rate_share)
         visits = np.bincount(situation[: len(rows)])  # the rows' own situations come first
         lesson = Lesson(seen, legal, before, estimate, visits ** (1 - config.balance))
@@ -193,7 +192,7 @@ class ActorCritic(ABC):
         self._lessons = state["lessons"]
 
     def _step(self, lesson: Lesson, rate: float, progress: float) -> None:
-        outputs, logits = self._network.trace(lesson.inputs)
+        outputs, logits = self._network.trace(lesson.inputs, legal=lesson.legal)
         policy = softmax(logits, lesson.legal, 1.0, 0.0)
         ascent = policy * advantages(policy, self.worth(lesson, policy, progress))
         self._optimiser.descend(

@@ -2,8 +2,11 @@
 
 import pkgutil
 from abc import abstractmethod
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from arena.core.archive import Format, all_finite
 from arena.core.errors import ArenaError, Diverged
@@ -54,7 +57,26 @@ class StoredPolicy(Policy):
         packed = self.packed()
         if not all_finite(packed):
             raise Diverged("The agent's weights turned NaN or infinite, so it was not saved.")
-        AGENT.write(user_path(path), {"game": self.spec.stored(), **packed})
+        AGENT.write(user_path(path), {"game": self.spec.stored(), **_moves(self.spec), **packed})
+
+
+def _moves(spec: GameSpec) -> dict[str, Any]:
+    if not spec.listed:
+        return {}
+    return {
+        "moves": {
+            "features": spec.move_features.shape[1],
+            "bits": np.packbits(spec.move_features, axis=1),
+        }
+    }
+
+
+def _spec_in(document: dict[str, Any]) -> GameSpec:
+    spec = GameSpec.from_stored(document["game"])
+    if not spec.listed:
+        return spec
+    bits, count = document["moves"]["bits"], document["moves"]["features"]
+    return replace(spec, move_features=np.unpackbits(bits, axis=1)[:, :count].astype(bool))
 
 
 _KINDS: Registry[type[StoredPolicy]] = Registry(
@@ -87,6 +109,6 @@ def read_agent(path: Path, portable: bool = False) -> Policy:
     with AGENT.parsing(path):
         if not all_finite(document):
             raise ArenaError("it holds numbers that are not finite")
-        policy = unpacked(GameSpec.from_stored(document["game"]), document, portable)
+        policy = unpacked(_spec_in(document), document, portable)
     policy.file = path
     return policy

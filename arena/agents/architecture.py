@@ -13,6 +13,7 @@ from arena.core.spec import GameSpec
 
 Activation = Literal["leaky_relu", "relu", "tanh", "gelu"]
 LEAK = 0.1
+MOVE_HIDDEN = (128, 64)
 Size = Annotated[int, Field(ge=1, le=4096)]
 
 
@@ -39,6 +40,8 @@ MODULES: Registry[Callable[[GameSpec], Any]] = Registry("network module", {})
 class Architecture(Settings):
     hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(max_length=32)] = (64, 64)
     """The width of each hidden layer."""
+    move_hidden: Annotated[tuple[Size, ...], Field(min_length=1, max_length=8)] = MOVE_HIDDEN
+    """Where a game lists its moves: the layers that each move then passes, with the state's code."""
     activation: Activation = "leaky_relu"
     """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
     layer_norm: bool = False
@@ -62,7 +65,7 @@ class Architecture(Settings):
             self.refuse_changes(["layers", "normalise"], "a network without a module")
         return self
 
-    @field_validator("hidden", mode="before")
+    @field_validator("hidden", "move_hidden", mode="before")
     @classmethod
     def _one_layer(cls, hidden: Any) -> Any:
         return [hidden] if type(hidden) is int else hidden
@@ -77,11 +80,13 @@ class Shape(NamedTuple):
     """Further inputs, which join them at the hidden layers."""
     spreads: bool = False
     """The outputs are followed by the log of a spread for each, which no input changes."""
+    moves: Any = None
+    """Their features, where the outputs are a score for each legal move of a list."""
 
 
 def shape_of(spec: GameSpec) -> Shape:
     """Of a network with a number for each action."""
-    return Shape(feature_count(spec), len(spec.actions), spec)
+    return Shape(feature_count(spec), len(spec.actions), spec, moves=spec.move_features)
 
 
 def has_senses(spec: GameSpec, architecture: Architecture) -> bool:

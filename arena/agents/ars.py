@@ -52,7 +52,7 @@ class ARS:
 
     name = "ars"
     Config = ARSSettings
-    needs = ("flat",)
+    needs = ("flat", "unlisted")
 
     def __init__(self, spec: GameSpec, config: ARSSettings, seed: int, device: str) -> None:
         check_cpu(self.name, device)
@@ -116,7 +116,7 @@ class ARS:
         )
         if self.spec.continuous:
             return Moves.steered(within_bounds(self.spec, logits))
-        return Moves.drawn(softmax(logits, turn.legal, policy.temperature, 0.0), rng)
+        return Moves.drawn(softmax(logits, turn.legal, policy.temperature, 0.0), turn.legal, rng)
 
     def snapshot(self) -> LinearPolicy:
         return self._policy(self.explorer.weights, self.explorer.moments).made_with(self.config)

@@ -85,6 +85,7 @@ class Critic:
         all_cards = spec.seats * (math.prod(spec.obs_shape) + 1)
         shape = Shape(all_cards, 0) if config.critic_sees_all else shape_of(spec)
         shape = shape._replace(outputs=len(spec.actions) if by_action else 1)
+        shape = shape._replace(moves=spec.move_features if by_action else None)
         self._rng = stream(seed, "critic")
         self._network = Network(shape, config, subseed(seed, "critic"), dueling=by_action)
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
@@ -102,9 +103,10 @@ class Critic:
         seen = self._all_cards(rows) if config.critic_sees_all else inputs
         first, place = distinct(seen, rows.all_legal)
         seen, values = seen.take(first, axis=0), np.zeros((len(first), 1), np.float32)
+        legal = rows.all_legal.take(first, axis=0)
         if config.critic:
             self._network.adapt(seen)
-            outputs, values = self._network.trace(seen)
+            outputs, values = self._network.trace(seen, legal=legal)
         column = rows.action if values.shape[1] > 1 else np.zeros(count, np.int64)
         action = column if self._spec.continuous else rows.action
         returns, gains, losses = _follow_traces(
@@ -125,12 +127,12 @@ class Critic:
             )
         reported = {}
         for step, part in enumerate(self._parts(count)):
-            shown, at = seen, place[:count]
+            own: Any = slice(None)
+            at = place[:count]
             if config.critic_minibatches > 1:
                 own, at = np.unique(at[part], return_inverse=True)
-                shown = seen[own]
-            if step or shown is not seen:
-                outputs, values = self._network.trace(shown)
+            if step or config.critic_minibatches > 1:
+                outputs, values = self._network.trace(seen[own], legal=legal[own])
             loss, gradient = squared_error(values, at, column[part], returns[part], config.balance)
             self._optimiser.descend(outputs, gradient, config.critic_learning_rate * rate_share)
             reported["value_loss"] = loss

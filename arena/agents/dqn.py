@@ -12,6 +12,7 @@ from arena.agents.policies import NetworkPolicy
 from arena.agents.replay import Replay, Replaying
 from arena.core.distinct import distinct
 from arena.core.policy import Policy
+from arena.core.ragged import alone, narrowed
 from arena.core.settings import Rows
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
@@ -32,6 +33,7 @@ class DQN:
 
     name = "dqn"
     Config = ReplaySettings
+    needs = ("choices",)
     games_a_table = 64  # its updates follow its decisions, so it needs few lessons
 
     def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
@@ -78,9 +80,13 @@ class DQN:
         target[going] += batch["weight"][going] * self._worth(
             batch["next_inputs"].take(going, axis=0), batch["next_legal"].take(going, axis=0)
         )
-        first, situation = distinct(batch["inputs"], batch["legal"])
-        outputs, values = self._network.trace(batch["inputs"].take(first, axis=0))
-        action, importance = batch["action"], batch.get("importance")
+        legal, action, importance = batch["legal"], batch["action"], batch.get("importance")
+        if self.spec.listed:
+            legal, action = alone(action), np.zeros_like(action)
+        first, situation = distinct(batch["inputs"], legal)
+        outputs, values = self._network.trace(
+            batch["inputs"].take(first, axis=0), legal=legal[first]
+        )
         loss, gradient = squared_error(values, situation, action, target, 0, importance)
         self._replay.judge(batch, values[situation, action] - target)
         self._optimiser.descend(outputs, gradient, self.config.rate_at(self._clock.progress))
@@ -91,10 +97,10 @@ class DQN:
 
     def _worth(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """The target network's value of the legal action that the learning network likes best."""
-        first, situation = distinct(inputs, legal)
+        first, situation = distinct(inputs, legal := narrowed(legal))
         inputs, legal = inputs.take(first, axis=0), legal.take(first, axis=0)
-        values = self._target.answer(inputs)
-        liked = self._network.answer(inputs) if self.config.double else values
+        values = self._target.answer(inputs, legal=legal)
+        liked = self._network.answer(inputs, legal=legal) if self.config.double else values
         return values[situation, np.where(legal, liked, -np.inf).argmax(axis=1)[situation]]
 
     def state(self) -> dict[str, Any]:

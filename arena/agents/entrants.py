@@ -14,6 +14,7 @@ from arena.core.errors import ArenaError, Ungamed, unknown
 from arena.core.files import user_path
 from arena.core.literals import parse_name
 from arena.core.policy import Moves, Policy, Turn, check_seatable, within_bounds
+from arena.core.ragged import Ragged
 from arena.core.registry import Registry
 from arena.games.catalog import find_game
 from arena.games.game import Game
@@ -30,6 +31,8 @@ class Uniform(Policy):
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
+        if isinstance(legal, Ragged):
+            return 1 / np.repeat(legal.counts, legal.counts)
         weights = np.asarray(legal, bool).astype(float)
         choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
         return weights / np.maximum(choices, 1)[..., None]

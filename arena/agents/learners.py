@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
+from arena.agents.architecture import MOVE_HIDDEN
 from arena.agents.features import is_packed
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
@@ -15,7 +16,9 @@ from arena.envs.trajectories import Trajectories
 
 MAX_WEIGHTS = 100_000_000
 NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
-    "discrete": ("discrete actions", lambda spec: not spec.continuous),
+    "discrete": ("discrete actions in a mask", lambda spec: not (spec.continuous or spec.listed)),
+    "choices": ("discrete actions", lambda spec: not spec.continuous),
+    "unlisted": ("legal actions in a mask", lambda spec: not spec.listed),
     "continuous": ("continuous actions", lambda spec: spec.continuous),
     "flat": ("observations that are no dict with an image", lambda spec: not is_packed(spec)),
     "countable": (
@@ -82,6 +85,7 @@ LEARNERS: Registry[type[Learner]] = Registry(
         "ppo": "arena.agents.ppo:PPO",
         "mmd": "arena.agents.mmd:MMD",
         "ars": "arena.agents.ars:ARS",
+        "dmc": "arena.agents.dmc:DMC",
         "q-table": "arena.agents.q_table:QTable",
         "sarsa": "arena.agents.sarsa:Sarsa",
         "ddpg": "arena.agents.ddpg:DDPG",
@@ -117,7 +121,10 @@ def configure(
         )
     if response is not None and hasattr(kind, "response_defaults"):
         tuned |= kind.response_defaults(response)
-    return kind.Config.checked(settings, f"{name} setting", prefix, tuned)
+    config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
+    if not spec.listed and getattr(config, "move_hidden", MOVE_HIDDEN) != MOVE_HIDDEN:
+        raise ArenaError(f"{prefix}move_hidden is for a game that lists its moves. Leave it out.")
+    return config
 
 
 def fitting_learners(spec: GameSpec) -> list[str]:
@@ -130,7 +137,8 @@ def fitting_learners(spec: GameSpec) -> list[str]:
 
 def _remedy(need: str, spec: GameSpec) -> str:
     vector = len(spec.obs_shape) == 1 and not spec.obs_fields
-    part = {"discrete": "actions=discretise", "countable": "state=bins" * vector}.get(need)
+    part = {"countable": "state=bins" * vector}.get(need)
+    part = "actions=discretise" if need in ("discrete", "choices") and spec.continuous else part
     return f" Or give the game a part such as {part}." if part and spec.seats == 1 else ""
 
 

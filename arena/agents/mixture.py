@@ -91,7 +91,7 @@ class MixtureActor:
             probabilities[rows] = ask(
                 self._policy.members[at], turn.obs[rows], turn.legal[rows], turn.player[rows]
             )
-        return Moves.drawn(probabilities, rng)
+        return Moves.drawn(probabilities, turn.legal, rng)
 
     def state(self) -> dict[str, Any]:
         return {"drawn": self._drawn}

@@ -45,6 +45,7 @@ class MMD(ActorCritic):
 
     name = "mmd"
     Config = MMDSettings
+    needs = ("choices",)
 
     def __init__(self, spec: GameSpec, config: MMDSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
@@ -65,7 +66,8 @@ class MMD(ActorCritic):
         config, values, gains, losses = self.config, *lesson.estimate
         from_magnet = log(policy)
         if config.magnet_every:
-            from_magnet -= log(softmax(self._magnet.answer(lesson.inputs), lesson.legal, 1.0, 0.0))
+            logits = self._magnet.answer(lesson.inputs, legal=lesson.legal)
+            from_magnet -= log(softmax(logits, lesson.legal, 1.0, 0.0))
         pull, moved = (
             falling(config.pull, config.final_pull, progress),
             log(policy) - log(lesson.before),

@@ -10,6 +10,7 @@ from torch.optim.adam import adam
 
 from arena.agents.architecture import LEAK, Architecture, Shape, has_senses
 from arena.agents.learners import MAX_WEIGHTS
+from arena.agents.scoring import Scorer
 from arena.agents.senses import Senses
 from arena.core.errors import ArenaError, Diverged
 
@@ -43,6 +44,7 @@ class Network(nn.Module):
         )
         self.dueling, self._width = dueling, shape.outputs * (1 + shape.spreads)
         self.senses: Senses | None = None
+        self.scorer: Scorer | None = None
         self.layers = nn.Sequential()
         activation, spec = _ACTIVATIONS[architecture.activation], shape.spec
         with torch.random.fork_rng(devices=[]):
@@ -50,7 +52,10 @@ class Network(nn.Module):
             if spec and (architecture.normalise or has_senses(spec, architecture)):
                 self.senses = Senses(spec, shape.inputs, architecture, activation)
             sensed = self.senses.width if self.senses else shape.inputs
-            widths = [sensed + shape.beside, *architecture.hidden, shape.outputs + dueling]
+            ends = (
+                shape.outputs + dueling if shape.moves is None else 1 + architecture.move_hidden[0]
+            )
+            widths = [sensed + shape.beside, *architecture.hidden, ends]
             if sum(narrow * wide for narrow, wide in pairwise(widths)) > MAX_WEIGHTS:
                 raise ArenaError(
                     f"Hidden layers of {list(architecture.hidden)} have more than {MAX_WEIGHTS:,} "
@@ -62,13 +67,22 @@ class Network(nn.Module):
                     self.layers.append(nn.LayerNorm(outputs))
                 self.layers.append(activation())
             self.head = nn.Linear(widths[-2], widths[-1])
+            if shape.moves is not None:
+                self.scorer = Scorer(shape.moves, architecture.move_hidden, activation)
         self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
 
-    def forward(self, inputs: torch.Tensor, beside: torch.Tensor | None = None) -> torch.Tensor:
+    def forward(
+        self,
+        inputs: torch.Tensor,
+        beside: torch.Tensor | None = None,
+        legal: np.ndarray | None = None,
+    ) -> torch.Tensor:
         inputs = self.senses(inputs) if self.senses else inputs.float()
         if beside is not None:
             inputs = torch.cat([inputs, beside.to(inputs)], dim=1)
         outputs = self.head(self.layers(inputs))
+        if self.scorer:
+            return self.scorer(outputs, legal)
         if self.dueling:
             value, advantages = outputs[:, :1], outputs[:, 1:]
             return value + advantages - advantages.mean(dim=1, keepdim=True)
@@ -77,20 +91,37 @@ class Network(nn.Module):
         return outputs
 
     def trace(
-        self, inputs: np.ndarray, beside: torch.Tensor | None = None
+        self,
+        inputs: np.ndarray,
+        beside: torch.Tensor | None = None,
+        legal: np.ndarray | None = None,
     ) -> tuple[torch.Tensor, np.ndarray]:
-        """The outputs twice: as a tensor for `Optimiser.descend`, and as numbers."""
-        outputs = self(torch.from_numpy(inputs).to(self.head.weight.device), beside)
+        """The outputs twice: as a tensor for `Optimiser.descend`, and as numbers.
+
+        Where moves are listed, there is one for each of the slots `legal`.
+        """
+        outputs = self(torch.from_numpy(inputs).to(self.head.weight.device), beside, legal)
         numbers = outputs.detach().cpu().numpy()
         if not np.isfinite(numbers).all():
             raise Diverged("A network's outputs turned NaN or infinite.")
         return outputs, numbers
 
-    def answer(self, inputs: np.ndarray, beside: torch.Tensor | None = None) -> np.ndarray:
+    def answer(
+        self,
+        inputs: np.ndarray,
+        beside: torch.Tensor | None = None,
+        legal: np.ndarray | None = None,
+    ) -> np.ndarray:
         if not len(inputs):  # which a user's module need not expect
-            return np.zeros((0, self._width), np.float32)
+            return np.zeros(np.shape(legal) if self.scorer else (0, self._width), np.float32)
         with torch.inference_mode():
-            return self.trace(inputs, beside)[1]
+            return self.trace(inputs, beside, legal)[1]
+
+    def level(self) -> None:
+        """Give all actions the same output."""
+        with torch.no_grad():
+            for weight in (self.scorer or self).head.parameters():
+                weight.zero_()
 
     def adapt(self, inputs: np.ndarray) -> None:
         """Show new rows to the running normaliser, if there is one."""

@@ -19,6 +19,7 @@ from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn
+from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax
 from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
 from arena.core.spec import GameSpec
@@ -96,6 +97,7 @@ class NFSP:
 
     name = "nfsp"
     Config = NFSPSettings
+    needs = ("choices",)
 
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
         self.spec, self.config = spec, config
@@ -118,13 +120,14 @@ class NFSP:
         if isinstance(self._response, SoftResponse):
             chosen = self._response.answers(own)
         else:
-            chosen = (rows.action[own, None] == np.arange(len(self.spec.actions))).astype("f4")
+            column = column_of(rows.choices[own], rows.action[own])
+            chosen = (column[:, None] == np.arange(self.spec.legal_width)).astype("f4")
         inputs = features(self.spec, rows.obs.take(own, axis=0), rows.seat[own])
         self._average.network.adapt(inputs)
         self._reservoir.add(
             self._rng,
             inputs=inputs,
-            legal=rows.legal.take(own, axis=0),
+            legal=rows.choices.take(own, axis=0),
             chosen=chosen,
         )
         if len(self._reservoir):
@@ -137,11 +140,12 @@ class NFSP:
     def _fit_average(self) -> float:
         """One step down the cross-entropy to past best responses."""
         batch = self._reservoir.draw(self.config.batch, self._rng)
-        first, situation = distinct(batch["inputs"], batch["legal"])
-        outputs, logits = self._average.network.trace(batch["inputs"].take(first, axis=0))
-        played = softmax(logits, batch["legal"].take(first, axis=0), 1.0, 0.0)
+        first, situation = distinct(batch["inputs"], legal := narrowed(batch["legal"]))
+        inputs, legal = batch["inputs"].take(first, axis=0), legal.take(first, axis=0)
+        outputs, logits = self._average.network.trace(inputs, legal=legal)
+        played = softmax(logits, legal, 1.0, 0.0)
         count = np.bincount(situation)[:, None]
-        chosen = totals(batch["chosen"], situation, len(first))
+        chosen = totals(batch["chosen"][:, : legal.shape[1]], situation, len(first))
         wanted, weight = chosen / count, count ** (1 - self.config.balance)
         weight = weight / weight.sum()
         rate = self.config.average_learning_rate * falling(1, 0.01, self._clock.progress)
@@ -178,7 +182,7 @@ class SoftResponse:
         self.explorer = NetworkPolicy("nfsp", spec, network, config.temperature, config.exploration)
 
     def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:
-        config, explorer = self._config, self.explorer
+        config, explorer, rows = self._config, self.explorer, rows.by_column()
         explorer.exploration = config.choice_at(progress)[1]
         self._decisions += len(rows)
         age = 1 + self._decisions / config.horizon
@@ -186,8 +190,9 @@ class SoftResponse:
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
         first, self._situation = distinct(inputs, rows.all_legal)
         explorer.network.adapt(inputs)
-        outputs, values = explorer.network.trace(inputs.take(first, axis=0))
-        self._answers = softmax(values, rows.all_legal.take(first, axis=0), explorer.temperature, 0)
+        legal = rows.all_legal.take(first, axis=0)
+        outputs, values = explorer.network.trace(inputs.take(first, axis=0), legal=legal)
+        self._answers = softmax(values, legal, explorer.temperature, 0)
         worth = np.einsum("sa,sa->s", self._answers, values).take(self._situation.take(rows.next))
         target = config.reward_scale * rows.reward + config.discount * worth * (rows.next != END)
         situation = self._situation[: len(rows)]
@@ -197,7 +202,9 @@ class SoftResponse:
 
     def answers(self, rows: np.ndarray) -> np.ndarray:
         """The response's probabilities, without exploration, in these rows of the last batch."""
-        return self._answers.take(self._situation[rows], axis=0)
+        answers = np.zeros((len(rows), self._spec.legal_width), np.float32)
+        answers[:, : self._answers.shape[1]] = self._answers.take(self._situation[rows], axis=0)
+        return answers
 
     def state(self) -> dict[str, Any]:
         schedules = [self._decisions, self.explorer.temperature, self.explorer.exploration]
@@ -211,7 +218,9 @@ class SoftResponse:
 class Anticipatory(Policy):
     """Plays each game with the best response or with the average, as drawn at its start."""
 
-    def __init__(self, average: Policy, response: Policy, response_share: float) -> None:
+    def __init__(
+        self, average: NetworkPolicy, response: NetworkPolicy, response_share: float
+    ) -> None:
         self.name, self.spec = average.name, average.spec
         self.average, self.response, self.response_share = average, response, response_share
 
@@ -241,12 +250,13 @@ class AnticipatoryActor:
         self._responding.put(new, rng.random(len(new)) < self._policy.response_share)
         responding = self._responding.take(place)
         groups = np.flatnonzero(~responding), np.flatnonzero(responding)
-        probabilities = np.empty(turn.legal.shape, np.float32)
+        inputs, legal = features(turn.tables.spec, turn.obs, turn.player), narrowed(turn.legal)
+        probabilities = np.empty(legal.shape, np.float32)
         for policy, rows in zip((self._policy.average, self._policy.response), groups, strict=True):
-            probabilities[rows] = policy.probabilities(
-                turn.obs.take(rows, axis=0), turn.legal.take(rows, axis=0), turn.player[rows]
+            probabilities[rows] = policy.chances(
+                inputs.take(rows, axis=0), legal.take(rows, axis=0)
             )
-        return Moves.drawn(probabilities, rng, responding=responding)
+        return Moves.drawn(probabilities, legal, rng, responding=responding)
 
     def state(self) -> dict[str, Any]:
         return {"responding": self._responding}

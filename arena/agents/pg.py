@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import model_validator
 
 from arena.agents.actor_critic import ActorCritic, EntropySettings, Lesson, advantages, log
+from arena.core.ragged import as_mask
 
 # These losses trust the critic on every action, so it must see them all, and keep up.
 _ALL_ACTION_DEFAULTS = {"exploration": 0.1, "learning_rate": 0.001}
@@ -45,12 +46,12 @@ class PG(ActorCritic):
         return {"learning_rate": 0.01, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
 
     def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
-        values, gains, losses = lesson.estimate
-        bonus = -self.config.entropy_at(progress) * log(policy) * lesson.legal
+        (values, gains, losses), legal = lesson.estimate, as_mask(lesson.legal)
+        bonus = -self.config.entropy_at(progress) * log(policy) * legal
         if self.config.loss == "a2c":
             return gains + losses + bonus
         values = values + bonus  # before the regrets, so that all losses rest at the same policy
-        regrets = np.maximum(advantages(policy, values), 0) * lesson.legal
+        regrets = np.maximum(advantages(policy, values), 0) * legal
         match self.config.loss:
             case "qpg":
                 return values

@@ -12,7 +12,8 @@ from arena.agents.networks import Network
 from arena.agents.portable import choice_settings
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
-from arena.core.policy import Policy, as_batch
+from arena.core.policy import Policy, as_asked, as_batch
+from arena.core.ragged import is_listed
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
@@ -39,12 +40,18 @@ class NetworkPolicy(StoredPolicy):
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
         inputs = features(self.spec, seen, player)
-        first, inverse = distinct(inputs, allowed)
+        return as_asked(self.chances(inputs, allowed), allowed, legal)
+
+    def chances(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """From features, and a mask or slots."""
+        if is_listed(legal):  # few situations recur there, and many have no choice
+            rows, outputs = np.flatnonzero(legal[:, 1:2]), np.zeros(legal.shape, np.float32)
+            outputs[rows] = self.network.answer(inputs[rows], legal=legal[rows])
+            return softmax(outputs, legal, self.temperature, self.exploration)
+        first, inverse = distinct(inputs, legal)
         outputs = self.network.answer(inputs.take(first, axis=0))
-        probabilities = softmax(
-            outputs, allowed.take(first, axis=0), self.temperature, self.exploration
-        )
-        return probabilities.take(inverse, axis=0).reshape(np.shape(legal))
+        chances = softmax(outputs, legal.take(first, axis=0), self.temperature, self.exploration)
+        return chances.take(inverse, axis=0)
 
     def frozen(self, config: Architecture, temperature: float = 1.0) -> "NetworkPolicy":
         """A copy on the CPU that neither explores nor follows further learning."""

@@ -10,7 +10,8 @@ import numpy as np
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.architecture import LEAK, Architecture, has_senses, shape_of
 from arena.agents.features import features
-from arena.core.policy import as_batch
+from arena.core.policy import as_asked, as_batch
+from arena.core.ragged import Ragged
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
@@ -40,6 +41,15 @@ class PortablePolicy(StoredPolicy):
         architecture = Architecture.checked(contents["architecture"], "network setting")
         self.activation, normed = architecture.activation, architecture.layer_norm
         (inputs, actions, *_), dueling = shape_of(spec), bool(contents["dueling"])
+        self.move_layers: list[Affine] = []
+        """Where moves are listed. The first has no bias but the state's code."""
+        if spec.listed:
+            sizes = [spec.move_features.shape[1], *architecture.move_hidden, 1]
+            names = ["moves", *(f"layers.{2 * at + 1}" for at in range(len(sizes) - 3)), "head"]
+            for name, (narrow, wide) in zip(names, pairwise(sizes), strict=True):
+                biased = name.startswith("layers")
+                self.move_layers.append(self._part(f"scorer.{name}", wide, narrow, biased=biased))
+            actions, dueling = sizes[1], True
         widths = [inputs, *architecture.hidden]
         self.layers: list[tuple[Affine, Affine | None]] = []
         """Each with its layer norm."""
@@ -73,8 +83,18 @@ class PortablePolicy(StoredPolicy):
                 rows = rows * norm.weight + norm.bias
             rows = _ACTIVATIONS[self.activation](rows)
         outputs = rows @ self.head.weight.T + self.head.bias
-        chances = softmax(outputs, allowed, self.temperature, self.exploration)
-        return chances.reshape(np.shape(legal))
+        outputs = self._scores(outputs, Ragged.of(allowed)) if self.move_layers else outputs
+        return as_asked(
+            softmax(outputs, allowed, self.temperature, self.exploration), allowed, legal
+        )
+
+    def _scores(self, codes: np.ndarray, listed: Ragged) -> np.ndarray:
+        first, *rest = self.move_layers
+        rows = self.spec.move_features[listed.ids] @ first.weight.T
+        rows += np.repeat(codes, listed.counts, axis=0)
+        for linear in rest:
+            rows = _ACTIVATIONS[self.activation](rows) @ linear.weight.T + linear.bias
+        return listed.spread(rows[:, 0])
 
     def contents(self) -> dict[str, Any]:
         return self._contents
@@ -83,8 +103,10 @@ class PortablePolicy(StoredPolicy):
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
         return cls(spec, contents)
 
-    def _part(self, name: str, *shape: int) -> Affine:
-        weight, bias = (self._contents["weights"][f"{name}.{each}"] for each in Affine._fields)
+    def _part(self, name: str, *shape: int, biased: bool = True) -> Affine:
+        weights = self._contents["weights"]
+        weight = weights[f"{name}.weight"]
+        bias = weights[f"{name}.bias"] if biased else np.zeros(len(weight))
         if (weight.shape, bias.shape) != (shape, shape[:1]):
             raise ValueError("its weights do not fit its game and architecture")
         return Affine(weight.astype(np.float32), bias.astype(np.float32))

@@ -71,7 +71,7 @@ class Replay(Buffer):
         stored = inputs if self.frames is None else self.frames.keep(inputs)
         columns = {
             "inputs": stored[: len(rows)],
-            "legal": rows.legal,
+            "legal": rows.choices,
             "action": rows.action,
             "earned": earned * np.float32(config.reward_scale),
             "weight": weight * (after != END),

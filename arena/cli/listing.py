@@ -113,6 +113,8 @@ def _print_game(game: "Game") -> None:
         shape = " and ".join(f"{name} {' x '.join(map(str, s))}" for name, s, _ in spec.obs_fields)
     print(f"  Observation: {shape} values; {spec.observation}".removesuffix("; ") + ".")
     actions = ", ".join(spec.actions) if spec.names_actions else len(spec.actions)
+    if spec.listed:
+        actions = f"{len(spec.actions):,}, of which the legal ones are listed"
     bounds = ", ".join(f"{low:g} to {high:g}" for low, high in spec.action_bounds)
     print(f"  Actions: {f'continuous, from {bounds}' if bounds else actions}.")
     print(f"  Entrants: {', '.join(built_in_names(game))}.")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from arena.core.errors import ArenaError
+from arena.core.ragged import Ragged, action_at, as_mask, is_listed, narrowed
 from arena.core.sampling import check_probabilities, sample
 from arena.core.spec import GameSpec
 
@@ -33,7 +34,7 @@ class Turn:
     obs: np.ndarray
     """One array, as `GameSpec.pack` gives it."""
     legal: np.ndarray
-    """All true where actions are continuous."""
+    """A mask, or slots. It is all true where actions are continuous."""
     player: np.ndarray
     table: np.ndarray
     game: np.ndarray
@@ -58,11 +59,15 @@ class Moves:
 
     @classmethod
     def drawn(
-        cls, probabilities: np.ndarray, rng: np.random.Generator, **columns: np.ndarray
+        cls,
+        probabilities: np.ndarray,
+        legal: np.ndarray,
+        rng: np.random.Generator,
+        **columns: np.ndarray,
     ) -> "Moves":
-        action = sample(probabilities, rng)
+        column = sample(probabilities, rng)
         starts = np.arange(0, probabilities.size, probabilities.shape[1])
-        return cls(action, probabilities.take(starts + action), columns)
+        return cls(action_at(legal, column), probabilities.take(starts + column), columns)
 
 
 class Actor(Protocol):
@@ -92,7 +97,10 @@ class Policy:
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
-        """The probability of each action, shaped like `legal` and 0 where that is false."""
+        """The probability of each action, shaped like `legal` and 0 where that is false.
+
+        Where `legal` is a `Ragged`, there is one for each of its `ids`.
+        """
         raise ArenaError(
             f"{self.name} gives no probabilities. Where actions are continuous, ask for its "
             "actions(obs); any other policy must define probabilities(obs, legal, player)."
@@ -120,6 +128,20 @@ class Policy:
         raise ArenaError(f"The entrant {self.name} takes no options.")
 
 
+class Guest(Policy):
+    """A policy in a game with the same rules and another layout. A subclass translates."""
+
+    spec: GameSpec
+
+    def __init__(self, policy: Policy, spec: GameSpec) -> None:
+        self.policy, self.name, self.spec, self.costly = policy, policy.name, spec, policy.costly
+
+
+def at_home(policy: Policy) -> Policy:
+    """What a file holds of it."""
+    return policy.policy if isinstance(policy, Guest) else policy
+
+
 class Sampler:
     """The actor of a policy that needs to remember nothing."""
 
@@ -130,7 +152,8 @@ class Sampler:
         spec = turn.tables.spec
         if spec.continuous:
             return self._policy.steer(turn, rng)
-        return Moves.drawn(ask(self._policy, spec.unpack(turn.obs), turn.legal, turn.player), rng)
+        legal = narrowed(turn.legal)
+        return Moves.drawn(ask(self._policy, spec.unpack(turn.obs), legal, turn.player), legal, rng)
 
     def state(self) -> dict[str, Any]:
         return {}
@@ -142,19 +165,29 @@ class Sampler:
 def ask(
     policy: Policy, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None
 ) -> np.ndarray:
-    """A policy's probabilities, checked."""
-    probabilities = np.asarray(policy.probabilities(obs, legal, player))
+    """A policy's probabilities, checked. They are shaped like the mask, or like the slots."""
+    shown: Any = Ragged.of(legal) if is_listed(legal) else legal
+    probabilities = np.asarray(policy.probabilities(obs, shown, player))
+    if shown is not legal:
+        if probabilities.shape != shown.ids.shape:
+            raise ArenaError(
+                f"{policy.name} gave probabilities of shape {probabilities.shape}. The legal "
+                f"actions are listed, so it must give one for each of legal.ids: {shown.ids.shape}."
+            )
+        probabilities = shown.spread(probabilities, legal.shape[1])
     check_probabilities(probabilities, legal, policy.name)
     return probabilities
 
 
 def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
-    """`policy` itself, if it is one and can play this game."""
+    """`policy` itself, if it is one and can play this game; or as that game's guest."""
     if not isinstance(policy, Policy):
         raise ArenaError(
             f"{policy!r:.60} is not a policy. Use arena.load(...), a learner's .explorer or "
             ".snapshot(), a run's .policy, or a subclass of arena.Policy."
         )
+    if spec and spec.host and policy.spec:
+        policy = cast(Policy, spec.host(policy, spec))
     if spec and policy.spec:
         spec.check_fits(policy.spec, policy.name)
     return policy
@@ -171,6 +204,10 @@ def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarr
     """A caller's observations and masks, one of each or many, as contiguous batches."""
     if spec.continuous:
         raise ArenaError(f"The actions of {spec.name} are continuous. Ask for policy.actions(obs).")
+    if spec.listed:
+        return _as_listed_batch(spec, spec.pack(obs), legal)
+    if isinstance(legal, Ragged):
+        raise ArenaError(f"The legal actions of {spec.name} are a mask, and no lists.")
     obs, legal = spec.pack(obs), np.ascontiguousarray(legal, dtype=bool)
     if legal.ndim == 1:
         obs, legal = obs[None], legal[None]
@@ -180,6 +217,31 @@ def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarr
             f"{len(spec.actions)} legal actions for each, not {obs.shape} and {legal.shape}."
         )
     return obs, legal
+
+
+def _as_listed_batch(spec: GameSpec, obs: np.ndarray, legal: Any) -> tuple[np.ndarray, np.ndarray]:
+    """One situation has its list of actions."""
+    if not isinstance(legal, Ragged):
+        obs, legal = obs[None], Ragged(np.asarray(legal), np.array([0, np.size(legal)]))
+    ids = np.asarray(legal.ids)
+    known = ids.dtype.kind in "iu" and ((ids >= 0) & (ids < len(spec.actions))).all()
+    if not (known and ids.ndim == 1 and obs.shape == (len(legal), *spec.obs_shape)):
+        raise ArenaError(
+            f"{spec.name} has observations of shape {spec.obs_shape}, and lists its legal actions: "
+            "give step.obs and step.legal, or one row of each."
+        )
+    return obs, legal.slots()
+
+
+def as_asked(probabilities: np.ndarray, allowed: np.ndarray, legal: Any) -> np.ndarray:
+    """From the shape of `allowed`, which `as_batch` made of `legal`, back to the caller's."""
+    if isinstance(legal, Ragged):
+        return legal.gather(probabilities)
+    return (
+        probabilities[as_mask(allowed)]
+        if is_listed(allowed)
+        else probabilities.reshape(np.shape(legal))
+    )
 
 
 def as_rows(spec: GameSpec, obs: Any) -> tuple[np.ndarray, tuple[int, ...]]:

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from arena.core.errors import ArenaError
+from arena.core.ragged import action_at, actions_in, as_mask, narrowed
 
 _WIDE = 256  # actions
 
@@ -45,9 +46,14 @@ def softmax(
     return probabilities
 
 
+def uniform_actions(legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A legal action for each row of a mask, or of slots."""
+    return action_at(legal, sample(as_mask(narrowed(legal)), rng))
+
+
 def in_proportion(weights: np.ndarray, legal: np.ndarray) -> np.ndarray:
     """Each row scaled to sum to 1. One without any weight is uniform over the legal actions."""
-    weights = np.where(weights.any(axis=1, keepdims=True), weights, legal).astype(float)
+    weights = np.where(weights.any(axis=1, keepdims=True), weights, as_mask(legal)).astype(float)
     return weights / weights.sum(axis=1, keepdims=True)
 
 
@@ -61,7 +67,7 @@ def check_probabilities(probabilities: np.ndarray, legal: np.ndarray, policy: st
     if row >= 0:
         raise ArenaError(
             f"{policy} gave the probabilities {probabilities[row].tolist()} where the legal "
-            f"actions are {np.flatnonzero(legal[row]).tolist()}. They must be finite, sum to 1, "
+            f"actions are {actions_in(legal[row]).tolist()}. They must be finite, sum to 1, "
             "and be 0 for illegal actions."
         )
 

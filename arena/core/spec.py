@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from arena.core.errors import ArenaError, notify
 from arena.core.fields import Field, is_image, pack, unpack
+from arena.core.ragged import MAX_LISTED, SLOT
 
 _checker: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _TIDIED: dict[str, Callable[[Any], Any]] = {
@@ -39,6 +40,10 @@ class GameSpec:
     """Whether the bytes of its images run up to 255."""
     action_bounds: tuple[tuple[float, float], ...] = ()
     """Where actions are continuous: the least and the most of each number."""
+    most_legal: int = 0
+    """Where legal actions are listed, and not masked: the most that a decision can have."""
+    move_features: Any = field(default=None, compare=False, repr=False)
+    """With `most_legal`: bool [actions, features], by which a network tells the moves apart."""
     shaped: bool = False
     """Whether learners get other rewards than the game's own score."""
     obs_shows_seat: bool = True
@@ -59,6 +64,8 @@ class GameSpec:
     solved: float | None = field(default=None, compare=False)
     """With one seat: the mean score at which the game counts as solved, if there is one."""
     zero_sum: bool = True
+    competitive: bool = field(default=False, compare=False)
+    """One side wins what the other loses, though sides of unequal size keep the sum from 0."""
     rules_version: int = 1
     layout: str = ""
     """Shared by games whose observations and actions mean the same. By default the bare name."""
@@ -74,6 +81,9 @@ class GameSpec:
     """The default learner for self-play. By default nfsp, or dqn with one seat."""
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False, repr=False)
     """By learner: default `agent.*` and `train.*` settings, and a budget in `games` or `steps`."""
+
+    host: Any = field(default=None, compare=False, repr=False)
+    """`host(policy, spec)` lets an agent for another layout play here, or gives it back as it is."""
 
     def __post_init__(self) -> None:
         """Every field takes the form in which a file will store it and read it back."""
@@ -98,8 +108,34 @@ class GameSpec:
             )
         if self.continuous and len(self.action_bounds) != len(self.actions):
             raise ArenaError(f"{self.name} needs a pair of action_bounds for each of its actions.")
+        if self.listed or self.move_features is not None:
+            self._check_listing()
         if min(self.tables, self.games_a_second) < 0:
             raise ArenaError(f"The tables and games_a_second of {self.name} cannot be negative.")
+
+    def _check_listing(self) -> None:
+        features, count = np.asarray(self.move_features), len(self.actions)
+        if not 1 < self.most_legal <= count <= MAX_LISTED or self.continuous:
+            raise ArenaError(
+                f"With listed actions, {self.name} needs a most_legal from 2 to its number of "
+                f"actions, and at most {MAX_LISTED:,} of those."
+            )
+        described = features.dtype == bool and features.ndim == 2 and features.size
+        if self.move_features is not None and not (described and len(features) == count):
+            raise ArenaError(f"The move_features of {self.name} must be bool [actions, features].")
+
+    @property
+    def listed(self) -> bool:
+        return self.most_legal > 0
+
+    @property
+    def legal_width(self) -> int:
+        """Of a row of legal actions inside arena: a mask, or slots."""
+        return self.most_legal or len(self.actions)
+
+    @property
+    def legal_dtype(self) -> str:
+        return SLOT if self.listed else "bool"
 
     @property
     def continuous(self) -> bool:
@@ -166,6 +202,8 @@ class GameSpec:
     def stored(self) -> dict[str, Any]:
         """What a file says about its game."""
         stored = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        if not self.listed:
+            del stored["most_legal"]
         return stored if self.names_actions else stored | {"actions": len(self.actions)}
 
     @classmethod
@@ -174,7 +212,14 @@ class GameSpec:
 
     def fits(self, other: "GameSpec") -> bool:
         ours, theirs = (
-            (spec.layout, spec.obs_shape, spec.obs_fields, spec.actions, spec.action_bounds)
+            (
+                spec.layout,
+                spec.obs_shape,
+                spec.obs_fields,
+                spec.actions,
+                spec.action_bounds,
+                spec.listed,
+            )
             for spec in (self, other)
         )
         return ours == theirs

@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import within_bounds
-from arena.core.sampling import sample
+from arena.core.sampling import uniform_actions
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
 from arena.core.streams import stream
@@ -95,7 +95,7 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
 def _any_action(spec: GameSpec, legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if spec.continuous:
         return within_bounds(spec, rng.uniform(-1, 1, len(legal)))
-    return sample(legal[None], rng)[0]
+    return uniform_actions(legal[None], rng)[0]
 
 
 def _check_view(known: Any, seat: int, obs: int, legal: int, shown: dict[int, int]) -> None:
@@ -116,7 +116,7 @@ def _check_step(spec: GameSpec, step: Step, playing: np.ndarray) -> None:
     tables = len(step.game)
     shapes = {
         "obs": (tables, *spec.obs_shape),
-        "legal": (tables, len(spec.actions)),
+        "legal": (tables, spec.legal_width),
         "rewards": (tables, spec.seats),
     }
     for name, shape in shapes.items():
@@ -127,6 +127,10 @@ def _check_step(spec: GameSpec, step: Step, playing: np.ndarray) -> None:
     _demand(player != IDLE, "a game ended at the deal. It must offer one action, if a forced one")
     _demand((player >= 0) & (player < spec.seats), "the player to act is none of its seats")
     _demand(step.legal[playing].any(axis=1), "a seat is to act, and has no legal action")
+    if spec.listed:
+        slots = step.legal
+        _demand(slots <= len(spec.actions), "it lists an action that it does not have")
+        _demand((slots[:, 1:] != slots[:, :-1]) | (slots[:, 1:] == 0), "it lists an action twice")
 
 
 def _check_payoffs(spec: GameSpec, payoffs: np.ndarray) -> None:

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError, IllegalAction, whole_number
 from arena.core.policy import Policy, check_seatable, within_bounds
-from arena.core.sampling import sample
+from arena.core.ragged import Ragged, actions_in, as_mask, column_of, narrowed
+from arena.core.sampling import uniform_actions
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
 from arena.core.streams import stream
@@ -56,7 +57,7 @@ class Env:
     """
 
     packed: Step
-    """The latest step as learners take it: one array of observations, and always a mask."""
+    """The latest step as learners take it: one array of observations, and a mask or slots."""
 
     def __init__(
         self, spec: GameSpec, engine: Tables, tables: int, rng: np.random.Generator
@@ -101,7 +102,7 @@ class Env:
         legal = self._current()[0]
         if self.spec.continuous:
             return within_bounds(self.spec, self._rng.uniform(-1, 1, legal.shape))
-        return sample(legal, self._rng)
+        return uniform_actions(legal, self._rng)
 
     def run(
         self, policies: Sequence[Policy], deals: ArrayLike | None = None
@@ -181,8 +182,12 @@ class Env:
             self._cursor += dealt * self.tables
 
     def _show(self, step: Step) -> Step:
-        self._shown = step.legal.copy(), step.player.copy()  # the caller may change the step's own
         self.packed, spec = step, self.spec
+        if spec.listed:
+            self._shown = narrowed(step.legal), step.player.copy()
+            step = replace(step, legal=cast(Any, Ragged.of(step.legal)), final_legal=None)
+        else:  # the caller may change the step's own
+            self._shown = step.legal.copy(), step.player.copy()
         if not (spec.obs_fields or spec.continuous):
             return step
         legal: Any = None if spec.continuous else step.legal
@@ -248,9 +253,12 @@ class Env:
             named = self._checked_amounts(amounts)
             chosen = np.where(named, len(self.spec.actions) + named, chosen)
             player = np.where(named, IDLE, player)  # these tables are checked
-        table = _first_illegal(legal, player, chosen)
+        column = column_of(legal, chosen)
+        if self.spec.listed:
+            column[legal[np.arange(len(legal)), column] != chosen + 1] = -1
+        table = _first_illegal(as_mask(legal), player, column)
         if table >= 0:
-            allowed = ", ".join(map(self.spec.numbered, np.flatnonzero(legal[table]).tolist()))
+            allowed = ", ".join(map(self.spec.numbered, actions_in(legal[table]).tolist()))
             raise IllegalAction(
                 f"Action {self.spec.numbered(int(chosen[table]))} is illegal at table {table}, "
                 f"where seat {player[table]} may play: {allowed or 'nothing'}."

@@ -22,7 +22,7 @@ class Recorder:
         self._whole_games = whole_games
         self._log = {
             "obs": np.zeros((0, *spec.obs_shape), spec.obs_dtype),
-            "legal": np.zeros((0, len(spec.actions)), bool),
+            "legal": np.zeros((0, spec.legal_width), spec.legal_dtype),
             "action": np.zeros((0, *spec.action_shape), spec.action_dtype),
             **{name: np.zeros(0, np.int64) for name in ("seat", "table", "game", "next")},
             **{name: np.zeros(0, np.float32) for name in ("probability", "reward")},

@@ -1,9 +1,12 @@
 """Decisions as flat arrays, each linked to the same seat's next one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+
+from arena.core.ragged import Ragged, column_of, is_listed, narrowed
 
 END = -1
 """The `next` of a row after which the game ended."""
@@ -41,7 +44,12 @@ class Trajectories:
         return self.all_obs[: len(self)]
 
     @property
-    def legal(self) -> np.ndarray:
+    def legal(self) -> Any:
+        return _shown(self.choices)
+
+    @property
+    def choices(self) -> np.ndarray:
+        """The same as a mask, or as slots."""
         return self.all_legal[: len(self)]
 
     @property
@@ -62,11 +70,22 @@ class Trajectories:
         return self._following(self.all_obs)
 
     @property
-    def next_legal(self) -> np.ndarray:
-        """All false where the game terminated."""
-        return self._following(self.all_legal)
+    def next_legal(self) -> Any:
+        """None are legal where the game terminated."""
+        return _shown(self._following(self.all_legal))
+
+    def by_column(self) -> "Trajectories":
+        """For a learner's arrays: each action is its column in `all_legal`."""
+        if not is_listed(self.all_legal):
+            return self
+        legal = narrowed(self.all_legal)
+        return replace(self, all_legal=legal, all_action=column_of(legal, self.all_action))
 
     def _following(self, column: np.ndarray) -> np.ndarray:
         following = column.take(self.next, axis=0)
         following[self.terminated] = 0
         return following
+
+
+def _shown(legal: np.ndarray) -> Any:
+    return Ragged.of(legal) if is_listed(legal) else legal

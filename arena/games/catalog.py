@@ -32,6 +32,8 @@ GAMES: Registry[Callable[..., Game]] = Registry(
         "limit-holdem": "arena.games.holdem.game:limit_holdem",
         "blackjack": "arena.games.blackjack:blackjack",
         "liars-dice": "arena.games.liars_dice:liars_dice",
+        "doudizhu": "arena.games.doudizhu.game:doudizhu",
+        "uno": "arena.games.uno:uno",
         "maze": "arena.games.maze:maze",
     },
     "Another library's game has a prefix, as in openspiel:chess or rlcard:uno.",

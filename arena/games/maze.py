@@ -11,7 +11,6 @@ from arena.core.step import OVER
 from arena.games.compiled.chance import Chance, draw
 from arena.games.compiled.game import CompiledGame
 from arena.games.compiled.rules import Table
-from arena.games.tree import NoTree, Tree
 
 if TYPE_CHECKING:
     from arena.games.world import WorldModel
@@ -124,9 +123,6 @@ class Maze(CompiledGame):
             [_CELLS[here, action], sized * (left * _ARRIVAL[here, action])[:, None]]
         )
 
-    def tree(self) -> Tree:
-        raise NoTree.too_large(self.spec.name)
-
     @cached_property
     def model(self) -> "WorldModel":
         from arena.games.world import Outcomes, WorldModel  # scipy is slow to import
@@ -180,4 +176,5 @@ def maze(
         bots={"rule": rule},
         view=view,
         move_limit=MOVE_LIMIT,
+        has_tree=False,
     )

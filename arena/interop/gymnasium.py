@@ -11,7 +11,7 @@ from gymnasium.envs.registration import EnvSpec
 from arena.agents.entrants import Entrant, load
 from arena.core.errors import ArenaError, notify, unknown, whole_number
 from arena.core.policy import Policy, Turn
-from arena.core.sampling import sample
+from arena.core.sampling import uniform_actions
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.games.gym.catalog import adapt
@@ -97,10 +97,10 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
         else:
             legal = table.step.legal
             if self._illegal == "random" and action in self.action_space and not table.over:
-                replaced = not legal[0, action]
+                replaced = not table.mask(self._seat)[action]
             if replaced:
                 notify("Illegal actions are replaced by random ones. See info['action_mask'].")
-                action = sample(legal, self.np_random)[0]
+                action = uniform_actions(legal, self.np_random)[0]
             try:
                 reward += float(table.play(action)[self._seat])
             except ArenaError:

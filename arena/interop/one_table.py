@@ -4,6 +4,7 @@ import numpy as np
 from gymnasium import spaces
 
 from arena.core.errors import ArenaError, IllegalAction
+from arena.core.ragged import widened
 from arena.core.spec import GameSpec
 from arena.core.step import Step
 from arena.core.streams import EVALUATION_DEALS
@@ -38,13 +39,15 @@ class OneTable:
         return int(self.step.player[0])
 
     def deal(self, rng: np.random.Generator) -> None:
-        self._step = self.env.reset([rng.integers(EVALUATION_DEALS)])
+        self.env.reset([rng.integers(EVALUATION_DEALS)])
+        self._step = self.env.packed
 
     def play(self, action: int) -> np.ndarray:
         """Returns each seat's reward."""
         if self.over:
             raise IllegalAction("The game is over. Call reset() first.")
-        self._step = self.env.step(np.reshape(action, -1))
+        self.env.step(np.reshape(action, -1))
+        self._step = self.env.packed
         return self._step.rewards[0]
 
     def obs(self, seat: int) -> np.ndarray:
@@ -56,7 +59,8 @@ class OneTable:
         return self.env.observe(0)[seat]
 
     def mask(self, seat: int) -> np.ndarray:
-        return (self.step.legal[0] & (seat == self.player)).astype(np.int8)
+        legal = widened(self.step.legal[0], len(self.spec.actions))
+        return (legal & (seat == self.player)).astype(np.int8)
 
 
 def observation_box(spec: GameSpec) -> spaces.Box:

@@ -60,10 +60,10 @@ def export_onnx(policy: Policy, file: str | os.PathLike[str]) -> dict[str, str]:
     plain = stored.kind in ("table", "linear") or (
         stored.kind == "network" and PortablePolicy.reads(spec, contents)
     )
-    if not plain or spec.continuous or spec.obs_fields:
+    if not plain or spec.continuous or spec.obs_fields or spec.listed:
         raise ArenaError(
             f"{policy.name} cannot be exported: a graph holds no q-table, convolution, dict of "
-            "observations or continuous action. Load it in Python with arena.load."
+            "observations, continuous action or list of moves. Load it in Python with arena.load."
         )
     choices: list[str | int] = ["batch", len(spec.actions)]
     inputs = [

@@ -52,7 +52,10 @@ class RLCardAgent:
     def eval_step(self, state: Mapping[str, Any]) -> tuple[int, dict[str, Any]]:
         """The action, and under `probs` the probability of each legal one by its number."""
         spec, obs, actions = self._policy.spec, np.asarray(state["obs"]), state["legal_actions"]
+        seat = None
         if spec:
+            if spec.layout == "rlcard:doudizhu":
+                seat = np.array([state["raw_obs"]["self"]]) if "raw_obs" in state else None
             if spec.layout == "rlcard:doudizhu" and obs.size == _LANDLORD_VALUES:
                 obs = padded(obs, math.prod(spec.obs_shape))
             if obs.shape != spec.obs_shape or max(actions) >= len(spec.actions):
@@ -62,6 +65,6 @@ class RLCardAgent:
                 )
         legal = np.zeros((1, len(spec.actions) if spec else max(actions) + 1), bool)
         legal[0, list(actions)] = True
-        probabilities = ask(self._policy, obs[None], legal, None)
+        probabilities = ask(self._policy, obs[None], legal, seat)
         chances = {action: float(probabilities[0, action]) for action in actions}
         return int(sample(probabilities, self._rng)[0]), {"probs": chances}

@@ -11,6 +11,7 @@ from arena.agents.networks import Network, Optimiser, find_device
 from arena.agents.policies import NetworkPolicy
 from arena.agents.steering import SteeringPolicy
 from arena.core.distinct import distinct, totals
+from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax
 from arena.core.settings import Batch, Passes, Positive, falling, section
 from arena.core.spec import GameSpec
@@ -55,9 +56,9 @@ class Clone:
         self, inputs: np.ndarray, legal: np.ndarray, action: np.ndarray, progress: float
     ) -> float:
         rows = self._rng.integers(len(inputs), size=self.config.batch)
-        inputs, legal, action = inputs[rows], legal[rows], action[rows]
+        inputs, legal, action = inputs[rows], narrowed(legal[rows]), action[rows]
         first, situation = distinct(inputs, legal)
-        outputs, numbers = self.network.trace(inputs[first])
+        outputs, numbers = self.network.trace(inputs[first], legal=legal[first])
         if self.spec.continuous:
             low, high = np.transpose(self.spec.action_bounds)
             played = np.tanh(numbers)[situation]
@@ -66,7 +67,7 @@ class Clone:
         else:
             slopes, taken = (
                 softmax(numbers, legal[first], 1.0, 0.0)[situation],
-                (range(len(rows)), action),
+                (range(len(rows)), column_of(legal, action)),
             )
             loss = -np.log(slopes[taken] + 1e-30).mean()
             slopes[taken] -= 1

@@ -13,6 +13,7 @@ from arena.core.archive import Format, all_finite, digest
 from arena.core.errors import ArenaError
 from arena.core.files import user_path
 from arena.core.literals import parse_name
+from arena.core.ragged import allows
 from arena.core.spec import GameSpec
 
 DEMONSTRATIONS = Format("arena demonstrations", 1)
@@ -128,8 +129,7 @@ class Demonstrations:
             low, high = np.array(spec.action_bounds, np.float32).T
             allowed = ((low <= action) & (action <= high)).all(axis=1)
         else:
-            known = (action >= 0) & (action < len(spec.actions))
-            allowed = known & self.legal[np.arange(len(action)), action * known]
+            allowed = allows(self.legal, action)
         for move in np.flatnonzero(~allowed)[:1]:
             named = action[move].tolist() if spec.continuous else spec.numbered(int(action[move]))
             raise ArenaError(f"{self.place(move)}: the action {named} is illegal there.")
@@ -141,7 +141,7 @@ class Demonstrations:
         spec, moves, episodes = self.spec, len(self.action), len(self.length)
         layout = {
             "obs": ((moves, *spec.obs_shape), spec.obs_dtype),
-            "legal": ((moves, len(spec.actions)), bool),
+            "legal": ((moves, spec.legal_width), spec.legal_dtype),
             "action": ((moves, *spec.action_shape), spec.action_dtype),
             "last_obs": ((episodes, *spec.obs_shape), spec.obs_dtype),
             "score": ((episodes,), float),
@@ -151,6 +151,8 @@ class Demonstrations:
         for name, array in self._arrays().items():
             if (array.shape, array.dtype) != layout[name] or not all_finite(array):
                 raise ValueError(f"its {name} does not fit its game")
+        if spec.listed and self.legal.max(initial=0) > len(spec.actions):
+            raise ValueError("it lists an action that its game does not have")
         counted = ((self.length > 0) & (self.length <= moves)).all() and self.length.sum() == moves
         numbered = episodes and not self.game[0] and np.isin(np.diff(self.game), (0, 1)).all()
         if not (counted and numbered and np.isin(self.seat, range(spec.seats)).all()):

@@ -12,6 +12,7 @@ from arena.agents.mixture import Mixture
 from arena.core import policy as policies
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
+from arena.core.ragged import actions_in, as_mask, widened
 from arena.core.sampling import in_proportion
 from arena.games.game import Game
 from arena.play.dialects import dialect_of
@@ -91,7 +92,7 @@ def choices(policy: Policy, decisions: Sequence[Decision], names: Sequence[str])
 
 
 def probabilities(policy: Policy, decisions: Sequence[Decision]) -> np.ndarray:
-    """In the last of a game's decisions.
+    """By action, in the last of a game's decisions.
 
     A mixture's member counts by its chance of making the seat's earlier moves. An amount that is
     off the menu says nothing about the member.
@@ -100,17 +101,23 @@ def probabilities(policy: Policy, decisions: Sequence[Decision]) -> np.ndarray:
     obs = own[0].spec.unpack(np.array([each.obs for each in own]))
     legal = np.array([each.legal for each in own])
     seats = np.array([each.seat for each in own])
+    actions = len(own[0].spec.actions)
+
+    def by_action(asked: Policy) -> np.ndarray:
+        chances = np.zeros((len(own), actions))
+        for row, given in enumerate(policies.ask(asked, obs, legal, seats)):
+            chances[row, actions_in(legal[row])] = given[as_mask(legal[row])]
+        return chances
+
     if not isinstance(policy, Mixture):
-        return policies.ask(policy, obs, legal, seats)[0]
-    members = np.array(
-        [policies.ask(member, obs, legal, seats) for member in policy.members], float
-    )
+        return by_action(policy)[0]
+    members = np.array(list(map(by_action, policy.members)))
     reach = policy.weights[seats[0]].astype(float)
     for at, decision in enumerate(own[:-1]):
-        if decision.made and decision.made.action < legal.shape[1]:
+        if decision.made and decision.made.action < actions:
             reach *= members[:, at, decision.made.action]
             reach /= reach.sum() or 1
-    return in_proportion((reach @ members[:, -1])[None], legal[-1:])[0]
+    return in_proportion((reach @ members[:, -1])[None], widened(legal[-1], actions)[None])[0]
 
 
 def _text(part: str, given: Any, separator: str) -> str:

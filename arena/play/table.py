@@ -8,6 +8,7 @@ import numpy as np
 
 from arena.core.errors import ArenaError, IllegalAction
 from arena.core.policy import Turn
+from arena.core.ragged import actions_in
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
 from arena.envs.env import make
@@ -106,7 +107,7 @@ class Table:
     def _pose(self) -> None:
         seat, legal = int(self._step.player[0]), self._step.legal[0]
         view = self.env.view(0, seat)
-        moves = self.dialect.moves(view, np.flatnonzero(legal).tolist())
+        moves = self.dialect.moves(view, actions_in(legal).tolist())
         self.decisions.append(Decision(seat, self._step.obs[0], legal, view, moves, self.spec))
 
 

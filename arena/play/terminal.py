@@ -22,7 +22,8 @@ _UNASKED_GAMES = 10  # in a row, before the person gets a chance to leave
 _BAR = 20
 _QUITS = ("quit", "exit", "q")
 _HELP = """\
-Type a move by its name or its number.
+Type a move by its name, or by its number where one is shown.
+Cards are as in `33344` in Dou Dizhu, and `red 7` or `wild blue` in UNO.
 In no-limit, `raise 12` raises to 12; and there are min, half pot, pot and all-in.
   hint   what {adviser} would do in your place (also ?)
   show   the table again
@@ -115,6 +116,8 @@ class Terminal:
             f"[{move.action}] {move.label}".removesuffix(f" {move.action}" * move.label.isdecimal())
             for move in decision.moves
         ]
+        if not self._company.dialect.numbered:
+            offers = [move.label for move in decision.moves]
         if bounds := self._company.dialect.amounts(decision):
             offers.append(f"or raise {bounds['least']} to raise {bounds['most']}")
         line = ""
@@ -160,7 +163,8 @@ class Terminal:
         if not sys.stdin.isatty():  # no terminal has echoed it
             self._print(text[:80])
         labels = (move.label for move in self._sitting.table.decision.moves)
-        if text.lower() in _QUITS and text not in labels:
+        is_queen = text.lower() == "q" and not self._company.dialect.numbered
+        if text.lower() in _QUITS and text not in labels and not is_queen:
             raise _Leaving
         return text
 

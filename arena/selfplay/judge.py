@@ -46,7 +46,9 @@ class Judge:
     def __call__(self, policy: Policy) -> Row:
         spec, scores, baselines, games = self._game.spec, {}, self._opponents, self._games
         watched, matches = [Watched(policy, spec)], []
-        if spec.seats == 1 or not (baselines or (spec.zero_sum and spec.sides > 1)):
+        if spec.seats == 1 or not (
+            baselines or ((spec.zero_sum or spec.competitive) and spec.sides > 1)
+        ):
             matches.append(self._play(watched, (0,) * spec.seats, games))
             scores[PAYOFF] = matches[0].payoff
             scores |= {SHAPED: matches[0].shaped} if spec.shaped else {}

@@ -12,7 +12,7 @@ from arena.agents.entrants import POLICIES, Entrant, load
 from arena.agents.learners import Learner
 from arena.core.errors import ArenaError, notify
 from arena.core.executor import Executor, InProcess, check_executor
-from arena.core.policy import Policy
+from arena.core.policy import Policy, at_home
 from arena.core.spec import GameSpec
 from arena.games.catalog import current_versions, find_game
 from arena.games.game import Game
@@ -94,7 +94,7 @@ def begin(
 ) -> None:
     """In a locked folder. A learner that may have `learned` cannot be rebuilt from its seed."""
     with folder.starting(training.config):
-        for index, policy in enumerate(opponents):
+        for index, policy in enumerate(map(at_home, opponents)):
             if isinstance(policy, StoredPolicy):
                 policy.save(folder.opponent(index))
         training.scheme.keep_inputs(folder)

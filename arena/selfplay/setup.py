@@ -8,7 +8,7 @@ from arena.agents.agent_file import StoredPolicy
 from arena.agents.entrants import Entrant, is_built_in, load
 from arena.agents.learners import Learner, name_of
 from arena.core.errors import whole_number
-from arena.core.policy import Policy, slowed_by
+from arena.core.policy import Policy, at_home, slowed_by
 from arena.core.streams import MAX_SEED
 from arena.envs.workers.tables import MAX_WORKERS
 from arena.games.catalog import current_versions
@@ -83,7 +83,7 @@ def checked_workers(workers: int | None) -> int | None:
 
 
 def _listed(policy: Policy, game: Game) -> Opponent:
-    if isinstance(policy, StoredPolicy):
+    if isinstance(at_home(policy), StoredPolicy):
         return Opponent(name=policy.name, source="copied")
     return Opponent(
         name=policy.name, source="built in" if is_built_in(policy, game) else "registered"

@@ -144,7 +144,7 @@ class AIVAT:
             chances = surprise = np.zeros(turn.legal.shape)
             if entry.transparent:
                 chances = entry.blamed(ask, entry.policy, turn.obs, turn.legal, turn.player)
-                moves = Moves.drawn(chances, rng)
+                moves = Moves.drawn(chances, turn.legal, rng)
                 surprise = (moves.action[:, None] == np.arange(chances.shape[1])) - chances
             else:
                 moves = actor.act(turn, rng)

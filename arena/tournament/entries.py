@@ -16,7 +16,7 @@ from arena.agents.snapshots import as_given
 from arena.core.archive import digest
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.files import user_path
-from arena.core.policy import Moves, Policy, Sampler, Turn
+from arena.core.policy import Moves, Policy, Sampler, Turn, at_home
 from arena.games.game import Game
 
 MAX_ENTRANTS = 128
@@ -127,13 +127,14 @@ def _expanded(
 
 
 def play_hash(policy: Policy) -> str | None:
-    if isinstance(policy, StoredPolicy):
+    if isinstance(policy := at_home(policy), StoredPolicy):
         return None if policy.runs_code else digest([policy.kind, policy.contents()])
     ours = policy.recipe and type(policy).__module__.startswith("arena.")
     return digest(policy.recipe) if ours else None
 
 
 def _file_hash(policy: Policy) -> str | None:
+    policy = at_home(policy)
     if not (isinstance(policy, StoredPolicy) and policy.file and policy.file.is_file()):
         return None
     with policy.file.open("rb") as file:

@@ -39,7 +39,7 @@ class LocalResponse:
         return won
 
     def _follow(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        moves = Moves.drawn(ask(self._agent, turn.obs, turn.legal, turn.player), rng)
+        moves = Moves.drawn(ask(self._agent, turn.obs, turn.legal, turn.player), turn.legal, rng)
         records = self._tables.records(turn.table)
         self._weights[turn.table] *= _DOUBT + self._chances(records, turn.table, moves.action)
         return moves

@@ -130,3 +130,20 @@ def test_a_port_in_use_or_a_missing_extra_is_named(cli, monkeypatch):
     assert outcome.status == 2 and "Choose another" in outcome.err
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "arena-rl[web]" in cli("play", "kuhn", "rule", "--web").err
+
+
+def test_cards_are_played_by_a_click_or_by_typing(browser):
+    corner = {"position": {"x": 4, "y": 12}}  # the rest of a card lies under the next
+    with serving("doudizhu", "rule") as address, visiting(browser, address, 380) as page:
+        assert (page.locator(".own .card").count(), page.locator(".card.back").count()) == (20, 34)
+        page.get_by_label("Type a move").fill("34")
+        press(page, "Enter")
+        expect(page.locator("#problem")).to_contain_text("Choose 3, ")
+        page.locator(".own .card").first.click(**corner)
+        press(page, "Enter")
+        expect(page.locator("#log")).to_contain_text("You: 3")
+        expect(page.locator(".own .card")).to_have_count(19)
+    with serving("uno(players=4)", "rule") as address, visiting(browser, address) as page:
+        name = page.locator(".many .move").first.get_attribute("data-label")
+        page.locator(".own").get_by_label(name, exact=True).first.click(**corner)
+        expect(page.locator("#log")).to_contain_text(f"You: {name}")

@@ -13,7 +13,10 @@ FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.safete
 def has_pretrained(spec: GameSpec) -> bool:
     """Options may change a game's observations or actions, so that its agent no longer fits."""
     file = FILES.get(_stem(spec))
-    return file is not None and spec.fits(GameSpec.from_stored(AGENT.read(file)["game"]))
+    # A game that hosts another layout's agents takes that game's.
+    return file is not None and (
+        bool(spec.host) or spec.fits(GameSpec.from_stored(AGENT.read(file)["game"]))
+    )
 
 
 def pretrained_file(spec: GameSpec) -> Path:
@@ -27,4 +30,4 @@ def pretrained_file(spec: GameSpec) -> Path:
 
 
 def _stem(spec: GameSpec) -> str:
-    return f"{spec.layout}-{spec.seats}"
+    return f"{spec.layout.partition(':')[2] if spec.host else spec.layout}-{spec.seats}"

@@ -17,7 +17,7 @@ class SharedArrays:
     def __init__(self, spec: GameSpec, tables: int) -> None:
         self._forms: dict[str, tuple[tuple[int, ...], str]] = {
             "obs": ((tables, *spec.obs_shape), spec.obs_dtype),
-            "legal": ((tables, len(spec.actions)), "bool"),
+            "legal": ((tables, spec.legal_width), spec.legal_dtype),
             "rewards": ((tables, spec.seats), "float32"),
             **dict.fromkeys(("player", "game", "following"), ((tables,), "int64")),
             "actions": ((tables, *spec.action_shape), spec.action_dtype),

@@ -49,6 +49,13 @@ def deal_cards(chance: Chance, deck: int, cards: np.ndarray) -> None:
         cards[place] = card
 
 
+def shuffle(chance: Chance, cards: np.ndarray, count: int) -> None:
+    """The first `count` of them."""
+    for place in range(count - 1, 0, -1):
+        other = draw(chance, place + 1)
+        cards[place], cards[other] = cards[other], cards[place]
+
+
 def stream_of(key: np.uint64, game: int) -> np.uint64:
     """Where the stream of a game number starts."""
     return _mix(key + _mix(np.uint64(game) * _GOLDEN))

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.policy import Policy, as_batch
+from arena.core.policy import Policy, as_asked, as_batch
+from arena.core.ragged import as_mask
 from arena.core.spec import GameSpec
 from arena.games.compiled.enumeration import enumerate_tree
 from arena.games.compiled.loops import Loops, compile_amounts, compile_bot, compile_rules
 from arena.games.compiled.rules import Amounts, Bot, Rules, Table
 from arena.games.compiled.tables import CompiledTables
-from arena.games.tree import Tree
+from arena.games.tree import NoTree, Tree
 
 
 class CompiledGame:
@@ -24,6 +25,7 @@ class CompiledGame:
     in `start`; that is how options reach the rules. A game is truncated after `move_limit` moves.
     `view(table, seat)` is ordinary Python, and describes what a seat may know.
     With `amounts`, moves have sizes: `act` gets `len(spec.actions) + amount` for an exact one.
+    `has_tree=False` saves the second that it takes to find a game too large to enumerate.
     """
 
     def __init__(
@@ -40,6 +42,7 @@ class CompiledGame:
         bots: Mapping[str, Bot] | None = None,
         view: Callable[[Table, int], dict[str, Any]] | None = None,
         move_limit: int = 10_000,
+        has_tree: bool = True,
     ) -> None:
         table = np.dtype(table)
         fields = table.names or ()
@@ -50,7 +53,11 @@ class CompiledGame:
                 raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
         self.spec = spec.with_defaults(tables=1024, games_a_second=100_000)
         self.spec = replace(self.spec, sized=amounts is not None)
-        self.amounts = amounts
+        if spec.listed and (amounts or spec.move_features is None):
+            raise ArenaError(
+                f"{spec.name} lists its actions, so it needs move_features and no amounts."
+            )
+        self.amounts, self._has_tree = amounts, has_tree
         self.view = view
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
         self.blank = np.zeros(1, table)
@@ -63,7 +70,7 @@ class CompiledGame:
 
     @cached_property
     def loops(self) -> Loops:
-        return compile_rules(self._rules, self.blank.dtype)
+        return compile_rules(self._rules, self.blank.dtype, self.spec.listed)
 
     @cached_property
     def bound_amounts(self) -> Callable[..., None]:
@@ -82,12 +89,16 @@ class CompiledGame:
         return {name: CompiledBot(name, self, bot) for name, bot in self._bots.items()}
 
     def tree(self) -> Tree:
+        if not self._has_tree:
+            raise NoTree.too_large(self.spec.name)
+        if self.spec.listed:
+            raise NoTree.because(f"{self.spec.name} lists its actions")
         return enumerate_tree(self)
 
     def show(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The observation, legal actions and number of the seat to act at each table."""
         obs = np.zeros((len(tables), *self.spec.obs_shape), self.spec.obs_dtype)
-        legal = np.zeros((len(tables), len(self.spec.actions)), bool)
+        legal = np.zeros((len(tables), self.spec.legal_width), self.spec.legal_dtype)
         player = np.empty(len(tables), np.int64)
         self.loops.show(tables, obs, legal, player)
         return obs, legal, player
@@ -106,7 +117,7 @@ class CompiledBot(Policy):
 
     @cached_property
     def _weigh(self) -> Callable[..., None]:
-        return compile_bot(self._bot, self._blank.dtype)
+        return compile_bot(self._bot, self._blank.dtype, self.spec.listed)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker compiles the bot for itself."""
@@ -118,6 +129,6 @@ class CompiledBot(Policy):
         seen, allowed = as_batch(self.spec, obs, legal)
         weights = np.zeros(allowed.shape)
         self._weigh(self._blank, seen.astype(self.spec.obs_dtype, copy=False), allowed, weights)
-        weights *= allowed
+        weights *= as_mask(allowed)
         totals = weights.sum(axis=1, keepdims=True)
-        return np.divide(weights, totals, out=weights, where=totals > 0).reshape(np.shape(legal))
+        return as_asked(np.divide(weights, totals, out=weights, where=totals > 0), allowed, legal)

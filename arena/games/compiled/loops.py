@@ -25,7 +25,7 @@ class Loops(NamedTuple):
     expand: Callable[..., int]
 
 
-def compile_rules(rules: Rules, layout: np.dtype) -> Loops:
+def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
     deal, act, observe, legal = rules
 
     def deal_all(
@@ -76,6 +76,16 @@ def compile_rules(rules: Rules, layout: np.dtype) -> Loops:
                 observe(tables[at], player[at], obs[at])
                 legal(tables[at], mask[at])
 
+    def list_all(
+        tables: np.ndarray, obs: np.ndarray, slots: np.ndarray, player: np.ndarray
+    ) -> None:
+        obs, slots = borrowed(obs), borrowed(slots)
+        for at in range(len(tables)):
+            player[at] = tables[at].player
+            if player[at] != OVER:
+                observe(tables[at], player[at], obs[at])
+                _into_slots(slots[at], legal(tables[at], slots[at]))
+
     def observe_all(tables: np.ndarray, obs: np.ndarray) -> None:
         for at in range(len(tables)):
             for seat in range(obs.shape[1]):
@@ -114,8 +124,17 @@ def compile_rules(rules: Rules, layout: np.dtype) -> Loops:
                 more = next_outcome(chance)
         return count
 
-    loops: Any = (deal_all, act_all, show_all, observe_all, expand_all)
+    loops: Any = (deal_all, act_all, list_all if listed else show_all, observe_all, expand_all)
     return Loops(*(compile_loop(loop, layout) for loop in loops))
+
+
+def _into_slots(ids: np.ndarray, count: int) -> None:
+    """An insertion sort, because rules list their moves nearly in order."""
+    for at in range(count):
+        slot, place = ids[at] + 1, at
+        while place and ids[place - 1] > slot:
+            ids[place], place = ids[place - 1], place - 1
+        ids[place] = slot
 
 
 def compile_amounts(amounts: Amounts, layout: np.dtype) -> Callable[..., None]:
@@ -127,7 +146,7 @@ def compile_amounts(amounts: Amounts, layout: np.dtype) -> Callable[..., None]:
     return compile_loop(bound_all, layout)
 
 
-def compile_bot(bot: Bot, layout: np.dtype) -> Callable[..., None]:
+def compile_bot(bot: Bot, layout: np.dtype, listed: bool) -> Callable[..., None]:
     def weigh_all(
         blank: np.ndarray, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray
     ) -> None:
@@ -135,4 +154,12 @@ def compile_bot(bot: Bot, layout: np.dtype) -> Callable[..., None]:
         for at in range(len(obs)):
             bot(blank[0], obs[at], legal[at], weights[at])
 
-    return compile_loop(weigh_all, layout)
+    def weigh_lists(
+        blank: np.ndarray, obs: np.ndarray, slots: np.ndarray, weights: np.ndarray
+    ) -> None:
+        for at in range(len(obs)):
+            count = np.count_nonzero(slots[at])
+            if count:
+                bot(blank[0], obs[at], slots[at, :count].astype(np.int64) - 1, weights[at, :count])
+
+    return compile_loop(weigh_lists if listed else weigh_all, layout)

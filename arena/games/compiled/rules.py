@@ -26,5 +26,8 @@ class Rules(NamedTuple):
     """`act(table, action, chance, rewards)` plays a legal action, and pays the seats."""
     observe: Callable[[Table, int, np.ndarray], None]
     """`observe(table, seat, obs)` writes what that seat may know."""
-    legal: Callable[[Table, np.ndarray], None]
-    """`legal(table, mask)` marks the actions open to the seat to act."""
+    legal: Callable[[Table, np.ndarray], Any]
+    """`legal(table, mask)` marks the actions open to the seat to act.
+
+    Where they are listed, `legal(table, ids)` writes them in any order, and gives their number.
+    """

@@ -117,7 +117,7 @@ class CompiledTables:
     def _final(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         _, legal, player = self._game.show(tables)
         to_act = player[:, None] == np.arange(self._game.spec.seats)
-        return self._observe(tables), legal[:, None] & to_act[:, :, None]
+        return self._observe(tables), legal[:, None] * to_act[:, :, None]
 
 
 def _as_bytes(records: np.ndarray) -> np.ndarray:

@@ -30,6 +30,10 @@ class PythonGame:
     ) -> None:
         if not callable(table):
             raise ArenaError(f"{spec.name} needs a class or a function that makes a table.")
+        if spec.listed:
+            raise ArenaError(
+                f"Only a compiled game lists its actions. Give {spec.name} no most_legal."
+            )
         self.spec = spec.with_defaults(tables=128, games_a_second=2000)
         self._table = table
         self._bots = {name: check_seatable(bot, None) for name, bot in (bots or {}).items()}

@@ -9,6 +9,7 @@ from pydantic import Field, StrictInt, model_validator
 
 from arena.core.errors import ArenaError, unknown
 from arena.core.literals import format_name, parse_name
+from arena.core.policy import Policy
 from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 from arena.games.python.defaults import Traits, with_settings
@@ -66,6 +67,14 @@ def _poker(actions: tuple[str, ...], values: int, stake: float, seats: int) -> d
         "payoff_range": (-stake, stake * (seats - 1)),
         "payoff_unit": "big blinds",
     }
+
+
+def _host(policy: Policy, spec: GameSpec) -> Policy:
+    if not (policy.spec and policy.spec.layout == "doudizhu"):
+        return policy
+    from arena.games.doudizhu.guest import InRLCard  # which builds the table of moves
+
+    return InRLCard(policy, spec)
 
 
 _GAMES = {
@@ -167,6 +176,8 @@ _GAMES = {
             "payoff_range": (0, 1),
             "payoff_unit": "wins",
             "zero_sum": False,
+            "competitive": True,
+            "host": _host,
         },
         Traits(moves=60, payoff=1),
         200e-6,

@@ -14,6 +14,8 @@ _DIALECTS = {
     "limit-holdem": "holdem:Holdem",
     "blackjack": "blackjack:Blackjack",
     "liars-dice": "liars_dice:LiarsDice",
+    "doudizhu": "doudizhu:DouDizhu",
+    "uno": "uno:Uno",
 }
 
 

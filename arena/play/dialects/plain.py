@@ -46,6 +46,8 @@ class Dialect:
     """Whether a seat's choice of moves gives away nothing hidden."""
     asks_forced = True
     """Whether a person is asked for the only legal move."""
+    numbered = True
+    """Whether a bare number is an action's. Where cards are digits, it is not."""
     separator = re.compile(r"[,;\n](?![^(\[]*[)\]])")
     """Between the moves of a history. What it captures is kept."""
 
@@ -123,7 +125,7 @@ class Dialect:
 
     def chart(self, table: Table) -> list[Panel]:
         raise ArenaError(
-            f"{self.spec.name} has no strategy chart. There is one for each of arena's own games."
+            f"{self.spec.name} has no strategy chart. There is one for poker, blackjack and dice."
         )
 
 

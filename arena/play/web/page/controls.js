@@ -15,7 +15,7 @@ export function button(selector, caption, key, press) {
 
 export function moveControls(state, drawing, play, hint) {
   const moves = state.moves.filter((move) => !(state.amounts && move.amount));
-  const typed = moves.length > MOST_BUTTONS || state.drawing === "dice";
+  const typed = moves.length > MOST_BUTTONS || drawing.typed;
   const digits = moves.every((move) => move.action < 10);
   const buttons = moves.map((move, at) => {
     const caption = drawing.caption?.(move.label) || (move.key ? capital(move.label) : move.label);
@@ -31,23 +31,25 @@ export function moveControls(state, drawing, play, hint) {
   return [
     sizer,
     many.length > 0 && make(".many", many),
-    make(".row", typed && typing(many, play, hint), idle, named, raise, button(".quiet.hint", "Hint", "?", hint)),
+    make(".row", typed && typing(many, drawing, play, hint), idle, named, raise, button(".quiet.hint", "Hint", "?", hint)),
   ];
 }
 
-function typing(buttons, play, hint) {
+function typing(buttons, drawing, play, hint) {
   const field = Object.assign(make("input"), { placeholder: "Type a move  /", maxLength: 200, autocapitalize: "off" });
   field.setAttribute("aria-label", "Type a move");
   field.setAttribute("aria-keyshortcuts", "/");
   field.addEventListener("input", () => {
     const text = field.value.trim().toLowerCase();
-    const matching = buttons.filter((each) => each.dataset.label.toLowerCase().includes(text));
+    const matches = drawing.matches ?? ((label) => label.includes(text));
+    const matching = buttons.filter((each) => matches(each.dataset.label.toLowerCase(), text));
     for (const each of buttons) each.hidden = matching.length > 0 && !matching.includes(each);
   });
   onEnter(field, () => {
     const text = field.value.trim();
     const left = buttons.filter((each) => !each.hidden);
     if (/^(hint|\?)$/i.test(text)) return hint();
+    if (text && drawing.digitsAreCards) return play(text);
     // The page shows no numbers of moves, so digits alone are a name, or the start of one.
     if (!/^\d*$/.test(text) || buttons.some((each) => each.dataset.label === text)) return play(text);
     if (text && left.length === 1 && left[0].dataset.label.includes(text)) left[0].click();

@@ -36,6 +36,20 @@ export function card(name, decoration = "s") {
   return labelled(face, rank + SIGNS[suit]);
 }
 
+/** Makes a card of the person's hand a button. `words` gives what it types into the move's field. */
+export function pickable(element, words) {
+  const pick = () => {
+    const field = document.querySelector("#controls:not([inert]) input:not([type])");
+    if (!field) return;
+    const [text, submit] = words();
+    field.value = text;
+    field.dispatchEvent(submit ? new KeyboardEvent("keydown", { key: "Enter" }) : new Event("input"));
+    if (!submit && matchMedia("(pointer: fine)").matches) field.focus(); // Enter then plays it
+  };
+  element.addEventListener("click", pick);
+  return marked(element, { pickable: true });
+}
+
 export const chips = (count) => make(".chips", make("i"), amount(count));
 
 /** A player's name, with a second line, and what the player last said or won. */

@@ -29,6 +29,9 @@ export function draw(frame, game) {
   );
 }
 
+/** A move can be typed, however few there are. */
+export const typed = true;
+
 /** What a move's button shows. */
 export function caption(label) {
   return label.includes("-") && bid(...label.split("-").map(Number));

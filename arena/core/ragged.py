@@ -1,0 +1,169 @@
+"""Legal actions as lists, for a game that has very many.
+
+A user sees a `Ragged`. Inside arena the lists are *slots*: a row for each decision, with each legal
+action's number plus 1, and then zeros. Slots are true where a mask would be, so what works on a
+mask's columns works on them; only the step from a column to its action differs.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from arena.core.errors import ArenaError
+
+SLOT = "uint16"
+MAX_LISTED = 2**16 - 1
+"""The most actions that such a game may have."""
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Row `r` has the actions `ids[offsets[r] : offsets[r + 1]]`, in rising order."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, rows: Any) -> Any:
+        """One row's actions; or for a slice, a mask or a list of rows, a `Ragged` of those."""
+        if isinstance(rows, int | np.integer):
+            row = range(len(self))[rows]
+            return self.ids[self.offsets[row] : self.offsets[row + 1]]
+        return Ragged.of(self.slots()[rows])
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @classmethod
+    def of(cls, slots: np.ndarray) -> "Ragged":
+        return cls(*_listed(slots))
+
+    def slots(self) -> np.ndarray:
+        """As wide as the longest list."""
+        return self.spread((np.asarray(self.ids) + 1).astype(SLOT))
+
+    def spread(self, values: np.ndarray, width: int = 0) -> np.ndarray:
+        """From a number for each of `ids`, to the rows that line up with the slots."""
+        offsets = np.asarray(self.offsets, np.int64)
+        counts = np.diff(offsets)
+        if values.ndim != 1 or offsets[0] or offsets[-1] != len(values) or (counts < 0).any():
+            raise ArenaError(
+                f"These offsets end at {offsets[-1]:,}, and must rise from 0 to the length of a "
+                f"flat array, which has the shape {values.shape}."
+            )
+        rows = np.zeros((len(counts), max(width, counts.max(initial=1))), values.dtype)
+        _spread(values, offsets, rows)
+        return rows
+
+    def gather(self, rows: np.ndarray) -> np.ndarray:
+        """The other way."""
+        return _gather(rows, np.asarray(self.offsets, np.int64))
+
+
+def is_listed(legal: np.ndarray) -> bool:
+    return legal.dtype == SLOT
+
+
+def as_mask(legal: np.ndarray) -> np.ndarray:
+    """Which columns hold a legal action."""
+    return legal.astype(bool, copy=False)
+
+
+def narrowed(legal: np.ndarray) -> np.ndarray:
+    """Without the slots that no row fills."""
+    return np.ascontiguousarray(legal[:, : _widest(legal)]) if is_listed(legal) else legal
+
+
+def actions_in(legal: np.ndarray) -> np.ndarray:
+    """Of one row."""
+    return legal[legal > 0].astype(np.int64) - 1 if is_listed(legal) else np.flatnonzero(legal)
+
+
+def action_at(legal: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """A row without any legal action gives 0."""
+    if not is_listed(legal):
+        return column
+    return np.maximum(legal[np.arange(len(legal)), column].astype(np.int64) - 1, 0)
+
+
+def column_of(legal: np.ndarray, action: np.ndarray) -> np.ndarray:
+    """An action that is not listed gives 0."""
+    return _find(legal, action) if is_listed(legal) else action
+
+
+def allows(legal: np.ndarray, action: np.ndarray) -> np.ndarray:
+    """Whether each row's action, which may be any number, is legal there."""
+    column = column_of(legal, action)
+    known = (column >= 0) & (column < legal.shape[1])
+    held = legal[np.arange(len(legal)), column * known]
+    return (held == action + 1) & (held > 0) if is_listed(legal) else known & held
+
+
+def alone(action: np.ndarray) -> np.ndarray:
+    """Slots that list only this action in each row, so that no other is scored."""
+    return (action[:, None] + 1).astype(SLOT)
+
+
+def widened(legal: np.ndarray, actions: int) -> np.ndarray:
+    """One row as a mask over all actions."""
+    mask = np.zeros(actions, bool)
+    mask[actions_in(legal)] = True
+    return mask
+
+
+@njit(cache=True, nogil=True)
+def _count(row: np.ndarray) -> int:
+    count = 0
+    while count < len(row) and row[count]:
+        count += 1
+    return count
+
+
+@njit(cache=True, nogil=True)
+def _widest(slots: np.ndarray) -> int:
+    width = 1
+    for row in range(len(slots)):
+        while width < slots.shape[1] and slots[row, width]:
+            width += 1
+    return width
+
+
+@njit(cache=True, nogil=True)
+def _listed(slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.zeros(len(slots) + 1, np.int64)
+    for row in range(len(slots)):
+        offsets[row + 1] = offsets[row] + _count(slots[row])
+    return _gather(slots, offsets).astype(np.int64) - 1, offsets
+
+
+@njit(cache=True, nogil=True)
+def _gather(rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    values = np.empty(offsets[-1], rows.dtype)
+    for row in range(len(rows)):
+        for at in range(offsets[row], offsets[row + 1]):
+            values[at] = rows[row, at - offsets[row]]
+    return values
+
+
+@njit(cache=True, nogil=True)
+def _spread(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> None:
+    for row in range(len(rows)):
+        for at in range(offsets[row], offsets[row + 1]):
+            rows[row, at - offsets[row]] = values[at]
+
+
+@njit(cache=True, nogil=True)
+def _find(slots: np.ndarray, action: np.ndarray) -> np.ndarray:
+    columns = np.zeros(len(slots), np.int64)
+    for row in range(len(slots)):
+        for column in range(slots.shape[1]):
+            if slots[row, column] == action[row] + 1:
+                columns[row] = column
+            if not 0 < slots[row, column] <= action[row]:
+                break
+    return columns

@@ -1,0 +1,1 @@
+"""Dou Dizhu, without the bidding."""

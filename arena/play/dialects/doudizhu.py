@@ -1,0 +1,146 @@
+"""Dou Dizhu."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from arena.core.errors import ArenaError, IllegalAction
+from arena.games.doudizhu.game import HELD
+from arena.games.doudizhu.moves import COUNTS, DECK, KIND, KINDS, NAMES, PASS, RANKS, spelled
+from arena.games.doudizhu.observation import SEATS
+from arena.play.dialects.plain import Dialect, Scene, Situation
+from arena.play.moves import Move, find_move, listed
+from arena.play.table import Decision, Table, View
+
+_PASSES = ("pass", "p", "-")
+_WORDS = {"rocket": "br", "black joker": "b", "red joker": "r", "10": "t"}
+_ROLES = ("landlord", "peasant", "peasant")
+_WHOLE_DECK = np.array(list(map(spelled(DECK).count, RANKS)))
+
+
+class DouDizhu(Dialect):
+    drawing = "doudizhu"
+    numbered = False
+
+    def moves(self, view: View, legal: list[int]) -> list[Move]:
+        return [Move(at, NAMES[at], *((_PASSES, "p") if at == PASS else ())) for at in legal]
+
+    def read(self, text: str, decision: Decision) -> Move:
+        """Cards come in any order and case, with or without spaces."""
+        view, by_name = decision.view, text.startswith("#") or text.lower() in _PASSES
+        counts = None if by_name else _counts(text)
+        name = text if counts is None else _named(counts)
+        for move in decision.moves:
+            if move.label == name or (by_name and find_move(text, [move])):
+                return move
+        if counts is None:
+            cause = (
+                "You lead, so you cannot pass"
+                if text.lower() in _PASSES
+                else f"{text!r:.40} is no list of cards, such as 33344"
+            )
+        elif (counts > _counts(view["hand"])).any():
+            cause = f"The hand {view['hand']} does not have {name:.40}"
+        elif name not in NAMES:
+            cause = f"{name} is no combination"
+        else:
+            cause = f"{name} does not beat {_described(_standing(view))}"
+        raise IllegalAction(f"{cause}. Choose {listed(decision.moves)}.")
+
+    def scene(self, views: Mapping[int, View]) -> Scene:
+        view = next(iter(views.values()))
+        hands = [views[seat]["hand"] if seat in views else None for seat in range(SEATS)]
+        last: list[str | None] = [None] * SEATS
+        for age, move in enumerate(reversed(view["recent"][1 - SEATS :]), 1):
+            last[(view["moves"] - age) % SEATS] = move
+        return {
+            "hands": view.get("shown", hands),
+            "left": view["cards_left"],
+            "last": last,
+            "played": _named(_counts("".join(view["played"]))) if view["moves"] else "",
+            "standing": "" if "shown" in view else _described(_standing(view)),
+            "stake": view["stake"],
+            "over": "shown" in view,
+        }
+
+    def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
+        width = max(map(len, names))
+        seats = zip(names, _ROLES, scene["left"], scene["hands"], strict=True)
+        standing = f"To beat: {scene['standing']}." if scene["standing"] else "A free lead."
+        return [
+            *(
+                f"{name:{width}}  {role:8}  {left:2} left  {_grouped(hand or '')}".rstrip()
+                for name, role, left, hand in seats
+            ),
+            f"Played: {_grouped(scene['played']) or 'nothing'}",
+            standing + f" The stake is {scene['stake']}." * (scene["stake"] > 1),
+        ]
+
+    def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
+        if not before:
+            return [f"{names[0]}: landlord"]
+        held = zip(names, after["hands"], strict=True) if after["over"] else ()
+        return [f"{name}: show {_grouped(hand)}" for name, hand in held if hand]
+
+    def stage(self, table: Table, situation: Situation) -> None:
+        """The hand is as it was dealt, or as it is now. The unseen cards fill the other hands."""
+        if situation.board:
+            raise ArenaError("Dou Dizhu has no board. Leave it out.")
+        hands, seat = np.zeros((SEATS, len(RANKS)), np.int64), len(situation.history) % SEATS
+        for at, text in enumerate(situation.history):
+            counts = COUNTS[PASS] if text.lower() in _PASSES else _counts(text)
+            if counts is None:
+                raise ArenaError(
+                    f"Move {at + 1} of the history, {text!r:.40}, is no list of cards."
+                )
+            hands[at % SEATS] += counts
+        if (held := _counts(situation.hand)) is None:
+            raise ArenaError(
+                f"The hand is a list of cards, such as 3345TJ2BR, not {situation.hand!r:.40}."
+            )
+        if held.sum() not in (HELD[seat], now := HELD[seat] - hands[seat].sum()):
+            raise ArenaError(
+                f"Seat {seat} is to act. It was dealt {HELD[seat]} cards and holds {max(now, 0)}, "
+                f"and this hand has {held.sum()}. The history starts with the landlord's lead, and "
+                "has every pass."
+            )
+        hands[seat] = held + hands[seat] * (held.sum() == now)
+        spare = _WHOLE_DECK - hands.sum(axis=0)
+        if (spare < 0).any() or (hands.sum(axis=1) > HELD).any():
+            cause = (
+                f"too many of the card {RANKS[spare.argmin()]}"
+                if (spare < 0).any()
+                else "more cards than a seat is dealt"
+            )
+            raise ArenaError(f"The hand and the history have {cause}.")
+        owners = np.repeat(np.arange(SEATS), HELD - hands.sum(axis=1))
+        np.add.at(hands, (owners, np.repeat(np.arange(len(RANKS)), spare)), 1)
+        table.deal(0)
+        table.arrange({"hand": hands @ 16 ** np.arange(len(RANKS))})
+        table.follow(situation.history)
+
+
+def _counts(text: str) -> np.ndarray | None:
+    """By rank; or None, if the text is no cards."""
+    letters = re.sub("|".join(_WORDS), lambda word: _WORDS[word[0]], text.lower())
+    letters = re.sub(r"[\s,+\-\[\]'\"]", "", letters).upper()
+    sound = letters and set(letters) <= set(RANKS)
+    return np.array([letters.count(rank) for rank in RANKS]) if sound else None
+
+
+def _named(counts: np.ndarray) -> str:
+    return "".join(rank * count for rank, count in zip(RANKS, counts, strict=True))
+
+
+def _grouped(cards: str) -> str:
+    return " ".join(rank * cards.count(rank) for rank in RANKS if rank in cards)
+
+
+def _standing(view: View) -> str:
+    """The move to beat, if any."""
+    return next((move for move in view["recent"][:-SEATS:-1] if move != NAMES[PASS]), "")
+
+
+def _described(move: str) -> str:
+    return move and f"{move} ({KINDS[KIND[NAMES.index(move)]]})"

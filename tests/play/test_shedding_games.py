@@ -1,0 +1,107 @@
+"""Typed cards in Dou Dizhu and UNO."""
+
+import io
+import re
+
+import pytest
+
+import arena
+from arena.games.catalog import find_game
+from arena.play.dialects import dialect_of
+from arena.play.dialects.plain import Situation
+from arena.play.table import Table
+
+LANDLORD, PEASANT = "3334456789TJQQKKA2BR", "4455666789TTJAA22"
+UNO_HAND = "red 7, red draw two, blue 5, green 5, yellow skip, wild, wild draw four"
+
+
+def staged(game, *situation):
+    found = find_game(game)
+    table = Table(found, dialect_of(found))
+    table.dialect.stage(table, Situation(*situation))
+    return table
+
+
+@pytest.mark.parametrize(
+    ("typed", "label"),
+    [("33344", "33344"), ("4 3 4 3 3", "33344"), ("3,3", "33"), ("6 7 8 9 10", "6789T"), ("q", "Q"), ("rocket", "BR"), ("red joker", "R"), ("3", "3"), ("#0", "3")],
+)  # fmt: skip
+def test_dou_dizhu_reads_cards(typed, label):
+    assert staged("doudizhu", LANDLORD).read(typed).label == label
+
+
+@pytest.mark.parametrize(
+    ("history", "typed", "words"),
+    [
+        ((), "34", "34 is no combination"),  # and not the move with that number
+        ((), "pass", "You lead"),
+        ((), "3333", "does not have 3333"),
+        ((), "x", "no list of cards"),
+        (("KK",), "44", r"44 does not beat KK \(pair\)\. Choose AA, 22 or pass\."),
+    ],
+)
+def test_dou_dizhu_says_what_is_wrong_and_what_can_be_played(history, typed, words):
+    with pytest.raises(arena.IllegalAction, match=f"(?=.*Choose).*{words}"):
+        staged("doudizhu", PEASANT if history else LANDLORD, "", history).read(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "label"),
+    [("red 7", "red 7"), ("R7", "red 7"), ("7 red", "red 7"), ("7", "red 7"), ("r+2", "red draw two"), ("b 5", "blue 5"), ("Wild Blue", "wild blue"), ("green wild", "wild green"), ("d", "draw")],
+)  # fmt: skip
+def test_uno_reads_cards(typed, label):
+    assert staged("uno", UNO_HAND, "red 5").read(typed).label == label
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("5", "Say the colour. Choose green 5 or blue 5"),
+        ("wild", "Say the colour"),
+        ("+4 blue", "while you hold a red card"),
+        ("yellow skip", "does not go on red 5"),
+        ("red 9", "You hold no red 9"),
+        ("60", "not a move here"),
+    ],
+)
+def test_uno_says_what_is_wrong_and_what_can_be_played(typed, words):
+    with pytest.raises(arena.IllegalAction, match=f"(?=.*Choose).*{words}"):
+        staged("uno", UNO_HAND, "red 5").read(typed)
+
+
+def test_asking():
+    dealt, held = (
+        arena.ask("doudizhu", "rule", hand, history="33344, p, pass")
+        for hand in (LANDLORD, LANDLORD[5:])
+    )
+    assert dealt == held and dealt.seat == 0 and "A free lead." in dealt.situation
+    assert arena.ask("doudizhu", "rule", PEASANT, history=["3"]).probabilities["4"] in (0, 1)
+    advice = arena.ask(
+        "uno(players=3)", "rule", ["wild", "red 7", "red 8", "blue 5"], "g5, wild red", "1, 4 cards"
+    )
+    assert advice.probabilities["red 7"] == 1 and re.search("Seat 1 +1 left", advice.situation[1])
+    for game, parts, words in [
+        ("doudizhu", (PEASANT,), "dealt 20 cards"),
+        ("doudizhu", (PEASANT, "", "666"), "too many of the card 6"),
+        ("doudizhu", ("55" + PEASANT[:15], "", "KK, pass, 33, pass"), "Move 3.*does not beat KK"),
+        ("uno", ("red 7", "wild"), "Say its colour"),
+        ("uno", ("red 0", "red 0"), "so many of the card red 0"),
+        ("uno", ("purple 7", "red 0"), "list of cards"),
+        ("uno", ("red 7", "red 0", "draw"), "how many cards"),
+    ]:
+        with pytest.raises(arena.ArenaError, match=words):
+            arena.ask(game, "rule", *parts)
+
+
+@pytest.mark.parametrize(
+    ("game", "move"), [("doudizhu", "pass"), ("uno(max_moves=30)", "draw\npass")]
+)
+def test_a_game_in_the_terminal_asks_again_after_a_mistake(cli, monkeypatch, game, move):
+    monkeypatch.setattr("sys.stdin", io.StringIO("zz\nhint\n" + f"{move}\n" * 60))
+    done = cli("play", game, "rule", "--seat", 1, "--games", 1, "--seed", 3)
+    assert done.status == 0 and "Result: " in done.out and "rule would play" in done.out
+    assert re.search(r"'zz' is no.*Choose .*\nYour move", done.out)
+    before_the_end = done.out.rpartition("Your move")[0]
+    assert re.search(r"You .*left  \w", before_the_end) and not re.search(
+        r"rule.*left  \w", before_the_end
+    )
