@@ -20,7 +20,7 @@ from arena.selfplay.schemes import Scheme
 class Imitation(Scheme):
     section = "irl"
     counts = "iterations"
-    judged_each_lesson = True
+    long_lessons = True
 
     def __init__(self, expert: Expert, ground: Ground, learner: Learner, run: RunConfig) -> None:
         kind = METHODS.get(str(run.irl))

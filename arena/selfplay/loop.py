@@ -73,17 +73,20 @@ def _spend_budget(
     write_table(folder.metrics, training.metrics)
     if training.progress < 1:
         training.judge(training.scheme.snapshot())  # compiles before the clock starts
-    start, saved, drawn = None, training.seconds, training.seconds
+    saved, drawn = training.seconds, training.seconds
+    # The clock starts after the first lesson, which may have had to compile; but not where that
+    # lesson may be most of the run.
+    start = time.monotonic() - training.seconds if training.scheme.long_lessons else None
+    training.start_lap()
     while training.progress < 1 and not stop.is_set():
         before = training.progress
         training.advance()
-        # The clock starts after the first lesson, which may have had to compile.
         if start is None:
             start = time.monotonic() - training.seconds
             training.start_lap()
         training.seconds = time.monotonic() - start
         due = int(training.progress * train.evaluations) > int(before * train.evaluations)
-        if due or training.scheme.judged_each_lesson:
+        if due or training.scheme.long_lessons:
             training.evaluate()
             log(training.metrics[-1])
             write_table(folder.metrics, training.metrics)

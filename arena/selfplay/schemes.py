@@ -46,7 +46,8 @@ class Scheme(ABC):
     section: ClassVar[str] = "selfplay"
     """Of its settings."""
     counts: ClassVar[str] = "games"
-    judged_each_lesson: ClassVar[bool] = False
+    long_lessons: ClassVar[bool] = False
+    """Whether they are so few that each is judged, and the first is timed."""
     reward: Any = None
     """One that it learns."""
     _practice: Practice

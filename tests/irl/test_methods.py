@@ -279,3 +279,9 @@ def test_batches_and_searches():
     }
     arena.search(brief, "search", executor=InProcess(), progress=False)
     assert "irl.discount: 0.99" in Path("search/best.yaml").read_text()
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_the_first_iteration_spends_the_time_too():
+    (row,) = imitate(LAKE, shown(LAKE, 10), "max-entropy", time=0.001).metrics
+    assert row["seconds"] >= 0.001
