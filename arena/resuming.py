@@ -2,6 +2,7 @@
 
 import os
 
+from arena.agents.learners import Learner
 from arena.core.errors import notify
 from arena.core.executor import Executor
 from arena.games.catalog import find_game
@@ -37,7 +38,7 @@ def resume(
         with runs.opened(setup, device, executor) as training:
             runs.take_up(training, folder, device)
             if more:
-                _extend(training, more)
+                _extend(training, setup.learner, more)
             if training.config != stored:
                 folder.write_config(training.config)
             return runs.finish(training, folder, progress)
@@ -53,7 +54,7 @@ def stored_setup(folder: RunFolder, config: RunConfig, game: Game, device: str) 
     return Setup(config, game, learner, runs.stored_opponents(folder, game))
 
 
-def _extend(training: Training, more: Budget) -> None:
+def _extend(training: Training, learner: Learner, more: Budget) -> None:
     config, scheme = training.config, training.scheme
     if training.progress < 1:
         budgeted = f" of {config.budget}" * (config.budget.amount < MAX_COUNT)
@@ -62,6 +63,9 @@ def _extend(training: Training, more: Budget) -> None:
             f"after {more} more."
         )
     budget = Budget(more.unit, getattr(training, more.unit) + more.amount)
+    before = learner.config
     scheme.extend()
     settings = config.settings | dotted(**{scheme.section: scheme.config})
+    if learner.config != before:  # value iteration has lifted its cap
+        settings |= dotted(agent=learner.config)
     training.config = config.model_copy(update={"budget": budget, "settings": settings})

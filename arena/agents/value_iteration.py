@@ -15,6 +15,7 @@ from arena.core.spec import GameSpec
 if TYPE_CHECKING:
     from arena.games.world import WorldModel
 
+MAX_ITERATIONS = 10**9
 _TIE = 1e-12  # of a value's size: what rounding may put between two equal ones
 
 
@@ -27,7 +28,7 @@ class PlanningSettings(Settings):
     """Of softmax and soft."""
     tolerance: Positive = 1e-6
     """It has settled when an iteration moves no value by more."""
-    iterations: Annotated[int, Field(ge=1, le=10**9)] = 10_000
+    iterations: Annotated[int, Field(ge=1, le=MAX_ITERATIONS)] = 10_000
     """It stops after so many, settled or not."""
 
     @model_validator(mode="after")
@@ -115,9 +116,10 @@ class ValueIteration:
     def remark(self) -> str:
         if self.settled:
             return ""
+        cap = " with agent.iterations" * self.finished
         return (
-            f"The values had not settled after {self.iterations:,} iterations. Allow more, or "
-            "lower the discount."
+            f"The values had not settled after {self.iterations:,} iterations. Allow more{cap}, "
+            "or lower the discount."
         )
 
     def snapshot(self) -> TablePolicy:
@@ -137,7 +139,8 @@ class ValueIteration:
         gaps = action_values - best[:, None]
         if self.config.backup == "greedy":
             return best, 1.0 * (gaps >= -_TIE * np.abs(best)[:, None])
-        return best, np.exp(gaps / self.config.temperature)
+        with np.errstate(over="ignore"):  # near a temperature of 0, minus infinity is right
+            return best, np.exp(gaps / self.config.temperature)
 
 
 def _best(action_values: np.ndarray) -> np.ndarray:

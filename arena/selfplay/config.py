@@ -21,7 +21,7 @@ _ADJUSTABLE = [
         "worker_timeout",
         "tensorboard",
     )
-] + ["selfplay.iterations", "irl.iterations"]
+] + ["selfplay.iterations", "irl.iterations", "agent.iterations"]
 
 
 class TrainSettings(Settings):

@@ -14,8 +14,8 @@ from arena.agents.learners import Learner, SearchLearner, TrajectoryLearner
 from arena.agents.mixture import behaviour
 from arena.agents.snapshots import stored_snapshot
 from arena.agents.solvers import Solver
-from arena.agents.value_iteration import ValueIteration
-from arena.core.errors import ArenaError
+from arena.agents.value_iteration import MAX_ITERATIONS, ValueIteration
+from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
 from arena.core.streams import SEARCH_DEALS, stream
 from arena.envs.collector import Collector
@@ -73,6 +73,9 @@ class Practice(ABC):
     def facts(self) -> dict[str, float]:
         """Further columns of the metrics."""
         return {}
+
+    def extend(self) -> None:  # noqa: B027
+        """The run gets a further budget."""
 
     def snapshots(self) -> list[StoredPolicy]:
         return list(map(stored_snapshot, self.learners))
@@ -206,6 +209,13 @@ class Planning(Practice):
     @property
     def finished(self) -> bool:  # type: ignore[override]
         return self.learners[0].finished
+
+    def extend(self) -> None:
+        solver = self.learners[0]
+        if solver.settled:
+            notify("The values have settled, so further iterations would change nothing.")
+        else:
+            solver.config = solver.config.model_copy(update={"iterations": MAX_ITERATIONS})
 
     def facts(self) -> dict[str, float]:
         return {TRUE_RETURN: self.learners[0].model.score(self.learners[0].policy)}

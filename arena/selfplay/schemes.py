@@ -94,8 +94,9 @@ class Scheme(ABC):
     def snapshot(self) -> StoredPolicy:
         return stored_snapshot(self._learner)
 
-    def extend(self) -> None:  # noqa: B027
+    def extend(self) -> None:
         """The run gets a further budget, which no end in its settings should cut short."""
+        self._practice.extend()
 
     def remark(self) -> str:
         """What the user should know about the agent of a finished run."""

@@ -1,5 +1,7 @@
 """World models, the maze, and value iteration on them."""
 
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
@@ -158,3 +160,12 @@ def test_a_users_own_table_is_a_model_unless_it_is_wrapped():
     sticky = arena.from_gymnasium(lambda: gymnasium.wrappers.StickyAction(corridor(), 0.5), "own")
     with pytest.raises(arena.ArenaError, match="StickyAction"):
         arena.world_model(sticky)
+
+
+def test_a_further_budget_goes_past_the_cap_until_the_values_settle(cli):
+    capped = cli("train", LAKE, "--agent", "value-iteration", "--set", "agent.iterations=3")
+    assert "Allow more with agent.iterations" in capped.err
+    (run,) = Path("runs").iterdir()
+    assert "Trained for 8 games" in cli("resume", run, "--games", 5).out
+    assert "true_return: 0.74" in cli("resume", run, "--games", 5000).out
+    assert "have settled" in cli("resume", run, "--games", 5).err
