@@ -25,6 +25,11 @@ def load_demonstrations(source: Any, game: str | Game | None = None) -> Demonstr
     found, place = None if game is None else find_game(game), "The demonstrations"
     if isinstance(source, str | os.PathLike):
         path = user_path(source)
+        if os.path.isdir(path):  # noqa: PTH112 (a name too long for a path is no error here)
+            raise ArenaError(
+                f"{path} is a folder. Name a file of demonstrations. `arena record` makes one "
+                "from an agent's games."
+            )
         is_json, place = path.suffix.lower() == ".json", str(path)
         source = read_document(path) if is_json else Demonstrations.read(path)
     if not isinstance(source, Demonstrations):
@@ -49,7 +54,7 @@ def _from_lists(given: Any, game: Game | None) -> Demonstrations:
     model, episodes = optional_model(game), []
     for number, listed in enumerate(given, 1):
         try:
-            episodes.append(_episode(listed, game.spec, model))
+            episodes.append(_episode(listed, game, model))
         except ArenaError as error:
             raise ArenaError(f"Game {number}: {error}") from None
     joined = Demonstrations.joined(episodes)
@@ -57,7 +62,8 @@ def _from_lists(given: Any, game: Game | None) -> Demonstrations:
     return joined
 
 
-def _episode(listed: Any, spec: GameSpec, model: WorldModel | None) -> Demonstrations:
+def _episode(listed: Any, game: Game, model: WorldModel | None) -> Demonstrations:
+    spec = game.spec
     if _is_list(listed) and all(_is_list(pair) and len(pair) == 2 for pair in listed):
         listed = {"states": [pair[0] for pair in listed], "actions": [pair[1] for pair in listed]}
     if not isinstance(listed, Mapping):
@@ -65,7 +71,7 @@ def _episode(listed: Any, spec: GameSpec, model: WorldModel | None) -> Demonstra
     states = next((listed[key] for key in _STATES if key in listed), None)
     if not (_is_list(states) and _is_list(listed.get("actions")) and len(listed["actions"])):
         raise ArenaError(f"It needs states, and at least one action: {_EXAMPLE}.")
-    obs, action = _observations(states, spec, model), _actions(listed["actions"], spec, model)
+    obs, action = _observations(states, game, model), _actions(listed["actions"], spec, model)
     moves = len(action)
     if len(obs) - moves not in (0, 1):
         raise ArenaError(
@@ -73,7 +79,7 @@ def _episode(listed: Any, spec: GameSpec, model: WorldModel | None) -> Demonstra
             "if you have it, the state after the last."
         )
     rewards = listed.get("true_rewards", listed.get("rewards"))
-    scored = _is_list(rewards) and len(rewards) > 0
+    scored = len(rewards) > 0 if _is_list(rewards) else rewards is not None
     seat = listed.get("seat", 0 if spec.obs_shows_seat or spec.seats_alike else None)
     if spec.seats > 1 and seat not in range(spec.seats):
         raise ArenaError(f'It needs a "seat", from 0 to {spec.seats - 1}.')
@@ -92,7 +98,8 @@ def _episode(listed: Any, spec: GameSpec, model: WorldModel | None) -> Demonstra
     )
 
 
-def _observations(states: Any, spec: GameSpec, model: WorldModel | None) -> np.ndarray:
+def _observations(states: Any, game: Game, model: WorldModel | None) -> np.ndarray:
+    spec = game.spec
     if spec.obs_fields:
         if not (len(states) and all(isinstance(state, Mapping) for state in states)):
             raise ArenaError(f"A state of {spec.name} is a dict of arrays.")
@@ -101,14 +108,14 @@ def _observations(states: Any, spec: GameSpec, model: WorldModel | None) -> np.n
     numbers = _numbers(states, "states")
     if numbers.ndim == 1 and spec.obs_shape == (1,):
         numbers = numbers[:, None]
-    if numbers.ndim == 1 and (model or _is_one_hot(spec)):
-        count = model.states if model else spec.obs_shape[0]
-        for stray in numbers[~np.isin(numbers, range(count))][:1]:
-            raise ArenaError(
-                f"{stray:g} is no state of {spec.name}: they run from 0 to {count - 1}."
-            )
-        index = numbers.astype(np.int64)
-        return model.obs[index] if model else (index[:, None] == np.arange(count)).astype(np.uint8)
+    if numbers.ndim == 1 and model:
+        return model.obs[_places(numbers, range(model.states), spec)]
+    ranges = _ranges(getattr(game, "observation_space", None))
+    if numbers.shape[1:] != spec.obs_shape and ranges and numbers.size == len(states) * len(ranges):
+        columns = zip(numbers.reshape(-1, len(ranges)).T, ranges, strict=True)
+        numbers = np.hstack(
+            [_places(told, each, spec)[:, None] == np.arange(len(each)) for told, each in columns]
+        )
     if numbers.shape[1:] != spec.obs_shape:
         raise ArenaError(
             f"A state of {spec.name} has the shape {spec.obs_shape}, not {numbers.shape[1:]}."
@@ -165,10 +172,26 @@ def _numbers(given: Any, what: str) -> np.ndarray:
     raise ArenaError(f"Its {what} must be finite numbers, in lists of one length.")
 
 
-def _is_one_hot(spec: GameSpec) -> bool:
-    """As a discrete observation of Gymnasium's is."""
-    flat = spec.obs_dtype == "uint8" and len(spec.obs_shape) == 1
-    return flat and spec.name.startswith("gym:")
+def _ranges(space: Any) -> list[range]:
+    """Of each number in a discrete state of Gymnasium's. An observation has each one-hot."""
+    if space is None:
+        return []
+    from gymnasium import spaces  # which arena's own games do without
+
+    if isinstance(space, spaces.Discrete):
+        return [range(space.start, space.start + space.n)]
+    if isinstance(space, spaces.MultiDiscrete):
+        return list(map(range, space.start.flat, (space.start + space.nvec).flat))
+    parts = list(map(_ranges, space)) if isinstance(space, spaces.Tuple) else []
+    return [each for part in parts for each in part] if all(parts) else []
+
+
+def _places(numbers: np.ndarray, known: range, spec: GameSpec) -> np.ndarray:
+    for stray in numbers[(numbers % 1 > 0) | (numbers < known.start) | (numbers >= known.stop)][:1]:
+        raise ArenaError(
+            f"{stray:g} is no state of {spec.name}: they run from {known[0]} to {known[-1]}."
+        )
+    return numbers.astype(np.int64) - known.start
 
 
 def _is_list(given: Any) -> bool:

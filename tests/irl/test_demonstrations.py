@@ -119,3 +119,24 @@ def test_a_damaged_file_is_refused(change, words):
     rewrite("demos.safetensors", change)
     with pytest.raises(arena.ArenaError, match=words):
         arena.load_demonstrations("demos.safetensors")
+
+
+def test_a_discrete_state_is_read_as_gymnasium_gives_it():
+    def listed(*states):
+        game = {"states": states, "actions": [1], "rewards": -1}
+        return arena.load_demonstrations([game], "gym:Blackjack-v1")
+
+    demos = listed((14, 10, False), (24, 10, False))
+    assert np.flatnonzero(demos.obs).tolist() == [14, 42, 43] and demos.score.tolist() == [-1]
+    with pytest.raises(arena.ArenaError, match=r"shape \(45,\)"):
+        listed(14, 24)
+    with pytest.raises(arena.ArenaError, match=r"11 is no state.*0 to 10"):
+        listed((14, 11, 0))
+    wrapped = "gym:Taxi-v4(fickle_passenger=true)"  # which has no model
+    assert arena.load_demonstrations([[[499, 0]]], wrapped).obs.argmax() == 499
+
+
+def test_a_folder_is_no_file_of_demonstrations(cli):
+    Path("expert").mkdir()
+    done = cli("irl", ICE, "expert")
+    assert done.status == 2 and "`arena record`" in done.err

@@ -31,6 +31,7 @@ class Rewarded:
         name = format_name(name, options | {"reward": [spelled(SLOTS["reward"], part)]})
         self.spec = replace(base, name=name, shaped=True)
         self.gains_from_workers = getattr(reward.game, "gains_from_workers", False)
+        self.observation_space = getattr(reward.game, "observation_space", None)
 
     @property
     def model(self) -> WorldModel:

@@ -72,7 +72,7 @@ class SoloGame(PythonGame):
                     self.parts["actions"].append(find_part(SLOTS["actions"], needed))
                     table.env = wrapped("actions", self.parts["actions"][-1], table.env)
                 spec = _spec(engine, self.parts, table)
-                self._observed = table.env.observation_space
+                self.observation_space = table.env.observation_space
         except Exception as error:
             reason = str(error) if isinstance(error, ArenaError) else described(error)
             raise ArenaError(f"Cannot play {engine.name}: {reason.rstrip('.')}.") from error
@@ -98,7 +98,7 @@ class SoloGame(PythonGame):
     @property
     def obs_bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """Of each number in an observation."""
-        box: Any = spaces.flatten_space(self._observed)
+        box: Any = spaces.flatten_space(self.observation_space)
         return box.low, box.high
 
     def with_parts_of(self, names: Sequence[str]) -> "SoloGame":
