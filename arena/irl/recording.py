@@ -15,6 +15,7 @@ from arena.envs.env import Env, make
 from arena.games.game import Game
 from arena.irl.demonstrations import MAX_BYTES, Demonstrations
 from arena.play.sitting import Sitting
+from arena.selfplay.folder import RunFolder
 
 MAX_GAMES = 10**7
 
@@ -96,8 +97,13 @@ class Scribe:
 
 def _target(out: str | os.PathLike[str]) -> Path:
     path = user_path(out)
-    if path.suffix.lower() == ".json" or os.path.isdir(path):  # noqa: PTH112
+    if path.suffix.lower() not in ("", ".safetensors") or os.path.isdir(path):  # noqa: PTH112
         raise ArenaError(f"Cannot record into {path}. Name a file such as demos.safetensors.")
+    run = RunFolder(path.parent)
+    if path.name == run.demonstrations.name and os.path.lexists(run.checkpoint):
+        raise ArenaError(
+            f"{path} belongs to a run, which could not resume if it changed. Record into a copy."
+        )
     return path
 
 

@@ -135,6 +135,11 @@ def _checked_agent(game: Game, method: str, agent: str | None) -> str:
         return _PLANNER if optional_model(game) else game.spec.learner
     if not isinstance(agent, str):
         raise ArenaError("Each iteration trains a new solver, so name its learner, as in 'dqn'.")
+    if agent in METHODS.names():
+        raise ArenaError(
+            f"{agent} is a method, and the agent is a method's inner solver. Use --method {agent}, "
+            "or in a batch the key irl."
+        )
     if agent == _PLANNER:
         model_of(game, agent, "Or leave out the agent, for a sampled learner.")
     elif hasattr(LEARNERS.get(agent), "study"):

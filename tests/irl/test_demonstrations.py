@@ -140,3 +140,11 @@ def test_a_folder_is_no_file_of_demonstrations(cli):
     Path("expert").mkdir()
     done = cli("irl", ICE, "expert")
     assert done.status == 2 and "`arena record`" in done.err
+
+
+@pytest.mark.parametrize("name", ["me.mp4", "me.csv", "run/demonstrations.safetensors"])
+def test_a_recording_takes_no_other_formats_name_and_no_runs_copy(cli, name):
+    arena.record(ICE, "random", 1, "run/demonstrations.safetensors")
+    Path("run/checkpoint.safetensors").touch()
+    done = cli("play", ICE, "--record", name)
+    assert done.status == 2 and name in done.err

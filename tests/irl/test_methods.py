@@ -242,6 +242,7 @@ def test_the_command_leaves_an_agent_a_reward_and_pictures(cli):
         ("maze", "maze", ("--demos", 6), "only 5 games"),
         ("maze", "maze", ("--method", "cloning", "--agent", "dqn"), "no inner solver"),
         ("maze", "maze", ("--agent", "cfr"), "tree"),
+        ("maze", "maze", ("--agent", "cloning"), "Use --method cloning"),
         ("maze", "maze", ("--set", "irl.variant=projection"), "Unknown setting"),
         ("maze", "maze", ("--method", "apprenticeship", "--set", "irl.reward=network"), "linear"),
     ],
