@@ -4,6 +4,7 @@ A *pair* is a state with one of its actions, numbered `state * actions + action`
 a pair with one of its outcomes, numbered as the entries of the sparse matrix.
 """
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -184,6 +185,10 @@ class WorldModel:
             seats = np.zeros(self.states - 1, np.int64)
             chances = ask(policy, self.obs[:-1], self.legal[:-1], seats)
             return in_proportion(np.vstack([chances, self.legal[-1]]), self.legal)
+        if isinstance(policy, str | os.PathLike):
+            raise ArenaError(
+                f"Give a policy, such as arena.load({str(policy)!r}, game), or a table."
+            )
         check_probabilities(table := np.asarray(policy, float), self.legal, "The policy")
         return table
 

@@ -122,6 +122,20 @@ def test_what_does_not_fit_is_refused():
         (lambda: arena.make(f"{LAKE}(reward=[clipped, learned('x')])"), "only reward part"),
         (lambda: arena.make("maze(reward=[learned('x'), clipped])"), "only reward part"),
         (lambda: arena.make("maze(reward=learned('nowhere'))"), "Cannot read nowhere"),
+        (lambda: arena.load_reward("."), "holds no reward"),
+        (lambda: arena.RewardFunction(LAKE, features=np.eye(16)), "neither a kind of features"),
+        (lambda: arena.RewardFunction(LAKE)(np.eye(1, 16), [-1], np.eye(1, 16)), "from 0 to 3"),
+        (lambda: arena.RewardFunction(LAKE)(np.ones(16), 1, np.ones(16)), r"\(1, 16\), \(1,\)"),
+        (lambda: arena.world_model(LAKE).score("random"), r"arena.load\('random'"),
     ]:
         with pytest.raises(arena.ArenaError, match=words):
             mistake()
+
+
+def test_a_game_made_from_a_saved_reward_names_its_file_and_pays_that():
+    reward = arena.RewardFunction(LAKE, parameters=np.ones(16))
+    reward.save("reward.safetensors")
+    paying = arena.with_parts(LAKE, reward=reward)
+    reward.parameters = 2 * reward.parameters
+    assert arena.world_model(paying).paid.max() == 1
+    assert arena.world_model(paying.spec.name).paid.max() == 1

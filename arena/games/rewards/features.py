@@ -146,12 +146,18 @@ class FeatureMap:
         """Sparse, [moves, size]."""
         spec = self._game.spec
         obs, action, next_obs = spec.pack(obs), np.asarray(action), spec.pack(next_obs)
-        shape, action_shape = ((len(obs), *each) for each in (spec.obs_shape, spec.action_shape))
+        moves = action.shape[0] if action.ndim else 1
+        shape, action_shape = ((moves, *each) for each in (spec.obs_shape, spec.action_shape))
         if (obs.shape, action.shape, next_obs.shape) != (shape, action_shape, shape):
             raise ArenaError(
-                f"Moves of {spec.name} are observations, actions and next observations of the "
-                f"shapes {shape}, {action_shape} and {shape}."
+                f"A batch of moves of {spec.name} is observations, actions and next observations "
+                f"of the shapes {shape}, {action_shape} and {shape}."
             )
+        count = len(spec.actions)
+        if not spec.continuous and (
+            action.dtype.kind not in "iu" or ((action < 0) | (action >= count)).any()
+        ):
+            raise ArenaError(f"An action of {spec.name} is a whole number from 0 to {count - 1}.")
         measured = self.part.measure(self._game, obs, action, next_obs)
         if np.shape(measured) != (len(obs), self.size):
             raise ArenaError(

@@ -30,7 +30,7 @@ class RewardFunction:
     """What a move earns in a one-player game. It starts by paying nothing."""
 
     file: Path | None = None
-    """From which it was read, until its parameters change."""
+    """Where it was read from or last saved, until its parameters change."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class RewardFunction:
                 f"A reward function is for a game with one seat, and {self.game.spec.name} has "
                 f"{self.game.spec.seats}."
             )
-        part = find_part(FEATURES, features) if features else None
+        part = find_part(FEATURES, features) if _is_given(features) else None
         if isinstance(self.form, Tabular):
             if part not in (None, own := OneHot(over=self.form.over)):
                 raise ArenaError("A tabular reward takes no features. Leave them out.")
@@ -106,6 +106,7 @@ class RewardFunction:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         REWARD.write(user_path(path), {"game": self.game.spec.stored(), **self.contents()})
+        self.file = user_path(path).absolute()
 
 
 def load_reward(path: str | os.PathLike[str], game: str | Game | None = None) -> RewardFunction:
@@ -113,6 +114,10 @@ def load_reward(path: str | os.PathLike[str], game: str | Game | None = None) ->
     file = user_path(path)
     if os.path.isdir(file):  # noqa: PTH112 (a name too long for a path is no error here)
         file /= FILE_NAME
+        if not os.path.lexists(file):
+            raise ArenaError(
+                f"{path} holds no {FILE_NAME}. `arena irl` leaves one, by any method but cloning."
+            )
     document = REWARD.read(file)
     with REWARD.parsing(file):
         spec = GameSpec.from_stored(document["game"])
@@ -132,3 +137,7 @@ def load_reward(path: str | os.PathLike[str], game: str | Game | None = None) ->
         reward = RewardFunction(found, form, features, parameters=parameters)
     reward.file = file.absolute()
     return reward
+
+
+def _is_given(features: Any) -> bool:
+    return features != "" if isinstance(features, str) else features is not None

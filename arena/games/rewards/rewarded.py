@@ -1,5 +1,6 @@
 """A game that pays a reward function, and keeps its own reward as the score."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -24,7 +25,8 @@ class Rewarded:
     """It works on whole batches, outside all other parts, so a compiled game stays compiled."""
 
     def __init__(self, reward: RewardFunction) -> None:
-        self.reward, base = reward, reward.game.spec
+        # A game that names a file must pay what is in it, or its run would resume on another.
+        self.reward, base = copy.copy(reward) if reward.file else reward, reward.game.spec
         name, options = parse_name(base.name)
         options |= {slot: list(map(Bare, options[slot])) for slot in SLOTS if slot in options}
         part = Learned(path=str(reward.file or ""), digest=reward.digest())
