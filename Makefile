@@ -37,6 +37,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/one_player.py
 	$(BIN)/python benchmarks/experiments.py
 	$(BIN)/python benchmarks/inverse_rl.py
+	$(BIN)/python benchmarks/shedding_games.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

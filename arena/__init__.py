@@ -23,6 +23,7 @@ _HOMES = {
     "Policy": "core.policy",
     "PythonGame": "games.python.game",
     "PythonTable": "games.python.table",
+    "Ragged": "core.ragged",
     "RewardBuilder": "games.solo.parts",
     "RewardFunction": "games.rewards.function",
     "Settings": "core.settings",
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.errors import IllegalAction as IllegalAction
     from arena.core.policy import Policy as Policy
+    from arena.core.ragged import Ragged as Ragged
     from arena.core.settings import Settings as Settings
     from arena.core.spec import GameSpec as GameSpec
     from arena.core.step import OVER as OVER

@@ -60,12 +60,13 @@ def openspiel_play(name: str, _: int, seed: int) -> Play:
     import pyspiel
 
     game, rng = pyspiel.load_game(name), random.Random(seed)
+    recalls = game.get_type().provides_information_state_tensor
 
     def play() -> int:
         state, steps = game.new_initial_state(), 0
         while not state.is_terminal():
             if not state.is_chance_node():  # all chance here is uniform
-                state.information_state_tensor()
+                state.information_state_tensor() if recalls else state.observation_tensor()
                 steps += 1
             state.apply_action(rng.choice(state.legal_actions()))
         return steps
@@ -120,8 +121,14 @@ CONTENDERS = {  # by game: who, how, under which name, and on how many tables. T
         ),
         ("RLCard", rlcard_play, "limit-holdem", 1),
     ],
+    "doudizhu": [
+        ("arena", arena_play, "doudizhu", 1024),
+        ("OpenSpiel", openspiel_play, "dou_dizhu", 1),
+        ("RLCard", rlcard_play, "doudizhu", 1),
+    ],
+    "uno": [("arena", arena_play, "uno", 2048), ("RLCard", rlcard_play, "uno", 1)],
 }
-TARGETS = {"leduc": ("Pgx", 10), "nolimit-holdem": ("RLCard", 100), "limit-holdem": ("RLCard", 100)}
+TARGETS = dict.fromkeys(CONTENDERS, ("RLCard", 100)) | {"leduc": ("Pgx", 10)}
 
 
 def main() -> None:
@@ -130,8 +137,9 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=2)
     options = parser.parse_args()
-    describe_machine("numba", "pgx", "jax", "open_spiel", "rlcard")
-    for game in options.games or CONTENDERS:
+    games = options.games or CONTENDERS
+    describe_machine("numba", "open_spiel", "rlcard", *("pgx", "jax") * ("leduc" in games))
+    for game in games:
         speeds: dict[tuple[str, int], list[float]] = defaultdict(list)
         for seed in range(options.seeds):  # in turn, so that a slow spell of the machine hits all
             for who, prepare, name, tables in CONTENDERS[game]:

@@ -88,3 +88,40 @@ def situations(game, tables=256, steps=3):
     for _ in range(steps):
         step = env.step(env.sample_actions())
     return step.obs, step.legal
+
+
+MOVES, OFFERED = 300, 6
+FEATURES = np.arange(MOVES)[:, None] % 4 == np.arange(4)
+
+
+def suit_deal(table, chance):
+    table.suit, table.first = arena.draw(chance, 4), arena.draw(chance, MOVES - OFFERED)
+    table.count = 4 + arena.draw(chance, OFFERED - 3)
+
+
+def suit_legal(table, ids):
+    for at in range(table.count):
+        ids[at] = table.first + table.count - 1 - at
+    return table.count
+
+
+def suit_act(table, action, chance, rewards):
+    rewards[0] = action % 4 == table.suit
+    table.turns += 1
+    table.player = arena.OVER if table.turns == 2 else 0
+    suit_deal(table, chance)
+
+
+def suit_observe(table, seat, obs):
+    obs[table.suit], obs[4] = 1, table.turns
+
+
+def suits():
+    """Twice, pick a move of the suit that is shown. Random play earns 0.5, and the best 2."""
+    spec = arena.GameSpec(
+        name="suits", seats=1, actions=MOVES, obs_shape=5, payoff_range=(0, 2), zero_sum=False,
+        most_legal=OFFERED, move_features=FEATURES,
+    )  # fmt: skip
+    fields = [(name, np.int16) for name in ("player", "suit", "first", "count", "turns")]
+    rules = {"deal": suit_deal, "act": suit_act, "observe": suit_observe, "legal": suit_legal}
+    return arena.CompiledGame(spec, np.dtype(fields), **rules)

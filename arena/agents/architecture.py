@@ -41,7 +41,7 @@ class Architecture(Settings):
     hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(max_length=32)] = (64, 64)
     """The width of each hidden layer."""
     move_hidden: Annotated[tuple[Size, ...], Field(min_length=1, max_length=8)] = MOVE_HIDDEN
-    """Where a game lists its moves: the layers that each move then passes, with the state's code."""
+    """Where a game lists its moves: the layers that each move passes with the state's code."""
     activation: Activation = "leaky_relu"
     """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
     layer_norm: bool = False

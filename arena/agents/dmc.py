@@ -50,6 +50,8 @@ class DMC:
     def __init__(self, spec: GameSpec, config: DMCSettings, seed: int, device: str) -> None:
         self.spec, self.config = spec, config
         self._network = Network(shape_of(spec), config, subseed(seed, "scores"), config.dueling)
+        if not spec.listed:  # or the first scores may favour one action everywhere, such as a draw
+            self._network.level()
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
         self._rng, self._clock = stream(seed, "minibatches"), Clock(spec, config.horizon)
         self._lessons = 0

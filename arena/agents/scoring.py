@@ -12,7 +12,7 @@ from arena.core.ragged import Ragged
 
 
 class Scorer(nn.Module):
-    """A state is encoded once: as a value, and as its part of the first layer that each move passes.
+    """A state is encoded once: as a value, and as its part of each move's first layer.
 
     A move's score is that value, plus what those layers make of the move.
     """

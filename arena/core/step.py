@@ -21,7 +21,7 @@ class Step:
     obs: np.ndarray
     """[tables, *obs_shape], for the seat to act. An `Env` shows some games' as a dict."""
     legal: np.ndarray
-    """bool [tables, actions]. Or slots, which an `Env` shows as a `Ragged`; or there, None if continuous."""
+    """bool [tables, actions]. An `Env` shows slots as a `Ragged`, and continuous ones as None."""
     player: np.ndarray
     """[tables], the seat to act."""
     game: np.ndarray

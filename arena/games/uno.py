@@ -259,7 +259,8 @@ def uno(
         steps_a_second=300_000,
         learner="dmc",
         tuned={
-            "dmc": shared | {"train.rollout": 32},
+            # Luck swamps the final return. Undiscounted, a trace favours drawing for ever.
+            "dmc": shared | {"train.rollout": 32, "agent.trace": 0.85, "agent.discount": 0.99},
             "dqn": shared | {"agent.discount": 0.99, "agent.exploration": 0.1},
             "nfsp": shared | {"agent.reservoir": 500_000, "agent.temperature": 0.03},
             "mmd": gradients | {"agent.pull": 0.02, "agent.final_pull": 0.002},

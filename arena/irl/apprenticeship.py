@@ -55,6 +55,7 @@ class Apprenticeship(Method):
         assert expert.reward
         self._config, self._expert, self._solver = config, expert, solver
         self.reward, self.agent = expert.reward, solver.untrained()
+        self._closest = self.agent
         self._target = expert.expected_features(config.discount)
         self._members: list[Any] = []  # occupancies where there is a model, and else policies
         self._gaps = np.zeros((0, len(self._target)))  # each one's features, less the expert's
@@ -65,12 +66,14 @@ class Apprenticeship(Method):
             self._blend = self._add(self.agent, 0)
         kept, before = self.reward.parameters, self._blend
         self.reward.parameters = -before / (np.linalg.norm(before) or 1)
-        gap = self._add(self._solver(self.reward, number), number + 1)
+        gap = self._add(policy := self._solver(self.reward, number), number + 1)
         # As the margin closes, its direction becomes noise. So the reward that is kept is the one
         # whose own policy came closest to the expert.
         distances = np.linalg.norm(self._gaps[1:], axis=1)
         if distances.argmin() < len(distances) - 1:
             self.reward.parameters = kept
+        else:
+            self._closest = policy
         shares, step = nearest_blend(self._gaps), gap - before
         if self._config.variant == "projection":
             self._blend = before + np.clip(-before @ step / (step @ step or 1), 0, 1) * step
@@ -83,11 +86,13 @@ class Apprenticeship(Method):
 
     def state(self) -> dict[str, Any]:
         members = self._members if self._expert.model else [m.packed() for m in self._members]
-        return super().state() | {"members": members, "gaps": self._gaps, "blend": self._blend}
+        own = {"members": members, "gaps": self._gaps, "blend": self._blend}
+        return super().state() | own | {"closest": self._closest.packed()}
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
         self._members, self._gaps, self._blend = state["members"], state["gaps"], state["blend"]
+        self._closest = unpacked(self.agent.spec, state["closest"])
         if not self._expert.model:
             self._members = [unpacked(self.agent.spec, member) for member in self._members]
 
@@ -105,18 +110,19 @@ class Apprenticeship(Method):
         return self._gaps[-1]
 
     def _mixed(self, shares: np.ndarray) -> StoredPolicy:
-        spec, model = self.agent.spec, self._expert.model
-        if model:  # one table has the same occupancy as the mixture
+        spec, model, trail = self.agent.spec, self._expert.model, self._expert.trail
+        if model and trail:  # one table has the same occupancy as the mixture
             occupancy = np.zeros(model.legal.shape)
             for share, (pairs, amounts) in zip(shares, self._members, strict=True):
                 occupancy.flat[pairs] += share * amounts
-            unmet = model.table(self._solver(self.reward, 0)) if self._solver.plans else 0
-            table = np.where(occupancy.any(axis=1, keepdims=True), occupancy, unmet)
+            # Elsewhere only its poor members go, which are in it to cancel each other's errors.
+            shown = trail.counts().any(axis=1) & occupancy.any(axis=1)
+            table = np.where(shown[:, None], occupancy, model.table(self._closest))
             mixed: StoredPolicy = table_of_states(
                 _NAME, spec, model, in_proportion(table, model.legal)
             )
         elif spec.continuous:  # which a mixture cannot steer
-            return self._members[np.linalg.norm(self._gaps, axis=1).argmin()]
+            return self._closest
         else:
             mixed = Mixture(_NAME, spec, self._members, shares[None])
         return mixed.made_with(self._config)

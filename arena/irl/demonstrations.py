@@ -160,8 +160,10 @@ class Demonstrations:
 
 
 def _differ(name: str, other: str) -> bool:
-    """An option that only one of them spells out may be new in the game's library."""
+    """A plain option that only one spells out may be new in its library. A list is given."""
     if name == other:
         return False
     ours, theirs = parse_name(name)[1], parse_name(other)[1]
-    return any(ours[key] != theirs.get(key, ours[key]) for key in ours.keys() - {*_NO_OTHER_GAME})
+    lists = {key for key, value in (ours | theirs).items() if isinstance(value, list | dict)}
+    keys = (ours.keys() & theirs.keys() | lists) - {*_NO_OTHER_GAME}
+    return any(ours.get(key) != theirs.get(key) for key in keys)

@@ -150,6 +150,10 @@ def _actions(actions: Any, spec: GameSpec, model: WorldModel | None) -> np.ndarr
 
 
 def _legal(masks: Any, obs: np.ndarray, spec: GameSpec, model: WorldModel | None) -> np.ndarray:
+    if spec.listed:
+        raise ArenaError(
+            f"Plain lists cannot hold the legal moves of {spec.name}. Record its games."
+        )
     if model:
         return model.legal[model.index(obs)]
     if masks is None:

@@ -113,8 +113,8 @@ def _one_a_table(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations:
     by_seat, payoffs = env.run([policy] * spec.seats, deals)
     rows = {
         name: np.concatenate([getattr(each, name) for each in by_seat])
-        for name in ("obs", "legal", "action", "game", "seat")
-    }
+        for name in ("obs", "action", "game", "seat")
+    } | {"legal": np.concatenate([each.choices for each in by_seat])}
     episode = np.searchsorted(deals, rows.pop("game")) * spec.seats + rows.pop("seat")
     episodes, length = np.unique(episode, return_counts=True)
     (game, seat), order = np.divmod(episodes, spec.seats), np.argsort(episode, kind="stable")

@@ -3,62 +3,31 @@
 import numpy as np
 import pytest
 import torch
+import toys
 from stored import outcome
-from toys import mill
 
 import arena
 from arena.agents.entrants import load_quickly
 from arena.selfplay.training import Training
 
-MOVES, OFFERED = 300, 6
-FEATURES = np.arange(MOVES)[:, None] % 4 == np.arange(4)
-SMALL = {"agent.hidden": [16], "agent.move_hidden": [16, 8], "train.evaluations": 1}
+SMALL = {"agent.hidden": [16], "agent.move_hidden": [32, 16], "train.evaluations": 1}
 DEVICES = [
     "cpu",
     pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
 ]
 LEARNERS = {
-    "dmc": {"agent.learning_rate": 0.01},
+    "dmc": {"agent.learning_rate": 0.01, "agent.batch": 64, "agent.exploration": 0.3},
     "dqn": {"agent.learning_rate": 0.01, "agent.updates_per_decision": 0.01},
     "nfsp": {"agent.reservoir": 2000, "agent.average_learning_rate": 0.02, "agent.batch": 256},
     "ppo": {"agent.learning_rate": 0.01, "agent.entropy": 0.01},
     "mmd": {"agent.learning_rate": 0.02, "agent.pull": 0.02, "agent.magnet_every": 50},
-    "pg": {"agent.learning_rate": 0.02, "agent.entropy": 0.01, "agent.loss": "qpg"},
+    "pg": {"agent.learning_rate": 0.02, "agent.entropy": 0.01},
 }
-
-
-def suit_deal(table, chance):
-    table.suit, table.first = arena.draw(chance, 4), arena.draw(chance, MOVES - OFFERED)
-    table.count = 4 + arena.draw(chance, OFFERED - 3)
-
-
-def suit_legal(table, ids):
-    for at in range(table.count):
-        ids[at] = table.first + table.count - 1 - at
-    return table.count
-
-
-def suit_act(table, action, chance, rewards):
-    rewards[0] = action % 4 == table.suit
-    table.turns += 1
-    table.player = arena.OVER if table.turns == 2 else 0
-    suit_deal(table, chance)
-
-
-def suit_observe(table, seat, obs):
-    obs[table.suit], obs[4] = 1, table.turns
 
 
 @pytest.fixture
 def suits():
-    """Twice, pick a move of the suit that is shown. Random play earns 0.5, and the best 2."""
-    spec = arena.GameSpec(
-        name="suits", seats=1, actions=MOVES, obs_shape=5, payoff_range=(0, 2), zero_sum=False,
-        most_legal=OFFERED, move_features=FEATURES,
-    )  # fmt: skip
-    fields = [(name, np.int16) for name in ("player", "suit", "first", "count", "turns")]
-    rules = {"deal": suit_deal, "act": suit_act, "observe": suit_observe, "legal": suit_legal}
-    arena.register("game", "suits", arena.CompiledGame(spec, np.dtype(fields), **rules))
+    arena.register("game", "suits", toys.suits())
     return "suits"
 
 
@@ -131,7 +100,7 @@ def test_the_state_is_encoded_once_and_a_forced_move_not_at_all():
 @pytest.mark.parametrize("trace", [1, 0.5])
 def test_dmc_bootstraps_through_a_time_limit(trace):
     """Earning 1 for ever at a discount of 0.8 is worth 5. Three moves of it are worth 2.44."""
-    env = arena.make(mill(), tables=64)
+    env = arena.make(toys.mill(), tables=64)
     learner = arena.learner(
         "dmc", env.spec, discount=0.8, trace=trace, learning_rate=0.01, exploration=0.02
     )
@@ -174,5 +143,5 @@ def test_what_needs_a_mask_is_refused(suits):
         arena.learner("dmc", arena.make("kuhn", 1).spec, move_hidden=[4])
     with pytest.raises(arena.ArenaError, match="lists its legal actions"):
         arena.learner("dmc", spec).snapshot().probabilities(
-            np.zeros((2, 5)), np.ones((2, MOVES), bool)
+            np.zeros((2, 5)), np.ones((2, toys.MOVES), bool)
         )

@@ -13,7 +13,7 @@ from arena.games.doudizhu import moves, observation
 from arena.games.doudizhu.guest import _translated
 from arena.games.doudizhu.moves import MOST_LEGAL, NAMES, PASS, RANKS, spelled
 
-RICHEST = "333444555666777889TJ"
+RICHEST = "333444555666789TJQKA"
 
 
 def packed(cards):

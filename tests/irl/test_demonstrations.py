@@ -70,6 +70,13 @@ def test_lists_load_as_people_write_them(given, encoding):
     assert demos.action.tolist() == WALK["actions"]
 
 
+def test_another_map_is_another_game():
+    with pytest.raises(arena.ArenaError, match="another game"):
+        arena.load_demonstrations(
+            arena.record(ICE, "random", 1), f"{ICE[:-1]},desc={['SFFG'] * 4})"
+        )
+
+
 def test_pairs_without_the_last_state_are_enough_with_a_model():
     pairs = [list(zip(WALK["states"], np.array(WALK["actions"]), strict=False))]
     last = arena.imitate(ICE, pairs, iterations=2, progress=False).metrics[-1]

@@ -151,6 +151,12 @@ def test_the_mazes_weights_have_the_right_signs_and_order():
     assert cell < 0 == unseen < small < large and run.metrics[-1]["value_lost"] < 0.3
 
 
+@pytest.mark.usefixtures("no_pictures")
+def test_an_apprentice_drives_well_from_starts_that_it_was_not_shown():
+    run = imitate("gym:Taxi-v4", shown("gym:Taxi-v4"), "apprenticeship", iterations=20)
+    assert run.metrics[-1]["true_return"] > 5  # the expert has 7.9, and random play -186
+
+
 class Reach(Counter):
     """It shows its last action. The game's own reward is for action 1."""
 

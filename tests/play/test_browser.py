@@ -136,13 +136,15 @@ def test_cards_are_played_by_a_click_or_by_typing(browser):
     corner = {"position": {"x": 4, "y": 12}}  # the rest of a card lies under the next
     with serving("doudizhu", "rule") as address, visiting(browser, address, 380) as page:
         assert (page.locator(".own .card").count(), page.locator(".card.back").count()) == (20, 34)
-        page.get_by_label("Type a move").fill("34")
-        press(page, "Enter")
-        expect(page.locator("#problem")).to_contain_text("Choose 3, ")
         page.locator(".own .card").first.click(**corner)
         press(page, "Enter")
         expect(page.locator("#log")).to_contain_text("You: 3")
         expect(page.locator(".own .card")).to_have_count(19)
+        other = page.context.new_page()  # its console will have the refusal's status
+        other.goto(address)
+        other.get_by_label("Type a move").fill("43")
+        press(other, "Enter")
+        expect(other.locator("#problem")).to_contain_text(re.compile(r"34.*\. Choose "))
     with serving("uno(players=4)", "rule") as address, visiting(browser, address) as page:
         name = page.locator(".many .move").first.get_attribute("data-label")
         page.locator(".own").get_by_label(name, exact=True).first.click(**corner)

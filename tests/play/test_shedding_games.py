@@ -24,8 +24,18 @@ def staged(game, *situation):
 
 @pytest.mark.parametrize(
     ("typed", "label"),
-    [("33344", "33344"), ("4 3 4 3 3", "33344"), ("3,3", "33"), ("6 7 8 9 10", "6789T"), ("q", "Q"), ("rocket", "BR"), ("red joker", "R"), ("3", "3"), ("#0", "3")],
-)  # fmt: skip
+    [
+        ("33344", "33344"),
+        ("4 3 4 3 3", "33344"),
+        ("3,3", "33"),
+        ("6 7 8 9 10", "6789T"),
+        ("q", "Q"),
+        ("rocket", "BR"),
+        ("red joker", "R"),
+        ("3", "3"),
+        ("#0", "3"),
+    ],
+)
 def test_dou_dizhu_reads_cards(typed, label):
     assert staged("doudizhu", LANDLORD).read(typed).label == label
 
@@ -47,8 +57,18 @@ def test_dou_dizhu_says_what_is_wrong_and_what_can_be_played(history, typed, wor
 
 @pytest.mark.parametrize(
     ("typed", "label"),
-    [("red 7", "red 7"), ("R7", "red 7"), ("7 red", "red 7"), ("7", "red 7"), ("r+2", "red draw two"), ("b 5", "blue 5"), ("Wild Blue", "wild blue"), ("green wild", "wild green"), ("d", "draw")],
-)  # fmt: skip
+    [
+        ("red 7", "red 7"),
+        ("R7", "red 7"),
+        ("7 red", "red 7"),
+        ("7", "red 7"),
+        ("r+2", "red draw two"),
+        ("b 5", "blue 5"),
+        ("Wild Blue", "wild blue"),
+        ("green wild", "wild green"),
+        ("d", "draw"),
+    ],
+)
 def test_uno_reads_cards(typed, label):
     assert staged("uno", UNO_HAND, "red 5").read(typed).label == label
 

@@ -36,7 +36,7 @@ WIDTH, SHORTEST, LONGEST, KICKERS, KICKER_WIDTH = np.array(
 )
 _FIRST_OF_KIND = 0, 15, 28, 41, 223, 379, 415, 467, 512, 22334, 25273, 26599, 27457, 27470, 27471
 JOKERS, PASS = _FIRST_OF_KIND[-2:]
-MOST_LEGAL = 519
+MOST_LEGAL = 519  # of the lead from 333444555666789TJQKA, by a search of the hands with airplanes
 _CHECKSUM = 1851465266
 _SLOTS = 2**17
 _SPREAD = 0x2545_F491_4F6C_DD1D
@@ -123,7 +123,7 @@ def list_moves(hand: int, rival: int, ids: np.ndarray) -> int:
                 count = _add_kind(hand, kind, length, MAIN[rival] + 1 if follows else 0, ids, count)
                 if count == before:  # nor will a longer one fit
                     break
-    if count_of(hand, BLACK) and count_of(hand, RED):
+    if count_of(hand, BLACK) and count_of(hand, RED) and rival != JOKERS:
         ids[count], count = JOKERS, count + 1
     if not leads:
         ids[count], count = PASS, count + 1

@@ -20,6 +20,7 @@ _DIALECTS = {
 
 
 def dialect_of(game: Game) -> Dialect:
+    game = getattr(getattr(game, "reward", None), "game", game)  # without a learned reward
     name = game.spec.name.partition("(")[0]
     home = getattr(game.view, "__module__", "") if isinstance(game, CompiledGame) else ""
     if name in _DIALECTS and str(home).startswith("arena."):
