@@ -113,7 +113,8 @@ class Network(nn.Module):
         legal: np.ndarray | None = None,
     ) -> np.ndarray:
         if not len(inputs):  # which a user's module need not expect
-            return np.zeros(np.shape(legal) if self.scorer else (0, self._width), np.float32)
+            width = legal.shape[1] if self.scorer and legal is not None else self._width
+            return np.zeros((0, width), np.float32)
         with torch.inference_mode():
             return self.trace(inputs, beside, legal)[1]
 

@@ -116,8 +116,8 @@ class Apprenticeship(Method):
             for share, (pairs, amounts) in zip(shares, self._members, strict=True):
                 occupancy.flat[pairs] += share * amounts
             # Elsewhere only its poor members go, which are in it to cancel each other's errors.
-            shown = trail.counts().any(axis=1) & occupancy.any(axis=1)
-            table = np.where(shown[:, None], occupancy, model.table(self._closest))
+            shown = trail.counts().any(axis=1, keepdims=True) & occupancy.any(axis=1, keepdims=True)
+            table = np.where(shown, occupancy, model.table(self._closest))
             mixed: StoredPolicy = table_of_states(
                 _NAME, spec, model, in_proportion(table, model.legal)
             )

@@ -36,7 +36,7 @@ class CompiledGame:
         deal: Callable[..., None],
         act: Callable[..., None],
         observe: Callable[..., None],
-        legal: Callable[..., None],
+        legal: Callable[..., int | None],
         amounts: Amounts | None = None,
         start: Mapping[str, Any] | None = None,
         bots: Mapping[str, Bot] | None = None,

@@ -1,5 +1,7 @@
 """What a seat observes, and the features of a move. The seats are counted on from its own."""
 
+from typing import Any
+
 import numpy as np
 
 from arena.games.compiled.rules import Table
@@ -61,7 +63,7 @@ def _show(cards: int, obs: np.ndarray, start: int) -> None:
 
 def cards_at(obs: np.ndarray, start: int) -> int:
     """From a pile."""
-    cards = 0
+    cards: Any = 0
     for place in range(PILE):
         cards += np.int64(obs[start + place]) << 4 * (place // 4 + (place == PILE - 1))
     return cards
