@@ -33,12 +33,20 @@ class Uniform(Policy):
     ) -> np.ndarray:
         if isinstance(legal, Ragged):
             return 1 / np.repeat(legal.counts, legal.counts)
-        weights = np.asarray(legal, bool).astype(float)
+        given = np.asarray(legal)
+        weights = np.ones(len(given)) if _is_list(given) else given.astype(bool).astype(float)
         choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
         return weights / np.maximum(choices, 1)[..., None]
 
     def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
         return Moves.steered(within_bounds(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape)))
+
+
+def _is_list(legal: np.ndarray) -> bool:
+    """Whether these are one situation's actions by number, and no mask of 0s and 1s."""
+    if legal.ndim != 1 or legal.dtype.kind not in "iu":
+        return False
+    return bool((legal > 1).any() or (legal.dtype == np.int64 and (np.diff(legal) > 0).all()))
 
 
 RANDOM = Uniform()

@@ -1,13 +1,14 @@
 """Policies say how to play. Actors do the playing, and hold whatever lasts one game."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, cast
 
 import numpy as np
 
 from arena.core.errors import ArenaError
-from arena.core.ragged import Ragged, action_at, as_mask, is_listed, narrowed
+from arena.core.ragged import Ragged, action_at, are_choices, as_mask, is_listed, narrowed
 from arena.core.sampling import check_probabilities, sample
 from arena.core.spec import GameSpec
 
@@ -222,13 +223,17 @@ def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarr
 def _as_listed_batch(spec: GameSpec, obs: np.ndarray, legal: Any) -> tuple[np.ndarray, np.ndarray]:
     """One situation has its list of actions."""
     if not isinstance(legal, Ragged):
-        obs, legal = obs[None], Ragged(np.asarray(legal), np.array([0, np.size(legal)]))
-    ids = np.asarray(legal.ids)
-    known = ids.dtype.kind in "iu" and ((ids >= 0) & (ids < len(spec.actions))).all()
-    if not (known and ids.ndim == 1 and obs.shape == (len(legal), *spec.obs_shape)):
+        with suppress(ArenaError, TypeError):  # a mask, say
+            obs, legal = obs[None], Ragged(legal, np.array([0, len(legal)]))
+    if not (isinstance(legal, Ragged) and obs.shape == (len(legal), *spec.obs_shape)):
         raise ArenaError(
             f"{spec.name} has observations of shape {spec.obs_shape}, and lists its legal actions: "
             "give step.obs and step.legal, or one row of each."
+        )
+    if not are_choices(legal, len(spec.actions)):
+        raise ArenaError(
+            f"{spec.name} lists its legal actions, and has no mask: give their numbers, from 0 to "
+            f"{len(spec.actions) - 1:,}, and each of them once in a row."
         )
     return obs, legal.slots()
 

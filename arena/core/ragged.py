@@ -5,6 +5,7 @@ action's number plus 1, and then zeros. Slots are true where a mask would be, so
 mask's columns works on them; only the step from a column to its action differs.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,12 +19,31 @@ MAX_LISTED = 2**16 - 1
 """The most actions that such a game may have."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ragged:
-    """Row `r` has the actions `ids[offsets[r] : offsets[r + 1]]`, in rising order."""
+    """Row `r` has the actions `ids[offsets[r] : offsets[r + 1]]`. A game's are in rising order."""
 
     ids: np.ndarray
     offsets: np.ndarray
+
+    def __post_init__(self) -> None:
+        """Compiled loops follow the offsets unchecked, and a slot would wrap a larger number."""
+        for name in ("ids", "offsets"):
+            object.__setattr__(self, name, _whole_numbers(name, getattr(self, name)))
+        if not _divides(self.offsets, len(self.ids)):
+            raise ArenaError(
+                f"The offsets of a Ragged rise from 0 to the number of its ids, {len(self.ids):,}. "
+                f"These do not: {self.offsets.tolist()!r:.60}."
+            )
+        if self.ids.view(np.uint64).max(initial=0) >= MAX_LISTED:  # as are those below 0
+            raise ArenaError(f"The ids of a Ragged are actions, from 0 to {MAX_LISTED - 1:,}.")
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Ragged)
+            and np.array_equal(self.offsets, other.offsets)
+            and np.array_equal(self.ids, other.ids)
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -33,7 +53,8 @@ class Ragged:
         if isinstance(rows, int | np.integer):
             row = range(len(self))[rows]
             return self.ids[self.offsets[row] : self.offsets[row + 1]]
-        return Ragged.of(self.slots()[rows])
+        chosen = np.arange(len(self))[rows]
+        return Ragged.of(self.slots()[chosen]) if chosen.ndim else self[chosen]
 
     @property
     def counts(self) -> np.ndarray:
@@ -45,24 +66,32 @@ class Ragged:
 
     def slots(self) -> np.ndarray:
         """As wide as the longest list."""
-        return self.spread((np.asarray(self.ids) + 1).astype(SLOT))
+        return self.spread((self.ids + 1).astype(SLOT))
 
     def spread(self, values: np.ndarray, width: int = 0) -> np.ndarray:
         """From a number for each of `ids`, to the rows that line up with the slots."""
-        offsets = np.asarray(self.offsets, np.int64)
-        counts = np.diff(offsets)
-        if values.ndim != 1 or offsets[0] or offsets[-1] != len(values) or (counts < 0).any():
-            raise ArenaError(
-                f"These offsets end at {offsets[-1]:,}, and must rise from 0 to the length of a "
-                f"flat array, which has the shape {values.shape}."
-            )
-        rows = np.zeros((len(counts), max(width, counts.max(initial=1))), values.dtype)
-        _spread(values, offsets, rows)
+        if values.shape != self.ids.shape:
+            raise ArenaError(f"{len(self.ids):,} ids need as many values, not {values.shape}.")
+        rows = np.zeros((len(self), max(width, self.counts.max(initial=1))), values.dtype)
+        _spread(values, self.offsets, rows)
         return rows
 
     def gather(self, rows: np.ndarray) -> np.ndarray:
         """The other way."""
-        return _gather(rows, np.asarray(self.offsets, np.int64))
+        return _gather(rows, self.offsets)
+
+
+def _whole_numbers(name: str, given: Any) -> np.ndarray:
+    with suppress(ValueError):  # of lists whose lengths differ
+        numbers = np.asarray(given)
+        if numbers.ndim == 1 and (numbers.dtype.kind in "iu" or not numbers.size):
+            return np.ascontiguousarray(numbers, np.int64)
+    raise ArenaError(f"The {name} of a Ragged are a flat list of whole numbers, not {given!r:.60}.")
+
+
+def are_choices(listed: Ragged, actions: int) -> bool:
+    """Whether each row lists actions of a game that has so many, and none of them twice."""
+    return _are_choices(listed.ids, listed.offsets, actions)
 
 
 def is_listed(legal: np.ndarray) -> bool:
@@ -114,6 +143,25 @@ def widened(legal: np.ndarray, actions: int) -> np.ndarray:
     mask = np.zeros(actions, bool)
     mask[actions_in(legal)] = True
     return mask
+
+
+@njit(cache=True, nogil=True)
+def _divides(offsets: np.ndarray, count: int) -> bool:
+    for row in range(len(offsets) - 1):
+        if offsets[row] > offsets[row + 1]:
+            return False
+    return len(offsets) > 0 and offsets[0] == 0 and offsets[-1] == count
+
+
+@njit(cache=True, nogil=True)
+def _are_choices(ids: np.ndarray, offsets: np.ndarray, actions: int) -> bool:
+    last_row = np.full(actions, -1, np.int32)
+    for row in range(len(offsets) - 1):
+        for at in range(offsets[row], offsets[row + 1]):
+            if not 0 <= ids[at] < actions or last_row[ids[at]] == row:
+                return False
+            last_row[ids[at]] = row
+    return True
 
 
 @njit(cache=True, nogil=True)

@@ -1,0 +1,65 @@
+"""Lists of legal actions that a user builds."""
+
+import numpy as np
+import pytest
+
+import arena
+from arena import Ragged
+
+
+@pytest.fixture(scope="module")
+def step():
+    return arena.make("doudizhu", tables=2).reset()
+
+
+def test_rows_are_picked_and_compared():
+    listed = Ragged(np.uint8([255, 0, 7]), [0, 1, 1, 3])
+    assert listed[-1].tolist() == listed[np.array(2)].tolist() == [0, 7]
+    assert listed[[2, 0]] == Ragged([0, 7, 255], [0, 2, 3]) != listed
+    assert listed[listed.counts == 0] == Ragged([], [0, 0])
+    with pytest.raises(IndexError):
+        listed[0, 0]
+
+
+@pytest.mark.parametrize(
+    ("ids", "offsets", "words"),
+    [
+        ([1, 2, 3], [0, 1, 9], "offsets .* rise from 0"),
+        ([1, 2, 3], [0, 4, 3], "offsets .* rise from 0"),
+        ([1, 2, 3], [1, 3], "offsets .* rise from 0"),
+        ([], [], "offsets .* rise from 0"),
+        ([1, 2, 3], [0, 1.5, 3], "offsets .* whole numbers"),
+        ([[1], [2, 3]], [0, 1, 3], "ids .* flat list"),
+        ([True, False], [0, 2], "ids .* whole numbers"),
+        ([-1], [0, 1], "from 0 to 65,534"),
+        ([70_000], [0, 1], "from 0 to 65,534"),
+    ],
+)
+def test_what_is_no_list_of_actions_is_refused(ids, offsets, words):
+    with pytest.raises(arena.ArenaError, match=words):
+        Ragged(ids, offsets)
+
+
+def test_a_policy_answers_in_the_order_that_it_is_asked(step):
+    rule, legal = arena.load("rule", game="doudizhu"), step.legal[0]
+    chances = rule.probabilities(step.obs[0], [0, 255])
+    assert (rule.probabilities(step.obs[0], np.uint8([255, 0])) == chances[::-1]).all()
+    mask = np.isin(np.arange(27_472), legal)
+    for wrong in (mask, mask.astype(np.int8), [3, 3], [27_472], [[0], [1, 2]], None):
+        with pytest.raises(arena.ArenaError, match="lists its legal actions"):
+            rule.probabilities(step.obs[0], wrong)
+
+
+@pytest.mark.parametrize(
+    ("legal", "chances"),
+    [
+        ([0], [1]),
+        ([0, 1], [0.5, 0.5]),
+        ([9, 0], [0.5, 0.5]),
+        ([0, 1, 1], [0, 0.5, 0.5]),
+        (np.int8([0, 1]), [0, 1]),
+        ([False, True], [0, 1]),
+    ],
+)
+def test_random_play_tells_one_list_from_one_mask(legal, chances):
+    assert arena.load("random").probabilities(None, legal).tolist() == chances
