@@ -187,6 +187,8 @@ def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
             f"{policy!r:.60} is not a policy. Use arena.load(...), a learner's .explorer or "
             ".snapshot(), a run's .policy, or a subclass of arena.Policy."
         )
+    if spec and isinstance(policy, Guest) and not spec.fits(policy.spec):
+        policy = policy.policy
     if spec and spec.host and policy.spec:
         policy = cast(Policy, spec.host(policy, spec))
     if spec and policy.spec:

@@ -21,7 +21,10 @@ _LANDLORD_VALUES = 790
 
 def to_rlcard_agent(entrant: Entrant, *, seed: int = 0) -> "RLCardAgent":
     """An agent for `env.set_agents`. It can hold any seat, and several at once."""
-    return RLCardAgent(load(entrant), stream(seed, "rlcard agent"))
+    policy = load(entrant)
+    if policy.spec and policy.spec.layout == "doudizhu":
+        policy = load(policy, "rlcard:doudizhu")
+    return RLCardAgent(policy, stream(seed, "rlcard agent"))
 
 
 def from_rlcard_agent(agent: Any, game: str | Game, *, name: str | None = None) -> Policy:

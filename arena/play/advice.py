@@ -97,7 +97,8 @@ def probabilities(policy: Policy, decisions: Sequence[Decision]) -> np.ndarray:
     A mixture's member counts by its chance of making the seat's earlier moves. An amount that is
     off the menu says nothing about the member.
     """
-    own = own_decisions(decisions) if isinstance(policy, Mixture) else decisions[-1:]
+    mixture = policies.at_home(policy)
+    own = own_decisions(decisions) if isinstance(mixture, Mixture) else decisions[-1:]
     obs = own[0].spec.unpack(np.array([each.obs for each in own]))
     legal = np.array([each.legal for each in own])
     seats = np.array([each.seat for each in own])
@@ -109,10 +110,13 @@ def probabilities(policy: Policy, decisions: Sequence[Decision]) -> np.ndarray:
             chances[row, actions_in(legal[row])] = given[as_mask(legal[row])]
         return chances
 
-    if not isinstance(policy, Mixture):
+    if not isinstance(mixture, Mixture):
         return by_action(policy)[0]
-    members = np.array(list(map(by_action, policy.members)))
-    reach = policy.weights[seats[0]].astype(float)
+    seated = mixture.members
+    if mixture is not policy:  # its members are guests too
+        seated = [policies.check_seatable(member, policy.spec) for member in seated]
+    members = np.array(list(map(by_action, seated)))
+    reach = mixture.weights[seats[0]].astype(float)
     for at, decision in enumerate(own[:-1]):
         if decision.made and decision.made.action < actions:
             reach *= members[:, at, decision.made.action]

@@ -33,6 +33,25 @@ def test_one_agent_holds_every_seat_in_rlcard(name):
     assert sum(chances.values()) == pytest.approx(1)
 
 
+def test_an_agent_for_our_dou_dizhu_wins_in_rlcards_own_loop():
+    env = rlcard.make("doudizhu", {"seed": 0})
+    ours = arena.to_rlcard_agent(arena.load("rule", game="doudizhu"))
+    env.set_agents([arena.to_rlcard_agent("random"), ours, ours])
+    assert tournament(env, 20)[1] >= 0.9
+
+
+def test_a_guest_checks_its_seats_and_can_go_home():
+    rule = arena.load("rule", game="doudizhu")
+    guest, step = arena.load(rule, "rlcard:doudizhu"), arena.make("rlcard:doudizhu", 2).reset()
+    chances = guest.probabilities(step.obs, step.legal, step.player)
+    assert (guest.probabilities(step.obs, step.legal, 0) == chances).all()
+    assert guest.probabilities(step.obs, step.legal, [-1, 0]).sum(axis=1).tolist() == [0, 1]
+    for player in ([0], [0, 3], [0, 0.5]):
+        with pytest.raises(arena.ArenaError, match="player is the seat to act"):
+            guest.probabilities(step.obs, step.legal, player)
+    assert arena.load(guest, "doudizhu") is rule
+
+
 def test_standard_leduc_is_not_rlcards(leduc_run):
     state, _ = rlcard.make("leduc-holdem").reset()
     with pytest.raises(arena.ArenaError, match="another game"):

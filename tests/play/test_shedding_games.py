@@ -2,13 +2,18 @@
 
 import io
 import re
+from contextlib import closing
 
+import numpy as np
 import pytest
 
 import arena
+from arena.agents.mixture import Mixture
 from arena.games.catalog import find_game
+from arena.play.company import Company
 from arena.play.dialects import dialect_of
 from arena.play.dialects.plain import Situation
+from arena.play.sitting import Sitting
 from arena.play.table import Table
 
 LANDLORD, PEASANT = "3334456789TJQQKKA2BR", "4455666789TTJAA22"
@@ -125,3 +130,12 @@ def test_a_game_in_the_terminal_asks_again_after_a_mistake(cli, monkeypatch, gam
     assert re.search(r"You .*left  \w", before_the_end) and not re.search(
         r"rule.*left  \w", before_the_end
     )
+
+
+def test_a_mixture_gives_hints_as_a_guest():
+    greedy = arena.learner("dmc", find_game("doudizhu").spec, hidden=[8]).snapshot()
+    mixture = Mixture("both", greedy.spec, [greedy, arena.load("random")], np.full((3, 2), 0.5))
+    with closing(Sitting(Company("rlcard:doudizhu", [mixture], seat=0), seed=0)) as sitting:
+        chances = sorted(choice.probability for choice in sitting.hint())
+    share = 0.5 / len(chances)
+    assert chances == pytest.approx([share] * (len(chances) - 1) + [0.5 + share])

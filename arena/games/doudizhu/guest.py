@@ -9,6 +9,7 @@ import numpy as np
 from arena.core.errors import ArenaError
 from arena.core.policy import Actor, Guest, Moves, Policy, Turn, as_batch, ask
 from arena.core.ragged import Ragged
+from arena.core.step import IDLE
 from arena.games.compiled.compiler import compile_loop
 from arena.games.doudizhu.game import HELD, TABLE
 from arena.games.doudizhu.moves import DECK, PASS, RANKS, count_of, move_of
@@ -29,9 +30,17 @@ class InRLCard(Guest):
                 f"RLCard's observation does not show {self.name} its seat. Pass player=."
             )
         seen, mask = as_batch(self.spec, obs, legal)
-        ours, slots = _translated(seen, mask, seats := np.ravel(player))
+        seats = np.ravel(player).repeat(1 if np.ndim(player) else len(seen))
+        if len(seats) != len(seen) or not np.isin(seats, range(IDLE, SEATS)).all():
+            raise ArenaError(
+                f"player is the seat to act, 0, 1 or 2, in each of the {len(seen):,} situations, "
+                f"not {player!r:.60}."
+            )
+        asked = (seats != IDLE) & mask.any(axis=1)
+        ours, slots = _translated(seen[asked], mask[asked], seats[asked])
+        chances = ask(self.policy, ours, slots, seats[asked])
         probabilities = np.zeros(mask.shape, np.float32)
-        probabilities[mask] = ask(self.policy, ours, slots, seats)[slots > 0]
+        probabilities[mask & asked[:, None]] = chances[slots > 0]
         return probabilities.reshape(np.shape(legal))
 
     def actor(self, tables: int, seats: int) -> Actor:
