@@ -54,10 +54,11 @@ def ask(
     """How an entrant plays the seat that is to act after `history`, if that seat holds `hand`."""
     found = as_trained(game, [entrant])
     dialect = dialect_of(found)
-    told = _text("history", history, "\n")
+    told = "\n".join(map(tidied, _text("history", history, "\n").split("\n")))
     parts = dialect.separator.split(told) if isinstance(history, str) else told.split("\n")
     said = (tidied(text) for text in parts if text)
-    cards = (tidied(_text(*part, " ")) for part in (("hand", hand), ("board", board)))
+    gap = dialect.between_cards
+    cards = (tidied(_text(*part, gap)) for part in (("hand", hand), ("board", board)))
     situation = Situation(next(cards), next(cards), tuple(filter(None, said)))
     with closing(Table(found, dialect)) as table:
         dialect.stage(table, situation)

@@ -26,6 +26,7 @@ class Move:
 def tidied(text: str) -> str:
     """Without the spaces, wide letters, dashes and invisible marks that come with pasted text."""
     letters = re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text))
+    letters = letters.replace("\N{IDEOGRAPHIC COMMA}", ",")
     return " ".join("".join(c for c in letters if unicodedata.category(c) != "Cf").split())
 
 

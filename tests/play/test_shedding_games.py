@@ -37,6 +37,11 @@ def staged(game, *situation):
         ("q", "Q"),
         ("rocket", "BR"),
         ("red joker", "R"),
+        ("Small Joker", "B"),
+        ("both jokers", "BR"),
+        ("\uff13\u3001\uff13", "33"),
+        ("3♠ 3♥", "33"),
+        ("333/44.", "33344"),
         ("3", "3"),
         ("#0", "3"),
     ],
@@ -67,6 +72,10 @@ def test_dou_dizhu_says_what_is_wrong_and_what_can_be_played(history, typed, wor
         ("R7", "red 7"),
         ("7 red", "red 7"),
         ("7", "red 7"),
+        ("Red Seven", "red 7"),
+        ("red, 7. UNO!", "red 7"),
+        ("wild (blue)", "wild blue"),
+        ("red plus two", "red draw two"),
         ("r+2", "red draw two"),
         ("b 5", "blue 5"),
         ("Wild Blue", "wild blue"),
@@ -87,6 +96,7 @@ def test_uno_reads_cards(typed, label):
         ("yellow skip", "does not go on red 5"),
         ("red 9", "You hold no red 9"),
         ("60", "not a move here"),
+        ("pass", "only after you draw"),
     ],
 )
 def test_uno_says_what_is_wrong_and_what_can_be_played(typed, words):
@@ -116,6 +126,30 @@ def test_asking():
     ]:
         with pytest.raises(arena.ArenaError, match=words):
             arena.ask(game, "rule", *parts)
+
+
+@pytest.mark.parametrize(
+    ("hand", "board", "history"),
+    [
+        (["wild", "4 red", "5 blue"], ["5 red", "blue wild"], [3, 2]),
+        ("wild red 4 b5", "red 5; wild blue", "3 Cards\uff0c2 cards"),
+        ("red four; wild; 5 blue", "r5 wild (blue)", "3 2"),
+    ],
+)
+def test_the_cards_of_a_question_about_uno_are_kept_apart(hand, board, history):
+    assert arena.ask("uno(players=3)", "rule", hand, board, history).situation == [
+        "Seat 0 (to act)   3 left  red 4, blue 5, wild",
+        "Seat 1            3 left",
+        "Seat 2            2 left",
+        "On top: wild, named blue. Play goes down this list.",
+    ]
+
+
+def test_a_history_of_dou_dizhu_takes_wide_commas_and_offers_no_made_up_cards():
+    assert arena.ask("doudizhu", "rule", LANDLORD, history="3\uff0c4\u30015").seat == 0
+    for history, cause in [("pass", "Seat 0 leads, so it cannot pass"), ("3J", "3J is no comb")]:
+        with pytest.raises(arena.ArenaError, match=rf"impossible\. {cause}[a-z]*\.$"):
+            arena.ask("doudizhu", "rule", PEASANT, history=history)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,13 @@ from arena.play.moves import Move, find_move, listed
 from arena.play.table import Decision, Table, View
 
 _PASSES = ("pass", "p", "-")
-_WORDS = {"rocket": "br", "black joker": "b", "red joker": "r", "10": "t"}
+_WORDS = {
+    r"rocket|(both\W*)?jokers": "br",
+    r"(black|small|little)\W*joker": "b",
+    r"(red|big)\W*joker": "r",
+    "10": "t",
+}
+_IGNORED = re.compile(r"[\s,;./+\-\[\]'\"♠♥♦♣♤♡♢♧\ufe0f]")
 _ROLES = ("landlord", "peasant", "peasant")
 _WHOLE_DECK = np.array(list(map(spelled(DECK).count, RANKS)))
 
@@ -28,25 +34,16 @@ class DouDizhu(Dialect):
 
     def read(self, text: str, decision: Decision) -> Move:
         """Cards come in any order and case, with or without spaces."""
-        view, by_name = decision.view, text.startswith("#") or text.lower() in _PASSES
-        counts = None if by_name else _counts(text)
-        name = text if counts is None else _named(counts)
-        for move in decision.moves:
-            if move.label == name or (by_name and find_move(text, [move])):
-                return move
-        if counts is None:
-            cause = (
-                "You lead, so you cannot pass"
-                if text.lower() in _PASSES
-                else f"{text!r:.40} is no list of cards, such as 33344"
-            )
-        elif (counts > _counts(view["hand"])).any():
-            cause = f"The hand {view['hand']} does not have {name:.40}"
-        elif name not in NAMES:
-            cause = f"{name} is no combination"
-        else:
-            cause = f"{name} does not beat {_described(_standing(view))}"
-        raise IllegalAction(f"{cause}. Choose {listed(decision.moves)}.")
+        if move := _meant(text, decision.moves):
+            return move
+        raise IllegalAction(f"{_fault(text, decision.view)}. Choose {listed(decision.moves)}.")
+
+    def recall(self, text: str, decisions: Sequence[Decision]) -> Move:
+        """No other moves are offered, because those of a hidden hand are made up."""
+        if move := _meant(text, decisions[-1].moves):
+            return move
+        leader = f"Seat {decisions[-1].seat} leads, so it"
+        raise IllegalAction(f"{_fault(text, decisions[-1].view, leader)}.")
 
     def scene(self, views: Mapping[int, View]) -> Scene:
         view = next(iter(views.values()))
@@ -89,10 +86,10 @@ class DouDizhu(Dialect):
             raise ArenaError("Dou Dizhu has no board. Leave it out.")
         hands, seat = np.zeros((SEATS, len(RANKS)), np.int64), len(situation.history) % SEATS
         for at, text in enumerate(situation.history):
-            counts = COUNTS[PASS] if text.lower() in _PASSES else _counts(text)
-            if counts is None:
+            if (counts := _laid(text)) is None:
                 raise ArenaError(
-                    f"Move {at + 1} of the history, {text!r:.40}, is no list of cards."
+                    f"Move {at + 1} of the history, {text!r:.40}, is no list of cards. Put commas "
+                    "between the moves, as in '33344, pass, 55566'."
                 )
             hands[at % SEATS] += counts
         if (held := _counts(situation.hand)) is None:
@@ -121,10 +118,37 @@ class DouDizhu(Dialect):
         table.follow(situation.history)
 
 
+def _meant(text: str, moves: Sequence[Move]) -> Move | None:
+    if text.startswith("#"):
+        return find_move(text, moves)
+    counts = _laid(text)
+    name = None if counts is None else _named(counts) or NAMES[PASS]
+    return next((move for move in moves if move.label == name), None)
+
+
+def _fault(text: str, view: View, leader: str = "You lead, so you") -> str:
+    if (counts := _laid(text)) is None:
+        return f"{text!r:.40} is no list of cards, such as 33344; the jokers are B and R"
+    if not (name := _named(counts)):
+        return f"{leader} cannot pass"
+    if (counts > _counts(view["hand"])).any():
+        return f"The hand {view['hand']} does not have {name:.40}"
+    if name not in NAMES:
+        return f"{name} is no combination"
+    return f"{name} does not beat {_described(_standing(view))}"
+
+
+def _laid(text: str) -> np.ndarray | None:
+    """The cards of a move. A pass has none."""
+    return COUNTS[PASS] if text.lower().rstrip(".!") in _PASSES else _counts(text)
+
+
 def _counts(text: str) -> np.ndarray | None:
     """By rank; or None, if the text is no cards."""
-    letters = re.sub("|".join(_WORDS), lambda word: _WORDS[word[0]], text.lower())
-    letters = re.sub(r"[\s,+\-\[\]'\"]", "", letters).upper()
+    letters = text.lower()
+    for word, ranks in _WORDS.items():
+        letters = re.sub(word, ranks, letters)
+    letters = _IGNORED.sub("", letters).upper()
     sound = letters and set(letters) <= set(RANKS)
     return np.array([letters.count(rank) for rank in RANKS]) if sound else None
 

@@ -50,6 +50,8 @@ class Dialect:
     """Whether a bare number is an action's. Where cards are digits, it is not."""
     separator = re.compile(r"[,;\n](?![^(\[]*[)\]])")
     """Between the moves of a history. What it captures is kept."""
+    between_cards = " "
+    """Joins the cards of a hand or a board that comes as a list."""
 
     def __init__(self, game: Game) -> None:
         self.game, self.spec = game, game.spec

@@ -13,19 +13,19 @@ from arena.play.moves import Move, find_move, listed
 from arena.play.table import Decision, Table, View
 
 _COLOUR = "(red|green|blue|yellow|[rgby](?!e[vd]))"
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _FACES = {  # the longest first
-    uno.DRAW_FOUR: r"(?:wild ?)?(?:draw ?(?:four|4)|\+ ?4)|wd?4|wild ?(?:four|4)",
-    uno.DRAW_TWO: r"draw ?(?:two|2)|\+ ?2|d2",
+    uno.DRAW_FOUR: r"(?:wild ?)?(?:draw ?(?:four|4)|\+ ?(?:four|4))|wd?4|wild ?(?:four|4)",
+    uno.DRAW_TWO: r"draw ?(?:two|2)|\+ ?(?:two|2)|d2",
     uno.PLAIN_WILD: "wild|w",
     uno.REVERSE: "reverse|rev",
+    **{digit: f"{digit}|{word}" for digit, word in enumerate(_NUMBERS)},
     uno.SKIP: "skip|s",
-    **{digit: str(digit) for digit in range(10)},
 }
 _FACE = f"({'|'.join(_FACES.values())})"
 _CARD = re.compile(f"{_COLOUR} ?{_FACE}|{_FACE}(?: ?{_COLOUR})?")
-_HELD = re.compile(
-    rf"{_COLOUR} ?(?!w|(?:draw|\+) ?[f4]){_FACE}|{_FACE}(?: ?{_COLOUR}(?= ?(?:,|$)))?"
-)
+_HELD = re.compile(rf"{_COLOUR} ?(?!w|(?:draw|\+) ?[f4]){_FACE}|{_FACE}(?: ?{_COLOUR}$)?")
+"""Among others, with no comma to say which face a colour belongs to."""
 _KEYS = {DRAW: "d", PASS: "p"}
 _IN_DECK = np.bincount(uno.DECK)
 
@@ -33,13 +33,14 @@ _IN_DECK = np.bincount(uno.DECK)
 class Uno(Dialect):
     drawing = "uno"
     numbered = False
+    between_cards = ", "
 
     def moves(self, view: View, legal: list[int]) -> list[Move]:
         return [Move(at, ACTIONS[at], _words(at), _KEYS.get(at, "")) for at in legal]
 
     def read(self, text: str, decision: Decision) -> Move:
         """A card is `red 7`, `r7`, `blue +2` or `wild green`; or a face, if only one fits."""
-        moves, words = decision.moves, _plain(text)
+        moves, words = decision.moves, _plain(text).removesuffix(" uno")
         cause = f"{text!r:.40} is not a move here"
         if card := _CARD.fullmatch(words):
             colour, face = _parts(card)
@@ -53,6 +54,10 @@ class Uno(Dialect):
             )
         elif not words.isdecimal() and (move := find_move(words, moves)):
             return move
+        elif words in ("pass", *_words(PASS)) and decision.view["colour"]:
+            cause = "You may pass only after you draw a card that fits"
+        elif words in ("draw", *_words(DRAW)) and decision.view["drawn"]:
+            cause = "You have drawn already"
         raise IllegalAction(f"{cause}. Choose {listed(moves)}.")
 
     def scene(self, views: Mapping[int, View]) -> Scene:
@@ -98,16 +103,15 @@ class Uno(Dialect):
         """Seat 0 is to act. The board is the discards, and the history each other seat's cards."""
         seats, hands = self.spec.seats, np.zeros((self.spec.seats, uno.KINDS), np.int64)
         held, discards = _cards(situation.hand, "hand"), _cards(situation.board, "board")
-        counted = [re.fullmatch(r"([1-9]\d?)(?: cards?)?", text) for text in situation.history]
-        if not all(counted) or len(counted) not in (0, seats - 1):
+        told = re.sub(r"(?<=\d) ?cards?", "", " ".join(situation.history).lower())
+        counts = told.split()
+        counted = all(re.fullmatch(r"[1-9][0-9]?", count) for count in counts)
+        if not counted or len(counts) not in (0, seats - 1):
             raise ArenaError(
-                f"In UNO the history says how many cards each of the {seats - 1} other seats "
+                "In UNO the history says how many cards each other seat "
                 f"holds, in the order of play, as in {', '.join(['3 cards'] * (seats - 1))!r}."
             )
-        sizes = [
-            len(held),
-            *([int(each[1]) for each in counted if each] or [uno.DEALT] * (seats - 1)),
-        ]
+        sizes = [len(held), *(map(int, counts) if counts else [uno.DEALT] * (seats - 1))]
         (colour, top) = discards[-1]
         if colour is None:
             raise ArenaError("The top card is a wild. Say its colour, as in 'wild red'.")
@@ -127,7 +131,8 @@ class Uno(Dialect):
 
 
 def _plain(text: str) -> str:
-    return " ".join(re.sub(r"[-_\[\]'\"]", " ", text.lower()).split())
+    words = re.sub(r"[-_,:.!()\[\]'\"]", " ", text.lower().replace("plus", "+"))
+    return " ".join(words.split())
 
 
 def _words(action: int) -> tuple[str, ...]:
@@ -144,9 +149,15 @@ def _parts(card: re.Match[str]) -> tuple[int | None, int]:
 
 def _cards(text: str, part: str) -> list[tuple[int | None, int]]:
     """Each with its colour, which a wild need not have."""
-    found = list(map(_parts, _HELD.finditer(words := _plain(text))))
+    found, unread = [], ""
+    for words in map(_plain, re.split("[,;]", text)):
+        if card := _CARD.fullmatch(words):
+            found.append(_parts(card))
+        else:
+            found += map(_parts, _HELD.finditer(words))
+            unread += _HELD.sub("", words).strip()
     plain = any(colour is None and face < uno.PLAIN_WILD for colour, face in found)
-    if plain or not found or _HELD.sub("", words).strip(" ,;"):
+    if plain or not found or unread:
         raise ArenaError(
             f"The {part} is a list of cards, such as 'red 7, blue skip, wild', not {text!r:.40}."
         )
@@ -159,14 +170,12 @@ def _fault(colour: int | None, face: int, view: View) -> str:
         if colour is None or face >= uno.PLAIN_WILD
         else f"{COLOURS[colour]} {FACES[face]}"
     )
+    if not view["colour"]:
+        return "Name a colour first"
     if not any(card == name or card.partition(" ")[2] == name for card in view["hand"]):
         return f"You hold no {name}"
-    if view["drawn"] or not view["colour"]:
-        return (
-            "Only the card that you drew may be played now"
-            if view["drawn"]
-            else "Name a colour first"
-        )
+    if view["drawn"]:
+        return "Only the card that you drew may be played now"
     if face == uno.DRAW_FOUR:
         return f"A wild draw four may not be played while you hold a {view['colour']} card"
     return f"{name} does not go on {_top(view)}"
