@@ -173,3 +173,10 @@ def test_a_mixture_gives_hints_as_a_guest():
         chances = sorted(choice.probability for choice in sitting.hint())
     share = 0.5 / len(chances)
     assert chances == pytest.approx([share] * (len(chances) - 1) + [0.5 + share])
+
+
+def test_digits_are_cards_at_rlcards_table_too(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("3\nq\n"))
+    out = cli("play", "rlcard:doudizhu", "random", "--seat", 0, "--seed", 1).out
+    assert "current hand: 444556679TJQQQKKAA22" in out  # in which the 6 is action 3
+    assert "'3' is not a move here" in out and "You: Q\n" in out

@@ -25,6 +25,8 @@ def dialect_of(game: Game) -> Dialect:
     home = getattr(game.view, "__module__", "") if isinstance(game, CompiledGame) else ""
     if name in _DIALECTS and str(home).startswith("arena."):
         return pkgutil.resolve_name(f"{__name__}.{_DIALECTS[name]}")(game)
+    if name == "rlcard:doudizhu":
+        return pkgutil.resolve_name(f"{__name__}.doudizhu:InRLCard")(game)
     return Solo(game) if is_solo(game) else Dialect(game)
 
 

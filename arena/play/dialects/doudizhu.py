@@ -118,6 +118,17 @@ class DouDizhu(Dialect):
         table.follow(situation.history)
 
 
+class InRLCard(Dialect):
+    """RLCard's table as it describes itself, with cards that are typed as at ours."""
+
+    numbered = False
+
+    def read(self, text: str, decision: Decision) -> Move:
+        if move := _meant(text, decision.moves):
+            return move
+        raise IllegalAction(f"{text!r:.40} is not a move here. Choose {listed(decision.moves)}.")
+
+
 def _meant(text: str, moves: Sequence[Move]) -> Move | None:
     if text.startswith("#"):
         return find_move(text, moves)
