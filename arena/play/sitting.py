@@ -159,6 +159,8 @@ class Sitting:
             told = self.company.watching or decision.seat == record.seat or table.spec.open_moves
             said[decision.seat] = decision.made.label if told else "moved"
             lines.insert(0, f"{record.names[decision.seat]}: {said[decision.seat]}")
+        if table.cut_off and table.spec.seats > 1:
+            lines.append(f"The {dialect.noun} has reached its limit of moves, and is cut off.")
         payoffs = list(map(tidy_number, table.payoffs)) if table.over else None
         player = None if table.over else table.decision.seat
         if player is not None:

@@ -42,6 +42,10 @@ class Table:
         return bool(self._step.player[0] == IDLE)
 
     @property
+    def cut_off(self) -> bool:
+        return bool(self._step.truncated[0])
+
+    @property
     def _step(self) -> Step:
         return self.env.packed
 

@@ -153,13 +153,14 @@ def test_a_history_of_dou_dizhu_takes_wide_commas_and_offers_no_made_up_cards():
 
 
 @pytest.mark.parametrize(
-    ("game", "move"), [("doudizhu", "pass"), ("uno(max_moves=30)", "draw\npass")]
+    ("game", "move"), [("doudizhu", "pass"), ("uno(max_moves=6)", "draw\npass")]
 )
 def test_a_game_in_the_terminal_asks_again_after_a_mistake(cli, monkeypatch, game, move):
     monkeypatch.setattr("sys.stdin", io.StringIO("zz\nhint\n" + f"{move}\n" * 60))
     done = cli("play", game, "rule", "--seat", 1, "--games", 1, "--seed", 3)
     assert done.status == 0 and "Result: " in done.out and "rule would play" in done.out
     assert re.search(r"'zz' is no.*Choose .*\nYour move", done.out)
+    assert ("is cut off.\nResult" in done.out) == ("max_moves" in game)
     before_the_end = done.out.rpartition("Your move")[0]
     assert re.search(r"You .*left  \w", before_the_end) and not re.search(
         r"rule.*left  \w", before_the_end
