@@ -4,7 +4,7 @@ import numpy as np
 import pettingzoo
 import pytest
 from gymnasium import spaces
-from pettingzoo.utils.conversions import parallel_to_aec
+from pettingzoo.utils.conversions import parallel_to_aec, turn_based_aec_to_parallel
 
 import arena
 from arena.games.catalog import find_game
@@ -55,8 +55,20 @@ def test_agents_that_differ_and_leave_early(make_env):
     env.step([1])
     step = env.step([1])
     assert step.truncated[0] and not step.terminated[0] and step.rewards.tolist() == [[0, 1]]
-    assert step.final_obs[0, 1].tolist() == [3, 9, 0, 0]
+    assert step.final_obs[0].tolist() == [[0, 1, 0, 0], [3, 9, 0, 0]]
+    assert step.final_legal[0].tolist() == [[False] * 3, [False, True, True]]
     arena.check_game(game, games=20)
+
+
+def test_a_parallel_agent_that_has_no_action_sends_the_first():
+    def make_env():
+        return turn_based_aec_to_parallel(pettingzoo.make("aec", "classic/tictactoe-v3"))
+
+    env = arena.make(arena.from_pettingzoo(make_env, "waiting"), tables=1)
+    assert env.reset().legal.all()
+    assert np.flatnonzero(env.step([4]).legal).tolist() == [0]
+    assert np.flatnonzero(env.step([0]).legal).tolist() == [0]
+    assert np.flatnonzero(~env.step([0]).legal).tolist() == [4]
 
 
 def test_connect_four_goes_as_in_pettingzoo():
@@ -105,6 +117,7 @@ def test_a_game_in_pettingzoos_registry_has_a_name(monkeypatch):
         ("classic.go_v6(board_size=big)", "board_size must be a whole number"),
         ("classic.rps_v2(num_actions=4)", "odd"),
         ("classic.rps_v2(render_mode=human)", "does not draw"),
+        ("classic.hanabi_v5(random_start_player=true)", "action_mask allows nothing"),
         ("atari.pong_v3", r"pip install 'pettingzoo\[atari\]'"),
         ("os.path", "Unknown PettingZoo game"),
     ],

@@ -36,8 +36,8 @@ def adapt(
         table = partial(ParallelTable if parallel else TurnBasedTable, make_env, seating)
         traits = survey(table, len(seating.agents), 300)
     except Exception as error:
-        reason = error if isinstance(error, ArenaError) else described(error)
-        raise ArenaError(f"Cannot play {name}: {reason}.") from error
+        reason = str(error) if isinstance(error, ArenaError) else described(error)
+        raise ArenaError(f"Cannot play {name}: {reason.rstrip('.')}.") from error
     spec = GameSpec(
         name=name,
         seats=len(seating.agents),

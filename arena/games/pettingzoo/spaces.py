@@ -39,7 +39,7 @@ class Seating:
         self.dtype = ("int8" if first.dtype == np.int8 else "uint8") if small else "float32"
 
     def obs(self, seat: int, observed: Any) -> np.ndarray:
-        if observed is None:  # an agent that is out of the game
+        if observed is None:  # an agent that has not been in the game
             return np.zeros(self.shape)
         if isinstance(observed, Mapping) and _MASK in observed:
             rest = {key: value for key, value in observed.items() if key != _MASK}

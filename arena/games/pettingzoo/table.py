@@ -1,10 +1,12 @@
 """A PettingZoo environment as one table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
+from arena.core.errors import GameFailed
 from arena.core.step import OVER
 from arena.games.pettingzoo.spaces import Seating
 from arena.games.python.table import PythonTable
@@ -16,6 +18,7 @@ class TurnBasedTable(PythonTable):
 
     def deal(self, seed: int) -> None:
         self._env.reset(seed=seed % 2**31)
+        self._left_with: dict[Any, Any] = {}  # the last observation of each agent that is gone
         self._find_player()
 
     def act(self, action: int) -> list[float]:
@@ -28,12 +31,25 @@ class TurnBasedTable(PythonTable):
         agent = self._seating.agents[seat]
         if seat == self.player:
             return self._seating.obs(seat, self._observed)
-        return self._seating.obs(
-            seat, self._env.observe(agent) if agent in self._env.agents else None
-        )
+        if agent in self._env.agents:
+            return self._seating.obs(seat, self._env.observe(agent))
+        return self._seating.obs(seat, self._left_with.get(agent))
 
     def legal(self) -> list[int]:
-        return self._seating.legal(self.player, self._observed, self._info)
+        legal = self._seating.legal(self.player, self._observed, self._info)
+        if not legal:
+            raise GameFailed(
+                f"It is the turn of {self._env.agent_selection}, whose action_mask allows nothing."
+            )
+        return legal
+
+    def final_legal(self) -> Mapping[int, Collection[int]]:
+        env, seats = self._env, self._seating.seats
+        return {
+            seats[agent]: self._seating.legal(seats[agent], env.observe(agent), env.infos[agent])
+            for agent in env.agents
+            if not env.terminations[agent]
+        }
 
     def close(self) -> None:
         self._env.close()
@@ -52,6 +68,7 @@ class TurnBasedTable(PythonTable):
                 self.player = self._seating.seats[agent]
                 self._observed, self._info = env.observe(agent), env.infos[agent]
                 return
+            self._left_with[agent] = deepcopy(env.observe(agent))
             env.step(None)
 
 
@@ -63,6 +80,7 @@ class ParallelTable(PythonTable):
 
     def deal(self, seed: int) -> None:
         self._observed, self._infos = self._env.reset(seed=seed % 2**31)
+        self._left_with: dict[Any, Any] = {}
         self._start_round(self._env.agents)
 
     def act(self, action: int) -> list[float] | None:
@@ -72,20 +90,30 @@ class ParallelTable(PythonTable):
             return None
         self._observed, rewards, ended, cut, self._infos = self._env.step(self._chosen)
         self.truncated = any(cut[agent] and not ended.get(agent) for agent in cut)
-        self._start_round(
-            [each for each in self._env.agents if not (ended.get(each) or cut.get(each))]
-        )
+        playing = [each for each in self._env.agents if not (ended.get(each) or cut.get(each))]
+        for agent in self._observed.keys() - playing:
+            self._left_with[agent] = deepcopy(self._observed[agent])
+        self._start_round(playing)
         return self._seating.rewards(rewards)
 
     def observe(self, seat: int) -> np.ndarray:
-        return self._seating.obs(seat, self._observed.get(self._seating.agents[seat]))
+        agent = self._seating.agents[seat]
+        return self._seating.obs(seat, self._observed.get(agent, self._left_with.get(agent)))
 
     def legal(self) -> list[int]:
-        agent = self._seating.agents[self.player]
-        return self._seating.legal(self.player, self._observed[agent], self._infos.get(agent, {}))
+        """Every agent must send an action, so one that has none sends the first."""
+        return self._allowed(self._seating.agents[self.player]) or [0]
+
+    def final_legal(self) -> Mapping[int, Collection[int]]:
+        seats = self._seating.seats
+        return {seats[agent]: self._allowed(agent) for agent in seats if agent in self._observed}
 
     def close(self) -> None:
         self._env.close()
+
+    def _allowed(self, agent: Any) -> list[int]:
+        seat = self._seating.seats[agent]
+        return self._seating.legal(seat, self._observed[agent], self._infos.get(agent, {}))
 
     def _start_round(self, agents: list[Any]) -> None:
         self._chosen: dict[Any, int] = {}
