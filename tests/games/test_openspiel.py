@@ -219,6 +219,29 @@ def test_mcts_searches_a_game_written_in_python(name):
     assert result.standings[0].name.startswith("mcts") and result.standings[0].mean > 0
 
 
+def test_a_wrapper_takes_its_game_along_to_a_worker(python):
+    script = """
+import arena, pyspiel
+from open_spiel.python.games import kuhn_poker as kuhn
+
+class State(kuhn.KuhnPokerState):
+    def returns(self): return [1.5, -1.5]
+
+class Game(pyspiel.Game):
+    def __init__(self, params=None): super().__init__(KIND, kuhn._GAME_INFO, params or {})
+    def new_initial_state(self): return State(self)
+    make_py_observer = kuhn.KuhnPokerGame.make_py_observer
+
+names = "dynamics chance_mode information utility reward_model max_num_players min_num_players"
+names = names.split() + [name for name in dir(kuhn._GAME_TYPE) if name.startswith("provides_")]
+KIND = pyspiel.GameType("mine", "Mine", **{name: getattr(kuhn._GAME_TYPE, name) for name in names})
+pyspiel.register_game(KIND, Game)
+with arena.make("openspiel:misere(game=mine)", tables=2, workers=1) as env:
+    print(env.run([arena.load("random")] * 2)[1].tolist())
+"""
+    assert python("-c", script).strip() == str([[-1.5, 1.5]] * 2)
+
+
 def test_a_game_from_a_file():
     Path("coin.nfg").write_text('NFG 1 R "Coin" { "A" "B" } { 2 2 }\n\n3 -3 -1 1 -1 1 1 -1\n')
     assert arena.exploit("openspiel:nfg_game(filename=coin.nfg)", "random").nash_conv == 1

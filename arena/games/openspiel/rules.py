@@ -7,7 +7,13 @@ from typing import Any
 import pyspiel
 from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
-from arena.games.openspiel.names import Parameters, reseeded, samples_chance, without_seed
+from arena.games.openspiel.names import (
+    Parameters,
+    game_types,
+    reseeded,
+    samples_chance,
+    without_seed,
+)
 
 _MOST_OPENINGS = 1000
 _LOADED = ("game", "openings")
@@ -39,6 +45,8 @@ class Rules:
         if hasattr(self.game, "make_py_observer"):
             self._python_class = type(self.game)
             self._parameters = without_seed(self.game.get_parameters()) | parameters
+        self._kind = game_types()[parameters["name"]]
+        self._wrapped = [Rules(value) for value in parameters.values() if isinstance(value, dict)]
 
     @property
     def in_python(self) -> bool:
@@ -47,8 +55,7 @@ class Rules:
     @property
     def calls_python(self) -> bool:
         """Whether it is written in Python, or wraps a game that is."""
-        wrapped = (value for value in self._parameters.values() if isinstance(value, dict))
-        return self.in_python or any(Rules(inner).calls_python for inner in wrapped)
+        return self.in_python or any(inner.calls_python for inner in self._wrapped)
 
     @cached_property
     def game(self) -> Any:
@@ -91,3 +98,9 @@ class Rules:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _LOADED}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A wrapper loads its game by name, so the class alone would not do."""
+        vars(self).update(state)
+        if self._python_class:
+            pyspiel.register_game(self._kind, self._python_class)
