@@ -190,9 +190,15 @@ def test_names_are_canonical_and_rebuild_their_game(typed, part):
         ("negotiation(rng_seed=4)", "arena's own seed"),
     ],
 )
-def test_a_bad_name_is_refused_with_its_cause(typed, message):
+def test_a_bad_name_is_refused_with_its_cause(typed, message, capfd):
     with pytest.raises(arena.ArenaError, match=message):
         spec_of(typed)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_warning_of_openspiels_is_passed_on(capfd):
+    spec_of("quoridor(board_size=3)")
+    assert "known issues" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("name", ["negotiation", "zerosum(game=negotiation)"])

@@ -1,12 +1,9 @@
 """A .cfg file and a name's options, as a `DoomGame` that is ready to start."""
 
-import os
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import vizdoom
 
@@ -14,6 +11,7 @@ from arena.core.errors import ArenaError, unknown
 from arena.core.files import user_path
 from arena.games.doom.options import MAP, Options
 from arena.games.doom.wads import check_map
+from arena.games.python.noise import errors_into
 
 SHIPPED = Path(vizdoom.scenarios_path)
 _USUAL_TIMEOUT = 21_000  # ten minutes, where a file has none: a greedy agent may never end a game
@@ -78,7 +76,7 @@ def _read(cfg: Path) -> Any:
     text = cfg.read_text(encoding="utf-8-sig", errors="replace")
     text = re.sub(r"[ \t]#.*", "", text)  # ViZDoom takes a comment after a path for part of it
     with tempfile.TemporaryFile() as said:
-        with _errors_into(said):
+        with errors_into(said):  # ViZDoom names a bad line only there
             understood = game.set_config(text)
         if not understood:
             said.seek(0)
@@ -93,18 +91,6 @@ def _read(cfg: Path) -> Any:
             "other arguments can read and write files. Remove the others."
         )
     return game
-
-
-@contextmanager
-def _errors_into(file: IO[bytes]) -> Iterator[None]:
-    """ViZDoom names a bad line only on the process's standard error."""
-    kept = os.dup(2)
-    os.dup2(file.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
 
 
 def _wad(cfg: Path, option: str, given: str | None, written: str) -> str | None:

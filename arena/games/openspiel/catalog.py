@@ -18,6 +18,7 @@ from arena.games.openspiel.rules import NO_TENSOR, Rules, refusal, tensor_name
 from arena.games.openspiel.table import OpenSpielTable, OpenSpielTables
 from arena.games.python.defaults import Traits, survey, with_settings
 from arena.games.python.game import PythonGame
+from arena.games.python.noise import errors_held
 from arena.games.tree import NoTree, Tree
 
 TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice"}
@@ -43,7 +44,8 @@ class OpenSpielGame(PythonGame):
 
     def tree(self) -> Tree:
         try:
-            return enumerate_tree(self.spec, self.rules)
+            with errors_held():
+                return enumerate_tree(self.spec, self.rules)
         except NoTree:
             raise
         except Exception as error:
@@ -58,8 +60,9 @@ def load(text: str) -> OpenSpielGame:
             raise _Unfit(refusal(declared))
         if "filename" in declared.parameter_specification and not declared.default_loadable:
             _check_file(parameters.get("filename"))
-        rules = Rules(parameters)
-        return OpenSpielGame(_spec(name, rules, parameters), rules)
+        with errors_held():  # OpenSpiel prints each error that it raises
+            rules = Rules(parameters)
+            return OpenSpielGame(_spec(name, rules, parameters), rules)
     except Exception as error:
         reason = error if isinstance(error, _Unfit) else f"OpenSpiel says {described(error)}"
         raise ArenaError(f"Cannot play openspiel:{text}: {reason}.") from error
