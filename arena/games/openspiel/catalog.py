@@ -44,8 +44,7 @@ class OpenSpielGame(PythonGame):
 
     def tree(self) -> Tree:
         try:
-            with errors_held():
-                return enumerate_tree(self.spec, self.rules)
+            return enumerate_tree(self.spec, self.rules)
         except NoTree:
             raise
         except Exception as error:
