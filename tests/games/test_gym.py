@@ -25,6 +25,10 @@ def atari():
         ("Blackjack-v1", lambda: gymnasium.make("Blackjack-v1")),
         ("FrozenLake-v1(map_name='8x8')", lambda: gymnasium.make("FrozenLake8x8-v1").env),
         ("Pendulum-v1(g=5)", lambda: gymnasium.make("Pendulum-v1", g=5)),
+        (
+            "MountainCar-v0(goal_velocity=0.01)",
+            lambda: gymnasium.make("MountainCar-v0", goal_velocity=0.01),
+        ),
         ("LunarLander-v3(continuous=true)", lambda: gymnasium.make("LunarLanderContinuous-v3")),
         ("ALE/Pong-v5", atari),
     ],

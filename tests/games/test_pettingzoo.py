@@ -115,6 +115,7 @@ def test_a_game_in_pettingzoos_registry_has_a_name(monkeypatch):
         ("classic.connect_four_v2", "Did you mean 'classic.connect_four_v3'"),
         ("classic.go_v6(size=9)", "Did you mean 'board_size'"),
         ("classic.go_v6(board_size=big)", "board_size must be a whole number"),
+        ("classic.go_v6(board_size=9.5)", "board_size must be a whole number"),
         ("classic.rps_v2(num_actions=4)", "odd"),
         ("classic.rps_v2(render_mode=human)", "does not draw"),
         ("classic.hanabi_v5(random_start_player=true)", "action_mask allows nothing"),

@@ -141,7 +141,7 @@ def _options(
         and each.name not in ("self", "render_mode", *hidden)
     } | dict(more)
     open_ended = any(each.kind is each.VAR_KEYWORD for each in listed)
-    options = like_defaults(entry.id, given, (dict(given) if open_ended else {}) | defaults)
+    options = like_defaults(entry.id, given, (dict(given) if open_ended else {}) | defaults, listed)
     plain = (bool, int, float, str)
     return {key: value for key, value in defaults.items() if type(value) in plain} | options
 

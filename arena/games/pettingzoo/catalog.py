@@ -35,12 +35,19 @@ def load(text: str) -> PythonGame:
         raise ArenaError(f"arena does not draw PettingZoo's games. Leave out {drawing[0]}.")
     entry, _ = entries[name]
     creator = _creator(name, entry.entry_point)
-    defaults, open_ended = _defaults(creator, entry.entry_point)
+    listed = _signature(creator, entry.entry_point)
+    defaults = {
+        each.name: each.default
+        for each in listed
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        and each.name not in ("self", *_DRAWING)
+    }
+    open_ended = any(each.kind is each.VAR_KEYWORD for each in listed)
     defaults |= {key: value for key, value in entry.kwargs.items() if key in defaults}
     if entry.max_cycles is not None:
         defaults["max_cycles"] = entry.max_cycles
     # What the signature does not show is left for the environment to take or refuse.
-    options = like_defaults(name, given, (given if open_ended else {}) | defaults)
+    options = like_defaults(name, given, (given if open_ended else {}) | defaults, listed)
     named = {key: value for key, value in defaults.items() if _is_literal(value)} | options
     bluffing = any(word in name for word in _BLUFFING)
     canonical = f"pettingzoo:{format_name(name, named)}"
@@ -74,20 +81,12 @@ def _creator(name: str, entry_point: Any) -> Callable[..., Any]:
         ) from error
 
 
-def _defaults(creator: Any, entry_point: Any) -> tuple[dict[str, Any], bool]:
-    """The options that a signature shows, and whether it takes more."""
+def _signature(creator: Any, entry_point: Any) -> list[inspect.Parameter]:
     if isinstance(entry_point, str):  # by convention, `env(**options)` wraps `raw_env`
         creator = getattr(sys.modules[entry_point.partition(":")[0]], "raw_env", creator)
     # A generic class would show the signature of its `__new__`.
     function = inspect.getattr_static(creator, "__init__") if isinstance(creator, type) else creator
-    listed = inspect.signature(function).parameters.values()
-    defaults = {
-        each.name: each.default
-        for each in listed
-        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
-        and each.name not in ("self", *_DRAWING)
-    }
-    return defaults, any(each.kind is each.VAR_KEYWORD for each in listed)
+    return list(inspect.signature(function).parameters.values())
 
 
 def _is_literal(value: Any) -> bool:
