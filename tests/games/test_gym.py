@@ -76,6 +76,14 @@ def test_a_dict_is_shown_as_one_and_reaches_a_users_policy():
     assert (payoffs == 3).all() and env.spec.unpack(rows.obs)["sign"].shape == (15, 1)
 
 
+def test_a_choice_between_spaces_keeps_its_numbers():
+    either = spaces.OneOf([spaces.Discrete(2), spaces.Box(-1, 1, (2,))])
+    toy = game(
+        observation_space=spaces.Dict(a=either), obs=lambda: {"a": (1, np.float32([-0.5, 0.25]))}
+    )
+    assert arena.make(toy, tables=1).reset().obs["a"].tolist() == [[1, -0.5, 0.25]]
+
+
 def test_nested_spaces_keep_their_names():
     space = spaces.Dict(a=spaces.Tuple([spaces.Discrete(3, start=1), spaces.Box(0, 9, ())]))
     toy = game(observation_space=space, obs=lambda: {"a": (2, np.float32(7))})

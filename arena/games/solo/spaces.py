@@ -101,7 +101,9 @@ def _field(path: Path, space: spaces.Space[Any]) -> fields.Field:
     if isinstance(space, spaces.Box):
         small = space.dtype in (np.uint8, np.bool_)
         return fields.Field(name, space.shape or (1,), "uint8" if small else "float32")
-    return fields.Field(name, (spaces.flatdim(space),), "uint8")
+    flat: Any = spaces.flatten_space(space)  # of a OneOf or a Text, it holds more than 0 and 1
+    small = flat.dtype.kind != "f" and flat.low.min() >= 0 and flat.high.max() <= 255
+    return fields.Field(name, flat.shape, "uint8" if small else "float32")
 
 
 def _array(space: spaces.Space[Any], value: Any) -> np.ndarray:
