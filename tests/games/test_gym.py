@@ -130,6 +130,26 @@ def test_masks_come_from_an_observation_a_method_or_a_compound_space():
         assert (arena.make(toy, tables=1).reset().legal[0] == legal).all()
 
 
+@pytest.mark.parametrize(
+    ("space", "row", "legal"),
+    [
+        (spaces.MultiDiscrete([2, 3]), [0, 1, 1, 0, 1], [(1, 0), (1, 2)]),
+        (spaces.MultiDiscrete([[2], [3]]), [0, 1, 1, 0, 1], [(1, 0), (1, 2)]),
+        (spaces.MultiBinary(3), [0, 1, 1, 1, 1, 0], [(1, 0, 0), (1, 1, 0)]),
+    ],
+)
+def test_a_compound_mask_may_be_one_row_and_is_never_broken(space, row, legal):
+    played = set()
+    toy = game(
+        action_space=space,
+        action_masks=lambda: list(map(bool, row)),
+        reward=lambda action: played.add(tuple(action.ravel())) or 0.0,
+    )
+    assert arena.make(toy, tables=1).reset().legal.sum() == 2
+    arena.evaluate(toy, ["random"], games=10)
+    assert played == set(legal)
+
+
 def test_a_continuous_action_out_of_bounds_changes_no_table():
     env = arena.make(game(Aim, length=2), tables=2)
     env.reset()

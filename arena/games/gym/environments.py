@@ -31,8 +31,7 @@ def survey(make: Callable[[], Env], seconds_a_step: float) -> Survey:
         info, games, rewards = env.reset(seed=0)[1], 1, []
         variables = [name for name in info if isinstance(info[name], numbers.Real)]
         for _ in range(_SURVEY_STEPS):
-            mask = info.get(MASK) if isinstance(env.action_space, spaces.Discrete) else None
-            action = env.action_space.sample(None if mask is None else np.asarray(mask, np.int8))
+            action = env.action_space.sample(_for_sampling(env.action_space, info.get(MASK)))
             _, reward, ended, cut, info = env.step(action)
             rewards.append(abs(float(reward)))
             variables = [name for name in variables if name in info]
@@ -51,7 +50,8 @@ def adapted(make: Callable[[], Env], variables: tuple[str, ...]) -> Env:
     if variables:
         env.unwrapped.variable_names = variables  # type: ignore[attr-defined]
     in_obs = isinstance(env.observation_space, spaces.Dict) and MASK in env.observation_space.keys()  # noqa: SIM118
-    return _MaskInInfo(env) if in_obs or env.has_wrapper_attr("action_masks") else env
+    compound = not isinstance(env.action_space, spaces.Discrete | spaces.Box)
+    return _MaskInInfo(env) if in_obs or compound or env.has_wrapper_attr("action_masks") else env
 
 
 def registered(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> Env:
@@ -85,12 +85,16 @@ ATARI = {"frame_skip": 4, "noop_max": 30, "screen_size": 84, "grayscale_obs": Tr
 
 
 class _MaskInInfo(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """A mask may also be in the observation, or come from a method `action_masks`."""
+    """A mask may also be in the observation, or come from a method `action_masks`.
+
+    It is passed on in the form that Gymnasium's `sample` takes.
+    """
 
     def __init__(self, env: Env) -> None:
         super().__init__(env)
         space = env.observation_space
         self._in_obs = isinstance(space, spaces.Dict) and MASK in space.spaces
+        self._in_method = env.has_wrapper_attr("action_masks")
         if self._in_obs:
             self.observation_space = spaces.Dict(_without_mask(space))
 
@@ -104,8 +108,40 @@ class _MaskInInfo(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def _moved(self, obs: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         if self._in_obs:
-            return _without_mask(obs), info | {MASK: obs[MASK]}
-        return obs, info | {MASK: self.env.get_wrapper_attr("action_masks")()}
+            obs, info = _without_mask(obs), info | {MASK: obs[MASK]}
+        elif self._in_method:
+            info = info | {MASK: self.env.get_wrapper_attr("action_masks")()}
+        if MASK in info:
+            info = info | {MASK: _for_sampling(self.action_space, info[MASK])}
+        return obs, info
+
+
+def _for_sampling(space: Any, mask: Any) -> Any:
+    """A mask may also be one row, with a flag for each value of each number, as in MaskablePPO."""
+    if mask is None or isinstance(space, spaces.Box):
+        return None
+    if isinstance(space, spaces.Dict):
+        return {key: _for_sampling(part, mask[key]) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(_for_sampling(*each) for each in zip(space.spaces, mask, strict=True))
+    if isinstance(space, spaces.MultiDiscrete):
+        return _by_number(space.nvec, mask)
+    flags = np.asarray(mask, np.int8)
+    if isinstance(space, spaces.MultiBinary) and flags.shape != space.shape:
+        off, on = flags.reshape(-1, 2).T
+        return (on + (on & off)).reshape(space.shape)  # 0 and 1 force a value, and 2 leaves it free
+    return flags
+
+
+def _by_number(counts: np.ndarray, mask: Any) -> Any:
+    """Tuples that are nested as `counts` is."""
+    if not counts.ndim:
+        return np.asarray(mask, np.int8)
+    if np.isscalar(mask[0]):
+        mask = np.split(
+            np.asarray(mask), np.cumsum([each.sum() for each in counts[:-1]], dtype=int)
+        )
+    return tuple(_by_number(*each) for each in zip(counts, mask, strict=True))
 
 
 def _without_mask(parts: Any) -> dict[str, Any]:
