@@ -62,6 +62,13 @@ def test_the_contract_holds_and_a_name_rebuilds_its_game(name):
     assert arena.make(spec.name).spec == spec
 
 
+@pytest.mark.parametrize("name", ["Backgammon", "VideoCheckers"])
+def test_an_atari_game_without_a_no_op_starts_at_once(name):
+    with arena.make(f"gym:ALE/{name}-v5", tables=1) as env:
+        assert "noop_max=0" in env.spec.name and "noop" not in env.spec.actions
+        assert env.reset().obs.any()
+
+
 def test_a_dict_is_shown_as_one_and_reaches_a_users_policy():
     class Reader(arena.Policy):
         def probabilities(self, obs, legal, player=None):

@@ -28,6 +28,7 @@ _ATARI_OWN = (
     "continuous",
     "continuous_action_threshold",
 )
+_CANNOT_WAIT = ("backgammon", "video_checkers")  # their own actions hold no no-op
 _OWN_FAMILIES = ("gymnasium.envs.classic_control", "gymnasium.envs.toy_text")
 
 
@@ -92,7 +93,8 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     with needing_extra("atari", "Atari"):
         import cv2
     cv2.setNumThreads(0)
-    options = _options(entry, given, environments.ATARI, _ATARI_OWN)
+    own = {"noop_max": 0} if entry.kwargs.get("game") in _CANNOT_WAIT else {}
+    options = _options(entry, given, environments.ATARI | own, _ATARI_OWN)
     learner, tuned = TUNED.get(entry.id, ("", {}))
     return Engine(
         name=f"gym:{entry.id}",
