@@ -16,6 +16,7 @@ from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.games.openspiel.bots import OpenSpielBot
 from arena.games.openspiel.catalog import TWIN_OPTIONS, TWINS, OpenSpielGame
+from arena.games.openspiel.names import samples_chance
 
 
 def to_openspiel_policy(entrant: Entrant, game: str | Game | None = None) -> "OpenSpielPolicy":
@@ -52,6 +53,11 @@ def from_openspiel_bot(bot: Any, game: str | Game, *, name: str | None = None) -
         )
     spec = found.spec
     if callable(bot):
+        if samples_chance(found.rules.game.get_type()):
+            raise ArenaError(
+                f"{spec.name} samples its own chance, so its moves cannot be retold to a bot. Pass "
+                "a bot that keeps nothing between moves, or a list with one for each seat."
+            )
         return OpenSpielBot(name or getattr(bot, "__name__", "bot"), spec, bot, informed=True)
     bots = list(bot) if isinstance(bot, Sequence) else [bot] * spec.seats
     if len(bots) != spec.seats or not all(hasattr(each, "step") for each in bots):

@@ -209,6 +209,13 @@ def test_a_game_that_samples_its_own_chance_follows_the_seed(name):
     assert (first == again).all() and (first != other).any() and (first != first[0]).any()
 
 
+def test_no_bot_is_told_the_moves_of_a_game_whose_deal_cannot_be_replayed():
+    with pytest.raises(arena.ArenaError, match="samples its own chance"):
+        arena.from_openspiel_bot(
+            lambda seat: pyspiel.make_uniform_random_bot(seat, 0), "openspiel:negotiation"
+        )
+
+
 @pytest.mark.filterwarnings("ignore:.*was trained on")
 def test_leduc_and_its_twin_use_each_others_agents(leduc_run):
     ours = arena.exploit("leduc", leduc_run.path).nash_conv
