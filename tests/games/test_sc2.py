@@ -230,6 +230,11 @@ def test_random_play_gives_no_order_that_is_refused(game, name):
     assert sum(step.terminated[0] or step.truncated[0] for step in steps) >= 2
 
 
+def test_all_that_can_be_built_has_a_name_for_its_plane():
+    kinds = client.unit_kinds()
+    assert (kinds["missileturret"], kinds["supplydepot"], kinds["marine"]) == (23, 19, 48)
+
+
 def test_the_numbers_are_those_of_pysc2():
     functions = client._module("pysc2_evolved.lib.actions").RAW_FUNCTIONS
     names = {}

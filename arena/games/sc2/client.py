@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.core.errors import ArenaError, GameFailed, needing_extra
+from arena.games.sc2.terran import BUILDINGS
 
 _DOWNLOADS = "https://github.com/Blizzard/s2client-proto#downloads"
 _CAMERA_WIDTH = 24  # cells of the map
@@ -57,7 +58,9 @@ def unit_kinds() -> dict[str, int]:
     """By name in lower case."""
     units = _module("pysc2_evolved.lib.units")
     races = units.Terran, units.Zerg, units.Protoss
-    return {kind.name.lower(): kind.value for race in races for kind in race}
+    built = {name.replace("_", ""): each.kind for name, each in BUILDINGS.items()}
+    # PySC2's list lacks the missile turret.
+    return built | {kind.name.lower(): kind.value for race in races for kind in race}
 
 
 def installation() -> Any:
