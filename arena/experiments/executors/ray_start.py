@@ -27,6 +27,12 @@ _TOKEN = secrets.token_hex(32)  # Ray reads one once in a process
 def connected(jobs: int | None, address: str | None) -> Iterator[Executor]:
     """A Ray that the caller has started is used as it is, and left running."""
     address = None if address in ("", "local") else address  # with which Ray starts one unguarded
+    named = os.environ.get("RAY_ADDRESS", "") if address == "auto" else address or ""
+    if "://" in named:
+        raise ArenaError(
+            f"{named} is an address for Ray Client, which cannot stream a task's files. Run this "
+            "on a machine of the cluster, with the head's address, such as 10.0.0.5:6379."
+        )
     with ExitStack() as stack:
         own = address is None and not ("ray" in sys.modules and sys.modules["ray"].is_initialized())
         guarded = _LOOPBACK | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": _TOKEN}
