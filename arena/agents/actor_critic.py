@@ -13,8 +13,9 @@ from pydantic import Field, StrictBool
 from arena.agents.action_values import Clock
 from arena.agents.architecture import shape_of
 from arena.agents.critic import ALL_CARDS, Critic, CriticSettings, Estimate
+from arena.agents.devices import find_device
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser, find_device
+from arena.agents.networks import Network, Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.agents.steering import DRAWN, SteeringPolicy, gaussian_shape, gaussian_slopes
 from arena.core.distinct import distinct
@@ -68,7 +69,7 @@ class Lesson(NamedTuple):
     estimate: Estimate
     weight: np.ndarray
 
-    def part(self, rows: np.ndarray) -> "Lesson":
+    def part(self, rows: np.ndarray | slice) -> "Lesson":
         estimate = Estimate(*(column[rows] for column in self.estimate))
         inputs, legal, before, _, weight = self
         return Lesson(inputs[rows], legal[rows], before[rows], estimate, weight[rows])
@@ -139,12 +140,20 @@ class ActorCritic(ABC):
         config, progress, rows = self.config, self._clock.progress, rows.by_column()
         first, situation = distinct(inputs, rows.all_legal)
         seen, legal = inputs.take(first, axis=0), rows.all_legal.take(first, axis=0)
-        before = softmax(self._network.answer(seen, legal=legal), legal, 1.0, 0.0)
-        estimate, losses = self._critic.assess(rows, inputs, situation, before, rate_share)
         visits = np.bincount(situation[: len(rows)])  # the rows' own situations come first
+        own, once = len(visits), self.epochs == self.minibatches == 1
+        outputs, logits = self._network.trace(seen[:own], legal=legal[:own])
+        logits = np.vstack([logits, self._network.answer(seen[own:], legal=legal[own:])])
+        before = softmax(logits, legal, 1.0, 0.0)
+        estimate, losses = self._critic.assess(rows, inputs, situation, before, rate_share)
         lesson = Lesson(seen, legal, before, estimate, visits ** (1 - config.balance))
-        for part in self._parts(len(visits)):
-            self._step(lesson.part(part), config.learning_rate * rate_share, progress)
+        for part in map(lesson.part, [slice(own)] if once else self._parts(own)):
+            if not once:
+                outputs, logits = self._network.trace(part.inputs, legal=part.legal)
+            policy = part.before if once else softmax(logits, part.legal, 1.0, 0.0)
+            ascent = policy * advantages(policy, self.worth(part, policy, progress))
+            slope = -ascent * part.weight[:, None] / part.weight.sum()
+            self._optimiser.descend(outputs, slope, config.learning_rate * rate_share)
         entropy = -(before * log(before)).sum(axis=1)[: len(visits)] @ visits / len(rows)
         return losses | {"entropy": float(entropy)}
 
@@ -190,14 +199,6 @@ class ActorCritic(ABC):
         self._rng.bit_generator.state = state["rng"]
         self._clock.restore(state["clock"])
         self._lessons = state["lessons"]
-
-    def _step(self, lesson: Lesson, rate: float, progress: float) -> None:
-        outputs, logits = self._network.trace(lesson.inputs, legal=lesson.legal)
-        policy = softmax(logits, lesson.legal, 1.0, 0.0)
-        ascent = policy * advantages(policy, self.worth(lesson, policy, progress))
-        self._optimiser.descend(
-            outputs, -ascent * lesson.weight[:, None] / lesson.weight.sum(), rate
-        )
 
 
 class Overheard(NetworkPolicy):

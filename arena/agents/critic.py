@@ -10,7 +10,8 @@ from pydantic import StrictBool, model_validator
 
 from arena.agents.action_values import squared_error
 from arena.agents.architecture import Architecture, Shape, shape_of
-from arena.agents.networks import Network, Optimiser, find_device
+from arena.agents.devices import find_device
+from arena.agents.networks import Network, Optimiser
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
 from arena.core.settings import Momentum, Passes, Positive, Share

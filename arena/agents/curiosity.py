@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from arena.agents.architecture import Architecture, shape_of
+from arena.agents.devices import find_device
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser, find_device
+from arena.agents.networks import Network, Optimiser
 from arena.core.spec import GameSpec
 from arena.core.streams import subseed
 from arena.envs.trajectories import END, Trajectories

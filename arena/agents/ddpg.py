@@ -9,8 +9,9 @@ from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.action_values import Clock
 from arena.agents.architecture import Architecture, shape_of
+from arena.agents.devices import find_device
 from arena.agents.exploration import EXPLORATIONS, Noise, NoiseName, Size
-from arena.agents.networks import Network, Optimiser, find_device
+from arena.agents.networks import Network, Optimiser
 from arena.agents.replay import Replay, Replaying
 from arena.agents.steering import SteeringPolicy
 from arena.core.errors import ArenaError

@@ -7,8 +7,9 @@ from numba import njit
 
 from arena.agents.action_values import Clock, ValueSettings, squared_error
 from arena.agents.architecture import shape_of
+from arena.agents.devices import find_device
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser, find_device
+from arena.agents.networks import Network, Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.core.policy import Policy
 from arena.core.ragged import alone, narrowed

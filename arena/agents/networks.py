@@ -1,5 +1,6 @@
 """Networks that give a number for each action, and the optimiser that fits them."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,9 +10,11 @@ from torch import nn
 from torch.optim.adam import adam
 
 from arena.agents.architecture import LEAK, Architecture, Shape, has_senses
+from arena.agents.devices import sent
 from arena.agents.learners import MAX_WEIGHTS
-from arena.agents.scoring import Scorer
+from arena.agents.scoring import Scorer, moves_in
 from arena.agents.senses import Senses
+from arena.agents.sparse import SparseLinear
 from arena.core.errors import ArenaError, Diverged
 
 _ACTIVATIONS = {
@@ -20,16 +23,6 @@ _ACTIVATIONS = {
     "tanh": nn.Tanh,
     "gelu": nn.GELU,
 }
-
-
-def find_device(name: str) -> torch.device:
-    usable = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if (wanted := "cuda:0" if name == "cuda" else str(name)) not in usable:
-        raise ArenaError(
-            f"This machine has no device {name!r}. Choose from: {', '.join(usable)}. "
-            "CUDA needs an NVIDIA GPU and a CUDA build of torch."
-        )
-    return torch.device(wanted)
 
 
 class Network(nn.Module):
@@ -61,8 +54,10 @@ class Network(nn.Module):
                     f"Hidden layers of {list(architecture.hidden)} have more than {MAX_WEIGHTS:,} "
                     "weights, which is the limit. Make them smaller."
                 )
+            self._sparse = bool(architecture.hidden) and not (self.senses or shape.beside)
             for inputs, outputs in pairwise(widths[:-1]):
-                self.layers.append(nn.Linear(inputs, outputs))
+                linear = SparseLinear if self._sparse and not self.layers else nn.Linear
+                self.layers.append(linear(inputs, outputs))
                 if architecture.layer_norm:
                     self.layers.append(nn.LayerNorm(outputs))
                 self.layers.append(activation())
@@ -75,14 +70,15 @@ class Network(nn.Module):
         self,
         inputs: torch.Tensor,
         beside: torch.Tensor | None = None,
-        legal: np.ndarray | None = None,
+        moves: Sequence[torch.Tensor] = (),
     ) -> torch.Tensor:
-        inputs = self.senses(inputs) if self.senses else inputs.float()
+        if not self._sparse:
+            inputs = self.senses(inputs) if self.senses else inputs.float()
         if beside is not None:
             inputs = torch.cat([inputs, beside.to(inputs)], dim=1)
         outputs = self.head(self.layers(inputs))
         if self.scorer:
-            return self.scorer(outputs, legal)
+            return self.scorer(outputs, *moves)
         if self.dueling:
             value, advantages = outputs[:, :1], outputs[:, 1:]
             return value + advantages - advantages.mean(dim=1, keepdim=True)
@@ -100,7 +96,9 @@ class Network(nn.Module):
 
         Where moves are listed, there is one for each of the slots `legal`.
         """
-        outputs = self(torch.from_numpy(inputs).to(self.head.weight.device), beside, legal)
+        listed = moves_in(legal) if self.scorer and legal is not None else ()
+        rows, *moves = sent(self.head.weight.device, inputs, *listed)
+        outputs = self(rows, beside, moves)
         numbers = outputs.detach().cpu().numpy()
         if not np.isfinite(numbers).all():
             raise Diverged("A network's outputs turned NaN or infinite.")
@@ -160,20 +158,13 @@ class Optimiser:
     def descend(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
         """One step down a loss that has this `gradient` with respect to `outputs`."""
         # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).
-        surrogate = (outputs * torch.from_numpy(gradient).to(outputs)).sum()
+        surrogate = (outputs * sent(outputs.device, gradient.astype("f4", copy=False))[0]).sum()
         slopes = torch.autograd.grad(surrogate, self._weights, materialize_grads=True)
         first, second, steps = self._moments.values()
         with torch.no_grad():
             adam(
-                # The fused step pairs numbers by their place in memory.
-                *(
-                    self._weights,
-                    [slope.contiguous() for slope in slopes],
-                    first,
-                    second,
-                    [],
-                    steps,
-                ),
+                *(self._weights, list(map(_laid_like, self._weights, slopes))),
+                *(first, second, [], steps),
                 lr=rate,
                 beta1=self._momentum,
                 beta2=0.99,
@@ -197,3 +188,8 @@ class Optimiser:
         for name, tensors in self._moments.items():
             for tensor, saved in zip(tensors, state[name], strict=True):
                 tensor.copy_(torch.from_numpy(saved))
+
+
+def _laid_like(weight: torch.Tensor, slope: torch.Tensor) -> torch.Tensor:
+    """The fused step pairs numbers by their place in memory."""
+    return slope if slope.stride() == weight.stride() else torch.empty_like(weight).copy_(slope)

@@ -12,9 +12,10 @@ from pydantic import Field, StrictBool, model_validator
 from arena.agents.action_values import Clock, squared_error
 from arena.agents.architecture import Activation, shape_of
 from arena.agents.buffers import Reservoir
+from arena.agents.devices import find_device
 from arena.agents.dqn import DQN, ReplaySettings
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser, find_device
+from arena.agents.networks import Network, Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
@@ -235,6 +236,14 @@ class Anticipatory(Policy):
             "NFSP's explorer draws one of two policies for each game, so a situation alone has "
             "no probabilities. Ask learner.snapshot() instead."
         )
+
+    def understudy(self) -> "Anticipatory":
+        twins = self.average.understudy(), self.response.understudy()
+        return Anticipatory(*twins, self.response_share)
+
+    def catch_up(self, other: "Anticipatory") -> None:
+        self.average.catch_up(other.average)
+        self.response.catch_up(other.response)
 
     def actor(self, tables: int, seats: int) -> "AnticipatoryActor":
         return AnticipatoryActor(self, np.zeros((tables, seats), bool))

@@ -58,6 +58,16 @@ class NetworkPolicy(StoredPolicy):
         network = copy.deepcopy(self.network).cpu()
         return NetworkPolicy(self.name, self.spec, network, temperature).made_with(config)
 
+    def understudy(self) -> Self:
+        """A copy that can play while this one learns."""
+        twin = copy.copy(self)
+        twin.network = copy.deepcopy(self.network)
+        return twin
+
+    def catch_up(self, other: "NetworkPolicy") -> None:
+        self.network.follow(other.network, 1.0)
+        self.temperature, self.exploration = other.temperature, other.exploration
+
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
         """Take a parent's weights, each times `1 + sigma * N(0, 1)`."""
         own = self.network

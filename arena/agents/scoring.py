@@ -8,7 +8,8 @@ import torch
 from torch import nn
 from torch.nn.functional import embedding
 
-from arena.core.ragged import Ragged
+from arena.agents.sparse import SparseLinear
+from arena.core.ragged import Ragged, as_mask
 
 
 class Scorer(nn.Module):
@@ -22,25 +23,31 @@ class Scorer(nn.Module):
     def __init__(self, features: np.ndarray, widths: tuple[int, ...], activation: Any) -> None:
         super().__init__()
         self.register_buffer("features", torch.from_numpy(features), persistent=False)
-        self.moves = nn.Linear(features.shape[1], widths[0], bias=False)
+        self.moves = SparseLinear(features.shape[1], widths[0], bias=False)
         self.layers = nn.Sequential(activation())
         for inputs, outputs in pairwise(widths):
             self.layers.extend([nn.Linear(inputs, outputs), activation()])
         self.head = nn.Linear(widths[-1], 1, bias=False)
 
-    def forward(self, states: torch.Tensor, legal: np.ndarray) -> torch.Tensor:
-        """From [rows, 1 + first width] to a score for each of the slots `legal`."""
-        listed, device = Ragged.of(legal), states.device
-        if legal.shape[1] == 1 and len(listed.ids) == len(legal):
-            return self._score(states, torch.from_numpy(listed.ids).to(device))
-        rows = np.repeat(np.arange(len(legal)), listed.counts)
-        cells = rows * legal.shape[1] + np.arange(len(rows)) - listed.offsets[rows]
-        ids, row, cell = torch.from_numpy(np.stack([listed.ids, rows, cells])).to(device)
+    def forward(
+        self, states: torch.Tensor, ids: torch.Tensor, *places: torch.Tensor
+    ) -> torch.Tensor:
+        """From [rows, 1 + first width] and `moves_in(legal)`, a score for each of those slots."""
+        if not places:
+            return self._score(states, ids)
+        row, slots = places
         # Unlike indexing, an embedding sums its gradient in a fixed order on a GPU too.
         scores = self._score(embedding(row, states), ids)
-        return scores.new_zeros(legal.size).index_copy(0, cell, scores[:, 0]).view(legal.shape)
+        return scores.new_zeros(slots.shape).masked_scatter_(slots, scores)
 
     def _score(self, states: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
-        features = self.features.index_select(0, ids).to(states.dtype)
-        first = torch.addmm(states[:, 1:], features, self.moves.weight.T)
+        first = self.moves(self.features.index_select(0, ids)).add_(states[:, 1:])
         return states[:, :1] + self.head(self.layers(first))
+
+
+def moves_in(legal: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The listed moves; and unless each row has one, their rows and which slots they fill."""
+    listed = Ragged.of(legal)
+    if legal.shape[1] == 1 and len(listed.ids) == len(legal):
+        return (listed.ids,)
+    return listed.ids, np.repeat(np.arange(len(legal)), listed.counts), as_mask(legal)

@@ -1,9 +1,14 @@
-"""Torch's CPU threads. On a busy machine, a small network is many times slower on two than one."""
+"""Using the cores. On a busy machine, torch runs a small network far slower on two than one."""
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
+from typing import TypeVar
+
+Here, Beside = TypeVar("Here"), TypeVar("Beside")
 
 
 def share_cores() -> None:
@@ -24,3 +29,10 @@ def torch_threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def together(here: Callable[[], Here], beside: Callable[[], Beside]) -> tuple[Here, Beside]:
+    """Two jobs at once, neither of which may change what the other reads. No thread outlives it."""
+    with ThreadPoolExecutor(1) as thread:
+        other = thread.submit(copy_context().run, beside)  # which holds NumPy's error state
+        return here(), other.result()

@@ -66,7 +66,7 @@ class Planner:
     """It opens no table. Games, opponents and networks that recur are made once."""
 
     def __init__(self) -> None:
-        self._ground = cache(lambda name: Ground(find_game(name), 1, "cpu"))
+        self._ground = cache(lambda name: Ground(find_game(name)))
         self._opponent = cache(lambda name, game: _opponent(name, self._ground(game).game))
         self._demos = cache(lambda path, game: load_demonstrations(path, self._ground(game).game))
         self._learners: dict[str, Learner] = {}

@@ -100,7 +100,7 @@ def tested(
 ) -> Row:
     settings = config.settings | {"train.evaluation_games": games}
     fresh = config.model_copy(update={"seed": subseed(config.seed, "test"), "settings": settings})
-    judge = Judge(Ground(game, 1, "cpu"), opponents, fresh)
+    judge = Judge(Ground(game), opponents, fresh)
     with closing(judge), torch_threads(config.train.threads):
         return judge(policy)
 

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from arena.agents.architecture import Architecture, shape_of
+from arena.agents.devices import find_device
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser, find_device
+from arena.agents.networks import Network, Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.agents.steering import SteeringPolicy
 from arena.core.distinct import distinct, totals

@@ -43,7 +43,7 @@ class InnerSolver:
         seed, steps = subseed(config.seed, f"solver {number}"), config.settings["irl.solver_steps"]
         learner, game = ground.another(self._like, seed), Rewarded(reward)
         with config.model_copy(update={"seed": seed}).open_tables(game, config.train.tables) as env:
-            paying = Ground(game, ground.rollout, ground.device, env, ground.curiosity)
+            paying = Ground(game, ground.train, ground.device, env)
             work = practice(paying, [learner], [Field.rotating((0,), np.zeros(0), 1.0)], [], seed)
             while work.steps < steps:
                 work.advance(work.steps / steps)

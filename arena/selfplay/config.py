@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from arena.core.settings import Settings, section
 from arena.envs.env import MAX_TABLES, Env, make
@@ -29,6 +29,8 @@ class TrainSettings(Settings):
     """Tables in play. 0 is the game's own number, or fewer under a small budget."""
     rollout: Annotated[int, Field(ge=1, le=100_000)] = 1
     """Moves at each table between two lessons for the learner."""
+    overlap: StrictBool = False
+    """Play on while the learner learns, on a second core. Play is then one lesson behind."""
     curiosity: Annotated[float, Field(ge=0)] = 0
     """The learner also earns about this much a move: more where it has seldom been."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 0

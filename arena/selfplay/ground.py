@@ -14,6 +14,9 @@ from arena.core.threads import torch_threads
 from arena.envs.env import Env, make
 from arena.games.game import Game
 from arena.games.tree import NoTree, Tree
+from arena.selfplay.config import TrainSettings
+
+_USUAL = TrainSettings()
 
 
 class Ground:
@@ -23,13 +26,13 @@ class Ground:
     executor: Executor | None = None
 
     def __init__(
-        self, game: Game, rollout: int, device: str, env: Env | None = None, curiosity: float = 0
+        self, game: Game, train: TrainSettings = _USUAL, device: str = "cpu", env: Env | None = None
     ) -> None:
         """Without an `env`, one must be set before play."""
         self.game, self.spec = game, game.spec
         if env:
             self.env = env
-        self.rollout, self.device, self.curiosity = rollout, device, curiosity
+        self.train, self.device = train, device
         self._why_no_tree = ""
 
     @cached_property
@@ -40,14 +43,15 @@ class Ground:
             self._why_no_tree = error.reason
             return None
 
-    def spread(self, executor: Executor, seed: int, threads: int) -> None:
+    def spread(self, executor: Executor, seed: int) -> None:
         """From now on, what can be a task is one. `seed` is that of the tables."""
-        self.executor, self._seed, self._threads = executor, seed, threads
+        self.executor, self._seed = executor, seed
 
     def site(self, tables: int, seed: int | None = None) -> "Site":
         """For a task. By default it has the same deals as these tables."""
-        terms = self.rollout, self.device, self.curiosity, self._threads
-        return Site(self.game, tables, self._seed if seed is None else seed, *terms)
+        return Site(
+            self.game, tables, self._seed if seed is None else seed, self.train, self.device
+        )
 
     def enrol(self, learner: Learner) -> Learner:
         """Give a solver the tree, or the model."""
@@ -76,12 +80,10 @@ class Site(NamedTuple):
     game: Game
     tables: int
     seed: int
-    rollout: int
+    train: TrainSettings
     device: str
-    curiosity: float
-    threads: int
 
     @contextmanager
     def opened(self) -> Iterator[Ground]:
-        with make(self.game, self.tables, self.seed) as env, torch_threads(self.threads):
-            yield Ground(self.game, self.rollout, self.device, env, self.curiosity)
+        with make(self.game, self.tables, self.seed) as env, torch_threads(self.train.threads):
+            yield Ground(self.game, self.train, self.device, env)

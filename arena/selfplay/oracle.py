@@ -68,7 +68,7 @@ class Oracle:
         )
         self._seed = whole_number("seed", seed, 0, MAX_SEED)
         self._workers, self._answers = whole_number("workers", workers, 0, MAX_WORKERS), 0
-        self._ground = Ground(self._game, self._train.rollout, device)
+        self._ground = Ground(self._game, self._train, device)
         self._ground.enrol(self._learner)
         note_unused(self._config, self._learner)
 

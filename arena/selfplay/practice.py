@@ -18,8 +18,10 @@ from arena.agents.value_iteration import MAX_ITERATIONS, ValueIteration
 from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
 from arena.core.streams import SEARCH_DEALS, stream
+from arena.core.threads import together
 from arena.envs.collector import Collector
 from arena.envs.recorder import Recorder
+from arena.envs.trajectories import Trajectories
 from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground
 from arena.selfplay.metrics import TRUE_RETURN
@@ -123,10 +125,14 @@ class Playing(Practice):
             at: Recorder(env.spec, env.tables, getattr(learner, "whole_games", False))
             for at, learner in enumerate(self.learners)
         }
-        policies = [*(learner.explorer for learner in self.learners), *self._opponents]
+        self._players = [learner.explorer for learner in self.learners]
+        self._waiting: list[Trajectories] = []  # under overlap: played, and not yet learned from
+        if self._ground.train.overlap:
+            self._players = [explorer.understudy() for explorer in self._players]
+        policies = [*self._players, *self._opponents]
         self._collector = Collector(env, policies, self._seating, self._rng, self._recorders)
         self._curiosity = None
-        if weight := self._ground.curiosity:
+        if weight := self._ground.train.curiosity:
             config, device = self.learners[0].config, self._ground.device
             self._curiosity = Curiosity(env.spec, weight, config, self._seed, device)
 
@@ -140,10 +146,21 @@ class Playing(Practice):
         return holders
 
     def _teach(self, progress: float) -> list[dict[str, float]]:
-        for _ in range(self._ground.rollout):
+        if not self._ground.train.overlap:
+            return self._learn(self._play(), progress)
+        for player, learner in zip(self._players, self.learners, strict=True):
+            player.catch_up(learner.explorer)
+        batches = self._waiting or self._play()
+        self._waiting, losses = together(self._play, lambda: self._learn(batches, progress))
+        return losses
+
+    def _play(self) -> list[Trajectories]:
+        for _ in range(self._ground.train.rollout):
             self._collector.advance()
         self.games, self.steps = self._collector.games, self._collector.steps
-        batches = [recorder.take() for recorder in self._recorders.values()]
+        return [recorder.take() for recorder in self._recorders.values()]
+
+    def _learn(self, batches: list[Trajectories], progress: float) -> list[dict[str, float]]:
         if self._curiosity:
             batches = list(map(self._curiosity.rewarded, batches))
         return [
@@ -152,10 +169,14 @@ class Playing(Practice):
         ]
 
     def _play_state(self) -> dict[str, Any]:
-        return self._collector.state() | {"curiosity": self._curiosity and self._curiosity.state()}
+        return self._collector.state() | {
+            "curiosity": self._curiosity and self._curiosity.state(),
+            "waiting": list(map(vars, self._waiting)),
+        }
 
     def _restore_play(self, state: dict[str, Any]) -> None:
         self._collector.restore(state)
+        self._waiting = [Trajectories(**rows) for rows in state["waiting"]]
         if self._curiosity:
             self._curiosity.restore(state["curiosity"])
         self.games, self.steps = self._collector.games, self._collector.steps

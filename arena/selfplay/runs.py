@@ -82,9 +82,9 @@ def opened(setup: Setup, device: str, executor: Executor | None = None) -> Itera
             "spread whole runs with `arena run`."
         )
     with config.open_tables(game, config.train.tables) as env:
-        ground = Ground(game, config.train.rollout, device, env, config.train.curiosity)
+        ground = Ground(game, config.train, device, env)
         if config.settings.get(_APART):
-            ground.spread(executor or InProcess(), config.seed, config.train.threads)
+            ground.spread(executor or InProcess(), config.seed)
         with closing(Training(config, ground, learner, opponents, scheme)) as training:
             yield training
 

@@ -1,0 +1,37 @@
+"""Where networks run, and how a batch gets there."""
+
+import numpy as np
+import torch
+
+from arena.core.errors import ArenaError
+
+_ALIGNMENT = 16  # bytes
+
+
+def find_device(name: str) -> torch.device:
+    usable = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if (wanted := "cuda:0" if name == "cuda" else str(name)) not in usable:
+        raise ArenaError(
+            f"This machine has no device {name!r}. Choose from: {', '.join(usable)}. "
+            "CUDA needs an NVIDIA GPU and a CUDA build of torch."
+        )
+    return torch.device(wanted)
+
+
+def sent(device: torch.device, *arrays: np.ndarray) -> list[torch.Tensor]:
+    """On the CPU they are not copied. To a GPU they go together, in one pinned transfer."""
+    tensors = list(map(torch.from_numpy, arrays))
+    if device.type == "cpu":
+        return tensors
+    sizes = [-(-array.nbytes // _ALIGNMENT) * _ALIGNMENT for array in arrays]
+    parcel = torch.empty(sum(sizes), dtype=torch.uint8, pin_memory=True)
+    for place, tensor in zip(_unpacked(parcel, sizes, tensors), tensors, strict=True):
+        place.copy_(tensor)
+    return _unpacked(parcel.to(device, non_blocking=True), sizes, tensors)
+
+
+def _unpacked(
+    parcel: torch.Tensor, sizes: list[int], likes: list[torch.Tensor]
+) -> list[torch.Tensor]:
+    parts = zip(parcel.split(sizes), likes, strict=True)
+    return [part[: like.nbytes].view(like.dtype).view(like.shape) for part, like in parts]
