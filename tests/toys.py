@@ -99,6 +99,10 @@ def suit_deal(table, chance):
     table.count = 4 + arena.draw(chance, OFFERED - 3)
 
 
+def suit_view(table, seat):
+    return {name: getattr(table, name) for name in ("suit", "first", "count", "turns")}
+
+
 def suit_legal(table, ids):
     for at in range(table.count):
         ids[at] = table.first + table.count - 1 - at
@@ -124,4 +128,4 @@ def suits():
     )  # fmt: skip
     fields = [(name, np.int16) for name in ("player", "suit", "first", "count", "turns")]
     rules = {"deal": suit_deal, "act": suit_act, "observe": suit_observe, "legal": suit_legal}
-    return arena.CompiledGame(spec, np.dtype(fields), **rules)
+    return arena.CompiledGame(spec, np.dtype(fields), **rules, view=suit_view)

@@ -14,14 +14,13 @@ from toys import mill, situations
 
 import arena
 from arena.agents.learners import LEARNERS
-from arena.agents.solvers import Solver
 from arena.selfplay.training import Training
 
 FORMS = {
     **{
         name: (name, {})
         for name in LEARNERS.names()
-        if not issubclass(LEARNERS.get(name), Solver)
+        if not hasattr(LEARNERS.get(name), "study")  # as solvers do
         and "continuous" not in getattr(LEARNERS.get(name), "needs", ())
     },
     "dqn-prioritised-boltzmann": ("dqn", {"priority": 0.6, "explore": "boltzmann"}),

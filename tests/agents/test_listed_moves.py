@@ -31,6 +31,11 @@ def suits():
     return "suits"
 
 
+def by_suit(chances, legal):
+    """Moves of one suit have the same features, so rounding decides a greedy choice among them."""
+    return np.bincount(4 * np.repeat(np.arange(len(legal)), legal.counts) + legal.ids % 4, chances)
+
+
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("agent", LEARNERS)
 def test_each_learner_learns_resumes_exactly_and_is_saved(suits, agent, device, monkeypatch):
@@ -41,11 +46,13 @@ def test_each_learner_learns_resumes_exactly_and_is_saved(suits, agent, device, 
     step = arena.make(suits, 50).reset()
     chances = run.policy.probabilities(step.obs, step.legal)
     assert np.add.reduceat(chances, step.legal.offsets[:-1]) == pytest.approx(1)
-    assert load_quickly(run.path).probabilities(step.obs, step.legal) == pytest.approx(
-        chances, abs=1e-4
+    expected = pytest.approx(by_suit(chances, step.legal), abs=1e-4)
+    assert (
+        by_suit(load_quickly(run.path).probabilities(step.obs, step.legal), step.legal) == expected
     )
-    alone = arena.load(run.path).probabilities(step.obs[0], step.legal[0])
-    assert alone == pytest.approx(chances[: len(alone)], abs=1e-4)
+    loaded = arena.load(run.path)
+    singly = [loaded.probabilities(step.obs[row], step.legal[row]) for row in range(50)]
+    assert by_suit(np.concatenate(singly), step.legal) == expected
 
     options["games"], calls, advance = 2000, iter(range(10**6)), Training.advance
     unbroken = arena.train(suits, agent, settings=settings, **options)
@@ -115,6 +122,7 @@ def test_lists_pass_through_cloning_leagues_and_other_libraries(suits):
     small = SMALL | {"train.evaluation_games": 20}
     demos = arena.record("doudizhu", "rule", 20, "demos.safetensors")
     settings = small | {"agent.updates": 20, "agent.batch": 64}
+    del settings["train.evaluations"]
     losses = arena.imitate(
         "doudizhu", "demos.safetensors", settings=settings, iterations=2, progress=False
     )

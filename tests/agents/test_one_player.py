@@ -242,7 +242,7 @@ def test_a_table_learns_from_a_game_that_does_not_end():
 
 def test_a_refusal_offers_only_what_fits():
     for name in ("q-table", "cfr", "ars"):
-        with pytest.raises(arena.ArenaError, match=r": dqn, nfsp, pg, ppo, mmd, sarsa\.$"):
+        with pytest.raises(arena.ArenaError, match=r": dqn, nfsp, pg, ppo, mmd, dmc, sarsa\.$"):
             train(game(Lamp), name, 10)
 
 

@@ -91,6 +91,7 @@ def test_psro_learns_and_resumes_with_its_responses_apart():
         ("tournament kuhn rule random --jobs 2 --exact", "whole matches"),
         ("run a.csv --executor rya", "Did you mean 'ray'"),
         ("run a.csv --address auto", "--executor ray"),
+        ("run a.csv --executor ray --address ray://127.0.0.1:1", "Ray Client"),
         ("run a.csv --jobs -1", "jobs must be"),
     ],
 )

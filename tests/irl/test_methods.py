@@ -104,7 +104,7 @@ def test_the_nearest_blend():
     ("method", "iterations", "settings"),
     [
         ("apprenticeship", 20, {}),
-        ("apprenticeship", 40, {"irl.variant": "projection"}),
+        ("apprenticeship", None, {"irl.variant": "projection"}),
         ("max-entropy", 2, {}),
         ("max-causal-entropy", 2, {}),
     ],
@@ -153,7 +153,7 @@ def test_the_mazes_weights_have_the_right_signs_and_order():
 
 @pytest.mark.usefixtures("no_pictures")
 def test_an_apprentice_drives_well_from_starts_that_it_was_not_shown():
-    run = imitate("gym:Taxi-v4", shown("gym:Taxi-v4"), "apprenticeship", iterations=20)
+    run = imitate("gym:Taxi-v4", shown("gym:Taxi-v4"), "apprenticeship")
     assert run.metrics[-1]["true_return"] > 5  # the expert has 7.9, and random play -186
 
 
