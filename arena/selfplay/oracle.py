@@ -31,7 +31,7 @@ from arena.selfplay.responses import (
 )
 from arena.selfplay.sizing import train_settings
 
-_HONOURED = ("tables", "rollout", "threads", "worker_timeout")
+_HONOURED = ("tables", "rollout", "overlap", "threads", "worker_timeout")
 
 
 class Oracle:

@@ -43,7 +43,7 @@ def train_settings(
     stretch: int | None = None,
 ) -> TrainSettings:
     """`response` and `stretch` are those of the scheme's `Outline`."""
-    for key in ("train.rollout", "train.curiosity"):
+    for key in ("train.rollout", "train.curiosity", "train.overlap"):
         if key in settings and not isinstance(learner, TrajectoryLearner):
             raise ArenaError(
                 f"{key} is for a learner that learns from moves, which {name_of(learner)} does "
@@ -52,6 +52,12 @@ def train_settings(
     usual = {"train.rollout": getattr(learner, "usual_rollout", 1)}
     tuned = {**usual, **spec.tuned.get(name_of(learner), {})}
     train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
+    can_overlap = hasattr(getattr(learner, "explorer", None), "understudy")
+    if settings.get("train.overlap") and not can_overlap:
+        raise ArenaError(
+            f"train.overlap is for arena's networks that choose among actions, and "
+            f"{name_of(learner)} plays otherwise here. Leave it out."
+        )
     if train.tensorboard:
         board_writer()
     most_tables = tuned.get("train.tables") or spec.tables
@@ -67,6 +73,7 @@ def train_settings(
         update={
             "tables": asked or min(most_tables, _tables_for(spec, learner, budget, response)),
             "evaluation_games": evaluation_games(spec, budget, train),
+            "overlap": train.overlap and can_overlap,
             "threads": train.threads or torch.get_num_threads(),
         }
     )

@@ -55,7 +55,7 @@ class DouDizhu(Dialect):
             "hands": view.get("shown", hands),
             "left": view["cards_left"],
             "last": last,
-            "played": _named(_counts("".join(view["played"]))) if view["moves"] else "",
+            "played": "".join(sorted("".join(view["played"]), key=RANKS.index)),
             "standing": "" if "shown" in view else _described(_standing(view)),
             "stake": view["stake"],
             "over": "shown" in view,
