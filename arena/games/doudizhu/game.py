@@ -143,6 +143,7 @@ def _tuned(scale: float) -> dict[str, dict[str, Any]]:
         "agent.reward_scale": scale,
         "agent.learning_rate": 0.001,
         "train.threads": 1,
+        "train.overlap": True,
         "train.tables": 512,
         "train.rollout": 8,
         "train.evaluation_games": 2000,
