@@ -12,23 +12,24 @@ from pydantic import Field, StrictBool
 
 from arena.agents.action_values import Clock
 from arena.agents.architecture import shape_of
-from arena.agents.critic import ALL_CARDS, Critic, CriticSettings, Estimate
+from arena.agents.critic import ALL_CARDS, Critic, CriticSettings, Estimate, Situations
 from arena.agents.devices import find_device
 from arena.agents.features import features
 from arena.agents.networks import Network, Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.agents.steering import DRAWN, SteeringPolicy, gaussian_shape, gaussian_slopes
-from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
 from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
 from arena.core.sampling import softmax
 from arena.core.settings import Positive, Rows, Share, falling
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
+from arena.core.threads import together
 from arena.envs.trajectories import Trajectories
 
 Weight = Annotated[float, Field(ge=0)]
 _LARGEST_LOG_RATIO = 2.0
+_WORTH_A_THREAD = 1500  # situations in an update
 
 
 class ActorSettings(CriticSettings):
@@ -138,23 +139,28 @@ class ActorCritic(ABC):
     ) -> dict[str, float]:
         """The lesson where actions are discrete."""
         config, progress, rows = self.config, self._clock.progress, rows.by_column()
-        first, situation = distinct(inputs, rows.all_legal)
-        seen, legal = inputs.take(first, axis=0), rows.all_legal.take(first, axis=0)
-        visits = np.bincount(situation[: len(rows)])  # the rows' own situations come first
-        own, once = len(visits), self.epochs == self.minibatches == 1
-        outputs, logits = self._network.trace(seen[:own], legal=legal[:own])
-        logits = np.vstack([logits, self._network.answer(seen[own:], legal=legal[own:])])
-        before = softmax(logits, legal, 1.0, 0.0)
-        estimate, losses = self._critic.assess(rows, inputs, situation, before, rate_share)
-        lesson = Lesson(seen, legal, before, estimate, visits ** (1 - config.balance))
-        for part in map(lesson.part, [slice(own)] if once else self._parts(own)):
-            if not once:
-                outputs, logits = self._network.trace(part.inputs, legal=part.legal)
-            policy = part.before if once else softmax(logits, part.legal, 1.0, 0.0)
-            ascent = policy * advantages(policy, self.worth(part, policy, progress))
-            slope = -ascent * part.weight[:, None] / part.weight.sum()
-            self._optimiser.descend(outputs, slope, config.learning_rate * rate_share)
-        entropy = -(before * log(before)).sum(axis=1)[: len(visits)] @ visits / len(rows)
+        met, once = Situations.of(rows, inputs), self.epochs == self.minibatches == 1
+        visits = np.bincount(met.place[: len(rows)])
+        traced, logits = met.shown_to(self._network)
+        before = softmax(logits, met.legal, 1.0, 0.0)
+        estimate, fit_critic = self._critic.assess(rows, met, met.place, before, rate_share)
+        lesson = Lesson(met.inputs, met.legal, before, estimate, visits ** (1 - config.balance))
+
+        def fit_policy() -> None:
+            for part in map(lesson.part, [slice(met.own)] if once else self._parts(met.own)):
+                outputs, policy = traced, part.before
+                if not once:
+                    outputs, logits = self._network.trace(part.inputs, legal=part.legal)
+                    policy = softmax(logits, part.legal, 1.0, 0.0)
+                ascent = policy * advantages(policy, self.worth(part, policy, progress))
+                slope = -ascent * part.weight[:, None] / part.weight.sum()
+                self._optimiser.descend(outputs, slope, config.learning_rate * rate_share)
+
+        # The result is the same either way, unless a user's module draws from torch's generator.
+        large = met.own >= _WORTH_A_THREAD * self.minibatches and torch.get_num_threads() == 1
+        at_once = large and traced.is_cpu and not config.module
+        _, losses = together(fit_policy, fit_critic) if at_once else (fit_policy(), fit_critic())
+        entropy = -(before * log(before)).sum(axis=1)[: met.own] @ visits / len(rows)
         return losses | {"entropy": float(entropy)}
 
     def _steer(self, rows: Trajectories, inputs: np.ndarray, rate_share: float) -> dict[str, float]:
@@ -163,7 +169,8 @@ class ActorCritic(ABC):
             raise ArenaError("With continuous actions, learn needs rows of learner.explorer.")
         config, drawn, count = self.config, rows.columns[DRAWN], len(self.spec.actions)
         each, certain = np.arange(len(inputs)), np.ones((len(inputs), 1), np.float32)
-        (_, gains, drops), losses = self._critic.assess(rows, inputs, each, certain, rate_share)
+        met = Situations.of(rows, inputs)
+        (_, gains, drops), fit_critic = self._critic.assess(rows, met, each, certain, rate_share)
         before = gaussian_slopes(self._network.answer(inputs[: len(rows)]), drawn)[0]
         for part in self._parts(len(rows)):
             outputs, numbers = self._network.trace(inputs[part])
@@ -173,7 +180,7 @@ class ActorCritic(ABC):
             ascent = ratio * worth * slopes
             ascent[:, count:] += config.entropy_at(self._clock.progress)
             self._optimiser.descend(outputs, -ascent / len(part), config.learning_rate * rate_share)
-        return losses | {"spread": float(np.exp(numbers[0, count:]).mean())}
+        return fit_critic() | {"spread": float(np.exp(numbers[0, count:]).mean())}
 
     def _parts(self, count: int) -> Iterator[np.ndarray]:
         for _ in range(self.epochs):

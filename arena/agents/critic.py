@@ -1,10 +1,12 @@
 """The critic of the policy-gradient learners, and their one estimate of what actions are worth."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import torch
 from numba import njit
 from pydantic import StrictBool, model_validator
 
@@ -70,6 +72,28 @@ class Estimate(NamedTuple):
     """What they took away."""
 
 
+class Situations(NamedTuple):
+    """A batch's distinct ones. The first `own` are those of its rows, and the rest follow them."""
+
+    inputs: np.ndarray
+    legal: np.ndarray
+    place: np.ndarray
+    """Of each of the batch's `all_obs`."""
+    own: int
+
+    @classmethod
+    def of(cls, rows: Trajectories, inputs: np.ndarray) -> Self:
+        first, place = distinct(inputs, rows.all_legal)
+        own = int(np.searchsorted(first, len(rows)))
+        return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), place, own)
+
+    def shown_to(self, network: Network) -> tuple[torch.Tensor, np.ndarray]:
+        """Its outputs for all. Only those for the rows' own are traced: no others are learned."""
+        outputs, numbers = network.trace(self.inputs[: self.own], legal=self.legal[: self.own])
+        rest = network.answer(self.inputs[self.own :], legal=self.legal[self.own :])
+        return outputs, np.vstack([numbers, rest])
+
+
 class Critic:
     """It gives a value for each action, or one for the situation.
 
@@ -94,20 +118,22 @@ class Critic:
     def assess(
         self,
         rows: Trajectories,
-        inputs: np.ndarray,
+        met: Situations,
         situation: np.ndarray,
         policy: np.ndarray,
         rate_share: float,
-    ) -> tuple[Estimate, dict[str, float]]:
-        """Judge a batch, and then learn from it. `policy` has a row for each `situation`."""
+    ) -> tuple[Estimate, Callable[[], dict[str, float]]]:
+        """Judge a batch, and give the job of learning from it, which reports the loss.
+
+        `policy` has a row for each `situation`.
+        """
         config, count = self._config, len(rows)
-        seen = self._all_cards(rows) if config.critic_sees_all else inputs
-        first, place = distinct(seen, rows.all_legal)
-        seen, values = seen.take(first, axis=0), np.zeros((len(first), 1), np.float32)
-        legal = rows.all_legal.take(first, axis=0)
+        if config.critic_sees_all:
+            met = Situations.of(rows, self._all_cards(rows))
+        place, values, outputs = met.place, np.zeros((len(met.inputs), 1), np.float32), None
         if config.critic:
-            self._network.adapt(seen)
-            outputs, values = self._network.trace(seen, legal=legal)
+            self._network.adapt(met.inputs)
+            outputs, values = met.shown_to(self._network)
         column = rows.action if values.shape[1] > 1 else np.zeros(count, np.int64)
         action = column if self._spec.continuous else rows.action
         returns, gains, losses = _follow_traces(
@@ -126,18 +152,31 @@ class Critic:
                 np.bincount(cell, side(surprise, 0), policy.size).reshape(policy.shape)
                 for side in (np.maximum, np.minimum)
             )
-        reported = {}
-        for step, part in enumerate(self._parts(count)):
-            own: Any = slice(None)
-            at = place[:count]
+        rate = config.critic_learning_rate * rate_share
+        lesson = partial(self._fit, met, outputs, values[: met.own], column, returns, rate)
+        return Estimate(summed / visits, gains / visits, losses / visits), lesson
+
+    def _fit(
+        self,
+        met: Situations,
+        outputs: Any,
+        values: np.ndarray,
+        column: np.ndarray,
+        returns: np.ndarray,
+        rate: float,
+    ) -> dict[str, float]:
+        config, reported = self._config, {}
+        for step, part in enumerate(self._parts(len(returns))):
+            own: Any = slice(met.own)
+            at = met.place[: len(returns)]
             if config.critic_minibatches > 1:
                 own, at = np.unique(at[part], return_inverse=True)
             if step or config.critic_minibatches > 1:
-                outputs, values = self._network.trace(seen[own], legal=legal[own])
+                outputs, values = self._network.trace(met.inputs[own], legal=met.legal[own])
             loss, gradient = squared_error(values, at, column[part], returns[part], config.balance)
-            self._optimiser.descend(outputs, gradient, config.critic_learning_rate * rate_share)
+            self._optimiser.descend(outputs, gradient, rate)
             reported["value_loss"] = loss
-        return Estimate(summed / visits, gains / visits, losses / visits), reported
+        return reported
 
     def state(self) -> dict[str, Any]:
         return self._optimiser.state() | {"rng": self._rng.bit_generator.state}

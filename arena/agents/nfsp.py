@@ -258,13 +258,15 @@ class AnticipatoryActor:
         new = place[np.flatnonzero(turn.first)]
         self._responding.put(new, rng.random(len(new)) < self._policy.response_share)
         responding = self._responding.take(place)
-        groups = np.flatnonzero(~responding), np.flatnonzero(responding)
         inputs, legal = features(turn.tables.spec, turn.obs, turn.player), narrowed(turn.legal)
-        probabilities = np.empty(legal.shape, np.float32)
-        for policy, rows in zip((self._policy.average, self._policy.response), groups, strict=True):
-            probabilities[rows] = policy.chances(
-                inputs.take(rows, axis=0), legal.take(rows, axis=0)
-            )
+        first, situation = distinct(inputs, legal)
+        case = situation + len(first) * responding
+        met = np.bincount(case, minlength=2 * len(first)).reshape(2, -1)
+        chances = np.empty((*met.shape, legal.shape[1]), np.float32)
+        for mode, policy in enumerate((self._policy.average, self._policy.response)):
+            rows = first.take(asked := np.flatnonzero(met[mode]))
+            chances[mode, asked] = policy.each(inputs.take(rows, axis=0), legal.take(rows, axis=0))
+        probabilities = chances.reshape(met.size, -1).take(case, axis=0)
         return Moves.drawn(probabilities, legal, rng, responding=responding)
 
     def state(self) -> dict[str, Any]:

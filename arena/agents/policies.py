@@ -44,14 +44,20 @@ class NetworkPolicy(StoredPolicy):
 
     def chances(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """From features, and a mask or slots."""
-        if is_listed(legal):  # few situations recur there, and many have no choice
+        if is_listed(legal):  # few situations recur there
+            return self.each(inputs, legal)
+        first, inverse = distinct(inputs, legal)
+        chances = self.each(inputs.take(first, axis=0), legal.take(first, axis=0))
+        return chances.take(inverse, axis=0)
+
+    def each(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """The same, without looking for situations that recur."""
+        if is_listed(legal):  # of which many leave no choice
             rows, outputs = np.flatnonzero(legal[:, 1:2]), np.zeros(legal.shape, np.float32)
             outputs[rows] = self.network.answer(inputs[rows], legal=legal[rows])
-            return softmax(outputs, legal, self.temperature, self.exploration)
-        first, inverse = distinct(inputs, legal)
-        outputs = self.network.answer(inputs.take(first, axis=0))
-        chances = softmax(outputs, legal.take(first, axis=0), self.temperature, self.exploration)
-        return chances.take(inverse, axis=0)
+        else:
+            outputs = self.network.answer(inputs)
+        return softmax(outputs, legal, self.temperature, self.exploration)
 
     def frozen(self, config: Architecture, temperature: float = 1.0) -> "NetworkPolicy":
         """A copy on the CPU that neither explores nor follows further learning."""

@@ -12,7 +12,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 
 _WORD = 8
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_SPREAD, _FOLD = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
 
 
 def distinct(obs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,32 +48,41 @@ def _word(_: Any, rows: Any, offset: Any) -> Any:
 
 
 @njit(cache=True, nogil=True)
-def _distinct(rows: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _hashes(rows: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    """Words are mixed apart and summed, so that none waits for the one before it."""
     count, width = rows.shape
-    words = (width + _WORD - 1) // _WORD  # the last word overlaps the one before it
-    bits = int(np.log2(count)) + 2
-    slots = np.full(1 << bits, -1, np.int32)  # open addressing, at most half full
-    first = np.empty(count, np.int64)
-    inverse = np.empty(count, np.int64)
-    found = 0
+    hashes = np.empty(count, np.uint64)
     for row in range(count):
-        code = np.uint64(0)
-        for word in range(words):
-            code = (code ^ _word(rows, row * width + min(word * _WORD, width - _WORD))) * _SPREAD
-            code ^= code >> np.uint64(29)
+        code = _word(rows, (row + 1) * width - _WORD)  # which may overlap the word before it
+        for word in range((width - 1) // _WORD):
+            part = _word(rows, row * width + word * _WORD) * (_SPREAD * np.uint64(2 * word + 3))
+            code += part ^ (part >> _FOLD)
         for action in range(legal.shape[1]):
             code = code * np.uint64(3) + np.uint64(legal[row, action])
-        slot = np.int64((code * _SPREAD) >> np.uint64(64 - bits))
+        hashes[row] = (code ^ (code >> _FOLD)) * _SPREAD
+    return hashes
+
+
+@njit(cache=True, nogil=True)
+def _distinct(rows: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count, width = rows.shape
+    bits, last = int(np.log2(count)) + 2, width - _WORD
+    slots = np.full(1 << bits, -1, np.int32)  # open addressing, at most half full
+    first, inverse, found = np.empty(count, np.int64), np.empty(count, np.int64), 0
+    hashes = _hashes(rows, legal)
+    for row in range(count):
+        slot = hashes[row] >> np.uint64(64 - bits)  # unsigned places need no check for a sign
         while slots[slot] >= 0:
-            other, differs = first[slots[slot]], False
-            for word in range(words):
-                offset = min(word * _WORD, width - _WORD)
-                differs |= _word(rows, row * width + offset) != _word(rows, other * width + offset)
+            other = first[np.uint32(slots[slot])]
+            here, there = row * width, other * width
+            differs = _word(rows, here + last) ^ _word(rows, there + last)
+            for word in range((width - 1) // _WORD):
+                differs |= _word(rows, here + word * _WORD) ^ _word(rows, there + word * _WORD)
             for action in range(legal.shape[1]):
-                differs |= legal[row, action] != legal[other, action]
+                differs |= np.uint64(legal[row, action] != legal[np.uint64(other), action])
             if not differs:
                 break
-            slot = (slot + 1) & (len(slots) - 1)
+            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
         if slots[slot] < 0:
             slots[slot], first[found] = found, row
             found += 1
