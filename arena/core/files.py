@@ -65,11 +65,9 @@ def claim(folder: Path, names: Iterable[str], marker: Path) -> None:
                 f"{folder / name} is in the way, and is no part of an earlier report. Write the "
                 "report to another folder."
             )
-    try:
+    with writing(folder):
         marker.parent.mkdir(parents=True, exist_ok=True)
         marker.touch()
-    except OSError as error:
-        raise cannot_write(folder, error) from error
 
 
 def write_text(path: Path, text: str) -> None:
@@ -77,8 +75,22 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
-def cannot_write(path: Path, error: OSError) -> ArenaError:
+def remove(path: Path) -> None:
+    """If it is there."""
+    with writing(path):
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise cannot_write(path, error) from error
+
+
+def cannot_write(path: Path, error: Exception) -> ArenaError:
     return Unavailable(
-        f"Cannot write {path}: {error.strerror or error}. "
+        f"Cannot write {path}: {getattr(error, 'strerror', None) or error}. "
         "Check the path, its permissions and the free space on the disk."
     )

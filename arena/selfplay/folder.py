@@ -11,7 +11,7 @@ from typing import Any, Self
 from arena.agents.agent_file import FILE_NAME, SNAPSHOTS
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import PARTIAL, locked, user_path, write_text
+from arena.core.files import PARTIAL, locked, remove, user_path, write_text
 from arena.selfplay.config import RunConfig
 
 CONFIG = Format("arena run config", 1)
@@ -88,11 +88,11 @@ class RunFolder:
     def starting(self, config: RunConfig) -> Iterator[None]:
         """Write the config after what it needs. Until then, another start may take the folder."""
         self.check_free(bool(config.irl))
-        self.checkpoint.unlink(missing_ok=True)
+        remove(self.checkpoint)
         write_text(self._starting, "")
         yield
         self.write_config(config)
-        self._starting.unlink()
+        remove(self._starting)
 
     def write_config(self, config: RunConfig) -> None:
         CONFIG.write_json(self.config, config.model_dump(mode="json"))
@@ -120,8 +120,9 @@ class RunFolder:
 
     def trim(self, games: int) -> None:
         """Remove what a killed process wrote after its last checkpoint."""
+        remove(self._starting)
         for workshop in self.path.rglob(f".*{PARTIAL}"):
             shutil.rmtree(workshop, ignore_errors=True)
         for path in self._snapshots.glob("[0-9]" * 12 + "*.safetensors"):
             if path.stem.isdecimal() and int(path.stem) > games:
-                path.unlink()
+                remove(path)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from arena.core.errors import ArenaError, needing_extra
-from arena.core.files import replacing, write_text
+from arena.core.files import remove, replacing, write_text, writing
 from arena.core.sheets import sheet
 from arena.selfplay.conduct import MEAN, SHARE
 
@@ -96,17 +96,23 @@ def tensorboard(folder: Path | None, rows: list[Row]) -> Iterator[Callable[[Row]
         yield lambda _: None
         return
     for earlier in folder.glob("events.out.tfevents.*"):
-        earlier.unlink()
-    with board_writer()(str(folder)) as writer:
+        remove(earlier)
+    with writing(folder):
+        writer = board_writer()(str(folder))
 
-        def log(row: Row) -> None:
+    def log(row: Row) -> None:
+        with writing(folder):
             for name, value in row.items():
                 writer.add_scalar(name, value, int(row["steps"]))
             writer.flush()
 
+    try:
         for row in rows:
             log(row)
         yield log
+    finally:
+        with writing(folder):
+            writer.close()
 
 
 def _columns(rows: list[Row], first: tuple[str, ...] = _AXES) -> list[str]:

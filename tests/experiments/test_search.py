@@ -5,11 +5,13 @@ from pathlib import Path
 import optuna
 import pytest
 from nights import MORTAL, QUICK, kill_in_mid_run, plugin, run_here
+from sqlalchemy import event
 
 import arena
 from arena.core.executor import InProcess
 from arena.experiments import batch
 from arena.experiments.results import Result
+from arena.experiments.search import ledger
 from arena.experiments.search.objectives import Repeat, fitness, time_to_solve
 from arena.selfplay.folder import RunFolder
 
@@ -151,3 +153,12 @@ def test_fitness_and_time_by_hand():
     # Without a threshold the bar is -110, so S = 2 / 1.
     assert fitness([repeat([-200, -100, -105], None)]) == pytest.approx(-105 / 30 / 3)
     assert time_to_solve([solved, unsolved]) == 2 + 2 and time_to_solve([unsolved]) == math.inf
+
+
+def test_a_full_disk_is_not_taken_for_a_damaged_study():
+    path = Path("search.db")
+    ledger.create(path, {}, True)
+    with pytest.raises(arena.ArenaError, match=r"Cannot write.*full"), ledger.opened(path) as found:
+        engine = found[0]._storage._backend.engine
+        event.listen(engine, "checkout", lambda link, *_: link.execute("PRAGMA max_page_count=1"))
+        found[0].set_user_attr("notes", "x" * 100_000)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from arena.core.files import PARTIAL, replacing
+from arena.core.files import PARTIAL, remove, replacing
 
 Changes = dict[str, bytes | None]
 """By relative path, oldest first. None stands for a file that is gone."""
@@ -27,7 +27,7 @@ class Mirror:
         """In the order in which they were made, so that a crash leaves a state that once held."""
         for name, contents in changes.items():
             if contents is None:
-                (self._folder / name).unlink(missing_ok=True)
+                remove(self._folder / name)
             else:
                 with replacing(self._folder / name) as draft:
                     draft.write_bytes(contents)

@@ -11,11 +11,12 @@ from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
 from arena.core.errors import ArenaError, described
-from arena.core.files import replacing
+from arena.core.files import cannot_write, replacing
 from arena.experiments.search.findings import SEARCH
 
 FILE_NAME = "search.db"
 _STUDY = "arena"
+_OF_THE_DISK = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR")
 
 
 def create(path: Path, defining: dict[str, Any], minimises: bool) -> None:
@@ -61,6 +62,9 @@ def _storage(path: Path) -> Iterator[Any]:
             url = URL.create("sqlite", database=str(path.resolve())).render_as_string()
             yield (storage := optuna.storages.RDBStorage(url))
     except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
+        cause: Any = getattr(error, "orig", None) or getattr(error.__cause__, "orig", None)
+        if getattr(cause, "sqlite_errorname", "").startswith(_OF_THE_DISK):
+            raise cannot_write(path, cause) from error
         raise ArenaError(
             f"Cannot use {path}. {described(error)}. If it is damaged, remove it: the same search "
             "then builds it again from the trials' folders."

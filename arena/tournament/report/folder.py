@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.archive import Format
-from arena.core.files import claim, locked, user_path, write_text
+from arena.core.files import claim, locked, remove, user_path, write_text
 from arena.core.sheets import sheet
 from arena.tournament import prose
 from arena.tournament.results import Pair, Standing, Tournament
@@ -35,7 +35,7 @@ class ReportFolder:
         figures = drawings(result)
         for name in _FIGURES:
             path = self.path / "figures" / f"{name}.svg"
-            write_text(path, figures[name]) if name in figures else path.unlink(missing_ok=True)
+            write_text(path, figures[name]) if name in figures else remove(path)
         write_text(self.path / "index.html", _page(result, figures, margins(result)))
 
 
