@@ -26,6 +26,8 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/env_speed.py
 	$(BIN)/python benchmarks/nfsp_speed.py
 	$(BIN)/python benchmarks/strength.py
+	$(BIN)/python benchmarks/training_limit.py
+	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/adapter_speed.py
 	$(BIN)/python benchmarks/outside_training.py
 	$(BIN)/python benchmarks/cfr_speed.py

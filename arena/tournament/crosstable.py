@@ -76,7 +76,10 @@ def cross(
         margins = Means(lead[0], lead[1:])
         wins, amounts = ahead.sum(axis=(0, 2, 3))
         upsets = (amounts / (wins or 1),) * 2
-    sure = (confidence._replace(grain=upset / tallies[0].deals.sum()) for upset in upsets)
+    sure = (
+        confidence._replace(grain=upset / tallies[0].deals.sum(), zero_is_level=level)
+        for upset, level in zip(upsets, (spec.zero_sum, True), strict=True)
+    )
     return Crosstable(payoffs, pairs, margins, ahead, compared, games, shaped / games, *sure)
 
 

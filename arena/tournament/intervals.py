@@ -29,6 +29,8 @@ class Confidence(NamedTuple):
     """How often a result may be looked at. Each look gets an equal part of the risk."""
     grain: float | np.ndarray = 0.0
     """How far one upset would move each mean. Two are allowed for, as a sample may hold none."""
+    zero_is_level: bool = True
+    """Otherwise a steady 0 may be nothing but losses, and is no surer than any other figure."""
 
     @property
     def width(self) -> float:
@@ -56,4 +58,4 @@ class Confidence(NamedTuple):
     def _error(self, means: Means) -> np.ndarray:
         variance = np.square(means.errors).sum(axis=0) * self.batches / (self.batches - 1)
         level = np.sqrt(variance) + abs(means.mean) < _NOTHING  # as copies are on duplicate deals
-        return np.sqrt(variance + 2 * self.grain**2 * ~level)
+        return np.sqrt(variance + 2 * self.grain**2 * ~(level & self.zero_is_level))

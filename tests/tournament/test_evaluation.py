@@ -269,3 +269,9 @@ def test_options_that_cannot_work_are_refused_before_any_file(game, options, mes
     with pytest.raises(arena.ArenaError, match=message):
         arena.evaluate(game, ["rule", "random"], report="report", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_losing_every_game_is_no_surer_than_winning_every_game():
+    winner, loser = arena.evaluate("rlcard:doudizhu", ["rule", "random"], 6).standings
+    assert (winner.mean, loser.mean) == (1, 0)
+    assert loser.high == pytest.approx(1 - winner.low) and loser.high > 0.3
