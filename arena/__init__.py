@@ -31,7 +31,6 @@ _HOMES = {
     "ask": "play.advice",
     "check_game": "envs.contract",
     "compare": "experiments.comparison.report",
-    "convert": "experiments.files.batch_file",
     "draw": "games.compiled.chance",
     "evaluate": "tournament.evaluation",
     "executor": "experiments.executors.choice",
@@ -81,7 +80,6 @@ if TYPE_CHECKING:
     from arena.experiments.batch import run_batch as run_batch
     from arena.experiments.comparison.report import compare as compare
     from arena.experiments.executors.choice import executor as executor
-    from arena.experiments.files.batch_file import convert as convert
     from arena.experiments.search.study import search as search
     from arena.games.catalog import world_model as world_model
     from arena.games.compiled.chance import draw as draw

@@ -97,7 +97,7 @@ LEARNERS: Registry[type[Learner]] = Registry(
 
 
 def learner(
-    name: str, spec: GameSpec, seed: int = 0, device: str = "cpu", **settings: Any
+    name: str, spec: GameSpec, *, seed: int = 0, device: str = "cpu", **settings: Any
 ) -> Learner:
     """A new learner for a game. Settings default to the game's, and then to the learner's own."""
     if not isinstance(spec, GameSpec):

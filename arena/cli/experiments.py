@@ -73,8 +73,10 @@ def convert(
     plugin: Plugins = None,
 ) -> None:
     """Write a batch file in another format."""
+    from arena.experiments.files import batch_file
+
     load_plugins(plugin)
-    print(f"Wrote {arena.convert(source, target)}")
+    print(f"Wrote {batch_file.convert(source, target)}")
 
 
 def search(

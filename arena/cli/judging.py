@@ -62,7 +62,12 @@ def tournament(
     load_plugins(plugin)
     with aside(), spreading(executor, jobs, address) as chosen:
         result = arena.evaluate(
-            *(game, entrants, games, seed, workers, hands),
+            game,
+            entrants,
+            games,
+            seed=seed,
+            workers=workers,
+            hands=hands,
             gauntlet=gauntlet,
             snapshots=snapshots,
             estimator=estimator,

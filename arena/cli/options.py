@@ -53,7 +53,7 @@ def spreading(
     """None where no flag asks for an executor."""
     if (kind, jobs, address) == (None, None, None):
         return contextlib.nullcontext()
-    return arena.executor(kind or "local", jobs, address)
+    return arena.executor(kind or "local", jobs=jobs, address=address)
 
 
 Game = Annotated[str, typer.Argument(help="A game, such as 'leduc(players=3)' or rlcard:uno.")]

@@ -20,7 +20,7 @@ _REPLAY_TABLES = 7
 _RESTORED_STEPS = 20
 
 
-def check_game(game: str | Game, games: int = 200, seed: int = 0) -> None:
+def check_game(game: str | Game, games: int = 200, *, seed: int = 0) -> None:
     """Play `games` games at random, and raise `ArenaError` at the first breach of the contract."""
     found = find_game(game)
     deals = np.arange(whole_number("games", games, 1, 100_000))
@@ -37,7 +37,7 @@ def check_game(game: str | Game, games: int = 200, seed: int = 0) -> None:
             _check_restore(found, seed)
         for bot in found.bots().values():
             if not bot.costly:
-                with make(found, min(len(deals), found.spec.tables), seed) as env:
+                with make(found, min(len(deals), found.spec.tables), seed=seed) as env:
                     env.run([bot] * found.spec.seats, deals)
     except _Breach as breach:
         raise ArenaError(f"{found.spec.name} breaks the contract of a game: {breach}.") from None
@@ -60,7 +60,7 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
     payoffs = np.zeros((len(deals), spec.seats))
     shown: dict[int, int] = {}  # by view
     seats: dict[int, int] = {}  # by observation
-    with make(game, tables, seed) as env:
+    with make(game, tables, seed=seed) as env:
         env.reset(deals)
         step, has_view = env.packed, True
         while len(playing := np.flatnonzero(step.game != IDLE)):
@@ -150,7 +150,10 @@ def _check_payoffs(spec: GameSpec, payoffs: np.ndarray) -> None:
 
 
 def _check_restore(game: Game, seed: int) -> None:
-    with make(game, _REPLAY_TABLES, seed) as env, make(game, _REPLAY_TABLES, seed) as twin:
+    with (
+        make(game, _REPLAY_TABLES, seed=seed) as env,
+        make(game, _REPLAY_TABLES, seed=seed) as twin,
+    ):
         env.reset()
         env.step(env.sample_actions())
         _demand(twin.restore(env.state()) is not None, "it cannot take up the games that it saved")

@@ -30,9 +30,9 @@ MAX_TABLES = 2**20
 def make(
     game: str | Game,
     tables: int | None = None,
+    *,
     seed: int = 0,
     workers: int = 0,
-    *,
     worker_timeout: float = TIMEOUT,
 ) -> "Env":
     """Open tables of a game, such as `make("leduc(players=3)", tables=4096)`.

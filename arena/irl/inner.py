@@ -52,5 +52,5 @@ class InnerSolver:
     def sample(self, policy: Policy, number: int) -> Demonstrations:
         games, game = self._config.settings["irl.games"], self._ground.game
         seed = subseed(self._config.seed, f"sample {number}")
-        with make(game, min(games, game.spec.tables), seed) as env:
+        with make(game, min(games, game.spec.tables), seed=seed) as env:
             return played(env, policy, TABLE_DEALS + np.arange(games))

@@ -36,7 +36,7 @@ def record(
     found = as_trained(game, [entrant])
     policy, spec = load(entrant, found), found.spec
     with (
-        make(found, min(games, spec.tables), seed, workers) as env,
+        make(found, min(games, spec.tables), seed=seed, workers=workers) as env,
         torch_threads(spec.threads_for_agents),
     ):
         recorded = played(env, policy, np.arange(games))

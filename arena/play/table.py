@@ -35,7 +35,7 @@ class Decision:
 class Table:
     def __init__(self, game: Game, dialect: "Dialect", seed: int = 0) -> None:
         self.spec, self.dialect = game.spec, dialect
-        self.env = make(game, 1, seed)
+        self.env = make(game, 1, seed=seed)
 
     @property
     def over(self) -> bool:

@@ -72,7 +72,7 @@ class Watching:
         hush_pygame()
         with ExitStack() as drawn:
             try:
-                env = drawn.enter_context(make(self._game.rendering(), 1, self._seed))
+                env = drawn.enter_context(make(self._game.rendering(), 1, seed=self._seed))
                 env.reset([EVALUATION_DEALS])
                 frame = _frame(env)
             except GameFailed as error:
@@ -84,7 +84,7 @@ class Watching:
                 if viewers := self._viewers(frame, drawn):
                     stack.push(drawn.pop_all())
                     return env, viewers
-        return stack.enter_context(make(self._game, 1, self._seed)), []
+        return stack.enter_context(make(self._game, 1, seed=self._seed)), []
 
     def _viewers(self, frame: Any, stack: ExitStack) -> list[Viewer]:
         name = self._game.engine.name

@@ -88,7 +88,9 @@ class RunConfig(Settings):
         workers = self.workers
         if workers is None:
             workers = default_workers(game, tables, self.budget.rough_seconds(game.spec))
-        return make(game, tables, self.seed, workers, worker_timeout=self.train.worker_timeout)
+        return make(
+            game, tables, seed=self.seed, workers=workers, worker_timeout=self.train.worker_timeout
+        )
 
     def defining(self) -> dict[str, Any]:
         """What cannot change once there is a checkpoint."""

@@ -85,5 +85,5 @@ class Site(NamedTuple):
 
     @contextmanager
     def opened(self) -> Iterator[Ground]:
-        with make(self.game, self.tables, self.seed) as env, torch_threads(self.train.threads):
+        with make(self.game, self.tables, seed=self.seed) as env, torch_threads(self.train.threads):
             yield Ground(self.game, self.train, self.device, env)

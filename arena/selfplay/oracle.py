@@ -41,10 +41,10 @@ class Oracle:
         self,
         game: str | Game,
         agent: str | Learner = "dqn",
+        *,
         games: int | None = None,
         sigma: float = 0.0,
         self_play_proportion: float = 0.0,
-        *,
         seed: int = 0,
         settings: Mapping[str, Any] | None = None,
         device: str = "cpu",
@@ -96,7 +96,11 @@ class Oracle:
         seed, ground = subseed(self._seed, f"oracle {self._answers}"), self._ground
         self._answers += 1
         ground.env = make(
-            game, train.tables, seed, self._workers, worker_timeout=train.worker_timeout
+            game,
+            train.tables,
+            seed=seed,
+            workers=self._workers,
+            worker_timeout=train.worker_timeout,
         )
         with ground.env, torch_threads(train.threads):
             work = begin_responses(

@@ -54,7 +54,7 @@ class Court:
         else:
             self._play_for = cache(lambda *_: playing(self.env, writer))
         stack.enter_context(torch_threads(spec.threads_for_agents))
-        self.env = stack.enter_context(make(game, terms.tables, seed, workers))
+        self.env = stack.enter_context(make(game, terms.tables, seed=seed, workers=workers))
 
     def play(
         self, members: Members, deals: range, advance: Callable[[int], None] = lambda _: None

@@ -147,7 +147,7 @@ def test_with_continuous_actions_a_seed_repeats_and_a_snapshot_stays(name, setti
 
     def learned(seed):
         env = arena.make(toy, tables=16)
-        learner = arena.learner(name, env.spec, seed, device, **settings)
+        learner = arena.learner(name, env.spec, seed=seed, device=device, **settings)
         frozen = learner.snapshot()
         first = frozen.actions(obs).tolist()
         for _ in range(2):

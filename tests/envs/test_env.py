@@ -14,7 +14,7 @@ def play(env, steps):
 
 
 def test_a_seed_fixes_everything():
-    first, again, other = (play(arena.make("leduc", 64, seed), 20)[-1] for seed in (1, 1, 2))
+    first, again, other = (play(arena.make("leduc", 64, seed=seed), 20)[-1] for seed in (1, 1, 2))
     assert (first.obs == again.obs).all() and (first.obs != other.obs).any()
 
 

@@ -111,7 +111,7 @@ def test_what_is_done_is_skipped_and_what_changed_is_left_alone():
 
 def test_a_retrained_opponent_is_a_change():
     run = QUICK | {"name": "a", "agent": "cfr", "games": 1, "opponent": "rival.safetensors"}
-    rivals = (arena.learner("dqn", arena.make("kuhn").spec, seed) for seed in (0, 1))
+    rivals = (arena.learner("dqn", arena.make("kuhn").spec, seed=seed) for seed in (0, 1))
     next(rivals).snapshot().save("rival.safetensors")
     assert statuses([run]) + statuses([run]) == ["done", "skipped"]
     next(rivals).snapshot().save("rival.safetensors")

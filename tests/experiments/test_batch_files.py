@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.experiments.files.batch_file import read_batch, write_batch
+from arena.experiments.files.batch_file import convert, read_batch, write_batch
 
 RUNS = [
     {"name": "café", "game": "kuhn", "games": 20000, "agent.learning_rate": 0.005},
@@ -147,7 +147,7 @@ def test_converting_loses_nothing():
     write_batch(Path("0.json"), runs)
     names = ["0.json", "1.csv", "2.yaml", "3.tsv", "4.json"]
     for source, target in pairwise(names):
-        assert [recipe.values for recipe in read_batch(arena.convert(source, target))] == runs
+        assert [recipe.values for recipe in read_batch(convert(source, target))] == runs
     with Path("1.csv").open(encoding="utf-8-sig", newline="") as file:
         assert not any(row["name"].startswith(("=", "-")) for row in csv.DictReader(file))
 

@@ -40,7 +40,9 @@ def test_a_learned_response_nears_the_exact_one(agent):
 )
 def test_sigma_0_copies_exactly_and_the_parent_never_changes(agent, settings):
     def respond(games, sigma, parent):
-        oracle = arena.Oracle("kuhn", agent, games, sigma, 0.5, settings=settings)
+        oracle = arena.Oracle(
+            "kuhn", agent, games=games, sigma=sigma, self_play_proportion=0.5, settings=settings
+        )
         return oracle.respond(0, [parent or "random"], parent=parent)
 
     parent, (obs, legal) = respond(600, 0, None), situations("kuhn")

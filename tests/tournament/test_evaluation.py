@@ -34,7 +34,7 @@ def rule_against_random(name):
 @pytest.mark.long
 def test_intervals_cover_the_exact_value_95_times_in_100(game):
     exact, rule = rule_against_random(game), arena.load("rule", game)
-    results = (arena.evaluate(game, [rule, "random"], 600, seed) for seed in range(400))
+    results = (arena.evaluate(game, [rule, "random"], 600, seed=seed) for seed in range(400))
     rows = [row for result in results for row in result.standings if row.name == "rule"]
     assert 0.92 < np.mean([row.low <= exact <= row.high for row in rows]) < 0.98
 
@@ -68,7 +68,9 @@ def test_a_better_seat_favours_nobody():
 
 
 def test_a_seed_repeats():
-    first, again, other = (arena.evaluate("leduc", ["rule", "random"], 999, s) for s in (1, 1, 2))
+    first, again, other = (
+        arena.evaluate("leduc", ["rule", "random"], 999, seed=s) for s in (1, 1, 2)
+    )
     assert first == again != other
 
 
@@ -182,7 +184,9 @@ def lopsided(table, action, chance, rewards):
 
 def test_a_short_lopsided_match_keeps_its_coverage():
     game = walk(act=lopsided, spec={"payoff_range": (-1, 1)})
-    best = [arena.evaluate(game, [Always(1), Always(0)], 100, s).standings[0] for s in range(100)]
+    best = [
+        arena.evaluate(game, [Always(1), Always(0)], 100, seed=s).standings[0] for s in range(100)
+    ]
     assert np.mean([row.low <= 0.96 <= row.high <= 1 for row in best]) >= 0.95
     assert any(row.mean == 1 and row.elo_low < row.elo - 100 for row in best)
 
@@ -240,7 +244,7 @@ def test_a_stopping_rule_stops_when_it_is_met_or_at_the_cap():
 def test_equal_entrants_are_seldom_told_apart_by_many_looks_or_many_pairs():
     """Without allowing for them, about half of these would be."""
     results = (
-        arena.evaluate("kuhn", [Noisy() for _ in range(4)], 3400, seed, until_decided=True)
+        arena.evaluate("kuhn", [Noisy() for _ in range(4)], 3400, seed=seed, until_decided=True)
         for seed in range(40)
     )
     assert sum(any(pair.significant for pair in result.pairs) for result in results) <= 4

@@ -12,7 +12,7 @@ MAX_JOBS = 4096
 
 @contextmanager
 def executor(
-    kind: str = "local", jobs: int | None = None, address: str | None = None
+    kind: str = "local", *, jobs: int | None = None, address: str | None = None
 ) -> Iterator[Executor]:
     """`jobs` tasks at once: by default one locally, and one for each core on Ray.
 
