@@ -1,10 +1,9 @@
 """Going on with a run of any kind."""
 
-import os
-
 from arena.agents.learners import Learner
 from arena.core.errors import notify
 from arena.core.executor import Executor
+from arena.core.files import PathLike
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay import runs
@@ -16,7 +15,7 @@ from arena.selfplay.training import Training
 
 
 def resume(
-    path: str | os.PathLike[str],
+    path: PathLike,
     *,
     games: int | None = None,
     steps: int | None = None,

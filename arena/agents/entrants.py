@@ -11,7 +11,7 @@ import numpy as np
 from arena.agents.agent_file import FILE_NAME, read_agent
 from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
 from arena.core.errors import ArenaError, Ungamed, unknown
-from arena.core.files import user_path
+from arena.core.files import PathLike, user_path
 from arena.core.literals import parse_name
 from arena.core.policy import Moves, Policy, Turn, check_seatable, within_bounds
 from arena.core.ragged import Ragged
@@ -19,7 +19,7 @@ from arena.core.registry import Registry
 from arena.games.catalog import find_game
 from arena.games.game import Game
 
-Entrant: TypeAlias = str | os.PathLike[str] | Policy
+Entrant: TypeAlias = PathLike | Policy
 
 
 class Uniform(Policy):
@@ -114,7 +114,7 @@ def _find(entrant: Entrant, game: Game | None, portable: bool) -> Policy:
     return policy
 
 
-def _agent_path(entrant: str | os.PathLike[str], game: Game | None) -> Path:
+def _agent_path(entrant: PathLike, game: Game | None) -> Path:
     path = user_path(entrant)
     if os.path.isfile(path):  # noqa: PTH113 (a name too long for a path is no error here)
         return path

@@ -10,11 +10,12 @@ from filelock import FileLock, Timeout
 
 from arena.core.errors import ArenaError, Unavailable
 
+PathLike = str | os.PathLike[str]
 PARTIAL = ".partial"
 """Ends the name of the hidden folder in which a file is written before it takes its place."""
 
 
-def user_path(path: str | os.PathLike[str]) -> Path:
+def user_path(path: PathLike) -> Path:
     """With `~` expanded."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 (an unknown user is no error here)
 

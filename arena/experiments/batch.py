@@ -10,9 +10,9 @@ from typing import Any
 from arena.agents.agent_file import read_agent
 from arena.core.errors import ArenaError, Unavailable
 from arena.core.executor import Executor, Task
-from arena.core.files import user_path
+from arena.core.files import PathLike, user_path
 from arena.experiments.executors.choice import given_or_local
-from arena.experiments.files.batch_file import PathLike, read_batch
+from arena.experiments.files.batch_file import read_batch
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.results import (

@@ -1,7 +1,6 @@
 """An agent as an ONNX graph, which gives the same probabilities without arena."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from arena.agents.linear import Moments
 from arena.agents.mixture import Mixture
 from arena.agents.portable import PortablePolicy
 from arena.core.errors import ArenaError, needing_extra
-from arena.core.files import replacing, user_path
+from arena.core.files import PathLike, replacing, user_path
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.version import __version__
@@ -45,7 +44,7 @@ class _Graph:
         return self.constants[-1].name
 
 
-def export_onnx(policy: Policy, file: str | os.PathLike[str]) -> dict[str, str]:
+def export_onnx(policy: Policy, file: PathLike) -> dict[str, str]:
     """Returns the type and shape of each input and output, by name."""
     path = user_path(file)
     if path.suffix.lower() != ".onnx":

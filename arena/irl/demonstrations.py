@@ -1,6 +1,5 @@
 """Games as someone played them, and their file."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 
 from arena.core.archive import Format, all_finite, digest
 from arena.core.errors import ArenaError
-from arena.core.files import user_path
+from arena.core.files import PathLike, user_path
 from arena.core.literals import parse_name
 from arena.core.ragged import allows
 from arena.core.spec import GameSpec
@@ -97,7 +96,7 @@ class Demonstrations:
     def digest(self) -> str:
         return digest(self._arrays())[:16]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         DEMONSTRATIONS.write(
             user_path(path), {"game": self.spec.stored(), "played": self._arrays()}
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.agents.entrants import Entrant, as_trained, load
 from arena.core.errors import ArenaError, whole_number
-from arena.core.files import cannot_write, user_path
+from arena.core.files import PathLike, cannot_write, user_path
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.threads import torch_threads
@@ -24,7 +24,7 @@ def record(
     game: str | Game,
     entrant: Entrant,
     games: int = 100,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     *,
     seed: int = 0,
     workers: int = 0,
@@ -61,7 +61,7 @@ def played(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations:
 class Scribe:
     """Keeps a person's moves. Each finished game is added to the file at once."""
 
-    def __init__(self, out: str | os.PathLike[str], spec: GameSpec) -> None:
+    def __init__(self, out: PathLike, spec: GameSpec) -> None:
         self.path, self.games = _target(out), 0
         if os.path.lexists(self.path):
             Demonstrations.read(self.path).check_game(spec, self.path)
@@ -95,7 +95,7 @@ class Scribe:
         self.games += 1
 
 
-def _target(out: str | os.PathLike[str]) -> Path:
+def _target(out: PathLike) -> Path:
     path = user_path(out)
     if path.suffix.lower() not in ("", ".safetensors") or os.path.isdir(path):  # noqa: PTH112
         raise ArenaError(f"Cannot record into {path}. Name a file such as demos.safetensors.")

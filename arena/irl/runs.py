@@ -1,10 +1,10 @@
 """Starting a run that learns from demonstrations."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from arena.core.errors import ArenaError
+from arena.core.files import PathLike
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.irl.lists import load_demonstrations
@@ -25,7 +25,7 @@ def imitate(
     iterations: int | None = None,
     time: str | float | None = None,
     seed: int = 0,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "cpu",
     workers: int | None = None,

@@ -1,6 +1,5 @@
 """A policy's strategy as a picture: a grid of situations, each shared out among the moves."""
 
-import os
 import warnings
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from arena.core.errors import ArenaError
-from arena.core.files import replacing, user_path
+from arena.core.files import PathLike, replacing, user_path
 from arena.core.policy import Policy
 from arena.games.catalog import find_game
 from arena.games.game import Game
@@ -49,7 +48,7 @@ def strategy(game: Game, policy: Policy) -> list[tuple[Panel, np.ndarray]]:
         return [(panel, grid(panel)) for panel in dialect.chart(table)]
 
 
-def draw_chart(policy: Policy, file: str | os.PathLike[str], name: str | None = None) -> Path:
+def draw_chart(policy: Policy, file: PathLike, name: str | None = None) -> Path:
     """In the game of that `name`, or else in the policy's own."""
     if not (name := name or policy.game):
         raise ArenaError(f"{policy.name} plays any game. Name one, as in --game leduc.")

@@ -11,7 +11,7 @@ from typing import Any, Self
 from arena.agents.agent_file import FILE_NAME, SNAPSHOTS
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import PARTIAL, locked, user_path, write_text
+from arena.core.files import PARTIAL, PathLike, locked, user_path, write_text
 from arena.selfplay.config import RunConfig
 
 CONFIG = Format("arena run config", 1)
@@ -19,7 +19,7 @@ CHECKPOINT = Format("arena checkpoint", 1)
 
 
 class RunFolder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.path = user_path(path)
         self.config = self.path / "config.json"
         self.checkpoint = self.path / "checkpoint.safetensors"

@@ -1,6 +1,5 @@
 """Starting a run, and the steps that all runs share."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from arena.agents.entrants import POLICIES, Entrant, load
 from arena.agents.learners import Learner
 from arena.core.errors import ArenaError, notify
 from arena.core.executor import Executor, InProcess, check_executor
+from arena.core.files import PathLike
 from arena.core.policy import Policy, at_home
 from arena.core.spec import GameSpec
 from arena.games.catalog import current_versions, find_game
@@ -52,7 +52,7 @@ def train(
     steps: int | None = None,
     time: str | float | None = None,
     seed: int = 0,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "cpu",
     workers: int | None = None,

@@ -1,7 +1,6 @@
 """A tournament, from what a user asks for to its result."""
 
 import math
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 
@@ -10,6 +9,7 @@ import numpy as np
 from arena.agents.entrants import Entrant, as_trained
 from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.executor import Executor, check_executor
+from arena.core.files import PathLike
 from arena.core.literals import round_count
 from arena.core.policy import slowed_by
 from arena.core.spec import GameSpec
@@ -36,7 +36,6 @@ ESTIMATORS = ("duplicate", "plain", "aivat")
 _DEFAULT_GAMES = 100, 100_000
 _DEFAULT_HANDS = 10_000
 _CAP = 100  # times the default, under a stopping rule
-PathLike = str | os.PathLike[str]
 
 
 def evaluate(

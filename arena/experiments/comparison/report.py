@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import claim, user_path, write_text
+from arena.core.files import PathLike, claim, user_path, write_text
 from arena.core.sheets import sheet
 from arena.experiments.comparison.groups import Finished, grouped
 from arena.experiments.comparison.ranking import Standing, matrix, ranked
@@ -15,7 +15,6 @@ from arena.experiments.search.findings import importance_in
 
 COMPARISON = Format("arena comparison", 1)
 _PAGE, _TABLE, _RESULTS = _FILES = "index.html", "standings.csv", "results.json"
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import yaml
 
 from arena.core.documents import read_document
 from arena.core.errors import ArenaError, notify, unknown
-from arena.core.files import user_path, write_text
+from arena.core.files import PathLike, user_path, write_text
 from arena.core.sheets import sheet
 from arena.experiments.files import urnai
 from arena.experiments.files.keys import KINDS, SECTIONS, is_key, key_of
@@ -22,7 +22,6 @@ MAX_RUNS = 100_000
 DOCUMENTS = (".json", ".yaml", ".yml")
 _SHEETS = (".csv", ".tsv", ".txt")
 _MISTAKES_SHOWN = 10
-PathLike = str | os.PathLike[str]
 
 
 @dataclass

@@ -13,12 +13,12 @@ import optuna
 
 from arena.core.errors import ArenaError
 from arena.core.executor import Executor
-from arena.core.files import locked, write_text
+from arena.core.files import PathLike, locked, write_text
 from arena.core.sheets import sheet
 from arena.core.streams import MAX_SEED
 from arena.experiments import batch
 from arena.experiments.executors.choice import given_or_local
-from arena.experiments.files.batch_file import PathLike, write_batch
+from arena.experiments.files.batch_file import write_batch
 from arena.experiments.files.values import as_cell
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.search import ledger

@@ -1,6 +1,5 @@
 """Writing the hands that a game played as PHH."""
 
-import os
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
@@ -10,7 +9,7 @@ import tomli_w
 from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError, notify
-from arena.core.files import replacing, user_path
+from arena.core.files import PathLike, replacing, user_path
 from arena.core.step import OVER
 from arena.games.game import Game
 from arena.games.holdem import betting
@@ -103,9 +102,7 @@ def _actions(
 
 
 @contextmanager
-def writing_hands(
-    file: str | os.PathLike[str], game: Game, seed: int, count: int
-) -> Iterator[HandWriter]:
+def writing_hands(file: PathLike, game: Game, seed: int, count: int) -> Iterator[HandWriter]:
     """The file appears when all of its `count` hands are written."""
     path = user_path(file)
     if not isinstance(game, Holdem):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from arena.core.errors import ArenaError
-from arena.core.files import user_path
+from arena.core.files import PathLike, user_path
 from arena.games.holdem.dealer import Dealer, unit_of
 from arena.games.holdem.phh import checked_hand, read_hands
 
@@ -32,7 +32,7 @@ class Replay:
     hands: list[ReplayedHand]
 
 
-def replay(*files: str | os.PathLike[str]) -> Replay:
+def replay(*files: PathLike) -> Replay:
     """Play PHH files through the hold'em engine."""
     for file in files:
         if not isinstance(file, str | os.PathLike):

@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.core.archive import Format, digest
 from arena.core.errors import ArenaError, Unregistered
-from arena.core.files import user_path
+from arena.core.files import PathLike, user_path
 from arena.core.parts import find_part, spelled
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
@@ -104,12 +104,12 @@ class RewardFunction:
     def digest(self) -> str:
         return digest(self.contents())[:12]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         REWARD.write(user_path(path), {"game": self.game.spec.stored(), **self.contents()})
         self.file = user_path(path).absolute()
 
 
-def load_reward(path: str | os.PathLike[str], game: str | Game | None = None) -> RewardFunction:
+def load_reward(path: PathLike, game: str | Game | None = None) -> RewardFunction:
     """From its file, or the folder of an `arena irl`. By default for the game that it came from."""
     file = user_path(path)
     if os.path.isdir(file):  # noqa: PTH112 (a name too long for a path is no error here)

@@ -1,7 +1,6 @@
 """The report's folder."""
 
 import dataclasses
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.archive import Format
-from arena.core.files import claim, locked, user_path, write_text
+from arena.core.files import PathLike, claim, locked, user_path, write_text
 from arena.core.sheets import sheet
 from arena.tournament import prose
 from arena.tournament.results import Pair, Standing, Tournament
@@ -40,7 +39,7 @@ class ReportFolder:
 
 
 @contextmanager
-def opened_report(path: str | os.PathLike[str]) -> Iterator[ReportFolder]:
+def opened_report(path: PathLike) -> Iterator[ReportFolder]:
     folder = ReportFolder(user_path(path))
     claim(folder.path, _FILES, folder.matches / _MARKER)
     with locked(folder.matches, f"Another tournament is writing to {folder.path}. Wait for it."):
