@@ -1,5 +1,6 @@
 """Small objects with a name and options, which are spelled like `stack(frames=4)`."""
 
+import inspect
 from typing import ClassVar, TypeVar
 
 from arena.core.errors import ArenaError
@@ -18,6 +19,11 @@ class Part(Settings):
 P = TypeVar("P", bound=Part)
 
 
+def by_place(kind: type[Part]) -> list[str]:
+    """The order of its options. Its own come before those that it inherits."""
+    return sorted(kind.model_fields, key=lambda name: name not in inspect.get_annotations(kind))
+
+
 def find_part(registry: Registry[type[P]], part: object) -> P:
     """From its spelling, in which options may go by their place: `stack(4)`. A part passes."""
     if isinstance(part, Part):
@@ -26,7 +32,7 @@ def find_part(registry: Registry[type[P]], part: object) -> P:
     if not isinstance(part, str):
         raise ArenaError(f"{part!r:.60} is neither a {registry.kind} nor the name of one.")
     kind = registry.get(part.partition("(")[0].strip())
-    name, options = parse_name(part, list(kind.model_fields))
+    name, options = parse_name(part, by_place(kind))
     return kind.checked(options, f"{name} option")
 
 

@@ -27,6 +27,12 @@ def test_boltzmann_is_a_softmax_and_stays_finite_on_huge_values():
     assert chances([0, 1], exploration=0.2) == pytest.approx([0.1, 0.9])
 
 
+@pytest.mark.parametrize("name", ["boltzmann", "decaying", "epsilon_uniform"])
+def test_options_go_in_the_places_that_the_manual_shows(name):
+    part = find_part(EXPLORATIONS, f"{name}(0.9,0.2,exponential)")
+    assert (part.start, part.end, part.schedule) == (0.9, 0.2, "exponential")
+
+
 def test_schedules():
     def epsilon(name, progress):
         return find_part(EXPLORATIONS, name).choice(progress, 1.0, 0.01)[1]
