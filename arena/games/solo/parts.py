@@ -49,23 +49,47 @@ class RewardBuilder(GamePart):
     """Changes what an agent learns from. The game's own score is kept beside it."""
 
 
-def _registry(slot: str, kind: str, module: str, *names: str) -> Registry[type[GamePart]]:
-    paths = {name: f"arena.games.solo.{module}:{name.capitalize()}" for name in names}
+def _registry(slot: str, kind: str, paths: dict[str, str]) -> Registry[type[GamePart]]:
+    """With the engines' own parts."""
     for engine in (doom, sc2, deeprts):
-        paths |= engine.PARTS.get(slot, {})
+        paths = paths | engine.PARTS.get(slot, {})
     return Registry(kind, paths)
 
 
 SLOTS = {
     "reward": _registry(
-        "reward", "reward builder", "rewards", "native", "clipped", "scaled", "changes", "learned"
+        "reward",
+        "reward builder",
+        {
+            "native": "arena.games.solo.rewards:Native",
+            "clipped": "arena.games.solo.rewards:Clipped",
+            "scaled": "arena.games.solo.rewards:Scaled",
+            "changes": "arena.games.solo.rewards:Changes",
+            "learned": "arena.games.solo.rewards:Learned",
+        },
     ),
     "actions": _registry(
-        "actions", "action wrapper", "actions", "subset", "discretise", "flatten", "macros"
+        "actions",
+        "action wrapper",
+        {
+            "subset": "arena.games.solo.actions:Subset",
+            "discretise": "arena.games.solo.actions:Discretise",
+            "flatten": "arena.games.solo.actions:Flatten",
+            "macros": "arena.games.solo.actions:Macros",
+        },
     ),
     "state": _registry(
-        *("state", "state builder", "states"),
-        *("stack", "difference", "grey", "resize", "variables", "normalise", "bins"),
+        "state",
+        "state builder",
+        {
+            "stack": "arena.games.solo.states:Stack",
+            "difference": "arena.games.solo.states:Difference",
+            "grey": "arena.games.solo.states:Grey",
+            "resize": "arena.games.solo.states:Resize",
+            "variables": "arena.games.solo.states:Variables",
+            "normalise": "arena.games.solo.states:Normalise",
+            "bins": "arena.games.solo.states:Bins",
+        },
     ),
 }
 """By the option that lists them, from the innermost to the outermost."""
