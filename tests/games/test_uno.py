@@ -106,6 +106,14 @@ def test_with_no_card_left_to_draw_the_turn_passes_and_a_winner_is_paid_by_all()
     assert play(env, "red 3").rewards.tolist() == [[-0.5, 1, -0.5]]
 
 
+def test_an_empty_pile_is_made_of_the_discards_below_the_top_card():
+    env = table("red 5", ["red draw two", "blue 2"], ["yellow 3"], pile=("green 9",))
+    play(env, "red draw two")
+    view = env.view(0, 1)
+    assert view["hand"] == ["red 5", "green 9", "yellow 3"]
+    assert (view["discards"], view["pile"]) == (["red draw two"], 0)
+
+
 def test_the_card_that_is_turned_up():
     env = arena.make("uno(players=4)", 2000)
     step, seen = env.reset(), set()
@@ -127,7 +135,7 @@ def test_a_long_game_is_cut_off_and_pays_nothing():
     assert not payoffs.any() and rows[0].truncated.any() and not rows[0].terminated.any()
 
 
-def test_hidden_cards_change_no_observation():
+def test_hidden_cards_change_no_observation_view_or_bots_move():
     env = arena.make("uno(players=3)", 100)
     env.reset()
     for _ in range(20):
@@ -136,8 +144,13 @@ def test_hidden_cards_change_no_observation():
     for held, seat in zip(tables, step.player, strict=True):
         for other in {0, 1, 2} - {seat}:
             held["hand"][other] = np.roll(held["hand"][other], 1)
+    views = [env.view(at, seat) for at, seat in enumerate(step.player)]
     after = env.arrange({"hand": tables["hand"], "pile": tables["pile"][:, ::-1]})
     assert (after.obs == step.obs).all() and (after.legal == step.legal).all()
+    assert views == [env.view(at, seat) for at, seat in enumerate(step.player)]
+    bot = arena.load("rule", "uno(players=3)")
+    moves = [bot.probabilities(each.obs, each.legal, each.player) for each in (step, after)]
+    assert (moves[0] == moves[1]).all()
 
 
 def test_our_bot_is_at_least_as_strong_as_rlcards(monkeypatch, pytestconfig):

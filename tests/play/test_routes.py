@@ -102,6 +102,22 @@ def test_responses_are_the_same_whatever_is_hidden(game, field, hidden, values):
     assert len(said) == 1 and said.pop()[2] == 404
 
 
+@pytest.mark.parametrize("game", ["doudizhu", "uno(players=3)"])
+def test_responses_are_the_same_whichever_rival_holds_which_hand(game):
+    said = set()
+    for order in ([0, 1, 2], [0, 2, 1]):
+        browser = sit(game, "rule", seat=0)
+        table = browser.sitting.table
+        hands = table.env._engine.records([0])["hand"][0]
+        assert np.any(hands[1] != hands[2])
+        table.arrange({"hand": hands[order][None]})
+        browser.sitting.record.frames.clear()
+        browser.sitting._note(None)
+        hint = browser.client.get("/api/hint")
+        said.add((browser.client.post("/api/sit").text, hint.text, hint.status_code))
+    assert len(said) == 1 and said.pop()[2] == 200
+
+
 @pytest.mark.parametrize("game", ["kuhn", "leduc(players=3)"])
 def test_only_a_showdown_shows_a_rivals_card(game):
     browser, rng, outcomes = sit(game, "random"), random.Random(0), set()
