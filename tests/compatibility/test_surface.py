@@ -1,0 +1,45 @@
+"""What is public keeps working in later releases."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+import surface
+
+import arena
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.fixture(scope="module")
+def present():
+    return surface.present()
+
+
+def test_nothing_public_is_removed_or_changed(present):
+    gone = sorted(surface.listed() - present)
+    assert not gone, "Users rely on these. Put them back:\n" + "\n".join(gone)
+
+
+def test_what_is_added_is_listed(present):
+    new = sorted(present - surface.listed())
+    advice = "If these are meant to stay for good, run `python tests/surface.py`:\n"
+    assert not new, advice + "\n".join(new)
+
+
+def test_the_manual_has_each_name_and_no_other():
+    named = set(re.findall(r"\barena\.([A-Za-z]\w*)", (DOCS / "api.md").read_text()))
+    assert named == set(arena.__all__)
+
+
+def test_the_manual_has_each_flag_and_no_other(present):
+    flags = set(re.findall(r"^command .*?(--[\w-]+)", "\n".join(present), re.M))
+    assert set(re.findall(r"--[a-z][\w-]*", (DOCS / "cli.md").read_text())) == flags | {"--help"}
+
+
+def test_type_checkers_see_the_names_that_python_does():
+    tree = ast.parse(Path(arena.__file__).read_text())
+    (block,) = (node for node in tree.body if isinstance(node, ast.If))
+    homes = {each.names[0].name: each.module.removeprefix("arena.") for each in block.body}
+    assert homes == arena._HOMES
