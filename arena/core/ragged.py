@@ -29,7 +29,7 @@ class Ragged:
     def __post_init__(self) -> None:
         """Compiled loops follow the offsets unchecked, and a slot would wrap a larger number."""
         for name in ("ids", "offsets"):
-            object.__setattr__(self, name, _whole_numbers(name, getattr(self, name)))
+            object.__setattr__(self, name, _demand_numbers(name, getattr(self, name)))
         if not _divides(self.offsets, len(self.ids)):
             raise ArenaError(
                 f"The offsets of a Ragged rise from 0 to the number of its ids, {len(self.ids):,}. "
@@ -81,11 +81,18 @@ class Ragged:
         return _gather(rows, self.offsets)
 
 
-def _whole_numbers(name: str, given: Any) -> np.ndarray:
+def whole_numbers(given: Any) -> np.ndarray | None:
+    """None unless it is a flat list of them."""
     with suppress(ValueError):  # of lists whose lengths differ
         numbers = np.asarray(given)
         if numbers.ndim == 1 and (numbers.dtype.kind in "iu" or not numbers.size):
             return np.ascontiguousarray(numbers, np.int64)
+    return None
+
+
+def _demand_numbers(name: str, given: Any) -> np.ndarray:
+    if (numbers := whole_numbers(given)) is not None:
+        return numbers
     raise ArenaError(f"The {name} of a Ragged are a flat list of whole numbers, not {given!r:.60}.")
 
 

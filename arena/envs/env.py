@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError, IllegalAction, whole_number
 from arena.core.policy import Policy, check_seatable, within_bounds
-from arena.core.ragged import Ragged, actions_in, as_mask, column_of, narrowed
+from arena.core.ragged import Ragged, actions_in, as_mask, column_of, narrowed, whole_numbers
 from arena.core.sampling import uniform_actions
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
@@ -208,7 +208,7 @@ class Env:
         return table
 
     def _one_a_table(self, given: ArrayLike, what: str) -> np.ndarray:
-        numbers = _whole_numbers(given)
+        numbers = whole_numbers(given)
         if numbers is None or len(numbers) != self.tables:
             raise ArenaError(
                 f"step needs {self.tables} whole numbers, {what} for each table, not "
@@ -267,20 +267,10 @@ class Env:
 
 
 def _game_numbers(deals: ArrayLike) -> np.ndarray:
-    numbers = _whole_numbers(deals)
+    numbers = whole_numbers(deals)
     if numbers is None or (numbers < 0).any():
         raise ArenaError("deals must be a list of game numbers, each from 0 to 2**63 - 1.")
     return numbers
-
-
-def _whole_numbers(values: ArrayLike) -> np.ndarray | None:
-    """None unless `values` is a flat list of them."""
-    try:
-        numbers = np.asarray(values)
-    except ValueError:  # rows of unequal length
-        return None
-    whole = numbers.dtype.kind in "iu" or numbers.size == 0
-    return np.ascontiguousarray(numbers, np.int64) if whole and numbers.ndim == 1 else None
 
 
 @njit(cache=True, nogil=True)
