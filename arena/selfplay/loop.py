@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from arena.core.archive import all_finite
 from arena.core.errors import ArenaError, Diverged, GameFailed
 from arena.core.threads import torch_threads
+from arena.selfplay.curves import draw_curves
 from arena.selfplay.folder import CHECKPOINT, RunFolder
-from arena.selfplay.metrics import Row, draw_curves, tensorboard, write_table
+from arena.selfplay.metrics import Row, tensorboard, write_table
 from arena.selfplay.progress import ProgressBar
 from arena.selfplay.training import Training
 
