@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-all lint bench sweep
+.PHONY: demo test test-all lint docs bench sweep
 
 demo: .venv/installed
 	$(BIN)/arena train leduc --time 60s --out $(RUN)
@@ -21,6 +21,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/env_speed.py
