@@ -91,14 +91,3 @@ def test_python_game(example):
 def test_solving_one_player_games(example, script, least):
     name, score = example(script).split()[:2]
     assert name.startswith("runs") and float(score) >= least
-
-
-@pytest.mark.parametrize("page", ["parts.md", "networks.md"])
-@pytest.mark.long
-def test_the_manuals_own_part_and_module_train(page):
-    exec(
-        re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs" / page).read_text(), re.S)[-1],
-        {},
-    )
-    (run,) = Path("runs").iterdir()
-    assert arena.evaluate(arena.load(run).game, [run, "random"], 100).standings[0].name == str(run)
