@@ -19,12 +19,12 @@ def train(game, seed, games, settings=None):
 
 def tournament(seed, entrants, games):
     spec = arena.make("leduc", 1).spec
-    policies = [arena.learner("nfsp", spec, number).snapshot() for number in range(entrants)]
+    policies = [arena.learner("nfsp", spec, seed=number).snapshot() for number in range(entrants)]
     for number, policy in enumerate(policies):
         policy.name = f"agent-{number}"
     arena.evaluate("leduc", policies[:2], 100)  # loads the compiled rules
     start = time.perf_counter()
-    arena.evaluate("leduc", policies, games, seed)
+    arena.evaluate("leduc", policies, games, seed=seed)
     return games * entrants * (entrants - 1) / 2, time.perf_counter() - start
 
 

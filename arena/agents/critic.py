@@ -106,7 +106,7 @@ class Critic:
     def __init__(
         self, spec: GameSpec, config: CriticSettings, seed: int, device: str, by_action: bool
     ) -> None:
-        self._spec, self._config, self._by_action = spec, config, by_action
+        self._spec, self._config = spec, config
         all_cards = spec.seats * (math.prod(spec.obs_shape) + 1)
         shape = Shape(all_cards, 0) if config.critic_sees_all else shape_of(spec)
         shape = shape._replace(outputs=len(spec.actions) if by_action else 1)

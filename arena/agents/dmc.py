@@ -1,4 +1,7 @@
-"""Deep Monte Carlo (Zha et al. 2021): regress each move's score on the return that followed it."""
+"""Deep Monte Carlo (Zha et al. 2021): regress each move's score on the return that followed it.
+
+Unlike the paper, it has one network for all seats, and its exploration falls during the run.
+"""
 
 from typing import Any
 

@@ -64,6 +64,6 @@ def test_its_agent_plays_where_there_is_no_gpu(python):
 
 def test_a_batch_runs_on_it():
     runs = [{"game": "kuhn", "agent": "dqn", "games": 5000, "device": "cuda", "seeds": 2}]
-    with arena.executor("local", 2) as pool:
+    with arena.executor("local", jobs=2) as pool:
         batch = arena.run_batch(runs, "batch", executor=pool, progress=False)
     assert [run.status for run in batch.runs] == ["done", "done"]
