@@ -24,7 +24,7 @@ EQUAL_RUNS = [{"name": "run", "game": "leduc", "games": 1_000_000, "seeds": 8}]
 TIMED = """
 import json, sys, time, arena
 began = time.perf_counter()
-with arena.executor(sys.argv[1], int(sys.argv[2])) as executor:
+with arena.executor(sys.argv[1], jobs=int(sys.argv[2])) as executor:
     ready = time.perf_counter()
     batch = arena.run_batch(json.loads(sys.argv[3]), sys.argv[4], executor=executor)
     seconds = ready - began, time.perf_counter() - ready

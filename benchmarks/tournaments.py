@@ -35,7 +35,7 @@ def two_networks() -> list[Path]:
 def arena_speed(entrants: list[Path], seed: int) -> float:
     arena.evaluate("leduc", entrants, 100)  # imports and compiles
     start = time.monotonic()
-    arena.evaluate("leduc", entrants, 2_000_000, seed)
+    arena.evaluate("leduc", entrants, 2_000_000, seed=seed)
     return 2_000_000 / (time.monotonic() - start)
 
 
@@ -65,7 +65,7 @@ def speed() -> None:
 def field(run: Path, games: int, seed: int) -> tuple[float, float]:
     """The seconds, imports included, and the peak memory in MB."""
     start = time.monotonic()
-    arena.evaluate("leduc", [run], games, seed, snapshots=True)
+    arena.evaluate("leduc", [run], games, seed=seed, snapshots=True)
     return time.monotonic() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
@@ -114,7 +114,7 @@ def saved(game: str, label: str, entrants: list[Any], games: int, target: int) -
     """The games that plain play needs for the same interval, over those of each estimator."""
 
     def variance(estimator: str, seed: int) -> float:
-        row = arena.evaluate(game, entrants, games, seed, estimator=estimator).standings[0]
+        row = arena.evaluate(game, entrants, games, seed=seed, estimator=estimator).standings[0]
         return (row.high - row.low) ** 2
 
     plain = sum(variance("plain", seed) for seed in range(10)) / 10
