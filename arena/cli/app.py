@@ -6,7 +6,7 @@ import io
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -91,5 +91,15 @@ def main() -> None:
         try:
             app(prog_name="arena")
         except ArenaError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            sys.exit(USER_ERROR)
+            _refuse(str(error))
+        except MemoryError:
+            _refuse("This does not fit in memory. Use fewer tables, or smaller sizes.")
+        except OSError as error:
+            if not error.filename:
+                raise
+            _refuse(f"Cannot use {error.filename}: {error.strerror}. Check the path.")
+
+
+def _refuse(message: str) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(USER_ERROR)

@@ -59,6 +59,7 @@ def locked(folder: Path, busy: str) -> Iterator[None]:
 
 def claim(folder: Path, names: Iterable[str], marker: Path) -> None:
     """Without the marker of an earlier report, a folder must hold nothing that one overwrites."""
+    check_folder(folder)
     for name in () if os.path.lexists(marker) else names:
         if os.path.lexists(folder / name):
             raise ArenaError(
@@ -72,9 +73,31 @@ def claim(folder: Path, names: Iterable[str], marker: Path) -> None:
         raise cannot_write(folder, error) from error
 
 
+def check_new(path: Path) -> None:
+    """Before the work whose result goes to a file that the user named."""
+    if os.path.lexists(path):
+        raise ArenaError(f"{path} exists already. Remove it, or name another file.")
+    check_folder(path)
+
+
+def check_folder(folder: Path) -> None:
+    """Before the work: it must be a folder, or have room to become one."""
+    try:
+        nearest = next((each for each in (folder, *folder.parents) if each.exists()), None)
+    except OSError as error:
+        raise cannot_write(folder, error) from error
+    if nearest and not nearest.is_dir():
+        raise Unavailable(f"Cannot write {folder}: {nearest} is a file. Name a folder.")
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def cannot_read(path: Path, error: OSError) -> ArenaError:
+    reason = "it is a folder" if os.path.isdir(path) else error.strerror or error  # noqa: PTH112
+    return ArenaError(f"Cannot read {path}: {reason}. Check the path.")
 
 
 def cannot_write(path: Path, error: OSError) -> ArenaError:

@@ -10,7 +10,7 @@ from typing import Any
 from arena.agents.agent_file import read_agent
 from arena.core.errors import ArenaError, Unavailable
 from arena.core.executor import Executor, Task
-from arena.core.files import user_path
+from arena.core.files import check_folder, user_path
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import PathLike, read_batch
 from arena.experiments.files.keys import BUDGETS
@@ -77,8 +77,7 @@ def folder_for(source: object, out: PathLike | None) -> Path:
     if out is None and not isinstance(source, str | os.PathLike):
         raise ArenaError("Without a file to name the folder after, give one: out='runs/batch'.")
     folder = Path("runs", Path(source).stem) if out is None else user_path(out)  # type: ignore[arg-type]
-    if os.path.lexists(folder) and not folder.is_dir():
-        raise ArenaError(f"{folder} is a file. Name a folder for the runs.")
+    check_folder(folder)
     return folder
 
 

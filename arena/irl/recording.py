@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.agents.entrants import Entrant, as_trained, load
 from arena.core.errors import ArenaError, whole_number
-from arena.core.files import cannot_write, user_path
+from arena.core.files import cannot_write, check_new, user_path
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.threads import torch_threads
@@ -31,8 +31,8 @@ def record(
 ) -> Demonstrations:
     """The entrant plays every seat. `out` must be a new file."""
     games, path = whole_number("games", games, 1, MAX_GAMES), None if out is None else _target(out)
-    if path and os.path.lexists(path):
-        raise ArenaError(f"{path} exists already. Record into another file, or remove that one.")
+    if path:
+        check_new(path)
     found = as_trained(game, [entrant])
     policy, spec = load(entrant, found), found.spec
     with (
@@ -65,6 +65,8 @@ class Scribe:
         self.path, self.games = _target(out), 0
         if os.path.lexists(self.path):
             Demonstrations.read(self.path).check_game(spec, self.path)
+        else:
+            check_new(self.path)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -11,7 +11,7 @@ from typing import Any, Self
 from arena.agents.agent_file import FILE_NAME, SNAPSHOTS
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import PARTIAL, locked, user_path, write_text
+from arena.core.files import PARTIAL, check_folder, locked, user_path, write_text
 from arena.selfplay.config import RunConfig
 
 CONFIG = Format("arena run config", 1)
@@ -61,6 +61,7 @@ class RunFolder:
                 f"{self.path} already holds a run. Go on with `arena resume {self.path}`, or "
                 "train into another folder."
             )
+        check_folder(self.path)
         if self._starting.exists():
             return
         files = (

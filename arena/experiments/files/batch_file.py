@@ -11,7 +11,7 @@ import yaml
 
 from arena.core.documents import read_document
 from arena.core.errors import ArenaError, notify, unknown
-from arena.core.files import user_path, write_text
+from arena.core.files import check_new, user_path, write_text
 from arena.core.sheets import sheet
 from arena.experiments.files import urnai
 from arena.experiments.files.keys import KINDS, SECTIONS, is_key, key_of
@@ -138,8 +138,7 @@ def write_batch(path: Path, runs: Sequence[Mapping[str, Any]]) -> None:
 def convert(source: PathLike, target: PathLike) -> Path:
     """Write a batch file, or one of URNAI's, in the format that the target's name ends in."""
     path = user_path(target)
-    if os.path.lexists(path):
-        raise ArenaError(f"{path} exists already. Remove it, or name another file.")
+    check_new(path)
     _suffix(path)
     write_batch(path, [recipe.values for recipe in read_batch(source, foreign=True)])
     return path
