@@ -14,7 +14,7 @@ from arena.agents.linear import Moments
 from arena.agents.mixture import Mixture
 from arena.agents.portable import PortablePolicy
 from arena.core.errors import ArenaError, needing_extra
-from arena.core.files import replacing, user_path
+from arena.core.files import check_new, replacing, user_path
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.version import __version__
@@ -50,6 +50,7 @@ def export_onnx(policy: Policy, file: str | os.PathLike[str]) -> dict[str, str]:
     path = user_path(file)
     if path.suffix.lower() != ".onnx":
         raise ArenaError(f"An ONNX graph goes to a file that ends in .onnx, not {path}.")
+    check_new(path)
     if not isinstance(policy, StoredPolicy) or policy.runs_code:
         raise ArenaError(
             f"{policy.name} is code, which a graph cannot hold. Export an agent that one of "

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from arena.core.errors import ArenaError
-from arena.core.files import replacing, user_path
+from arena.core.files import check_new, replacing, user_path
 from arena.core.policy import Policy
 from arena.games.catalog import find_game
 from arena.games.game import Game
@@ -53,10 +53,18 @@ def draw_chart(policy: Policy, file: str | os.PathLike[str], name: str | None = 
     """In the game of that `name`, or else in the policy's own."""
     if not (name := name or policy.game):
         raise ArenaError(f"{policy.name} plays any game. Name one, as in --game leduc.")
+    if ":" in name.partition("(")[0]:  # before a name from a file reaches another library
+        raise ArenaError(
+            f"{name} has no strategy chart. There is one for arena's own poker, blackjack and "
+            "dice. If the agent fits one of those, name it, as in --game leduc."
+        )
     game, path = find_game(name), user_path(file)
+    if policy.spec and not game.spec.fits(policy.spec):
+        game.spec.check_fits(policy.spec, policy.name)
     if path.suffix.lower() not in _FORMATS:
         raise ArenaError(f"A chart goes to a file that ends in {', '.join(_FORMATS)}, not {path}.")
     panels, colours = strategy(game, policy), _colours(game.spec.actions)
+    check_new(path)
     rows, columns = np.array([grid.shape[:2] for _, grid in panels]).T
     figure = Figure(layout="constrained")
     if all(panel.captions for panel, _ in panels):  # square grids, side by side

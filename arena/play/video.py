@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.errors import ArenaError, needing_extra
-from arena.core.files import replacing
+from arena.core.files import check_new, replacing
 
 _EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"
 # A palette for each frame, since one for all would keep them all in memory. Frames are then
@@ -28,6 +28,7 @@ def check_video(path: Path) -> None:
         raise ArenaError(f"There is no folder {path.parent} for the video. Make it first.")
     if path.is_dir():
         raise ArenaError(f"{path} is a folder. Give the video another name.")
+    check_new(path)
     with needing_extra("video", "Recording"):
         import imageio_ffmpeg  # type: ignore[import-untyped]  # noqa: F401
 

@@ -10,7 +10,7 @@ import tomli_w
 from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError, notify
-from arena.core.files import replacing, user_path
+from arena.core.files import check_new, replacing, user_path
 from arena.core.step import OVER
 from arena.games.game import Game
 from arena.games.holdem import betting
@@ -119,6 +119,7 @@ def writing_hands(
             f"This tournament plays {count:,} hands, and a file takes {MAX_HANDS:,} at most. "
             "Play fewer games."
         )
+    check_new(path)
     if (game.stakes["cap"] or 0) > USUAL_CAP:
         notify(f"Other readers of PHH refuse a round with more than {USUAL_CAP} raises.")
     betting.post(table := betting.plain_table(game.start))
