@@ -9,11 +9,14 @@ import yaml
 from bs4.dammit import UnicodeDammit
 
 from arena.core.errors import ArenaError
+from arena.core.files import cannot_read
+from arena.core.literals import MAX_LENGTH
 
 MAX_BYTES = 8_000_000
 MAX_DEPTH = 16
 _SAFE: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
+_TOO_LONG = 10**MAX_LENGTH
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep, which is the limit"
 
 
@@ -22,7 +25,7 @@ def read_text(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise ArenaError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        raise cannot_read(path, error) from error
     if len(data) > MAX_BYTES:
         raise ArenaError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
@@ -102,5 +105,7 @@ def _check_plain(node: Any, depth: int) -> None:
             _check_plain(each, depth + 1)
     elif isinstance(node, str):
         node.encode()  # JSON can spell half a character
+    elif isinstance(node, int) and abs(node) >= _TOO_LONG:
+        raise ValueError(f"it holds a number of more than {MAX_LENGTH:,} digits")
     elif not isinstance(node, int | float | None):
         raise ValueError(f"it holds a {type(node).__name__}, where text or a number belongs")

@@ -8,6 +8,8 @@ from arena.core.errors import ArenaError
 
 MAX_LENGTH = 1000
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+# Python's parser reports text that nests too deeply as a lack of memory.
+_UNREADABLE = (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError)
 
 
 class Bare(str):
@@ -30,7 +32,7 @@ def parse_name(text: str, by_place: Sequence[str] = ()) -> tuple[str, dict[str, 
         options |= {option.arg: _literal(option.value) for option in call.keywords if option.arg}
         if len(options) < len(call.args) + len(call.keywords):
             raise ValueError
-    except (SyntaxError, ValueError, TypeError, RecursionError):
+    except _UNREADABLE:
         raise ArenaError(
             f"Cannot read the options in {text!r}. Write each once, as in leduc(players=3), and "
             "put quotes around a value that is no number or plain word, as in map_name='8x8'."
@@ -62,7 +64,7 @@ def parse_value(text: str) -> Any:
     """A value that is no number, list or truth value is text."""
     try:
         return _literal(ast.parse(text, mode="eval").body)
-    except (SyntaxError, ValueError, TypeError, RecursionError):
+    except _UNREADABLE:
         return text
 
 

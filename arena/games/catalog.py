@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import inspect
+import os
 import platform
 import re
 from collections.abc import Callable
@@ -74,12 +75,17 @@ def find_game(game: str | Game) -> Game:
         return game
     if not isinstance(game, str):
         raise ArenaError(f"{game!r} is neither a game nor a game's name, such as 'leduc'.")
-    if _LEARNED.search(bounded(game)):
+    if _LEARNED.search(bounded(game)) and "reward" in parse_name(game)[1]:
         return import_module("arena.games.rewards.rewarded").named(game)
     if ":" in game.partition("(")[0]:
         prefix, _, rest = bounded(game).partition(":")
         return library(prefix.strip()).load(rest.strip())
     name, given = parse_name(game)
+    if name not in GAMES.names() and os.path.lexists(name):
+        raise ArenaError(
+            f"{name} is a file or a folder, where a game's name belongs, such as leduc. The game "
+            "comes first, and `arena games` lists them."
+        )
     options = dict(options_of(name).checked(given, f"{name} option"))
     made = GAMES.get(name)(**options)
     if not isinstance(made, Game):
@@ -87,6 +93,12 @@ def find_game(game: str | Game) -> Game:
     named = copy.copy(made)
     named.spec = dataclasses.replace(made.spec, name=format_name(name, options))
     return named
+
+
+def may_have_tree(name: str) -> bool:
+    """From its name alone: making a game may start an engine, or open files."""
+    prefix, colon, _ = name.partition("(")[0].partition(":")
+    return not colon or prefix.strip() == "openspiel"
 
 
 def world_model(game: str | Game) -> "WorldModel":

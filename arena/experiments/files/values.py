@@ -120,7 +120,7 @@ def _number(key: str, text: str, marks: set[str]) -> float | None:
 
 
 def _seeds(text: str) -> Any:
-    if span := re.fullmatch(r"(\d+) *(?:-|\u2013|\.\.) *(\d+)", text):
+    if span := re.fullmatch(r"(\d{1,99}) *(?:-|\u2013|\.\.) *(\d{1,99})", text):
         first, last = map(int, span.groups())
         return list(range(first, min(last, first + MAX_SEEDS) + 1))  # one too many is refused
     listed = [value_of("seed", each, {"."}) for each in _items(text)]

@@ -1,5 +1,6 @@
 """Checking options for a library that knows them only by their defaults."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from inspect import Parameter
 from typing import Any
@@ -28,6 +29,8 @@ def like_defaults(
         if kind is int and type(value) is float and key in numbers:
             continue
         if kind is float and type(value) is int:
+            if abs(value) > sys.float_info.max:
+                raise ArenaError(f"The {game} option {key} is too large. Give a smaller number.")
             options[key] = float(value)
         elif kind is str and type(value) in (int, float):
             options[key] = str(value)
