@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from arena.agents.architecture import Architecture, least_weights
 from arena.core.archive import Format, all_finite
 from arena.core.errors import ArenaError, Diverged
 from arena.core.files import user_path
@@ -96,11 +97,27 @@ _PORTABLE = "arena.agents.portable:PortablePolicy"
 
 def unpacked(spec: GameSpec, packed: dict[str, Any], portable: bool = False) -> StoredPolicy:
     """A `portable` network needs no torch. It starts sooner, and is slower on large batches."""
+    if packed["kind"] in ("network", "steering"):
+        _check_network(spec, packed["kind"], packed["policy"])
     light = pkgutil.resolve_name(_PORTABLE) if portable and packed["kind"] == "network" else None
     kind = light if light and light.reads(spec, packed["policy"]) else _KINDS.get(packed["kind"])
     policy = kind.from_contents(spec, packed["policy"])
     policy.origin = dict(packed["origin"])
     return policy
+
+
+def _check_network(spec: GameSpec, kind: str, contents: dict[str, Any]) -> None:
+    """Before it is built, at the size that the metadata claims."""
+    if spec.continuous != (kind == "steering"):
+        raise ValueError("its kind does not fit its game's actions")
+    architecture = Architecture.checked(contents["architecture"], "network setting")
+    weights = contents["weights"]
+    if least_weights(spec, architecture) > sum(each.size for each in weights.values()):
+        raise ValueError("its weights do not fit its game and architecture")
+    wide = (each for each in weights.values() if each.dtype == float)
+    overflows = any((abs(each) > np.finfo(np.float32).max).any() for each in wide)
+    if overflows or np.any(weights.get("senses.deviation", 1) <= 0):
+        raise ValueError("its weights or its normaliser are impossible")
 
 
 def read_agent(path: Path, portable: bool = False) -> Policy:

@@ -1,6 +1,7 @@
 """The shape of a network."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -87,6 +88,16 @@ class Shape(NamedTuple):
 def shape_of(spec: GameSpec) -> Shape:
     """Of a network with a number for each action."""
     return Shape(feature_count(spec), len(spec.actions), spec, moves=spec.move_features)
+
+
+def least_weights(spec: GameSpec, architecture: Architecture) -> int:
+    """A lower bound for a network of this game, which takes no building."""
+    inputs = 1 if architecture.layers or architecture.module else feature_count(spec)
+    outputs = architecture.move_hidden[0] if spec.listed else len(spec.actions)
+    chains = [(inputs, *architecture.hidden, outputs)]
+    if spec.listed:
+        chains.append((spec.move_features.shape[1], *architecture.move_hidden))
+    return sum(narrow * wide for chain in chains for narrow, wide in pairwise(chain))
 
 
 def has_senses(spec: GameSpec, architecture: Architecture) -> bool:

@@ -13,7 +13,7 @@ from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
 from arena.core.sampling import in_proportion, sample
 from arena.core.spec import GameSpec
-from arena.games.catalog import find_game
+from arena.games.catalog import find_game, may_have_tree
 from arena.games.game import Game
 from arena.games.tree import NoTree, Tree
 
@@ -63,7 +63,14 @@ class Mixture(StoredPolicy):
     def equivalent(self) -> TablePolicy:
         reason = f"the observations of {self.spec.name} forget history"
         try:
-            tree = find_game(self._rules or self.spec.name).tree()
+            if not (self._rules or may_have_tree(self.spec.name)):
+                raise NoTree.because(f"the chance outcomes of {self.spec.name} cannot be listed")
+            game = find_game(self._rules or self.spec.name)
+            if not game.spec.fits(self.spec):
+                raise NoTree.because(
+                    f"its observations or actions are not those of {game.spec.name}"
+                )
+            tree = game.tree()
             situations = Situations(self.spec, tree)
             if situations.recalls:
                 return situations.policy(self.name, behaviour(tree, self))

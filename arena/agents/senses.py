@@ -54,7 +54,7 @@ class Senses(nn.Module):
             self._build_own(architecture.module)
             return
         for image in self._images:
-            layers, width = _convolutions(image, architecture, activation)
+            layers, width = _convolutions(image, architecture, activation, len(self._images))
             self.eyes.append(layers)
             self.width += width
 
@@ -134,7 +134,7 @@ def _as_planes(images: torch.Tensor, shrink: int) -> torch.Tensor:
 
 
 def _convolutions(
-    image: fields.Field, architecture: Architecture, activation: Any
+    image: fields.Field, architecture: Architecture, activation: Any, images: int
 ) -> tuple[nn.Sequential, int]:
     layers, (planes, *sides) = nn.Sequential(), fields.planes(image.shape)
     for place, name in enumerate(architecture.layers):
@@ -148,7 +148,10 @@ def _convolutions(
             )
         if not is_conv:
             layers.append(nn.MaxPool2d(layer.size) if place else nn.Identity())
-        elif planes * layer.channels * layer.size**2 * len(architecture.layers) > MAX_WEIGHTS:
+        elif (
+            planes * layer.channels * layer.size**2 * len(architecture.layers) * images
+            > MAX_WEIGHTS
+        ):
             raise ArenaError(f"The layer {name} has too many weights. Make it smaller.")
         else:
             layers.extend([nn.Conv2d(planes, layer.channels, layer.size, stride), activation()])

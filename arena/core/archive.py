@@ -5,9 +5,11 @@ The arrays are the file's tensors. All else is one JSON document in its metadata
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from arena.core.errors import ArenaError, GameFailed, Unregistered
-from arena.core.files import replacing, write_text
+from arena.core.files import cannot_read, replacing, write_text
 
 _TENSOR = "$tensor"
+_MISFITS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,10 @@ class Format:
 
     def unstamp(self, document: Any, path: Path) -> dict[str, Any]:
         """The contents of a document of this format, if this release can read its version."""
-        if not isinstance(document, dict) or document.get("format") != self.name:
-            raise ArenaError(f"{path} is not an {self.name} file. Check the path.")
+        kind = str(document.get("format")) if isinstance(document, dict) else ""
+        if kind != self.name:
+            instead = f", but an {kind:.40} file" if kind.startswith("arena ") else ""
+            raise ArenaError(f"{path} is not an {self.name} file{instead}. Check the path.")
         version = document.get("version")
         if not isinstance(version, int) or version < 1:
             raise ArenaError(f"{path} is damaged: its format version is {version!r:.40}.")
@@ -57,15 +62,10 @@ class Format:
     def read(self, path: Path) -> dict[str, Any]:
         try:
             with safe_open(path, "numpy") as file:
-                document = json.loads(
-                    (file.metadata() or {}).get("arena", "null"),
-                    object_hook=lambda node: (
-                        file.get_tensor(node[_TENSOR]) if _TENSOR in node else node
-                    ),
-                )
+                document = _with_arrays(file, Path(path).stat().st_size)
         except OSError as error:
-            raise ArenaError(f"Cannot read {path}: {error.strerror or error}.") from error
-        except (SafetensorError, ValueError, TypeError, RecursionError) as error:
+            raise cannot_read(path, error) from error
+        except (SafetensorError, *_MISFITS) as error:
             raise ArenaError(
                 f"{path} is cut short, damaged, or not an {self.name} file ({error}). "
                 "Check the path, or copy the file again."
@@ -80,9 +80,9 @@ class Format:
         try:
             document = json.loads(path.read_bytes())
         except OSError as error:
-            raise ArenaError(f"Cannot read {path}: {error.strerror}.") from error
+            raise cannot_read(path, error) from error
         except (ValueError, RecursionError) as error:
-            raise ArenaError(f"{path} is not valid JSON: {error}.") from error
+            raise ArenaError(f"{path} is not valid JSON: {error}. Mend it there.") from error
         return self.unstamp(document, path)
 
     @contextmanager
@@ -92,10 +92,11 @@ class Format:
             yield
         except (GameFailed, Unregistered):
             raise
-        except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        except _MISFITS as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise ArenaError(
-                f"{path} is a damaged {self.name} file: {' '.join(reason.split()):.300}"
+                f"{path} is a damaged {self.name} file: {' '.join(reason.split()).rstrip('.'):.300}"
+                ". Put back a sound copy."
             ) from error
 
 
@@ -115,6 +116,25 @@ def digest(node: Any) -> str:
     for _, tensor in sorted(tensors.items()):
         hashed.update(f"{tensor.dtype}{tensor.shape}".encode() + tensor.tobytes())
     return hashed.hexdigest()
+
+
+def _with_arrays(file: Any, size: int) -> Any:
+    """An open file's document. Its references cannot make much more of a file than its `size`."""
+    room = 2 * size
+
+    def resolved(node: dict[str, Any]) -> Any:
+        nonlocal room
+        if _TENSOR not in node:
+            return node
+        tensor = file.get_tensor(node[_TENSOR])
+        if tensor.dtype.kind not in "biuf":
+            raise ValueError(f"it holds numbers of the type {tensor.dtype}")
+        room -= tensor.nbytes or math.prod(takewhile(bool, tensor.shape))  # empty rows count too
+        if room < 0:
+            raise ValueError("it refers to more data than it holds")
+        return tensor
+
+    return json.loads((file.metadata() or {}).get("arena", "null"), object_hook=resolved)
 
 
 def _without_arrays(node: Any, path: str, tensors: dict[str, np.ndarray]) -> Any:

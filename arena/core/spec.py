@@ -1,5 +1,6 @@
 """What a game looks like from outside."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -9,9 +10,11 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from arena.core.errors import ArenaError, notify
-from arena.core.fields import Field, is_image, pack, unpack
+from arena.core.fields import Field, is_image, pack, unpack, width
 from arena.core.ragged import MAX_LISTED, SLOT
 
+LIMITS = {"seats": 1024, "actions": 2**20, "observed values": 2**27, "observed arrays": 1024}
+_MOST_AXES = 16
 _checker: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _TIDIED: dict[str, Callable[[Any], Any]] = {
     "actions": lambda names: tuple(map(str, range(names) if isinstance(names, int) else names)),
@@ -19,6 +22,11 @@ _TIDIED: dict[str, Callable[[Any], Any]] = {
     "payoff_range": lambda bounds: np.clip(bounds, -1e38, 1e38).tolist(),  # JSON has no infinity
     "obs_dtype": lambda dtype: np.dtype(dtype).name,
 }
+
+
+def check_size(what: str, count: int) -> None:
+    if count > LIMITS[what]:
+        raise ArenaError(f"A game has at most {LIMITS[what]:,} {what}, and this one has more.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +95,8 @@ class GameSpec:
 
     def __post_init__(self) -> None:
         """Every field takes the form in which a file will store it and read it back."""
+        if isinstance(self.actions, int):
+            check_size("actions", self.actions)
         for each in fields(self):
             given = getattr(self, each.name)
             try:
@@ -100,6 +110,7 @@ class GameSpec:
         object.__setattr__(self, "learner", self.learner or ("nfsp" if self.seats > 1 else "dqn"))
         if min(self.seats, len(self.actions), *self.obs_shape, len(self.obs_shape)) < 1:
             raise ArenaError(f"{self.name} needs at least one seat, action and observed value.")
+        self._check_sizes()
         object.__setattr__(self, "teams", self.teams or tuple(range(self.seats)))
         if len(self.teams) != self.seats or set(self.teams) != set(range(self.sides)):
             raise ArenaError(
@@ -112,6 +123,17 @@ class GameSpec:
             self._check_listing()
         if min(self.tables, self.games_a_second) < 0:
             raise ArenaError(f"The tables and games_a_second of {self.name} cannot be negative.")
+
+    def _check_sizes(self) -> None:
+        check_size("seats", self.seats)
+        check_size("actions", len(self.actions))
+        check_size("observed arrays", len(self.obs_fields))
+        for array in (Field("", self.obs_shape, self.obs_dtype), *self.obs_fields):
+            if len(array.shape) > _MOST_AXES or np.dtype(array.dtype).kind not in "biuf":
+                raise ArenaError(f"{self.name} must observe numbers, on at most {_MOST_AXES} axes.")
+            check_size("observed values", math.prod(array.shape))
+        if self.obs_fields and self.obs_shape != (width(self.obs_fields),):
+            raise ArenaError(f"The obs_shape of {self.name} must count the bytes of its fields.")
 
     def _check_listing(self) -> None:
         features, count = np.asarray(self.move_features), len(self.actions)
@@ -208,6 +230,8 @@ class GameSpec:
 
     @classmethod
     def from_stored(cls, stored: Any) -> "GameSpec":
+        for key in stored.keys() - {each.name for each in fields(cls) if each.compare}:
+            raise ArenaError(f"A stored game has no {key!r:.60}.")
         return cls(**stored)
 
     def fits(self, other: "GameSpec") -> bool:

@@ -4,9 +4,10 @@ import copy
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import psutil
+from pydantic import Field, PositiveInt, TypeAdapter
 
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.learners import Learner
@@ -18,6 +19,11 @@ from arena.selfplay.ground import Ground
 from arena.selfplay.judge import Judge
 from arena.selfplay.metrics import Row
 from arena.selfplay.schemes import Scheme
+
+_Seconds = Annotated[float, Field(ge=0, le=1e15)]
+_RECORD: TypeAdapter[Any] = TypeAdapter(
+    tuple[_Seconds, list[dict[str, int | float]], dict[str, tuple[float, PositiveInt]]]
+)
 
 
 class Training:
@@ -118,6 +124,7 @@ class Training:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.seconds, self.metrics = state["seconds"], state["metrics"]
-        self._losses.update(state["losses"])
+        record = state["seconds"], state["metrics"], state["losses"]
+        self.seconds, self.metrics, losses = _RECORD.validate_python(record)
+        self._losses.update({name: list(losses[name]) for name in losses})
         self.scheme.restore(state["scheme"])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fuzzing import capped_memory
 from safetensors.numpy import save_file
 from stored import rewrite
 from toys import situations, walk
@@ -96,6 +97,70 @@ def test_a_damaged_file_of_another_kind_is_refused(kind, change, message):
     rewrite(Path("agent"), change)
     with pytest.raises(arena.ArenaError, match=f"damaged.*{message}"):
         arena.load("agent")
+
+
+def in_game(**changes):
+    return lambda document, _: document["game"].update(changes)
+
+
+def in_architecture(**changes):
+    return lambda document, _: document["policy"]["architecture"].update(changes)
+
+
+def repeated(document, tensors):
+    tensors["large"] = np.zeros(2**20, np.uint8)
+    document["origin"]["copies"] = [{"$tensor": "large"}] * 2000
+
+
+def empty_rows(document, tensors):
+    tensors["rows"] = np.zeros((10**12, 0))
+    document["game"]["actions"] = {"$tensor": "rows"}
+
+
+def wide_moves(document, tensors):
+    tensors["bits"] = np.zeros((3, 2**17), np.uint8)
+    document["game"]["most_legal"] = 2
+    document["moves"] = {"features": 2**20, "bits": {"$tensor": "bits"}}
+    document["policy"]["architecture"]["move_hidden"] = [4096]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (in_game(actions=10**12), "at most 1,048,576 actions"),
+        (in_game(seats=10**12, teams=[]), "at most 1,024 seats"),
+        (in_game(obs_shape=[10**6, 10**6]), "at most 134,217,728 observed values"),
+        (in_game(obs_shape=[2**27]), "weights do not fit"),
+        (in_game(obs_fields=[["a", [8, 8], "uint8"]] * 2000), "at most 1,024 observed arrays"),
+        (in_game(obs_fields=[["a", [8, 8], "uint8"]]), "bytes of its fields"),
+        (in_game(obs_dtype="object"), "must observe numbers"),
+        (in_game(host="os:system"), "has no 'host'"),
+        (in_architecture(hidden=[9000, 9000]), "weights do not fit"),
+        (lambda document, _: document.update(kind="steering"), "kind does not fit"),
+        (lambda document, _: document["policy"].update(temperature=10**400), "too large"),
+        (changed("policy/weights/head.bias", np.complex64), "type complex64"),
+        (changed("policy/weights/head.bias", lambda _: [1e300] * 3), "impossible"),
+        (repeated, "more data than it holds"),
+        (empty_rows, "more data than it holds"),
+        (wide_moves, "weights do not fit"),
+    ],
+)
+def test_what_a_file_claims_is_checked_before_it_is_built(change, message):
+    arena.learner("dqn", arena.make("leduc", tables=1).spec).snapshot().save("agent")
+    rewrite(Path("agent"), change)
+    with capped_memory(2**28), pytest.raises(arena.ArenaError, match=message):
+        arena.load("agent")
+
+
+def test_no_engine_starts_for_the_game_that_a_file_names(cli, monkeypatch):
+    linear = arena.learner("ars", arena.make("kuhn", tables=1).spec).snapshot()
+    Mixture("mix", linear.spec, [linear, linear], np.full((2, 2), 0.5)).save("agent")
+    monkeypatch.setattr("arena.games.catalog.library", pytest.fail)
+    for name, message in ("doom:Basic", "cannot be listed"), ("leduc", "not those of leduc"):
+        rewrite(Path("agent"), in_game(name=name, layout="other"))
+        with pytest.raises(arena.ArenaError, match=message):
+            arena.load("agent").probabilities(*situations("kuhn"))
+        assert cli("show", "agent", "--chart").status == 2
 
 
 @pytest.mark.parametrize("game", ["kuhn", "leduc(players=3)"])

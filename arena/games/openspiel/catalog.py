@@ -9,7 +9,7 @@ from typing import Any
 import pyspiel
 
 from arena.core.errors import ArenaError, described
-from arena.core.spec import GameSpec
+from arena.core.spec import GameSpec, check_size
 from arena.games import kuhn, leduc, liars_dice
 from arena.games.openspiel.bots import TreeSearch, searchable
 from arena.games.openspiel.enumeration import enumerate_tree
@@ -63,7 +63,8 @@ def load(text: str) -> OpenSpielGame:
             rules = Rules(parameters)
             return OpenSpielGame(_spec(name, rules, parameters), rules)
     except Exception as error:
-        reason = error if isinstance(error, _Unfit) else f"OpenSpiel says {described(error)}"
+        ours = isinstance(error, _Unfit | ArenaError)
+        reason = str(error).rstrip(".") if ours else f"OpenSpiel says {described(error)}"
         raise ArenaError(f"Cannot play openspiel:{text}: {reason}.") from error
 
 
@@ -133,7 +134,9 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
     game, kind = rules.game, rules.game.get_type()
     if reason := refusal(kind):
         raise _Unfit(reason)
-    seats, size = game.num_players(), _tensor_size(rules)
+    check_size("seats", seats := game.num_players())
+    check_size("actions", game.num_distinct_actions())
+    size = _tensor_size(rules)
     traits, seconds_a_move = _pace(name, rules, given)
     options = filled(given, game)  # after play, in which some games first read their defaults
     teams: tuple[int, ...] = (0, 1, 0, 1) if seats == 4 and _has_partners(given) else ()
