@@ -158,8 +158,11 @@ class ActorCritic(ABC):
 
         # The result is the same either way, unless a user's module draws from torch's generator.
         large = met.own >= _WORTH_A_THREAD * self.minibatches and torch.get_num_threads() == 1
-        at_once = large and traced.is_cpu and not config.module
-        _, losses = together(fit_policy, fit_critic) if at_once else (fit_policy(), fit_critic())
+        if large and traced.is_cpu and not config.module:
+            _, losses = together(fit_policy, fit_critic)
+        else:
+            fit_policy()
+            losses = fit_critic()
         entropy = -(before * log(before)).sum(axis=1)[: met.own] @ visits / len(rows)
         return losses | {"entropy": float(entropy)}
 

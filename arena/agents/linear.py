@@ -7,7 +7,8 @@ import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.features import feature_count, features
-from arena.core.policy import as_batch, as_rows, within_bounds
+from arena.core.batches import as_batch, as_rows
+from arena.core.policy import within_bounds
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 

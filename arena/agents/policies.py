@@ -10,9 +10,10 @@ from arena.agents.architecture import Architecture, shape_of
 from arena.agents.features import features
 from arena.agents.networks import Network
 from arena.agents.portable import choice_settings
+from arena.core.batches import as_asked, as_batch
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
-from arena.core.policy import Policy, as_asked, as_batch
+from arena.core.policy import Policy
 from arena.core.ragged import is_listed
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec

@@ -10,7 +10,7 @@ import numpy as np
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.architecture import LEAK, Architecture, has_senses, shape_of
 from arena.agents.features import features
-from arena.core.policy import as_asked, as_batch
+from arena.core.batches import as_asked, as_batch
 from arena.core.ragged import Ragged
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec

@@ -10,9 +10,9 @@ from arena.agents.action_values import Clock, Schedules
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.features import feature_count, features
 from arena.agents.learners import check_cpu
+from arena.core.batches import as_batch
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
-from arena.core.policy import as_batch
 from arena.core.sampling import softmax
 from arena.core.settings import Share
 from arena.core.spec import GameSpec

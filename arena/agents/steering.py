@@ -9,7 +9,8 @@ from arena.agents.agent_file import StoredPolicy
 from arena.agents.architecture import Architecture, Shape, shape_of
 from arena.agents.features import features
 from arena.agents.networks import Network
-from arena.core.policy import Moves, Turn, as_rows, within_bounds
+from arena.core.batches import as_rows
+from arena.core.policy import Moves, Turn, within_bounds
 from arena.core.spec import GameSpec
 
 DRAWN = "drawn"

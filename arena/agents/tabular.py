@@ -6,9 +6,9 @@ import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.features import feature_count, features
+from arena.core.batches import as_batch
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
-from arena.core.policy import as_batch
 from arena.core.sampling import check_probabilities
 from arena.core.spec import GameSpec
 from arena.games.tree import Tree

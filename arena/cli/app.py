@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -23,6 +24,8 @@ from arena.cli import (
 )
 from arena.cli.options import USER_ERROR, load_plugins
 from arena.core.errors import ArenaError, Notice
+
+_NO_MEMORY = re.compile("can't allocate memory|CUDA out of memory")
 
 app = typer.Typer(
     add_completion=False,
@@ -92,7 +95,9 @@ def main() -> None:
             app(prog_name="arena")
         except ArenaError as error:
             _refuse(str(error))
-        except MemoryError:
+        except (MemoryError, RuntimeError) as error:  # torch raises the second
+            if isinstance(error, RuntimeError) and not _NO_MEMORY.search(str(error)):
+                raise
             _refuse("This does not fit in memory. Use fewer tables, or smaller sizes.")
         except OSError as error:
             if not error.filename:

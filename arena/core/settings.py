@@ -1,7 +1,7 @@
 """Typed settings that refuse what they do not know."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
@@ -34,6 +34,9 @@ class Settings(BaseModel):
         kind = cls.model_fields[str(info.field_name)].annotation
         if isinstance(value, bool) and kind in (int, float):
             raise ValueError("it should be a number")
+        numbers = get_origin(kind) in (tuple, list) and get_args(kind)[0] is not bool
+        if numbers and isinstance(value, list | tuple) and bool in map(type, value):
+            raise ValueError("it should list neither true nor false")
         return value
 
     def refuse_changes(self, unused: Iterable[str], needed: str) -> None:

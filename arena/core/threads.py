@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from typing import TypeVar
 
-Here, Beside = TypeVar("Here"), TypeVar("Beside")
+Here = TypeVar("Here")
+Beside = TypeVar("Beside")
 
 
 def share_cores() -> None:

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 from fuzzing import capped_memory
 
 import arena
@@ -42,6 +43,7 @@ MISTAKES = [
     ("train kuhn --jobs 2", "Leave it out"),
     ("train kuhn --set agent.hidden=[1e6,1e6]", "Make them smaller"),
     ("train kuhn --set train.tables=1e9", "less than or equal to"),
+    ("train kuhn --set agent.hidden=[true]", "neither true nor false"),
     ("train kuhn --agent dqn --set agent.replay=1e9 --set agent.priority=0.5", "memory"),
     ("resume folder", "holds no run.*Name the folder"),
     ("resume run/agent.safetensors", "holds no run.*Name the folder"),
@@ -174,3 +176,9 @@ def test_a_mistake_gets_one_message_and_changes_no_file(cli, belongings, command
 def test_the_table_has_every_command():
     commands = {command.callback.__name__ for command in app.registered_commands}
     assert commands <= {command.split()[0] for command, _ in MISTAKES}
+
+
+def test_torch_out_of_memory_gets_the_same_message(cli, monkeypatch):
+    monkeypatch.setattr("arena.agents.networks.Optimiser.descend", lambda *_: torch.empty(2**50))
+    outcome = cli("train", "kuhn", "--games", 100)
+    assert outcome.status == 2 and "does not fit in memory" in outcome.err

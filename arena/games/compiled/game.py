@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.batches import as_asked, as_batch
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.policy import Policy, as_asked, as_batch
+from arena.core.policy import Policy
 from arena.core.ragged import as_mask
 from arena.core.spec import GameSpec
 from arena.games.compiled.enumeration import enumerate_tree

@@ -6,8 +6,9 @@ from typing import Any, cast
 
 import numpy as np
 
+from arena.core.batches import as_batch
 from arena.core.errors import ArenaError
-from arena.core.policy import Actor, Guest, Moves, Policy, Turn, as_batch, ask
+from arena.core.policy import Actor, Guest, Moves, Policy, Turn, ask
 from arena.core.ragged import Ragged
 from arena.core.step import IDLE
 from arena.games.compiled.compiler import compile_loop
