@@ -29,3 +29,17 @@ def test_a_wheel_installs_and_runs_outside_the_checkout(tmp_path, python):
         )
         assert next(files) ^ next(files) <= {"__pycache__"}
     assert json.loads(printed)["nash_conv"] == pytest.approx(11 / 12)
+
+
+@pytest.mark.long
+def test_it_runs_where_neither_its_folder_nor_the_home_can_be_written(tmp_path, python):
+    """Root may write anywhere, so files stand in the way of both caches."""
+    shutil.copytree(ROOT / "arena", "site/arena", ignore=shutil.ignore_patterns("__pycache__"))
+    for package in Path("site").rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    Path("home").touch()
+    places = {"PYTHONPATH": "site", "HOME": "home", "XDG_CACHE_HOME": "home"}
+    env = os.environ | {name: str(tmp_path / place) for name, place in places.items()}
+    printed = python("-m", "arena", "exploit", "kuhn", "random", "--json", env=env)
+    assert json.loads(printed)["nash_conv"] == pytest.approx(11 / 12)
+    assert not list(tmp_path.rglob("*.nbi"))

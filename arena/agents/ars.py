@@ -3,13 +3,13 @@
 from typing import Annotated, Any, Self
 
 import numpy as np
-from numba import njit
 from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.features import feature_count, features
 from arena.agents.learners import MAX_WEIGHTS, check_cpu
 from arena.agents.linear import LinearPolicy, Moments
 from arena.core.errors import ArenaError
+from arena.core.kernels import kernel
 from arena.core.policy import Moves, Policy, Turn, within_bounds
 from arena.core.sampling import softmax
 from arena.core.settings import Positive, Settings, Share, falling
@@ -160,7 +160,7 @@ class Perturbed(Policy):
         pass
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _logits(
     inputs: np.ndarray,
     legal: np.ndarray,

@@ -6,11 +6,11 @@ The forms are the original, CFR+ (Tammelin 2014) and discounted CFR (Brown and S
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from numba import njit
 from pydantic import Field, model_validator
 
 from arena.agents.solvers import Solver
 from arena.agents.tabular import TablePolicy
+from arena.core.kernels import kernel
 from arena.core.sampling import in_proportion
 from arena.core.settings import Settings
 from arena.games.tree import Tree
@@ -74,7 +74,7 @@ class CFR(Solver):
         self._iterations[:] = state["iterations"]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _accumulate(average: np.ndarray, plan: np.ndarray, states: np.ndarray, weight: float) -> None:
     actions = average.shape[1]
     for state in states:
@@ -82,7 +82,7 @@ def _accumulate(average: np.ndarray, plan: np.ndarray, states: np.ndarray, weigh
             average[state, action] += weight * plan[state * actions + action]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _match_regrets(
     current: np.ndarray,
     regrets: np.ndarray,

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
-from numba import njit
 from pydantic import StrictBool, model_validator
 
 from arena.agents.action_values import squared_error
@@ -16,6 +15,7 @@ from arena.agents.devices import find_device
 from arena.agents.networks import Network, Optimiser
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
+from arena.core.kernels import kernel
 from arena.core.settings import Momentum, Passes, Positive, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
@@ -206,7 +206,7 @@ class Critic:
         return np.hstack([cards, rows.all_seat[:, None] == np.arange(self._spec.seats)])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _follow_traces(
     values: np.ndarray,
     place: np.ndarray,

@@ -6,7 +6,6 @@ Unlike the paper, it has one network for all seats, and its exploration falls du
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from arena.agents.action_values import Clock, ValueSettings, squared_error
 from arena.agents.architecture import shape_of
@@ -14,6 +13,7 @@ from arena.agents.devices import find_device
 from arena.agents.features import features
 from arena.agents.networks import Network, Optimiser
 from arena.agents.policies import NetworkPolicy
+from arena.core.kernels import kernel
 from arena.core.policy import Policy
 from arena.core.ragged import alone, narrowed
 from arena.core.settings import Batch, Passes, Positive, Share
@@ -133,7 +133,7 @@ class DMC:
         return loss
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _returns(
     reward: np.ndarray, following: np.ndarray, trust: np.ndarray, worth: np.ndarray, discount: float
 ) -> np.ndarray:

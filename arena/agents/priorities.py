@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from arena.core.kernels import kernel
 
 FLOOR = 0.01
 """Added to an error, so that every row may be drawn."""
@@ -39,7 +40,7 @@ class Priorities:
         self._tree[:], self._highest = state["tree"], state["highest"]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _set(tree: np.ndarray, nodes: np.ndarray, priorities: np.ndarray) -> None:
     for at in range(len(nodes)):
         node = nodes[at]
@@ -49,7 +50,7 @@ def _set(tree: np.ndarray, nodes: np.ndarray, priorities: np.ndarray) -> None:
             tree[node] = tree[2 * node] + tree[2 * node + 1]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find(tree: np.ndarray, points: np.ndarray) -> np.ndarray:
     nodes = np.empty(len(points), np.int64)
     for at in range(len(points)):

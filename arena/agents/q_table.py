@@ -3,7 +3,6 @@
 from typing import Annotated, Any, Self
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
 from arena.agents.action_values import Clock, Schedules
@@ -13,6 +12,7 @@ from arena.agents.learners import check_cpu
 from arena.core.batches import as_batch
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
+from arena.core.kernels import kernel
 from arena.core.sampling import softmax
 from arena.core.settings import Share
 from arena.core.spec import GameSpec
@@ -132,7 +132,7 @@ class QTable:
         self.explorer.temperature, self.explorer.exploration = choice
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sweep(
     values: np.ndarray,
     place: np.ndarray,

@@ -3,7 +3,6 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from numba import njit
 from pydantic import model_validator
 
 from arena.agents.action_values import Clock, ValueSettings, squared_error
@@ -13,6 +12,7 @@ from arena.agents.features import features
 from arena.agents.networks import Network, Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct
+from arena.core.kernels import kernel
 from arena.core.policy import Policy
 from arena.core.sampling import softmax
 from arena.core.settings import Passes, Share
@@ -119,7 +119,7 @@ class Sarsa:
         self.explorer.temperature, self.explorer.exploration = choice
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _returns(
     reward: np.ndarray,
     following: np.ndarray,

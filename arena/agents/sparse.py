@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
 from torch import nn
+
+from arena.core.kernels import kernel
 
 _FEWEST_ROWS, _FEWEST_COLUMNS, _LARGEST_SHARE = 32, 64, 0.2  # beyond which a dense product wins
 Bags = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -48,7 +49,7 @@ def _summed(table: torch.Tensor, bags: Bags) -> torch.Tensor:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _by_row(rows: np.ndarray, most: int) -> Bags:
     """Nothing, if there are more than `most`."""
     places, values = np.empty(most + rows.shape[1], np.int32), np.empty(most + rows.shape[1], "f4")
@@ -63,7 +64,7 @@ def _by_row(rows: np.ndarray, most: int) -> Bags:
     return places[:count], values[:count], starts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _by_column(places: np.ndarray, values: np.ndarray, starts: np.ndarray, columns: int) -> Bags:
     free = np.zeros(columns + 2, np.uint32)
     for column in places:

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
+
+from arena.core.kernels import kernel
 
 _WORD = 8
 _SPREAD, _FOLD = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
@@ -25,7 +27,7 @@ def distinct(obs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return _distinct(rows, np.ascontiguousarray(legal))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def totals(rows: np.ndarray, inverse: np.ndarray, situations: int) -> np.ndarray:
     """The sum of the rows of each situation."""
     sums = np.zeros((situations, rows.shape[1]))
@@ -47,7 +49,7 @@ def _word(_: Any, rows: Any, offset: Any) -> Any:
     return types.uint64(rows, types.intp), emit
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _hashes(rows: np.ndarray, legal: np.ndarray) -> np.ndarray:
     """Words are mixed apart and summed, so that none waits for the one before it."""
     count, width = rows.shape
@@ -63,7 +65,7 @@ def _hashes(rows: np.ndarray, legal: np.ndarray) -> np.ndarray:
     return hashes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _distinct(rows: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count, width = rows.shape
     bits, last = int(np.log2(count)) + 2, width - _WORD

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from arena.core.errors import ArenaError
+from arena.core.kernels import kernel
 
 SLOT = "uint16"
 MAX_LISTED = 2**16 - 1
@@ -152,7 +152,7 @@ def widened(legal: np.ndarray, actions: int) -> np.ndarray:
     return mask
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _divides(offsets: np.ndarray, count: int) -> bool:
     for row in range(len(offsets) - 1):
         if offsets[row] > offsets[row + 1]:
@@ -160,7 +160,7 @@ def _divides(offsets: np.ndarray, count: int) -> bool:
     return len(offsets) > 0 and offsets[0] == 0 and offsets[-1] == count
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _are_choices(ids: np.ndarray, offsets: np.ndarray, actions: int) -> bool:
     last_row = np.full(actions, -1, np.int32)
     for row in range(len(offsets) - 1):
@@ -171,7 +171,7 @@ def _are_choices(ids: np.ndarray, offsets: np.ndarray, actions: int) -> bool:
     return True
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count(row: np.ndarray) -> int:
     count = 0
     while count < len(row) and row[count]:
@@ -179,7 +179,7 @@ def _count(row: np.ndarray) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _widest(slots: np.ndarray) -> int:
     width = 1
     for row in range(len(slots)):
@@ -188,7 +188,7 @@ def _widest(slots: np.ndarray) -> int:
     return width
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _listed(slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.zeros(len(slots) + 1, np.int64)
     for row in range(len(slots)):
@@ -196,7 +196,7 @@ def _listed(slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _gather(slots, offsets).astype(np.int64) - 1, offsets
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _gather(rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     values = np.empty(offsets[-1], rows.dtype)
     for row in range(len(rows)):
@@ -205,14 +205,14 @@ def _gather(rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return values
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _spread(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> None:
     for row in range(len(rows)):
         for at in range(offsets[row], offsets[row + 1]):
             rows[row, at - offsets[row]] = values[at]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find(slots: np.ndarray, action: np.ndarray) -> np.ndarray:
     columns = np.zeros(len(slots), np.int64)
     for row in range(len(slots)):

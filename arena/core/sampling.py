@@ -1,9 +1,9 @@
 """Distributions over the legal actions, a row for each decision, and drawing from them."""
 
 import numpy as np
-from numba import njit
 
 from arena.core.errors import ArenaError
+from arena.core.kernels import kernel
 from arena.core.ragged import action_at, actions_in, as_mask, narrowed
 
 _WIDE = 256  # actions
@@ -20,7 +20,7 @@ def sample(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return _pick(weights, uniforms)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def softmax(
     values: np.ndarray, legal: np.ndarray, temperature: float, exploration: float
 ) -> np.ndarray:
@@ -72,7 +72,7 @@ def check_probabilities(probabilities: np.ndarray, legal: np.ndarray, policy: st
         )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pick(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     rows, columns = weights.shape
     picks = np.empty(rows, np.int64)
@@ -97,7 +97,7 @@ def _pick_sparse(mask: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     return cells[starts[:-1] + (uniforms * counts).astype(np.int64)] % width * (counts > 0)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _first_improper(probabilities: np.ndarray, legal: np.ndarray) -> int:
     for row in range(len(legal)):
         total, stray = 0.0, False

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any, Self, cast
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError, IllegalAction, whole_number
+from arena.core.kernels import kernel
 from arena.core.policy import Policy, check_seatable, within_bounds
 from arena.core.ragged import Ragged, actions_in, as_mask, column_of, narrowed, whole_numbers
 from arena.core.sampling import uniform_actions
@@ -273,7 +273,7 @@ def _game_numbers(deals: ArrayLike) -> np.ndarray:
     return numbers
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _first_illegal(legal: np.ndarray, player: np.ndarray, actions: np.ndarray) -> int:
     for table, action in enumerate(actions):
         if player[table] != IDLE and not (0 <= action < legal.shape[1] and legal[table, action]):

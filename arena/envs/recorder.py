@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from arena.core.kernels import kernel
 from arena.core.policy import Moves, Turn
 from arena.core.spec import GameSpec
 from arena.core.step import Step
@@ -116,7 +116,7 @@ class Recorder:
         return start
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _link(
     latest: np.ndarray, following: np.ndarray, tables: np.ndarray, seats: np.ndarray, start: int
 ) -> None:
@@ -127,7 +127,7 @@ def _link(
         latest[tables[at], seats[at]] = start + at
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _settle(
     latest: np.ndarray,
     following: np.ndarray,
@@ -145,7 +145,7 @@ def _settle(
                     latest[table, seat] = _NONE
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _arrange(following: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The log entries that `rows` need, each row's link into those, and which were truncated."""
     unplaced = -2
@@ -166,7 +166,7 @@ def _arrange(following: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     return situations[:count], links, truncated
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _renumber(kept: np.ndarray, size: int, latest: np.ndarray, following: np.ndarray) -> None:
     """Point references to the `kept` rows at the front of the log, where they now are."""
     place = np.empty(size + 3, np.int64)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from arena.core.errors import ArenaError
+from arena.core.kernels import kernel
 
 MAX_HISTORIES = 5_000_000
 EMPTY = -1
@@ -88,7 +88,7 @@ class Tree:
         return earned[:EMPTY].reshape(self.legal.shape), float(earned[EMPTY])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _own_reach(parent: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     states, actions = probabilities.shape
     reach = np.ones(states * actions + 1)
@@ -98,7 +98,7 @@ def _own_reach(parent: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     return reach
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _earned(
     sequences: np.ndarray,
     chance: np.ndarray,
@@ -113,7 +113,7 @@ def _earned(
     return earned
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _values(
     sequences: np.ndarray,
     chance: np.ndarray,
@@ -132,7 +132,7 @@ def _values(
     return values
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pass_up_best(
     earned: np.ndarray, parent: np.ndarray, legal: np.ndarray, states: np.ndarray
 ) -> None:

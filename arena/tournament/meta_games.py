@@ -8,7 +8,8 @@ from functools import reduce
 
 import numpy as np
 import scipy  # which loads each of its packages on first use
-from numba import njit
+
+from arena.core.kernels import kernel
 
 MAX_LINE_UPS = 250_000
 MAX_RANKED = 4096  # line-ups for alpha-rank, which solves a dense system of that size
@@ -117,7 +118,7 @@ def _averaged(payoffs: np.ndarray, steps: int, dt: float, floor: float) -> np.nd
     return independent([part / part.sum() for part in np.split(average, starts[1:-1])])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _evolve(
     paid: np.ndarray, members: np.ndarray, starts: np.ndarray, steps: int, dt: float, floor: float
 ) -> np.ndarray:
@@ -153,7 +154,7 @@ def _evolve(
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _project(mix: np.ndarray, floor: float) -> None:
     """To the nearest distribution with no share below the floor (Michelot 1986)."""
     shift, free = -np.inf, len(mix) + 1

@@ -7,11 +7,11 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, is_jitted, register_jitable
 
 from arena.core.errors import ArenaError
+from arena.core.kernels import kernel
 
 _KNOWN_TO_NUMBA = ("numpy", "numba", "math", "cmath", "operator", "random", "heapq")
 _registered: set[Callable[..., Any]] = set()
@@ -35,7 +35,7 @@ def compile_loop(loop: Callable[..., Any], table: np.dtype) -> Callable[..., Any
                 register_jitable(forceinline=True, boundscheck=True)(function)
                 _registered.add(function)
         loop.__qualname__ = name
-        _compiled[name] = _explained(njit(cache=True, nogil=True)(loop))
+        _compiled[name] = _explained(kernel(loop))
     return _compiled[name]
 
 

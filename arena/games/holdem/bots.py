@@ -1,8 +1,8 @@
 """Hold'em's own opponents. Like any bot, they read the observation alone."""
 
 import numpy as np
-from numba import njit
 
+from arena.core.kernels import kernel
 from arena.games.compiled.rules import Table
 from arena.games.holdem import betting
 from arena.games.holdem import observation as seen
@@ -78,7 +78,7 @@ def _cards(obs: np.ndarray) -> tuple[int, int]:
     return bit_of(4 * high) | bit_of(4 * low + (obs[seen.SUITED] == 0)), shared
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def equity(own: int, shared: int) -> float:
     """The share of the pot against one random hand. The same cards always get the same samples."""
     deck, size = np.empty(52, np.int64), 0

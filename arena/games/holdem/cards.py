@@ -5,7 +5,8 @@ bit for each rank.
 """
 
 import numpy as np
-from numba import njit
+
+from arena.core.kernels import kernel
 
 RANKS, SUITS = "23456789TJQKA", "cdhs"
 NAMES = tuple(rank + suit for rank in RANKS for suit in SUITS)
@@ -47,19 +48,19 @@ def ranks_of(hand: int) -> int:
     return (hand | hand >> 16 | hand >> 32 | hand >> 48) & ALL_RANKS
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _highest(ranks: int, count: int) -> int:
     for _ in range(COUNT[ranks] - count):
         ranks &= ranks - 1
     return ranks
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _value(kind: int, made: int, kickers: int) -> int:
     return kind << CLASS_SHIFT | made << MADE_SHIFT | kickers
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def strength(hand: int) -> int:
     """The best five of up to seven cards: its class, the ranks that make it, and the kickers."""
     c, d, h, s = hand & ALL_RANKS, hand >> 16 & ALL_RANKS, hand >> 32 & ALL_RANKS, hand >> 48

@@ -1,8 +1,8 @@
 """Chances at a showdown, by sampling. Hands are sets of cards, as in `cards`."""
 
 import numpy as np
-from numba import njit
 
+from arena.core.kernels import kernel
 from arena.games.holdem.cards import BITS, strength
 
 BOARD_SIZES = np.array([0, 3, 4, 5])
@@ -15,13 +15,13 @@ def holdings(records: np.ndarray, seats: int, rounds: np.ndarray) -> tuple[np.nd
     return bits[:, 5::2] | bits[:, 6::2], (bits[:, :5] * shown).sum(axis=1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def fresh_cards(known: np.ndarray, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For each hand that is `known`, so many other cards."""
     return np.array([_draw(known[at], counts[at], rng) for at in range(len(known))], np.int64)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def pot_shares(
     holes: np.ndarray, boards: np.ndarray, live: np.ndarray, samples: int, rng: np.random.Generator
 ) -> np.ndarray:
@@ -42,7 +42,7 @@ def pot_shares(
     return shares
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def against_random(
     holes: np.ndarray, boards: np.ndarray, live: np.ndarray, samples: int, rng: np.random.Generator
 ) -> np.ndarray:
@@ -59,12 +59,12 @@ def against_random(
     return chances
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _missing(board: int) -> int:
     return 5 - int(np.count_nonzero(BITS & board))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _draw(known: int, count: int, rng: np.random.Generator) -> int:
     drawn = 0
     while count:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from arena.core.errors import ArenaError, GameFailed, described
+from arena.core.kernels import kernel
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, OVER, Step
 from arena.core.streams import subseed
@@ -241,7 +241,7 @@ def _fill_seeds(key: np.uint64, games: np.ndarray) -> np.ndarray:
 _seeds = compile_loop(_fill_seeds, np.dtype(np.uint32))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mark(legal: np.ndarray, actions: np.ndarray, ends: np.ndarray) -> bool:
     """Each row has the `actions` up to its end, in turn. False if one is out of range."""
     start = 0
