@@ -10,7 +10,7 @@ from fuzzing import EFFORT, change_document, fuzz, garbled
 import arena
 from arena.agents.learners import LEARNERS, configure
 from arena.core.literals import parse_assignments
-from arena.experiments.files.batch_file import read_batch
+from arena.experiments.files.batch_file import convert, read_batch
 from arena.experiments.plans import Planner
 from arena.experiments.search.brief import read_brief
 from arena.games.catalog import find_game
@@ -235,6 +235,6 @@ def test_the_values_in_a_batch_or_search(sound, effort):
             assert planner.batch(read_batch("runs.json"))
         else:
             Path("runs.csv").unlink(missing_ok=True)
-            assert read_batch(arena.convert("runs.json", "runs.csv"))
+            assert read_batch(convert("runs.json", "runs.csv"))
 
     fuzz(100 * effort, make, use)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,11 +11,13 @@ import surface
 import arena
 
 DOCS = Path(__file__).parents[2] / "docs"
+_present = cache(surface.present)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def present():
-    return surface.present()
+    """Within a test, where no name that another has registered is in sight."""
+    return _present()
 
 
 def test_nothing_public_is_removed_or_changed(present):

@@ -65,11 +65,11 @@ def test_a_learners_error_reaches_the_caller_and_leaves_no_thread():
 
 
 @pytest.mark.parametrize(
-    ("name", "agent"), [("kuhn", "q-table"), ("kuhn", "cfr"), ("kuhn", "ars"), (game(Aim), "ppo")]
+    ("name", "agent"), [("kuhn", "q-table"), ("kuhn", "cfr"), ("kuhn", "ars"), (None, "ppo")]
 )
 def test_what_cannot_overlap_is_refused(name, agent):
     with pytest.raises(ArenaError, match=r"train\.overlap is for"):
-        arena.train(name, agent, games=100, settings={"train.overlap": True}, progress=False)
+        arena.train(name or game(Aim), agent, games=100, settings={"train.overlap": True})
 
 
 @pytest.mark.parametrize("agent", ["mmd", "ppo"])
