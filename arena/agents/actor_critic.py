@@ -24,12 +24,10 @@ from arena.core.sampling import softmax
 from arena.core.settings import Positive, Rows, Share, falling
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
-from arena.core.threads import together
 from arena.envs.trajectories import Trajectories
 
 Weight = Annotated[float, Field(ge=0)]
 _LARGEST_LOG_RATIO = 2.0
-_WORTH_A_THREAD = 1500  # situations in an update
 
 
 class ActorSettings(CriticSettings):
@@ -141,28 +139,17 @@ class ActorCritic(ABC):
         config, progress, rows = self.config, self._clock.progress, rows.by_column()
         met, once = Situations.of(rows, inputs), self.epochs == self.minibatches == 1
         visits = np.bincount(met.place[: len(rows)])
-        traced, logits = met.shown_to(self._network)
+        outputs, logits = met.shown_to(self._network)
         before = softmax(logits, met.legal, 1.0, 0.0)
-        estimate, fit_critic = self._critic.assess(rows, met, met.place, before, rate_share)
+        estimate, losses = self._critic.assess(rows, met, met.place, before, rate_share)
         lesson = Lesson(met.inputs, met.legal, before, estimate, visits ** (1 - config.balance))
-
-        def fit_policy() -> None:
-            for part in map(lesson.part, [slice(met.own)] if once else self._parts(met.own)):
-                outputs, policy = traced, part.before
-                if not once:
-                    outputs, logits = self._network.trace(part.inputs, legal=part.legal)
-                    policy = softmax(logits, part.legal, 1.0, 0.0)
-                ascent = policy * advantages(policy, self.worth(part, policy, progress))
-                slope = -ascent * part.weight[:, None] / part.weight.sum()
-                self._optimiser.descend(outputs, slope, config.learning_rate * rate_share)
-
-        # The result is the same either way, unless a user's module draws from torch's generator.
-        large = met.own >= _WORTH_A_THREAD * self.minibatches and torch.get_num_threads() == 1
-        if large and traced.is_cpu and not config.module:
-            _, losses = together(fit_policy, fit_critic)
-        else:
-            fit_policy()
-            losses = fit_critic()
+        for part in map(lesson.part, [slice(met.own)] if once else self._parts(met.own)):
+            if not once:
+                outputs, logits = self._network.trace(part.inputs, legal=part.legal)
+            policy = part.before if once else softmax(logits, part.legal, 1.0, 0.0)
+            ascent = policy * advantages(policy, self.worth(part, policy, progress))
+            slope = -ascent * part.weight[:, None] / part.weight.sum()
+            self._optimiser.descend(outputs, slope, config.learning_rate * rate_share)
         entropy = -(before * log(before)).sum(axis=1)[: met.own] @ visits / len(rows)
         return losses | {"entropy": float(entropy)}
 
@@ -173,7 +160,7 @@ class ActorCritic(ABC):
         config, drawn, count = self.config, rows.columns[DRAWN], len(self.spec.actions)
         each, certain = np.arange(len(inputs)), np.ones((len(inputs), 1), np.float32)
         met = Situations.of(rows, inputs)
-        (_, gains, drops), fit_critic = self._critic.assess(rows, met, each, certain, rate_share)
+        (_, gains, drops), losses = self._critic.assess(rows, met, each, certain, rate_share)
         before = gaussian_slopes(self._network.answer(inputs[: len(rows)]), drawn)[0]
         for part in self._parts(len(rows)):
             outputs, numbers = self._network.trace(inputs[part])
@@ -183,7 +170,7 @@ class ActorCritic(ABC):
             ascent = ratio * worth * slopes
             ascent[:, count:] += config.entropy_at(self._clock.progress)
             self._optimiser.descend(outputs, -ascent / len(part), config.learning_rate * rate_share)
-        return fit_critic() | {"spread": float(np.exp(numbers[0, count:]).mean())}
+        return losses | {"spread": float(np.exp(numbers[0, count:]).mean())}
 
     def _parts(self, count: int) -> Iterator[np.ndarray]:
         for _ in range(self.epochs):

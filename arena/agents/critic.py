@@ -1,8 +1,7 @@
 """The critic of the policy-gradient learners, and their one estimate of what actions are worth."""
 
 import math
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -122,11 +121,8 @@ class Critic:
         situation: np.ndarray,
         policy: np.ndarray,
         rate_share: float,
-    ) -> tuple[Estimate, Callable[[], dict[str, float]]]:
-        """Judge a batch, and give the job of learning from it, which reports the loss.
-
-        `policy` has a row for each `situation`.
-        """
+    ) -> tuple[Estimate, dict[str, float]]:
+        """Judge a batch, and then learn from it. `policy` has a row for each `situation`."""
         config, count = self._config, len(rows)
         if config.critic_sees_all:
             met = Situations.of(rows, self._all_cards(rows))
@@ -153,8 +149,8 @@ class Critic:
                 for side in (np.maximum, np.minimum)
             )
         rate = config.critic_learning_rate * rate_share
-        lesson = partial(self._fit, met, outputs, values[: met.own], column, returns, rate)
-        return Estimate(summed / visits, gains / visits, losses / visits), lesson
+        reported = self._fit(met, outputs, values[: met.own], column, returns, rate)
+        return Estimate(summed / visits, gains / visits, losses / visits), reported
 
     def _fit(
         self,

@@ -8,9 +8,7 @@ from solo_toys import Aim, game
 from stored import outcome
 
 import arena
-from arena.agents import actor_critic
 from arena.core.errors import ArenaError
-from arena.core.threads import together
 from arena.selfplay.practice import Playing
 from arena.selfplay.training import Training
 
@@ -70,11 +68,3 @@ def test_a_learners_error_reaches_the_caller_and_leaves_no_thread():
 def test_what_cannot_overlap_is_refused(name, agent):
     with pytest.raises(ArenaError, match=r"train\.overlap is for"):
         arena.train(name or game(Aim), agent, games=100, settings={"train.overlap": True})
-
-
-@pytest.mark.parametrize("agent", ["mmd", "ppo"])
-def test_fitting_actor_and_critic_at_once_changes_nothing(agent, monkeypatch):
-    in_turn, calls = train("leduc", agent, 2000), []
-    monkeypatch.setattr(actor_critic, "_WORTH_A_THREAD", 0)
-    monkeypatch.setattr(actor_critic, "together", lambda *jobs: calls.append(1) or together(*jobs))
-    assert outcome(train("leduc", agent, 2000).path) == outcome(in_turn.path) and calls
