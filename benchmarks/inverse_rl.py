@@ -21,10 +21,11 @@ METHODS = {
     "cloning": ("cloning", {}),
 }
 PLAN_THE_MAZE = """
-import json, resource, time
+import json, re, time
 import arena, arena.games.maze, arena.games.world, arena.agents.value_iteration
 arena.learner, arena.world_model
-peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+# Not getrusage, whose peak starts at that of the parent.
+peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1e3
 before, start = peak(), time.perf_counter()
 model = arena.world_model("maze")
 arena.learner("value-iteration", model.spec).solve(model).snapshot()

@@ -32,7 +32,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(p.relative_to(ROOT).as_posix() for p in ROOT.glob("docs/**/*.md"))]
 SLOW = {
     *("batches", "coming-from", "inverse-rl", "networks", "playing", "searches", "tournaments"),
-    *("workers", "doom", "doudizhu", "gymnasium", "holdem", "outside"),
+    *("workers", "doom", "doudizhu", "uno", "gymnasium", "holdem", "outside"),
 }
 """Pages that start processes or engines, compile games of their own, or train many runs."""
 

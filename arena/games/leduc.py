@@ -183,7 +183,7 @@ def leduc(
         open_moves=True,
         tables=16_384,
         tuned={
-            "nfsp": {"games": 50_000_000, "train.threads": 1, "train.overlap": True},
+            "nfsp": {"games": 50_000_000, "train.threads": 1},
             "mmd": {"games": 30_000_000, **_MAGNET, **_GRADIENTS},
             "pg": _ENTROPY,
             "ppo": _ENTROPY,

@@ -21,7 +21,6 @@ _MIN_TABLES = 16
 _BATCH_TABLES = 2048
 _RESPONSE_GAMES_A_TABLE = 24
 STRETCH_GAMES_A_TABLE = 16  # so that the games dropped at the end of a stretch are few
-_OVERLAP_MOVES = 8192  # in a lesson. With fewer, two threads mostly wait for each other.
 _EVALUATION_SHARE = 0.05  # of a run's time, for each baseline
 _EVALUATION_GAMES = 8, 10_000
 
@@ -70,13 +69,11 @@ def train_settings(
                 f"The games in play are dropped every {stretch:,} games, so {asked:,} tables show "
                 "the learner mostly short ones. Leave out train.tables."
             )
-    tables = asked or min(most_tables, _tables_for(spec, learner, budget, response))
-    pays = can_overlap and tables * train.rollout >= _OVERLAP_MOVES
     return train.model_copy(
         update={
-            "tables": tables,
+            "tables": asked or min(most_tables, _tables_for(spec, learner, budget, response)),
             "evaluation_games": evaluation_games(spec, budget, train),
-            "overlap": train.overlap and (pays or "train.overlap" in settings),
+            "overlap": train.overlap and can_overlap,
             "threads": train.threads or torch.get_num_threads(),
         }
     )

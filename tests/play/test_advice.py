@@ -186,6 +186,13 @@ def test_the_pretrained_agents_are_small_and_strong():
     assert rows[0].mean - rows[1].mean < 0.005
 
 
+def test_the_pretrained_shedding_agents_beat_the_bots():
+    best = arena.evaluate("uno", ["pretrained", "rule"], 3000).standings[0]
+    assert best.name == "pretrained" and best.low > 0
+    best = arena.evaluate("rlcard:doudizhu", ["pretrained", "rule"], 120).standings[0]
+    assert best.name == "pretrained" and best.low > 0.5  # of the games, against RLCard's own bot
+
+
 def test_pretrained_fits_a_twin_and_says_where_it_is_missing():
     assert arena.load("pretrained", "openspiel:leduc_poker").game == "leduc(players=2)"
     with pytest.raises(arena.ArenaError, match=r"No pretrained agent .* leduc \(2 seats\)"):

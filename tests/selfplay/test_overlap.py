@@ -9,10 +9,7 @@ from stored import outcome
 
 import arena
 from arena.core.errors import ArenaError
-from arena.games.catalog import find_game
-from arena.selfplay.budget import Budget
 from arena.selfplay.practice import Playing
-from arena.selfplay.setup import set_up
 from arena.selfplay.training import Training
 
 ON = {"train.overlap": True, "train.tables": 128, "train.evaluations": 2}
@@ -71,9 +68,3 @@ def test_a_learners_error_reaches_the_caller_and_leaves_no_thread():
 def test_what_cannot_overlap_is_refused(name, agent):
     with pytest.raises(ArenaError, match=r"train\.overlap is for"):
         arena.train(name or game(Aim), agent, games=100, settings={"train.overlap": True})
-
-
-@pytest.mark.parametrize(("games", "overlaps"), [(50_000_000, True), (100_000, False)])
-def test_a_games_default_is_for_large_lessons_only(games, overlaps):
-    setup = set_up(find_game("leduc"), None, None, (), Budget("games", games), 0, {}, "cpu", 0)
-    assert setup.config.train.overlap == overlaps
