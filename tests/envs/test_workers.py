@@ -208,7 +208,7 @@ def test_games_defined_in_a_script_or_a_notebook(python, way):
 
 def test_games_defined_in_a_plugin(python):
     Path("plugin.py").write_text(SCRIPT)
-    for game in ("coin", "openspiel:mine"):
+    for game in ("coin", "coin", "openspiel:mine"):  # the second time from the compile cache
         flags = ["--plugin", "plugin.py", "--workers", 2, "--games", 20]
         assert "random" in python("-m", "arena", "tournament", game, "random", *flags)
 

@@ -34,7 +34,7 @@ import json, os, pathlib, psutil
 from arena.plugins import load_plugin
 
 load_plugin(pathlib.Path("plugin.py"))
-with arena.executor("ray", 2) as executor:
+with arena.executor("ray", jobs=2) as executor:
     runs = arena.run_batch("a.json", "ray", executor=executor).runs
     standings = spread("ray-psro", executor)
     started = psutil.Process().children(recursive=True)

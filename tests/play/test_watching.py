@@ -88,11 +88,11 @@ def test_an_agent_is_watched_with_its_own_parts(cli):
     spec = arena.make("gym:CartPole-v1(state=stack(2),reward=scaled(3))", tables=1).spec
     arena.learner("dqn", spec).snapshot().save("a.safetensors")
     first, again = (
-        cli("play", "gym:CartPole-v1", "a.safetensors", "--video", "a.gif", "--games=1", "--seed=1")
-        for _ in range(2)
+        cli("play", "gym:CartPole-v1", "a.safetensors", "--video", video, "--games=1", "--seed=1")
+        for video in ("a.gif", "b.gif")
     )
     score, shaped, steps = map(int, re.search(r"(\d+) \(.* (\d+)\), (\d+)", first.out).groups())
-    assert score == steps == shaped / 3 and again.out == first.out
+    assert score == steps == shaped / 3 and again.out == first.out.replace("a.gif", "b.gif")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Compiling a loop together with the plain functions that it calls, and caching the result."""
 
 import hashlib
+import sys
 from collections.abc import Callable, Iterator
 from enum import Enum
 from types import CodeType, FunctionType, ModuleType
@@ -32,6 +33,9 @@ def compile_loop(loop: Callable[..., Any], table: np.dtype) -> Callable[..., Any
     if name not in _compiled:
         for function in functions[1:]:
             if function not in _registered:
+                # Loading from the cache imports its module, which a worker lacks for a plugin.
+                module = str(function.__module__)
+                sys.modules.setdefault(module, ModuleType(module))
                 register_jitable(forceinline=True, boundscheck=True)(function)
                 _registered.add(function)
         loop.__qualname__ = name
