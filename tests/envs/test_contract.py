@@ -5,8 +5,13 @@ from toys import mill, walk, walk_act
 import arena
 from arena.games.catalog import GAMES
 
+# Random play makes a game of UNO last about a thousand moves.
+EACH = [pytest.param(name, marks=[pytest.mark.long] * (name == "uno")) for name in GAMES.names()]
 
-@pytest.mark.parametrize("game", [*GAMES.names(), "kuhn(players=5)", "leduc(players=3)"])
+
+@pytest.mark.parametrize(
+    "game", [*EACH, "uno(max_moves=100)", "kuhn(players=5)", "leduc(players=3)"]
+)
 def test_every_registered_game_keeps_the_contract(game):
     assert arena.check_game(game) is None
 

@@ -199,7 +199,8 @@ print(arena.evaluate("coin", ["random"], 50, workers=2) == arena.evaluate("coin"
 """
 
 
-@pytest.mark.parametrize("way", [pytest.param("script", marks=pytest.mark.long), "notebook"])
+@pytest.mark.long
+@pytest.mark.parametrize("way", ["script", "notebook"])
 def test_games_defined_in_a_script_or_a_notebook(python, way):
     Path("script.py").write_text(SCRIPT + PLAY)
     printed = python("script.py") if way == "script" else python("-c", SCRIPT + PLAY)

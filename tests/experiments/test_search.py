@@ -81,6 +81,7 @@ def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):
         search(file | {"games": 2})
 
 
+@pytest.mark.long
 def test_a_killed_search_ends_as_an_unbroken_one(cli):
     space = {"agent.learning_rate": {"low": 1e-4, "high": 0.1, "log": True}}
     file = MORTAL | {"method": "random", "trials": 2, "seeds": 1, "fresh_seeds": 1, "space": space}

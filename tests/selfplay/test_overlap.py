@@ -13,11 +13,17 @@ from arena.selfplay.practice import Playing
 from arena.selfplay.training import Training
 
 ON = {"train.overlap": True, "train.tables": 128, "train.evaluations": 2}
-EACH_KIND = [("leduc", "nfsp", 3000), ("leduc", "mmd", 3000), ("doudizhu", "dmc", 150)]
+EACH_KIND = [
+    ("kuhn", "nfsp", 1500),
+    pytest.param("leduc", "mmd", 3000, marks=pytest.mark.long),
+    ("doudizhu", "dmc", 150),
+]
 
 
 def train(name, agent, games, settings=(), **options):
-    small = {"train.evaluation_games": 12} | ({"agent.hidden": [16]} if agent == "dmc" else {})
+    small = {"train.evaluation_games": 12, "train.snapshots": 1} | (
+        {"agent.hidden": [16]} if agent == "dmc" else {}
+    )
     settings = ON | small | dict(settings)
     return arena.train(name, agent, games=games, settings=settings, progress=False, **options)
 
@@ -49,7 +55,7 @@ def test_the_games_that_wait_for_a_lesson_are_resumed(name, agent, games, monkey
     assert outcome("broken") == outcome(unbroken.path)
 
 
-@pytest.mark.parametrize("agent", ["nfsp", "mmd"])
+@pytest.mark.parametrize("agent", [pytest.param("nfsp", marks=pytest.mark.long), "mmd"])
 def test_self_play_still_nears_an_equilibrium(agent):
     run = train("kuhn", agent, 300_000, {"train.tables": 1024})
     assert run.metrics[-1]["exploitability"] < 0.08  # random play has 0.46
