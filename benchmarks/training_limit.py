@@ -3,7 +3,8 @@
 import argparse
 import os
 import time
-from itertools import islice
+import timeit
+from functools import partial
 
 import torch
 from measuring import apart, describe_machine, spread
@@ -52,15 +53,9 @@ def seconds_of(sizes):
     total = 0
     for rows, inner, columns in sizes:
         left, right = torch.rand(rows, inner), torch.rand(inner, columns)
-        total += min(islice(timed_products(left, right, left @ right), 3))
+        product = partial(torch.mm, left, right, out=left @ right)
+        total += min(timeit.repeat(product, number=1, repeat=3))
     return total
-
-
-def timed_products(left, right, out):
-    while True:
-        start = time.perf_counter()
-        torch.mm(left, right, out=out)
-        yield time.perf_counter() - start
 
 
 def measure(game, overlap, seed, seconds):

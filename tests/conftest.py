@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from arena.games.rewards.features import FEATURES
 from arena.games.solo.parts import SLOTS
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.runs import Run
+from arena.selfplay.training import Training
 
 torch.set_num_threads(1)
 
@@ -59,6 +61,23 @@ def leduc_run(shared_run):
 @pytest.fixture(scope="session")
 def rlcard_run(shared_run):
     return shared_run("rlcard", "rlcard:leduc-holdem", opponent="random", games=15_000)
+
+
+@pytest.fixture
+def crash_at(monkeypatch):
+    """Makes training exit in place of these lessons, which are counted from the call."""
+
+    def arm(*lessons):
+        advance, calls = Training.advance, itertools.count()
+
+        def crashing(self):
+            if next(calls) in lessons:
+                raise SystemExit
+            advance(self)
+
+        monkeypatch.setattr(Training, "advance", crashing)
+
+    return arm
 
 
 @dataclass

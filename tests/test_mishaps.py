@@ -15,12 +15,11 @@ SMALL_DISK = [
     'exec setpriv --bounding-set -dac_override "$@"',
     "-",
 ]
-CASES = [(job, mishap) for job in mishaps.JOBS for mishap in mishaps.MISHAPS]
-CASES.remove(("pool", "read-only"))  # it takes minutes, and fails in the way of a full disk
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("job", "mishap"), CASES)
+@pytest.mark.parametrize("mishap", mishaps.MISHAPS)
+@pytest.mark.parametrize("job", mishaps.JOBS)
 def test_after_20_mishaps_at_random_moments_each_job_ends_as_if_unbroken(job, mishap):
     if not shutil.which("unshare") or subprocess.run([*SMALL_DISK, "true"]).returncode:
         pytest.skip("no small disk can be mounted here")

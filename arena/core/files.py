@@ -81,10 +81,8 @@ def check_new(path: Path) -> None:
 
 def check_folder(folder: Path) -> None:
     """Before the work: it must be a folder, or have room to become one."""
-    try:
+    with writing(folder):
         nearest = next((each for each in (folder, *folder.parents) if each.exists()), None)
-    except OSError as error:
-        raise cannot_write(folder, error) from error
     if nearest and not nearest.is_dir():
         raise Unavailable(f"Cannot write {folder}: {nearest} is a file. Name a folder.")
 

@@ -14,7 +14,6 @@ from toys import mill, situations
 
 import arena
 from arena.agents.learners import LEARNERS
-from arena.selfplay.training import Training
 
 FORMS = {
     **{
@@ -102,7 +101,7 @@ def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
 
 
 @pytest.mark.parametrize("opponent", [pytest.param((), marks=pytest.mark.long), ("rule", "random")])
-def test_resuming_is_exact(train, form, opponent, monkeypatch):
+def test_resuming_is_exact(train, form, opponent, crash_at):
     small = FEW | {  # so that memories fill up, and lessons are many
         "nfsp": {"agent.reservoir": 500},
         "dqn": {"agent.replay": 500},
@@ -110,14 +109,7 @@ def test_resuming_is_exact(train, form, opponent, monkeypatch):
     }.get(form[0], {"train.rollout": 1})
     options = {"games": 3000, "opponent": opponent}
     unbroken = train("leduc", small, **options)
-    advance, calls = Training.advance, iter(range(10**6))
-
-    def crash_now_and_then(self):
-        if next(calls) in (0, 12, 30):
-            raise SystemExit
-        advance(self)
-
-    monkeypatch.setattr(Training, "advance", crash_now_and_then)
+    crash_at(0, 12, 30)
     with pytest.raises(SystemExit):
         train("leduc", {**small, "train.checkpoint_seconds": 0.02}, out="broken", **options)
     for _ in range(2):

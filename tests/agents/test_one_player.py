@@ -11,7 +11,6 @@ from torch import nn
 import arena
 from arena.agents.entrants import load_quickly
 from arena.agents.steering import gaussian_slopes
-from arena.selfplay.training import Training
 
 ONE = np.ones((1, 1), np.float32)
 TD3 = {"twin": True, "policy_delay": 2, "target_noise": 0.2}
@@ -212,17 +211,10 @@ def test_a_running_normaliser_freezes_with_the_snapshot_and_travels():
         (Lamp, "dqn", EYES | {"replay": 40, "train.curiosity": 0.1, "train.tables": 1}),
     ],
 )
-def test_resuming_is_exact(kind, name, settings, monkeypatch):
+def test_resuming_is_exact(kind, name, settings, crash_at):
     game(kind, length=5)
     unbroken = train("toy", name, 200, settings)
-    advance, calls = Training.advance, iter(range(10**6))
-
-    def crash_once(self):
-        if next(calls) == 13:
-            raise SystemExit
-        advance(self)
-
-    monkeypatch.setattr(Training, "advance", crash_once)
+    crash_at(13)
     with pytest.raises(SystemExit):
         train("toy", name, 200, settings | {"train.checkpoint_seconds": 0}, out="broken")
     arena.resume("broken", progress=False)

@@ -13,7 +13,6 @@ from arena.core.executor import InProcess
 from arena.irl.apprenticeship import nearest_blend
 from arena.irl.likelihoods import Discounted, FiniteHorizon
 from arena.irl.trail import Trail
-from arena.selfplay.training import Training
 
 LAKE, ICE = "gym:FrozenLake-v1", "gym:FrozenLake-v1(is_slippery=false)"
 REWARD_METHODS = ["apprenticeship", "max-entropy", "max-causal-entropy"]
@@ -203,18 +202,11 @@ def test_cloning_copies_a_card_player_and_continuous_actions():
         ("blackjack", "apprenticeship", {"irl.solver_steps": 2000}),
     ],
 )
-def test_resuming_is_exact(name, method, settings, monkeypatch):
+def test_resuming_is_exact(name, method, settings, crash_at):
     arena.record(name, "rule" if name == "blackjack" else expert(name), 30, "demos.safetensors")
     options = {"iterations": 4, "demos": 20}
     unbroken = imitate(name, "demos.safetensors", method, settings, **options)
-    advance, calls = Training.advance, iter(range(10**6))
-
-    def crash_twice(self):
-        if next(calls) in (0, 3):
-            raise SystemExit
-        advance(self)
-
-    monkeypatch.setattr(Training, "advance", crash_twice)
+    crash_at(0, 3)
     with pytest.raises(SystemExit):
         saving = settings | {"train.checkpoint_seconds": 0}
         imitate(name, "demos.safetensors", method, saving, out="broken", **options)

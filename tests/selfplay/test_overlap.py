@@ -10,7 +10,6 @@ from stored import outcome
 import arena
 from arena.core.errors import ArenaError
 from arena.selfplay.practice import Playing
-from arena.selfplay.training import Training
 
 ON = {"train.overlap": True, "train.tables": 128, "train.evaluations": 2}
 EACH_KIND = [
@@ -40,15 +39,9 @@ def test_it_does_not_matter_which_thread_is_ahead(name, agent, games, monkeypatc
 
 
 @pytest.mark.parametrize(("name", "agent", "games"), EACH_KIND)
-def test_the_games_that_wait_for_a_lesson_are_resumed(name, agent, games, monkeypatch):
-    unbroken, advance, calls = train(name, agent, games), Training.advance, iter(range(10**6))
-
-    def crash_once(self):
-        if next(calls) == 5:
-            raise SystemExit
-        advance(self)
-
-    monkeypatch.setattr(Training, "advance", crash_once)
+def test_the_games_that_wait_for_a_lesson_are_resumed(name, agent, games, crash_at):
+    unbroken = train(name, agent, games)
+    crash_at(5)
     with pytest.raises(SystemExit):
         train(name, agent, games, {"train.checkpoint_seconds": 0}, out="broken")
     arena.resume("broken", progress=False)
