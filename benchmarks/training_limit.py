@@ -7,10 +7,10 @@ import timeit
 from functools import partial
 
 import torch
+from arena.agents.sparse import SparseLinear
 from measuring import apart, describe_machine, spread
 from torch import nn
 
-from arena.agents.sparse import SparseLinear
 from arena.core.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.selfplay.runs import opened

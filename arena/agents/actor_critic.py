@@ -15,7 +15,8 @@ from arena.agents.architecture import shape_of
 from arena.agents.critic import ALL_CARDS, Critic, CriticSettings, Estimate, Situations
 from arena.agents.devices import find_device
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network
+from arena.agents.optimiser import Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.agents.steering import DRAWN, SteeringPolicy, gaussian_shape, gaussian_slopes
 from arena.core.errors import ArenaError

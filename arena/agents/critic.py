@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import torch
 from pydantic import StrictBool, model_validator
 
 from arena.agents.action_values import squared_error
 from arena.agents.architecture import Architecture, Shape, shape_of
 from arena.agents.devices import find_device
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network, Trace
+from arena.agents.optimiser import Optimiser
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
 from arena.core.kernels import kernel
@@ -86,7 +86,7 @@ class Situations(NamedTuple):
         own = int(np.searchsorted(first, len(rows)))
         return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), place, own)
 
-    def shown_to(self, network: Network) -> tuple[torch.Tensor, np.ndarray]:
+    def shown_to(self, network: Network) -> tuple[Trace, np.ndarray]:
         """Its outputs for all. Only those for the rows' own are traced: no others are learned."""
         outputs, numbers = network.trace(self.inputs[: self.own], legal=self.legal[: self.own])
         rest = network.answer(self.inputs[self.own :], legal=self.legal[self.own :])

@@ -8,7 +8,8 @@ import numpy as np
 from arena.agents.architecture import Architecture, shape_of
 from arena.agents.devices import find_device
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network
+from arena.agents.optimiser import Optimiser
 from arena.core.spec import GameSpec
 from arena.core.streams import subseed
 from arena.envs.trajectories import END, Trajectories

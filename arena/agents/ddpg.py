@@ -11,7 +11,8 @@ from arena.agents.action_values import Clock
 from arena.agents.architecture import Architecture, shape_of
 from arena.agents.devices import find_device
 from arena.agents.exploration import EXPLORATIONS, Noise, NoiseName, Size
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network
+from arena.agents.optimiser import Optimiser
 from arena.agents.replay import Replay, Replaying
 from arena.agents.steering import SteeringPolicy
 from arena.core.errors import ArenaError
@@ -111,15 +112,15 @@ class DDPG:
         action = torch.from_numpy((2 * batch["action"] - low - high) / np.maximum(high - low, 1e-9))
         share = falling(1, config.final_learning_rate_share, progress)
         for critic, optimiser in zip(self._networks[1:], self._optimisers[1:], strict=True):
-            outputs, values = critic.trace(batch["inputs"], action)
+            outputs, values = critic.through_torch(batch["inputs"], action)
             errors = values[:, 0] - target
             gradient = errors * batch.get("importance", 1) / len(errors)
             optimiser.descend(outputs, gradient[:, None], config.critic_learning_rate * share)
         self._replay.judge(batch, errors)
         self._updates += 1
         if self._updates % config.policy_delay == 0:
-            chosen = self._networks[0].trace(batch["inputs"])[0].tanh()
-            outputs, values = self._networks[1].trace(batch["inputs"], chosen)
+            chosen = self._networks[0].through_torch(batch["inputs"])[0].tanh()
+            outputs, values = self._networks[1].through_torch(batch["inputs"], chosen)
             ascent = np.full_like(values, -1 / len(values))
             self._optimisers[0].descend(outputs, ascent, config.learning_rate * share)
             for follower, network in zip(self._targets, self._networks, strict=True):

@@ -8,7 +8,8 @@ import numpy as np
 from arena.agents.action_values import Clock, ValueSettings, squared_error
 from arena.agents.architecture import shape_of
 from arena.agents.devices import find_device
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network
+from arena.agents.optimiser import Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.agents.replay import Replay, Replaying
 from arena.core.distinct import distinct

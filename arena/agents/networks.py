@@ -1,4 +1,4 @@
-"""Networks that give a number for each action, and the optimiser that fits them."""
+"""Networks that give a number for each action."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 from torch import nn
-from torch.optim.adam import adam
 
 from arena.agents.architecture import LEAK, Architecture, Shape, has_senses
+from arena.agents.compiled import perceptron
+from arena.agents.compiled.perceptron import Tape
+from arena.agents.compiled.stack import Stack
 from arena.agents.devices import sent
 from arena.agents.learners import MAX_WEIGHTS
 from arena.agents.scoring import Scorer, moves_in
 from arena.agents.senses import Senses
-from arena.agents.sparse import SparseLinear
 from arena.core.errors import ArenaError, Diverged
 
 _ACTIVATIONS = {
@@ -23,6 +24,8 @@ _ACTIVATIONS = {
     "tanh": nn.Tanh,
     "gelu": nn.GELU,
 }
+_MOST_COMPILED = 400_000  # weights. More overflow a core's cache, and gain from torch's threads.
+Trace = torch.Tensor | Tape
 
 
 class Network(nn.Module):
@@ -54,10 +57,8 @@ class Network(nn.Module):
                     f"Hidden layers of {list(architecture.hidden)} have more than {MAX_WEIGHTS:,} "
                     "weights, which is the limit. Make them smaller."
                 )
-            self._sparse = bool(architecture.hidden) and not (self.senses or shape.beside)
             for inputs, outputs in pairwise(widths[:-1]):
-                linear = SparseLinear if self._sparse and not self.layers else nn.Linear
-                self.layers.append(linear(inputs, outputs))
+                self.layers.append(nn.Linear(inputs, outputs))
                 if architecture.layer_norm:
                     self.layers.append(nn.LayerNorm(outputs))
                 self.layers.append(activation())
@@ -65,6 +66,11 @@ class Network(nn.Module):
             if shape.moves is not None:
                 self.scorer = Scorer(shape.moves, architecture.move_hidden, activation)
         self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
+        self._stacks: list[Stack] = []
+        small = sum(weight.numel() for weight in self.parameters()) <= _MOST_COMPILED
+        if small and not (self.senses or shape.beside or shape.spreads):
+            stacks = [[*self.layers, self.head], *([self.scorer.stack] if self.scorer else [])]
+            self._stacks = [Stack(modules, architecture.activation) for modules in stacks]
 
     def forward(
         self,
@@ -72,8 +78,7 @@ class Network(nn.Module):
         beside: torch.Tensor | None = None,
         moves: Sequence[torch.Tensor] = (),
     ) -> torch.Tensor:
-        if not self._sparse:
-            inputs = self.senses(inputs) if self.senses else inputs.float()
+        inputs = self.senses(inputs) if self.senses else inputs.float()
         if beside is not None:
             inputs = torch.cat([inputs, beside.to(inputs)], dim=1)
         outputs = self.head(self.layers(inputs))
@@ -87,22 +92,15 @@ class Network(nn.Module):
         return outputs
 
     def trace(
-        self,
-        inputs: np.ndarray,
-        beside: torch.Tensor | None = None,
-        legal: np.ndarray | None = None,
-    ) -> tuple[torch.Tensor, np.ndarray]:
-        """The outputs twice: as a tensor for `Optimiser.descend`, and as numbers.
+        self, inputs: np.ndarray, legal: np.ndarray | None = None
+    ) -> tuple[Trace, np.ndarray]:
+        """The way back to the weights, for `Optimiser.descend`; and the outputs.
 
         Where moves are listed, there is one for each of the slots `legal`.
         """
-        listed = moves_in(legal) if self.scorer and legal is not None else ()
-        rows, *moves = sent(self.head.weight.device, inputs, *listed)
-        outputs = self(rows, beside, moves)
-        numbers = outputs.detach().cpu().numpy()
-        if not np.isfinite(numbers).all():
-            raise Diverged("A network's outputs turned NaN or infinite.")
-        return outputs, numbers
+        if self._compiled:
+            return self._run_compiled(inputs, legal, traced=True)
+        return self.through_torch(inputs, legal=legal)
 
     def answer(
         self,
@@ -113,8 +111,36 @@ class Network(nn.Module):
         if not len(inputs):  # which a user's module need not expect
             width = legal.shape[1] if self.scorer and legal is not None else self._width
             return np.zeros((0, width), np.float32)
+        if self._compiled:
+            return self._run_compiled(inputs, legal, traced=False)[1]
         with torch.inference_mode():
-            return self.trace(inputs, beside, legal)[1]
+            return self.through_torch(inputs, beside, legal)[1]
+
+    def through_torch(
+        self,
+        inputs: np.ndarray,
+        beside: torch.Tensor | None = None,
+        legal: np.ndarray | None = None,
+    ) -> tuple[torch.Tensor, np.ndarray]:
+        """A `trace` that another network can go on from."""
+        listed = moves_in(legal) if self.scorer and legal is not None else ()
+        rows, *moves = sent(self.head.weight.device, inputs, *listed)
+        outputs = self(rows, beside, moves)
+        return outputs, _finite(outputs.detach().cpu().numpy())
+
+    @property
+    def _compiled(self) -> bool:
+        return bool(self._stacks) and self.head.weight.is_cpu
+
+    def _run_compiled(
+        self, inputs: np.ndarray, legal: Any, traced: bool
+    ) -> tuple[Tape, np.ndarray]:
+        if self.scorer:
+            features = self.scorer.features.numpy()
+            tape, outputs = perceptron.scored(self._stacks, inputs, traced, features, legal)
+        else:
+            tape, outputs = perceptron.plain(self._stacks[0], inputs, traced, self.dueling)
+        return tape, _finite(outputs)
 
     def level(self) -> None:
         """Give all actions the same output."""
@@ -143,53 +169,7 @@ class Network(nn.Module):
         self.load_state_dict({name: torch.from_numpy(array) for name, array in state.items()})
 
 
-class Optimiser:
-    """Fused Adam. Torch's optimiser class would double the cost of a small network's step."""
-
-    def __init__(self, network: Network, momentum: float) -> None:
-        self._network, self._momentum = network, momentum
-        self._weights: list[torch.Tensor] = [w for w in network.parameters() if w.requires_grad]
-        self._moments = {
-            "first": [torch.zeros_like(weight) for weight in self._weights],
-            "second": [torch.zeros_like(weight) for weight in self._weights],
-            "steps": [weight.new_zeros(()) for weight in self._weights],
-        }
-
-    def descend(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
-        """One step down a loss that has this `gradient` with respect to `outputs`."""
-        # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).
-        surrogate = (outputs * sent(outputs.device, gradient.astype("f4", copy=False))[0]).sum()
-        slopes = torch.autograd.grad(surrogate, self._weights, materialize_grads=True)
-        first, second, steps = self._moments.values()
-        with torch.no_grad():
-            adam(
-                *(self._weights, list(map(_laid_like, self._weights, slopes))),
-                *(first, second, [], steps),
-                lr=rate,
-                beta1=self._momentum,
-                beta2=0.99,
-                eps=1e-8,
-                weight_decay=0.0,
-                fused=True,
-                amsgrad=False,
-                maximize=False,
-            )
-
-    def state(self) -> dict[str, Any]:
-        """The moments, and the network's weights."""
-        moments = {
-            name: [tensor.cpu().numpy() for tensor in tensors]
-            for name, tensors in self._moments.items()
-        }
-        return {"weights": self._network.state(), **moments}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._network.restore(state["weights"])
-        for name, tensors in self._moments.items():
-            for tensor, saved in zip(tensors, state[name], strict=True):
-                tensor.copy_(torch.from_numpy(saved))
-
-
-def _laid_like(weight: torch.Tensor, slope: torch.Tensor) -> torch.Tensor:
-    """The fused step pairs numbers by their place in memory."""
-    return slope if slope.stride() == weight.stride() else torch.empty_like(weight).copy_(slope)
+def _finite(outputs: np.ndarray) -> np.ndarray:
+    if not np.isfinite(outputs).all():
+        raise Diverged("A network's outputs turned NaN or infinite.")
+    return outputs

@@ -15,7 +15,8 @@ from arena.agents.buffers import Reservoir
 from arena.agents.devices import find_device
 from arena.agents.dqn import DQN, ReplaySettings
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network
+from arena.agents.optimiser import Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError

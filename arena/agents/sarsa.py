@@ -9,7 +9,8 @@ from arena.agents.action_values import Clock, ValueSettings, squared_error
 from arena.agents.architecture import shape_of
 from arena.agents.devices import find_device
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network
+from arena.agents.optimiser import Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.core.distinct import distinct
 from arena.core.kernels import kernel

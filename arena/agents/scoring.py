@@ -8,7 +8,6 @@ import torch
 from torch import nn
 from torch.nn.functional import embedding
 
-from arena.agents.sparse import SparseLinear
 from arena.core.ragged import Ragged, as_mask
 
 
@@ -23,11 +22,15 @@ class Scorer(nn.Module):
     def __init__(self, features: np.ndarray, widths: tuple[int, ...], activation: Any) -> None:
         super().__init__()
         self.register_buffer("features", torch.from_numpy(features), persistent=False)
-        self.moves = SparseLinear(features.shape[1], widths[0], bias=False)
+        self.moves = nn.Linear(features.shape[1], widths[0], bias=False)
         self.layers = nn.Sequential(activation())
         for inputs, outputs in pairwise(widths):
             self.layers.extend([nn.Linear(inputs, outputs), activation()])
         self.head = nn.Linear(widths[-1], 1, bias=False)
+
+    @property
+    def stack(self) -> list[nn.Module]:
+        return [self.moves, *self.layers, self.head]
 
     def forward(
         self, states: torch.Tensor, ids: torch.Tensor, *places: torch.Tensor
@@ -41,7 +44,7 @@ class Scorer(nn.Module):
         return scores.new_zeros(slots.shape).masked_scatter_(slots, scores)
 
     def _score(self, states: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
-        first = self.moves(self.features.index_select(0, ids)).add_(states[:, 1:])
+        first = self.moves(self.features.index_select(0, ids).float()).add_(states[:, 1:])
         return states[:, :1] + self.head(self.layers(first))
 
 

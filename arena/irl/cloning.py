@@ -8,7 +8,8 @@ from pydantic import Field
 from arena.agents.architecture import Architecture, shape_of
 from arena.agents.devices import find_device
 from arena.agents.features import features
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network
+from arena.agents.optimiser import Optimiser
 from arena.agents.policies import NetworkPolicy
 from arena.agents.steering import SteeringPolicy
 from arena.core.distinct import distinct, totals

@@ -16,6 +16,7 @@ from arena.agents.snapshots import stored_snapshot
 from arena.agents.solvers import Solver
 from arena.agents.value_iteration import MAX_ITERATIONS, ValueIteration
 from arena.core.errors import ArenaError, notify
+from arena.core.memory import keep_freed_memory
 from arena.core.policy import Policy
 from arena.core.streams import SEARCH_DEALS, stream
 from arena.core.threads import together
@@ -61,6 +62,7 @@ class Practice(ABC):
         self._ground, self.learners, self._fields = ground, learners, fields
         self._opponents, self._seed, self._rng = opponents, seed, stream(seed, "training")
         self._trainees = [self._in_training(at) for at in range(len(learners))]
+        keep_freed_memory()
         self._begin()
 
     def advance(self, progress: float) -> dict[str, float]:

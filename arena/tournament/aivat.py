@@ -14,7 +14,8 @@ import torch
 from torch import nn
 
 from arena.agents.architecture import Architecture, Shape
-from arena.agents.networks import Network, Optimiser
+from arena.agents.networks import Network
+from arena.agents.optimiser import Optimiser
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
 from arena.core.step import OVER

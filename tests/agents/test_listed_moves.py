@@ -7,6 +7,7 @@ import toys
 from stored import outcome
 
 import arena
+from arena.agents.compiled.stack import Stack
 from arena.agents.entrants import load_quickly
 from arena.selfplay.training import Training
 
@@ -91,7 +92,7 @@ def test_lists_reach_users_as_ragged_arrays(suits):
     assert arena.check_game(suits) is None
 
 
-def test_the_state_is_encoded_once_and_a_forced_move_not_at_all():
+def test_the_state_is_encoded_once_and_a_forced_move_not_at_all(monkeypatch):
     env = arena.make("doudizhu", 64)
     env.reset()
     step, policy, encoded = (
@@ -99,9 +100,10 @@ def test_the_state_is_encoded_once_and_a_forced_move_not_at_all():
         arena.learner("dmc", env.spec).snapshot(),
         [],
     )
-    policy.network.layers.register_forward_hook(lambda _, given, __: encoded.append(len(given[0])))
+    run, choices = Stack.run, step.legal.counts[step.legal.counts > 1]
+    monkeypatch.setattr(Stack, "run", lambda *given: encoded.append(len(given[1])) or run(*given))
     policy.probabilities(step.obs, step.legal)
-    assert encoded == [(step.legal.counts > 1).sum()] and 0 < encoded[0] < 64 < len(step.legal.ids)
+    assert encoded == [len(choices), choices.sum()] and 0 < len(choices) < 64 < choices.sum()
 
 
 @pytest.mark.parametrize("trace", [1, 0.5])

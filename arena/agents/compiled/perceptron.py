@@ -1,0 +1,84 @@
+"""A whole network as compiled stacks, and Adam's step on the gradients that they give."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from arena.agents.compiled.stack import Slopes, Stack
+from arena.core.distinct import totals
+from arena.core.kernels import kernel
+
+Tape = Callable[[np.ndarray], Slopes]
+"""From a gradient by the outputs, to the weights'."""
+
+
+def plain(stack: Stack, inputs: np.ndarray, traced: bool, dueling: bool) -> tuple[Tape, np.ndarray]:
+    outputs, through_stack = stack.run(inputs, traced)
+
+    def tape(gradient: np.ndarray) -> Slopes:
+        slopes: Slopes = {}
+        through_stack(_by_duellists(gradient) if dueling else gradient, slopes)
+        return slopes
+
+    return tape, _duel(outputs) if dueling else outputs
+
+
+def scored(
+    stacks: list[Stack], inputs: np.ndarray, traced: bool, features: np.ndarray, slots: np.ndarray
+) -> tuple[Tape, np.ndarray]:
+    """As `Scorer` does it, with one stack for the states and one for the moves."""
+    (states, moves), cells = stacks, np.flatnonzero(slots != 0)
+    row, listed = cells // slots.shape[1], features.take(slots.take(cells) - 1, axis=0)
+    codes, through_states = states.run(inputs, traced)
+    own, through_moves = moves.run(listed, traced, np.ascontiguousarray(codes[:, 1:]), row)
+    scores = np.zeros(slots.shape, np.float32)
+    scores.put(cells, codes[:, 0].take(row) + own[:, 0])
+
+    def tape(gradient: np.ndarray) -> Slopes:
+        slopes: Slopes = {}
+        by_score = gradient.take(cells)[:, None].astype(np.float32)
+        by_code = np.hstack([by_score, through_moves(by_score, slopes)])
+        each_once = np.array_equal(row, np.arange(len(slots)))
+        through_states(by_code if each_once else totals(by_code, row, len(slots)), slopes)
+        return slopes
+
+    return tape, scores
+
+
+def _duel(outputs: np.ndarray) -> np.ndarray:
+    advantages = outputs[:, 1:]
+    return advantages + (outputs[:, 0] - _sums(advantages) / advantages.shape[1])[:, None]
+
+
+def _by_duellists(gradient: np.ndarray) -> np.ndarray:
+    by_value = _sums(gradient)[:, None]
+    return np.hstack([by_value, gradient - by_value / gradient.shape[1]])
+
+
+def _sums(rows: np.ndarray) -> np.ndarray:
+    """NumPy's own `sum` is several times slower on short rows."""
+    return np.einsum("ra->r", rows)
+
+
+@kernel(error_model="numpy")
+def adam(
+    weight: np.ndarray,
+    slope: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    steps: np.ndarray,
+    settings: tuple[float, float, float, float],
+) -> None:
+    """On flat arrays. The settings are the rate, both betas and epsilon."""
+    rate, momentum, memory, epsilon = settings
+    steps[0] += 1
+    stride = np.float32(rate / (1 - momentum ** steps[0]))
+    unbias, least = np.float32((1 - memory ** steps[0]) ** -0.5), np.float32(epsilon)
+    new, newer = np.float32(1 - memory), np.float32(1 - momentum)
+    for at in range(len(weight)):
+        mean = first[at] + newer * (slope[at] - first[at])
+        square = second[at] + new * (slope[at] * slope[at] - second[at])
+        # A weight whose input stays 0 would decay into subnormal numbers, which are slow.
+        first[at] = mean = mean if abs(mean) > np.float32(1e-30) or mean != mean else np.float32(0)
+        second[at] = square = max(square, np.float32(1e-30))
+        weight[at] -= stride * mean / (np.sqrt(square) * unbias + least)

@@ -1,0 +1,204 @@
+"""Vectors of float32 for kernels. LLVM maps them to whatever registers the processor has.
+
+They take `+`, `-`, `*` and `/`, with each other or with a number. Written out like this, a sum
+always has the same order, so that results repeat exactly.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+_INT = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(f"Vector({lanes})")
+
+
+@register_model(Vector)
+class _InRegisters(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        super().__init__(manager, kind, ir.VectorType(ir.FloatType(), kind.lanes))
+
+
+def _repeated(builder: Any, number: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(number.type, lanes)(None), number, _INT(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(_INT, lanes)(None))
+
+
+def _as_vectors(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    lanes = signature.return_type.lanes
+    return [
+        given
+        if isinstance(kind, Vector)
+        else _repeated(builder, context.cast(builder, given, kind, types.float32), lanes)
+        for given, kind in zip(arguments, signature.args, strict=True)
+    ]
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
+    return builder.call(function, arguments, **options)
+
+
+def _arithmetic(operation: Callable[..., Any], instruction: str) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        return next((kind for kind in (left, right) if isinstance(kind, Vector)), None)
+
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        fused = ["contract"]  # a product and a sum may be one instruction
+        return getattr(builder, instruction)(*_as_vectors(context, builder, *call), flags=fused)
+
+    type_callable(operation)(lambda _: typer)
+    for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+        lower_builtin(operation, *kinds)(emit)
+
+
+_arithmetic(operator.add, "fadd")
+_arithmetic(operator.iadd, "fadd")
+_arithmetic(operator.sub, "fsub")
+_arithmetic(operator.mul, "fmul")
+_arithmetic(operator.truediv, "fdiv")
+
+
+class _Place:
+    """Some lanes of a row of a contiguous matrix, which may reach past the row's end."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, given: Any, lanes: int) -> None:
+        matrix = context.make_array(signature.args[0])(context, builder, given[0])
+        if signature.args[0].layout != "C":
+            raise TypeError("Vectors are read from contiguous rows.")
+        row, column = (
+            context.cast(builder, given[at], signature.args[at], types.intp) for at in (1, 2)
+        )
+        width = builder.extract_value(matrix.shape, 1)
+        first = builder.gep(matrix.data, [builder.add(builder.mul(row, width), column)])
+        element = context.get_data_type(signature.args[0].dtype)
+        self._builder, self.kind = builder, ir.VectorType(element, lanes)
+        self._suffix = f"v{lanes}{element.intrinsic_name}.p0"
+        self.address = builder.bitcast(first, self.kind.as_pointer())
+        left = builder.trunc(builder.sub(width, column), _INT)
+        self._whole = builder.icmp_signed(">=", left, _INT(lanes))
+        order = ir.VectorType(_INT, lanes)([_INT(lane) for lane in range(lanes)])
+        self._inside = builder.icmp_signed("<", order, _repeated(builder, left, lanes))
+
+    def read(self, beyond: Any) -> Any:
+        arguments = self.address, _INT(1), self._inside, beyond
+        return _call(self._builder, f"masked.load.{self._suffix}", self.kind, *arguments)
+
+    def write(self, vector: Any) -> None:
+        with self._builder.if_else(self._whole, likely=True) as (whole, cut):
+            with whole:  # a mask makes a store slow on many processors
+                self._builder.store(vector, self.address, align=1)
+            with cut:
+                arguments = vector, self.address, _INT(1), self._inside
+                _call(self._builder, f"masked.store.{self._suffix}", ir.VoidType(), *arguments)
+
+
+def whole_reader(lanes: int) -> Any:
+    """A `load(matrix, row, column)` of so many lanes, all of which must lie inside the row."""
+
+    @intrinsic
+    def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+        def emit(context: Any, builder: Any, *call: Any) -> Any:
+            return builder.load(_Place(context, builder, *call, lanes).address, align=1)
+
+        return Vector(lanes)(matrix, row, column), emit
+
+    return load
+
+
+@intrinsic
+def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """`LANES` numbers from this column on, with zeros past the row's end."""
+
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        place = _Place(context, builder, *call, LANES)
+        return place.read(place.kind(None))
+
+    return Vector(LANES)(matrix, row, column), emit
+
+
+@intrinsic
+def load_or(_: Any, matrix: Any, row: Any, column: Any, beyond: Any) -> Any:
+    """The same, with the vector `beyond` past the row's end."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _Place(context, builder, signature, arguments, LANES).read(arguments[3])
+
+    return Vector(LANES)(matrix, row, column, beyond), emit
+
+
+@intrinsic
+def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
+    """As much of it as the row has room for."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        _Place(context, builder, signature, arguments, vector.lanes).write(arguments[3])
+
+    return types.void(matrix, row, column, vector), emit
+
+
+@intrinsic
+def nonzero_bits(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """A bit for each of 64 numbers of any type, from the lowest up. NaN is not zero."""
+
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        place = _Place(context, builder, *call, 64)
+        zeros, floats = place.kind(None), isinstance(matrix.dtype, types.Float)
+        compare = builder.fcmp_unordered if floats else builder.icmp_unsigned
+        return builder.bitcast(compare("!=", place.read(zeros), zeros), ir.IntType(64))
+
+    return types.uint64(matrix, row, column), emit
+
+
+@intrinsic
+def full(_: Any, number: Any) -> Any:
+    return Vector(LANES)(number), lambda *call: _as_vectors(*call)[0]
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name, number = f"vector.reduce.fadd.v{vector.lanes}f32", ir.FloatType()
+        return _call(builder, name, number, number(-0.0), arguments[0], fastmath=["reassoc"])
+
+    return types.float32(vector), emit
+
+
+@intrinsic
+def if_positive(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        tested, *choices = _as_vectors(context, builder, *call)
+        return builder.select(builder.fcmp_ordered(">", tested, tested.type(None)), *choices)
+
+    return test(test, then, otherwise), emit
+
+
+@intrinsic
+def nearest_whole(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, f"rint.v{vector.lanes}f32", arguments[0].type, arguments[0])
+
+    return vector(vector), emit
+
+
+@intrinsic
+def power_of_two(_: Any, whole: Any) -> Any:
+    """Of whole numbers from -126 to 127, which it writes into the exponent."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bias, shift = (_repeated(builder, _INT(number), whole.lanes) for number in (127, 23))
+        exponent = builder.add(builder.fptosi(arguments[0], bias.type), bias)
+        return builder.bitcast(builder.shl(exponent, shift), arguments[0].type)
+
+    return whole(whole), emit
