@@ -52,6 +52,19 @@ def test_the_rule_bot_earns_what_it_does_in_rlcard():
     assert ours.name == "rule" and ours.mean == pytest.approx(tournament(env, 8000)[0], abs=0.12)
 
 
+def test_the_limit_bot_checks_where_it_would_call_no_bet():
+    """One folds, and the others raise to the cap and call. RLCard then asks the raiser again."""
+    game = find_game("rlcard:limit-holdem(players=3)")
+    table = game.open(1, 0)._tables[0]
+    table.deal(0)
+    for action in ("fold", *["raise"] * 4, "call"):
+        table.act(game.spec.actions.index(action))
+    decision = table.native()
+    decision.state["raw_obs"]["hand"] = ["SA", "HA"]
+    assert list(decision.raw.values()) == ["fold", "check"]
+    assert game.spec.actions[game.bots()["rule"].seated(table.player)(decision)] == "check"
+
+
 def test_rule_bots_need_no_pip_and_leave_rlcards_own_models_working(python):
     script = """
 import sys, arena

@@ -33,7 +33,17 @@ class RuleBot(OutsideBot):
         self._path = self.recipe = path
 
     def seated(self, seat: int) -> Player:
-        return partial(_choose, self.name, _rule_class(self._path)())
+        return partial(self._choose, _rule_class(self._path)())
+
+    def _choose(self, agent: Any, decision: Decision) -> int:
+        """After a fold, a limit round goes on past its last raise, and the bot calls no bet."""
+        try:
+            return _choose(self.name, agent, decision)
+        except IllegalAction:
+            for number, raw in decision.raw.items():
+                if plain(raw) == "check":
+                    return number
+            raise
 
 
 def _choose(name: str, agent: Any, decision: Decision) -> int:
