@@ -13,6 +13,7 @@ from arena.experiments import batch
 from arena.experiments.results import Result
 from arena.experiments.search import ledger
 from arena.experiments.search.objectives import Repeat, fitness, time_to_solve
+from arena.experiments.search.space import Axis
 from arena.selfplay.folder import RunFolder
 
 # More iterations of CFR are better, and they take no time.
@@ -53,6 +54,21 @@ def test_a_line_search_changes_one_key_at_a_time():
         {"agent.variant": "vanilla"},
     ]
     assert found.importance["games"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("key", "given", "values"),
+    [
+        ("agent.discount", {"low": 1 / 3, "high": 2 / 3}, [1 / 3, 0.5, 2 / 3]),
+        ("agent.learning_rate", {"low": 1e-4, "high": 1e-2, "log": True}, [1e-4, 1e-3, 1e-2]),
+        ("games", {"low": 1, "high": 100, "log": True}, [1, 10, 100]),
+    ],
+)
+def test_optuna_takes_each_point_of_a_range(key, given, values):
+    axis = Axis.read(key, given | {"points": 3})
+    assert repr(axis.values) == repr(values)
+    for value in axis.values:
+        optuna.create_trial(value=0, params={key: value}, distributions={key: axis.distribution})
 
 
 def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):

@@ -49,7 +49,8 @@ def importance(study: optuna.Study, method: str) -> dict[str, float]:
         evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.3)
         weights = optuna.importance.get_param_importances(study, evaluator=evaluator)
     total = sum(weights.values()) or 1
-    return {key: float(weights[key] / total) for key in sorted(weights, key=lambda k: -weights[k])}
+    ranked = sorted(weights, key=lambda key: (-weights[key], key))  # ties come in a set's order
+    return {key: float(weights[key] / total) for key in ranked}
 
 
 @contextmanager

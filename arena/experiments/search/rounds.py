@@ -64,9 +64,7 @@ def play_round(
     planner: Planner,
     carry_out: Callable[[list[Plan]], list[Outcome]],
 ) -> list[FrozenTrial]:
-    study = optuna.create_study(
-        direction="minimize" if brief.minimises else "maximize",
-    )
+    study = optuna.create_study(direction="minimize" if brief.minimises else "maximize")
     study.add_trials(earlier)
     trials = [_proposed(brief, study, len(earlier) + at, planner) for at in range(count)]
     objective, seeds = OBJECTIVES[brief.rules.objective], len(brief.seeds)

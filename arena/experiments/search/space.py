@@ -79,9 +79,9 @@ class Axis:
         if not (span := self.range):
             return self.choices or []
         points = (np.geomspace if span.log else np.linspace)(span.low, span.high, span.points)
-        return list(
-            dict.fromkeys(round(each) if self.whole else float(f"{each:.12g}") for each in points)
-        )
+        tidy = (round(each) if self.whole else float(f"{each:.12g}") for each in points)
+        # Optuna refuses a value that rounding has moved past an end.
+        return list(dict.fromkeys(min(max(each, span.low), span.high) for each in tidy))
 
     @property
     def distribution(self) -> BaseDistribution:
