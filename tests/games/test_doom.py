@@ -208,6 +208,12 @@ def test_a_mistake_gets_one_message(cfg, name, line, message, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_file_that_vizdoom_would_read_over_the_scenario_is_refused():
+    Path("_vizdoom.cfg").write_text("living_reward = 5")
+    with opened("doom:Basic") as env, pytest.raises(arena.ArenaError, match=r"_vizdoom\.cfg"):
+        env.reset(seed=0)
+
+
 def test_without_the_engine_the_extra_is_named_and_the_parts_are_listed(monkeypatch):
     monkeypatch.setitem(sys.modules, "vizdoom", None)
     for module in ("environment", "rewards"):

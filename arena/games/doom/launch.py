@@ -15,9 +15,16 @@ import vizdoom
 
 from arena.core.errors import GameFailed
 
+_OVERRIDE = Path("_vizdoom.cfg")  # in the working folder, ViZDoom reads it over all settings
+
 
 def launch(game: Any, holder: object) -> Callable[[], object]:
     """Start a `DoomGame`. Returns what closes it, which also runs once `holder` is gone."""
+    if _OVERRIDE.exists():
+        raise GameFailed(
+            f"ViZDoom would read {_OVERRIDE.absolute()} over the scenario's settings, and play "
+            "another game than the one named. Rename that file, or work in another folder."
+        )
     folder = Path(tempfile.mkdtemp(prefix="arena-doom-"))
     close = weakref.finalize(holder, _close, game, folder, os.getpid())
     try:
