@@ -113,8 +113,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
     def action_masks(self) -> np.ndarray:
         """bool [actions]"""
         mask = self._table.mask(self._seat).astype(bool)
-        mask[0] |= self._unasked
-        return mask
+        return np.arange(len(mask)) == 0 if self._unasked else mask
 
     def close(self) -> None:
         self._table.env.close()

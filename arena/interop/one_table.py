@@ -59,6 +59,9 @@ class OneTable:
         return self.env.observe(0)[seat]
 
     def mask(self, seat: int) -> np.ndarray:
+        """Once the game is cut off, what would have been open next: a learner bootstraps on it."""
+        if self.step.final_legal is not None:
+            return widened(self.step.final_legal[0, seat], len(self.spec.actions)).astype(np.int8)
         legal = widened(self.step.legal[0], len(self.spec.actions))
         return (legal & (seat == self.player)).astype(np.int8)
 

@@ -59,6 +59,17 @@ def test_a_seat_gets_all_that_it_earned_between_its_moves():
     assert (obs.tolist(), ended, cut) == ([0, 4], False, True)
 
 
+def test_a_truncated_game_shows_the_actions_that_would_have_been_open():
+    *_, cut, info = episode(arena.to_gymnasium(walk(9, 4), seat=0), 0, 0)[-1]
+    assert cut and info["action_mask"].tolist() == [1, 1]
+    env = arena.to_pettingzoo(walk(9, 4))
+    env.reset(seed=0)
+    for _ in range(4):
+        env.step(0)
+    masks = [env.observe(agent)["action_mask"].tolist() for agent in env.agents]
+    assert all(env.truncations.values()) and masks == [[1, 1], [0, 0]]
+
+
 def test_a_game_that_ends_before_the_seats_turn_still_counts():
     env = arena.to_gymnasium(walk(1), seat=1)
     assert env.reset(seed=0)[1]["action_mask"].tolist() == [1, 0]
