@@ -154,3 +154,27 @@ def test_a_bot_that_keeps_its_own_state_hears_every_move():
     assert arena.evaluate(game, [bot, "random"], games=100).deals == 50
     with pytest.raises(arena.ArenaError, match="arena's own game"), pytest.warns(UserWarning):
         arena.evaluate("leduc", [bot], games=2)
+
+
+def test_a_bot_hears_what_openspiels_own_loop_tells_it():
+    class Listener(pyspiel.Bot):
+        def __init__(self, seat):
+            super().__init__()
+            self.heard = heard.setdefault(seat, [])
+
+        def restart(self):
+            self.heard.append("restart")
+
+        def inform_action(self, state, player, action):
+            self.heard.append((state.history(), player, action))
+
+        def step(self, state):
+            self.heard.append(state.history())
+            return state.legal_actions()[0]
+
+    heard, game = {}, "openspiel:tic_tac_toe"
+    arena.make(game, tables=1).run([arena.from_openspiel_bot(Listener, game)] * 2)
+    ours, heard = heard, {}
+    start = pyspiel.load_game("tic_tac_toe").new_initial_state()
+    pyspiel.evaluate_bots(start, [Listener(0), Listener(1)], 0)
+    assert ours == {0: heard[0], 1: heard[1][:-1]}  # but for the move that ends the game

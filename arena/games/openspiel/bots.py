@@ -77,14 +77,8 @@ class OpenSpielBot(OutsideBot):
 
     def seated(self, seat: int) -> Player:
         bot = self._bot(seat)
-        follower = _Follower(bot)
-
-        def choose(state: Any) -> int:
-            if state.is_terminal():
-                return 0
-            return follower.step(state) if self._informed else bot.step(state)
-
-        return choose
+        step = _Follower(bot).step if self._informed else bot.step
+        return lambda state: 0 if state.is_terminal() else step(state)
 
 
 class _Follower:
@@ -92,6 +86,7 @@ class _Follower:
 
     def __init__(self, bot: Any) -> None:
         self._bot = bot
+        bot.restart()  # as OpenSpiel does before each game
         self._state: Any = None
         self._own: int | None = None  # the place of its last move in the history
 
