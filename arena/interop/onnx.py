@@ -154,6 +154,6 @@ def _write(path: Path, spec: GameSpec, graph: Any) -> None:
     facts = {"format": "arena onnx", "version": FORMAT_VERSION, "game": spec.name}
     facts |= {"rules_version": spec.rules_version, "actions": json.dumps(spec.actions)}
     helper.set_model_props(model, {key: str(value) for key, value in facts.items()})
-    checker.check_model(model)
+    checker.check_model(model, full_check=True)
     with replacing(path) as draft:
         draft.write_bytes(model.SerializeToString())

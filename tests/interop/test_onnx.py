@@ -3,6 +3,7 @@ import json
 import numpy as np
 import onnxruntime
 import pytest
+from onnx.reference import ReferenceEvaluator
 
 import arena
 from arena.agents.entrants import load_quickly
@@ -71,6 +72,9 @@ def test_onnx_runtime_and_numpy_give_the_policys_probabilities(cli, agent):
             asked = quick.probabilities(step.obs, step.legal, step.player)
             assert asked == pytest.approx(expected, abs=2e-5)
             step = env.step(env.sample_actions())
+    with np.errstate(invalid="ignore", divide="ignore"):  # in the row without a legal action
+        (specified,) = ReferenceEvaluator("agent.onnx").run(None, inputs)
+    assert specified == pytest.approx(expected, abs=2e-5)
 
 
 def test_what_no_graph_can_hold_is_refused(cli):
