@@ -48,6 +48,16 @@ def test_planes_go_by_row_and_leave_no_trail(engine):
     assert len(marked(step, "blocked")) == 12 * 9 - 10 * 7
 
 
+def test_each_of_the_engines_tiles_has_its_plane(engine):
+    """The engine numbers spawn, grass, wall, desert, water, lumber, gold, stone and lava from 1."""
+    env = arena.make(f"{SMALL}(opponent=idle)", tables=1)
+    env.reset()
+    engine.games[-1].cells[1:, 5, 0] = range(1, 10)
+    step = play(env, "wait")
+    found = {name: [x for y, x in marked(step, name) if y == 5 and x] for name in PLANES[:5]}
+    assert found == {"blocked": [3, 5], "lumber": [6], "gold": [7], "stone": [8], "lava": [9]}
+
+
 def test_variables_can_shape_the_reward(engine):
     env = arena.make(f"{SMALL}(opponent=idle, reward=changes({{gathered_gold: 0.5}}))", tables=1)
     env.reset()

@@ -1,4 +1,1 @@
 """DeepRTS (Andersen, Goodwin and Granmo 2018)."""
-
-PARTS: dict[str, dict[str, str]] = {}
-"""By slot and name, the paths of its own parts. They import without the engine."""

@@ -11,7 +11,7 @@ from arena.core.errors import ArenaError, described
 from arena.core.fields import colours_last
 from arena.core.parts import Part, spelled
 from arena.core.registry import Registry
-from arena.games import deeprts, doom, sc2
+from arena.games import doom, sc2
 from arena.games.solo.spaces import is_picture, leaves
 
 MASK = "action_mask"
@@ -51,7 +51,7 @@ class RewardBuilder(GamePart):
 
 def _registry(slot: str, kind: str, paths: dict[str, str]) -> Registry[type[GamePart]]:
     """With the engines' own parts."""
-    for engine in (doom, sc2, deeprts):
+    for engine in (doom, sc2):
         paths = paths | engine.PARTS.get(slot, {})
     return Registry(kind, paths)
 
