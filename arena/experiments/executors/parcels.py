@@ -14,9 +14,6 @@ from arena.core.threads import torch_threads
 from arena.core.version import __version__
 from arena.envs.workers.packing import packed
 
-ATTEMPTS = 3
-"""At a task whose worker is lost."""
-
 
 def parcel(task: Task) -> bytes:
     """With all that the user has registered, and torch's threads, which can change a result."""
@@ -59,7 +56,3 @@ def opened(answered: bytes) -> Any:
     for notice in notices:
         notify(notice)
     return result
-
-
-def given_up(fate: str) -> ArenaError:
-    return ArenaError(f"Its worker was lost {ATTEMPTS} times. The last one {fate}.")

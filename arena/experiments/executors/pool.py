@@ -1,7 +1,6 @@
 """Tasks in processes on this machine. They end with their parent, however that ends."""
 
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,12 +8,13 @@ from typing import Any
 import multiprocess
 from multiprocess.connection import wait
 
-from arena.core.errors import ArenaError, notify
+from arena.core.errors import ArenaError
 from arena.core.executor import Task
 from arena.core.threads import share_cores
 from arena.envs.workers import process
 from arena.envs.workers.child import end_with_parent
-from arena.experiments.executors.parcels import ATTEMPTS, answer, given_up, opened, parcel
+from arena.experiments.executors.backlog import Backlog
+from arena.experiments.executors.parcels import answer, opened, parcel
 
 _SAVING = 30.0  # seconds that an interrupted run gets for its checkpoint
 
@@ -26,8 +26,8 @@ class Pool:
         self._alive: set[_Worker] = set()
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
-        waiting = deque((at, 1) for at in range(len(tasks)))
-        busy: dict[_Worker, tuple[int, int]] = {}
+        waiting = Backlog(len(tasks))
+        busy: dict[_Worker, int] = {}
         try:
             while waiting or busy:
                 # All start before any is sent its task, which waits for it to listen.
@@ -35,28 +35,25 @@ class Pool:
                     self._idle.append(_Worker(self.jobs > 1))
                     self._alive.add(self._idle[-1])
                 while waiting and len(busy) < self.jobs:
-                    at, attempt = waiting.popleft()
+                    at = waiting.take()
                     try:
                         sent = parcel(tasks[at])
                     except ArenaError as error:
                         yield at, error
                         continue
-                    busy[worker := self._idle.pop()] = at, attempt
+                    busy[worker := self._idle.pop()] = at
                     with suppress(ConnectionError):  # its answer will tell
                         worker.connection.send_bytes(sent)
                 for worker in _ready(busy):
-                    (at, attempt), answered = busy.pop(worker), worker.answer()
+                    at, answered = busy.pop(worker), worker.answer()
                     if answered is not None:
                         self._idle.append(worker)
                         yield at, opened(answered)
                         continue
                     fate = process.fate(worker.process)
                     self._end([worker], 0)
-                    if attempt == ATTEMPTS:
-                        yield at, given_up(fate)
-                    else:
-                        notify(f"A worker {fate}. Its task is tried again.")
-                        waiting.appendleft((at, attempt + 1))
+                    if failure := waiting.lost(at, fate):
+                        yield at, failure
         finally:
             self._interrupt(busy)
 

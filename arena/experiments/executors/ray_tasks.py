@@ -3,7 +3,6 @@
 import os
 import tempfile
 import threading
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,12 +11,13 @@ from typing import Any
 
 import ray
 
-from arena.core.errors import ArenaError, described, notify
+from arena.core.errors import ArenaError, described
 from arena.core.executor import Task
 from arena.core.files import locked
 from arena.core.threads import share_cores
+from arena.experiments.executors.backlog import Backlog
 from arena.experiments.executors.mirror import Changes, Mirror
-from arena.experiments.executors.parcels import ATTEMPTS, answer, given_up, opened, parcel
+from arena.experiments.executors.parcels import answer, opened, parcel
 
 
 class Cluster:
@@ -28,20 +28,20 @@ class Cluster:
         self._remote = ray.remote(max_retries=0)(_perform)
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
-        waiting = deque((at, 1) for at in range(len(tasks)))
-        busy: dict[Any, tuple[int, int, ExitStack]] = {}
+        waiting = Backlog(len(tasks))
+        busy: dict[Any, tuple[int, ExitStack]] = {}
         try:
             while waiting or busy:
                 while waiting and len(busy) < self.jobs:
-                    at, attempt = waiting.popleft()
+                    at = waiting.take()
                     try:
                         with ExitStack() as held:
                             stream = self._send(tasks[at], held)
-                            busy[stream] = at, attempt, held.pop_all()
+                            busy[stream] = at, held.pop_all()
                     except ArenaError as error:
                         yield at, error
                 for stream in ray.wait(list(busy))[0] if busy else ():
-                    at, attempt, held = busy[stream]
+                    (at, held), again = busy[stream], False
                     try:
                         message = ray.get(next(stream))
                         if isinstance(message, dict):
@@ -49,19 +49,17 @@ class Cluster:
                             continue
                         result = opened(message)
                     except ray.exceptions.RayError as error:
-                        result = given_up(f"failed with {described(error)}")
-                        if attempt < ATTEMPTS:
-                            notify("A Ray worker was lost. Its task is tried again.")
-                            waiting.appendleft((at, attempt + 1))
+                        result = waiting.lost(at, f"failed with {described(error)}")
+                        again = result is None
                     except ArenaError as error:
                         ray.cancel(stream, force=True)
                         result = error
                     del busy[stream]
                     held.close()
-                    if (at, attempt + 1) not in waiting:
+                    if not again:
                         yield at, result
         finally:
-            for stream, (_, _, held) in busy.items():
+            for stream, (_, held) in busy.items():
                 held.close()
                 if ray.is_initialized():
                     ray.cancel(stream, force=True)
