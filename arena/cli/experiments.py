@@ -5,7 +5,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -23,9 +23,9 @@ from arena.cli.options import (
     aside,
     flag,
     load_plugins,
-    spreading,
 )
 from arena.cli.output import assignments, print_json, print_table
+from arena.core.executor import Executor
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .json, .yaml or .csv file.")]
 Out = Annotated[
@@ -45,7 +45,7 @@ def run(
 ) -> None:
     """Train and test a list of runs. Given again, it does what is left."""
     load_plugins(plugin)
-    with _resumable(), nullcontext() if dry_run else spreading(executor, jobs, address) as chosen:
+    with _working(executor, jobs, address) as chosen:
         batch = arena.run_batch(file, out, executor=chosen, dry_run=dry_run)
     if as_json:
         print_json(batch)
@@ -90,7 +90,7 @@ def search(
 ) -> None:
     """Search for good settings, and measure the winner again. Given again, it goes on."""
     load_plugins(plugin)
-    with _resumable(), spreading(executor, jobs, address) as chosen:
+    with _working(executor, jobs, address) as chosen:
         found = arena.search(file, out, executor=chosen)
     if as_json:
         return print_json(found)
@@ -150,12 +150,14 @@ def _figure(value: float | None, form: str = "{:.4g}") -> str:
 
 
 @contextmanager
-def _resumable() -> Iterator[None]:
+def _working(kind: str | None, jobs: int | None, address: str | None) -> Iterator[Executor]:
     """A scheduler's SIGTERM counts as Ctrl-C, on which the runs in progress save themselves."""
+    from arena.experiments.executors.choice import deferred
+
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with aside():
-            yield
+        with aside(), deferred(kind or "local", jobs, address) as chosen:
+            yield chosen
     except KeyboardInterrupt:
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None

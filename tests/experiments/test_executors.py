@@ -90,6 +90,7 @@ def test_psro_learns_and_resumes_with_its_responses_apart():
         ("train kuhn --selfplay psro --jobs 2 --set selfplay.self_play_proportion=0.5", "executor"),
         ("tournament kuhn rule random --jobs 2 --exact", "whole matches"),
         ("run a.csv --executor rya", "Did you mean 'ray'"),
+        ("run a.csv --executor rya --dry-run", "Did you mean 'ray'"),
         ("run a.csv --address auto", "--executor ray"),
         ("run a.csv --executor ray --address ray://127.0.0.1:1", "Ray Client"),
         ("run a.csv --jobs -1", "jobs must be"),
@@ -98,6 +99,16 @@ def test_psro_learns_and_resumes_with_its_responses_apart():
 def test_what_an_executor_cannot_do_is_refused(cli, command, cause):
     done = cli(*command.split())
     assert done.status == 2 and cause in done.err
+
+
+def test_ray_waits_until_the_file_is_checked(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)  # so that it cannot start
+    Path("a.yaml").write_text("game: ledcu")
+    Path("b.yaml").write_text("{game: ledcu, space: {games: [1, 2]}}")
+    for command in ("run", "a.yaml"), ("search", "b.yaml"):
+        assert "Did you mean 'leduc'" in cli(*command, "--executor", "ray").err
+    Path("a.yaml").write_text("game: kuhn")
+    assert cli("run", "a.yaml", "--executor", "ray", "--dry-run").status == 0
 
 
 def test_ray_keeps_to_loopback_survives_a_killed_worker_and_gives_the_local_results():

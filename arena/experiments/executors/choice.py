@@ -1,10 +1,12 @@
 """An executor by name."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from functools import cache
+from typing import Any
 
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.executor import Executor, InProcess, check_executor
+from arena.core.executor import Executor, InProcess, Task, check_executor
 
 KINDS = ("local", "ray")
 MAX_JOBS = 4096
@@ -18,31 +20,48 @@ def executor(
 
     With 0 local jobs, tasks run in this process. Without an `address`, Ray starts on this machine.
     """
+    with _unopened(kind, jobs, address) as opened:
+        yield opened
+
+
+@contextmanager
+def deferred(kind: str, jobs: int | None, address: str | None) -> Iterator[Any]:
+    """The choice is checked at once, but nothing starts until there is work for it."""
+    unopened = _unopened(kind, jobs, address)
+    with ExitStack() as stack:
+        yield _Deferred(cache(lambda: stack.enter_context(unopened)))
+
+
+def given_or_local(given: Executor | None) -> AbstractContextManager[Executor]:
+    check_executor(given)
+    return nullcontext(given) if given else executor()
+
+
+def _unopened(kind: str, jobs: int | None, address: str | None) -> AbstractContextManager[Executor]:
     if kind not in KINDS:
         raise unknown("executor", kind, KINDS)
     if jobs is not None:
         jobs = whole_number("jobs", jobs, int(kind == "ray"), MAX_JOBS)
     if kind == "ray":
-        from arena.experiments.executors.ray_start import connected
+        from arena.experiments.executors.ray_start import checked_address, connected
 
-        with connected(jobs, address) as cluster:
-            yield cluster
-    elif address is not None:
+        return connected(jobs, checked_address(address))
+    if address is not None:
         raise ArenaError("An address is that of a Ray cluster. Add --executor ray.")
-    elif jobs == 0:
-        yield InProcess()
-    else:
-        from arena.experiments.executors.pool import Pool
+    if jobs == 0:
+        return nullcontext(InProcess())
+    from arena.experiments.executors.pool import Pool
 
-        with closing(Pool(jobs or 1)) as pool:
-            yield pool
+    return closing(Pool(jobs or 1))
 
 
-@contextmanager
-def given_or_local(given: Executor | None) -> Iterator[Executor]:
-    check_executor(given)
-    if given:
-        yield given
-    else:
-        with executor() as local:
-            yield local
+class _Deferred:
+    def __init__(self, opened: Callable[[], Executor]) -> None:
+        self._opened = opened
+
+    @property
+    def jobs(self) -> int:
+        return self._opened().jobs
+
+    def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        return self._opened().results(tasks)

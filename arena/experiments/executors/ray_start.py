@@ -23,16 +23,20 @@ _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 _TOKEN = secrets.token_hex(32)  # Ray reads one once in a process
 
 
-@contextmanager
-def connected(jobs: int | None, address: str | None) -> Iterator[Executor]:
-    """A Ray that the caller has started is used as it is, and left running."""
-    address = None if address in ("", "local") else address  # with which Ray starts one unguarded
+def checked_address(address: str | None) -> str | None:
+    """None for a Ray of our own."""
     named = os.environ.get("RAY_ADDRESS", "") if address == "auto" else address or ""
     if "://" in named:
         raise ArenaError(
             f"{named} is an address for Ray Client, which cannot stream a task's files. Run this "
             "on a machine of the cluster, with the head's address, such as 10.0.0.5:6379."
         )
+    return None if address in ("", "local") else address  # with which Ray starts one unguarded
+
+
+@contextmanager
+def connected(jobs: int | None, address: str | None) -> Iterator[Executor]:
+    """A Ray that the caller has started is used as it is, and left running."""
     with ExitStack() as stack:
         own = address is None and not ("ray" in sys.modules and sys.modules["ray"].is_initialized())
         guarded = _LOOPBACK | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": _TOKEN}
