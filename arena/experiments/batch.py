@@ -3,20 +3,23 @@
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena.agents.agent_file import read_agent
+from arena.agents.agent_file import StoredPolicy, read_agent
 from arena.core.errors import ArenaError, Unavailable
 from arena.core.executor import Executor, Task
 from arena.core.files import PathLike, check_folder, user_path
+from arena.core.policy import Policy
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import read_batch
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.results import (
     RECIPE,
+    SEED_PREFIX,
     Result,
     games_to_test,
     read_recipe,
@@ -28,11 +31,11 @@ from arena.resuming import stored_setup
 from arena.selfplay import runs
 from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
-from arena.selfplay.metrics import read_table
+from arena.selfplay.metrics import Row, read_table
 from arena.selfplay.setup import Setup, rebuilt_learner
 from arena.tournament.entries import play_hash
 
-TROUBLE = ("changed", "failed")
+_TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")
 _HARMLESS = ("train.checkpoint_seconds", "train.worker_timeout", "train.tensorboard")
 
@@ -87,6 +90,8 @@ def carry_out(
     """Unless `patient`, a failure that is no fault of its run is raised."""
     outcomes = [_standing(plan, out / plan.name) for plan in plans]
     pending = [at for at, outcome in enumerate(outcomes) if outcome.status in _PENDING]
+    if not pending:
+        return outcomes
     alone = min(executor.jobs, len(pending)) == 1
     tasks = [
         Task(_work, (plan, alone), out / plan.name, plan.config.device != "cpu")
@@ -124,7 +129,7 @@ def _standing(plan: Plan, path: Path) -> Outcome:
     folder = RunFolder(path)
     try:
         if not os.path.lexists(folder.config):
-            if any(path.glob("seed-*/config.json")):
+            if any(path.glob(f"{SEED_PREFIX}*/{folder.config.name}")):
                 return Outcome(*facts, "changed", f"{path} was trained with seeds. {remedy}")
             folder.check_free(bool(config.irl))
             return Outcome(*facts, "new")
@@ -172,12 +177,12 @@ def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
 
 
 def _work(path: Path, keep: Callable[[], None], plan: Plan, alone: bool) -> Result:
-    folder, game, device = RunFolder(path), plan.game, plan.config.device
+    folder, game = RunFolder(path), plan.game
     with folder.locked():
         standing = _standing(plan, path)  # another command may have been here meanwhile
         if standing.result:
             return standing.result
-        if standing.status in TROUBLE:
+        if standing.status in _TROUBLE:
             raise ArenaError(standing.message)
         is_new, workers = standing.status == "new", plan.config.workers
         if workers is None and not alone and getattr(game, "gains_from_workers", False):
@@ -185,22 +190,41 @@ def _work(path: Path, keep: Callable[[], None], plan: Plan, alone: bool) -> Resu
         config = plan.config if is_new else folder.read_config()
         settings = config.settings | {key: plan.config.settings[key] for key in _HARMLESS}
         config = config.model_copy(update={"workers": workers, "settings": settings})
-        if not is_new:
-            setup = stored_setup(folder, config, game, device)
-        elif plan.demonstrations:
-            setup = imitation.rebuilt(config, game, plan.demonstrations, device)
-        else:
-            setup = Setup(config, game, rebuilt_learner(config, game, device), plan.opponents)
-        with runs.opened(setup, device) as training:
-            if is_new:
-                RECIPE.write_json(folder.recipe, {"run": plan.recipe})
-                runs.begin(training, setup.opponents, folder)
-            else:
-                runs.take_up(training, folder, device)
-            run = runs.finish(training, folder, False, keep)
-        keep()
+        policy, metrics = _tested_before(folder) or _trained(folder, plan, config, is_new, keep)
         games = games_to_test(config, plan.test_games)
-        test = tested(run.policy, config, game, setup.opponents, games)
-        result = Result.of(config, run.metrics, test, games, plan.solved)
+        test = tested(policy, config, game, plan.opponents, games)
+        result = Result.of(config, metrics, test, games, plan.solved)
         result.write(folder)
     return result
+
+
+def _tested_before(folder: RunFolder) -> tuple[Policy, list[Row]] | None:
+    """The agent and metrics of a run that has not gone on since its test."""
+    with suppress(ArenaError):  # what cannot be read, resuming writes again
+        metrics = read_table(folder.metrics)
+        result = read_result(folder, metrics)
+        if result and isinstance(agent := read_agent(folder.agent), StoredPolicy):
+            saved_at = agent.origin.get("run", {}).get("steps")
+            return (agent, metrics) if saved_at == result.steps else None
+    return None
+
+
+def _trained(
+    folder: RunFolder, plan: Plan, config: RunConfig, is_new: bool, keep: Callable[[], None]
+) -> tuple[Policy, list[Row]]:
+    game, device = plan.game, plan.config.device
+    if not is_new:
+        setup = stored_setup(folder, config, game, device)
+    elif plan.demonstrations:
+        setup = imitation.rebuilt(config, game, plan.demonstrations, device)
+    else:
+        setup = Setup(config, game, rebuilt_learner(config, game, device), plan.opponents)
+    with runs.opened(setup, device) as training:
+        if is_new:
+            RECIPE.write_json(folder.recipe, {"run": plan.recipe})
+            runs.begin(training, setup.opponents, folder)
+        else:
+            runs.take_up(training, folder, device)
+        run = runs.finish(training, folder, False, keep)
+    keep()
+    return run.policy, run.metrics

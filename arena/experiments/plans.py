@@ -21,6 +21,7 @@ from arena.core.streams import MAX_SEED
 from arena.experiments.files.batch_file import MAX_RUNS, Mistakes, Recipe
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
+from arena.experiments.results import SEED_PREFIX
 from arena.games.catalog import GAMES, LIBRARIES, find_game
 from arena.games.game import Game
 from arena.irl import setup as imitation
@@ -44,6 +45,7 @@ _BESIDE = ("name", "notes", "seeds", "workers", "device", "test_games", "solved"
 _NETWORK = ("layers", "module", "normalise")
 _HARMLESS_WIDTH = 1024  # hidden layers up to this are far from the limit on weights
 _LEARNERS_KEPT = 100
+_OBVIOUS = ("name", "game", "games", "agent", "notes")  # words that any message may hold
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class Planner:
 
     def batch(self, recipes: Sequence[Recipe]) -> list[Plan]:
         plans: list[Plan] = []
-        mistakes, taken = Mistakes(), {}  # type: ignore[var-annotated]
+        taken: dict[str, Recipe] = {}
+        mistakes = Mistakes()
         for recipe in recipes:
             with mistakes:
                 plans += self.runs(recipe)
@@ -95,7 +98,7 @@ class Planner:
         given: dict[str, Any] = recipe.values | {
             key: _in_known_case(recipe.values[key], names)
             for key, names in {
-                "game": [*GAMES.names(), *LIBRARIES],
+                "game": _game_names(),
                 "agent": LEARNERS.names(),
                 "selfplay": list(SCHEMES),
                 "irl": METHODS.names(),
@@ -138,7 +141,7 @@ class Planner:
         name = folder or checked("name", _name) or _default_name(config, training)
         return [
             Plan(
-                f"{name}/seed-{each}" if seeds else name,
+                f"{name}/{SEED_PREFIX}{each}" if seeds else name,
                 training | {"seed": each},
                 config.model_copy(update={"seed": each}),
                 *(game, opponents, test_games, game.spec.solved if solved is None else solved),
@@ -148,7 +151,7 @@ class Planner:
         ]
 
     def has_tree(self, game: str) -> bool:
-        return self._ground(game).tree is not None
+        return self._ground(_in_known_case(game, _game_names())).tree is not None
 
     def _opponents(self, names: list[str], game: str) -> list[Policy]:
         return [self._opponent(name, game) for name in names]
@@ -207,7 +210,8 @@ def _blaming(recipe: Recipe, key: str | None) -> Iterator[None]:
         raise recipe.mistake(key or (named[found[0]] if found else usual), error) from None
 
 
-_OBVIOUS = ("name", "game", "games", "agent", "notes")  # words that any message may hold
+def _game_names() -> list[str]:
+    return [*GAMES.names(), *LIBRARIES]
 
 
 def _in_known_case(typed: str, names: Sequence[str]) -> str:
@@ -244,7 +248,7 @@ def _name(name: str) -> str:
     hidden = any(unicodedata.category(letter)[0] == "C" for letter in name)
     if hidden or re.search(r"^[.~]|[/\\]|^[A-Za-z]:", name) or len(name.encode()) > _LONGEST_NAME:
         raise ArenaError(
-            f"{name!r:.80} cannot name a folder. Use at most {_LONGEST_NAME} characters, without "
+            f"{name!r:.80} cannot name a folder. Use at most {_LONGEST_NAME} bytes, without "
             "slashes, and start with no dot, tilde or drive."
         )
     return name

@@ -22,6 +22,8 @@ from arena.selfplay.metrics import EXPLOITABILITY, PAYOFF, Row, scores_in
 
 RESULT = Format("arena run result", 1)
 RECIPE = Format("arena run recipe", 1)
+SEED_PREFIX = "seed-"
+"""With its seed, names the folder of each run of a recipe that has several."""
 _TIMES_AN_EVALUATION = 10
 _FEWEST_GAMES = 100
 

@@ -109,6 +109,17 @@ def test_what_is_done_is_skipped_and_what_changed_is_left_alone():
     assert statuses([run]) == statuses([run | {"seeds": 1}]) == ["changed"]
 
 
+def test_a_new_test_leaves_the_training_alone_unless_its_agent_is_gone():
+    run = QUICK | {"name": "a", "opponent": "rule", "test_games": 300}
+    (first,), agent = run_here([run]), Path("out/a/agent.safetensors")
+    saved = agent.stat().st_mtime_ns
+    (other,), (again,) = run_here([run | {"test_games": 200}]), run_here([run])
+    assert other.result.test_games == 200 and again == first
+    assert agent.stat().st_mtime_ns == saved
+    agent.unlink()
+    assert run_here([run | {"test_games": 200}]) == [other] and agent.exists()
+
+
 def test_a_retrained_opponent_is_a_change():
     run = QUICK | {"name": "a", "agent": "cfr", "games": 1, "opponent": "rival.safetensors"}
     rivals = (arena.learner("dqn", arena.make("kuhn").spec, seed=seed) for seed in (0, 1))
@@ -146,6 +157,10 @@ def test_a_killed_batch_and_a_lost_worker_end_as_if_unbroken(cli):
             json.loads(Path("broken", run.name, "result.json").read_text())["score"]
             == run.result.score
         )
+
+
+def test_a_search_takes_a_game_with_a_capital_as_a_batch_does():
+    assert read_brief({"game": "Kuhn", "space": {"games": [1, 2]}}, Planner()).minimises
 
 
 @pytest.mark.filterwarnings("ignore:.*out of date")

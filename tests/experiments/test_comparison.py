@@ -22,20 +22,21 @@ def test_runs_are_grouped_ranked_and_reported(cli):
     runs = run_here(
         [
             cfr | {"name": hostile, "games": 2, "agent.variant": "vanilla"},
-            cfr | {"name": "long", "games": 100},
+            cfr | {"name": "seed-long", "games": 100},
             QUICK | {"name": "nfsp", "seeds": 4},
             QUICK | {"name": "versus", "opponent": "random"},
         ]
     )
     shown = cli("compare", "out", "--report", "report").out
-    assert shown.index("long") < shown.index("nfsp") < shown.index("against random")
+    assert shown.index("seed-long") < shown.index("nfsp") < shown.index("against random")
     standings = json.loads(Path("report/results.json").read_text())["standings"]
     by_name = {row["name"]: row for row in standings}
     scores = sorted(run.result.score for run in runs[2:6])
     assert by_name["nfsp"]["score"] == pytest.approx(sum(scores[1:3]) / 2)
     assert scores[0] <= by_name["nfsp"]["low"] < by_name["nfsp"]["high"] <= scores[3]
-    assert (by_name["long"]["solved_rate"], by_name[hostile]["solved_rate"]) == (1, 0)
-    assert by_name[hostile]["algorithm"] == "cfr variant=vanilla" and by_name["long"]["low"] is None
+    assert (by_name["seed-long"]["solved_rate"], by_name[hostile]["solved_rate"]) == (1, 0)
+    assert by_name[hostile]["algorithm"] == "cfr variant=vanilla"
+    assert by_name["seed-long"]["low"] is None
     assert [row["rank"] for row in standings] == [1, 2, 3, 1]
     with Path("report/standings.csv").open() as file:
         assert f"'{hostile}" in [row["name"] for row in csv.DictReader(file)]

@@ -3,19 +3,18 @@
 import hashlib
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from arena.core.errors import ArenaError, notify
-from arena.experiments.results import Result, read_recipe, read_result
+from arena.experiments.results import SEED_PREFIX, Result, read_recipe, read_result
 from arena.experiments.search.findings import FRESH
 from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.metrics import Row, read_table
-
-_SEEDS = "seed-"
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,8 @@ def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
             if (real := path.resolve()) in seen:
                 continue
             seen.add(real)
-            named = path.parent if path.name.startswith(_SEEDS) and path.parent.name else path
+            is_seed = re.fullmatch(rf"{SEED_PREFIX}\d+", path.name)
+            named = path.parent if is_seed and path.parent.name else path
             inside = len(folders) == 1 and root in named.parents
             try:
                 if run := _read(RunFolder(path), str(named.relative_to(root) if inside else named)):

@@ -14,8 +14,10 @@ _SCENARIOS = {
     "defeatenemies": "DefeatRoaches",
     "buildunits": "BuildMarines",
 }
-_WADS = ("basic", "health_gathering", "health_gathering_supreme", "defend_the_center")
-_WADS += ("defend_the_line", "deadly_corridor", "my_way_home", "predict_position", "take_cover")  # type: ignore[assignment]
+_WADS = (
+    *("basic", "health_gathering", "health_gathering_supreme", "defend_the_center"),
+    *("defend_the_line", "deadly_corridor", "my_way_home", "predict_position", "take_cover"),
+)
 _RENAMED_IDS = {
     "FrozenLake-v0": ("FrozenLake-v1", {}),
     "FrozenLake8x8-v0": ("FrozenLake8x8-v1", {}),
@@ -103,8 +105,7 @@ def _game(rest: dict[str, Any], lost: list[str]) -> str:
 
     kind = str(rest.pop("env.class"))
     scenario = next((_SCENARIOS[word] for word in _SCENARIOS if word in kind.lower()), None)
-    limit = _either(rest, "max_steps_training", "max_steps")
-    limit = _whole(limit)
+    limit = _whole(_either(rest, "max_steps_training", "max_steps"))
     options: dict[str, Any]
     if kind == "GymEnv":
         given = rest.pop("env.params.id")
