@@ -1,3 +1,4 @@
+import imageio.v2 as imageio
 import numpy as np
 import pytest
 from solo_toys import Aim, Counter, Lamp, game
@@ -90,6 +91,26 @@ def test_a_learned_reward_reaches_workers():
         env.reset()
         step = env.step([6, 6])
     assert step.rewards.tolist() == [[1], [1]] and step.scores == pytest.approx(-0.1)
+
+
+def test_a_game_with_parts_and_a_learned_reward_is_watched_and_filmed(cli, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    cart = "gym:CartPole-v1(max_episode_steps=3, state=stack(2)"
+    reward = arena.RewardFunction(f"{cart})", features="quadratic")
+    reward.parameters = 5 * np.eye(reward.features.size)[0]  # for each move
+    reward.save("five.safetensors")
+    named = f"{cart}, reward=learned('five.safetensors'))"
+    done = cli("play", named, "--video", "cart.gif", "--games", 1)
+    assert "score 3 (shaped reward 15), 3 steps" in done.out and "stack(" in done.out
+    assert len(imageio.mimread("cart.gif")) >= 4
+
+
+def test_a_reward_for_a_game_that_pays_another_is_one_for_the_game_itself():
+    paying = arena.with_parts("maze", reward=arena.RewardFunction("maze"))
+    cells = arena.RewardFunction(paying, parameters=[1, 0, 0, 0])
+    with arena.make(arena.with_parts(paying, reward=cells), 1) as env:
+        env.reset()
+        assert env.step([6]).rewards.item() == 1
 
 
 class Column(arena.Features):

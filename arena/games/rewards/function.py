@@ -42,6 +42,8 @@ class RewardFunction:
         seed: int = 0,
     ) -> None:
         self.game, self.form = find_game(game), find_part(FORMS, form)
+        if isinstance(paying := getattr(self.game, "reward", None), RewardFunction):
+            self.game = paying.game  # which has the features, and their bounds
         if self.game.spec.seats > 1:
             raise ArenaError(
                 f"A reward function is for a game with one seat, and {self.game.spec.name} has "

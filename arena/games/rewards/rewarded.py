@@ -1,9 +1,9 @@
 """A game that pays a reward function, and keeps its own reward as the score."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,14 +34,28 @@ class Rewarded:
         self.spec = replace(base, name=name, shaped=True)
         self.gains_from_workers = getattr(reward.game, "gains_from_workers", False)
         self.observation_space = getattr(reward.game, "observation_space", None)
+        self.engine = getattr(reward.game, "engine", None)
+        self._played: Any = reward.game
 
     @property
     def model(self) -> WorldModel:
-        self.reward.game.model  # type: ignore[attr-defined]  # noqa: B018 (says why there is none)
+        self._played.model  # noqa: B018 (says why there is none)
         return replace(self.reward.world(), spec=self.spec)
 
+    @property
+    def rendering(self) -> Callable[[], Self]:
+        """As `SoloGame.rendering`. It is absent where the game itself has none."""
+        renders = self._played.rendering
+
+        def rendered() -> Self:
+            twin = copy.copy(self)
+            twin._played = renders()
+            return twin
+
+        return rendered
+
     def open(self, tables: int, seed: int) -> Any:
-        return _RewardedTables(self.reward.game.open(tables, seed), self.reward)
+        return _RewardedTables(self._played.open(tables, seed), self.reward)
 
     def bots(self) -> Mapping[str, Policy]:
         return self.reward.game.bots()
