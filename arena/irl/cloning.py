@@ -66,10 +66,8 @@ class Clone:
             errors = played - (2 * (action - low) / np.maximum(high - low, 1e-30) - 1)
             loss, slopes = np.square(errors).mean(), errors * (1 - played**2)
         else:
-            slopes, taken = (
-                softmax(numbers, legal[first], 1.0, 0.0)[situation],
-                (range(len(rows)), column_of(legal, action)),
-            )
+            slopes = softmax(numbers, legal[first], 1.0, 0.0)[situation]
+            taken = range(len(rows)), column_of(legal, action)
             loss = -np.log(slopes[taken] + 1e-30).mean()
             slopes[taken] -= 1
         rate = self.config.learning_rate * falling(1, _FINAL_RATE_SHARE, progress)

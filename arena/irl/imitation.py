@@ -7,7 +7,6 @@ import numpy as np
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.learners import Learner
 from arena.core.errors import notify
-from arena.core.settings import section
 from arena.irl.expert import Expert
 from arena.irl.inner import InnerSolver
 from arena.irl.method import METHODS
@@ -24,7 +23,7 @@ class Imitation(Scheme):
 
     def __init__(self, expert: Expert, ground: Ground, learner: Learner, run: RunConfig) -> None:
         kind = METHODS.get(str(run.irl))
-        config = kind.Config.checked(section(run.settings, "irl"), "setting", "irl.")
+        config = kind.configured(run.settings)
         self._expert, self._solver = expert, InnerSolver(ground, learner, run)
         self._method, self._iterations = kind(config, expert, learner, self._solver), 0
         self.reward = self._method.reward

@@ -30,12 +30,8 @@ class FiniteHorizon:
 
     def __call__(self, paid: np.ndarray) -> tuple[float, np.ndarray]:
         model, games = self._trail.model, self._trail.games
-        rewards, values, likelihood, policies = (
-            model.expected(paid),
-            np.zeros(model.states),
-            0.0,
-            [],
-        )
+        rewards, values = model.expected(paid), np.zeros(model.states)
+        likelihood, policies = 0.0, []
         for pairs in reversed(self._pairs):
             values, log_policy = _soft_backup(model, rewards, values)
             likelihood += log_policy.take(pairs).sum() / games

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from arena.core.documents import read_document
-from arena.core.errors import ArenaError, unknown
+from arena.core.errors import ArenaError, notify, unknown
 from arena.core.files import user_path
 from arena.core.spec import GameSpec
 from arena.games.catalog import find_game
@@ -18,6 +19,7 @@ from arena.irl.demonstrations import Demonstrations
 _EXAMPLE = '{"states": [0, 4, 8], "actions": [1, 1]}'
 _LISTS = ("games", "trajectories", "episodes")
 _STATES = ("states", "observations", "obs")
+_KEYS = {*_STATES, "actions", "rewards", "true_rewards", "legal", "seat"}
 
 
 def load_demonstrations(source: Any, game: str | Game | None = None) -> Demonstrations:
@@ -25,13 +27,7 @@ def load_demonstrations(source: Any, game: str | Game | None = None) -> Demonstr
     found, place = None if game is None else find_game(game), "The demonstrations"
     if isinstance(source, str | os.PathLike):
         path = user_path(source)
-        if os.path.isdir(path):  # noqa: PTH112 (a name too long for a path is no error here)
-            raise ArenaError(
-                f"{path} is a folder. Name a file of demonstrations. `arena record` makes one "
-                "from an agent's games."
-            )
-        is_json, place = path.suffix.lower() == ".json", str(path)
-        source = read_document(path) if is_json else Demonstrations.read(path)
+        source, place = _read(path), str(path)
     if not isinstance(source, Demonstrations):
         try:
             source = _from_lists(source, found)
@@ -40,6 +36,22 @@ def load_demonstrations(source: Any, game: str | Game | None = None) -> Demonstr
     if found:
         source.check_game(found.spec, place)
     return source
+
+
+def _read(path: Path) -> Any:
+    if os.path.isdir(path):  # noqa: PTH112 (a name too long for a path is no error here)
+        raise ArenaError(
+            f"{path} is a folder. Name a file of demonstrations. `arena record` makes one "
+            "from an agent's games."
+        )
+    if path.suffix.lower() == ".json":
+        return read_document(path)
+    try:
+        return Demonstrations.read(path)
+    except ArenaError as error:
+        if path.suffix.lower() == ".safetensors":
+            raise
+        raise ArenaError(f"{error} Plain lists go in a .json file, like [{_EXAMPLE}].") from None
 
 
 def _from_lists(given: Any, game: Game | None) -> Demonstrations:
@@ -59,6 +71,9 @@ def _from_lists(given: Any, game: Game | None) -> Demonstrations:
             raise ArenaError(f"Game {number}: {error}") from None
     joined = Demonstrations.joined(episodes)
     joined.check_moves()
+    keys = {str(key) for listed in given if isinstance(listed, Mapping) for key in listed}
+    if unread := ", ".join(sorted(keys - _KEYS)):
+        notify(f"These keys of the demonstrations are not read: {unread:.200}.")
     return joined
 
 

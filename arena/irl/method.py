@@ -1,6 +1,7 @@
 """What the methods of learning from demonstrations share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
@@ -8,7 +9,7 @@ from pydantic import Field, field_validator
 from arena.agents.agent_file import StoredPolicy, unpacked
 from arena.core.parts import find_part, spelled
 from arena.core.registry import Registry
-from arena.core.settings import Settings
+from arena.core.settings import Settings, section
 from arena.games.rewards.features import FEATURES
 from arena.games.rewards.forms import FORMS
 from arena.games.rewards.function import RewardFunction
@@ -51,6 +52,11 @@ class Method(ABC):
     agent: StoredPolicy
     reward: RewardFunction | None = None
     settled = False
+
+    @classmethod
+    def configured(cls, settings: Mapping[str, Any]) -> Any:
+        """From all of a run's settings."""
+        return cls.Config.checked(section(settings, "irl"), "setting", "irl.")
 
     @staticmethod
     def resolved(config: Any, expert: Expert) -> Any:

@@ -49,7 +49,7 @@ def set_up(
     check_keys(settings, agent=_learner_kind(agent).Config, irl=kind.Config)
     if "train.evaluations" in settings:
         raise ArenaError("Each iteration is evaluated. Leave out train.evaluations.")
-    rules = kind.Config.checked(section(settings, "irl"), "setting", "irl.")
+    rules = kind.configured(settings)
     if rules.demos > len(demos):
         raise ArenaError(f"irl.demos is {rules.demos:,}, and there are only {len(demos):,} games.")
     expert = _expert(game, demos.first(rules.demos) if rules.demos else demos, method, rules, seed)
@@ -95,7 +95,7 @@ def set_up(
 def rebuilt(config: RunConfig, game: Game, demos: Demonstrations, device: str) -> Setup:
     """As it was before the run began. `demos` may go on past those that it uses."""
     method = str(config.irl)
-    rules = METHODS.get(method).Config.checked(section(config.settings, "irl"), "setting", "irl.")
+    rules = METHODS.get(method).configured(config.settings)
     demos = demos.first(rules.demos) if rules.demos else demos
     if demos.digest() != config.demonstrations:
         raise ArenaError(

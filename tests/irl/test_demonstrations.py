@@ -70,6 +70,14 @@ def test_lists_load_as_people_write_them(given, encoding):
     assert demos.action.tolist() == WALK["actions"]
 
 
+def test_a_mistyped_key_gets_a_note_and_another_format_is_pointed_to_json():
+    with pytest.warns(match="not read: reward"):
+        arena.load_demonstrations([WALK | {"reward": 1}], ICE)
+    Path("demos.csv").write_text("state,action\n0,1\n")
+    with pytest.raises(arena.ArenaError, match=r"go in a \.json file"):
+        arena.load_demonstrations("demos.csv", ICE)
+
+
 def test_another_map_is_another_game():
     with pytest.raises(arena.ArenaError, match="another game"):
         arena.load_demonstrations(
