@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -43,11 +43,11 @@ class Rewarded:
         return replace(self.reward.world(), spec=self.spec)
 
     @property
-    def rendering(self) -> Callable[[], Self]:
+    def rendering(self) -> Callable[[], "Rewarded"]:
         """As `SoloGame.rendering`. It is absent where the game itself has none."""
         renders = self._played.rendering
 
-        def rendered() -> Self:
+        def rendered() -> Rewarded:
             twin = copy.copy(self)
             twin._played = renders()
             return twin
