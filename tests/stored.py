@@ -31,9 +31,10 @@ def contents(folder):
 
 
 def rewrite(path, change):
-    """Let `change(document, tensors)` edit a stored file."""
+    """Let `change(document, tensors)` edit a stored file. Any checksum stays as it was."""
     with safe_open(path, "numpy") as file:
-        document = json.loads(file.metadata()["arena"])
+        metadata = file.metadata()
+    document = json.loads(metadata["arena"])
     arrays = load_file(path)
     change(document, arrays)
-    save_file(arrays, path, metadata={"arena": json.dumps(document)})
+    save_file(arrays, path, metadata=metadata | {"arena": json.dumps(document)})

@@ -32,8 +32,8 @@ _CHANGES = {
 }
 
 
-def damaging(path, spared=None):
-    """Gives what puts a damaged copy in the file's place. One key of it may be `spared`."""
+def damaging(path):
+    """Gives what puts a damaged copy in the file's place."""
     sound, calls = Path(path).read_bytes(), itertools.count()
 
     def make(rng):
@@ -42,10 +42,6 @@ def damaging(path, spared=None):
         said = []
 
         def change(document, tensors):
-            if spared:
-                kept = document.pop(spared)
-                said.append(change_document(rng, document))
-                return document.update({spared: kept})
             if rng.random() < 0.75:
                 return said.append(change_document(rng, document))
             name, how = rng.choice(sorted(tensors)), rng.choice(list(_CHANGES))
@@ -136,7 +132,7 @@ def test_a_run(file, effort):
     settings |= {"train.evaluations": 1, "train.snapshots": 0}
     arena.train("kuhn", "dqn", opponent="rule", games=20, out="sound", settings=settings)
     shutil.copytree("sound", "run")
-    damage = damaging(f"run/{file}", spared="scheme")
+    damage = damaging(f"run/{file}")
 
     def make(rng):
         shutil.copytree("sound", "run", dirs_exist_ok=True)

@@ -1,11 +1,13 @@
 """Nested dicts of arrays and plain values, as one versioned safetensors file.
 
 The arrays are the file's tensors. All else is one JSON document in its metadata, under `arena`.
+A sealed format also has the `checksum` of both there.
 """
 
 import hashlib
 import json
 import math
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,6 +32,8 @@ class Format:
 
     name: str
     version: int
+    sealed: bool = False
+    """Any change to such a file is refused. For contents whose reader cannot check them."""
 
     def stamp(self, contents: dict[str, Any]) -> dict[str, Any]:
         return {"format": self.name, "version": self.version, **contents}
@@ -53,16 +57,19 @@ class Format:
     def write(self, path: Path, contents: dict[str, Any]) -> None:
         tensors: dict[str, np.ndarray] = {}
         document = json.dumps(_without_arrays(self.stamp(contents), "", tensors))
+        seal = {"checksum": _checksum(document, tensors)} if self.sealed else {}
         with replacing(path) as draft:
             try:
-                save_file(tensors, draft, metadata={"arena": document})
+                save_file(tensors, draft, metadata={"arena": document, **seal})
             except SafetensorError as error:
                 raise OSError(str(error)) from error
 
     def read(self, path: Path) -> dict[str, Any]:
         try:
             with safe_open(path, "numpy") as file:
-                document = _with_arrays(file, Path(path).stat().st_size)
+                metadata = file.metadata() or {}
+                text = metadata.get("arena", "null")
+                document, tensors = _with_arrays(text, file, Path(path).stat().st_size)
         except OSError as error:
             raise cannot_read(path, error) from error
         except (SafetensorError, *_MISFITS) as error:
@@ -70,7 +77,11 @@ class Format:
                 f"{path} is cut short, damaged, or not an {self.name} file ({error}). "
                 "Check the path, or copy the file again."
             ) from error
-        return self.unstamp(document, path)
+        contents = self.unstamp(document, path)
+        with self.parsing(path):
+            if self.sealed and metadata.get("checksum") != _checksum(text, tensors):
+                raise ValueError("its contents do not match its checksum")
+        return contents
 
     def write_json(self, path: Path, contents: dict[str, Any]) -> None:
         """For contents without arrays."""
@@ -113,20 +124,34 @@ def digest(node: Any) -> str:
     """The SHA-256 of a nest of arrays and plain values."""
     tensors: dict[str, np.ndarray] = {}
     hashed = hashlib.sha256(json.dumps(_without_arrays(node, "", tensors), sort_keys=True).encode())
-    for _, tensor in sorted(tensors.items()):
-        hashed.update(f"{tensor.dtype}{tensor.shape}".encode() + tensor.tobytes())
+    for piece in _pieces(tensors):
+        hashed.update(piece)
     return hashed.hexdigest()
 
 
-def _with_arrays(file: Any, size: int) -> Any:
-    """An open file's document. Its references cannot make much more of a file than its `size`."""
-    room = 2 * size
+def _checksum(document: str, tensors: dict[str, np.ndarray]) -> str:
+    crc = zlib.crc32(document.encode())
+    for piece in _pieces(tensors):
+        crc = zlib.crc32(piece, crc)
+    return f"{crc:08x}"
+
+
+def _pieces(tensors: dict[str, np.ndarray]) -> Iterator[bytes | memoryview]:
+    """All that there is to them, without a copy."""
+    for _, tensor in sorted(tensors.items()):
+        yield f"{tensor.dtype}{tensor.shape}".encode()
+        yield tensor.data
+
+
+def _with_arrays(text: str, file: Any, size: int) -> tuple[Any, dict[str, np.ndarray]]:
+    """A document, and its tensors. They cannot make much more of an open file than its `size`."""
+    room, tensors = 2 * size, {}
 
     def resolved(node: dict[str, Any]) -> Any:
         nonlocal room
         if _TENSOR not in node:
             return node
-        tensor = file.get_tensor(node[_TENSOR])
+        tensor = tensors[node[_TENSOR]] = file.get_tensor(node[_TENSOR])
         if tensor.dtype.kind not in "biuf":
             raise ValueError(f"it holds numbers of the type {tensor.dtype}")
         room -= tensor.nbytes or math.prod(takewhile(bool, tensor.shape))  # empty rows count too
@@ -134,14 +159,14 @@ def _with_arrays(file: Any, size: int) -> Any:
             raise ValueError("it refers to more data than it holds")
         return tensor
 
-    return json.loads((file.metadata() or {}).get("arena", "null"), object_hook=resolved)
+    return json.loads(text, object_hook=resolved), tensors
 
 
 def _without_arrays(node: Any, path: str, tensors: dict[str, np.ndarray]) -> Any:
     """`node` with each array moved to `tensors`, and a reference left in its place."""
     if isinstance(node, np.ndarray):
         name = path.removesuffix("/")
-        tensors[name] = np.require(node, requirements="C")
+        tensors[name] = np.require(node, node.dtype.name, "C")  # as it will be read back
         return {_TENSOR: name}
     if isinstance(node, dict):
         return {key: _without_arrays(node[key], f"{path}{key}/", tensors) for key in node}

@@ -15,7 +15,7 @@ from arena.core.files import PARTIAL, PathLike, check_folder, locked, remove, us
 from arena.selfplay.config import RunConfig
 
 CONFIG = Format("arena run config", 1)
-CHECKPOINT = Format("arena checkpoint", 1)
+CHECKPOINT = Format("arena checkpoint", 1, sealed=True)
 
 
 class RunFolder:

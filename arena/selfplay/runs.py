@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import JsonValue, TypeAdapter
-
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.entrants import POLICIES, Entrant, load
 from arena.agents.learners import Learner
@@ -29,7 +27,6 @@ from arena.selfplay.setup import Setup, set_up
 from arena.selfplay.training import Training
 
 _APART = "selfplay.apart"
-_PLAIN = TypeAdapter(dict[str, JsonValue])
 
 
 @dataclass(frozen=True)
@@ -110,8 +107,7 @@ def take_up(training: Training, folder: RunFolder, device: str) -> None:
     config = training.config
     if state := folder.read_checkpoint():
         with CHECKPOINT.parsing(folder.checkpoint):
-            trained_on = GameSpec.from_stored(state["game"])
-            fixed = _PLAIN.validate_python(state["config"])
+            trained_on, fixed = GameSpec.from_stored(state["game"]), state["config"]
         training.spec.check_fits(trained_on, f"The run {folder.path}")
         now = config.defining()
         for key in fixed | now:

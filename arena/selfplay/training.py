@@ -4,10 +4,9 @@ import copy
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import psutil
-from pydantic import Field, PositiveInt, TypeAdapter
 
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.learners import Learner
@@ -19,11 +18,6 @@ from arena.selfplay.ground import Ground
 from arena.selfplay.judge import Judge
 from arena.selfplay.metrics import Row
 from arena.selfplay.schemes import Scheme
-
-_Seconds = Annotated[float, Field(ge=0, le=1e15)]
-_RECORD: TypeAdapter[Any] = TypeAdapter(
-    tuple[_Seconds, list[dict[str, int | float]], dict[str, tuple[float, PositiveInt]]]
-)
 
 
 class Training:
@@ -124,7 +118,6 @@ class Training:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        record = state["seconds"], state["metrics"], state["losses"]
-        self.seconds, self.metrics, losses = _RECORD.validate_python(record)
-        self._losses.update({name: list(losses[name]) for name in losses})
+        self.seconds, self.metrics = state["seconds"], state["metrics"]
+        self._losses.update(state["losses"])
         self.scheme.restore(state["scheme"])

@@ -75,7 +75,7 @@ def test_each_format_and_each_kind_of_agent_has_a_specimen():
     rows = re.findall(r"^\| (`arena .*?) \| (\d+) \|", (ROOT / "docs/files.md").read_text(), re.M)
     described = {(name, int(at)) for cell, at in rows for name in re.findall("`(.*?)`", cell)}
     code = "".join(path.read_text() for path in (ROOT / "arena").rglob("*.py"))
-    written = {(name, int(at)) for name, at in re.findall(r'\bFormat\("(.*?)", (\d+)\)', code)}
+    written = {(name, int(at)) for name, at in re.findall(r'\bFormat\("(.*?)", (\d+)\b', code)}
     assert written and written <= described <= kept
     assert {name for name, _ in kept} == {name for name, _ in described}
     agents = [each for each in documents if each.get("format") == "arena agent"]

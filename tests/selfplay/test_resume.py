@@ -16,7 +16,7 @@ import arena
 from arena.agents.nfsp import NFSP
 from arena.core import archive
 from arena.core.errors import Notice
-from arena.selfplay.folder import RunFolder
+from arena.selfplay.folder import CHECKPOINT, RunFolder
 
 GAMES, TABLES = 40_000, 512
 TRAIN = ("train", "leduc", "--games", GAMES, "--set", f"train.tables={TABLES}", "--out", "run")
@@ -115,10 +115,10 @@ def test_code_that_a_run_cannot_hold_is_asked_for_by_name():
 
 
 def test_a_checkpoint_with_another_table_layout_opens_with_fresh_games(run):
-    def change(document, _):
-        document["scheme"]["practice"]["play"]["env"]["engine"]["layout"] = "older"
-
-    rewrite("run/checkpoint.safetensors", change)
+    folder = RunFolder("run")
+    state = folder.read_checkpoint()
+    state["scheme"]["practice"]["play"]["env"]["engine"]["layout"] = "older"
+    CHECKPOINT.write(folder.checkpoint, state)
     with pytest.warns(Notice, match="fresh ones"):
         assert resume(games=500).metrics[-1]["games"] >= 2500
 
@@ -136,9 +136,15 @@ def edit_config(**changes):
     Path("run/config.json").write_text(json.dumps(config | changes))
 
 
+def edit_play(change):
+    rewrite("run/checkpoint.safetensors", lambda all, _: change(all["scheme"]["practice"]["play"]))
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
+        (lambda: edit_play(lambda play: play.update(waiting=[7])), "damaged.*checksum"),
+        (lambda: edit_play(lambda play: play.update(games=0)), "damaged.*checksum"),
         (lambda: Path("run/checkpoint.safetensors").write_bytes(b"cut"), "cut short"),
         (lambda: Path("run/checkpoint.safetensors").unlink(), "would overwrite the agent"),
         (lambda: Path("run/config.json").write_text("{"), "not valid JSON"),
