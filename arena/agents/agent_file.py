@@ -111,8 +111,12 @@ def _check_network(spec: GameSpec, kind: str, contents: dict[str, Any]) -> None:
     if spec.continuous != (kind == "steering"):
         raise ValueError("its kind does not fit its game's actions")
     architecture = Architecture.checked(contents["architecture"], "network setting")
-    weights = contents["weights"]
-    if least_weights(spec, architecture) > sum(each.size for each in weights.values()):
+    weights, width = contents["weights"], 0
+    if architecture.module:
+        from arena.agents.senses import module_width  # which imports torch
+
+        width = module_width(spec, architecture.module)
+    if least_weights(spec, architecture, width) > sum(each.size for each in weights.values()):
         raise ValueError("its weights do not fit its game and architecture")
     wide = (each for each in weights.values() if each.dtype == float)
     overflows = any((abs(each) > np.finfo(np.float32).max).any() for each in wide)

@@ -1,5 +1,6 @@
 """The shape of a network."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -7,6 +8,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from arena.agents.features import feature_count, is_packed
+from arena.core import fields
+from arena.core.errors import ArenaError
 from arena.core.parts import Part, find_part, spelled
 from arena.core.registry import Registry
 from arena.core.settings import Settings
@@ -90,14 +93,57 @@ def shape_of(spec: GameSpec) -> Shape:
     return Shape(feature_count(spec), len(spec.actions), spec, moves=spec.move_features)
 
 
-def least_weights(spec: GameSpec, architecture: Architecture) -> int:
-    """A lower bound for a network of this game, which takes no building."""
-    inputs = 1 if architecture.layers or architecture.module else feature_count(spec)
+class Sight(NamedTuple):
+    """How the layers of an architecture read a game. It takes no building."""
+
+    images: list[fields.Field]
+    numbers: int
+    """The inputs that are in no image."""
+    width: int
+    """Of all that it hands to the hidden layers, but for a module's part."""
+    weights: int
+    """Of the convolutions."""
+
+
+def sight_of(spec: GameSpec, inputs: int, architecture: Architecture) -> Sight:
+    if architecture.module:
+        numbers = inputs - sum(math.prod(array.shape) for array in spec.arrays)
+        return Sight(list(spec.arrays), numbers, numbers, 0)
+    # A dict's small arrays are numbers. A lone board of any size is an image, if asked.
+    lone = not spec.obs_fields and len(spec.obs_shape) > 1 and bool(architecture.layers)
+    arrays = spec.arrays if has_senses(spec, architecture) else ()
+    images = [each for each in arrays if lone or fields.is_image(each.shape)]
+    if architecture.layers and not images:
+        raise ArenaError(f"{spec.name} shows no image for the layers to read. Leave them out.")
+    layers = [find_part(LAYERS, name) for name in architecture.layers]
+    numbers = width = inputs - sum(math.prod(image.shape) for image in images)
+    weights = 0
+    for image in images:
+        planes, *sides = fields.planes(image.shape)
+        for name, layer in zip(architecture.layers, layers, strict=True):
+            if min(sides) < layer.size:
+                raise ArenaError(
+                    f"The layer {name} is larger than what is left of the image, {sides[0]} by "
+                    f"{sides[1]}. Use smaller sizes or strides, or fewer layers."
+                )
+            stride = layer.size
+            if isinstance(layer, Conv):
+                weights += planes * layer.channels * layer.size**2
+                planes, stride = layer.channels, layer.stride
+            sides = [(side - layer.size) // stride + 1 for side in sides]
+        width += planes * math.prod(sides)
+    return Sight(images, numbers, width, weights)
+
+
+def least_weights(spec: GameSpec, architecture: Architecture, module_width: int) -> int:
+    """Of a network for this game: all but its biases and a module's own."""
+    sight = sight_of(spec, feature_count(spec), architecture)
     outputs = architecture.move_hidden[0] if spec.listed else len(spec.actions)
-    chains = [(inputs, *architecture.hidden, outputs)]
+    chains = [(sight.width + module_width, *architecture.hidden, outputs)]
     if spec.listed:
         chains.append((spec.move_features.shape[1], *architecture.move_hidden))
-    return sum(narrow * wide for chain in chains for narrow, wide in pairwise(chain))
+    dense = sum(narrow * wide for chain in chains for narrow, wide in pairwise(chain))
+    return sight.weights + dense
 
 
 def has_senses(spec: GameSpec, architecture: Architecture) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.architecture import LAYERS, MODULES, Architecture, Conv, Pool
+from arena.agents.architecture import LAYERS, MODULES, Architecture, Conv, Pool, sight_of
 from arena.agents.features import is_packed
 from arena.agents.learners import MAX_WEIGHTS
 from arena.agents.linear import Moments
@@ -30,33 +30,26 @@ class Senses(nn.Module):
     def __init__(self, spec: GameSpec, inputs: int, architecture: Architecture, activation: Any):
         super().__init__()
         self._spec, self._packed = spec, is_packed(spec)
-        # A dict's small arrays are numbers. A lone board of any size is an image, if asked.
-        lone = not spec.obs_fields and len(spec.obs_shape) > 1 and bool(architecture.layers)
-        self._images = [each for each in spec.arrays if lone or fields.is_image(each.shape)]
-        if architecture.layers and not self._images:
-            raise ArenaError(f"{spec.name} shows no image for the layers to read. Leave them out.")
-        if not (architecture.layers or spec.pixels or self._packed):
-            self._images = []
-        if architecture.module:
-            self._images = list(spec.arrays)
-        numbers = inputs - sum(math.prod(image.shape) for image in self._images)
+        self._images, numbers, self.width, weights = sight_of(spec, inputs, architecture)
+        if weights > MAX_WEIGHTS:
+            raise ArenaError(
+                f"The layers {', '.join(architecture.layers)} have more than {MAX_WEIGHTS:,} "
+                "weights, which is the limit. Make them smaller."
+            )
         self._normalises = architecture.normalise and numbers > 0
         if self._normalises:
             self.register_buffer("mean", torch.zeros(numbers))
             self.register_buffer("deviation", torch.ones(numbers))
             self.register_buffer("seen", torch.zeros((), dtype=torch.int64))
-        first = find_part(LAYERS, architecture.layers[0]) if architecture.layers else None
-        self._shrink = first.size if isinstance(first, Pool) else 1
+        layers = [find_part(LAYERS, name) for name in architecture.layers]
+        self._shrink = layers[0].size if layers and isinstance(layers[0], Pool) else 1
         self.own: nn.Module | None = None
         self.eyes = nn.ModuleList()
-        self.width = numbers
         if architecture.module:
-            self._build_own(architecture.module)
-            return
-        for image in self._images:
-            layers, width = _convolutions(image, architecture, activation, len(self._images))
-            self.eyes.append(layers)
+            self.own, width = _own_module(spec, architecture.module)
             self.width += width
+        else:
+            self.eyes.extend(_eye(image, layers, activation) for image in self._images)
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         images, numbers = self._split(rows)
@@ -101,22 +94,29 @@ class Senses(nn.Module):
         is_pixels = self._spec.pixels and image.dtype == torch.uint8 and image.ndim > 2
         return image.float().mul_(1 / 255) if is_pixels else image.float()
 
-    def _build_own(self, name: str) -> None:
-        if name not in MODULES.names():
-            raise Unregistered(
-                f"The network module {name!r:.80} is unknown. Supply it with "
-                f"arena.register('module', {name!r:.80}, ...) or --plugin."
-            )
-        blank = {each.name: torch.zeros(2, *each.shape) for each in self._images}
-        try:
-            self.own = MODULES.get(name)(self._spec).eval()
-            with torch.no_grad():
-                shape = tuple(self.own(blank if self._spec.obs_fields else blank[""]).shape)
-        except Exception as error:
-            raise ArenaError(f"The network module {name} failed. {described(error)}.") from error
-        if len(shape) != 2 or shape[0] != 2:
-            raise ArenaError(f"The network module {name} must give [rows, width], not {shape}.")
-        self.width += shape[1]
+
+def module_width(spec: GameSpec, name: str) -> int:
+    """Of the rows that a user's module gives, which only building it can tell."""
+    with torch.random.fork_rng(devices=[]):
+        return _own_module(spec, name)[1]
+
+
+def _own_module(spec: GameSpec, name: str) -> tuple[nn.Module, int]:
+    if name not in MODULES.names():
+        raise Unregistered(
+            f"The network module {name!r:.80} is unknown. Supply it with "
+            f"arena.register('module', {name!r:.80}, ...) or --plugin."
+        )
+    blank = {each.name: torch.zeros(2, *each.shape) for each in spec.arrays}
+    try:
+        module = MODULES.get(name)(spec).eval()
+        with torch.no_grad():
+            shape = tuple(module(blank if spec.obs_fields else blank[""]).shape)
+    except Exception as error:
+        raise ArenaError(f"The network module {name} failed. {described(error)}.") from error
+    if len(shape) != 2 or shape[0] != 2:
+        raise ArenaError(f"The network module {name} must give [rows, width], not {shape}.")
+    return module, shape[1]
 
 
 def _as_planes(images: torch.Tensor, shrink: int) -> torch.Tensor:
@@ -133,28 +133,12 @@ def _as_planes(images: torch.Tensor, shrink: int) -> torch.Tensor:
     return planes.contiguous(memory_format=torch.channels_last)
 
 
-def _convolutions(
-    image: fields.Field, architecture: Architecture, activation: Any, images: int
-) -> tuple[nn.Sequential, int]:
-    layers, (planes, *sides) = nn.Sequential(), fields.planes(image.shape)
-    for place, name in enumerate(architecture.layers):
-        layer = find_part(LAYERS, name)
-        is_conv = isinstance(layer, Conv)
-        stride = layer.stride if is_conv else layer.size
-        if min(sides) < layer.size:
-            raise ArenaError(
-                f"The layer {name} is larger than what is left of the image, {sides[0]} by "
-                f"{sides[1]}. Use smaller sizes or strides, or fewer layers."
-            )
-        if not is_conv:
-            layers.append(nn.MaxPool2d(layer.size) if place else nn.Identity())
-        elif (
-            planes * layer.channels * layer.size**2 * len(architecture.layers) * images
-            > MAX_WEIGHTS
-        ):
-            raise ArenaError(f"The layer {name} has too many weights. Make it smaller.")
-        else:
-            layers.extend([nn.Conv2d(planes, layer.channels, layer.size, stride), activation()])
+def _eye(image: fields.Field, layers: list[Conv | Pool], activation: Any) -> nn.Sequential:
+    eye, planes = nn.Sequential(), fields.planes(image.shape)[0]
+    for place, layer in enumerate(layers):
+        if isinstance(layer, Conv):
+            eye.extend([nn.Conv2d(planes, layer.channels, layer.size, layer.stride), activation()])
             planes = layer.channels
-        sides = [(side - layer.size) // stride + 1 for side in sides]
-    return layers.append(nn.Flatten()), planes * math.prod(sides)
+        else:
+            eye.append(nn.MaxPool2d(layer.size) if place else nn.Identity())
+    return eye.append(nn.Flatten())

@@ -7,6 +7,7 @@ import pytest
 from fuzzing import capped_memory
 from safetensors.numpy import save_file
 from stored import rewrite
+from torch import nn
 from toys import situations, walk
 
 import arena
@@ -149,6 +150,27 @@ def test_what_a_file_claims_is_checked_before_it_is_built(change, message):
     arena.learner("dqn", arena.make("leduc", tables=1).spec).snapshot().save("agent")
     rewrite(Path("agent"), change)
     with capped_memory(2**28), pytest.raises(arena.ArenaError, match=message):
+        arena.load("agent")
+
+
+@pytest.mark.parametrize(
+    ("shape", "claimed"),
+    [
+        ([1, 9000, 9000], {"layers": ["conv(1,1)"], "hidden": [1]}),  # a wide first dense layer
+        ([1, 100, 100], {"layers": ["conv(1000,1)"], "hidden": [9]}),
+        ([9000, 100, 100], {"layers": ["conv(1,100)"], "hidden": [1]}),  # a deep convolution
+        ([1, 300, 300], {"module": "flat", "hidden": [1000]}),
+    ],
+)
+def test_what_comes_before_the_hidden_layers_is_checked_too(shape, claimed):
+    def change(document, _):
+        document["game"]["obs_shape"] = shape
+        document["policy"]["architecture"].update(claimed)
+
+    arena.register("module", "flat", lambda spec: nn.Flatten())
+    arena.learner("dqn", arena.make("leduc", tables=1).spec).snapshot().save("agent")
+    rewrite(Path("agent"), change)
+    with capped_memory(2**26), pytest.raises(arena.ArenaError, match="weights do not fit"):
         arena.load("agent")
 
 

@@ -177,6 +177,7 @@ def test_networks_that_do_not_fit_are_refused():
     arena.register("module", "flat", lambda spec: nn.Flatten(0))
     for spec, settings, words in [
         (lamp, {"layers": ["conv(8,16,8)", "conv(8)"]}, "what is left of the image, 1 by 1"),
+        (lamp, {"layers": ["conv(4096)", "conv(4096)"]}, "more than 100,000,000 weights"),
         (lamp, {"layers": ["dense(3)"]}, "Choose from: conv, pool"),
         (lamp, {"module": "mine"}, "arena.register"),
         (counter, {"layers": ["conv(8)"]}, "no image"),
