@@ -7,10 +7,10 @@ from arena.core.files import PathLike
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay import runs
-from arena.selfplay.budget import MAX_COUNT, Budget
+from arena.selfplay.budget import MAX_COUNT, Budget, checked_workers
 from arena.selfplay.config import RunConfig, dotted
 from arena.selfplay.folder import RunFolder
-from arena.selfplay.setup import Setup, checked_workers, rebuilt_learner
+from arena.selfplay.setup import Setup, rebuilt_learner
 from arena.selfplay.training import Training
 
 

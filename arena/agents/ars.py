@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.features import feature_count, features
-from arena.agents.learners import MAX_WEIGHTS, check_cpu
+from arena.agents.learners import MAX_WEIGHTS, TakesNoTrajectories, check_cpu
 from arena.agents.linear import LinearPolicy, Moments
 from arena.core.errors import ArenaError
 from arena.core.kernels import kernel
@@ -47,7 +47,7 @@ class ARSSettings(Settings):
         return self
 
 
-class ARS:
+class ARS(TakesNoTrajectories):
     """Augmented random search: a linear response to fixed opponents, from whole-game payoffs."""
 
     name = "ars"

@@ -10,12 +10,14 @@ import numpy as np
 
 from arena.agents.agent_file import FILE_NAME, read_agent
 from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
+from arena.core.batches import as_asked, as_batch
 from arena.core.errors import ArenaError, Ungamed, unknown
 from arena.core.files import PathLike, user_path
 from arena.core.literals import parse_name
 from arena.core.policy import Moves, Policy, Turn, check_seatable, within_bounds
-from arena.core.ragged import Ragged
+from arena.core.ragged import Ragged, as_mask
 from arena.core.registry import Registry
+from arena.core.spec import GameSpec
 from arena.games.catalog import find_game
 from arena.games.game import Game
 
@@ -27,6 +29,8 @@ class Uniform(Policy):
 
     name = "random"
     recipe = "random"
+    loaded_for: GameSpec | None = None
+    """Which says whether one situation's legal actions are a mask or a list."""
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
@@ -34,19 +38,24 @@ class Uniform(Policy):
         if isinstance(legal, Ragged):
             return 1 / np.repeat(legal.counts, legal.counts)
         given = np.asarray(legal)
-        weights = np.ones(len(given)) if _is_list(given) else given.astype(bool).astype(float)
-        choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
-        return weights / np.maximum(choices, 1)[..., None]
+        if given.ndim == 1 and self.loaded_for:
+            allowed = as_batch(self.loaded_for, obs, legal)[1]
+            return as_asked(_evenly(as_mask(allowed)), allowed, legal)
+        if given.ndim == 1 and given.dtype.kind in "iu":
+            raise ArenaError(
+                "These legal actions may be a mask or a list, and only the game can tell. Name it, "
+                "as in arena.load('random', game=...), or give a mask of bools."
+            )
+        return _evenly(given)
 
     def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
         return Moves.steered(within_bounds(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape)))
 
 
-def _is_list(legal: np.ndarray) -> bool:
-    """Whether these are one situation's actions by number, and no mask of 0s and 1s."""
-    if legal.ndim != 1 or legal.dtype.kind not in "iu":
-        return False
-    return bool((legal > 1).any() or (legal.dtype == np.int64 and (np.diff(legal) > 0).all()))
+def _evenly(mask: np.ndarray) -> np.ndarray:
+    weights = mask.astype(bool).astype(float)
+    choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
+    return weights / np.maximum(choices, 1)[..., None]
 
 
 RANDOM = Uniform()
@@ -59,6 +68,13 @@ def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
     A name wins over a folder of the same name; `./rule` is the folder.
     """
     return _load(entrant, game, portable=False)
+
+
+def load_each(entrants: Entrant | Sequence[Entrant], game: Game) -> list[Policy]:
+    """Of one entrant, or a list of them."""
+    alone = isinstance(entrants, str | os.PathLike | Policy)
+    listed: Any = [entrants] if alone else entrants or ()
+    return [load(entrant, game) for entrant in listed]
 
 
 def load_quickly(entrant: Entrant, game: str | Game | None = None) -> Policy:
@@ -101,6 +117,8 @@ def _find(entrant: Entrant, game: Game | None, portable: bool) -> Policy:
     bots = game.bots() if game else {}
     if entrant in POLICIES.names():
         policy = copy.copy(POLICIES.get(str(entrant)))
+        if game and isinstance(policy, Uniform):
+            policy.loaded_for = game.spec
     elif isinstance(entrant, str) and entrant in bots:
         policy = copy.copy(bots[entrant])
     elif isinstance(entrant, str) and entrant.endswith(")") and entrant.partition("(")[0] in bots:

@@ -1,7 +1,7 @@
 """What a learner offers, and learners by name."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -74,6 +74,24 @@ class SearchLearner(Learner, Protocol):
 
     def learn_payoffs(self, payoffs: np.ndarray, progress: float) -> dict[str, float]:
         """`payoffs` are means, [proposed policies, candidates]."""
+
+
+class _NoTrajectories(ArenaError, AttributeError):
+    pass
+
+
+class TakesNoTrajectories:
+    """For a learner that lacks what a loop of one's own asks for. It says so."""
+
+    if not TYPE_CHECKING:  # where it would allow any attribute
+
+        def __getattr__(self, member: str) -> Any:
+            if member in ("learn", "explorer"):
+                raise _NoTrajectories(
+                    f"{self.name} has no {member}, because it takes no trajectories. Use it in "
+                    "arena.train or arena.Oracle, or choose a learner such as dqn."
+                )
+            return object.__getattribute__(self, member)
 
 
 LEARNERS: Registry[type[Learner]] = Registry(
@@ -149,6 +167,10 @@ def _unmet(kind: type[Learner], spec: GameSpec) -> list[str]:
 def check_cpu(name: str, device: str) -> None:
     if device != "cpu":
         raise ArenaError(f"{name} has no network, and runs on the CPU only. Leave out the device.")
+
+
+def kind_of(agent: str | Learner) -> type[Learner]:
+    return LEARNERS.get(agent) if isinstance(agent, str) else type(agent)
 
 
 def name_of(agent: object) -> str:

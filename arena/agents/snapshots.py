@@ -33,6 +33,9 @@ class OwnPolicy(StoredPolicy):
     ) -> np.ndarray:
         return self.policy.probabilities(obs, legal, player)
 
+    def actions(self, obs: np.ndarray) -> np.ndarray:
+        return self.policy.actions(obs)
+
     def actor(self, tables: int, seats: int) -> Actor:
         return self.policy.actor(tables, seats)
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from arena.agents.learners import check_cpu
+from arena.agents.learners import TakesNoTrajectories, check_cpu
 from arena.agents.tabular import Situations, TablePolicy
 from arena.core.errors import ArenaError
 from arena.core.sampling import in_proportion
@@ -13,7 +13,7 @@ from arena.core.spec import GameSpec
 from arena.games.tree import Tree
 
 
-class Solver(ABC):
+class Solver(TakesNoTrajectories, ABC):
     name: ClassVar[str]
     Config: ClassVar[type[Any]]
     usual_games: ClassVar[int]

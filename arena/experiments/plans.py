@@ -27,7 +27,7 @@ from arena.irl import setup as imitation
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.lists import load_demonstrations
 from arena.irl.method import METHODS
-from arena.selfplay.budget import Budget
+from arena.selfplay.budget import Budget, checked_workers
 from arena.selfplay.choices import (
     SCHEMES,
     build_learner,
@@ -37,7 +37,7 @@ from arena.selfplay.choices import (
 )
 from arena.selfplay.config import RunConfig
 from arena.selfplay.ground import Ground
-from arena.selfplay.setup import checked_workers, set_up
+from arena.selfplay.setup import set_up
 
 _LONGEST_NAME = 120  # bytes
 _BESIDE = ("name", "notes", "seeds", "workers", "device", "test_games", "solved")

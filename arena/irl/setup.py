@@ -22,10 +22,10 @@ from arena.irl.demonstrations import Demonstrations
 from arena.irl.expert import Expert
 from arena.irl.imitation import Imitation
 from arena.irl.method import METHODS
-from arena.selfplay.budget import MAX_COUNT, Budget
+from arena.selfplay.budget import MAX_COUNT, Budget, checked_workers
 from arena.selfplay.choices import check_keys
 from arena.selfplay.config import RunConfig, dotted
-from arena.selfplay.setup import Setup, checked_workers
+from arena.selfplay.setup import Setup
 from arena.selfplay.sizing import default_budget, train_settings
 
 _SAMPLED_ITERATIONS = 10  # each of them trains an agent

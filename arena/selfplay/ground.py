@@ -23,16 +23,24 @@ class Ground:
     """A game's open tables, and its tree where it has one."""
 
     env: Env
-    executor: Executor | None = None
 
     def __init__(
-        self, game: Game, train: TrainSettings = _USUAL, device: str = "cpu", env: Env | None = None
+        self,
+        game: Game,
+        train: TrainSettings = _USUAL,
+        device: str = "cpu",
+        env: Env | None = None,
+        executor: Executor | None = None,
+        seed: int = 0,
     ) -> None:
-        """Without an `env`, one must be set before play."""
+        """Without an `env`, one must be set before play.
+
+        With an `executor`, what can be a task is one. `seed` is then that of the tables.
+        """
         self.game, self.spec = game, game.spec
         if env:
             self.env = env
-        self.train, self.device = train, device
+        self.train, self.device, self.executor, self._seed = train, device, executor, seed
         self._why_no_tree = ""
 
     @cached_property
@@ -42,10 +50,6 @@ class Ground:
         except NoTree as error:
             self._why_no_tree = error.reason
             return None
-
-    def spread(self, executor: Executor, seed: int) -> None:
-        """From now on, what can be a task is one. `seed` is that of the tables."""
-        self.executor, self._seed = executor, seed
 
     def site(self, tables: int, seed: int | None = None) -> "Site":
         """For a task. By default it has the same deals as these tables."""

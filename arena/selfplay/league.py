@@ -7,7 +7,7 @@ import scipy
 from pydantic import Field as Limits
 from pydantic import model_validator
 
-from arena.agents.learners import LEARNERS, Learner
+from arena.agents.learners import Learner, kind_of
 from arena.agents.mixture import packed_members, unpacked_members
 from arena.agents.solvers import Solver
 from arena.core.settings import Settings, Share
@@ -56,7 +56,7 @@ class League(Scheme):
     def outline(
         config: Any, spec: GameSpec, agent: str | Learner, budget: Budget | None
     ) -> Outline:
-        kind = LEARNERS.get(agent) if isinstance(agent, str) else type(agent)
+        kind = kind_of(agent)
         if not issubclass(kind, Solver):
             return Outline(config, stretch=config.interval or None)
         usual = max(kind.usual_games, _SOLVER_SNAPSHOTS)

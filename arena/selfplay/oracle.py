@@ -1,12 +1,11 @@
 """A response to a mix of opponents, on request."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from arena.agents.entrants import Entrant, load
+from arena.agents.entrants import Entrant, load, load_each
 from arena.agents.learners import Learner, name_of
 from arena.agents.solvers import Solver
 from arena.core.errors import ArenaError, whole_number
@@ -15,19 +14,18 @@ from arena.core.settings import section
 from arena.core.streams import MAX_SEED, subseed
 from arena.core.threads import torch_threads
 from arena.envs.env import make
-from arena.envs.workers.tables import MAX_WORKERS
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.selfplay.budget import Budget
+from arena.selfplay.budget import Budget, checked_workers
 from arena.selfplay.choices import build_learner, given_settings
 from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground
 from arena.selfplay.responses import (
+    Commission,
     ResponseSettings,
-    begin_responses,
     note_unused,
-    responded,
     response_games,
+    train_responses,
 )
 from arena.selfplay.sizing import train_settings
 
@@ -67,7 +65,7 @@ class Oracle:
             spec, self._learner, Budget("games", 1), settings, self._config.games
         )
         self._seed = whole_number("seed", seed, 0, MAX_SEED)
-        self._workers, self._answers = whole_number("workers", workers, 0, MAX_WORKERS), 0
+        self._workers, self._answers = checked_workers(workers) or 0, 0
         self._ground = Ground(self._game, self._train, device)
         self._ground.enrol(self._learner)
         note_unused(self._config, self._learner)
@@ -82,10 +80,7 @@ class Oracle:
         """Each game, every other seat draws one of the `opponents`, by their `weights`."""
         game, config, train = self._game, self._config, self._train
         seat = whole_number("seat", seat, 0, game.spec.seats - 1)
-        listed = (
-            [opponents] if isinstance(opponents, str | os.PathLike | Policy) else opponents or ()
-        )
-        policies = [load(opponent, game) for opponent in listed]
+        policies = load_each(opponents, game)
         start = None if parent is None else load(parent, game)
         if start and not (
             hasattr(self._learner, "start_from") or isinstance(self._learner, Solver)
@@ -103,11 +98,8 @@ class Oracle:
             worker_timeout=train.worker_timeout,
         )
         with ground.env, torch_threads(train.threads):
-            work = begin_responses(
-                ground, self._learner, [start], [field], policies, config.sigma, seed
-            )
-            while (progress := responded(work, config.games)) < 1:
-                work.advance(progress)
+            commission = Commission([start], [field], policies, config, seed)
+            work, _ = train_responses(ground, self._learner, commission)
         return work.learners[0].snapshot()
 
 

@@ -6,7 +6,6 @@ solves the table of payoffs between the populations for the next meta-strategy.
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from pydantic import Field as Limits
 from pydantic import StrictBool, model_validator
 
 from arena.agents.entrants import RANDOM
-from arena.agents.learners import LEARNERS, Learner
+from arena.agents.learners import Learner, kind_of
 from arena.agents.mixture import Mixture, blended, packed_members, unpacked_members
 from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
@@ -30,6 +29,7 @@ from arena.selfplay.payoff_table import PayoffTable
 from arena.selfplay.responses import (
     FEWEST_GAMES,
     Apart,
+    Commission,
     ResponseSettings,
     begin_responses,
     note_unused,
@@ -117,8 +117,7 @@ class PSRO(Scheme):
     def outline(
         config: Any, spec: GameSpec, agent: str | Learner, budget: Budget | None
     ) -> Outline:
-        kind = LEARNERS.get(agent) if isinstance(agent, str) else agent
-        usual = getattr(kind, "usual_iterations", _USUAL_ITERATIONS)
+        usual = getattr(kind_of(agent), "usual_iterations", _USUAL_ITERATIONS)
         iterations = config.iterations or (0 if budget else usual)
         responses = config.parents * (1 if config.symmetric else spec.seats)
         games = response_games(spec, agent)
@@ -220,15 +219,9 @@ class PSRO(Scheme):
         seed = self._iteration_seed()
         parents, fields = zip(*self._tasks(stream(seed, "parents")), strict=True)
         self._sides = [field.sides for field in fields]
-        begin = partial(Apart, self.config.games) if self.config.apart else begin_responses
-        self._practice = begin(
-            self._ground,
-            self._learner,
-            parents,
-            *self._roster.opponents(fields),
-            self.config.sigma,
-            seed,
-        )
+        commission = Commission(parents, *self._roster.opponents(fields), self.config, seed)
+        begin = Apart if self.config.apart else begin_responses
+        self._practice = begin(self._ground, self._learner, commission)
 
     def _tasks(self, rng: np.random.Generator) -> Iterator[tuple[Policy | None, Field]]:
         config, joint, seats = self.config, self._joint, tuple(range(self._ground.spec.seats))

@@ -1,7 +1,7 @@
 """New learners that train against frozen opponents for a set number of games."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field as Limits
 
@@ -32,6 +32,16 @@ class ResponseSettings(Settings):
     """The chance that a policy in training takes another seat, in place of a frozen one."""
 
 
+class Commission(NamedTuple):
+    """A response for each field. One without a parent starts untrained."""
+
+    parents: Sequence[Policy | None]
+    fields: Sequence[Field]
+    opponents: Sequence[Policy]
+    config: ResponseSettings
+    seed: int
+
+
 def response_games(spec: GameSpec, agent: str | Learner) -> int:
     """The default."""
     kind = LEARNERS.get(agent) if isinstance(agent, str) else agent
@@ -47,52 +57,43 @@ def note_unused(config: ResponseSettings, learner: Learner) -> None:
         notify(f"{name} answers at once, so its self_play_proportion is played at random.")
 
 
-def begin_responses(
-    ground: Ground,
-    like: Learner,
-    parents: Sequence[Policy | None],
-    fields: Sequence[Field],
-    opponents: Sequence[Policy],
-    sigma: float,
-    seed: int,
-) -> Practice:
-    """A learner for each field. One without a parent starts untrained."""
+def begin_responses(ground: Ground, like: Learner, commission: Commission) -> Practice:
+    parents, fields, opponents, config, seed = commission
     learners = [ground.another(like, subseed(seed, f"response {at}")) for at in range(len(fields))]
     rng = stream(seed, "sigma")
     for learner, parent in zip(learners, parents, strict=True):
         if parent and hasattr(learner, "start_from"):
-            learner.start_from(as_given(parent), sigma, rng)
+            learner.start_from(as_given(parent), config.sigma, rng)
     return practice(ground, learners, fields, opponents, seed)
 
 
-class Apart(Practice):
-    """The same, with each response a task of its own. One lesson is their whole training."""
+def responded(responses: Practice, games: int) -> float:
+    """The share of their games that they have played."""
+    return min(1.0, responses.games / (games * len(responses.learners))) if games else 1.0
 
-    def __init__(
-        self,
-        games: int,
-        ground: Ground,
-        like: Learner,
-        parents: Sequence[Policy | None],
-        fields: Sequence[Field],
-        opponents: Sequence[Policy],
-        sigma: float,
-        seed: int,
-    ) -> None:
+
+def train_responses(
+    ground: Ground, like: Learner, commission: Commission
+) -> tuple[Practice, dict[str, float]]:
+    """To their end. Also gives their last losses."""
+    work, losses = begin_responses(ground, like, commission), {}
+    while (progress := responded(work, commission.config.games)) < 1:
+        losses |= work.advance(progress)
+    return work, losses
+
+
+class Apart(Practice):
+    """Each response is a task of its own. One lesson is their whole training."""
+
+    def __init__(self, ground: Ground, like: Learner, commission: Commission) -> None:
+        parents, fields, opponents, config, seed = commission
         super().__init__(ground, [like] * len(fields), fields, opponents, seed)
         tables = max(1, ground.env.tables // len(fields))  # each keeps the size of its lessons
-        self._tasks = [
-            Task(
-                _respond,
-                (
-                    *(ground.site(tables, own), type(like), like.config, games),
-                    *([parent], [field], opponents, sigma, own),
-                ),
-                gpu=ground.device != "cpu",
-            )
-            for at, (parent, field) in enumerate(zip(parents, fields, strict=True))
-            for own in [subseed(seed, f"apart {at}")]
-        ]
+        self._tasks = []
+        for at, (parent, field) in enumerate(zip(parents, fields, strict=True)):
+            own = Commission([parent], [field], opponents, config, subseed(seed, f"apart {at}"))
+            arguments = ground.site(tables, own.seed), type(like), like.config, own
+            self._tasks.append(Task(_respond, arguments, gpu=ground.device != "cpu"))
 
     def snapshots(self) -> list[StoredPolicy]:
         return list(self._responses)
@@ -113,17 +114,10 @@ class Apart(Practice):
 
 
 def _respond(
-    site: Site, kind: type[Learner], config: Any, games: int, *terms: Any
+    site: Site, kind: type[Learner], config: Any, commission: Commission
 ) -> tuple[StoredPolicy, int, int, dict[str, float]]:
     """Also gives its games, its steps and its last losses."""
     with site.opened() as ground:
-        work = begin_responses(ground, kind(ground.spec, config, 0, ground.device), *terms)
-        losses = work.advance(0.0)
-        while (progress := responded(work, games)) < 1:
-            losses |= work.advance(progress)
+        like = kind(ground.spec, config, 0, ground.device)
+        work, losses = train_responses(ground, like, commission)
     return work.snapshots()[0], work.games, work.steps, losses
-
-
-def responded(responses: Practice, games: int) -> float:
-    """The share of their games that they have played."""
-    return min(1.0, responses.games / (games * len(responses.learners))) if games else 1.0

@@ -81,10 +81,10 @@ def opened(setup: Setup, device: str, executor: Executor | None = None) -> Itera
             f"Within a run, an executor can spread only PSRO with {_APART}=true. Leave it out, or "
             "spread whole runs with `arena run`."
         )
+    if config.settings.get(_APART):
+        executor = executor or InProcess()
     with config.open_tables(game, config.train.tables) as env:
-        ground = Ground(game, config.train, device, env)
-        if config.settings.get(_APART):
-            ground.spread(executor or InProcess(), config.seed)
+        ground = Ground(game, config.train, device, env, executor, config.seed)
         with closing(Training(config, ground, learner, opponents, scheme)) as training:
             yield training
 

@@ -1,19 +1,17 @@
 """From what a user asks for to all that a run starts with."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from arena.agents.agent_file import StoredPolicy
-from arena.agents.entrants import Entrant, is_built_in, load
+from arena.agents.entrants import Entrant, is_built_in, load_each
 from arena.agents.learners import Learner, name_of
 from arena.core.errors import whole_number
 from arena.core.policy import Policy, at_home, slowed_by
 from arena.core.streams import MAX_SEED
-from arena.envs.workers.tables import MAX_WORKERS
 from arena.games.catalog import current_versions
 from arena.games.game import Game
-from arena.selfplay.budget import MAX_COUNT, Budget
+from arena.selfplay.budget import MAX_COUNT, Budget, checked_workers
 from arena.selfplay.choices import build_learner, find_scheme, scheme_settings
 from arena.selfplay.config import Opponent, RunConfig, dotted
 from arena.selfplay.ground import Ground
@@ -43,8 +41,7 @@ def set_up(
     build: Callable[..., Learner] = build_learner,
 ) -> Setup:
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    entrants = [opponent] if isinstance(opponent, str | os.PathLike | Policy) else opponent
-    opponents = [load(entrant, game) for entrant in entrants or ()]
+    opponents = load_each(opponent, game)
     spec, scheme = slowed_by(opponents, game.spec), find_scheme(selfplay, opponents)
     if agent is None:
         agent = scheme.learner or spec.learner
@@ -76,10 +73,6 @@ def rebuilt_learner(config: RunConfig, game: Game, device: str | None = None) ->
     return build_learner(
         config.agent, game.spec, config.settings, config.seed, device or config.device, rules
     )
-
-
-def checked_workers(workers: int | None) -> int | None:
-    return None if workers is None else whole_number("workers", workers, 0, MAX_WORKERS)
 
 
 def _listed(policy: Policy, game: Game) -> Opponent:

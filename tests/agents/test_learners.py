@@ -99,3 +99,13 @@ def test_a_reservoir_weights_the_past_as_it_says(recency, mean):
     for rows in np.linspace(0, 1, 400_000).reshape(-1, 1000):
         reservoir.add(rng, age=rows)
     assert reservoir.draw(50_000, rng)["age"].mean() == pytest.approx(mean, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("name", "member"), [("ars", "learn"), ("cfr", "learn"), ("cfr", "explorer")]
+)
+def test_a_learner_that_takes_no_trajectories_says_so(name, member):
+    learner = arena.learner(name, arena.make("kuhn", tables=1).spec)
+    with pytest.raises(arena.ArenaError, match=f"{name} has no {member}.*arena.train"):
+        getattr(learner, member)
+    assert not hasattr(learner, member)

@@ -10,7 +10,9 @@ from torch import nn
 
 import arena
 from arena.agents.entrants import load_quickly
+from arena.agents.snapshots import OwnPolicy
 from arena.agents.steering import gaussian_slopes
+from arena.core.errors import Notice
 
 ONE = np.ones((1, 1), np.float32)
 TD3 = {"twin": True, "policy_delay": 2, "target_noise": 0.2}
@@ -244,3 +246,20 @@ def test_an_exploiter_is_the_games_own_learner_with_the_entrants_parts():
     agent = arena.learner("ddpg", arena.make(name.format(",state=stack"), 1).spec).snapshot()
     found = arena.exploit(name.format(""), agent, games=4, test_games=4)
     assert not found.exact and found.low <= found.nash_conv <= found.high
+
+
+def test_a_run_that_ends_in_its_warm_up_says_so(recwarn):
+    toy, small = game(Aim, True), {"hidden": [4], "batch": 4, "train.evaluation_games": 8}
+    train(toy, "ddpg", 40, small | {"warm_up": 8})
+    assert not [each for each in recwarn if each.category is Notice]
+    with pytest.warns(Notice, match="has not learned yet.*start after 1,000"):
+        train(toy, "ddpg", 40, small)
+
+
+def test_an_agent_of_ones_own_class_gives_its_continuous_actions():
+    class Steady(arena.Policy):
+        def actions(self, obs):
+            return np.tile([3, 0], (len(obs), 1))
+
+    learner = arena.learner("ars", game(Aim).spec)
+    assert OwnPolicy(learner, Steady()).actions(np.zeros((1, 2))).tolist() == [[3, 0]]

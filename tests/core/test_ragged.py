@@ -5,6 +5,7 @@ import pytest
 
 import arena
 from arena import Ragged
+from arena.games.catalog import find_game
 
 
 @pytest.fixture(scope="module")
@@ -51,15 +52,23 @@ def test_a_policy_answers_in_the_order_that_it_is_asked(step):
 
 
 @pytest.mark.parametrize(
-    ("legal", "chances"),
+    ("game", "legal", "chances"),
     [
-        ([0], [1]),
-        ([0, 1], [0.5, 0.5]),
-        ([9, 0], [0.5, 0.5]),
-        ([0, 1, 1], [0, 0.5, 0.5]),
-        (np.int8([0, 1]), [0, 1]),
-        ([False, True], [0, 1]),
+        ("doudizhu", [0], [1]),
+        ("doudizhu", [0, 1], [0.5, 0.5]),
+        ("doudizhu", np.int8([1, 0]), [0.5, 0.5]),
+        ("doudizhu", [9, 0], [0.5, 0.5]),
+        ("leduc", [0, 1, 1], [0, 0.5, 0.5]),
+        ("kuhn", [0, 1], [0, 1]),
+        ("kuhn", np.int8([0, 1]), [0, 1]),
     ],
 )
-def test_random_play_tells_one_list_from_one_mask(legal, chances):
-    assert arena.load("random").probabilities(None, legal).tolist() == chances
+def test_random_play_tells_one_list_from_one_mask_by_its_game(game, legal, chances):
+    obs = np.zeros(find_game(game).spec.obs_shape, np.uint8)
+    assert arena.load("random", game).probabilities(obs, legal).tolist() == chances
+    with pytest.raises(arena.ArenaError, match="a mask or a list"):
+        arena.load("random").probabilities(obs, legal)
+
+
+def test_random_play_needs_no_game_for_a_mask_of_bools():
+    assert arena.load("random").probabilities(None, [False, True]).tolist() == [0, 1]
