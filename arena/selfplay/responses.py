@@ -76,7 +76,8 @@ def train_responses(
     ground: Ground, like: Learner, commission: Commission
 ) -> tuple[Practice, dict[str, float]]:
     """To their end. Also gives their last losses."""
-    work, losses = begin_responses(ground, like, commission), {}
+    work = begin_responses(ground, like, commission)
+    losses: dict[str, float] = {}
     while (progress := responded(work, commission.config.games)) < 1:
         losses |= work.advance(progress)
     return work, losses
