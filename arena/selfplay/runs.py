@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import JsonValue, TypeAdapter
-
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.entrants import POLICIES, Entrant, load
 from arena.agents.learners import Learner
@@ -29,7 +27,6 @@ from arena.selfplay.setup import Setup, set_up
 from arena.selfplay.training import Training
 
 _APART = "selfplay.apart"
-_PLAIN = TypeAdapter(dict[str, JsonValue])
 
 
 @dataclass(frozen=True)
@@ -84,10 +81,10 @@ def opened(setup: Setup, device: str, executor: Executor | None = None) -> Itera
             f"Within a run, an executor can spread only PSRO with {_APART}=true. Leave it out, or "
             "spread whole runs with `arena run`."
         )
+    if config.settings.get(_APART):
+        executor = executor or InProcess()
     with config.open_tables(game, config.train.tables) as env:
-        ground = Ground(game, config.train, device, env)
-        if config.settings.get(_APART):
-            ground.spread(executor or InProcess(), config.seed)
+        ground = Ground(game, config.train, device, env, executor, config.seed)
         with closing(Training(config, ground, learner, opponents, scheme)) as training:
             yield training
 
@@ -110,8 +107,7 @@ def take_up(training: Training, folder: RunFolder, device: str) -> None:
     config = training.config
     if state := folder.read_checkpoint():
         with CHECKPOINT.parsing(folder.checkpoint):
-            trained_on = GameSpec.from_stored(state["game"])
-            fixed = _PLAIN.validate_python(state["config"])
+            trained_on, fixed = GameSpec.from_stored(state["game"]), state["config"]
         training.spec.check_fits(trained_on, f"The run {folder.path}")
         now = config.defining()
         for key in fixed | now:
