@@ -1,4 +1,4 @@
-"""`arena games` and `arena agents`."""
+"""`arena games`, `arena agents` and `arena parts`."""
 
 import inspect
 from typing import TYPE_CHECKING, Annotated, Any

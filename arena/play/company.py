@@ -50,6 +50,13 @@ class Company:
         first = -number if self._seat is None else self._seat
         return [(seat - first) % seats for seat in range(seats)]
 
+    def shows_cards(self, place: int) -> bool:
+        """Whether the person may know all that this place knows."""
+        return self.watching or place == 0
+
+    def tells_moves(self, place: int) -> bool:
+        return self.shows_cards(place) or self.spec.open_moves
+
     def _default(self) -> str:
         names = built_in_names(self.game)
         return next(name for name in (PRETRAINED, "rule", "random") if name in names)

@@ -156,7 +156,7 @@ class Sitting:
         uneventful = before and not lines and len(before.lines) <= 1
         said = list(before.said) if before and uneventful else [""] * len(record.names)
         if decision and decision.made and dialect.is_choice(decision):
-            told = self.company.watching or decision.seat == record.seat or table.spec.open_moves
+            told = self.company.tells_moves(record.places[decision.seat])
             said[decision.seat] = decision.made.label if told else "moved"
             lines.insert(0, f"{record.names[decision.seat]}: {said[decision.seat]}")
         if table.cut_off and table.spec.seats > 1:

@@ -5,6 +5,7 @@ import pkgutil
 from arena.games.compiled.game import CompiledGame
 from arena.games.game import Game
 from arena.play.dialects.plain import Dialect
+from arena.play.dialects.rlcard import RLCard
 from arena.play.dialects.solo import Solo
 
 _DIALECTS = {
@@ -27,6 +28,8 @@ def dialect_of(game: Game) -> Dialect:
         return pkgutil.resolve_name(f"{__name__}.{_DIALECTS[name]}")(game)
     if name == "rlcard:doudizhu":
         return pkgutil.resolve_name(f"{__name__}.doudizhu:InRLCard")(game)
+    if name.startswith("rlcard:"):
+        return RLCard(game)
     return Solo(game) if is_solo(game) else Dialect(game)
 
 

@@ -10,6 +10,7 @@ from arena.games.doudizhu.game import HELD
 from arena.games.doudizhu.moves import COUNTS, DECK, KIND, KINDS, NAMES, PASS, RANKS, spelled
 from arena.games.doudizhu.observation import SEATS
 from arena.play.dialects.plain import Dialect, Scene, Situation
+from arena.play.dialects.rlcard import RLCard
 from arena.play.moves import Move, find_move, listed
 from arena.play.table import Decision, Table, View
 
@@ -118,7 +119,7 @@ class DouDizhu(Dialect):
         table.follow(situation.history)
 
 
-class InRLCard(Dialect):
+class InRLCard(RLCard):
     """RLCard's table as it describes itself, with cards that are typed as at ours."""
 
     numbered = False

@@ -95,8 +95,7 @@ class Dialect:
         if facts or "obs" not in view:
             lines = [_fact(key, value, len(facts)) for key, value in facts.items()]
             return {"text": "\n".join(lines)}
-        silent = self.spec.name.startswith("rlcard:") and not view["legal"]  # to a waiting seat
-        return {"text": "" if silent else as_text(np.asarray(view["obs"]))}
+        return {"text": as_text(np.asarray(view["obs"]))}
 
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
         """For a terminal."""

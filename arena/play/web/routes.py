@@ -16,7 +16,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from arena.core.errors import ArenaError, IllegalAction
-from arena.play.review import hand_histories, has_histories, review
+from arena.play.histories import hand_histories, has_histories
+from arena.play.review import review
 from arena.play.sitting import Frame, Record, Sitting, tidy_number
 from arena.play.web.guard import Guard
 from arena.play.web.room import Room, RoomFull

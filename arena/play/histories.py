@@ -1,0 +1,30 @@
+"""A sitting's hold'em hands as hand histories."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tomli_w
+
+from arena.games.holdem.game import Holdem
+from arena.games.holdem.histories import decks_of, in_list, written
+from arena.play.company import Company
+from arena.play.sitting import Record, Sitting
+
+
+def has_histories(company: Company) -> bool:
+    return isinstance(company.game, Holdem) and company.dialect.drawing == "poker"
+
+
+def hand_histories(sitting: Sitting, records: Sequence[Record], listed: bool) -> str:
+    """A .phhs file if `listed`, and else one hand's .phh. Cards that were not shown are unknown."""
+    game = sitting.company.game
+    assert isinstance(game, Holdem)
+    decks = decks_of(game, sitting.seed, np.array([record.deal for record in records]))
+    texts = []
+    for record, deck in zip(records, decks, strict=True):
+        end = record.frames[-1]
+        moves = [decision.made.action for decision in record.decisions if decision.made]
+        hidden = [at for at, seat in enumerate(end.scene["seats"]) if None in seat["cards"]]
+        hand = written(game, record.number, deck, record.names, moves, end.payoffs or (), hidden)
+        texts.append(in_list(hand) if listed else tomli_w.dumps(hand))
+    return "".join(texts)
