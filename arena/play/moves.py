@@ -21,6 +21,7 @@ class Move:
     key: str = ""
     """In the browser."""
     amount: int = 0
+    """Of a move that has a size. Its number is typed with a `#`, lest it pass for an amount."""
 
 
 def tidied(text: str) -> str:

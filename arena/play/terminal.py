@@ -13,7 +13,7 @@ from rich.theme import Theme
 
 from arena.core.errors import ArenaError, IllegalAction
 from arena.play.advice import Choice
-from arena.play.moves import tidied
+from arena.play.moves import Move, tidied
 from arena.play.sitting import Frame, Sitting, tidy_number
 
 WATCHED_GAMES = 10
@@ -36,7 +36,7 @@ class _Colours(RegexHighlighter):
         r"(?P<red>\w+[♥♦])",
         r"(?P<bold>\w+[♣♠])",
         r"(?P<dim>\?\?|^──.*)",
-        r"(?P<cyan>(?<=\[)\d+(?=\] \S))",
+        r"(?P<cyan>(?<=\[)#?\d+(?=\] \S))",
     ]
 
 
@@ -112,12 +112,8 @@ class Terminal:
     def _offer(self) -> None:
         decision = self._sitting.table.decision
         self._show(self._sitting.record.frames[-1])
-        offers = [
-            f"[{move.action}] {move.label}".removesuffix(f" {move.action}" * move.label.isdecimal())
-            for move in decision.moves
-        ]
-        if not self._company.dialect.numbered:
-            offers = [move.label for move in decision.moves]
+        numbered = self._company.dialect.numbered
+        offers = [_with_number(move) if numbered else move.label for move in decision.moves]
         if bounds := self._company.dialect.amounts(decision):
             offers.append(f"or raise {bounds['least']} to raise {bounds['most']}")
         line = ""
@@ -190,6 +186,11 @@ def bars(choices: Sequence[Choice], most: int = 12) -> list[str]:
         f"{'█' * round(_BAR * choice.probability)}".rstrip()
         for choice in shown
     ]
+
+
+def _with_number(move: Move) -> str:
+    number = f"{'#' * bool(move.amount)}{move.action}"
+    return f"[{number}]" if move.label == number else f"[{number}] {move.label}"
 
 
 def _signed(amounts: Iterable[tuple[str, float]]) -> str:

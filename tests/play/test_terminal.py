@@ -79,6 +79,21 @@ def test_stray_input_changes_nothing_and_quit_ends_it(play):
     assert messy.count("is not a move") == 4 and messy.splitlines()[-1] == clean.splitlines()[-1]
 
 
+def test_a_bare_number_never_raises_in_no_limit(play):
+    printed = play(b"2\n3\n4\n04\n5\n#4\n", "nolimit-holdem", "call", "--seat", 1, "--games", 1)
+    assert "[0] fold   [1] call 1   [#2] raise to 4   [#3] raise to 6   [#4] all-in 200" in printed
+    assert printed.count("could be chips") == 4 and "`#4` for all-in 200" in printed
+    assert re.findall("You: (?!post|show)(.*)", printed) == ["all-in 200"]
+
+
+@pytest.mark.parametrize(
+    "typed, to", [("0.1 pot", 10), ("half pot", 12), ("3/4 pot", 15), ("pot", 18), ("99 pot", 200)]
+)
+def test_a_share_of_the_pot_counts_the_call(typed, to):
+    advice = arena.ask("nolimit-holdem", "call", "AsKd", history=["raise 6", typed])
+    assert f"bet {to}" in advice.situation[1]
+
+
 def test_a_person_who_is_never_asked_can_still_leave(play):
     class Folder(arena.Policy):
         def probabilities(self, obs, legal, player=None):

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from arena.core.errors import ArenaError, IllegalAction
 from arena.games.holdem.cards import NAMES, RANKS
-from arena.games.holdem.table import CALL, FIRST_RAISE, FOLD
+from arena.games.holdem.table import CALL, FIRST_RAISE, FOLD, amount_of
 from arena.play.cards import read_cards, spelled
 from arena.play.dialects.plain import Panel, Scene, Situation
 from arena.play.dialects.poker import RAISES, Poker, calling, folding, raising, stacked
@@ -64,13 +65,18 @@ class Holdem(Poker):
         view, words = decision.view, text.lower()
         least, most = view["raise_range"]
         if move := find_move(text, decision.moves):
+            if move.amount and text.isdecimal():
+                raise IllegalAction(
+                    f"{text} could be chips or a number on the menu. Type `#{text}` for "
+                    f"{move.label}, or an amount as in `raise {least}`."
+                )
             return move
         if named := _AMOUNT.fullmatch(words):
             to = int(named[2].replace(",", "")) + max(view["bets"]) * (named[1] == "by ")
         elif share := _SHARE.fullmatch(words):
             fraction = (share[1] or "1").replace("half", "1/2").replace("%", "/100")
             above, _, below = fraction.partition("/")
-            to = min(most, max(least, _by_share(view, float(above) / float(below or 1))))
+            to = min(most, _by_share(view, float(above) / float(below or 1)))
         elif times := _MULTIPLE.fullmatch(words):
             unit = (times[2] == "x" and max(view["bets"])) or self.spec.big_blind
             to = int(float(times[1]) * unit + 0.5)
@@ -180,6 +186,7 @@ def _raise(view: View, action: int, to: int) -> Move:
 
 
 def _by_share(view: View, share: float) -> int:
-    """The raise of this share of the pot, once the call is in it."""
-    price = max(view["bets"])
-    return price + int(share * (view["pot"] + price - view["bets"][view["seat"]]) + 0.5)
+    """What the raise would go to if the menu had this share of the pot."""
+    chips = {"pot": view["pot"], "bet": view["bets"], "price": max(view["bets"])}
+    table = SimpleNamespace(**chips, player=view["seat"], fraction=[share], fractions=1)
+    return amount_of(table, FIRST_RAISE, *view["raise_range"])
