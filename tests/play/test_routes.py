@@ -144,6 +144,42 @@ def test_a_review_gives_the_agents_probabilities_but_no_outside_rivals_hand():
     assert all(bool(step["choices"]) == (step["frame"]["player"] == 0) for step in steps)
 
 
+def test_a_slow_bot_makes_one_move_a_request():
+    slow = arena.load("random")
+    slow.costly = True
+    browser = sit("kuhn(players=3)", slow, seat=0)
+    browser.post("move", move="bet")
+    for moves in (1, 2):
+        assert len(browser.sitting.record.frames) == 1 + moves and not browser.state["moves"]
+        browser.post("go")
+    assert browser.sitting.games == 1
+
+
+def test_the_finished_games_of_all_browsers_are_recorded(cli, monkeypatch):
+    payoffs = []
+
+    def serve(server, listeners):
+        for moves in (["bet"], ["check", "fold"], ["check"]):  # the last leaves in mid-hand
+            client = TestClient(server.config.app, "http://127.0.0.1:8000")
+            state = client.post("/api/sit").json()
+            for move in moves:
+                state = client.post("/api/move", json={"turn": state["turn"], "move": move}).json()
+            payoffs.extend(won for _, won in state["past"])
+        raise KeyboardInterrupt
+
+    class Bettor(arena.Policy):
+        def probabilities(self, obs, legal, player=None):
+            return legal * [0, 1]
+
+    arena.register("policy", "bettor", Bettor())
+    monkeypatch.setattr("uvicorn.Server.run", serve)
+    done = cli("play", "kuhn", "bettor", "--web", "--port", 0, "--record", "me.safetensors")
+    assert done.status == 0 and "me.safetensors: 2." in done.out
+    demos = arena.load_demonstrations("me.safetensors")
+    assert demos.action.tolist() == [1, 0, 0] and demos.length.tolist() == [1, 2]
+    assert demos.score.tolist() == payoffs
+
+
 def test_illegal_stale_and_malformed_moves_change_nothing():
     browser = sit("nolimit-holdem", "call")
     client, turn = browser.client, browser.state["turn"]

@@ -53,7 +53,7 @@ def application(room: Room) -> FastAPI:
         if sitting := room.find(request.cookies.get(_cookie(request), "")):
             return _state(sitting, sitting.record.frames[-1:])
         token, sitting = room.open()
-        response = _state(sitting, [*sitting.record.frames, *_others(sitting)])
+        response = _state(sitting, [*sitting.record.frames, *_replies(sitting)])
         response.set_cookie(
             _cookie(request), token, _COOKIE_SECONDS, httponly=True, samesite="strict"
         )
@@ -62,7 +62,7 @@ def application(room: Room) -> FastAPI:
     @app.post("/api/move")
     async def move(play: Play, sitting: Own) -> Response:
         _check_turn(sitting, play)
-        return _state(sitting, [sitting.move(play.move), *_others(sitting)])
+        return _state(sitting, [sitting.move(play.move), *_replies(sitting)])
 
     @app.post("/api/go")
     async def go_on(go: Go, sitting: Own) -> Response:
@@ -71,10 +71,9 @@ def application(room: Room) -> FastAPI:
         if sitting.asks_person:
             raise IllegalAction("It is your turn.")
         if not sitting.table.over:
-            return _state(sitting, _others(sitting))
+            return _state(sitting, [next(sitting.others_moves()), *_replies(sitting)])
         sitting.deal()
-        dealt = list(sitting.record.frames)
-        return _state(sitting, dealt if room.company.watching else dealt + _others(sitting))
+        return _state(sitting, [*sitting.record.frames, *_replies(sitting)])
 
     @app.get("/api/hint")
     async def hint(sitting: Own) -> Response:
@@ -122,8 +121,12 @@ def _check_turn(sitting: Sitting, go: Go) -> None:
         raise HTTPException(409, "The game has moved on since this page showed it.")
 
 
-def _others(sitting: Sitting) -> list[Frame]:
-    return list(islice(sitting.others_moves(), 1 if sitting.company.watching else _MOVES_A_REQUEST))
+def _replies(sitting: Sitting) -> list[Frame]:
+    """None to a watcher, or where a bot is slow: the page then asks for each move by itself."""
+    company = sitting.company
+    if company.watching or any(player.costly for player in company.players if player):
+        return []
+    return list(islice(sitting.others_moves(), _MOVES_A_REQUEST))
 
 
 def _past(sitting: Sitting, number: int) -> Record:
