@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib import import_module
 from pathlib import Path
 
-from measuring import describe_machine, spread, verdict
+from measuring import apart, describe_machine, peak_memory, spread, verdict
 
 import arena
 
@@ -20,17 +21,17 @@ METHODS = {
     "max-causal-entropy": ("max-causal-entropy", {}),
     "cloning": ("cloning", {}),
 }
-PLAN_THE_MAZE = """
-import json, re, time
-import arena, arena.games.maze, arena.games.world, arena.agents.value_iteration
-arena.learner, arena.world_model
-# Not getrusage, whose peak starts at that of the parent.
-peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1e3
-before, start = peak(), time.perf_counter()
-model = arena.world_model("maze")
-arena.learner("value-iteration", model.spec).solve(model).snapshot()
-print(json.dumps([time.perf_counter() - start, peak() - before]))
-"""
+
+
+def plan_the_maze():
+    """The seconds and the MB that it takes above the imports."""
+    for module in ("games.maze", "games.world", "agents.value_iteration"):
+        import_module(f"arena.{module}")
+    learner, world_model = arena.learner, arena.world_model
+    before, start = peak_memory(), time.perf_counter()
+    model = world_model("maze")
+    learner("value-iteration", model.spec).solve(model).snapshot()
+    return time.perf_counter() - start, peak_memory() - before
 
 
 def planning(seeds, out):
@@ -39,10 +40,7 @@ def planning(seeds, out):
     won = [arena.evaluate(lake, [run.policy], 1000, seed=seed).standings[0].mean for seed in seeds]
     print(f"8x8 lake: exactly {run.metrics[-1]['true_return']:.3f}; played {spread(won, '.3f')}")
     verdict("over half of its games reach the goal", min(won) > 0.5)
-    command = [sys.executable, "-c", PLAN_THE_MAZE]
-    seconds, memory = zip(
-        *(json.loads(subprocess.check_output(command)) for _ in seeds), strict=True
-    )
+    seconds, memory = zip(*(apart(plan_the_maze) for _ in seeds), strict=True)
     print(f"maze: {spread(seconds, '.2f')} s, {spread(memory, '.0f')} MB above the import")
     verdict("under 0.5 s and 200 MB", max(seconds) < 0.5 and max(memory) < 200)
     demos, seconds = out / "maze.safetensors", []

@@ -3,12 +3,14 @@
 import multiprocessing
 import os
 import platform
+import re
 import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
+from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any, TypeVar
 
@@ -21,6 +23,12 @@ def apart(measure: Callable[..., T], *arguments: Any, start: str = "spawn") -> T
     """In a process of its own, so that no library's threads or memory touch another's figure."""
     with ProcessPoolExecutor(1, multiprocessing.get_context(start)) as pool:
         return pool.submit(measure, *arguments).result()
+
+
+def peak_memory() -> float:
+    """This process's, in MB. Not from getrusage, whose peak starts at that of the parent."""
+    status = Path("/proc/self/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
 def watched_training(game: str, *flags: str) -> list[int]:

@@ -1,12 +1,11 @@
 """Ten times the tables, games, entrants and run length: what it costs in time and memory."""
 
 import argparse
-import resource
 import tempfile
 import time
 from statistics import median
 
-from measuring import apart, describe_machine, spread, verdict
+from measuring import apart, describe_machine, peak_memory, spread, verdict
 
 import arena
 
@@ -51,7 +50,7 @@ def run_length(seed, times):
 
 def measure(job, seed, times):
     work, seconds = job(seed, times)
-    return seconds / work, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    return seconds / work, peak_memory()
 
 
 if __name__ == "__main__":

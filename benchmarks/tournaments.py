@@ -1,7 +1,6 @@
 """Tournaments and exploiters: speed, honest intervals, and the games that AIVAT saves."""
 
 import argparse
-import resource
 import tempfile
 import time
 from functools import cache
@@ -10,7 +9,7 @@ from statistics import median
 from typing import Any
 from unittest.mock import patch
 
-from measuring import apart, describe_machine, spread, verdict
+from measuring import apart, describe_machine, peak_memory, spread, verdict
 
 import arena
 from arena.tournament.aivat import AIVAT
@@ -66,7 +65,7 @@ def field(run: Path, games: int, seed: int) -> tuple[float, float]:
     """The seconds, imports included, and the peak memory in MB."""
     start = time.monotonic()
     arena.evaluate("leduc", [run], games, seed=seed, snapshots=True)
-    return time.monotonic() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return time.monotonic() - start, peak_memory()
 
 
 def crowd() -> None:
