@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.agent_file import SNAPSHOTS, StoredPolicy
+from arena.agents.agent_file import FILE_NAME, SNAPSHOTS, StoredPolicy, read_agent
 from arena.agents.entrants import Entrant, built_in_names, load
 from arena.agents.snapshots import as_given
+from arena.agents.summary import summarise
 from arena.core.archive import digest
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.files import user_path
@@ -117,13 +118,22 @@ def distinct_names(policies: Sequence[Policy]) -> list[str]:
 def _expanded(
     entrant: Entrant, game: Game, snapshots: bool
 ) -> Iterator[tuple[Entrant, str | None, int | None]]:
-    files: list[Path] = []
+    files: dict[int, Path] = {}
     if snapshots and isinstance(entrant, str | os.PathLike) and entrant not in built_in_names(game):
-        files = sorted((user_path(entrant) / SNAPSHOTS).glob("*.safetensors"))
-        files = [file for file in files if file.stem.isdecimal()]
-    yield from ((file, str(entrant), int(file.stem)) for file in files)
+        files = _stages(user_path(entrant))
+    yield from ((files[games], str(entrant), games) for games in sorted(files))
     if not files:
         yield entrant, None, None
+
+
+def _stages(run: Path) -> dict[int, Path]:
+    """Its snapshots, by the games played; and its agent, if it stopped between two of them."""
+    listed = (run / SNAPSHOTS).glob("*.safetensors")
+    files = {int(file.stem): file for file in sorted(listed) if file.stem.isdecimal()}
+    agent = run / FILE_NAME
+    if files and agent.is_file() and (facts := summarise(read_agent(agent)).run):
+        files.setdefault(facts.games, agent)
+    return files
 
 
 def play_hash(policy: Policy) -> str | None:

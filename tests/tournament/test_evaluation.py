@@ -1,4 +1,6 @@
+import shutil
 from math import comb
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -213,6 +215,16 @@ def test_snapshots_enter_one_by_one_and_show_progress(leduc_run):
     assert len(result.entrants) == 11 and first.trained_games < last.trained_games
     means = {row.name: row.mean for row in result.standings}
     assert means[random.name] < means[first.name] < means[last.name]
+
+
+def test_a_run_that_stopped_between_snapshots_enters_its_agent_too(leduc_run):
+    *_, before, last = sorted(shutil.copytree(leduc_run.path, Path("run")).glob("snapshots/*"))
+    last.unlink()
+    entrants = enter(find_game("leduc"), ["run"], snapshots=True)
+    assert len(entrants) == 10 and entrants[-1].policy.file.name == "agent.safetensors"
+    assert [each.name for each in entrants[-2:]] == [
+        f"run @ {int(file.stem):,}" for file in (before, last)
+    ]
 
 
 def test_one_player_games_are_compared_on_the_same_deals():
