@@ -7,12 +7,14 @@ import os
 import platform
 import re
 from collections.abc import Callable
+from enum import Enum
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Protocol
 
-from pydantic import create_model
+from pydantic import PydanticUserError, ValidatorFunctionWrapHandler, create_model, field_validator
 
 from arena.core.errors import ArenaError, unknown
 from arena.core.literals import bounded, format_name, parse_name
@@ -63,6 +65,25 @@ class Library(Protocol):
         """A few words on each game, by name."""
 
 
+class _Options(Settings):
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _truth_stays_truth(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        """A game's annotations may be of any form, so this goes by what they make of a value."""
+        checked = check(given)
+        if _has_truth(given) and not _has_truth(checked):
+            raise ValueError("it should be a number, not true or false")
+        return checked
+
+
+def _has_truth(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_has_truth, value.values()))
+    if isinstance(value, list | tuple | set | frozenset):
+        return any(map(_has_truth, value))
+    return isinstance(value, bool)
+
+
 def library(name: str) -> Library:
     if name not in LIBRARIES:
         raise unknown("library of games", name, LIBRARIES)
@@ -91,8 +112,16 @@ def find_game(game: str | Game) -> Game:
     if not isinstance(made, Game):
         raise ArenaError(f"The function registered as {name!r} returned {made!r}, not a game.")
     named = copy.copy(made)
-    named.spec = dataclasses.replace(made.spec, name=format_name(name, options))
+    typed = {key: _as_typed(value) for key, value in options.items()}
+    named.spec = dataclasses.replace(made.spec, name=format_name(name, typed))
     return named
+
+
+def _as_typed(option: Any) -> Any:
+    """In a form that a name can be read back from."""
+    if isinstance(option, Enum):
+        return option.value
+    return str(option) if isinstance(option, PurePath) else option
 
 
 def may_have_tree(name: str) -> bool:
@@ -110,14 +139,25 @@ def world_model(game: str | Game) -> "WorldModel":
 
 def options_of(name: str) -> type[Settings]:
     """A game's options are the parameters of the function that makes it."""
-    fields: dict[str, Any] = {
+    make = GAMES.get(name)
+    try:
+        return create_model("Options", __base__=_Options, **_fields(make))
+    except (NameError, PydanticUserError) as error:
+        raise ArenaError(
+            f"The options of {name} cannot be checked: {str(error).partition('. ')[0]}. Annotate "
+            "its function's parameters with types that a name can hold, such as int or list[str]."
+        ) from None
+
+
+def _fields(make: Callable[..., Game]) -> dict[str, Any]:
+    return {
         parameter.name: (
             Any if parameter.annotation is parameter.empty else parameter.annotation,
             ... if parameter.default is parameter.empty else parameter.default,
         )
-        for parameter in inspect.signature(GAMES.get(name), eval_str=True).parameters.values()
+        for parameter in inspect.signature(make, eval_str=True).parameters.values()
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
-    return create_model("Options", __base__=Settings, **fields)
 
 
 def current_versions(game: str) -> dict[str, str]:

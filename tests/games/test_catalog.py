@@ -1,8 +1,12 @@
+from http import HTTPMethod
+from pathlib import Path
+
 import numpy as np
 import pytest
 from toys import walk
 
 import arena
+from arena.games.catalog import GAMES, find_game, options_of
 
 
 @pytest.mark.parametrize(
@@ -36,14 +40,44 @@ def test_a_bad_name_is_refused_with_its_cause(typed, message):
         arena.make(typed)
 
 
+@pytest.mark.parametrize("game", GAMES.names())
+def test_true_is_no_number_in_any_option(game):
+    for key, field in options_of(game).model_fields.items():
+        for value in () if isinstance(field.default, bool) else ("true", "[1,true]"):
+            with pytest.raises(arena.ArenaError, match=f"{key} cannot be"):
+                find_game(f"{game}({key}={value})")
+
+
 def test_a_registered_function_gives_its_parameters_as_options():
-    def stroll(length: int = 3, move_limit: int = 50):
+    def stroll(length: int = 3, move_limit: int = 50, *more, **others):
         return walk(length, move_limit)
 
     arena.register("game", "stroll", stroll)
     env = arena.make("stroll(move_limit=9)", tables=1)
     assert env.spec.name == "stroll(length=3,move_limit=9)"
     assert arena.make(env.spec.name, tables=1).spec == env.spec
+
+
+def test_a_name_with_a_choice_or_a_path_reads_back():
+    given = []
+
+    def stroll(way: HTTPMethod = HTTPMethod.GET, map: Path = Path("a")):
+        given.append((way, map))
+        return walk()
+
+    arena.register("game", "stroll", stroll)
+    name = find_game(find_game("stroll(way=PUT)").spec.name).spec.name
+    assert name == "stroll(map='a',way='PUT')" and given == [(HTTPMethod.PUT, Path("a"))] * 2
+
+
+@pytest.mark.parametrize(("kind", "cause"), [(np.ndarray, "ndarray"), ("Deck", "'Deck' is not")])
+def test_an_option_of_a_type_that_no_name_can_hold_is_refused(kind, cause):
+    def stroll(deck: kind = None):
+        return walk()
+
+    arena.register("game", "stroll", stroll)
+    with pytest.raises(arena.ArenaError, match=f"cannot be checked: .*{cause}"):
+        find_game("stroll")
 
 
 @pytest.mark.parametrize(
