@@ -141,6 +141,13 @@ def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
         sitting.deal()
 
 
+def test_a_seat_that_rlcard_shows_nothing_keeps_its_last_look():
+    sitting = Sitting(Company("rlcard:doudizhu", ["random"], seat=0), 1)
+    waiting = sitting.move(f"#{sitting.table.decision.moves[0].action}")
+    assert waiting.player == 1 and "current hand" in waiting.scene["text"]
+    assert waiting.scene == sitting.record.frames[0].scene
+
+
 def test_a_simultaneous_move_is_not_told(play):
     printed = play(b"", "openspiel:matrix_rps", "random", "--seat", 1)
     assert "random: moved" in printed and not re.search("random: (Rock|Paper|Sciss)", printed)
