@@ -79,6 +79,21 @@ def test_stray_input_changes_nothing_and_quit_ends_it(play):
     assert messy.count("is not a move") == 4 and messy.splitlines()[-1] == clean.splitlines()[-1]
 
 
+def test_a_bare_number_never_raises_in_no_limit(play):
+    printed = play(b"2\n3\n4\n04\n5\n#4\n", "nolimit-holdem", "call", "--seat", 1, "--games", 1)
+    assert "[0] fold   [1] call 1   [#2] raise to 4   [#3] raise to 6   [#4] all-in 200" in printed
+    assert printed.count("could be chips") == 4 and "`#4` for all-in 200" in printed
+    assert re.findall("You: (?!post|show)(.*)", printed) == ["all-in 200"]
+
+
+@pytest.mark.parametrize(
+    "typed, to", [("0.1 pot", 10), ("half pot", 12), ("3/4 pot", 15), ("pot", 18), ("99 pot", 200)]
+)
+def test_a_share_of_the_pot_counts_the_call(typed, to):
+    advice = arena.ask("nolimit-holdem", "call", "AsKd", history=["raise 6", typed])
+    assert f"bet {to}" in advice.situation[1]
+
+
 def test_a_person_who_is_never_asked_can_still_leave(play):
     class Folder(arena.Policy):
         def probabilities(self, obs, legal, player=None):
@@ -124,6 +139,13 @@ def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
             assert all(card.get_index() in frame.scene["text"] for card in own)
             assert not any(card.get_index() in frame.scene["text"] for card in other)
         sitting.deal()
+
+
+def test_a_seat_that_rlcard_shows_nothing_keeps_its_last_look():
+    sitting = Sitting(Company("rlcard:doudizhu", ["random"], seat=0), 1)
+    waiting = sitting.move(f"#{sitting.table.decision.moves[0].action}")
+    assert waiting.player == 1 and "current hand" in waiting.scene["text"]
+    assert waiting.scene == sitting.record.frames[0].scene
 
 
 def test_a_simultaneous_move_is_not_told(play):
