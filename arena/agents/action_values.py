@@ -9,6 +9,7 @@ from pydantic import model_validator
 from arena.agents.architecture import Architecture
 from arena.agents.exploration import EXPLORATIONS, Boltzmann, Exploration, ExplorationName
 from arena.core.errors import ArenaError
+from arena.core.kernels import kernel
 from arena.core.parts import find_part
 from arena.core.settings import Momentum, Positive, Rows, Settings, Share, falling
 from arena.core.spec import GameSpec
@@ -114,9 +115,18 @@ def squared_error(
     """
     cell = situation * values.shape[1] + action
     errors = values.take(cell).astype(float) - target
-    gradient: np.ndarray = np.bincount(
-        cell, errors if importance is None else errors * importance, values.size
-    )
-    if balance:
-        gradient /= np.maximum(np.bincount(cell, minlength=values.size), 1) ** balance
-    return float(np.square(errors).mean()), gradient.reshape(values.shape) / len(errors)
+    pushes = errors if importance is None else errors * importance
+    gradient = _by_cell(cell, pushes, values.size, float(balance)).reshape(values.shape)
+    return float(np.einsum("r,r", errors, errors)) / len(errors), gradient
+
+
+@kernel
+def _by_cell(cell: np.ndarray, pushes: np.ndarray, cells: int, balance: float) -> np.ndarray:
+    sums, counts = np.zeros(cells), np.zeros(cells, np.int32)
+    for row in range(len(cell)):
+        sums[cell[row]] += pushes[row] / len(cell)
+        counts[cell[row]] += 1
+    for at in range(cells if balance else 0):
+        if counts[at] > 1:
+            sums[at] /= counts[at] ** balance
+    return sums

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.errors import ArenaError
+from arena.core.rows import copy_rows, rows_at
 
 
 class Buffer:
@@ -22,8 +23,9 @@ class Buffer:
         count = len(next(iter(columns.values())))
         slots = self._slots(np.arange(self._seen, self._seen + count), rng)
         kept = np.flatnonzero(slots < self._capacity)
+        slots = slots.take(kept)
         for name, values in columns.items():
-            self._column(name, values)[slots[kept]] = values.take(kept, axis=0)
+            copy_rows(values, kept, self._column(name, values), slots)
         self._seen += count
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -31,7 +33,7 @@ class Buffer:
         return self.take(rng.integers(len(self), size=count))
 
     def take(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        return {name: column.take(rows, axis=0) for name, column in self._columns.items()}
+        return {name: rows_at(column, rows) for name, column in self._columns.items()}
 
     def state(self) -> dict[str, Any]:
         columns = {name: column[: len(self)] for name, column in self._columns.items()}

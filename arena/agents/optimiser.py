@@ -7,6 +7,7 @@ import torch
 from torch.optim.adam import adam
 
 from arena.agents.compiled import perceptron
+from arena.agents.compiled.arrays import Views
 from arena.agents.devices import sent
 from arena.agents.networks import Network, Trace
 
@@ -19,6 +20,7 @@ class Optimiser:
     def __init__(self, network: Network, momentum: float) -> None:
         self._network, self._momentum = network, momentum
         self._weights: list[torch.Tensor] = [w for w in network.parameters() if w.requires_grad]
+        self._view = Views()
         self._moments = {
             "first": [torch.zeros_like(weight) for weight in self._weights],
             "second": [torch.zeros_like(weight) for weight in self._weights],
@@ -32,8 +34,7 @@ class Optimiser:
             return
         slopes, settings = trace(gradient), (float(rate), float(self._momentum), _MEMORY, _EPSILON)
         for weight, *moments in zip(self._weights, *self._moments.values(), strict=True):
-            own, first, second, steps = (t.detach().numpy().ravel("K") for t in (weight, *moments))
-            perceptron.adam(own, slopes[weight].ravel(), first, second, steps, settings)
+            perceptron.adam(slopes[weight], settings, *map(self._view, (weight, *moments)))
 
     def _descend_in_torch(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
         # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).

@@ -6,6 +6,7 @@ import numpy as np
 
 from arena.core.kernels import kernel
 from arena.core.policy import Moves, Turn
+from arena.core.rows import copy_rows, rows_at
 from arena.core.spec import GameSpec
 from arena.core.step import Step
 from arena.envs.trajectories import END, Trajectories
@@ -65,19 +66,19 @@ class Recorder:
         rows, kept = np.flatnonzero(~waits & (log["next"] != _FINAL)), np.flatnonzero(waits)
         situations, following, truncated = _arrange(log["next"], rows)
         trajectories = Trajectories(
-            all_obs=log["obs"].take(situations, axis=0),
-            all_legal=log["legal"].take(situations, axis=0),
+            all_obs=rows_at(log["obs"], situations),
+            all_legal=rows_at(log["legal"], situations),
             all_seat=log["seat"].take(situations),
-            all_action=log["action"].take(situations, axis=0),
+            all_action=rows_at(log["action"], situations),
             next=following,
             probability=log["probability"].take(rows),
             reward=log["reward"].take(rows),
             truncated=truncated,
             game=log["game"].take(rows),
-            columns={name: log[name].take(rows, axis=0) for name in log if name not in self._own},
+            columns={name: rows_at(log[name], rows) for name in log if name not in self._own},
         )
         for column in log.values():
-            column[: len(kept)] = column.take(kept, axis=0)
+            copy_rows(column, kept, column)
         _renumber(kept, self._size, self._latest.reshape(-1), log["next"][: len(kept)])
         self._size = len(kept)
         self._began[:] = 0

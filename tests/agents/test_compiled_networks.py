@@ -41,8 +41,8 @@ def check_against_torch(made, inputs, legal=None):
     outputs.backward(torch.from_numpy(gradient))
     assert len(slopes) == len(list(made.parameters()))
     for weight in made.parameters():
-        theirs = weight.grad.numpy()
-        np.testing.assert_allclose(slopes[weight].T, theirs, atol=5e-5 * abs(theirs).max() + 1e-6)
+        theirs = np.atleast_2d(weight.grad.numpy().T)
+        np.testing.assert_allclose(slopes[weight], theirs, atol=5e-5 * abs(theirs).max() + 1e-6)
 
 
 @pytest.mark.parametrize("activation", ["leaky_relu", "relu", "tanh", "gelu"])

@@ -4,8 +4,7 @@ import math
 from typing import Any
 
 from arena.agents.architecture import LEAK
-from arena.agents.compiled.products import inlined
-from arena.agents.compiled.vectors import full, if_positive, nearest_whole, power_of_two
+from arena.agents.compiled.vectors import full, if_positive, inlined, nearest_whole, power_of_two
 
 KINDS = (None, "leaky_relu", "relu", "tanh", "gelu")
 NONE, _LEAKY, _RELU, _TANH, _GELU = range(len(KINDS))

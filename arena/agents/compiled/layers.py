@@ -7,14 +7,8 @@ or, where those have no starts, the matrix `dense`.
 import numpy as np
 
 from arena.agents.compiled.activations import NONE, activated
-from arena.agents.compiled.products import (
-    Bags,
-    add_gathered,
-    add_product,
-    add_scattered,
-    inlined,
-)
-from arena.agents.compiled.vectors import LANES, full, load, load_or, store, total
+from arena.agents.compiled.products import Bags, add_gathered, add_product, add_scattered
+from arena.agents.compiled.vectors import LANES, full, inlined, load, load_or, store, total
 from arena.core.kernels import kernel
 
 _BLOCK = 96

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import register_jitable
 
-from arena.agents.compiled.vectors import LANES, load, nonzero_bits, store, whole_reader
+from arena.agents.compiled.vectors import LANES, inlined, load, nonzero_bits, store, whole_reader
 from arena.core.kernels import kernel
 
 Bags = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -17,7 +16,6 @@ NO_BAGS: Bags = np.zeros(0, np.uint32), np.zeros(0, np.float32), np.zeros(0, np.
 _LARGEST_SHARE = 0.3  # of numbers that are not 0, beyond which a dense product wins
 _STRIP = 64  # columns of a sparse product's row that stay in registers
 _TILE = 64 if get_host_cpu_features().get("avx512f") else LANES  # and of a dense one's six rows
-inlined = register_jitable(forceinline=True, error_model="numpy")
 
 
 def _dense_columns(read: Any) -> Any:
@@ -73,7 +71,7 @@ _gather_strip, _scatter_strip = _sparse_columns(whole_reader(_STRIP))
 _gather_rest, _scatter_rest = _sparse_columns(load)
 
 
-@kernel
+@inlined
 def add_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     """`out += left @ right`. Only `left` may be transposed."""
     whole = out.shape[1] // _TILE * _TILE
@@ -83,7 +81,7 @@ def add_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
         _add_rest(left, right, out, column)
 
 
-@kernel
+@inlined
 def add_gathered(bags: Bags, first: int, table: np.ndarray, out: np.ndarray) -> None:
     """`out += left @ table`, where `left` is the bags from the `first` on."""
     whole = out.shape[1] // _STRIP * _STRIP
@@ -93,7 +91,7 @@ def add_gathered(bags: Bags, first: int, table: np.ndarray, out: np.ndarray) -> 
         _gather_rest(bags, first, table, out, column)
 
 
-@kernel
+@inlined
 def add_scattered(bags: Bags, first: int, rows: np.ndarray, out: np.ndarray) -> None:
     """`out += left.T @ rows`, likewise."""
     whole = out.shape[1] // _STRIP * _STRIP

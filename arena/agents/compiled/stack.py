@@ -8,16 +8,16 @@ import torch
 from torch import nn
 
 from arena.agents.compiled.activations import KINDS, NONE
+from arena.agents.compiled.arrays import Views, aligned
 from arena.agents.compiled.layers import backward, forward
 from arena.agents.compiled.products import NO_BAGS, Bags, bags_of
 
 Slopes = dict[torch.Tensor, np.ndarray]
-"""By weight, its gradient, laid out in memory like it."""
+"""By weight, its gradient, shaped like its view."""
 Tape = Callable[[np.ndarray, Slopes], np.ndarray]
 """Given a gradient by the outputs: adds the weights', and gives that by the first layer's sums."""
 
 _NO_ROWS, _NO_ORIGIN = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
-_LINE = 16  # numbers in a line of the processor's cache
 
 
 class Layer(NamedTuple):
@@ -33,6 +33,7 @@ class Stack:
 
     def __init__(self, modules: Iterable[nn.Module], activation: str) -> None:
         self._layers: list[Layer] = []
+        self._view = Views()
         for module in modules:
             if isinstance(module, nn.Linear):
                 module.weight.data = module.weight.data.T.contiguous().T
@@ -52,12 +53,12 @@ class Stack:
         """In place of a bias, the first layer may add `start[origin]`. A tape needs `traced`."""
         count, (dense, bags), steps = len(inputs), self._read(inputs), []
         for layer in self._layers:
-            weight = layer.weight.detach().numpy().T
+            weight = self._view(layer.weight)
             if start is None:
-                start = _rows(layer.bias) if layer.bias is not None else np.zeros_like(weight[:1])
-            norm = _rows(*layer.norm) if layer.norm else _NO_ROWS
-            out, scales = _aligned(count, weight.shape[1]), np.empty(count, np.float32)
-            sums = _aligned(*out.shape) if traced and layer.kind != NONE else out
+                start = np.zeros_like(weight[:1]) if layer.bias is None else self._view(layer.bias)
+            norm = np.concatenate(list(map(self._view, layer.norm))) if layer.norm else _NO_ROWS
+            out, scales = aligned(count, weight.shape[1]), np.empty(count, np.float32)
+            sums = aligned(*out.shape) if traced and layer.kind != NONE else out
             forward(dense, bags, weight, start, origin, norm, layer.kind, sums, scales, out)
             steps.append((dense, bags, weight, norm, sums, scales))
             dense, bags, start, origin = out, NO_BAGS, None, _NO_ORIGIN
@@ -65,18 +66,18 @@ class Stack:
         def tape(gradient: np.ndarray, slopes: Slopes) -> np.ndarray:
             slope = np.array(gradient, np.float32, order="C")
             for at, (dense, bags, weight, norm, sums, scales) in reversed(list(enumerate(steps))):
-                layer, by_weight = self._layers[at], _aligned(*weight.shape)
+                layer, by_weight = self._layers[at], aligned(*weight.shape)
                 by_column = np.zeros((3, weight.shape[1]), np.float32)
-                by_input = _aligned(count, len(weight)) if at else _NO_ROWS
+                by_input = aligned(count, len(weight)) if at else _NO_ROWS
                 by_weight.fill(0)
                 backward(
                     *(dense, bags, np.ascontiguousarray(weight.T) if at else _NO_ROWS),
                     *(norm, layer.kind, sums, scales, slope, by_weight, by_column, by_input),
                 )
                 slopes[layer.weight] = by_weight
-                slopes.update(zip(layer.norm, by_column[1:], strict=False))
+                slopes.update(zip(layer.norm, by_column[1:, None], strict=False))
                 if layer.bias is not None:
-                    slopes[layer.bias] = by_column[0]
+                    slopes[layer.bias] = by_column[:1]
                 slope = by_input if at else slope
             return slope
 
@@ -89,14 +90,3 @@ class Stack:
         rows = np.require(inputs, np.uint8 if inputs.dtype in (bool, np.uint8) else "f4", "CW")
         bags = bags_of(rows)
         return (_NO_ROWS, bags) if len(bags[2]) else (rows.astype("f4", copy=False), NO_BAGS)
-
-
-def _rows(*vectors: torch.Tensor) -> np.ndarray:
-    return np.array([vector.detach().numpy() for vector in vectors])
-
-
-def _aligned(rows: int, columns: int) -> np.ndarray:
-    """A vector that straddles two lines of the cache costs twice."""
-    room = np.empty(rows * columns + _LINE, np.float32)
-    skip = -room.__array_interface__["data"][0] // room.itemsize % _LINE
-    return room[skip : skip + rows * columns].reshape(rows, columns)

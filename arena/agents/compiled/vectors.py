@@ -11,9 +11,18 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    register_jitable,
+    register_model,
+    type_callable,
+)
 
 LANES = 16
+inlined = register_jitable(forceinline=True, error_model="numpy")
+"""Marks a function that only kernels call."""
 _INT = ir.IntType(32)
 
 
@@ -184,12 +193,18 @@ def if_positive(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
     return test(test, then, otherwise), emit
 
 
-@intrinsic
-def nearest_whole(_: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, f"rint.v{vector.lanes}f32", arguments[0].type, arguments[0])
+def _by_lane(function: str) -> Any:
+    @intrinsic
+    def apply(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return _call(builder, f"{function}.v{vector.lanes}f32", arguments[0].type, *arguments)
 
-    return vector(vector), emit
+        return vector(vector), emit
+
+    return apply
+
+
+nearest_whole, root, magnitude = map(_by_lane, ("rint", "sqrt", "fabs"))
 
 
 @intrinsic
