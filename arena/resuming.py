@@ -4,10 +4,11 @@ from arena.agents.learners import Learner
 from arena.core.errors import notify
 from arena.core.executor import Executor
 from arena.core.files import PathLike
+from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay import runs
-from arena.selfplay.budget import MAX_COUNT, Budget, checked_workers
+from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import RunConfig, dotted
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.setup import Setup, rebuilt_learner

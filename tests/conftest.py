@@ -16,12 +16,14 @@ from arena.agents.learners import LEARNERS
 from arena.cli.app import main
 from arena.games.catalog import GAMES
 from arena.games.rewards.features import FEATURES
+from arena.games.rlcard import doudizhu_files
 from arena.games.solo.parts import SLOTS
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.runs import Run
 from arena.selfplay.training import Training
 
 torch.set_num_threads(1)
+doudizhu_files.unpack()  # before two test processes import them from RLCard at once
 
 
 @pytest.fixture(autouse=True)

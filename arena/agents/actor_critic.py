@@ -12,9 +12,10 @@ from pydantic import Field, StrictBool
 
 from arena.agents.action_values import Clock
 from arena.agents.architecture import shape_of
-from arena.agents.critic import ALL_CARDS, Critic, CriticSettings, Estimate, Situations
+from arena.agents.critic import ALL_CARDS, Critic, CriticSettings, Estimate
 from arena.agents.devices import find_device
 from arena.agents.features import features
+from arena.agents.met import Met
 from arena.agents.networks import Network
 from arena.agents.optimiser import Optimiser
 from arena.agents.policies import NetworkPolicy
@@ -138,7 +139,7 @@ class ActorCritic(ABC):
     ) -> dict[str, float]:
         """The lesson where actions are discrete."""
         config, progress, rows = self.config, self._clock.progress, rows.by_column()
-        met, once = Situations.of(rows, inputs), self.epochs == self.minibatches == 1
+        met, once = Met.of(rows, inputs), self.epochs == self.minibatches == 1
         visits = np.bincount(met.place[: len(rows)])
         outputs, logits = met.shown_to(self._network)
         before = softmax(logits, met.legal, 1.0, 0.0)
@@ -160,7 +161,7 @@ class ActorCritic(ABC):
             raise ArenaError("With continuous actions, learn needs rows of learner.explorer.")
         config, drawn, count = self.config, rows.columns[DRAWN], len(self.spec.actions)
         each, certain = np.arange(len(inputs)), np.ones((len(inputs), 1), np.float32)
-        met = Situations.of(rows, inputs)
+        met = Met.of(rows, inputs)
         (_, gains, drops), losses = self._critic.assess(rows, met, each, certain, rate_share)
         before = gaussian_slopes(self._network.answer(inputs[: len(rows)]), drawn)[0]
         for part in self._parts(len(rows)):

@@ -1,11 +1,11 @@
 """Memories of a fixed size: the latest rows, or a sample of all rows ever seen."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from arena.core.errors import ArenaError
-from arena.core.rows import copy_rows, rows_at
 
 
 class Buffer:
@@ -25,7 +25,8 @@ class Buffer:
         kept = np.flatnonzero(slots < self._capacity)
         slots = slots.take(kept)
         for name, values in columns.items():
-            copy_rows(values, kept, self._column(name, values), slots)
+            column = self._column(name, values)
+            _whole_rows(column).put(slots, _whole_rows(values.take(kept, axis=0), column.dtype))
         self._seen += count
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -33,7 +34,7 @@ class Buffer:
         return self.take(rng.integers(len(self), size=count))
 
     def take(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        return {name: rows_at(column, rows) for name, column in self._columns.items()}
+        return {name: column.take(rows, axis=0) for name, column in self._columns.items()}
 
     def state(self) -> dict[str, Any]:
         columns = {name: column[: len(self)] for name, column in self._columns.items()}
@@ -70,3 +71,9 @@ class Reservoir(Buffer):
         places = np.maximum((serials + 1) / (1 + self._recency), self._capacity)
         drawn = (rng.random(len(serials)) * places).astype(np.int64)
         return np.where(serials < self._capacity, serials, drawn)
+
+
+def _whole_rows(rows: np.ndarray, dtype: np.dtype | None = None) -> np.ndarray:
+    """Each as one item, which NumPy places several times faster than a short row."""
+    flat = np.ascontiguousarray(rows, dtype).reshape(len(rows), math.prod(rows.shape[1:]))
+    return flat.view(f"V{flat.shape[1] * flat.itemsize}")

@@ -10,9 +10,10 @@ from pydantic import StrictBool, model_validator
 from arena.agents.action_values import squared_error
 from arena.agents.architecture import Architecture, Shape, shape_of
 from arena.agents.devices import find_device
-from arena.agents.networks import Network, Trace
+from arena.agents.met import Met
+from arena.agents.networks import Network
 from arena.agents.optimiser import Optimiser
-from arena.core.distinct import distinct, totals
+from arena.core.distinct import totals
 from arena.core.errors import ArenaError
 from arena.core.kernels import kernel
 from arena.core.settings import Momentum, Passes, Positive, Share
@@ -71,28 +72,6 @@ class Estimate(NamedTuple):
     """What they took away."""
 
 
-class Situations(NamedTuple):
-    """A batch's distinct ones. The first `own` are those of its rows, and the rest follow them."""
-
-    inputs: np.ndarray
-    legal: np.ndarray
-    place: np.ndarray
-    """Of each of the batch's `all_obs`."""
-    own: int
-
-    @classmethod
-    def of(cls, rows: Trajectories, inputs: np.ndarray) -> Self:
-        first, place = distinct(inputs, rows.all_legal)
-        own = int(np.searchsorted(first, len(rows)))
-        return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), place, own)
-
-    def shown_to(self, network: Network) -> tuple[Trace, np.ndarray]:
-        """Its outputs for all. Only those for the rows' own are traced: no others are learned."""
-        outputs, numbers = network.trace(self.inputs[: self.own], legal=self.legal[: self.own])
-        rest = network.answer(self.inputs[self.own :], legal=self.legal[self.own :])
-        return outputs, np.vstack([numbers, rest])
-
-
 class Critic:
     """It gives a value for each action, or one for the situation.
 
@@ -117,7 +96,7 @@ class Critic:
     def assess(
         self,
         rows: Trajectories,
-        met: Situations,
+        met: Met,
         situation: np.ndarray,
         policy: np.ndarray,
         rate_share: float,
@@ -125,7 +104,7 @@ class Critic:
         """Judge a batch, and then learn from it. `policy` has a row for each `situation`."""
         config, count = self._config, len(rows)
         if config.critic_sees_all:
-            met = Situations.of(rows, self._all_cards(rows))
+            met = Met.of(rows, self._all_cards(rows))
         place, values, outputs = met.place, np.zeros((len(met.inputs), 1), np.float32), None
         if config.critic:
             self._network.adapt(met.inputs)
@@ -154,7 +133,7 @@ class Critic:
 
     def _fit(
         self,
-        met: Situations,
+        met: Met,
         outputs: Any,
         values: np.ndarray,
         column: np.ndarray,

@@ -101,13 +101,7 @@ class DDPG:
         return self._policy.frozen(self.config)
 
     def remark(self) -> str:
-        if self._updates:
-            return ""
-        return (
-            f"ddpg has not learned yet: it has made {self._clock.decisions:,} decisions, and its "
-            f"updates start after {self.config.warm_up:,}. Resume with a further budget, or train "
-            "with a lower agent.warm_up."
-        )
+        return self.config.remark(self.name, self._clock.decisions)
 
     def values(self, inputs: np.ndarray, action: np.ndarray) -> np.ndarray:
         """The first critic's, for actions on a scale on which the bounds are -1 and 1."""

@@ -71,6 +71,9 @@ class DQN:
     def snapshot(self) -> NetworkPolicy:
         return self.explorer.frozen(self.config, temperature=0.0)
 
+    def remark(self) -> str:
+        return self.config.remark(self.name, self._clock.decisions)
+
     def _follow_schedule(self) -> None:
         choice = self.config.choice_at(self._clock.progress)
         self.explorer.temperature, self.explorer.exploration = choice

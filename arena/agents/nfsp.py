@@ -15,6 +15,7 @@ from arena.agents.buffers import Reservoir
 from arena.agents.devices import find_device
 from arena.agents.dqn import DQN, ReplaySettings
 from arena.agents.features import features
+from arena.agents.met import Met
 from arena.agents.networks import Network
 from arena.agents.optimiser import Optimiser
 from arena.agents.policies import NetworkPolicy
@@ -139,6 +140,9 @@ class NFSP:
     def snapshot(self) -> NetworkPolicy:
         return self._average.frozen(self.config)
 
+    def remark(self) -> str:
+        return self.config.remark(self.name, self._clock.decisions) if self.config.classic else ""
+
     def _fit_average(self) -> float:
         """One step down the cross-entropy to past best responses."""
         batch = self._reservoir.draw(self.config.batch, self._rng)
@@ -190,11 +194,11 @@ class SoftResponse:
         age = 1 + self._decisions / config.horizon
         explorer.temperature = config.temperature * age**-config.cooling
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
-        first, self._situation = distinct(inputs, rows.all_legal)
+        met = Met.of(rows, inputs)
         explorer.network.adapt(inputs)
-        legal = rows.all_legal.take(first, axis=0)
-        outputs, values = explorer.network.trace(inputs.take(first, axis=0), legal=legal)
-        self._answers = softmax(values, legal, explorer.temperature, 0)
+        outputs, values = explorer.network.trace(met.inputs, legal=met.legal)
+        self._situation = met.place
+        self._answers = softmax(values, met.legal, explorer.temperature, 0)
         worth = np.einsum("sa,sa->s", self._answers, values).take(self._situation.take(rows.next))
         target = config.reward_scale * rows.reward + config.discount * worth * (rows.next != END)
         situation = self._situation[: len(rows)]

@@ -45,6 +45,16 @@ class Replaying(Settings):
     def updates_by(self, decisions: int) -> int:
         return int(max(decisions - self.warm_up, 0) * self.updates_per_decision)
 
+    def remark(self, learner: str, decisions: int) -> str:
+        """For the end of a run that was all warm-up."""
+        if self.updates_by(decisions):
+            return ""
+        return (
+            f"{learner} has not learned yet: it has made {decisions:,} decisions, and its "
+            f"updates start after {self.warm_up:,}. Resume with a further budget, or train "
+            "with a lower agent.warm_up."
+        )
+
 
 class Replay(Buffer):
     """Each row with its return over `n_step` decisions, and the situation after those."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from arena.agents.learners import check_cpu
+from arena.agents.learners import TakesNoTrajectories, check_cpu
 from arena.agents.tabular import TablePolicy, table_of_states
 from arena.core.errors import ArenaError, notify
 from arena.core.settings import Positive, Settings, Share
@@ -38,7 +38,7 @@ class PlanningSettings(Settings):
         return self
 
 
-class ValueIteration:
+class ValueIteration(TakesNoTrajectories):
     """Value iteration: solves a one-player game that has a world model."""
 
     name = "value-iteration"

@@ -4,11 +4,16 @@ Thousands of tables of a card game show few different observations, so a network
 once does a fraction of the work, with the same result.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from arena.core.kernels import kernel
-from arena.core.rows import WORD, as_bytes, word_at
 
+_WORD = 8
 _SPREAD, _FOLD = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
 
 
@@ -16,9 +21,9 @@ def distinct(obs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """`(first, inverse)`: the first row of each distinct pair, and each row's place in `first`."""
     if not len(obs):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    rows = as_bytes(np.ascontiguousarray(obs))
-    if rows.shape[1] < WORD:
-        rows = np.pad(rows, ((0, 0), (0, WORD - rows.shape[1])))
+    rows = np.ascontiguousarray(obs).reshape(len(obs), -1).view(np.uint8)
+    if rows.shape[1] < _WORD:
+        rows = np.pad(rows, ((0, 0), (0, _WORD - rows.shape[1])))
     return _distinct(rows, np.ascontiguousarray(legal))
 
 
@@ -32,15 +37,27 @@ def totals(rows: np.ndarray, inverse: np.ndarray, situations: int) -> np.ndarray
     return sums
 
 
+@intrinsic
+def _word(_: Any, rows: Any, offset: Any) -> Any:
+    """The eight bytes at any offset into a contiguous array, as one number."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return types.uint64(rows, types.intp), emit
+
+
 @kernel
 def _hashes(rows: np.ndarray, legal: np.ndarray) -> np.ndarray:
     """Words are mixed apart and summed, so that none waits for the one before it."""
     count, width = rows.shape
     hashes = np.empty(count, np.uint64)
     for row in range(count):
-        code = word_at(rows, (row + 1) * width - WORD)  # which may overlap the word before it
-        for word in range((width - 1) // WORD):
-            part = word_at(rows, row * width + word * WORD) * (_SPREAD * np.uint64(2 * word + 3))
+        code = _word(rows, (row + 1) * width - _WORD)  # which may overlap the word before it
+        for word in range((width - 1) // _WORD):
+            part = _word(rows, row * width + word * _WORD) * (_SPREAD * np.uint64(2 * word + 3))
             code += part ^ (part >> _FOLD)
         for action in range(legal.shape[1]):
             code = code * np.uint64(3) + np.uint64(legal[row, action])
@@ -51,7 +68,7 @@ def _hashes(rows: np.ndarray, legal: np.ndarray) -> np.ndarray:
 @kernel
 def _distinct(rows: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count, width = rows.shape
-    bits, last = int(np.log2(count)) + 2, width - WORD
+    bits, last = int(np.log2(count)) + 2, width - _WORD
     slots = np.full(1 << bits, -1, np.int32)  # open addressing, at most half full
     first, inverse, found = np.empty(count, np.int64), np.empty(count, np.int64), 0
     hashes = _hashes(rows, legal)
@@ -60,9 +77,9 @@ def _distinct(rows: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarr
         while slots[slot] >= 0:
             other = first[np.uint32(slots[slot])]
             here, there = row * width, other * width
-            differs = word_at(rows, here + last) ^ word_at(rows, there + last)
-            for word in range((width - 1) // WORD):
-                differs |= word_at(rows, here + word * WORD) ^ word_at(rows, there + word * WORD)
+            differs = _word(rows, here + last) ^ _word(rows, there + last)
+            for word in range((width - 1) // _WORD):
+                differs |= _word(rows, here + word * _WORD) ^ _word(rows, there + word * _WORD)
             for action in range(legal.shape[1]):
                 differs |= np.uint64(legal[row, action] != legal[np.uint64(other), action])
             if not differs:

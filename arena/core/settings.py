@@ -1,9 +1,16 @@
 """Typed settings that refuse what they do not know."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Self, get_args, get_origin
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from arena.core.errors import ArenaError, unknown
 
@@ -28,16 +35,14 @@ class Settings(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
-    @field_validator("*", mode="before")
+    @field_validator("*", mode="wrap")
     @classmethod
-    def _truth_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
-        kind = cls.model_fields[str(info.field_name)].annotation
-        if isinstance(value, bool) and kind in (int, float):
-            raise ValueError("it should be a number")
-        numbers = get_origin(kind) in (tuple, list) and get_args(kind)[0] is not bool
-        if numbers and isinstance(value, list | tuple) and bool in map(type, value):
-            raise ValueError("it should list neither true nor false")
-        return value
+    def _truth_is_no_number(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        """An annotation may be of any form, so this goes by what it makes of a value."""
+        checked = check(given)
+        if _has_truth(given) and not _has_truth(checked):
+            raise ValueError("it should be a number, not true or false")
+        return checked
 
     def refuse_changes(self, unused: Iterable[str], needed: str) -> None:
         """For a validator: these settings would be ignored without what is `needed`."""
@@ -73,6 +78,16 @@ class Settings(BaseModel):
             key = str(problem["loc"][0])
             given = f"be {values[key]!r:.80}" if key in values else "be left out"
             raise ArenaError(f"The {what} {prefix}{key} cannot {given}: {reason}.") from None
+
+
+def _has_truth(value: Any) -> bool:
+    if isinstance(value, BaseModel):
+        value = dict(value)
+    if isinstance(value, dict):
+        return any(map(_has_truth, value.values()))
+    if isinstance(value, list | tuple | set | frozenset):
+        return any(map(_has_truth, value))
+    return isinstance(value, bool)
 
 
 def falling(start: float, end: float, progress: float) -> float:

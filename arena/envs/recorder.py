@@ -6,7 +6,6 @@ import numpy as np
 
 from arena.core.kernels import kernel
 from arena.core.policy import Moves, Turn
-from arena.core.rows import copy_rows, rows_at
 from arena.core.spec import GameSpec
 from arena.core.step import Step
 from arena.envs.trajectories import END, Trajectories
@@ -66,19 +65,19 @@ class Recorder:
         rows, kept = np.flatnonzero(~waits & (log["next"] != _FINAL)), np.flatnonzero(waits)
         situations, following, truncated = _arrange(log["next"], rows)
         trajectories = Trajectories(
-            all_obs=rows_at(log["obs"], situations),
-            all_legal=rows_at(log["legal"], situations),
+            all_obs=log["obs"].take(situations, axis=0),
+            all_legal=log["legal"].take(situations, axis=0),
             all_seat=log["seat"].take(situations),
-            all_action=rows_at(log["action"], situations),
+            all_action=log["action"].take(situations, axis=0),
             next=following,
             probability=log["probability"].take(rows),
             reward=log["reward"].take(rows),
             truncated=truncated,
             game=log["game"].take(rows),
-            columns={name: rows_at(log[name], rows) for name in log if name not in self._own},
+            columns={name: log[name].take(rows, axis=0) for name in log if name not in self._own},
         )
         for column in log.values():
-            copy_rows(column, kept, column)
+            column[: len(kept)] = column.take(kept, axis=0)
         _renumber(kept, self._size, self._latest.reshape(-1), log["next"][: len(kept)])
         self._size = len(kept)
         self._began[:] = 0
@@ -108,9 +107,9 @@ class Recorder:
             if name not in self._log:
                 shape = (len(self._log["next"]), *values.shape[1:])
                 self._log[name] = np.zeros(shape, values.dtype)
-        if self._size > len(self._log["next"]):
+        if self._size >= len(self._log["next"]):  # the last row stays spare
             for name, column in self._log.items():
-                self._log[name] = np.zeros((2 * self._size, *column.shape[1:]), column.dtype)
+                self._log[name] = np.zeros((2 * self._size + 1, *column.shape[1:]), column.dtype)
                 self._log[name][:start] = column[:start]
         for name, values in columns.items():
             self._log[name][start : self._size] = values
@@ -122,9 +121,7 @@ def _link(
     latest: np.ndarray, following: np.ndarray, tables: np.ndarray, seats: np.ndarray, start: int
 ) -> None:
     for at in range(len(tables)):
-        previous = latest[tables[at], seats[at]]
-        if previous != _NONE:
-            following[previous] = start + at
+        following[latest[tables[at], seats[at]]] = start + at  # _NONE is the log's spare row
         latest[tables[at], seats[at]] = start + at
 
 

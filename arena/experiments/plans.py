@@ -18,6 +18,7 @@ from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
+from arena.envs.workers.tables import checked_workers
 from arena.experiments.files.batch_file import MAX_RUNS, Mistakes, Recipe
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
@@ -28,7 +29,7 @@ from arena.irl import setup as imitation
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.lists import load_demonstrations
 from arena.irl.method import METHODS
-from arena.selfplay.budget import Budget, checked_workers
+from arena.selfplay.budget import Budget
 from arena.selfplay.choices import (
     SCHEMES,
     build_learner,

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Protocol
 
-from pydantic import PydanticUserError, ValidatorFunctionWrapHandler, create_model, field_validator
+from pydantic import PydanticUserError, create_model
 
 from arena.core.errors import ArenaError, unknown
 from arena.core.literals import bounded, format_name, parse_name
@@ -63,25 +63,6 @@ class Library(Protocol):
 
     def listing(self) -> dict[str, str]:
         """A few words on each game, by name."""
-
-
-class _Options(Settings):
-    @field_validator("*", mode="wrap")
-    @classmethod
-    def _truth_stays_truth(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
-        """A game's annotations may be of any form, so this goes by what they make of a value."""
-        checked = check(given)
-        if _has_truth(given) and not _has_truth(checked):
-            raise ValueError("it should be a number, not true or false")
-        return checked
-
-
-def _has_truth(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(map(_has_truth, value.values()))
-    if isinstance(value, list | tuple | set | frozenset):
-        return any(map(_has_truth, value))
-    return isinstance(value, bool)
 
 
 def library(name: str) -> Library:
@@ -141,7 +122,7 @@ def options_of(name: str) -> type[Settings]:
     """A game's options are the parameters of the function that makes it."""
     make = GAMES.get(name)
     try:
-        return create_model("Options", __base__=_Options, **_fields(make))
+        return create_model("Options", __base__=Settings, **_fields(make))
     except (NameError, PydanticUserError) as error:
         raise ArenaError(
             f"The options of {name} cannot be checked: {str(error).partition('. ')[0]}. Annotate "

@@ -11,6 +11,7 @@ from arena.core.literals import round_count
 from arena.core.parts import spelled
 from arena.core.settings import Settings, section
 from arena.core.streams import MAX_SEED
+from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
 from arena.games.game import Game
 from arena.games.rewards.features import FEATURES
@@ -22,7 +23,7 @@ from arena.irl.demonstrations import Demonstrations
 from arena.irl.expert import Expert
 from arena.irl.imitation import Imitation
 from arena.irl.method import METHODS
-from arena.selfplay.budget import MAX_COUNT, Budget, checked_workers
+from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import check_keys
 from arena.selfplay.config import RunConfig, dotted
 from arena.selfplay.setup import Setup

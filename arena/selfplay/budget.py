@@ -8,7 +8,6 @@ from pydantic import Field
 
 from arena.core.errors import ArenaError, whole_number
 from arena.core.spec import GameSpec
-from arena.envs.workers.tables import MAX_WORKERS
 
 MAX_COUNT = 10**15
 MAX_SECONDS = 10**9
@@ -46,11 +45,6 @@ class Budget:
         if steps is not None:
             return Budget("steps", whole_number("steps", steps, 1, MAX_COUNT))
         return None if time is None else Budget("seconds", parse_duration(time))
-
-
-def checked_workers(workers: int | None) -> int | None:
-    """None leaves their number to the game, the budget and the machine."""
-    return None if workers is None else whole_number("workers", workers, 0, MAX_WORKERS)
 
 
 def parse_duration(time: str | float) -> float:

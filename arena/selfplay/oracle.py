@@ -14,9 +14,10 @@ from arena.core.settings import section
 from arena.core.streams import MAX_SEED, subseed
 from arena.core.threads import torch_threads
 from arena.envs.env import make
+from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.selfplay.budget import Budget, checked_workers
+from arena.selfplay.budget import Budget
 from arena.selfplay.choices import build_learner, given_settings
 from arena.selfplay.field import Field
 from arena.selfplay.ground import Ground

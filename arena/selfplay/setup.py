@@ -9,9 +9,10 @@ from arena.agents.learners import Learner, name_of
 from arena.core.errors import whole_number
 from arena.core.policy import Policy, at_home, slowed_by
 from arena.core.streams import MAX_SEED
+from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
 from arena.games.game import Game
-from arena.selfplay.budget import MAX_COUNT, Budget, checked_workers
+from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import build_learner, find_scheme, scheme_settings
 from arena.selfplay.config import Opponent, RunConfig, dotted
 from arena.selfplay.ground import Ground

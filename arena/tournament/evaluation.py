@@ -14,7 +14,7 @@ from arena.core.literals import round_count
 from arena.core.policy import slowed_by
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
-from arena.envs.workers.tables import MAX_WORKERS, default_workers
+from arena.envs.workers.tables import checked_workers, default_workers
 from arena.games.catalog import LIBRARIES, current_versions
 from arena.games.game import Game
 from arena.games.holdem.histories import writing_hands
@@ -66,7 +66,7 @@ def evaluate(
         raise ArenaError(
             "Exact values need no games. Leave out games, hands, the estimator and stopping rules."
         )
-    whole_number("workers", workers or 0, 0, MAX_WORKERS)
+    workers = checked_workers(workers)
     check_executor(executor)
     if executor and (exact or workers or hands is not None):
         raise ArenaError("An executor plays whole matches. Leave out exact, workers and hands.")

@@ -248,12 +248,14 @@ def test_an_exploiter_is_the_games_own_learner_with_the_entrants_parts():
     assert not found.exact and found.low <= found.nash_conv <= found.high
 
 
-def test_a_run_that_ends_in_its_warm_up_says_so(recwarn):
-    toy, small = game(Aim, True), {"hidden": [4], "batch": 4, "train.evaluation_games": 8}
-    train(toy, "ddpg", 40, small | {"warm_up": 8})
+@pytest.mark.parametrize(("kind", "agent"), [(Aim, "ddpg"), (Counter, "dqn"), (Counter, "nfsp")])
+def test_a_run_that_ends_in_its_warm_up_says_so(kind, agent, recwarn):
+    toy, small = game(kind, True), {"hidden": [4], "batch": 4, "train.evaluation_games": 8}
+    small |= {"updates_per_decision": 0.1} | ({"classic": True} if agent == "nfsp" else {})
+    train(toy, agent, 40, small | {"warm_up": 8})
     assert not [each for each in recwarn if each.category is Notice]
-    with pytest.warns(Notice, match="has not learned yet.*start after 1,000"):
-        train(toy, "ddpg", 40, small)
+    with pytest.warns(Notice, match=f"{agent} has not learned yet.*start after 1,000"):
+        train(toy, agent, 40, small | {"warm_up": 1000})
 
 
 def test_an_agent_of_ones_own_class_gives_its_continuous_actions():

@@ -43,7 +43,7 @@ MISTAKES = [
     ("train kuhn --jobs 2", "Leave it out"),
     ("train kuhn --set agent.hidden=[1e6,1e6]", "Make them smaller"),
     ("train kuhn --set train.tables=1e9", "less than or equal to"),
-    ("train kuhn --set agent.hidden=[true]", "neither true nor false"),
+    ("train kuhn --set agent.hidden=[true]", "not true or false"),
     ("train kuhn --agent dqn --set agent.replay=1e9 --set agent.priority=0.5", "memory"),
     ("resume folder", "holds no run.*Name the folder"),
     ("resume run/agent.safetensors", "holds no run.*Name the folder"),

@@ -1,3 +1,6 @@
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import rlcard
@@ -6,6 +9,7 @@ from rlcard.utils import tournament
 
 import arena
 from arena.games.catalog import find_game, library
+from arena.games.rlcard import doudizhu_files
 from arena.games.rlcard.table import generator_state
 
 NINE = list(library("rlcard").listing())
@@ -116,3 +120,19 @@ def test_the_button_is_drawn_for_each_deal():
 def test_an_option_that_rlcard_would_ignore_is_refused(typed, message):
     with pytest.raises(arena.ArenaError, match=message):
         arena.make(f"rlcard:{typed}")
+
+
+def test_dou_dizhus_moves_are_unpacked_once_by_many_or_refused_clearly(tmp_path):
+    with zipfile.ZipFile(tmp_path / "jsondata.zip", "w") as archive:
+        for number in range(50):
+            archive.writestr(f"jsondata/{number}", "moves")
+
+    def count(_):
+        doudizhu_files.unpack(tmp_path)
+        return len(list((tmp_path / "jsondata").iterdir()))
+
+    with ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(count, range(8))) == {50}
+    assert {path.name for path in tmp_path.iterdir()} == {"jsondata", "jsondata.zip"}
+    with pytest.raises(arena.ArenaError, match="who may write there"):
+        doudizhu_files.unpack(tmp_path / "jsondata.zip")

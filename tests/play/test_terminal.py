@@ -79,6 +79,11 @@ def test_stray_input_changes_nothing_and_quit_ends_it(play):
     assert messy.count("is not a move") == 4 and messy.splitlines()[-1] == clean.splitlines()[-1]
 
 
+def test_a_check_never_pays(play):
+    printed = play(b"check\nfold\n", "nolimit-holdem", "call", "--seat", 1, "--games", 1)
+    assert "cannot check. It may call 1" in printed and "Flop" not in printed
+
+
 def test_a_bare_number_never_raises_in_no_limit(play):
     printed = play(b"2\n3\n4\n04\n5\n#4\n", "nolimit-holdem", "call", "--seat", 1, "--games", 1)
     assert "[0] fold   [1] call 1   [#2] raise to 4   [#3] raise to 6   [#4] all-in 200" in printed

@@ -30,8 +30,9 @@ def forward(
 ) -> None:
     """A row's sums begin at `start[origin[row]]`; or without origins at `start[0]`, the bias.
 
-    `norm` holds the gains and the shifts, or no rows. `backward` needs the `sums` as normalised,
-    and the `scales` that did so. Where it will not run, `sums` may be `out` itself.
+    `norm` holds the gains and the shifts, or no rows. It leaves in `sums` what `backward`
+    needs: the normalised sums, with their `scales`, or without a norm the activation's slopes.
+    Where nothing is needed, `sums` may be `out` itself.
     """
     width = out.shape[1]
     for first in range(0, len(out), _BLOCK):
@@ -51,7 +52,10 @@ def forward(
                 x = load(sums, row, column)
                 if len(norm):
                     x = x * load(norm, 0, column) + load(norm, 1, column)
-                store(out, row, column, activated(x, kind)[0])
+                value, steepness = activated(x, kind)
+                if not len(norm):
+                    store(sums, row, column, steepness)
+                store(out, row, column, value)
 
 
 @kernel(error_model="numpy")
@@ -80,7 +84,7 @@ def backward(
             for column in range(0, slope.shape[1], LANES):
                 by_sum = load(slope, row, column)
                 if kind != NONE and not len(norm):
-                    by_sum = by_sum * activated(load(sums, row, column), kind)[1]
+                    by_sum = by_sum * load(sums, row, column)
                     store(slope, row, column, by_sum)
                 store(by_column, 0, column, load(by_column, 0, column) + by_sum)
         if len(bags[2]):

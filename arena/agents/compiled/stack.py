@@ -18,6 +18,7 @@ Tape = Callable[[np.ndarray, Slopes], np.ndarray]
 """Given a gradient by the outputs: adds the weights', and gives that by the first layer's sums."""
 
 _NO_ROWS, _NO_ORIGIN = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
+_FEWEST_FOR_BAGS = 48  # inputs. Finding the zeros among fewer costs more than it saves.
 
 
 class Layer(NamedTuple):
@@ -88,5 +89,5 @@ class Stack:
         if inputs.shape[1:] != self._layers[0].weight.shape[1:]:
             raise ValueError(f"Inputs of the shape {inputs.shape} do not fit the first layer.")
         rows = np.require(inputs, np.uint8 if inputs.dtype in (bool, np.uint8) else "f4", "CW")
-        bags = bags_of(rows)
+        bags = bags_of(rows) if rows.shape[1] >= _FEWEST_FOR_BAGS else NO_BAGS
         return (_NO_ROWS, bags) if len(bags[2]) else (rows.astype("f4", copy=False), NO_BAGS)

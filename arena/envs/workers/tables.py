@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from multiprocess.connection import wait
 
-from arena.core.errors import ArenaError, notify
+from arena.core.errors import ArenaError, notify, whole_number
 from arena.core.step import Step
 from arena.envs.workers.memory import SHOWN, SharedArrays
 from arena.envs.workers.packing import packed_game
@@ -28,6 +28,11 @@ _SHORT_JOB = 15  # seconds
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checked_workers(workers: int | None) -> int | None:
+    """None leaves their number to the game, the budget and the machine."""
+    return None if workers is None else whole_number("workers", workers, 0, MAX_WORKERS)
 
 
 def default_workers(game: Game, tables: int, seconds: float) -> int:

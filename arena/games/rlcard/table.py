@@ -11,6 +11,7 @@ from rlcard.games.uno.utils import ACTION_LIST, ACTION_SPACE, cards2list, encode
 from arena.core.spec import GameSpec
 from arena.core.step import OVER
 from arena.games.python.table import PythonTable
+from arena.games.rlcard import doudizhu_files
 
 _CARD_NUMBERS: dict[str, dict[str, int]] = {}  # by game
 _CARRIED_OVER = ("dealer_id", "history_raise_nums")
@@ -29,6 +30,8 @@ class RLCardTable(PythonTable):
     """Each keeps as little as it can: with many tables, the processor's cache limits the speed."""
 
     def __init__(self, name: str, config: Mapping[str, Any], spec: GameSpec) -> None:
+        if name == "doudizhu":
+            doudizhu_files.unpack()
         self._env = rlcard.make(name, {**config, "seed": 0})
         if hasattr(self._env, "card2index"):
             self._env.card2index = _CARD_NUMBERS.setdefault(name, self._env.card2index)

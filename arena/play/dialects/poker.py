@@ -45,7 +45,10 @@ class Poker(Dialect):
     def read(self, text: str, decision: Decision) -> Move:
         if text.lower() in FOLDS and not find_move(text, decision.moves):
             raise IllegalAction("There is no bet to fold to. Check instead.")
-        return super().read(text, decision)
+        move = super().read(text, decision)
+        if text.lower() in _CHECKS and move.label != "check":
+            raise IllegalAction(f"A seat that faces a bet cannot check. It may {move.label}.")
+        return move
 
     def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
         if text == "/":
@@ -53,10 +56,7 @@ class Poker(Dialect):
             if boards[0] == boards[-1]:
                 raise IllegalAction("A / comes between two rounds, and this one has not ended.")
             return None
-        move = self.read(text, decisions[-1])
-        if text.lower() in _CHECKS and move.label != "check":
-            raise IllegalAction(f"A seat that faces a bet cannot check. It may {move.label}.")
-        return move
+        return self.read(text, decisions[-1])
 
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
         board = f"Board {spelled(scene['board'])}    " if scene["board"] else ""
