@@ -9,7 +9,7 @@ from peers import openspiel_nfsp
 
 import arena
 
-TARGETS = {"kuhn": {20: 0.01}, "leduc": {120: 0.10, 600: 0.05}}  # by seconds
+TARGETS = {"kuhn": {20: 0.01}, "leduc": {120: 0.05, 600: 0.05}}  # by seconds
 MEMORY_TARGET = 1.5e9
 
 

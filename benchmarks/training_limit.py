@@ -5,12 +5,15 @@ import os
 import time
 import timeit
 from functools import partial
+from unittest.mock import patch
 
 import torch
-from arena.agents.sparse import SparseLinear
 from measuring import apart, describe_machine, spread
-from torch import nn
+from numba import njit
 
+from arena.agents.compiled.arrays import aligned
+from arena.agents.compiled.products import add_product
+from arena.agents.compiled.stack import Stack
 from arena.core.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.selfplay.runs import opened
@@ -18,6 +21,7 @@ from arena.selfplay.setup import set_up
 
 GAMES = ("leduc", "nolimit-holdem", "doudizhu")
 NOTED_LESSONS = 10
+BLOCK = 96  # rows that stay in the cache
 
 
 def lessons(training, seconds):
@@ -33,29 +37,45 @@ def products_in(training):
     """The three sizes of each product, forward and backward, as if every layer were dense."""
     sizes = []
 
-    def note(layer, given, outputs):
-        if isinstance(layer, nn.Linear):
-            rows, inputs, width = len(given[0]), layer.in_features, layer.out_features
-            sizes.append((rows, inputs, width))
-            if outputs.requires_grad:
-                sizes.append((width, rows, inputs))
-                if not isinstance(layer, SparseLinear):  # whose input needs no gradient
-                    sizes.append((rows, width, inputs))
+    run = Stack.run
 
-    with nn.modules.module.register_module_forward_hook(note):
+    def noted(stack, inputs, traced, *rest):
+        for at, layer in enumerate(stack._layers):
+            rows, (width, inner) = len(inputs), layer.weight.shape
+            sizes.append((rows, inner, width))
+            if traced:  # a stack's inputs need no gradient
+                sizes.extend([(inner, rows, width), (rows, width, inner)][: 2 if at else 1])
+        return run(stack, inputs, traced, *rest)
+
+    with patch.object(Stack, "run", noted):
         for _ in range(NOTED_LESSONS):
             training.advance()
     return sizes
 
 
 def seconds_of(sizes):
-    """On one core, each at its best of three."""
+    """On one core, each at its best of three in the faster of torch and arena's own loop."""
     total = 0
     for rows, inner, columns in sizes:
-        left, right = torch.rand(rows, inner), torch.rand(inner, columns)
-        product = partial(torch.mm, left, right, out=left @ right)
-        total += min(timeit.repeat(product, number=1, repeat=3))
+        left, right, out = map(filled, (rows, inner, rows), (inner, columns, columns))
+        theirs = partial(torch.mm, *map(torch.from_numpy, (left, right)), out=torch.tensor(out))
+        products = theirs, partial(our_product, left, right, out)
+        total += min(min(timeit.repeat(product, number=1, repeat=3)) for product in products)
     return total
+
+
+def filled(rows, columns):
+    matrix = aligned(rows, columns)
+    matrix.fill(1)
+    return matrix
+
+
+@njit
+def our_product(left, right, out):
+    for first in range(0, len(out), BLOCK):
+        for inner in range(0, len(right), 4 * BLOCK):
+            rows, part = slice(first, first + BLOCK), slice(inner, inner + 4 * BLOCK)
+            add_product(left[rows, part], right[part], out[rows])
 
 
 def measure(game, overlap, seed, seconds):

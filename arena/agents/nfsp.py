@@ -4,6 +4,7 @@ Each game, a seat plays either its best response or the average of its past best
 average is what approaches an equilibrium, so it is what is judged and saved.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -38,6 +39,8 @@ _CLASSIC_ONLY = (
     "warm_up",
     "priority",
 )
+_TUNED_FOR_SOFT = ("exploration", "momentum", "final_learning_rate_share", "batch")
+"""A game's values for these would harm the classic form."""
 _CLASSIC_DEFAULTS = {
     "learning_rate": 0.002,
     "exploration": 0.1,
@@ -82,6 +85,14 @@ class NFSPSettings(ReplaySettings):
     """In fitting: 0 weights a situation by how often it occurs, and 1 weights all alike."""
     classic: StrictBool = False
     """The paper's form: a greedy DQN is the best response, and its actions are averaged."""
+
+    @classmethod
+    def checked(
+        cls, values: Mapping[str, Any], what: str, prefix: str = "", tuned: Mapping[str, Any] = {}
+    ) -> Self:
+        if values.get("classic") is True:
+            tuned = {key: tuned[key] for key in tuned if key not in _TUNED_FOR_SOFT}
+        return super().checked(values, what, prefix, tuned)
 
     @model_validator(mode="before")
     @classmethod

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Protocol
 
-from pydantic import PydanticUserError, create_model
+from pydantic import ConfigDict, PydanticUserError, create_model
 
 from arena.core.errors import ArenaError, unknown
 from arena.core.literals import bounded, format_name, parse_name
@@ -63,6 +63,11 @@ class Library(Protocol):
 
     def listing(self) -> dict[str, str]:
         """A few words on each game, by name."""
+
+
+class _Options(Settings):
+    # They have no source, and pydantic would search every module for it.
+    model_config = ConfigDict(use_attribute_docstrings=False)
 
 
 def library(name: str) -> Library:
@@ -120,9 +125,8 @@ def world_model(game: str | Game) -> "WorldModel":
 
 def options_of(name: str) -> type[Settings]:
     """A game's options are the parameters of the function that makes it."""
-    make = GAMES.get(name)
     try:
-        return create_model("Options", __base__=Settings, **_fields(make))
+        return create_model("Options", __base__=_Options, **_fields(GAMES.get(name)))
     except (NameError, PydanticUserError) as error:
         raise ArenaError(
             f"The options of {name} cannot be checked: {str(error).partition('. ')[0]}. Annotate "

@@ -18,6 +18,13 @@ MAX_SEATS = 10
 _GRADIENTS = {"agent.balance": 0, "train.tables": 8192, "train.rollout": 2, "train.threads": 1}
 _ENTROPY = {"games": 20_000_000, "agent.entropy": 0.4, "agent.final_entropy": 0.2, **_GRADIENTS}
 _MAGNET = {"agent.pull": 0.3, "agent.final_pull": 0.12, "agent.critic_sees_all": True}
+_HEADS_UP = {  # a best response that finds rare bluffs sooner
+    "agent.exploration": 0.4,
+    "agent.temperature": 0.1,
+    "agent.momentum": 0.3,
+    "agent.final_learning_rate_share": 0.4,
+    "agent.batch": 1024,
+}
 ANTE = 1
 RAISE_SIZES = np.array([2, 4])  # by round
 MAX_RAISES = 2  # in a round
@@ -183,7 +190,11 @@ def leduc(
         open_moves=True,
         tables=16_384,
         tuned={
-            "nfsp": {"games": 50_000_000, "train.threads": 1},
+            "nfsp": {
+                "games": 50_000_000,
+                "train.threads": 1,
+                **(_HEADS_UP if players == 2 else {}),
+            },
             "mmd": {"games": 30_000_000, **_MAGNET, **_GRADIENTS},
             "pg": _ENTROPY,
             "ppo": _ENTROPY,

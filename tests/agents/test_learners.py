@@ -109,3 +109,10 @@ def test_a_learner_that_takes_no_trajectories_says_so(name, member):
     with pytest.raises(arena.ArenaError, match=f"{name} has no {member}.*arena.train"):
         getattr(learner, member)
     assert not hasattr(learner, member)
+
+
+def test_the_classic_form_leaves_out_what_a_game_tunes_for_the_other():
+    leduc, kuhn = (arena.make(game, 1).spec for game in ("leduc", "kuhn"))
+    for classic in (True, False):
+        configs = [arena.learner("nfsp", spec, classic=classic).config for spec in (leduc, kuhn)]
+        assert (configs[0] == configs[1]) == classic
