@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.optim.adam import adam
 
-from arena.agents.compiled import perceptron
+from arena.agents.compiled.adam import adam_step
 from arena.agents.compiled.arrays import Views
 from arena.agents.devices import sent
 from arena.agents.networks import Network, Trace
@@ -34,7 +34,7 @@ class Optimiser:
             return
         slopes, settings = trace(gradient), (float(rate), float(self._momentum), _MEMORY, _EPSILON)
         for weight, *moments in zip(self._weights, *self._moments.values(), strict=True):
-            perceptron.adam(slopes[weight], settings, *map(self._view, (weight, *moments)))
+            adam_step(slopes[weight], settings, *map(self._view, (weight, *moments)))
 
     def _descend_in_torch(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
         # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).

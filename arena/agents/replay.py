@@ -47,7 +47,7 @@ class Replaying(Settings):
 
     def remark(self, learner: str, decisions: int) -> str:
         """For the end of a run that was all warm-up."""
-        if self.updates_by(decisions):
+        if decisions > self.warm_up or not self.warm_up:
             return ""
         return (
             f"{learner} has not learned yet: it has made {decisions:,} decisions, and its "

@@ -8,6 +8,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
 )
@@ -37,9 +38,12 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="wrap")
     @classmethod
-    def _truth_is_no_number(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
-        """An annotation may be of any form, so this goes by what it makes of a value."""
-        checked = check(given)
+    def _truth_is_no_number(
+        cls, given: Any, check: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Any:
+        """An annotation may be of any form, so this also goes by what it makes of a value."""
+        plain = cls.model_fields[str(info.field_name)].annotation in (int, float)
+        checked = None if plain and isinstance(given, bool) else check(given)
         if _has_truth(given) and not _has_truth(checked):
             raise ValueError("it should be a number, not true or false")
         return checked

@@ -1,6 +1,8 @@
 """The compiled perceptron, against torch on the same weights."""
 
 import copy
+import os
+import platform
 
 import numpy as np
 import pytest
@@ -103,3 +105,12 @@ def test_huge_numbers_saturate_and_a_nan_is_noticed(activation):
 def test_inputs_of_another_width_are_refused():
     with pytest.raises(ValueError, match="do not fit"):
         network(Shape(70, 5)).answer(rows(4, 71, 0.5))
+
+
+@pytest.mark.long
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it names processors of x86")
+@pytest.mark.parametrize("processor", ["x86-64", "haswell"])
+def test_the_same_holds_on_processors_with_narrower_registers(processor, tmp_path, python):
+    older = {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": tmp_path}
+    printed = python("-m", "pytest", __file__, "-m", "not long", env=os.environ | older)
+    assert "passed" in printed

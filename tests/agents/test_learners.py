@@ -112,7 +112,7 @@ def test_a_learner_that_takes_no_trajectories_says_so(name, member):
 
 
 def test_the_classic_form_leaves_out_what_a_game_tunes_for_the_other():
-    leduc, kuhn = (arena.make(game, 1).spec for game in ("leduc", "kuhn"))
+    spec = arena.make("leduc", 1).spec
     for classic in (True, False):
-        configs = [arena.learner("nfsp", spec, classic=classic).config for spec in (leduc, kuhn)]
-        assert (configs[0] == configs[1]) == classic
+        tuned = arena.learner("nfsp", spec, classic=classic).config
+        assert (dict(tuned) == dict(type(tuned)(classic=classic))) == classic

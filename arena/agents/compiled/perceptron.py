@@ -1,18 +1,14 @@
-"""A whole network as compiled stacks, and Adam's step on the gradients that they give."""
+"""A whole network as compiled stacks."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from arena.agents.compiled.stack import Slopes, Stack
-from arena.agents.compiled.vectors import LANES, if_positive, inlined, load, magnitude, root, store
 from arena.core.distinct import totals
-from arena.core.kernels import kernel
 
 Tape = Callable[[np.ndarray], Slopes]
 """From a gradient by the outputs, to the weights'."""
-_TINY = 1e-30
 
 
 def plain(stack: Stack, inputs: np.ndarray, traced: bool, dueling: bool) -> tuple[Tape, np.ndarray]:
@@ -61,38 +57,3 @@ def _by_duellists(gradient: np.ndarray) -> np.ndarray:
 def _sums(rows: np.ndarray) -> np.ndarray:
     """NumPy's own `sum` is several times slower on short rows."""
     return np.einsum("ra->r", rows)
-
-
-@kernel(error_model="numpy")
-def adam(
-    slope: np.ndarray,
-    settings: tuple[float, float, float, float],
-    weight: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    steps: np.ndarray,
-) -> None:
-    """On matrices. The settings are the rate, both betas and epsilon."""
-    rate, momentum, memory, epsilon = settings
-    steps[0, 0] += 1
-    stride = rate / (1 - momentum ** steps[0, 0])
-    unbias = 1 / np.sqrt(1 - memory ** steps[0, 0])
-    for row in range(len(weight)):
-        for column in range(0, weight.shape[1], LANES):
-            new, mean, square = (
-                load(slope, row, column),
-                load(first, row, column),
-                load(second, row, column),
-            )
-            mean = _flushed(mean + (1 - momentum) * (new - mean))
-            square = _flushed(square + (1 - memory) * (new * new - square))
-            step = stride * mean / (root(square) * unbias + epsilon)
-            store(first, row, column, mean)
-            store(second, row, column, square)
-            store(weight, row, column, load(weight, row, column) - step)
-
-
-@inlined
-def _flushed(moment: Any) -> Any:
-    """That of a weight whose input stays 0 would decay into subnormal numbers, which are slow."""
-    return if_positive(_TINY - magnitude(moment), 0, moment)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
+from numba import config
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from arena.agents.compiled.vectors import LANES, inlined, load, nonzero_bits, store, whole_reader
@@ -15,7 +16,8 @@ Bags = tuple[np.ndarray, np.ndarray, np.ndarray]
 NO_BAGS: Bags = np.zeros(0, np.uint32), np.zeros(0, np.float32), np.zeros(0, np.uint32)
 _LARGEST_SHARE = 0.3  # of numbers that are not 0, beyond which a dense product wins
 _STRIP = 64  # columns of a sparse product's row that stay in registers
-_TILE = 64 if get_host_cpu_features().get("avx512f") else LANES  # and of a dense one's six rows
+_WIDE = not config.CPU_NAME and get_host_cpu_features().get("avx512f")
+_TILE = 64 if _WIDE else LANES  # and of a dense one's six rows
 
 
 def _dense_columns(read: Any) -> Any:

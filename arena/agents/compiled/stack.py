@@ -14,7 +14,7 @@ from arena.agents.compiled.products import NO_BAGS, Bags, bags_of
 
 Slopes = dict[torch.Tensor, np.ndarray]
 """By weight, its gradient, shaped like its view."""
-Tape = Callable[[np.ndarray, Slopes], np.ndarray]
+Backward = Callable[[np.ndarray, Slopes], np.ndarray]
 """Given a gradient by the outputs: adds the weights', and gives that by the first layer's sums."""
 
 _NO_ROWS, _NO_ORIGIN = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
@@ -50,8 +50,11 @@ class Stack:
         traced: bool,
         start: np.ndarray | None = None,
         origin: np.ndarray = _NO_ORIGIN,
-    ) -> tuple[np.ndarray, Tape]:
-        """In place of a bias, the first layer may add `start[origin]`. A tape needs `traced`."""
+    ) -> tuple[np.ndarray, Backward]:
+        """The outputs and, if `traced`, the way back.
+
+        In place of a bias, the first layer may add `start[origin]`.
+        """
         count, (dense, bags), steps = len(inputs), self._read(inputs), []
         for layer in self._layers:
             weight = self._view(layer.weight)
@@ -64,8 +67,8 @@ class Stack:
             steps.append((dense, bags, weight, norm, sums, scales))
             dense, bags, start, origin = out, NO_BAGS, None, _NO_ORIGIN
 
-        def tape(gradient: np.ndarray, slopes: Slopes) -> np.ndarray:
-            slope = np.array(gradient, np.float32, order="C")
+        def back(gradient: np.ndarray, slopes: Slopes) -> np.ndarray:
+            slope = np.array(np.broadcast_to(gradient, out.shape), np.float32, order="C")
             for at, (dense, bags, weight, norm, sums, scales) in reversed(list(enumerate(steps))):
                 layer, by_weight = self._layers[at], aligned(*weight.shape)
                 by_column = np.zeros((3, weight.shape[1]), np.float32)
@@ -82,7 +85,7 @@ class Stack:
                 slope = by_input if at else slope
             return slope
 
-        return dense, tape
+        return dense, back
 
     def _read(self, inputs: np.ndarray) -> tuple[np.ndarray, Bags]:
         """The loops follow the weights' shapes unchecked."""

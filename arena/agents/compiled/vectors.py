@@ -104,6 +104,16 @@ class _Place:
         arguments = self.address, _INT(1), self._inside, beyond
         return _call(self._builder, f"masked.load.{self._suffix}", self.kind, *arguments)
 
+    def read_mostly_whole(self) -> Any:
+        """Only AVX-512 has masks for bytes. Elsewhere a masked read takes them one by one."""
+        builder, slot = self._builder, cgutils.alloca_once(self._builder, self.kind)
+        with builder.if_else(self._whole) as (whole, cut):
+            with whole:
+                builder.store(builder.load(self.address, align=1), slot)
+            with cut:
+                builder.store(self.read(self.kind(None)), slot)
+        return builder.load(slot)
+
     def write(self, vector: Any) -> None:
         with self._builder.if_else(self._whole, likely=True) as (whole, cut):
             with whole:  # a mask makes a store slow on many processors
@@ -165,7 +175,7 @@ def nonzero_bits(_: Any, matrix: Any, row: Any, column: Any) -> Any:
         place = _Place(context, builder, *call, 64)
         zeros, floats = place.kind(None), isinstance(matrix.dtype, types.Float)
         compare = builder.fcmp_unordered if floats else builder.icmp_unsigned
-        return builder.bitcast(compare("!=", place.read(zeros), zeros), ir.IntType(64))
+        return builder.bitcast(compare("!=", place.read_mostly_whole(), zeros), ir.IntType(64))
 
     return types.uint64(matrix, row, column), emit
 

@@ -70,7 +70,7 @@ class Holdem(Poker):
                     f"{text} could be chips or a number on the menu. Type `#{text}` for "
                     f"{move.label}, or an amount as in `raise {least}`."
                 )
-            return move
+            return super().read(text, decision)
         if named := _AMOUNT.fullmatch(words):
             to = int(named[2].replace(",", "")) + max(view["bets"]) * (named[1] == "by ")
         elif share := _SHARE.fullmatch(words):
