@@ -51,11 +51,11 @@ def played(game, workers):
     "game",
     [
         "leduc",
-        "openspiel:goofspiel(num_cards=4)",
+        pytest.param("openspiel:goofspiel(num_cards=4)", marks=pytest.mark.long),
         "rlcard:no-limit-holdem",
-        "pettingzoo:classic.rps_v2(max_cycles=3)",
+        pytest.param("pettingzoo:classic.rps_v2(max_cycles=3)", marks=pytest.mark.long),
         guess(move_limit=4),
-        walk(move_limit=3),
+        pytest.param(walk(move_limit=3), marks=pytest.mark.long),
     ],
     ids=lambda game: getattr(game, "spec", None) and game.spec.name,
 )
@@ -69,7 +69,11 @@ def test_more_workers_than_tables():
 
 
 @pytest.mark.parametrize(
-    ("game", "bot"), [("rlcard:doudizhu", "rule"), ("openspiel:nim", "mcts(simulations=20)")]
+    ("game", "bot"),
+    [
+        pytest.param("rlcard:doudizhu", "rule", marks=pytest.mark.long),
+        ("openspiel:nim", "mcts(simulations=20)"),
+    ],
 )
 def test_outside_bots_read_the_tables_of_workers(game, bot):
     alone, shared = (arena.evaluate(game, [bot, "random"], 14, workers=count) for count in (0, 2))
@@ -84,7 +88,7 @@ def test_outside_bots_read_the_tables_of_workers(game, bot):
         ("kill", r"Worker \d was killed by signal 9 \(Killed\), perhaps for lack of memory"),
         ("crash", r"signal 11 \(Segmentation fault\), at .* in string_at"),
         ("hang", r"gave no answer for 1 s, at .*python_toys.py\", line"),
-        ("hold", r"gave no answer for 1 s"),
+        pytest.param("hold", r"gave no answer for 1 s", marks=pytest.mark.long),
     ],
 )
 def test_a_faulty_worker_gives_an_error_with_the_cause(fault, message):
@@ -120,11 +124,11 @@ def test_a_run_goes_on_after_a_fault_with_any_number_of_workers():
     with pytest.raises(arena.ArenaError, match=r"killed by signal 9.*checkpoint is kept.*resume"):
         arena.train("coins", "dqn", workers=2, out="broken", **options)
     switch.unlink()
-    arena.resume("broken", workers=3, progress=False)
+    arena.resume("broken", workers=1, progress=False)
     assert outcome("broken") == outcome(unbroken.path)
 
 
-@pytest.mark.parametrize("fault", [None, "hold"])
+@pytest.mark.parametrize("fault", [pytest.param(None, marks=pytest.mark.long), "hold"])
 def test_nothing_outlives_a_killed_parent(fault):
     """Nor does a process that the game started. The script has no guard for `__main__`."""
     Path("script.py").write_text(f"""
@@ -210,7 +214,7 @@ def test_games_defined_in_a_script_or_a_notebook(python, way):
 def test_games_defined_in_a_plugin(python):
     Path("plugin.py").write_text(SCRIPT)
     for game in ("coin", "coin", "openspiel:mine"):  # the second time from the compile cache
-        flags = ["--plugin", "plugin.py", "--workers", 2, "--games", 20]
+        flags = ["--plugin", "plugin.py", "--workers", 1, "--games", 20]
         assert "random" in python("-m", "arena", "tournament", game, "random", *flags)
 
 

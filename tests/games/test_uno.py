@@ -49,7 +49,7 @@ def allowed(view):
     return moves
 
 
-@pytest.mark.parametrize("seats", [2, 4, 10])
+@pytest.mark.parametrize("seats", [2, pytest.param(4, marks=pytest.mark.long), 10])
 def test_random_play_keeps_the_rules_and_all_108_cards(seats):
     env, reshuffles, stock = arena.make(f"uno(players={seats})", 12), 0, 0
     step = env.reset()

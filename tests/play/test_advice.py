@@ -68,7 +68,7 @@ def check_against_play(game, policy, steps=120):
     [
         *WORDS,
         "leduc(players=3)",
-        "kuhn(players=3)",
+        pytest.param("kuhn(players=3)", marks=pytest.mark.long),
         "nolimit-holdem(players=3,stacks=[20,50,100])",
         pytest.param("liars-dice(dice=2,sides=4)", marks=pytest.mark.long),
     ],

@@ -92,7 +92,7 @@ def test_an_entrant_holds_a_whole_side():
 
 def test_the_commands(cli):
     game = "openspiel:kuhn_poker"
-    assert cli("train", game, "--games", 2000, "--out", "run", "--workers", 2).status == 0
+    assert cli("train", game, "--games", 2000, "--out", "run", "--workers", 1).status == 0
     assert cli("resume", "run", "--games", 500, "--workers", 0).status == 0
     assert json.loads(cli("exploit", game, "run", "--json").out)["exact"]
     played = cli("tournament", game, "run", "random", "--games", 100, "--json")

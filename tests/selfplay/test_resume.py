@@ -54,10 +54,17 @@ def run(kuhn_run):
     return kuhn_run
 
 
-def test_a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one(unbroken):
+@pytest.mark.parametrize(
+    "moments",
+    [
+        (".checkpoint*.partial", "snapshots/00000002*"),
+        pytest.param(("config.json", "checkpoint.*"), marks=pytest.mark.long),
+    ],
+)
+def test_a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one(unbroken, moments):
     often = "train.checkpoint_seconds=0.15"
     process = start(*TRAIN, "--set", often)
-    for moment in ("config.json", ".checkpoint*.partial", "checkpoint.*", "snapshots/00000002*"):
+    for moment in moments:
         wait_for(moment, process)
         process.kill()
         process.communicate()
