@@ -26,6 +26,8 @@ class Buffer:
         slots = slots.take(kept)
         for name, values in columns.items():
             column = self._column(name, values)
+            if values.shape[1:] != column.shape[1:]:  # as whole rows, they would be cut or padded
+                raise ValueError(f"Rows of the shape {values.shape[1:]} do not fit {name}.")
             _whole_rows(column).put(slots, _whole_rows(values.take(kept, axis=0), column.dtype))
         self._seen += count
 

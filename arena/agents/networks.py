@@ -64,7 +64,8 @@ class Network(nn.Module):
                 self.layers.append(activation())
             self.head = nn.Linear(widths[-2], widths[-1])
             if shape.moves is not None:
-                self.scorer = Scorer(shape.moves, architecture.move_hidden, activation)
+                moves = np.require(shape.moves, requirements=["C", "W"])  # as torch needs them
+                self.scorer = Scorer(moves, architecture.move_hidden, activation)
         self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
         self._stacks: list[Stack] = []
         small = sum(weight.numel() for weight in self.parameters()) <= _MOST_COMPILED

@@ -107,7 +107,7 @@ class Recorder:
             if name not in self._log:
                 shape = (len(self._log["next"]), *values.shape[1:])
                 self._log[name] = np.zeros(shape, values.dtype)
-        if self._size >= len(self._log["next"]):  # the last row stays spare
+        if self._size >= len(self._log["next"]):  # the last row stays spare, for `_link`
             for name, column in self._log.items():
                 self._log[name] = np.zeros((2 * self._size + 1, *column.shape[1:]), column.dtype)
                 self._log[name][:start] = column[:start]
@@ -120,8 +120,9 @@ class Recorder:
 def _link(
     latest: np.ndarray, following: np.ndarray, tables: np.ndarray, seats: np.ndarray, start: int
 ) -> None:
+    """A seat without an open row writes to `following[_NONE]`, the spare row. It saves a branch."""
     for at in range(len(tables)):
-        following[latest[tables[at], seats[at]]] = start + at  # _NONE is the log's spare row
+        following[latest[tables[at], seats[at]]] = start + at
         latest[tables[at], seats[at]] = start + at
 
 

@@ -4,6 +4,7 @@ import copy
 import os
 import platform
 
+import cloudpickle
 import numpy as np
 import pytest
 import torch
@@ -71,6 +72,35 @@ def test_scored_moves(one_each):
     legal = alone(env.sample_actions()) if one_each else narrowed(env.packed.legal)
     made = network(shape_of(env.spec), hidden=(32,), move_hidden=(20, 8))
     check_against_torch(made, env.packed.obs, legal)
+
+
+def test_move_features_of_any_layout_and_a_row_without_moves():
+    features = np.eye(60, dtype=bool)[::-2]
+    features.flags.writeable = False
+    made = network(Shape(4, 30, moves=features), move_hidden=(5, 1))
+    check_against_torch(made, rows(3, 4, 1), np.uint16([[1, 3], [0, 0], [30, 0]]))
+
+
+@pytest.mark.parametrize("inputs", [1, 48, 129])
+@pytest.mark.parametrize("hidden", [(1,), (63, 1, 65)])
+def test_layers_of_one_unit(inputs, hidden):
+    check_against_torch(network(Shape(inputs, 1), hidden=hidden), rows(97, inputs, 0.2))
+
+
+@pytest.mark.parametrize(
+    "copied", [copy.deepcopy, lambda x: cloudpickle.loads(cloudpickle.dumps(x))]
+)
+def test_a_copy_learns_alike_and_apart(copied):
+    made, inputs = network(Shape(70, 5), layer_norm=True), rows(9, 70, 0.1)
+    optimiser = Optimiser(made, 0.9)
+    optimiser.descend(*made.trace(inputs), 0.01)
+    (twin, twins_optimiser), before = copied((made, optimiser)), made.answer(inputs)
+    twins_optimiser.descend(*twin.trace(inputs), 0.01)
+    assert np.array_equal(made.answer(inputs), before)
+    check_against_torch(twin, inputs)
+    optimiser.descend(*made.trace(inputs), 0.01)
+    assert np.array_equal(made.answer(inputs), twin.answer(inputs))
+    assert not np.array_equal(made.answer(inputs), before)
 
 
 def test_a_rows_outputs_do_not_depend_on_the_others():

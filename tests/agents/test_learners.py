@@ -93,6 +93,14 @@ def test_replay_keeps_the_latest_rows():
     assert set(buffer.draw(200, rng)["serial"]) == {12, 13, 14, 15, 16}
 
 
+@pytest.mark.parametrize("width", [2, 4])
+def test_a_buffer_neither_cuts_nor_pads_rows(width):
+    buffer, rng = Buffer(5), np.random.default_rng(0)
+    buffer.add(rng, inputs=np.ones((1, 3)))
+    with pytest.raises(ValueError, match="do not fit"):
+        buffer.add(rng, inputs=np.ones((1, width)))
+
+
 @pytest.mark.parametrize(("recency", "mean"), [(0, 1 / 2), (1, 2 / 3), (3, 4 / 5)])
 def test_a_reservoir_weights_the_past_as_it_says(recency, mean):
     reservoir, rng = Reservoir(5000, recency), np.random.default_rng(0)

@@ -38,5 +38,5 @@ def adam_step(
 
 @inlined
 def _flushed(moment: Any) -> Any:
-    """That of a weight whose input stays 0 would decay into subnormal numbers, which are slow."""
+    """0 if tiny. Where an input stays 0, moments would decay into slow subnormal numbers."""
     return if_positive(_TINY - magnitude(moment), 0, moment)

@@ -13,14 +13,15 @@ _LINE = 16  # numbers in a line of the processor's cache
 class Views:
     """Tensors as matrices in their own memory: a layer's weights by input, and a vector as a row.
 
-    Making one takes as long as a small kernel, so they are kept; but not in a copy.
+    Making one takes as long as a small kernel, so they are kept. A copy or a pickle starts without
+    any: they would no longer share the tensors' memory.
     """
 
     def __init__(self) -> None:
         self._known: dict[int, np.ndarray] = {}
 
     def __call__(self, tensor: torch.Tensor) -> np.ndarray:
-        address = tensor.data_ptr()  # which a kept view keeps from being used again
+        address = tensor.data_ptr()  # no other tensor can get it while its view is kept
         if address not in self._known:
             self._known[address] = np.atleast_2d(tensor.detach().numpy().T)
         return self._known[address]

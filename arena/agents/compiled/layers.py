@@ -72,9 +72,10 @@ def backward(
     by_column: np.ndarray,
     by_input: np.ndarray,
 ) -> None:
-    """`slope` comes by the outputs, and is left by the sums. It adds to the other three.
+    """`slope` arrives as the gradient by the outputs, and is left as that by the sums.
 
-    `by_column` is for the bias, the gains and the shifts. `by_input` may have no rows.
+    It adds to `by_weight` and to `by_column`, whose rows are for the bias, the gains and the
+    shifts. It overwrites `by_input`, which has no rows where that gradient is not wanted.
     """
     for first in range(0, len(slope), _BLOCK):
         end = min(first + _BLOCK, len(slope))

@@ -29,9 +29,10 @@ def scored(
     (states, moves), cells = stacks, np.flatnonzero(slots != 0)
     row, listed = cells // slots.shape[1], features.take(slots.take(cells) - 1, axis=0)
     codes, through_states = states.run(inputs, traced)
+    shared = codes[:, 0].take(row)  # first, because the loops follow `row` unchecked
     own, through_moves = moves.run(listed, traced, np.ascontiguousarray(codes[:, 1:]), row)
     scores = np.zeros(slots.shape, np.float32)
-    scores.put(cells, codes[:, 0].take(row) + own[:, 0])
+    scores.put(cells, shared + own[:, 0])
 
     def tape(gradient: np.ndarray) -> Slopes:
         slopes: Slopes = {}

@@ -17,13 +17,13 @@ NO_BAGS: Bags = np.zeros(0, np.uint32), np.zeros(0, np.float32), np.zeros(0, np.
 _LARGEST_SHARE = 0.3  # of numbers that are not 0, beyond which a dense product wins
 _STRIP = 64  # columns of a sparse product's row that stay in registers
 _WIDE = not config.CPU_NAME and get_host_cpu_features().get("avx512f")
-_TILE = 64 if _WIDE else LANES  # and of a dense one's six rows
+_TILE = 64 if _WIDE else LANES  # columns of a dense product that stay there, for each of six rows
 
 
 def _dense_columns(read: Any) -> Any:
     @inlined
     def add(left: np.ndarray, right: np.ndarray, out: np.ndarray, column: int) -> None:
-        last = len(out) - 1  # which a short tile works out several times, with one result
+        last = len(out) - 1  # a tile of fewer than six rows repeats this one, to the same result
         for a in range(0, len(out), 6):
             b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
             e, f = min(a + 4, last), min(a + 5, last)

@@ -30,7 +30,10 @@ class Layer(NamedTuple):
 
 
 class Stack:
-    """It shares the modules' weights, and lays each matrix out with one input's together."""
+    """It shares the modules' weights, and transposes each matrix in memory: a row for each input.
+
+    Copies and moves between devices keep that layout. The parameters must stay the same objects.
+    """
 
     def __init__(self, modules: Iterable[nn.Module], activation: str) -> None:
         self._layers: list[Layer] = []
@@ -53,7 +56,8 @@ class Stack:
     ) -> tuple[np.ndarray, Backward]:
         """The outputs and, if `traced`, the way back.
 
-        In place of a bias, the first layer may add `start[origin]`.
+        In place of a bias, the first layer may add `start[origin]`. The way back reads the inputs
+        and the weights again, so neither may change before it is taken.
         """
         count, (dense, bags), steps = len(inputs), self._read(inputs), []
         for layer in self._layers:
@@ -91,6 +95,7 @@ class Stack:
         """The loops follow the weights' shapes unchecked."""
         if inputs.shape[1:] != self._layers[0].weight.shape[1:]:
             raise ValueError(f"Inputs of the shape {inputs.shape} do not fit the first layer.")
-        rows = np.require(inputs, np.uint8 if inputs.dtype in (bool, np.uint8) else "f4", "CW")
+        dtype = np.uint8 if inputs.dtype in (bool, np.uint8) else np.float32
+        rows = np.require(inputs, dtype, ["C", "W"])
         bags = bags_of(rows) if rows.shape[1] >= _FEWEST_FOR_BAGS else NO_BAGS
         return (_NO_ROWS, bags) if len(bags[2]) else (rows.astype("f4", copy=False), NO_BAGS)

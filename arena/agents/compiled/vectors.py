@@ -82,7 +82,7 @@ _arithmetic(operator.truediv, "fdiv")
 class _Place:
     """Some lanes of a row of a contiguous matrix, which may reach past the row's end."""
 
-    def __init__(self, context: Any, builder: Any, signature: Any, given: Any, lanes: int) -> None:
+    def __init__(self, lanes: int, context: Any, builder: Any, signature: Any, given: Any) -> None:
         matrix = context.make_array(signature.args[0])(context, builder, given[0])
         if signature.args[0].layout != "C":
             raise TypeError("Vectors are read from contiguous rows.")
@@ -129,7 +129,7 @@ def whole_reader(lanes: int) -> Any:
     @intrinsic
     def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
         def emit(context: Any, builder: Any, *call: Any) -> Any:
-            return builder.load(_Place(context, builder, *call, lanes).address, align=1)
+            return builder.load(_Place(lanes, context, builder, *call).address, align=1)
 
         return Vector(lanes)(matrix, row, column), emit
 
@@ -141,7 +141,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """`LANES` numbers from this column on, with zeros past the row's end."""
 
     def emit(context: Any, builder: Any, *call: Any) -> Any:
-        place = _Place(context, builder, *call, LANES)
+        place = _Place(LANES, context, builder, *call)
         return place.read(place.kind(None))
 
     return Vector(LANES)(matrix, row, column), emit
@@ -152,7 +152,7 @@ def load_or(_: Any, matrix: Any, row: Any, column: Any, beyond: Any) -> Any:
     """The same, with the vector `beyond` past the row's end."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _Place(context, builder, signature, arguments, LANES).read(arguments[3])
+        return _Place(LANES, context, builder, signature, arguments).read(arguments[3])
 
     return Vector(LANES)(matrix, row, column, beyond), emit
 
@@ -162,7 +162,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     """As much of it as the row has room for."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        _Place(context, builder, signature, arguments, vector.lanes).write(arguments[3])
+        _Place(vector.lanes, context, builder, signature, arguments).write(arguments[3])
 
     return types.void(matrix, row, column, vector), emit
 
@@ -172,7 +172,7 @@ def nonzero_bits(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """A bit for each of 64 numbers of any type, from the lowest up. NaN is not zero."""
 
     def emit(context: Any, builder: Any, *call: Any) -> Any:
-        place = _Place(context, builder, *call, 64)
+        place = _Place(64, context, builder, *call)
         zeros, floats = place.kind(None), isinstance(matrix.dtype, types.Float)
         compare = builder.fcmp_unordered if floats else builder.icmp_unsigned
         return builder.bitcast(compare("!=", place.read_mostly_whole(), zeros), ir.IntType(64))
