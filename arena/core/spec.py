@@ -21,6 +21,7 @@ _TIDIED: dict[str, Callable[[Any], Any]] = {
     "obs_shape": lambda shape: np.atleast_1d(shape).tolist(),
     "payoff_range": lambda bounds: np.clip(bounds, -1e38, 1e38).tolist(),  # JSON has no infinity
     "obs_dtype": lambda dtype: np.dtype(dtype).name,
+    "move_features": lambda features: None if features is None else np.asarray(features),
 }
 
 

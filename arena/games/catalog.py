@@ -52,6 +52,7 @@ LIBRARIES = {
 }
 """By the prefix of its games' names, each library's package, if it has one."""
 _version = cache(version)
+_SLOTS = {"state", "actions", "reward"}
 _LEARNED = re.compile(r"[(,] *reward *= *\[? *learned\b")
 
 
@@ -93,13 +94,23 @@ def find_game(game: str | Game) -> Game:
             f"{name} is a file or a folder, where a game's name belongs, such as leduc. The game "
             "comes first, and `arena games` lists them."
         )
-    options = dict(options_of(name).checked(given, f"{name} option"))
+    return _registered(name, given)
+
+
+def _registered(name: str, given: dict[str, Any]) -> Game:
+    known, kind = options_of(name), f"{name} option"
+    parts = {slot: given[slot] for slot in given if slot in _SLOTS - known.model_fields.keys()}
+    options = dict(known.checked({key: given[key] for key in given if key not in parts}, kind))
     made = GAMES.get(name)(**options)
     if not isinstance(made, Game):
         raise ArenaError(f"The function registered as {name!r} returned {made!r}, not a game.")
-    named = copy.copy(made)
+    named: Any = copy.copy(made)
     typed = {key: _as_typed(value) for key, value in options.items()}
     named.spec = dataclasses.replace(made.spec, name=format_name(name, typed))
+    if hasattr(named, "registered_as"):
+        return named.registered_as(name, typed, parts)
+    if parts:
+        known.checked(given, kind)  # refuses them
     return named
 
 

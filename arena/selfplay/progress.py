@@ -25,6 +25,7 @@ class ProgressBar:
         self._task = self._bar.add_task("starting", total=1)
         self._rows = len(training.metrics)
         self._due = 0.0
+        self._since = (training.games, training.seconds) if training.scheme.long_lessons else None
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -43,9 +44,16 @@ class ProgressBar:
         scores = scores_in(training.metrics[-1]) if training.metrics else {}
         parts = [
             training.spent,
-            f"{training.games / max(training.seconds, 1e-4):,.0f} {training.scheme.counts}/s",
+            *self._speed(),
             *(f"{name} {score:.4f}" for name, score in scores.items()),
         ]
         self._bar.update(self._task, completed=training.progress, description="  ".join(parts))
         if evaluated and self._bar.disable:
             self._console.out(f"{training.progress:4.0%}", *parts, sep="  ", highlight=False)
+
+    def _speed(self) -> list[str]:
+        """None yet after a short first lesson, which the clock leaves out."""
+        training = self._training
+        self._since = self._since or (training.games, training.seconds)
+        games, seconds = training.games - self._since[0], training.seconds - self._since[1]
+        return [f"{games / seconds:,.0f} {training.scheme.counts}/s"] if seconds > 0 else []

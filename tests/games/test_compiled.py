@@ -86,3 +86,11 @@ def test_a_table_needs_a_player():
     rules = dict.fromkeys(("deal", "act", "observe", "legal"), print)
     with pytest.raises(arena.ArenaError, match="'player'"):
         arena.CompiledGame(walk().spec, np.dtype([("turn", np.int8)]), **rules)
+
+
+def test_move_features_may_be_given_as_lists():
+    spec = arena.GameSpec(
+        name="listed", seats=1, actions=3, obs_shape=1, payoff_range=(0, 1), most_legal=2,
+        move_features=[[True, False], [False, True], [True, True]],
+    )  # fmt: skip
+    assert spec.move_features.dtype == bool and spec.move_features.shape == (3, 2)

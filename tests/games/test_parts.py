@@ -201,6 +201,31 @@ def test_a_users_part_needs_a_name_and_an_agent_remembers_it():
         arena.load("agent.safetensors", "gym:CartPole-v1(state=normalise)")
 
 
+@pytest.mark.parametrize("own", [{}, {"state": "stack(3)"}])
+@pytest.mark.parametrize("parts", [{"state": "stack(2)"}, {"state": [], "reward": "scaled(2)"}])
+def test_a_registered_game_with_parts_is_found_again_by_its_name(own, parts):
+    def counter(length: int = 4):
+        return arena.with_parts(arena.from_gymnasium(lambda: Counter(length=length), "any"), **own)
+
+    arena.register("game", "mine", counter)
+    made = arena.with_parts("mine(length=7)", **parts)
+    with arena.make(made, 1) as first, arena.make(made.spec.name, 1) as again:
+        assert made.spec.name.startswith("mine(length=7") and again.spec == made.spec
+        assert np.array_equal(first.reset().obs, again.reset().obs) and engine(again).length == 7
+
+
+def test_a_run_on_a_registered_game_with_parts_resumes():
+    toy = arena.with_parts(game(Counter), state="stack(2)")
+    arena.train(toy, agent="pg", games=20, out="run")
+    assert arena.resume("run", games=400).metrics[-1]["games"] >= 400
+    assert arena.load("run").game == "toy(state=[stack(frames=2)])"
+
+
+def test_a_compiled_game_takes_no_parts_in_its_name():
+    with pytest.raises(arena.ArenaError, match="Unknown leduc option 'state'"):
+        arena.make("leduc(state=stack)")
+
+
 def test_reports_show_the_true_score_beside_the_shaped_reward(cli):
     shaped = "gym:CartPole-v1(state=stack(2),reward=scaled(0.5))"
     run = arena.train(shaped, steps=200, settings={"train.evaluations": 1}, progress=False)

@@ -111,6 +111,8 @@ def test_a_reward_for_a_game_that_pays_another_is_one_for_the_game_itself():
     with arena.make(arena.with_parts(paying, reward=cells), 1) as env:
         env.reset()
         assert env.step([6]).rewards.item() == 1
+    with pytest.raises(arena.ArenaError, match="pays a learned reward, which goes around"):
+        arena.with_parts(paying, state="stack")
 
 
 class Column(arena.Features):

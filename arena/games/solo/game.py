@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -101,6 +101,22 @@ class SoloGame(PythonGame):
         box: Any = spaces.flatten_space(self.observation_space)
         return box.low, box.high
 
+    def registered_as(
+        self, name: str, options: Mapping[str, Any], parts: Mapping[str, Any]
+    ) -> "SoloGame":
+        """Take the name that finds it again, whatever parts are put around it, now or later."""
+        own = {
+            slot: [spelled(SLOTS[slot], part) for part in self.parts[slot]] for slot in self.given
+        }
+        self.engine = replace(
+            self.engine,
+            name=name,
+            options=options,
+            layout=self.engine.layout or self.engine.name,
+            parts={**self.engine.parts, **own},
+        )
+        return SoloGame(self.engine, {**self.given, **parts}) if parts else self
+
     def with_parts_of(self, names: Sequence[str]) -> "SoloGame":
         """The same engine and options, with the parts on which those canonical names agree."""
         first, *rest = (parse_name(name.removeprefix(self.engine.name))[1] for name in names)
@@ -121,13 +137,18 @@ def with_parts(
     game: str | Game, *, state: Any = None, actions: Any = None, reward: Any = None
 ) -> Game:
     """Each takes a part, its spelling, or a list of them, in place of those that the game has."""
+    from arena.games.rewards.rewarded import Rewarded, rewarded
+
     found, named = find_game(game), {"state": state, "actions": actions, "reward": reward}
     if _is_learned(reward):
-        from arena.games.rewards.rewarded import rewarded
-
         changed = state is not None or actions is not None
         return rewarded(
             with_parts(found, state=state, actions=actions) if changed else found, reward
+        )
+    if isinstance(found, Rewarded):
+        raise ArenaError(
+            f"{found.spec.name} pays a learned reward, which goes around all other parts. Give "
+            "those to the plain game, and the reward with them."
         )
     if not isinstance(found, SoloGame):
         raise ArenaError(f"{found.spec.name} takes no parts. They are for games such as gym:ID.")
