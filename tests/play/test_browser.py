@@ -45,7 +45,7 @@ def visiting(browser, address, width=1200):
 @contextmanager
 def serving(game, *entrants, watch=False):
     app = application(Room(Company(game, entrants, watch=watch), 1))
-    server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off", ws="none"))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

@@ -1,6 +1,8 @@
 import json
+import logging
 import random
 import re
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -178,6 +180,14 @@ def test_the_finished_games_of_all_browsers_are_recorded(cli, monkeypatch):
     demos = arena.load_demonstrations("me.safetensors")
     assert demos.action.tolist() == [1, 0, 0] and demos.length.tolist() == [1, 2]
     assert demos.score.tolist() == payoffs
+
+
+def test_serving_leaves_other_log_files_open(cli, monkeypatch):
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, listeners: None)
+    with closing(logging.FileHandler("mine.log")) as handler:
+        stream = handler.stream
+        assert cli("play", "kuhn", "random", "--web", "--port", 0).status == 0
+        assert not stream.closed
 
 
 def test_illegal_stale_and_malformed_moves_change_nothing():

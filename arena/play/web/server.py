@@ -29,6 +29,7 @@ def serve(
         _rehearse(company, seed)
         config = uvicorn.Config(
             application(Room(company, seed, scribe=scribe)),
+            log_config=None,  # uvicorn's own would close every log handler of the process
             log_level="error",
             lifespan="off",
             ws="none",
