@@ -39,7 +39,7 @@ _CLASSIC_ONLY = (
     "warm_up",
     "priority",
 )
-_TUNED_FOR_SOFT = ("exploration", "momentum", "final_learning_rate_share", "batch")
+_TUNED_FOR_SOFT = ("final_exploration", "recency", "momentum", "final_learning_rate_share", "batch")
 """A game's values for these would harm the classic form."""
 _CLASSIC_DEFAULTS = {
     "learning_rate": 0.002,

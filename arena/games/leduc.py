@@ -19,8 +19,10 @@ _GRADIENTS = {"agent.balance": 0, "train.tables": 8192, "train.rollout": 2, "tra
 _ENTROPY = {"games": 20_000_000, "agent.entropy": 0.4, "agent.final_entropy": 0.2, **_GRADIENTS}
 _MAGNET = {"agent.pull": 0.3, "agent.final_pull": 0.12, "agent.critic_sees_all": True}
 _HEADS_UP = {  # a best response that finds rare bluffs sooner
-    "agent.exploration": 0.4,
+    "agent.final_exploration": 0.07,  # at 0.04, one run in six lost its strength near the end
     "agent.temperature": 0.1,
+    "agent.cooling": 0.25,
+    "agent.recency": 1.5,
     "agent.momentum": 0.3,
     "agent.final_learning_rate_share": 0.4,
     "agent.batch": 1024,
