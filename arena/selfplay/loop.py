@@ -1,5 +1,6 @@
 """The one training loop: play, learn, evaluate and save until the budget is spent."""
 
+import gc
 import math
 import signal
 import threading
@@ -98,6 +99,7 @@ def _spend_budget(
             _save(training, folder)
             if training.seconds - drawn >= _REDRAW:
                 _draw(training, folder)
+                gc.collect()  # a figure is megabytes in a cycle, and lessons seldom set this off
                 drawn = training.seconds
             kept()
             saved = time.monotonic() - start

@@ -1,15 +1,18 @@
 import csv
+import gc
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from stored import contents, outcome
 from toys import Always, mill, walk
 
 import arena
 from arena.core.streams import EVALUATION_DEALS
 from arena.selfplay.budget import parse_duration
+from arena.selfplay.curves import draw_curves
 
 
 def train(game="kuhn", agent=None, **options):
@@ -29,6 +32,24 @@ def test_the_run_folder(leduc_run):
     snapshots = sorted((folder / "snapshots").iterdir())
     assert len(snapshots) == 10
     assert arena.exploit("leduc", snapshots[0]).exploitability == rows[1]["exploitability"]
+
+
+def test_drawings_of_the_curves_do_not_pile_up_in_memory(monkeypatch):
+    alive = []
+
+    def count_and_draw(path, rows, *rest):
+        alive.append(sum(type(each) is Figure for each in gc.get_objects()))
+        draw_curves(path, [{key: rows[0][key] for key in list(rows[0])[:5]}], *rest)
+
+    monkeypatch.setattr("arena.selfplay.loop.draw_curves", count_and_draw)
+    monkeypatch.setattr("arena.selfplay.loop._REDRAW", 0)
+    gc.collect()
+    gc.disable()
+    try:
+        train(steps=500, settings={"train.tables": 100, "train.checkpoint_seconds": 1e-9})
+    finally:
+        gc.enable()
+    assert len(alive) >= 3 and len(set(alive)) == 1
 
 
 def test_budgets_in_steps_and_in_time():
