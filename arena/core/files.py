@@ -41,9 +41,15 @@ def replacing(path: Path) -> Iterator[Path]:
         shutil.rmtree(workshop, ignore_errors=True)
 
 
+def discard_drafts(folder: Path, pattern: str = ".*") -> None:
+    """Those that killed writers left, in a folder where nobody else is writing."""
+    for workshop in folder.glob(pattern + PARTIAL):
+        shutil.rmtree(workshop, ignore_errors=True)
+
+
 @contextmanager
 def locked(folder: Path, busy: str) -> Iterator[None]:
-    """Make the folder, and hold it. `busy` is the error if another process does."""
+    """Make the folder, hold it, and clear it of drafts. `busy` is the error if it is held."""
     lock = FileLock(folder / ".lock", timeout=0)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -53,6 +59,7 @@ def locked(folder: Path, busy: str) -> Iterator[None]:
     except OSError as error:
         raise cannot_write(folder, error) from error
     try:
+        discard_drafts(folder)
         yield
     finally:
         lock.release()

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -11,7 +10,15 @@ from typing import Any, Self
 from arena.agents.agent_file import FILE_NAME, SNAPSHOTS
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import PARTIAL, PathLike, check_folder, locked, remove, user_path, write_text
+from arena.core.files import (
+    PathLike,
+    check_folder,
+    discard_drafts,
+    locked,
+    remove,
+    user_path,
+    write_text,
+)
 from arena.selfplay.config import RunConfig
 
 CONFIG = Format("arena run config", 1)
@@ -122,8 +129,7 @@ class RunFolder:
     def trim(self, games: int) -> None:
         """Remove what a killed process wrote after its last checkpoint."""
         remove(self._starting)
-        for workshop in self.path.rglob(f".*{PARTIAL}"):
-            shutil.rmtree(workshop, ignore_errors=True)
+        discard_drafts(self.path, "**/.*")
         for path in self._snapshots.glob("[0-9]" * 12 + "*.safetensors"):
             if path.stem.isdecimal() and int(path.stem) > games:
                 remove(path)

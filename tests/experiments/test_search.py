@@ -112,6 +112,13 @@ def test_a_killed_search_ends_as_an_unbroken_one(cli):
     assert broken | {"path": ""} == whole | {"path": ""}
 
 
+def test_a_search_discards_the_drafts_of_a_killed_one():
+    for name in ("search.db", "trials.csv"):
+        Path(f"out/.{name}.1.partial").mkdir(parents=True)
+    search(CFR | {"method": "grid", "space": {"games": [1, 9]}})
+    assert not list(Path("out").rglob("*.partial"))
+
+
 def test_a_busy_folder_stops_the_search_and_counts_against_no_trial():
     file = CFR | {"method": "grid", "space": {"games": [1, 9]}}
     with (

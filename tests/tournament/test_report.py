@@ -97,6 +97,16 @@ def test_an_entrant_that_fails_is_named_and_finished_matches_are_kept(played):
     assert not played
 
 
+def test_a_tournament_discards_the_drafts_of_a_killed_one_and_no_others():
+    others = Path("out/.agent.safetensors.1.partial")
+    for name in (".index.html", "figures/.ratings.svg", "matches/.0a.safetensors"):
+        Path(f"out/{name}.1.partial").mkdir(parents=True)
+    others.mkdir()
+    Path("out/matches/.arena-report").touch()
+    arena.evaluate("kuhn", ["rule", "random"], 10, report="out")
+    assert list(Path("out").rglob("*.partial")) == [others]
+
+
 def test_a_folder_with_someone_elses_files_is_refused(cli):
     Path("index.html").write_text("mine")
     Path("matches").mkdir()

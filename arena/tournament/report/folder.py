@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.archive import Format
-from arena.core.files import PathLike, claim, locked, remove, user_path, write_text
+from arena.core.files import PathLike, claim, discard_drafts, locked, remove, user_path, write_text
 from arena.core.sheets import sheet
 from arena.tournament import prose
 from arena.tournament.results import Pair, Standing, Tournament
@@ -43,6 +43,9 @@ def opened_report(path: PathLike) -> Iterator[ReportFolder]:
     folder = ReportFolder(user_path(path))
     claim(folder.path, _FILES, folder.matches / _MARKER)
     with locked(folder.matches, f"Another tournament is writing to {folder.path}. Wait for it."):
+        discard_drafts(folder.path / "figures")
+        for name in _FILES:  # the folder may hold other work too
+            discard_drafts(folder.path, f".{name}.*")
         yield folder
 
 
