@@ -173,7 +173,7 @@ def test_the_command_prints_bars_or_json(cli):
 
 def test_the_pretrained_agents_are_small_and_strong():
     assert sum(file.stat().st_size for file in FILES.values()) < 10_000_000
-    for game, most in ("kuhn", 0.01), ("leduc", 0.05), ("liars-dice", 0.1):
+    for game, most in ("kuhn", 0.01), ("leduc", 0.035), ("liars-dice", 0.1):
         policy = arena.load("pretrained", game)
         assert (policy.kind, policy.origin["run"]["selfplay"]) == ("network", "mirror")
         assert arena.exploit(game, policy).exploitability <= most
