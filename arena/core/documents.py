@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
-from bs4.dammit import UnicodeDammit
+from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from arena.core.errors import ArenaError
 from arena.core.files import cannot_read
@@ -28,6 +28,8 @@ def read_text(path: Path) -> str:
         raise cannot_read(path, error) from error
     if len(data) > MAX_BYTES:
         raise ArenaError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
+    if not EncodingDetector.strip_byte_order_mark(data)[0]:
+        return ""  # or the library warns of lost characters
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 

@@ -54,6 +54,13 @@ def test_a_file_as_people_save_it_gives_the_same_runs(name, contents):
     assert read(name, contents) == RUNS
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_an_empty_file_gets_one_message(encoding, caplog):
+    with pytest.raises(arena.ArenaError, match="lists 0 runs"):
+        read("a.yaml", "".encode(encoding))
+    assert not caplog.records
+
+
 @pytest.mark.parametrize("name", ["\u03bb", "\u03b5=0.1", "\u20ac", "lr\u00d72"])
 def test_utf_8_is_never_taken_for_another_encoding(name):
     assert read("a.csv", f"name,game\n# a, b\n{name},kuhn") == [{"name": name, "game": "kuhn"}]
