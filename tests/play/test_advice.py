@@ -187,8 +187,9 @@ def test_the_pretrained_agents_are_small_and_strong():
 
 
 def test_the_pretrained_shedding_agents_beat_the_bots():
-    best = arena.evaluate("uno", ["pretrained", "rule"], 3000).standings[0]
-    assert best.name == "pretrained" and best.low > 0
+    for game, games in ("uno", 3000), ("doudizhu", 6000):
+        best = arena.evaluate(game, ["pretrained", "rule"], games).standings[0]
+        assert best.name == "pretrained" and best.low > 0
     best = arena.evaluate("rlcard:doudizhu", ["pretrained", "rule"], 120).standings[0]
     assert best.name == "pretrained" and best.low > 0.5  # of the games, against RLCard's own bot
 
