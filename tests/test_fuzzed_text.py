@@ -165,8 +165,11 @@ def test_a_hand_history(effort):
 
     def use(hand):
         write("hand.phh", hand[0] + json.dumps(hand[1], ensure_ascii=False))
-        stacks = arena.replay("hand.phh").hands[0].finishing_stacks
-        assert hand[0] != HAND or (sum(stacks) == 350.5 and min(stacks) >= 0)
+        result = arena.replay("hand.phh").hands[0]
+        stacks = [stack for stack in result.finishing_stacks if stack is not None]
+        if hand[0] == HAND:
+            assert min(stacks, default=0) >= 0
+            assert len(stacks) < 3 if result.undecided else sum(stacks) == 350.5
 
     fuzz(400 * effort, make, use)
 

@@ -1,13 +1,19 @@
 """`arena replay`."""
 
+import sys
+import warnings
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import arena
-from arena.cli.options import Json, Plugins, load_plugins
+from arena.cli.options import USER_ERROR, Json, Plugins, load_plugins
 from arena.cli.output import print_json, print_table
+from arena.core.errors import Notice
+
+if TYPE_CHECKING:
+    from arena.games.holdem.replay import Replay, ReplayedHand
 
 
 def replay(
@@ -17,20 +23,43 @@ def replay(
 ) -> None:
     """Play hold'em hand histories through the engine, and give the finishing stacks."""
     load_plugins(plugin)
-    result = arena.replay(*files)
+    with warnings.catch_warnings(action="ignore", category=Notice):  # each is named below
+        result = arena.replay(*files)
     if as_json:
-        return print_json(result)
+        print_json(result)
+    else:
+        _print_hands(result)
+    for refused in result.refused:
+        print(f"Error: {refused.message}", file=sys.stderr)
+    if result.refused:
+        raise typer.Exit(USER_ERROR)
+
+
+def _print_hands(result: "Replay") -> None:
     rows = [
-        (
-            *(hand.file, repr(hand.hand)[1:-1], _listed(hand.finishing_stacks)),
-            f"differs: the file has {_listed(hand.recorded_stacks or ())}" if hand.differs else "",
-        )
+        (hand.file, repr(hand.hand)[1:-1], _listed(hand.finishing_stacks), _remark(hand))
         for hand in result.hands
     ]
     print_table([("file", "hand", "finishing stacks", ""), *rows], "<><<")
-    recorded = sum(hand.recorded_stacks is not None for hand in result.hands)
+    settled = [hand for hand in result.hands if not hand.undecided]
+    refused = sum(each.hand is not None for each in result.refused)
+    unread = len(result.refused) - refused
+    print(
+        f"Hands: {len(rows) + refused:,}. Settled: {len(settled):,}. "
+        f"Undecided: {len(rows) - len(settled):,}. Refused: {refused:,}."
+        + f" Files not read in full: {unread:,}."
+        * bool(unread)
+    )
+    recorded = sum(hand.recorded_stacks is not None for hand in settled)
     differing = sum(hand.differs for hand in result.hands)
-    print(f"Hands: {len(rows):,}. With a result: {recorded:,}. Differing: {differing:,}.")
+    print(f"Settled, with a result in the file: {recorded:,}. Differing: {differing:,}.")
+
+
+def _remark(hand: "ReplayedHand") -> str:
+    remarks = [f"undecided: {hand.undecided}"] if hand.undecided else []
+    if hand.differs:
+        remarks.append(f"differs: the file has {_listed(hand.recorded_stacks or ())}")
+    return "; ".join(remarks)
 
 
 def _listed(stacks: Sequence[float | None]) -> str:

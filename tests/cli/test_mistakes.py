@@ -134,7 +134,7 @@ MISTAKES = [
     ("replay nothing.phh", "Give a PHH file"),
     ("replay folder", "Give a PHH file"),
     ("replay notes.txt", "not TOML"),
-    ("replay run/agent.safetensors", "not UTF-8"),
+    ("replay run/agent.safetensors", "not TOML"),
 ]
 
 

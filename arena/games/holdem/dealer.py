@@ -69,16 +69,22 @@ class Dealer:
             case _:
                 raise ArenaError("hold'em has the actions d dh, d db, f, cc, cbr and sm")
 
-    def finishing_stacks(self) -> list[Decimal | None]:
+    def finish(self) -> tuple[list[Decimal | None], str]:
+        """The finishing stacks, with None for an unknown one; and why the hand is undecided."""
         table = self._table
         self._skip_idle_check()
-        if table.player != OVER:
-            raise ArenaError(f"the actions end before the hand does: {self._awaited()}")
-        won = self._winnings()
+        if table.player == OVER:
+            won, undecided = self._winnings()
+        else:
+            won = [None if table.live >> seat & 1 else 0 for seat in range(table.seats)]
+            undecided = self._cut_short()
         return [
-            None if endless else (stack + chips) * self._unit
+            None if endless or chips is None else (stack + chips) * self._unit
             for endless, stack, chips in zip(self._endless, table.stack, won, strict=True)
-        ]
+        ], undecided
+
+    def _cut_short(self) -> str:
+        return f"the actions end before the hand does: {self._awaited()}"
 
     def _chips(self, amount: Any) -> int:
         return int(amount / self._unit)
@@ -177,32 +183,42 @@ class Dealer:
         self._holes[seat] = held
         self._shown[seat] = len(held) == 2 and _UNKNOWN not in cards
 
-    def _winnings(self) -> list[int]:
-        """A hand that nobody saw loses to one that was shown, and a mucked hand to any other."""
+    def _winnings(self) -> tuple[list[int | None], str]:
+        """None for a seat whose share depends on missing cards; and which those are."""
+        table = self._table
+        for order, seat in enumerate(self._mucked):  # the last to give a pot up has won it
+            table.strength[seat] = _MUCKED + order
+        unranked, lacking = self._rank_hands()
+        outcomes = []
+        for first in range(max(1, len(unranked))):  # each is the best once, and the worst once
+            for order, seat in enumerate(unranked[first:] + unranked[:first]):
+                table.strength[seat] = -1 - order
+            table.won = [0] * table.seats
+            betting.settle(table)
+            outcomes.append(table.won)
+        won = [each[0] if len(set(each)) == 1 else None for each in zip(*outcomes, strict=True)]
+        return won, lacking if None in won else ""
+
+    def _rank_hands(self) -> tuple[list[int], str]:
+        """Set each strength that is known. Gives the other seats, and what would rank them.
+
+        A hand that nobody saw loses to one that was shown, and a mucked hand to any other.
+        """
         table, board = self._table, self._board
         holding = [s for s in range(table.seats) if table.live >> s & 1 and s not in self._mucked]
         known = [s for s in holding if self._shown.get(s, sum(map(bool, self._holes[s])) == 2)]
         unseen = [seat for seat in holding if seat not in known]
-        for order, seat in enumerate(self._mucked):  # the last to give a pot up has won it
-            table.strength[seat] = _MUCKED + order
-        if len(holding) > 1 and known:
-            if len(board) < betting.board_size(table):
-                raise ArenaError(f"the actions end before the hand does: {self._awaited()}")
-            if len(known) > 1 and _UNKNOWN in board:
-                raise ArenaError("the showdown needs a board card that is unknown")
-            for seat in known:
-                table.strength[seat] = strength(sum(board + self._holes[seat]))
-        outcomes = set()
-        for ranking in (unseen, unseen[::-1]):
-            for order, seat in enumerate(ranking):
-                table.strength[seat] = -1 - order
-            table.won = [0] * table.seats
-            betting.settle(table)
-            outcomes.add(tuple(table.won))
-        if len(outcomes) > 1 or (unseen and known and not any(map(self._shown.get, known))):
-            players = " and ".join(f"p{seat + 1}" for seat in unseen)
-            raise ArenaError(f"the showdown needs the cards of {players}, or a muck")
-        return table.won
+        if len(holding) < 2 or len(board) < betting.board_size(table):
+            return holding, self._cut_short()
+        players = " and ".join(f"p{seat + 1}" for seat in unseen)
+        lacking = f"the showdown needs the cards of {players}, or a muck"
+        if unseen and not any(map(self._shown.get, known)):
+            return holding, lacking
+        if len(known) > 1 and _UNKNOWN in board:
+            return holding, "the showdown needs a board card that is unknown"
+        for seat in known:
+            table.strength[seat] = strength(sum(board + self._holes[seat]))
+        return unseen, lacking
 
 
 def pokerkit_opener(table: SimpleNamespace, blinds: Sequence[Any]) -> int:

@@ -1,11 +1,13 @@
 """Reading PHH, the poker hand history format (Kim 2024): TOML, with one hand or several."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from bs4.dammit import EncodingDetector, UnicodeDammit
 from pydantic import BaseModel, Field, StrictBool, ValidationError, model_validator
 
 from arena.core.errors import ArenaError
@@ -16,6 +18,8 @@ MAX_AMOUNT = 10**15
 MAX_DECIMALS = 8
 USUAL_CAP = 4
 VARIANTS = {"NT": "no-limit Texas hold'em", "FT": "limit Texas hold'em"}
+_HEADER = re.compile(r"""^[ \t]*\[[ \t]*([\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*]""", re.MULTILINE)
+_ABOVE = "there is text above the first hand. Give each hand a header, as [1]"
 
 Result = Annotated[Decimal, Field(ge=0, le=MAX_SEATS * MAX_AMOUNT)]
 Amount = Annotated[Decimal, Field(ge=0, le=MAX_AMOUNT, decimal_places=MAX_DECIMALS)]
@@ -50,32 +54,73 @@ class Hand(BaseModel):
         return self
 
 
-def read_hands(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each hand's name and fields. The name is its table's; a lone hand has its number, or 1."""
+def read_hands(path: Path) -> Iterator[tuple[str | None, dict[str, Any] | ArenaError]]:
+    """Each hand's name, and its fields or why they cannot be read.
+
+    The name is its table's; a lone hand has its number, or 1. What is above the hands has none.
+    """
+    text = _text(path)
+    try:
+        document = _parsed(text)
+    except ArenaError as error:
+        parts = list(_parsed_apart(text))
+        if not any(name and _is_hand(fields) for name, fields in parts):
+            raise ArenaError(f"Cannot read {path}: {error}.") from None
+        yield from parts
+        return
+    if not document:
+        raise ArenaError(f"{path} holds no hand.")
+    tables = {name: value for name, value in document.items() if isinstance(value, dict)}
+    if len(tables) < len(document):
+        if not any(map(_is_hand, tables.values())):
+            yield f"{document.get('hand', 1)!s:.40}", document
+            return
+        yield None, ArenaError(_ABOVE)
+    yield from tables.items()
+
+
+def _text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             contents = file.read(MAX_BYTES + 1)
-        if len(contents) > MAX_BYTES:
-            raise ArenaError(f"it is over the limit of {MAX_BYTES >> 20} MB. Split it")
-        document = tomllib.loads(contents.decode("utf-8-sig"), parse_float=_number)
     except OSError as error:
         raise ArenaError(f"Cannot read {path}: {error.strerror}. Give a PHH file.") from None
-    except UnicodeDecodeError:
-        raise ArenaError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from None
-    except ArenaError as error:
-        raise ArenaError(f"Cannot read {path}: {error}.") from None
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise ArenaError(f"Cannot read {path}: it is not TOML, as PHH is. {error}.") from None
-    if not document:
-        raise ArenaError(f"{path} holds no hand.")
-    if all(isinstance(value, dict) for value in document.values()):
-        yield from document.items()
-    elif any(isinstance(value, dict) and "actions" in value for value in document.values()):
+    if len(contents) > MAX_BYTES:
         raise ArenaError(
-            f"{path} has fields above its first hand. Give each hand a header, as [1]."
+            f"Cannot read {path}: it is over the limit of {MAX_BYTES >> 20} MB. Split it."
         )
-    else:
-        yield f"{document.get('hand', 1)!s:.40}", document
+    if not EncodingDetector.strip_byte_order_mark(contents)[0]:
+        return ""  # or the library warns of lost characters
+    text = UnicodeDammit(contents, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return re.sub(r"\r\n?", "\n", text or "")
+
+
+def _parsed(text: str, lines_above: int = 0) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text, parse_float=_number)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        cause = re.sub(r"(?<=at line )\d+", lambda at: str(int(at[0]) + lines_above), str(error))
+        raise ArenaError(f"it is not TOML, as PHH is. {cause}") from None
+
+
+def _parsed_apart(text: str) -> Iterator[tuple[str | None, dict[str, Any] | ArenaError]]:
+    """Header by header, so that a typing error or a repeated header costs no other hand."""
+    headers = list(_HEADER.finditer(text))
+    ends = [*(header.start() for header in headers), len(text)]
+    if re.search(r"^[ \t]*[^#\s]", text[: ends[0]], re.MULTILINE):
+        yield None, ArenaError(_ABOVE)
+    lines = text.count("\n", 0, ends[0])
+    for header, end in zip(headers, ends[1:], strict=True):
+        part = text[header.start() : end]
+        try:
+            yield from _parsed(part, lines).items()
+        except ArenaError as error:
+            yield header[1].strip("'\""), error
+        lines += part.count("\n")
+
+
+def _is_hand(fields: object) -> bool:
+    return isinstance(fields, dict) and "actions" in fields
 
 
 def checked_hand(fields: dict[str, Any]) -> Hand:

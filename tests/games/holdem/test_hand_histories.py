@@ -124,10 +124,6 @@ def test_a_wrong_result_is_reported_and_not_copied(cli):
         (hand(*DEALT, "p3 cbr 40", "p1 cc", "p2 cc", BOARD[0], "p2 f", "p3 f"), "no rival left"),
         (hand(*DEALT, "p3 cbr 1,000"), "4 up to 100"),
         (hand(*DEALT, "p3 f", "p1 f", "p2 cc"), "the betting is over"),
-        (hand(*DEALT, "p3 f"), "end before the hand does: p1 is to act"),
-        (hand(*DEALT, *ALL_IN, *BOARD[:2]), "the river has yet to be dealt"),
-        (hand(*UNKNOWN, *ALL_IN, *BOARD, "p1 sm AsAh"), "the cards of p2 and p3"),
-        (hand(DEALT[0], *UNKNOWN[1:], *ALL_IN, *BOARD, "p2 sm"), "the cards of p3"),
         (hand(antes=[0, 0]), "antes lists 2 players"),
         (hand(min_bet=float("nan")), "min_bet cannot hold"),
         (hand(variant="FT"), "small_bet is missing"),
@@ -136,8 +132,71 @@ def test_a_wrong_result_is_reported_and_not_copied(cli):
 def test_what_cannot_be_played_is_refused_with_its_place(cli, fields, message):
     Path("bad.phhs").write_text(tomli_w.dumps({"1": hand(*DEALT, "p3 f", "p1 f"), "7": fields}))
     outcome = cli("replay", "bad.phhs", "--json")
-    assert (outcome.status, outcome.out) == (2, "")
-    assert "bad.phhs, hand 7" in outcome.err and message in outcome.err
+    result = json.loads(outcome.out)
+    assert outcome.status == 2 and [each["hand"] for each in result["refused"]] == ["7"]
+    assert [each["finishing_stacks"] for each in result["hands"]] == [[19, 51, 100]]
+    assert outcome.err.count("bad.phhs, hand 7") == 1 and message in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("actions", "stacks", "cause"),
+    [
+        ([], [None] * 3, "end before the hand does: p3 is to act"),
+        ([*DEALT, "p3 cc", "p1 f"], [19, None, None], "p2 is to act"),
+        ([*DEALT, *ALL_IN, *BOARD[:2]], [None] * 3, "the river has yet to be dealt"),
+        ([*UNKNOWN, *ALL_IN, *BOARD], [None] * 3, "the cards of p1 and p2 and p3"),
+        ([*UNKNOWN, *ALL_IN, *BOARD, "p1 sm AsAh"], [60, None, None], "the cards of p2 and p3"),
+        ([DEALT[0], *UNKNOWN[1:], *ALL_IN, *BOARD, "p2 sm"], [None, 0, None], "the cards of p3"),
+        ([*DEALT, *ALL_IN, *BOARD[:2], "d db ??"], [None] * 3, "a board card that is unknown"),
+    ],
+)
+def test_an_undecided_hand_gives_the_stacks_that_are_certain(actions, stacks, cause):
+    result = replayed(*actions)
+    assert result.finishing_stacks == stacks and cause in result.undecided
+
+
+@pytest.mark.filterwarnings("ignore:A card being dealt")
+def test_a_hand_that_is_cut_anywhere_is_undecided_while_pokerkit_plays_on():
+    whole = [*DEALT, "p3 cbr 6", "p1 cbr 20", "p2 cc", "p3 cc", BOARD[0], "p2 cbr 9", "p3 f"]
+    whole += ["p1 sm AsAh", "p2 sm KsKh", *BOARD[1:]]
+    *_, end = HandHistory.loads(tomli_w.dumps(hand(*whole)))
+    for count in range(len(whole) + 1):
+        *_, state = HandHistory.loads(tomli_w.dumps(hand(*whole[:count])))
+        ours = replayed(*whole[:count])
+        assert bool(ours.undecided) == state.status == (None in ours.finishing_stacks)
+        assert all(a in (None, b) for a, b in zip(ours.finishing_stacks, end.stacks, strict=True))
+    assert ours.finishing_stacks == end.stacks
+
+
+def test_a_broken_hand_or_file_costs_no_other_and_the_totals_say_so(cli):
+    good = tomli_w.dumps({"1": hand(*DEALT, "p3 f", "p1 f", finishing_stacks=[19, 51, 100])})
+    cut = tomli_w.dumps({"2": hand(*DEALT, finishing_stacks=[19, 51, 100])})
+    typo = good.replace("[1]", '["the typo"]').replace('"NT"', "NT")
+    text = f"Friday\n{good}{typo}{cut}{good}{good.replace('[1]', '[9]')[:-30]}"
+    Path("night.phhs").write_text(text)
+    outcome = cli("replay", "missing.phh", "night.phhs")
+    assert outcome.status == 2
+    assert (
+        "Hands: 5. Settled: 2. Undecided: 1. Refused: 2. Files not read in full: 2." in outcome.out
+    )
+    assert "in the file: 2. Differing: 0." in outcome.out and "undecided: the act" in outcome.out
+    missing, above, mistyped, torn = outcome.err.splitlines()
+    assert "missing.phh" in missing and "above the first hand" in above and "hand 9" in torn
+    assert "hand the typo" in mistyped
+    assert f"line {text.splitlines().index('variant = NT') + 1}," in mistyped
+    with pytest.warns(UserWarning, match="Left out"):
+        assert [each.hand for each in arena.replay("night.phhs").refused] == [None, "the typo", "9"]
+    Path("open.phhs").write_text(cut)
+    assert cli("replay", "open.phhs").status == 0
+    with pytest.raises(arena.ArenaError, match="p3 is to act"):
+        replayed("p1 f")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_as_windows_saves_it(encoding):
+    text = tomli_w.dumps(hand(*DEALT, "p3 f", "p1 f", players=["Zoë", "José", "Åsa"]))
+    Path("hand.phh").write_text(text, encoding, newline="\r\n")
+    assert arena.replay("hand.phh").hands[0].finishing_stacks == [19, 51, 100]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +205,7 @@ def test_what_cannot_be_played_is_refused_with_its_place(cli, fields, message):
         (b"", "no hand"),
         (b"Seat 1: 200 in chips", "not TOML"),
         (b"a = " + b"[" * 5000, "not TOML"),
-        ("variant = 'NT'".encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)), "not TOML"),
         (None, "over the limit"),
     ],
     ids=range(5),
