@@ -1,0 +1,190 @@
+import importlib
+import subprocess
+import sys
+from functools import partial
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+
+import arena
+from arena.core.fingerprint import fingerprint
+from arena.games.catalog import find_game
+from arena.games.fingerprint import game_fingerprint
+
+SOURCE = '''
+import functools, random
+from pathlib import Path
+import gymnasium, numpy as np
+import stakes
+
+SIDES = {"heads", "tails", "edge"}
+ODDS = np.array([1.0, 2.0])
+CALLS, SEEN, DICE = 0, [], random.Random()
+
+@functools.cache
+def bonus(): return 3
+
+class Base(gymnasium.Env):
+    def fee(self): return 0.25
+
+class Wager(Base):
+    """A docstring."""
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+    lives, steps = 7, 0
+
+    @property
+    def tax(self): return 0.5
+
+    def reset(self, *, seed=None, options=None):  # a comment
+        self.level = (Path(__file__).parent / "level.txt").read_text()
+        return 0, {}
+
+    def note(self):
+        with open(Path(__file__).parent / "plays.log", "a") as log: log.write("x")
+
+    def step(self, action, scale=11):
+        global CALLS
+        CALLS += 1
+        Wager.steps += 1
+        self.lives -= 1
+        SEEN.append(DICE.random())
+        self.note()
+        paid = ODDS[action] * scale + bonus() + stakes.add() - self.fee() - self.tax
+        return 1, paid + len(SIDES), True, False, {}
+'''
+FILES = {"wager.py": SOURCE, "stakes.py": "LEAST = 5\ndef add(): return LEAST", "level.txt": "#.#"}
+
+
+@pytest.fixture
+def wager(tmp_path, monkeypatch):
+    """The game after an edit, from files in a new folder each time."""
+
+    def load(old="", new=""):
+        folder = tmp_path / str(len(list(tmp_path.iterdir())))
+        folder.mkdir()
+        assert any(old in text for text in FILES.values())
+        for name, text in FILES.items():
+            (folder / name).write_text(text.replace(old, new) if old else text)
+        monkeypatch.syspath_prepend(folder)
+        for module in ("wager", "stakes"):
+            sys.modules.pop(module, None)
+        entry = gymnasium.envs.registration.EnvSpec("Wager-v0", "wager:Wager")
+        monkeypatch.setitem(gymnasium.registry, entry.id, entry)
+        importlib.invalidate_caches()
+        return find_game("gym:Wager-v0")
+
+    yield load
+    for module in ("wager", "stakes"):
+        sys.modules.pop(module, None)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("paid + len", "paid - len"),
+        ("[1.0, 2.0]", "[1.0, 2.5]"),
+        ('"edge"', '"edge", "lost"'),
+        ("return 3", "return 4"),
+        ("0.25", "0.75"),
+        ("0.5", "0.6"),
+        ("scale=11", "scale=12"),
+        ("= 7, 0", "= 8, 0"),
+        ("LEAST = 5", "LEAST = 6"),
+        ("#.#", "..#"),
+    ],
+)
+def test_an_edit_to_anything_that_a_game_reaches_changes_its_fingerprint(wager, old, new):
+    assert game_fingerprint(wager()) != game_fingerprint(wager(old, new))
+
+
+@pytest.mark.parametrize("edit", [("# a comment", "\n"), ("A docstring", "Another"), ("", "")])
+def test_comments_and_folders_are_no_part_of_a_fingerprint(wager, edit):
+    assert game_fingerprint(wager()) == game_fingerprint(wager(*edit)) != ""
+
+
+def test_playing_leaves_a_fingerprint_alone_and_another_process_agrees(wager):
+    game = wager()
+    before = game_fingerprint(game)
+    arena.evaluate(game, ["random"], games=20)
+    assert game_fingerprint(game) == before
+    program = (
+        "import gymnasium; gymnasium.register('Wager-v0', 'wager:Wager');"
+        "from arena.games import catalog, fingerprint;"
+        "print(fingerprint.game_fingerprint(catalog.find_game('gym:Wager-v0')))"
+    )
+    told = subprocess.check_output([sys.executable, "-c", program], cwd=sys.path[0], text=True)
+    assert told.strip() == before
+
+
+def test_a_game_is_followed_through_a_function_that_makes_it_by_id(wager):
+    def made(*edit):
+        wager(*edit)
+        return game_fingerprint(arena.from_gymnasium(lambda: gymnasium.make("Wager-v0"), "wager"))
+
+    assert made() == made() != made("0.25", "0.75")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "leduc",
+        "maze",
+        "nolimit-holdem",
+        "gym:FrozenLake-v1",
+        "openspiel:python_tic_tac_toe",
+        "rlcard:leduc-holdem",
+        "pettingzoo:classic.rps_v2",
+    ],
+)
+def test_a_game_that_its_name_describes_has_none(name):
+    assert game_fingerprint(find_game(name)) == ""
+
+
+def test_options_that_a_name_leaves_out_count(monkeypatch):
+    def registered(desc):
+        point = "gymnasium.envs.toy_text:FrozenLakeEnv"
+        entry = gymnasium.envs.registration.EnvSpec("Pond-v0", point, kwargs={"desc": desc})
+        monkeypatch.setitem(gymnasium.registry, entry.id, entry)
+        return game_fingerprint(find_game("gym:Pond-v0"))
+
+    def made(desc):
+        make = partial(gymnasium.make, "FrozenLake-v1", desc=desc)
+        return game_fingerprint(arena.from_gymnasium(make, "pond"))
+
+    for of in (registered, made):
+        assert of(["SF", "FG"]) == of(["SF", "FG"]) != of(["SH", "FG"])
+
+
+def test_a_compiled_game_counts_its_start_and_is_the_same_once_compiled():
+    def deal(table, chance):
+        table.player = 0
+
+    def act(table, action, chance, rewards):
+        rewards[0], table.player = table.prize, arena.OVER
+
+    def legal(table, mask):
+        mask[:] = True
+
+    def game(prize):
+        spec = arena.GameSpec(name="prize", seats=1, actions=2, obs_shape=(1,), payoff_range=(0, 9))
+        table = np.dtype([("player", np.int8), ("prize", np.int8)])
+        rules = {"deal": deal, "act": act, "legal": legal, "observe": lambda *_: None}
+        return arena.CompiledGame(spec, table, start={"prize": prize}, **rules)
+
+    one = game(1)
+    before = game_fingerprint(one)
+    assert one.loops
+    assert game_fingerprint(one) == before == game_fingerprint(game(1)) != game_fingerprint(game(2))
+
+
+def test_an_object_counts_by_its_weights():
+    class Bot:
+        def __init__(self, bias):
+            self.network = torch.nn.Linear(1, 1)
+            torch.nn.init.ones_(self.network.weight)
+            torch.nn.init.constant_(self.network.bias, bias)
+
+    assert fingerprint(Bot(1)) == fingerprint(Bot(1)) != fingerprint(Bot(2))
+    assert fingerprint(torch.nn.ReLU(), np.sum, arena.make) == ""
