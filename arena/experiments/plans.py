@@ -81,8 +81,7 @@ class Planner:
         for recipe in recipes:
             with mistakes:
                 plans += self.runs(recipe)
-                # Some file systems take no note of case.
-                name = unicodedata.normalize("NFC", plans[-1].name.partition("/")[0]).casefold()
+                name = folded(plans[-1].name.partition("/")[0])
                 if (first := taken.setdefault(name, recipe)) is not recipe:
                     raise recipe.mistake(
                         "name",
@@ -181,6 +180,11 @@ class Planner:
         learner = copy.copy(self._learners[key])
         learner.config = config
         return learner
+
+
+def folded(name: str) -> str:
+    """The same for names of one folder. Some file systems take no note of case."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _check_kind(recipe: Recipe, imitates: bool) -> None:

@@ -1,5 +1,6 @@
 import csv
 import json
+import sys
 import random
 from itertools import pairwise
 from pathlib import Path
@@ -221,5 +222,74 @@ def test_urnai_s_other_engines():
         ("doom:health_gathering(reward=[scaled(by=0),health(weight=1)],timeout=99)", "pg"),
         ("deeprts:10x10-2p-ffa-Eblil(step_limit=99)", "dqn"),
     ]
-    with pytest.raises(arena.ArenaError, match=r"run 1 cannot be translated.*MyEnv"):
+    with pytest.raises(arena.ArenaError, match=r"run 1, key env.class: .*MyEnv"):
         read_batch([theirs("MyEnv", {}, "DQN")], True)
+
+
+THEIR_ROW = {
+    "env.class": "GymEnv",
+    "env.params.id": "FrozenLake-v0",
+    "model.class": "DDQNKeras",
+    "model.params.gamma": "0.9",
+    "model.params.build_model": "[{'type': 'input', 'nodes': 8}, {'type': 'output'}]",
+    "trainer.params.file_name": "lake",
+    "trainer.params.max_training_episodes": "30",
+    "trainer.params.max_steps_training": "99",
+    "trainer.params.max_test_episodes": "5",
+}
+THEIR_SC2 = {"env.class": "SC2Env", "env.params.id": ""}
+
+
+def their_sheet(*changes, heading=str):
+    rows = [THEIR_ROW | change for change in changes]
+    columns = list({key: None for row in rows for key in row})
+    with Path("theirs.csv").open("w", newline="") as file:
+        cells = ([row.get(key) for key in columns] for row in rows)
+        csv.writer(file).writerows([map(heading, columns), *cells])
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "beside"),
+    [
+        ("env.class", "", {}),
+        ("env.params.id", "", {}),
+        ("env.params.id", "Nowhere-v1", {}),
+        ("model.class", "QLearningTable", {"env.params.id": "CartPole-v1"}),
+        ("model.params.gamma", "9", {}),
+        ("model.params.gamma", "9", THEIR_SC2),
+        ("model.params.build_model", "[{'type': 'input', 'nodes': 8}", {}),
+        ("model.params.build_model", "[{'nodes': 8}]", {}),
+        ("model.params.build_model", "[8, 8]", {}),
+        ("model.params.build_model", "[{'type': 'conv', 'filters': 4, 'filter_shape': [3]}]", {}),
+        ("trainer.params.max_training_episodes", "0", {}),
+        ("trainer.params.max_steps_training", "many", {}),
+        ("trainer.params.max_test_episodes", "-1", {}),
+        ("env.params.enemy_race", "elves", THEIR_SC2),
+        ("env.params.wad", "mine.wad", {"env.class": "VizdoomEnv"}),
+    ],
+)
+def test_a_bad_cell_of_urnai_s_is_named_and_nothing_is_written(cli, column, cell, beside):
+    their_sheet({}, beside | {column: cell})
+    outcome = cli("convert", "theirs.csv", "ours.yaml")
+    assert outcome.status == 2 and f"theirs.csv, row 3, column {column}: " in outcome.err
+    assert not Path("ours.yaml").exists()
+
+
+def test_what_urnai_allows_and_arena_does_not_is_converted_to_runs_that_pass(cli):
+    name, tests = "trainer.params.file_name", "trainer.params.max_test_episodes"
+    changes = [{tests: "0"}, {name: "LAKE", tests: "5.0"}, {name: "../saved/a"}, {name: "lake-2"}]
+    changes += [{name: "", "model.params.gamma": "NaN", "env.params.id": "Blackjack-v0"}] * 2
+    their_sheet(*changes, heading=str.title)
+    said = cli("convert", "theirs.csv", "ours.yaml").err
+    assert "max_test_episodes=0" in said and "row 3 would share the folder" in said
+    runs = arena.run_batch("ours.yaml", dry_run=True).runs
+    assert [run.name for run in runs[:4]] == ["lake", "LAKE-3", "saved-a", "lake-2"]
+    assert runs[5].name == f"{runs[4].name}-2" and runs[4].game.startswith("gym:Blackjack-v1")
+    assert [each.values.get("test_games") for each in read_batch("ours.yaml")[:2]] == [None, 5]
+
+
+def test_a_run_is_converted_where_its_engine_is_missing(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "libdeeprts", None)
+    their_sheet({"env.class": "DeepRTSEnv"})
+    outcome = cli("convert", "theirs.csv", "ours.yaml")
+    assert outcome.status == 0 and "DeepRTS is not built" in outcome.err

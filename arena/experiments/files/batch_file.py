@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,8 +33,14 @@ class Recipe:
     """Such as `runs.csv, row 3`."""
     values: dict[str, Any] = field(default_factory=dict)
     noun: str = "key"
+    sources: dict[str, str] = field(default_factory=dict)
+    """In a run of URNAI's: what the file calls each key, and each `game.OPTION`."""
 
     def mistake(self, key: str, cause: object) -> ArenaError:
+        if key == "game":
+            options = (f"game.{word}" for word in re.findall(r"(?<![=\w])\w+\b(?!=)", str(cause)))
+            key = next((each for each in options if each in self.sources), key)
+        key = self.sources.get(key, key)
         return ArenaError(f"{self.place}, {self.noun} {key:.60}: {cause}")
 
     def fill(self, given: Mapping[str, Any], marks: set[str]) -> "Recipe":
@@ -108,12 +115,21 @@ def read_batch(
             if urnai.is_theirs(given):
                 if not foreign:
                     raise ArenaError(f"{recipe.place} is URNAI's. Translate it: `arena convert`.")
-                given, lost = urnai.translated(given, recipe.place)
-                if lost:
-                    notify(f"{recipe.place} has no counterpart for: {'; '.join(lost)}.")
+                given = _translated(recipe, given, marks)
             recipe.fill(given, marks)
     mistakes.refuse()
     return [recipe for recipe, _ in entries]
+
+
+def _translated(recipe: Recipe, given: Mapping[str, Any], marks: set[str]) -> dict[str, Any]:
+    try:
+        translation = urnai.Translation(given, marks)
+    except urnai.BadEntry as error:
+        raise recipe.mistake(error.key, error) from None
+    if translation.lost:
+        notify(f"{recipe.place} has no counterpart for: {'; '.join(translation.lost)}.")
+    recipe.sources = translation.sources
+    return translation.run
 
 
 def write_batch(path: Path, runs: Sequence[Mapping[str, Any]]) -> None:
@@ -139,7 +155,12 @@ def convert(source: PathLike, target: PathLike) -> Path:
     path = user_path(target)
     check_new(path)
     _suffix(path)
-    write_batch(path, [recipe.values for recipe in read_batch(source, foreign=True)])
+    recipes = read_batch(source, foreign=True)
+    if translated := [recipe for recipe in recipes if recipe.sources]:
+        from arena.experiments.translated import check_translated  # which builds on this module
+
+        check_translated(translated)
+    write_batch(path, [recipe.values for recipe in recipes])
     return path
 
 

@@ -1,0 +1,61 @@
+"""A dry run of URNAI's translated runs, while a mistake can still be traced to its cell."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from arena.core.errors import ArenaError, notify
+from arena.experiments.files.batch_file import Mistakes, Recipe
+from arena.experiments.plans import Planner, folded
+
+_STAND_IN = "gym:FrozenLake-v1"  # which suits every learner that URNAI's become
+_NEEDING_SOFTWARE = ("agent.layers", "train.tensorboard")
+
+
+def check_translated(recipes: Sequence[Recipe]) -> None:
+    """Runs that would share a folder, as URNAI allows, each get their own."""
+    planner, mistakes = Planner(), Mistakes()
+    names: list[str] = []
+    missing: dict[str, None] = {}
+    for recipe in recipes:
+        with mistakes:
+            try:
+                names.append(planner.runs(recipe)[0].name)
+            except ArenaError as error:
+                if not (cause := _lack_of_software(error)):
+                    raise
+                missing[str(cause)] = None
+                names.append(_checked_on_stand_in(planner, recipe))
+    mistakes.refuse()
+    for cause in missing:
+        notify(f"Not all could be checked, or can run here. {cause}")
+    _name_apart(recipes, names)
+
+
+def _checked_on_stand_in(planner: Planner, recipe: Recipe) -> str:
+    values = {key: recipe.values[key] for key in recipe.values if key not in _NEEDING_SOFTWARE}
+    (plan,) = planner.runs(replace(recipe, values=values | {"game": _STAND_IN}))
+    return plan.name if "name" in values else f"run-{plan.name[-8:]}"
+
+
+def _lack_of_software(error: BaseException) -> ArenaError | None:
+    """The innermost of arena's errors, if an engine or an extra that is not installed caused it."""
+    inner = error.__cause__ or error.__context__
+    if inner and (deeper := _lack_of_software(inner)):
+        return deeper
+    causes: list[BaseException] = []
+    while inner:
+        causes.append(inner)
+        inner = inner.__cause__ or inner.__context__
+    lacks = any(isinstance(each, ImportError) for each in causes) or "not installed" in str(error)
+    return error if lacks and isinstance(error, ArenaError) else None
+
+
+def _name_apart(recipes: Sequence[Recipe], names: list[str]) -> None:
+    taken, seen = set(map(folded, names)), set()
+    for recipe, name in zip(recipes, names, strict=True):
+        if folded(name) in seen:
+            numbered = (f"{name}-{count}" for count in range(2, len(taken) + 3))
+            recipe.values["name"] = own = next(n for n in numbered if folded(n) not in taken)
+            taken.add(folded(own))
+            notify(f"{recipe.place} would share the folder {name!r}, so it is named {own!r}.")
+        seen.add(folded(name))
