@@ -26,6 +26,7 @@ from arena.irl.method import METHODS
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import check_keys
 from arena.selfplay.config import RunConfig, dotted
+from arena.selfplay.fingerprints import fingerprinted
 from arena.selfplay.setup import Setup
 from arena.selfplay.sizing import default_budget, train_settings
 
@@ -90,6 +91,7 @@ def set_up(
         settings=dotted(agent=learner.config, irl=rules.model_copy(update=filled), train=train),
         versions=current_versions(spec.name),
     )
+    config = fingerprinted(config, game, learner, ())
     return Setup(config, game, learner, (), partial(Imitation, expert))
 
 

@@ -72,6 +72,13 @@ class RunConfig(Settings):
     """By dotted key."""
     versions: dict[str, str]
     """A resumed run is exact where these are the same."""
+    game_fingerprint: str = ""
+    """A hash of the user's own code and files behind the game. Empty if there are none, and in a
+    run of 0.1.0. A run that went on after an edit has each hash, joined by `+`."""
+    agent_fingerprint: str = ""
+    """Likewise of the learner, with the modules and parts that its settings name."""
+    opponent_fingerprint: str = ""
+    """Likewise of the opponents' code."""
 
     @property
     def train(self) -> TrainSettings:

@@ -15,6 +15,7 @@ from arena.games.game import Game
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import build_learner, find_scheme, scheme_settings
 from arena.selfplay.config import Opponent, RunConfig, dotted
+from arena.selfplay.fingerprints import fingerprinted
 from arena.selfplay.ground import Ground
 from arena.selfplay.schemes import Scheme
 from arena.selfplay.sizing import default_budget, train_settings
@@ -65,7 +66,7 @@ def set_up(
         settings=dotted(agent=learner.config, selfplay=rules, train=train),
         versions=current_versions(spec.name),
     )
-    return Setup(config, game, learner, opponents)
+    return Setup(fingerprinted(config, game, learner, opponents), game, learner, opponents)
 
 
 def rebuilt_learner(config: RunConfig, game: Game, device: str | None = None) -> Learner:

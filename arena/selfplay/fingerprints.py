@@ -1,0 +1,60 @@
+"""The user's own code behind a run, as the hashes that its config records."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from arena.agents.agent_file import StoredPolicy
+from arena.agents.architecture import MODULES
+from arena.agents.exploration import EXPLORATIONS
+from arena.agents.learners import LEARNERS, Learner
+from arena.agents.mixture import Mixture
+from arena.agents.snapshots import OwnPolicy
+from arena.core.fingerprint import fingerprint
+from arena.core.policy import Policy, at_home
+from arena.games.fingerprint import game_fingerprint
+from arena.games.game import Game
+from arena.games.rewards.features import FEATURES
+from arena.selfplay.config import RunConfig
+
+_SUBJECTS = {
+    "game_fingerprint": "the game",
+    "agent_fingerprint": "the learner",
+    "opponent_fingerprint": "an opponent",
+}
+
+
+def fingerprinted(
+    config: RunConfig, game: Game, learner: Learner, opponents: Sequence[Policy]
+) -> RunConfig:
+    """With the hashes of the code as it is at present."""
+    hashes = (
+        game_fingerprint(game),
+        fingerprint(type(learner), *_registered_in(config.settings)),
+        fingerprint(*(code for opponent in opponents for code in _code_of(opponent))),
+    )
+    return config.model_copy(update=dict(zip(_SUBJECTS, hashes, strict=True)))
+
+
+def _registered_in(settings: Mapping[str, Any]) -> Iterator[Any]:
+    """The network modules, explorations and features that the settings name."""
+    texts = [value for value in settings.values() if isinstance(value, str)]
+    words = {*texts, *re.findall(r"\w+", " ".join(texts))}
+    for registry in MODULES, EXPLORATIONS, FEATURES:
+        for name in sorted(words.intersection(registry.names())):
+            if not registry.is_built_in(name):
+                yield registry.get(name)
+
+
+def _code_of(policy: Policy | None) -> Iterator[Any]:
+    """An agent's weights are left out, because the run keeps a copy of them."""
+    policy = policy and at_home(policy)
+    if isinstance(policy, Mixture):
+        for member in policy.members:
+            yield from _code_of(member)
+    elif isinstance(policy, StoredPolicy):
+        if isinstance(policy, OwnPolicy) and policy.contents()["learner"] in LEARNERS.names():
+            yield LEARNERS.get(policy.contents()["learner"])
+        yield from _registered_in(policy.origin.get("config", {}))
+    else:
+        yield policy
