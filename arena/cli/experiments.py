@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -26,6 +26,9 @@ from arena.cli.options import (
 )
 from arena.cli.output import assignments, print_json, print_table
 from arena.core.executor import Executor
+
+if TYPE_CHECKING:
+    from arena.experiments.search.findings import Search
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .json, .yaml or .csv file.")]
 Out = Annotated[
@@ -88,7 +91,7 @@ def search(
     as_json: Json = False,
     plugin: Plugins = None,
 ) -> None:
-    """Search for good settings, and measure the winner again. Given again, it goes on."""
+    """Search for good settings, and measure the best again. Given again, it goes on."""
     load_plugins(plugin)
     with _working(executor, jobs, address) as chosen:
         found = arena.search(file, out, executor=chosen)
@@ -96,15 +99,32 @@ def search(
         return print_json(found)
     counts = Counter(trial.status for trial in found.trials)
     print(f"Trials: {', '.join(f'{count:,} {status}' for status, count in counts.items())}.")
-    print(f"Trial {found.best.number} won: {assignments(found.best.settings) or 'no change'}\n")
+    changes = assignments(found.best.settings) or "no change"
+    print(f"Trial {found.best.number} had the best value: {changes}\n")
     better = "lower" if found.minimises else "higher"
     rows = [("", f"{found.objective} ({better} is better)", "each seed's score")]
-    rows.append(("winner, in the search", _figure(found.best.value), ""))
-    for name, check in ("winner", found.winner), ("start", found.start):
+    rows.append(("best trial, in the search", _figure(found.best.value), ""))
+    for name, check in ("best trial", found.winner), ("start", found.start):
         scores = check.message or " ".join(map(_figure, check.scores))
         rows.append((f"{name}, on fresh seeds", _figure(check.value), scores))
     print_table(rows, "<><")
-    print(f"\nThe winner is a batch file: {Path(found.path, 'best.yaml')}")
+    print(f"\n{_verdict(found)}")
+    print(f"The best trial is a batch file: {Path(found.path, 'best.yaml')}")
+
+
+def _verdict(found: "Search") -> str:
+    gain, trial = found.gain, f"trial {found.best.number}"
+    if gain.value is None or gain.low is None or gain.high is None:
+        one = len(found.fresh_seeds) == 1
+        cause = "One fresh seed gives" if one else "Runs that failed or solved nothing give"
+        return f"No verdict on {trial} against the start. {cause} no interval."
+    figures = f"{gain.value:.4g} (95% interval {gain.low:.4g} to {gain.high:.4g})"
+    if gain.low > 0:
+        return f"On fresh seeds {trial} beats the start. Its gain is {figures}."
+    if gain.high < 0:
+        return f"On fresh seeds {trial} is worse than the start. Its gain is {figures}."
+    advice = " More fresh_seeds may tell." * (gain.low < gain.high)
+    return f"On fresh seeds {trial} cannot be told from the start. Its gain is {figures}.{advice}"
 
 
 def compare(
@@ -118,11 +138,14 @@ def compare(
     plugin: Plugins = None,
 ) -> None:
     """Rank finished runs over their seeds, and write a report."""
+    from arena.experiments.comparison.ranking import verdict
+
     load_plugins(plugin)
     result = arena.compare(folders, report)
     if as_json:
         return print_json(result)
-    for task, standings in itertools.groupby(result.standings, lambda each: each.task):
+    for task, listed in itertools.groupby(result.standings, lambda each: each.task):
+        standings = list(listed)
         rows = [("", "runs", "seeds", "score", "95% interval", "solved", "in", "trained")]
         rows += [
             (
@@ -139,7 +162,7 @@ def compare(
         ]
         print(task)
         print_table(rows, "><>>>>>>")
-        print()
+        print(f"{said}\n" if (said := verdict(standings)) else "")
     if not all(each.tested for each in result.standings):
         print("* From a run's last evaluation, and not from a test on fresh deals.")
     print(f"A score is the interquartile mean over seeds. Report: {report / 'index.html'}")

@@ -167,9 +167,12 @@ class Planner:
     ) -> Learner:
         """One that is never trained. Its network is that of the first of a like shape."""
         config = learner_settings(agent, spec, settings, *terms)
-        shape = [getattr(config, name, None) for name in _NETWORK]
-        shape += [width for width in getattr(config, "hidden", ()) if width > _HARMLESS_WIDTH]
-        shape += [value for value in vars(config).values() if isinstance(value, str | bool)]
+        if not LEARNERS.is_built_in(agent):  # any of its settings may decide what it builds
+            shape: list[Any] = [config.model_dump_json()]
+        else:
+            shape = [getattr(config, name, None) for name in _NETWORK]
+            shape += [width for width in getattr(config, "hidden", ()) if width > _HARMLESS_WIDTH]
+            shape += [value for value in vars(config).values() if isinstance(value, str | bool)]
         key = repr([agent, spec.name, device, shape])
         if key not in self._learners:
             if len(self._learners) == _LEARNERS_KEPT:

@@ -1,20 +1,20 @@
 """Finding the runs under some folders, and which of them differ by their seed alone."""
 
-import hashlib
 import json
 import os
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from arena.core.errors import ArenaError, notify
+from arena.experiments.inputs import Inputs
 from arena.experiments.results import SEED_PREFIX, Result, read_recipe, read_result
 from arena.experiments.search.findings import FRESH
 from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
-from arena.selfplay.metrics import Row, read_table
+from arena.selfplay.metrics import PAYOFF, Row, read_table
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Finished:
     """The learner and scheme, and those choices of a batch's file that are no numbers."""
     metrics: list[Row]
     result: Result
+    task: str
+    """The same for runs whose scores can be ranked together."""
     kind: str
     """The same for runs that differ by their seed alone."""
 
@@ -49,19 +51,24 @@ def grouped(folders: Sequence[Path]) -> dict[str, list[Finished]]:
     return groups
 
 
-def _kind(folder: RunFolder, config: RunConfig, result: Result) -> str:
-    fixed = config.defining() | {"seed": None, "game": config.game, "budget": str(config.budget)}
-    files = (folder.opponent(at) for at in range(len(config.opponents)))
-    opponents = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file.exists()]
+def _task(inputs: Inputs, measure: str) -> str:
+    """Self-play in a large game has no opponents, and is scored against the bots that it names."""
+    named = measure.partition(f"{PAYOFF} against ")[2]
+    rivals = sorted(inputs.opponents or named.split(", ")) if named else measure
+    return json.dumps(asdict(inputs) | {"opponents": rivals, "demonstrations": None})
+
+
+def _kind(folder: RunFolder, config: RunConfig, result: Result, inputs: Inputs) -> str:
+    fixed = config.defining() | asdict(inputs) | {"seed": None, "budget": str(config.budget)}
     # A search picked its winner by the seeds of its trials, so the fresh ones count alone.
     is_fresh = folder.path.resolve().parent.parent.name == FRESH
     iterations = config.settings.get("selfplay.iterations", config.settings.get("irl.iterations"))
-    more = iterations, result.threshold, opponents, is_fresh
-    return json.dumps([fixed, more], sort_keys=True)
+    more = iterations, result.threshold, config.agent_fingerprint, is_fresh
+    return json.dumps([fixed, more, _task(inputs, result.measure)], sort_keys=True)
 
 
 def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
-    seen, unfinished = set(), []
+    seen, unfinished, opponents = set(), [], dict[str, str]()
     for root in folders:
         paths = list(_run_folders(root))
         if not paths:
@@ -73,8 +80,9 @@ def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
             is_seed = re.fullmatch(rf"{SEED_PREFIX}\d+", path.name)
             named = path.parent if is_seed and path.parent.name else path
             inside = len(folders) == 1 and root in named.parents
+            name = str(named.relative_to(root) if inside else named)
             try:
-                if run := _read(RunFolder(path), str(named.relative_to(root) if inside else named)):
+                if run := _read(RunFolder(path), name, opponents):
                     yield run
                 else:
                     unfinished.append(str(path))
@@ -85,13 +93,31 @@ def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
 
 
 def _run_folders(root: Path) -> Iterator[Path]:
-    for folder, within, files in os.walk(root):
-        if "config.json" in files and "metrics.csv" in files:
-            yield Path(folder)
-        within[:] = sorted(name for name in within if not name.startswith("."))
+    """Links are followed last, so that a run is known by its own name where it has one here."""
+    waiting, visited = deque([root] if root.is_dir() else []), set()
+    while waiting:
+        for folder, within, files in os.walk(waiting.popleft(), onerror=_unreadable):
+            if (real := Path(folder).resolve()) in visited:
+                within.clear()
+                continue
+            visited.add(real)
+            if "config.json" in files and "metrics.csv" in files:
+                yield Path(folder)
+            within[:] = sorted(name for name in within if not name.startswith("."))
+            for link in filter(Path.is_symlink, (Path(folder, name) for name in within)):
+                # One that leads back up would bring in all that lies beside the root.
+                if link.resolve() not in (*real.parents, *root.resolve().parents):
+                    waiting.append(link)
+            for name in files:
+                if (path := Path(folder, name)).is_symlink() and not path.exists():
+                    notify(f"Left out, because the link leads nowhere: {path}.")
 
 
-def _read(folder: RunFolder, name: str) -> Finished | None:
+def _unreadable(error: OSError) -> None:
+    notify(f"Left out, because it cannot be read: {error.filename} ({error.strerror}).")
+
+
+def _read(folder: RunFolder, name: str, opponents: dict[str, str]) -> Finished | None:
     config, metrics = folder.read_config(), read_table(folder.metrics)
     if not metrics or metrics[-1]["progress"] < 1:
         return None
@@ -105,11 +131,13 @@ def _read(folder: RunFolder, name: str) -> Finished | None:
         each for each in (config.selfplay, config.irl) if each not in (None, "mirror", config.agent)
     ]
     result = read_result(folder, metrics) or Result.of(config, metrics, metrics[-1], 0, None)
+    inputs = Inputs.of_folder(folder, config, opponents)
     return Finished(
         name,
         config,
         " ".join([config.agent, *scheme, *choices]),
         metrics,
         result,
-        _kind(folder, config, result),
+        _task(inputs, result.measure),
+        _kind(folder, config, result, inputs),
     )

@@ -1,16 +1,21 @@
 """Groups of runs, ranked within each task. These fields are the keys of the JSON."""
 
-from collections import defaultdict
+import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
 import numpy as np
 
+from arena.core.errors import notify
 from arena.core.literals import parse_name
-from arena.experiments.comparison.estimates import interquartile
+from arena.experiments.comparison.estimates import with_interval
 from arena.experiments.comparison.groups import Finished
 from arena.experiments.results import sign_of
+
+_NAMED = 3  # of those that the first cannot be told from
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -34,19 +39,63 @@ class Standing:
     tested: bool
     """Whether each score is from a test on fresh deals, and not a run's last evaluation."""
     game: str
+    wins: bool = False
+    """Whether it is first, and its interval overlaps that of no other in its task."""
 
 
 def ranked(groups: dict[str, list[Finished]]) -> list[Standing]:
-    tasks: dict[tuple[str, str], list[Standing]] = defaultdict(list)
+    tasks: dict[str, list[Standing]] = defaultdict(list)
     for name, runs in groups.items():
-        standing = _standing(name, runs)
-        tasks[standing.game, standing.measure].append(standing)
-    short = _short_names([game for game, _ in tasks])
-    return [
-        replace(standing, task=f"{short[game]}: {measure}", rank=rank)
-        for (game, measure), listed in sorted(tasks.items())
-        for rank, standing in enumerate(sorted(listed, key=_merit), 1)
-    ]
+        tasks[runs[0].task].append(_standing(name, runs))
+    titles, standings = _titles(tasks), []
+    for task in sorted(tasks, key=lambda task: (tasks[task][0].game, titles[task])):
+        listed = sorted(tasks[task], key=_merit)
+        wins = len(listed) > 1 and not _level_with_first(listed)
+        standings += [
+            replace(standing, task=titles[task], rank=rank, wins=wins and rank == 1)
+            for rank, standing in enumerate(listed, 1)
+        ]
+    return standings
+
+
+def verdict(standings: Sequence[Standing]) -> str:
+    """Of one task, best first. Empty if it has only one."""
+    first, level = standings[0], _level_with_first(standings)
+    if not level:
+        return f"{first.name} wins: its interval overlaps no other." * (len(standings) > 1)
+    names = ", ".join(each.name for each in level[:_NAMED])
+    more = f" and {len(level) - _NAMED:,} more" * (len(level) > _NAMED)
+    alone = any(each.seeds == 1 for each in (first, *level))
+    cause = "One seed gives no interval" if alone else "The intervals overlap"
+    return f"No winner: {first.name} cannot be told from {names}{more}. {cause}; run more seeds."
+
+
+def _level_with_first(standings: Sequence[Standing]) -> list[Standing]:
+    first, *others = standings
+
+    def apart(other: Standing) -> bool:
+        if first.low is None or first.high is None or other.low is None or other.high is None:
+            return False
+        return max(first.low - other.high, other.low - first.high) > _ROUNDING
+
+    return [other for other in others if not apart(other)]
+
+
+def _titles(tasks: dict[str, list[Standing]]) -> dict[str, str]:
+    """Tasks that have the same names get a hash of their contents too."""
+    short = _short_names([listed[0].game for listed in tasks.values()])
+    titles = {task: f"{short[each[0].game]}: {each[0].measure}" for task, each in tasks.items()}
+    counts = Counter(titles.values())
+    for title, count in counts.items():
+        if count > 1:
+            notify(
+                f"There are {count:,} versions of the task {title!r}, because an opponent or the "
+                "game changed between the runs. Each is ranked apart."
+            )
+    for task, title in titles.items():
+        if counts[title] > 1:
+            titles[task] += f" (version {hashlib.sha256(task.encode()).hexdigest()[:8]})"
+    return titles
 
 
 def matrix(standings: Sequence[Standing]) -> dict[str, dict[str, Standing]]:
@@ -63,7 +112,7 @@ def _merit(standing: Standing) -> tuple[float, float]:
 
 def _standing(name: str, runs: list[Finished]) -> Standing:
     results, first = [run.result for run in runs], runs[0]
-    score, low, high = interquartile(np.array([result.score for result in results])).tolist()
+    score, low, high = with_interval(np.array([result.score for result in results]))
     judged = [result.solved for result in results if result.solved is not None]
     times = [result.seconds_to_solve for result in results if result.seconds_to_solve is not None]
     return Standing(
@@ -74,8 +123,8 @@ def _standing(name: str, runs: list[Finished]) -> Standing:
         measure=first.result.measure,
         seeds=len(runs),
         score=score,
-        low=low if len(runs) > 1 else None,
-        high=high if len(runs) > 1 else None,
+        low=low,
+        high=high,
         solved_rate=sum(judged) / len(judged) if judged else None,
         seconds_to_solve=median(times) if times else None,
         seconds=median(result.seconds for result in results),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import PathLike, claim, user_path, write_text
+from arena.core.files import PathLike, claim, locked, user_path, write_text
 from arena.core.sheets import sheet
 from arena.experiments.comparison.groups import Finished, grouped
-from arena.experiments.comparison.ranking import Standing, matrix, ranked
+from arena.experiments.comparison.ranking import Standing, matrix, ranked, verdict
 from arena.experiments.search.findings import importance_in
 
 COMPARISON = Format("arena comparison", 1)
@@ -35,7 +35,9 @@ def compare(folders: PathLike | Sequence[PathLike], report: PathLike | None = No
     searches = {str(path): shares for path in paths if (shares := importance_in(path))}
     result = Comparison(ranked(groups), searches)
     if report is not None:
-        _write(user_path(report), result, groups)
+        claim(folder := user_path(report), _FILES, folder / ".arena-comparison")
+        with locked(folder, f"Another comparison is writing to {folder}. Wait for it."):
+            _write(folder, result, groups)
     return result
 
 
@@ -44,7 +46,6 @@ def _write(folder: Path, result: Comparison, groups: dict[str, list[Finished]]) 
     from arena.tournament.report.drawing import styled, svg
     from arena.tournament.report.page import render
 
-    claim(folder, _FILES, folder / ".arena-comparison")
     document, cells = asdict(result), matrix(result.standings)
     COMPARISON.write_json(folder / _RESULTS, document)
     columns = [field.name for field in fields(Standing)]
@@ -61,5 +62,6 @@ def _write(folder: Path, result: Comparison, groups: dict[str, list[Finished]]) 
             drawn[f"importance {path}"] = svg(figures.importance(shares))
     algorithms = sorted({each.algorithm for each in result.standings})
     values = {"result": result, "tasks": tasks, "cells": cells, "algorithms": algorithms}
+    values["verdicts"] = {task: verdict(standings) for task, standings in tasks.items()}
     page = render(__package__, "comparison.html", drawn, curves=figures.MOST_CURVES, **values)
     write_text(folder / _PAGE, page)

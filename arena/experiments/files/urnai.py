@@ -56,7 +56,7 @@ class BadEntry(ArenaError):
 def is_theirs(run: Mapping[str, Any]) -> bool:
     keys = {key_of(str(key)): value for key, value in run.items()}
     return isinstance(keys.get("env"), Mapping) or any(
-        key.startswith(("env.class", "env.params.")) for key in keys
+        key.startswith(("env.class", "env.params.", "model.", "trainer.")) for key in keys
     )
 
 
@@ -130,6 +130,7 @@ class Translation:
 
     def _game(self) -> str:
         kind = self._needed("game", "env.class", "GymEnv")
+        kind = next((each for each in _ENVIRONMENTS if each.lower() == kind.lower()), kind)
         scenario = next((_SCENARIOS[word] for word in _SCENARIOS if word in kind.lower()), None)
         if kind == "GymEnv":
             given = self._needed("game", "env.params.id", "CartPole-v1")

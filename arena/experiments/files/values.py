@@ -19,6 +19,8 @@ _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}", re.A)  # a decimal, or tho
 _GROUPED = re.compile(
     r"([-+]?[1-9]\d{0,2}([.,' \xa0\u202f\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", re.A
 )
+# The minus sign, and the full-width forms that East Asian keyboards type.
+_AS_ASCII = {0x2212: "-"} | {0xFEE0 + code: chr(code) for code in range(33, 127)}
 _WORDS = {"yes": True, "on": True, "no": False, "off": False}
 
 
@@ -95,7 +97,7 @@ def as_cell(key: str, value: Any) -> Any:
 
 
 def _number(key: str, text: str, marks: set[str]) -> float | None:
-    text = text.replace("\u2212", "-")
+    text = text.translate(_AS_ASCII)
     if text.endswith("%"):
         share = _number(key, text[:-1].strip(), marks) if text.count("%") == 1 else None
         return None if share is None else float(f"{float(str(share)) / 100:.15g}")

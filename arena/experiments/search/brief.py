@@ -17,6 +17,7 @@ from arena.core.settings import Settings
 from arena.experiments.files.batch_file import DOCUMENTS, Recipe, flattened
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
+from arena.experiments.inputs import Inputs
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.search.space import Axis
 
@@ -45,6 +46,9 @@ class Brief:
     fixed: list[dict[str, Any]]
     """Under grid and line: each trial's changes."""
     minimises: bool
+    inputs: Inputs
+    learners: list[str]
+    """The fingerprints of the user's own learners and parts, at the start and in the space."""
 
     @property
     def trials(self) -> int:
@@ -83,9 +87,11 @@ def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> Brief:
     plans = planner.runs(start)
     if rules.prune and len(plans) < 2:
         raise start.mistake("prune", "A trial is pruned between two seeds. Give it 2 or more.")
-    _check_values(start, space, planner)
+    tried = [plans[0], *_check_values(start, space, planner)]
+    learners = sorted({plan.config.agent_fingerprint for plan in tried} - {""})
     seeds, fixed = [plan.config.seed for plan in plans], _fixed(start, rules, space, plans[0])
-    return Brief(rules, start, space, seeds, fixed, _minimises(start, rules, plans[0], planner))
+    minimises = _minimises(start, rules, plans[0], planner)
+    return Brief(rules, start, space, seeds, fixed, minimises, Inputs.of_plan(plans[0]), learners)
 
 
 def _space(start: Recipe, given: Any) -> dict[str, Axis]:
@@ -106,20 +112,23 @@ def _changed(start: Recipe, changes: Mapping[str, Any]) -> Recipe:
     return replace(start, values={key: values[key] for key in values if values[key] is not None})
 
 
-def _check_values(start: Recipe, space: dict[str, Axis], planner: Planner) -> None:
+def _check_values(start: Recipe, space: dict[str, Axis], planner: Planner) -> list[Plan]:
     """Each must work with the other keys as they start, or at their first or last values."""
     others = [{}, *({key: space[key].values[at] for key in space} for at in (0, -1))]
+    plans = []
     for key, axis in space.items():
         for value in axis.values:
             errors = []
             for company in others:
                 try:
-                    planner.runs(_changed(start, {**company, key: value, "seeds": 1}), "trial")
+                    recipe = _changed(start, {**company, key: value, "seeds": 1})
+                    plans += planner.runs(recipe, "trial")
                     break
                 except ArenaError as error:
                     errors.append(error)
             else:
                 raise ArenaError(f"{errors[0]} It is in the space, with {key}={value!r:.60}.")
+    return plans
 
 
 def _fixed(start: Recipe, rules: Rules, space: dict[str, Axis], plan: Plan) -> list[dict[str, Any]]:

@@ -32,6 +32,16 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Gain:
+    """How much better the best trial is than the start, on the fresh seeds. More is better."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    """Of its 95% interval. None with one seed, or where a value is missing."""
+
+
+@dataclass(frozen=True)
 class Search:
     path: str
     method: str
@@ -43,6 +53,7 @@ class Search:
     winner: Check
     start: Check
     importance: dict[str, float]
+    gain: Gain
 
 
 def importance_in(folder: Path) -> dict[str, float]:

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from statistics import fmean
+from statistics import fmean, pvariance
 from typing import NamedTuple
 
+from scipy.special import stdtrit
+
 from arena.experiments.results import Result, score_in
+from arena.experiments.search.findings import Gain
 from arena.selfplay.metrics import EXPLOITABILITY, Row
 
 
@@ -55,3 +58,23 @@ OBJECTIVES: dict[str, Callable[[Sequence[Repeat]], float]] = {
     "time": time_to_solve,
     "fitness": fitness,
 }
+
+
+def gain(objective: str, minimises: bool, best: Sequence[Repeat], start: Sequence[Repeat]) -> Gain:
+    """Seed by seed. The interval is the jackknife's, which for a mean is the paired t interval."""
+    of, seeds = OBJECTIVES[objective], len(best)
+
+    def without(left_out: int | None) -> float:
+        ours, theirs = (
+            of([each for at, each in enumerate(repeats) if at != left_out])
+            for repeats in (best, start)
+        )
+        return theirs - ours if minimises else ours - theirs
+
+    if not (best and start and math.isfinite(value := without(None))):
+        return Gain(None, None, None)
+    others = [without(at) for at in range(seeds)] if seeds > 1 else [math.nan]
+    if not all(map(math.isfinite, others)):
+        return Gain(value, None, None)
+    margin = float(stdtrit(seeds - 1, 0.975)) * math.sqrt((seeds - 1) * pvariance(others))
+    return Gain(value, value - margin, value + margin)

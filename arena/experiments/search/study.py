@@ -23,8 +23,9 @@ from arena.experiments.files.values import as_cell
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.search import ledger
 from arena.experiments.search.brief import Brief, read_brief
+from arena.experiments.search.changes import check_unchanged
 from arena.experiments.search.findings import FINDINGS, FRESH, SEARCH, Check, Search, Trial
-from arena.experiments.search.objectives import OBJECTIVES
+from arena.experiments.search.objectives import OBJECTIVES, Repeat, gain
 from arena.experiments.search.rounds import changes_of, folder_of, play_round, repeats_of
 
 _WINNER, _TABLE = "best.yaml", "trials.csv"
@@ -50,7 +51,7 @@ def search(
             ledger.opened(folder / ledger.FILE_NAME) as (study, began),
             given_or_local(executor) as chosen,
         ):
-            _check_unchanged(folder, began, brief.defining())
+            check_unchanged(folder, study, began, brief)
             carry_out = partial(
                 batch.carry_out, out=folder, executor=chosen, progress=False, patient=False
             )
@@ -65,15 +66,6 @@ def _begin(folder: Path, brief: Brief) -> None:
         if os.path.lexists(folder / name):
             raise ArenaError(f"{folder / name} is in the way. Search in another folder.")
     ledger.create(folder / ledger.FILE_NAME, brief.defining(), brief.minimises)
-
-
-def _check_unchanged(folder: Path, began: dict[str, Any], now: dict[str, Any]) -> None:
-    for key in began | now:
-        if began.get(key) != now.get(key):
-            raise ArenaError(
-                f"The search in {folder} began with {key} {began.get(key)!r:.200}, not "
-                f"{now.get(key)!r:.200}. Change it back, or search in another folder."
-            )
 
 
 def _run_trials(
@@ -119,21 +111,22 @@ def _conclude(
     write_batch(folder / _WINNER, [{"name": "best"} | recipe.values])
     plans = planner.runs(recipe, f"{FRESH}/{best.number:04}")
     outcomes = carry_out(plans + planner.runs(brief.recipe({}, seeds), f"{FRESH}/start"))
+    winner, ours = _checked(brief, outcomes[: len(plans)])
+    start, theirs = _checked(brief, outcomes[len(plans) :])
     return Search(
         *(str(folder), rules.method, rules.objective, brief.minimises, trials, best, seeds),
-        _checked(brief, outcomes[: len(plans)]),
-        _checked(brief, outcomes[len(plans) :]),
-        ledger.importance(study, rules.method),
+        *(winner, start, ledger.importance(study, rules.method)),
+        gain(rules.objective, brief.minimises, ours, theirs),
     )
 
 
-def _checked(brief: Brief, outcomes: list[batch.Outcome]) -> Check:
+def _checked(brief: Brief, outcomes: list[batch.Outcome]) -> tuple[Check, list[Repeat]]:
     try:
         repeats = repeats_of(outcomes)
     except ArenaError as error:
-        return Check(None, [], str(error))
+        return Check(None, [], str(error)), []
     value = OBJECTIVES[brief.rules.objective](repeats)
-    return Check(_finite(value), [each.result.score for each in repeats], "")
+    return Check(_finite(value), [each.result.score for each in repeats], ""), repeats
 
 
 def _trial(brief: Brief, trial: optuna.trial.FrozenTrial) -> Trial:

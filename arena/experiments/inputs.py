@@ -1,0 +1,97 @@
+"""What a run was trained on and scored against, by content. A name may come to mean another."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from arena.agents.agent_file import AGENT, StoredPolicy, read_agent
+from arena.core.archive import digest
+from arena.core.errors import ArenaError, Unregistered
+from arena.core.files import cannot_read
+from arena.core.literals import format_name, parse_name
+from arena.core.policy import Policy, at_home
+from arena.experiments.plans import Plan
+from arena.selfplay.config import Opponent, RunConfig
+from arena.selfplay.folder import RunFolder
+
+_REWARD_PATH = re.compile(r"""(learned\(digest='\w+'),path=('(?:[^'\\]|\\.)*'|"[^"]*")""")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A fingerprint is empty where a run has none of the user's code, and in a run of 0.1.0."""
+
+    game: str
+    rules_version: int | None
+    """None for a folder without its agent."""
+    game_fingerprint: str
+    opponents: list[str]
+    """A hash of the weights of a trained agent, and the name of a bot."""
+    opponent_fingerprint: str
+    demonstrations: str | None
+
+    @classmethod
+    def of_plan(cls, plan: Plan) -> Self:
+        weights = [_weights(policy) for policy in plan.opponents]
+        return cls._of(plan.config, plan.game.spec.rules_version, weights)
+
+    @classmethod
+    def of_folder(cls, folder: RunFolder, config: RunConfig, known: dict[str, str]) -> Self:
+        """`known` remembers the opponents that were read, which many runs share."""
+        rules = None
+        with suppress(ArenaError, KeyError, TypeError):
+            rules = AGENT.read(folder.agent)["game"]["rules_version"]
+        copies = map(folder.opponent, range(len(config.opponents)))
+        weights = [_weights_in(file, known) if file.exists() else "" for file in copies]
+        return cls._of(config, rules, weights)
+
+    @classmethod
+    def _of(cls, config: RunConfig, rules: int | None, weights: Sequence[str]) -> Self:
+        listed = zip(config.opponents, weights, strict=True)
+        # A game's own bots are in the game's fingerprint.
+        brought = any(opponent.source != "built in" for opponent in config.opponents)
+        return cls(
+            game=game_by_content(config.game),
+            rules_version=rules,
+            game_fingerprint=config.game_fingerprint,
+            opponents=[hashed or _spelled(opponent, config) for opponent, hashed in listed],
+            opponent_fingerprint=config.opponent_fingerprint if brought else "",
+            demonstrations=config.demonstrations,
+        )
+
+
+def game_by_content(name: str) -> str:
+    """Without the path of a learned reward, whose digest says all."""
+    return _REWARD_PATH.sub(r"\1", name)
+
+
+def _spelled(opponent: Opponent, config: RunConfig) -> str:
+    if opponent.source == "registered" and config.opponent_fingerprint:
+        return "code"
+    is_bot = opponent.source == "built in"
+    return format_name(*parse_name(opponent.name)) if is_bot else opponent.name
+
+
+def _weights(policy: Policy) -> str:
+    policy = at_home(policy)
+    return digest([policy.kind, policy.contents()]) if isinstance(policy, StoredPolicy) else ""
+
+
+def _weights_in(file: Path, known: dict[str, str]) -> str:
+    """The file also says how the agent was trained, which has no bearing on its play."""
+    try:
+        with file.open("rb") as opened:
+            key = hashlib.file_digest(opened, "sha256").hexdigest()
+    except OSError as error:
+        raise cannot_read(file, error) from error
+    if key not in known:
+        try:
+            known[key] = _weights(read_agent(file))
+        except Unregistered:  # a comparison needs no plugin
+            document = AGENT.read(file)
+            known[key] = digest([document["kind"], document["policy"]])
+    return known[key]
