@@ -10,6 +10,7 @@ from arena.games.game import Game
 from arena.selfplay import runs
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import RunConfig, dotted
+from arena.selfplay.fingerprints import after_edit, edited, fingerprinted
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.setup import Setup, rebuilt_learner
 from arena.selfplay.training import Training
@@ -39,6 +40,8 @@ def resume(
             runs.take_up(training, folder, device)
             if more:
                 _extend(training, setup.learner, more)
+            if training.progress < 1:
+                _record_edits(training, setup)
             if training.config != stored:
                 folder.write_config(training.config)
             return runs.finish(training, folder, progress)
@@ -52,6 +55,20 @@ def stored_setup(folder: RunFolder, config: RunConfig, game: Game, device: str) 
         return rebuilt(config, game, Demonstrations.read(folder.demonstrations), device)
     learner = rebuilt_learner(config, game, device)
     return Setup(config, game, learner, runs.stored_opponents(folder, game))
+
+
+def _record_edits(training: Training, setup: Setup) -> None:
+    config = training.config
+    present = fingerprinted(config, setup.game, setup.learner, setup.opponents)
+    if not (subjects := edited(config, present)):
+        return
+    training.config = after_edit(config, present, trained := training.games + training.steps > 0)
+    if trained:
+        notify(
+            f"The code of {subjects} has changed since this run's checkpoint, after "
+            f"{training.spent}. The run goes on with the new code, and its config.json records "
+            "that, so no batch or comparison takes it for a run of either version."
+        )
 
 
 def _extend(training: Training, learner: Learner, more: Budget) -> None:

@@ -23,9 +23,10 @@ class Curiosity:
     """One network learns to copy another, which is random. Where it fails, it has seldom been."""
 
     def __init__(self, spec: GameSpec, weight: float, config: Any, seed: int, device: str) -> None:
-        """Images are read by the learner's own layers, if its `config` has some."""
+        """Images are read by the learner's own layers, if its network is one of arena's."""
         self._spec, self._weight, self._usual = spec, weight, 0.0
-        architecture = Architecture(layers=getattr(config, "layers", ()), normalise=True)
+        layers = config.layers if isinstance(config, Architecture) else ()
+        architecture = Architecture(layers=layers, normalise=True)
         shape = shape_of(spec)._replace(outputs=_OUTPUTS)
         self._fixed, self._copy = (
             Network(shape, architecture, subseed(seed, name)).to(find_device(device))

@@ -1,11 +1,17 @@
 """Where networks run, and how a batch gets there."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
 import numpy as np
 import torch
 
 from arena.core.errors import ArenaError
 
 _ALIGNMENT = 16  # bytes
+_LOCK = Lock()
+_callers_flags: list[tuple[bool, bool]] = []  # for each open `deterministic`, the first one first
 
 
 def find_device(name: str) -> torch.device:
@@ -16,6 +22,26 @@ def find_device(name: str) -> torch.device:
             "CUDA needs an NVIDIA GPU and a CUDA build of torch."
         )
     return torch.device(wanted)
+
+
+@contextmanager
+def deterministic(device: str) -> Iterator[None]:
+    """On a GPU, cuDNN keeps to convolutions that repeat, and does not choose them by timing.
+
+    The flags are the whole process's, so the last thread to leave puts them back.
+    """
+    if str(device) == "cpu":
+        yield
+        return
+    cudnn = torch.backends.cudnn
+    with _LOCK:
+        _callers_flags.append((cudnn.deterministic, cudnn.benchmark))
+        cudnn.deterministic, cudnn.benchmark = True, False
+    try:
+        yield
+    finally:
+        with _LOCK:
+            cudnn.deterministic, cudnn.benchmark = _callers_flags.pop()
 
 
 def sent(device: torch.device, *arrays: np.ndarray) -> list[torch.Tensor]:

@@ -1,13 +1,15 @@
 """What a learner offers, and learners by name."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
-from arena.agents.architecture import MOVE_HIDDEN
+from arena.agents.architecture import MOVE_HIDDEN, Architecture
 from arena.agents.features import is_packed
 from arena.core.errors import ArenaError
+from arena.core.generators import holding_globals, seeded_globals
 from arena.core.policy import Policy
 from arena.core.registry import Registry
 from arena.core.settings import Settings, section
@@ -120,7 +122,22 @@ def learner(
     """A new learner for a game. Settings default to the game's, and then to the learner's own."""
     if not isinstance(spec, GameSpec):
         raise ArenaError(f"A learner needs a game's spec, such as env.spec, not {spec!r}.")
-    return LEARNERS.get(name)(spec, configure(name, spec, settings), seed, device)
+    with holding_globals():
+        return LEARNERS.get(name)(spec, configure(name, spec, settings), seed, device)
+
+
+def new_learner(
+    kind: type[Learner], spec: GameSpec, config: Any, seed: int, device: str
+) -> Learner:
+    """A user's class may seed the global generators, or draw its weights from them."""
+    with nullcontext() if is_built_in(kind) else seeded_globals(seed):
+        return kind(spec, config, seed, device)
+
+
+def is_built_in(learner: Learner | type[Learner]) -> bool:
+    """A user's subclass of one of arena's is not."""
+    kind = learner if isinstance(learner, type) else type(learner)
+    return kind.__module__.startswith("arena.")
 
 
 def configure(
@@ -140,7 +157,7 @@ def configure(
     if response is not None and hasattr(kind, "response_defaults"):
         tuned |= kind.response_defaults(response)
     config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
-    if not spec.listed and getattr(config, "move_hidden", MOVE_HIDDEN) != MOVE_HIDDEN:
+    if isinstance(config, Architecture) and not spec.listed and config.move_hidden != MOVE_HIDDEN:
         raise ArenaError(f"{prefix}move_hidden is for a game that lists its moves. Leave it out.")
     return config
 

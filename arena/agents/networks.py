@@ -17,6 +17,7 @@ from arena.agents.learners import MAX_WEIGHTS
 from arena.agents.scoring import Scorer, moves_in
 from arena.agents.senses import Senses
 from arena.core.errors import ArenaError, Diverged
+from arena.core.generators import seeded_globals
 
 _ACTIVATIONS = {
     "leaky_relu": lambda: nn.LeakyReLU(LEAK, inplace=True),
@@ -43,8 +44,7 @@ class Network(nn.Module):
         self.scorer: Scorer | None = None
         self.layers = nn.Sequential()
         activation, spec = _ACTIVATIONS[architecture.activation], shape.spec
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded_globals(seed):
             if spec and (architecture.normalise or has_senses(spec, architecture)):
                 self.senses = Senses(spec, shape.inputs, architecture, activation)
             sensed = self.senses.width if self.senses else shape.inputs

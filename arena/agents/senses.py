@@ -14,6 +14,7 @@ from arena.agents.learners import MAX_WEIGHTS
 from arena.agents.linear import Moments
 from arena.core import fields
 from arena.core.errors import ArenaError, Unregistered, described
+from arena.core.generators import seeded_globals
 from arena.core.parts import find_part
 from arena.core.spec import GameSpec
 
@@ -97,7 +98,7 @@ class Senses(nn.Module):
 
 def module_width(spec: GameSpec, name: str) -> int:
     """Of the rows that a user's module gives, which only building it can tell."""
-    with torch.random.fork_rng(devices=[]):
+    with seeded_globals(0):
         return _own_module(spec, name)[1]
 
 

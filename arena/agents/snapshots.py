@@ -7,7 +7,9 @@ import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.learners import LEARNERS, Learner, name_of
+from arena.agents.states import restore_state, stored_state
 from arena.core.errors import Unregistered
+from arena.core.generators import seeded_globals
 from arena.core.policy import Actor, Policy, check_seatable
 from arena.core.spec import GameSpec
 
@@ -24,7 +26,7 @@ class OwnPolicy(StoredPolicy):
         self._contents = {
             "learner": self.name,
             "config": learner.config.model_dump(mode="json"),
-            "state": copy.deepcopy(learner.state()),
+            "state": copy.deepcopy(stored_state(learner)),
         }
         self.made_with(learner.config)
 
@@ -53,9 +55,11 @@ class OwnPolicy(StoredPolicy):
         if LEARNERS.is_built_in(name):
             raise ValueError("a built-in learner's agents have kinds of their own")
         kind = LEARNERS.get(name)
-        learner = kind(spec, kind.Config.checked(contents["config"], "setting"), 0, "cpu")
-        learner.restore(contents["state"])
-        return cls(learner, learner.snapshot())
+        config = kind.Config.checked(contents["config"], "setting")
+        with seeded_globals(0):
+            learner = kind(spec, config, 0, "cpu")
+            restore_state(learner, contents["state"])
+            return cls(learner, learner.snapshot())
 
 
 def stored_snapshot(learner: Learner) -> StoredPolicy:

@@ -22,7 +22,9 @@ from arena.cli import (
     playing,
     training,
 )
+from arena.cli.ending import guarded
 from arena.cli.options import USER_ERROR, load_plugins
+from arena.core.console import open_closed_streams, say
 from arena.core.errors import ArenaError, Notice
 
 _NO_MEMORY = re.compile("can't allocate memory|CUDA out of memory")
@@ -65,12 +67,15 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _before_any_command(
+    context: typer.Context,
     plugin: Annotated[list[Path] | None, typer.Option(hidden=True)] = None,
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
     """Train agents for card and board games by self-play, and find out how strong they are."""
+    if context.obj is not None:
+        context.obj(context.invoked_subcommand)
     load_plugins(plugin)
 
 
@@ -78,21 +83,22 @@ def main() -> None:
     # Torch's modules hold many objects, which would be searched for garbage at start and exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    open_closed_streams()
     for text in (sys.stdin, sys.stdout):  # a suit's sign or a stray byte must not end a game
         if isinstance(text, io.TextIOWrapper):
             text.reconfigure(errors="replace")
-    with warnings.catch_warnings():
+    with guarded() as begin, warnings.catch_warnings():
         usual = warnings.showwarning
 
         def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
             if category is Notice:
-                print(f"Note: {message}", file=sys.stderr)
+                say(f"Note: {message}")
             else:
                 usual(message, category, *where, **more)
 
         warnings.showwarning = show
         try:
-            app(prog_name="arena")
+            app(prog_name="arena", obj=begin)
         except ArenaError as error:
             _refuse(str(error))
         except (MemoryError, RuntimeError) as error:  # torch raises the second
@@ -106,5 +112,5 @@ def main() -> None:
 
 
 def _refuse(message: str) -> NoReturn:
-    print(f"Error: {message}", file=sys.stderr)
+    say(f"Error: {message}")
     sys.exit(USER_ERROR)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from arena.core.errors import ArenaError, described
+from arena.core.signals import check_stop
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,10 @@ class InProcess:
     jobs = 1
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
-        return enumerate(task.perform() for task in tasks)
+        for at, task in enumerate(tasks):
+            result = task.perform()
+            check_stop()  # or an error that an interrupt has caused would pass for a result
+            yield at, result
 
 
 def successes(executor: Executor, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:

@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -24,7 +25,7 @@ def user_path(path: PathLike) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write. One rename then makes it `path`."""
     # A folder of its own also catches any temporary file that the writer makes.
-    workshop = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
+    workshop = path.with_name(f".{path.name}.{threading.get_native_id()}{PARTIAL}")
     try:
         workshop.mkdir(parents=True, exist_ok=True)
         draft = workshop / path.name
@@ -50,16 +51,36 @@ def discard_drafts(folder: Path, pattern: str = ".*") -> None:
 @contextmanager
 def locked(folder: Path, busy: str) -> Iterator[None]:
     """Make the folder, hold it, and clear it of drafts. `busy` is the error if it is held."""
-    lock = FileLock(folder / ".lock", timeout=0)
+    with _held(folder / ".lock", folder, busy):
+        discard_drafts(folder)
+        yield
+
+
+@contextmanager
+def reserved(path: Path) -> Iterator[None]:
+    """Around the work whose result goes to a new file, so that no other process takes its name."""
+    check_new(path)
+    lock = path.with_name(f".{path.name}.lock")
+    with _held(lock, path, f"Another process is writing {path}. Name another file."):
+        try:
+            check_new(path)
+            yield
+        finally:
+            with suppress(OSError):
+                lock.unlink()
+
+
+@contextmanager
+def _held(file: Path, target: Path, busy: str) -> Iterator[None]:
+    lock = FileLock(file, timeout=0)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
         raise Unavailable(busy) from None
     except OSError as error:
-        raise cannot_write(folder, error) from error
+        raise cannot_write(target, error) from error
     try:
-        discard_drafts(folder)
         yield
     finally:
         lock.release()

@@ -1,4 +1,4 @@
-"""Independent random streams from one seed. Nothing in arena draws from global state."""
+"""Independent random streams from one seed."""
 
 import zlib
 

@@ -5,11 +5,15 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
-from typing import TypeVar
+from contextvars import ContextVar, copy_context
+from threading import RLock
+from typing import Any, TypeVar
 
 Here = TypeVar("Here")
 Beside = TypeVar("Beside")
+_LOCK = RLock()
+_count = ContextVar("count", default=0)  # within `torch_threads`
+_before_all: list[int] = []  # the count before the first of them, once for each that is open
 
 
 def share_cores() -> None:
@@ -17,23 +21,53 @@ def share_cores() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
+def usual_threads() -> int:
+    """Torch's threads for this thread, whatever other threads have set for themselves.
+
+    Torch keeps a count for each thread, but starts a new thread from the last one that was set.
+    """
+    with _LOCK:
+        own = sys.modules["torch"].get_num_threads()
+        return own if _count.get() or not _before_all else _before_all[0]
+
+
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     """0 leaves them as they are. Where nothing has imported torch, there is no network to run."""
-    torch = sys.modules.get("torch")
-    if not (torch and count):
+    torch: Any = sys.modules.get("torch")
+    if not hasattr(torch, "set_num_threads"):
         yield
         return
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    with _LOCK:
+        before = usual_threads()
+        _before_all.append(_before_all[0] if _before_all else before)
+        outer = _count.set(count or before)
+        _set_threads(count or before)
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        with _LOCK:
+            _count.reset(outer)
+            _before_all.pop()
+            if count:
+                torch.set_num_threads(before)
+
+
+def _set_threads(count: int) -> None:
+    torch = sys.modules["torch"]
+    if torch.get_num_threads() != count:
+        torch.set_num_threads(count)
 
 
 def together(here: Callable[[], Here], beside: Callable[[], Beside]) -> tuple[Here, Beside]:
     """Two jobs at once, neither of which may change what the other reads. No thread outlives it."""
+
+    def with_the_same_threads() -> Beside:
+        if count := _count.get():
+            _set_threads(count)
+        return beside()
+
     with ThreadPoolExecutor(1) as thread:
-        other = thread.submit(copy_context().run, beside)  # which holds NumPy's error state
+        # The context also holds NumPy's error state.
+        other = thread.submit(copy_context().run, with_the_same_threads)
         return here(), other.result()

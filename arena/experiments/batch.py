@@ -1,18 +1,21 @@
 """Doing a list of runs: starting the new ones, resuming the unfinished, and leaving the rest."""
 
 import os
-import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena.agents.agent_file import StoredPolicy, read_agent
-from arena.core.errors import ArenaError, Unavailable
+from arena.agents.agent_file import AGENT, StoredPolicy, read_agent
+from arena.agents.devices import deterministic
+from arena.core.archive import digest
+from arena.core.console import say
+from arena.core.errors import ArenaError, Unavailable, notify
 from arena.core.executor import Executor, Task
 from arena.core.files import PathLike, check_folder, user_path
-from arena.core.policy import Policy
+from arena.core.generators import seeded_globals
+from arena.core.policy import Policy, at_home
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import read_batch
 from arena.experiments.files.keys import BUDGETS
@@ -28,12 +31,11 @@ from arena.experiments.results import (
 )
 from arena.irl import setup as imitation
 from arena.resuming import stored_setup
-from arena.selfplay import runs
+from arena.selfplay import fingerprints, runs
 from arena.selfplay.config import RunConfig
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.metrics import Row, read_table
 from arena.selfplay.setup import Setup, rebuilt_learner
-from arena.tournament.entries import play_hash
 
 _TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")
@@ -107,7 +109,7 @@ def carry_out(
             outcomes[at] = replace(outcomes[at], status="done", result=result)
         if progress:
             said = outcomes[at].message or f"{result.measure} {result.score:.4g}"
-            print(f"{count} of {len(tasks)}  {plans[at].name}: {said}", file=sys.stderr)
+            say(f"{count} of {len(tasks)}  {plans[at].name}: {said}")
     return outcomes
 
 
@@ -148,15 +150,16 @@ def _standing(plan: Plan, path: Path) -> Outcome:
 
 def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
     """The same words are the same run, even where a later release has other defaults."""
-    for at, opponent in enumerate(plan.opponents):
-        copy = folder.opponent(at)
-        if copy.exists() and play_hash(read_agent(copy)) != play_hash(opponent):
-            return f"another opponent than {opponent.name} is now"
+    if stale := _edits(plan, stored, folder):
+        return stale
     same_count = stored.settings.get("irl.demos") == plan.config.settings.get("irl.demos")
     if same_count and stored.demonstrations != plan.config.demonstrations:
         return "other demonstrations"
     extended = stored.budget != plan.config.budget and plan.recipe.keys() & BUDGETS
-    if read_recipe(folder) == plan.recipe and not extended:
+    # Within one release, only an edit of the user's game or learner changes a default.
+    same_release = stored.versions.get("arena") == plan.config.versions.get("arena")
+    own_defaults = same_release and fingerprints.has_users_code(stored)
+    if read_recipe(folder) == plan.recipe and not (extended or own_defaults):
         return ""
     before, now = (
         {
@@ -176,6 +179,37 @@ def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
     return "; ".join(f"{key} {before[key]}, not {now[key]}" for key in (typed or differing)[:3])
 
 
+def _edits(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
+    """What has changed behind names that are the same."""
+    for at, opponent in enumerate(plan.opponents):
+        copy = folder.opponent(at)
+        if copy.exists() and _learned(read_agent(copy)) != _learned(opponent):
+            return f"another opponent than {opponent.name} is now"
+    if (stored.game, stored.agent) != (plan.config.game, plan.config.agent):
+        return ""  # the names tell
+    if not (folder.checkpoint.exists() or folder.agent.exists()):
+        return ""  # it starts again, as after a bug that has since been mended
+    if fingerprints.was_edited(stored):
+        return "code that was edited between two resumes"
+    if subjects := fingerprints.edited(stored, plan.config):
+        return f"other code of {subjects} than there is now"
+    if fingerprints.is_unknown(stored, plan.config):
+        notify(
+            "Some runs here are too old to have recorded your code, so an edit of it since then "
+            "cannot be seen. If there was one, remove their folders."
+        )
+    with suppress(ArenaError, KeyError, TypeError):  # resuming writes the agent again
+        rules = AGENT.read(folder.agent)["game"]["rules_version"]
+        if rules != (now := plan.game.spec.rules_version):
+            return f"version {rules} of the game's rules, not {now}"
+    return ""
+
+
+def _learned(policy: Policy) -> str | None:
+    policy = at_home(policy)
+    return digest([policy.kind, policy.contents()]) if isinstance(policy, StoredPolicy) else None
+
+
 def _work(path: Path, keep: Callable[[], None], plan: Plan, alone: bool) -> Result:
     folder, game = RunFolder(path), plan.game
     with folder.locked():
@@ -187,15 +221,26 @@ def _work(path: Path, keep: Callable[[], None], plan: Plan, alone: bool) -> Resu
         is_new, workers = standing.status == "new", plan.config.workers
         if workers is None and not alone and getattr(game, "gains_from_workers", False):
             workers = 0  # the jobs have the cores, and workers change no result
-        config = plan.config if is_new else folder.read_config()
+        config = plan.config if is_new else _with_present_code(folder, plan)
         settings = config.settings | {key: plan.config.settings[key] for key in _HARMLESS}
         config = config.model_copy(update={"workers": workers, "settings": settings})
         policy, metrics = _tested_before(folder) or _trained(folder, plan, config, is_new, keep)
         games = games_to_test(config, plan.test_games)
-        test = tested(policy, config, game, plan.opponents, games)
+        draws = fingerprints.has_users_code(config)
+        with seeded_globals(config.seed) if draws else nullcontext(), deterministic(config.device):
+            test = tested(policy, config, game, plan.opponents, games)
         result = Result.of(config, metrics, test, games, plan.solved)
         result.write(folder)
     return result
+
+
+def _with_present_code(folder: RunFolder, plan: Plan) -> RunConfig:
+    """The stored config. Only a run that has no checkpoint yet gets here after an edit."""
+    stored = folder.read_config()
+    if fingerprints.edited(stored, plan.config):
+        stored = fingerprints.after_edit(stored, plan.config, trained=False)
+        folder.write_config(stored)
+    return stored
 
 
 def _tested_before(folder: RunFolder) -> tuple[Policy, list[Row]] | None:

@@ -1,13 +1,14 @@
 """Recording demonstrations: an entrant's, and a person's."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 
 from arena.agents.entrants import Entrant, as_trained, load
 from arena.core.errors import ArenaError, whole_number
-from arena.core.files import PathLike, cannot_write, check_new, user_path
+from arena.core.files import PathLike, cannot_write, check_new, reserved, user_path
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.threads import torch_threads
@@ -35,13 +36,14 @@ def record(
         check_new(path)
     found = as_trained(game, [entrant])
     policy, spec = load(entrant, found), found.spec
-    with (
-        make(found, min(games, spec.tables), seed=seed, workers=workers) as env,
-        torch_threads(spec.threads_for_agents),
-    ):
-        recorded = played(env, policy, np.arange(games))
-    if path:
-        recorded.save(path)
+    with reserved(path) if path else nullcontext():
+        with (
+            make(found, min(games, spec.tables), seed=seed, workers=workers) as env,
+            torch_threads(spec.threads_for_agents),
+        ):
+            recorded = played(env, policy, np.arange(games))
+        if path:
+            recorded.save(path)
     return recorded
 
 

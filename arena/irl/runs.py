@@ -5,6 +5,7 @@ from typing import Any
 
 from arena.core.errors import ArenaError
 from arena.core.files import PathLike
+from arena.core.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.irl.lists import load_demonstrations
@@ -15,6 +16,7 @@ from arena.selfplay.choices import given_settings
 from arena.selfplay.folder import RunFolder
 
 
+@torch_threads(0)  # from here on, no other thread has a say in their number
 def imitate(
     game: str | Game,
     demonstrations: Any,
@@ -33,8 +35,7 @@ def imitate(
 ) -> runs.Run:
     """Learn a reward from demonstrations and train an agent on it, in a new run folder."""
     found, given = find_game(game), dict(given_settings(settings))
-    folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
-    folder.check_free(imitates=True)
+    RunFolder.check_out(out, imitates=True)
     for key, count in ("demos", demos), ("iterations", iterations):
         if count == 0:
             raise ArenaError(f"{key} must be at least 1. Leave it out for the default.")
@@ -42,6 +43,8 @@ def imitate(
             raise ArenaError(f"{key} and irl.{key} are the same setting. Give one of them.")
     loaded, budget = load_demonstrations(demonstrations, found), Budget.given(None, None, time)
     setup = set_up(found, loaded, method, agent, budget, seed, given, device, workers)
-    with runs.opened(setup, device) as training, folder.locked():
-        runs.begin(training, (), folder)
-        return runs.finish(training, folder, progress)
+    with runs.opened(setup, device) as training:
+        folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
+        with folder.locked():
+            runs.begin(training, (), folder)
+            return runs.finish(training, folder, progress)

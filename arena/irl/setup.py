@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from arena.agents.learners import LEARNERS, Learner, configure
+from arena.agents.learners import LEARNERS, Learner, configure, new_learner
 from arena.agents.value_iteration import ValueIteration
 from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.literals import round_count
@@ -169,7 +169,7 @@ def _learner(agent: str, game: Game, given: dict[str, Any], seed: int, device: s
         config = Clone.Config.checked(given, "cloning setting", "agent.", Clone.tuned(game.spec))
     else:
         config = configure(agent, game.spec, given, "agent.")
-    return _learner_kind(agent)(game.spec, config, seed, device)
+    return new_learner(_learner_kind(agent), game.spec, config, seed, device)
 
 
 def _usual_steps(game: Game, learner: Learner) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.agents.learners import LEARNERS, Learner, configure
+from arena.agents.learners import LEARNERS, Learner, configure, new_learner
 from arena.core.errors import ArenaError, unknown
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
@@ -48,7 +48,7 @@ def build_learner(
     """`response` is the number of games, where the learner serves as an oracle."""
     if isinstance(agent, str):
         config = learner_settings(agent, spec, settings, scheme, response)
-        return LEARNERS.get(agent)(spec, config, seed, device)
+        return new_learner(LEARNERS.get(agent), spec, config, seed, device)
     check_keys(settings, agent=agent.Config, selfplay=scheme)
     if section(settings, "agent") or device != "cpu":
         raise ArenaError(

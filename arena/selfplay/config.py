@@ -21,7 +21,9 @@ _ADJUSTABLE = [
         "worker_timeout",
         "tensorboard",
     )
-] + ["selfplay.iterations", "irl.iterations", "agent.iterations"]
+] + ["selfplay.iterations", "irl.iterations"]
+ITERATIONS = "agent.iterations"
+"""Only in value iteration is it known to be a cap, which a resume may lift."""
 
 
 class TrainSettings(Settings):
@@ -103,7 +105,8 @@ class RunConfig(Settings):
         """What cannot change once there is a checkpoint."""
         keys = {"agent", "selfplay", "opponents", "seed", "irl", "demonstrations"}
         fixed = self.model_dump(mode="json", include=keys, exclude_defaults=True)
-        return fixed | {key: self.settings[key] for key in self.settings if key not in _ADJUSTABLE}
+        free = _ADJUSTABLE + [ITERATIONS] * (self.agent == "value-iteration")
+        return fixed | {key: self.settings[key] for key in self.settings if key not in free}
 
 
 def dotted(**sections: Settings) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from arena.games.game import Game
 from arena.games.rewards.features import FEATURES
 from arena.selfplay.config import RunConfig
 
+_JOINT = "+"
 _SUBJECTS = {
     "game_fingerprint": "the game",
     "agent_fingerprint": "the learner",
@@ -34,6 +35,39 @@ def fingerprinted(
         fingerprint(*(code for opponent in opponents for code in _code_of(opponent))),
     )
     return config.model_copy(update=dict(zip(_SUBJECTS, hashes, strict=True)))
+
+
+def edited(stored: RunConfig, present: RunConfig) -> str:
+    """In words: whose code is not the one that the run was last trained with."""
+    return " and ".join(_SUBJECTS[key] for key in _edited_keys(stored, present))
+
+
+def was_edited(config: RunConfig) -> bool:
+    """Whether the run went on after an edit."""
+    return any(_JOINT in getattr(config, key) for key in _SUBJECTS)
+
+
+def is_unknown(stored: RunConfig, present: RunConfig) -> bool:
+    """Whether the run has a user's code, of which it recorded no hash."""
+    return any(getattr(present, key) and not getattr(stored, key) for key in _SUBJECTS)
+
+
+def has_users_code(config: RunConfig) -> bool:
+    return any(getattr(config, key) for key in _SUBJECTS)
+
+
+def after_edit(stored: RunConfig, present: RunConfig, trained: bool) -> RunConfig:
+    """A run that is partly `trained` keeps its earlier hashes, and so equals no other run."""
+    hashes = {
+        key: (getattr(stored, key) + _JOINT) * trained + getattr(present, key)
+        for key in _edited_keys(stored, present)
+    }
+    return stored.model_copy(update=hashes)
+
+
+def _edited_keys(stored: RunConfig, present: RunConfig) -> list[str]:
+    known = {key: hashes for key in _SUBJECTS if (hashes := getattr(stored, key))}
+    return [key for key in known if known[key].rpartition(_JOINT)[2] != getattr(present, key)]
 
 
 def _registered_in(settings: Mapping[str, Any]) -> Iterator[Any]:

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,11 +18,13 @@ from arena.core.files import (
     remove,
     user_path,
     write_text,
+    writing,
 )
 from arena.selfplay.config import RunConfig
 
 CONFIG = Format("arena run config", 1)
 CHECKPOINT = Format("arena checkpoint", 1, sealed=True)
+_RUNS = Path("runs")
 
 
 class RunFolder:
@@ -47,10 +49,21 @@ class RunFolder:
 
     @classmethod
     def unused(cls, game: str) -> Self:
-        """`runs/leduc`, or else `runs/leduc-2`, and so on."""
+        """Make `runs/leduc`, or else `runs/leduc-2`, and so on. No two callers get the same."""
         stem = "".join(c if c.isalnum() else "-" for c in game.partition("(")[0])
-        names = itertools.chain([stem], (f"{stem}-{count}" for count in itertools.count(2)))
-        return cls(next(path for name in names if not os.path.lexists(path := Path("runs", name))))
+        path, counts = _RUNS / stem, itertools.count(2)
+        with writing(path):
+            _RUNS.mkdir(exist_ok=True)
+            while True:
+                with suppress(FileExistsError):
+                    path.mkdir()
+                    return cls(path)
+                path = _RUNS / f"{stem}-{next(counts)}"
+
+    @classmethod
+    def check_out(cls, out: PathLike | None, imitates: bool = False) -> None:
+        """Before the work, of the folder that a user asks for."""
+        check_folder(_RUNS) if out is None else cls(out).check_free(imitates)
 
     def snapshot(self, games: int) -> Path:
         return self._snapshots / f"{games:012}.safetensors"
@@ -89,7 +102,7 @@ class RunFolder:
 
     def locked(self) -> AbstractContextManager[None]:
         """Make the folder, and keep other processes from training in it."""
-        busy = f"Another process is training in {self.path}. Stop it before you resume."
+        busy = f"Another process is training in {self.path}. Wait for it, or stop it."
         return locked(self.path, busy)
 
     @contextmanager

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
-from arena.agents.learners import Learner, fitting_learners
+from arena.agents.learners import Learner, fitting_learners, new_learner
 from arena.agents.solvers import Solver
 from arena.agents.value_iteration import ValueIteration
 from arena.core.errors import ArenaError
@@ -75,7 +75,7 @@ class Ground:
 
     def another(self, learner: Learner, seed: int) -> Learner:
         """An untrained learner with the same settings."""
-        return self.enrol(type(learner)(self.spec, learner.config, seed, self.device))
+        return self.enrol(new_learner(type(learner), self.spec, learner.config, seed, self.device))
 
 
 class Site(NamedTuple):

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from arena.agents.agent_file import StoredPolicy
+from arena.agents.architecture import Architecture
 from arena.agents.curiosity import Curiosity
 from arena.agents.learners import Learner, SearchLearner, TrajectoryLearner
 from arena.agents.mixture import behaviour
 from arena.agents.snapshots import stored_snapshot
 from arena.agents.solvers import Solver
+from arena.agents.states import restore_state, stored_state
 from arena.agents.value_iteration import MAX_ITERATIONS, ValueIteration
 from arena.core.errors import ArenaError, notify
 from arena.core.memory import keep_freed_memory
@@ -86,13 +88,13 @@ class Practice(ABC):
 
     def state(self) -> dict[str, Any]:
         return {
-            "learners": [learner.state() for learner in self.learners],
+            "learners": list(map(stored_state, self.learners)),
             "play": self._play_state(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         for learner, saved in zip(self.learners, state["learners"], strict=True):
-            learner.restore(saved)
+            restore_state(learner, saved, self._ground.device)
         self._restore_play(state["play"])
 
     @abstractmethod
@@ -153,6 +155,11 @@ class Playing(Practice):
         for player, learner in zip(self._players, self.learners, strict=True):
             player.catch_up(learner.explorer)
         batches = self._waiting or self._play()
+        config = self.learners[0].config
+        if isinstance(config, Architecture) and config.module:
+            # A user's module may draw from torch's one generator, both in play and in learning.
+            self._waiting = self._play()
+            return self._learn(batches, progress)
         self._waiting, losses = together(self._play, lambda: self._learn(batches, progress))
         return losses
 
@@ -187,9 +194,10 @@ class Playing(Practice):
 def _exploring(explorer: Policy) -> dict[str, float]:
     """Its share of random actions or the size of its noise, and any temperature but 0 and 1."""
     told = {name: getattr(explorer, name, None) for name in ("exploration", "temperature")}
-    if told["temperature"] in (0, 1):
-        del told["temperature"]
-    return {name: value for name, value in told.items() if isinstance(value, float)}
+    numbers = {name: value for name, value in told.items() if isinstance(value, float)}
+    if numbers.get("temperature") in (0, 1):
+        del numbers["temperature"]
+    return numbers
 
 
 class Searching(Practice):

@@ -1,10 +1,13 @@
 """What a run shows on standard error: a bar on a terminal, else a line for each evaluation."""
 
-from typing import Self
+import sys
+import threading
+from typing import IO, Self, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from arena.core.console import SafeStream
 from arena.selfplay.metrics import scores_in
 from arena.selfplay.training import Training
 
@@ -12,7 +15,8 @@ from arena.selfplay.training import Training
 class ProgressBar:
     def __init__(self, training: Training, shown: bool) -> None:
         self._training = training
-        self._console = Console(stderr=True, quiet=not shown)
+        self._console = Console(file=cast(IO[str], SafeStream(sys.stderr)), quiet=not shown)
+        swaps = threading.current_thread() is threading.main_thread()  # all share the streams
         self._bar = Progress(
             BarColumn(bar_width=16),
             TaskProgressColumn(),
@@ -21,6 +25,8 @@ class ProgressBar:
             console=self._console,
             disable=not (shown and (self._console.is_terminal or self._console.is_jupyter)),
             refresh_per_second=2,
+            redirect_stdout=swaps,
+            redirect_stderr=swaps,
         )
         self._task = self._bar.add_task("starting", total=1)
         self._rows = len(training.metrics)

@@ -1,15 +1,18 @@
 """New learners that train against frozen opponents for a set number of games."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field as Limits
 
 from arena.agents.agent_file import StoredPolicy
-from arena.agents.learners import LEARNERS, Learner, name_of
+from arena.agents.devices import deterministic
+from arena.agents.learners import LEARNERS, Learner, is_built_in, name_of, new_learner
 from arena.agents.snapshots import as_given
 from arena.core.errors import notify
 from arena.core.executor import Task, gathered
+from arena.core.generators import seeded_globals
 from arena.core.policy import Policy
 from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
@@ -76,10 +79,12 @@ def train_responses(
     ground: Ground, like: Learner, commission: Commission
 ) -> tuple[Practice, dict[str, float]]:
     """To their end. Also gives their last losses."""
-    work = begin_responses(ground, like, commission)
+    seeded = nullcontext() if is_built_in(like) else seeded_globals(commission.seed)
     losses: dict[str, float] = {}
-    while (progress := responded(work, commission.config.games)) < 1:
-        losses |= work.advance(progress)
+    with seeded, deterministic(ground.device):
+        work = begin_responses(ground, like, commission)
+        while (progress := responded(work, commission.config.games)) < 1:
+            losses |= work.advance(progress)
     return work, losses
 
 
@@ -119,6 +124,6 @@ def _respond(
 ) -> tuple[StoredPolicy, int, int, dict[str, float]]:
     """Also gives its games, its steps and its last losses."""
     with site.opened() as ground:
-        like = kind(ground.spec, config, 0, ground.device)
+        like = new_learner(kind, ground.spec, config, 0, ground.device)
         work, losses = train_responses(ground, like, commission)
     return work.snapshots()[0], work.games, work.steps, losses

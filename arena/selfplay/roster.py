@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from arena.agents.devices import deterministic
 from arena.agents.mixture import behaviour, blended
 from arena.agents.tabular import Situations
 from arena.core.executor import Task, gathered
@@ -65,7 +66,8 @@ class Roster:
             members, seated = np.unique(line_ups[at : at + each], return_inverse=True)
             policies = [self.members[member] for member in members]
             terms = policies, seated, games, subseed(seed, f"line-ups {at}"), start
-            tasks.append(Task(_payoffs_apart, (ground.site(ground.env.tables), *terms)))
+            arguments = ground.site(ground.env.tables), *terms
+            tasks.append(Task(_payoffs_apart, arguments, gpu=ground.device != "cpu"))
         return np.concatenate(gathered(ground.executor, tasks))
 
     def opponents(self, fields: Sequence[Field]) -> tuple[Sequence[Field], Sequence[Policy]]:
@@ -105,5 +107,5 @@ def _payoffs(
 
 
 def _payoffs_apart(site: Site, *terms: Any) -> np.ndarray:
-    with site.opened() as ground:
+    with site.opened() as ground, deterministic(site.device):
         return _payoffs(ground.env, *terms)

@@ -1,7 +1,7 @@
 """Starting a run, and the steps that all runs share."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,22 +9,25 @@ from typing import Any
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.entrants import POLICIES, Entrant, load
 from arena.agents.learners import Learner
+from arena.agents.value_iteration import ValueIteration
 from arena.core.errors import ArenaError, notify
 from arena.core.executor import Executor, InProcess, check_executor
 from arena.core.files import PathLike
+from arena.core.generators import restoring_globals, seeded_globals
 from arena.core.policy import Policy, at_home
 from arena.core.spec import GameSpec
+from arena.core.threads import torch_threads
 from arena.games.catalog import current_versions, find_game
 from arena.games.game import Game
 from arena.selfplay import loop
 from arena.selfplay.budget import Budget
 from arena.selfplay.choices import given_settings
-from arena.selfplay.config import Opponent
+from arena.selfplay.config import ITERATIONS, Opponent
 from arena.selfplay.folder import CHECKPOINT, RunFolder
 from arena.selfplay.ground import Ground
 from arena.selfplay.metrics import Row
 from arena.selfplay.setup import Setup, set_up
-from arena.selfplay.training import Training
+from arena.selfplay.training import Training, needs_globals
 
 _APART = "selfplay.apart"
 
@@ -42,6 +45,7 @@ class Run:
     """What the column `games` counts."""
 
 
+@torch_threads(0)  # from here on, no other thread has a say in their number
 def train(
     game: str | Game,
     agent: str | Learner | None = None,
@@ -61,15 +65,16 @@ def train(
 ) -> Run:
     """Train by self-play, or against `opponent`, in a new run folder."""
     found, settings = find_game(game), given_settings(settings)
-    folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
-    folder.check_free()
+    RunFolder.check_out(out)
     if executor and selfplay == "psro":
         settings = {_APART: True, **settings}
     budget = Budget.given(games, steps, time)
     setup = set_up(found, agent, selfplay, opponent, budget, seed, settings, device, workers)
-    with opened(setup, device, executor) as training, folder.locked():
-        begin(training, setup.opponents, folder, setup.learner is agent)
-        return finish(training, folder, progress)
+    with opened(setup, device, executor) as training:
+        folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
+        with folder.locked():
+            begin(training, setup.opponents, folder, setup.learner is agent)
+            return finish(training, folder, progress)
 
 
 @contextmanager
@@ -83,7 +88,12 @@ def opened(setup: Setup, device: str, executor: Executor | None = None) -> Itera
         )
     if config.settings.get(_APART):
         executor = executor or InProcess()
-    with config.open_tables(game, config.train.tables) as env:
+    with ExitStack() as stack:
+        shares = needs_globals(config, game.spec, learner)
+        if shares:
+            stack.enter_context(restoring_globals())
+        with seeded_globals(config.seed) if shares else nullcontext():
+            env = stack.enter_context(config.open_tables(game, config.train.tables))
         ground = Ground(game, config.train, device, env, executor, config.seed)
         with closing(Training(config, ground, learner, opponents, scheme)) as training:
             yield training
@@ -93,7 +103,7 @@ def begin(
     training: Training, opponents: Sequence[Policy], folder: RunFolder, learned: bool = False
 ) -> None:
     """In a locked folder. A learner that may have `learned` cannot be rebuilt from its seed."""
-    with folder.starting(training.config):
+    with folder.starting(training.config), training.seeded():
         for index, policy in enumerate(map(at_home, opponents)):
             if isinstance(policy, StoredPolicy):
                 policy.save(folder.opponent(index))
@@ -110,13 +120,15 @@ def take_up(training: Training, folder: RunFolder, device: str) -> None:
             trained_on, fixed = GameSpec.from_stored(state["game"]), state["config"]
         training.spec.check_fits(trained_on, f"The run {folder.path}")
         now = config.defining()
+        if ITERATIONS not in fixed or isinstance(training.learner, ValueIteration):
+            now[ITERATIONS] = fixed[ITERATIONS] = None  # a cap, or not recorded
         for key in fixed | now:
             if now.get(key) != fixed.get(key):
                 raise ArenaError(
                     f"{folder.config} was changed: {key} is {now.get(key)!r}, and the run began "
                     f"with {fixed.get(key)!r}. Change it back, or train a new run."
                 )
-        with CHECKPOINT.parsing(folder.checkpoint):
+        with CHECKPOINT.parsing(folder.checkpoint), training.seeded():
             training.restore(state)
     if (config.versions, config.device) != (current_versions(config.game), device):
         notify(
@@ -133,7 +145,8 @@ def finish(
     loop.run(training, folder, progress, saved)
     if remark := training.scheme.remark():
         notify(remark)
-    policy = training.agent()
+    with training.seeded():
+        policy = training.agent()
     policy.name = str(folder.path)
     return Run(
         policy, folder.path, training.metrics, training.scheme.reward, training.scheme.counts

@@ -9,6 +9,7 @@ import numpy as np
 from arena.agents.agent_file import StoredPolicy
 from arena.agents.learners import Learner
 from arena.agents.snapshots import stored_snapshot
+from arena.agents.states import stored_state
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.settings import Settings
@@ -60,6 +61,7 @@ class Scheme(ABC):
         self._seed, self._opponents = seed, opponents
         self._earlier = 0, 0  # games and steps
         stored_snapshot(learner)  # one that fails should do so before any work
+        stored_state(learner)
         self._start()
 
     @classmethod

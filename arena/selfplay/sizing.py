@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-import torch
+import torch  # noqa: F401 (whose threads are counted)
 
 from arena.agents.learners import Learner, TrajectoryLearner, name_of
 from arena.core.errors import ArenaError, notify
 from arena.core.literals import round_count
 from arena.core.settings import section
 from arena.core.spec import GameSpec
+from arena.core.threads import usual_threads
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import TrainSettings
 from arena.selfplay.metrics import board_writer
@@ -74,7 +75,7 @@ def train_settings(
             "tables": asked or min(most_tables, _tables_for(spec, learner, budget, response)),
             "evaluation_games": evaluation_games(spec, budget, train),
             "overlap": train.overlap and can_overlap,
-            "threads": train.threads or torch.get_num_threads(),
+            "threads": train.threads or usual_threads(),
         }
     )
 

@@ -10,14 +10,14 @@ from typing import Any
 from arena.core.errors import ArenaError, Notice, described, notify
 from arena.core.executor import Task
 from arena.core.registry import Registry
-from arena.core.threads import torch_threads
+from arena.core.threads import torch_threads, usual_threads
 from arena.core.version import __version__
 from arena.envs.workers.packing import packed
 
 
 def parcel(task: Task) -> bytes:
     """With all that the user has registered, and torch's threads, which can change a result."""
-    threads = sys.modules["torch"].get_num_threads() if "torch" in sys.modules else 0
+    threads = usual_threads() if "torch" in sys.modules else 0
     try:
         return packed((__version__, threads, packed((Registry.additions(), task))))
     except Exception as error:

@@ -8,8 +8,10 @@ from typing import Any
 import multiprocess
 from multiprocess.connection import wait
 
+from arena.core.console import safe_output
 from arena.core.errors import ArenaError
 from arena.core.executor import Task
+from arena.core.signals import check_stop
 from arena.core.threads import share_cores
 from arena.envs.workers import process
 from arena.envs.workers.child import end_with_parent
@@ -30,6 +32,7 @@ class Pool:
         busy: dict[_Worker, int] = {}
         try:
             while waiting or busy:
+                check_stop()
                 # All start before any is sent its task, which waits for it to listen.
                 while len(self._idle) < min(len(waiting), self.jobs - len(busy)):
                     self._idle.append(_Worker(self.jobs > 1))
@@ -101,6 +104,6 @@ def _serve(connection: Any, shares: bool) -> None:
     if shares:
         share_cores()
     os.dup2(2, 1)  # the parent's standard output is for its results
-    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+    with suppress(EOFError, ConnectionError, KeyboardInterrupt), safe_output():
         while True:
             connection.send_bytes(answer(connection.recv_bytes()))

@@ -26,6 +26,9 @@ class Cluster:
         self.jobs, self._home = jobs, home
         # Ray's own retry would start from the files as they were first sent.
         self._remote = ray.remote(max_retries=0)(_perform)
+        # Only a GPU that is asked for here, and not in `options`, gets each task a new worker. One
+        # that has started CUDA would keep its first task's GPU, and that GPU's memory.
+        self._remote_on_gpu = ray.remote(max_retries=0, num_gpus=1)(_perform)
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         waiting = Backlog(len(tasks))
@@ -71,7 +74,8 @@ class Cluster:
         if task.folder:
             held.enter_context(locked(task.folder, f"Another process is writing {task.folder}."))
             files = Mirror(task.folder).changes()
-        return self._remote.options(num_gpus=int(task.gpu)).remote(parcel(task), files, self._home)
+        remote = self._remote_on_gpu if task.gpu else self._remote
+        return remote.remote(parcel(task), files, self._home)
 
 
 def _perform(sent: bytes, files: Changes | None, home: str | None) -> Iterator[Changes | bytes]:
