@@ -61,7 +61,7 @@ class Plain:
         return {"steps": -1.0}
 
     def snapshot(self):
-        return Softmax(copy.deepcopy(self.explorer.network))
+        return Softmax(copy.deepcopy(self.explorer.network).eval())
 
     def parts(self):
         return self.explorer.network, self.adam, self.schedule

@@ -47,7 +47,8 @@ def before_each(monkeypatch, owner, name, action):
 
 def sender(name):
     def send():
-        assert callable(signal.getsignal(number := getattr(signal, name)))  # or it ends pytest
+        number = getattr(signal, name)
+        assert callable(signal.getsignal(number))  # or it ends pytest
         signal.raise_signal(number)
 
     return send
@@ -75,7 +76,7 @@ def test_a_late_signal_stops_the_runs_that_follow(cli, monkeypatch, owner, momen
 def test_a_signal_that_other_code_catches_still_counts(cli, monkeypatch, command):
     def swallowed():
         with suppress(KeyboardInterrupt):
-            sender("SIGTERM")()
+            sender("SIGINT")()
 
     before_each(monkeypatch, batch, "tested", swallowed)
     before_each(monkeypatch, arena, "evaluate", swallowed)
@@ -107,7 +108,7 @@ def broken(kind):
     else:
         reader, number = os.pipe() if kind == "pipe" else os.openpty()
         os.close(reader)
-    with suppress(OSError), open(number, "w", buffering=1) as stream:
+    with suppress(OSError), os.fdopen(number, "w", buffering=1) as stream:
         with pytest.raises(OSError):
             os.write(number, b"\n")
         yield stream
@@ -132,7 +133,7 @@ def test_the_work_is_done_where_nothing_can_be_printed(
 def test_a_result_that_a_full_disk_refuses_is_an_error(cli, monkeypatch):
     with broken("full") as out, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
-        done = cli("games")
+        done = cli("tournament", "kuhn", "rule", "random", "--games", 10, "--json")
     assert done.status == 2 and os.strerror(errno.ENOSPC) in done.err
 
 

@@ -1,4 +1,4 @@
-"""What a run on a GPU asks of cuDNN and of its executor. The learner here only claims to use one."""
+"""What a run on a GPU asks of cuDNN and of its executor. The learner only claims to use one."""
 
 import pytest
 import torch
