@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 import arena
+from arena.agents.learners import LEARNERS
 from arena.core.executor import InProcess
 
 QUICK = {"game": "kuhn", "games": 2000, "train.evaluations": 2, "train.snapshots": 1}
@@ -43,6 +44,39 @@ def plugin(fuse=None):
     if fuse:
         Path("fuse").write_text(fuse)
     return "plugin.py"
+
+
+def own_code(prize=1, bias=1, rate=0.1):
+    """Register the game `mine`, the policy `biased` and the learner `own`, as after an edit."""
+
+    class Pennies(arena.PythonTable):
+        def deal(self, seed):
+            self.player = 0
+
+        def legal(self):
+            return [0, 1]
+
+        def observe(self, seat):
+            return [seat]
+
+        def act(self, action):
+            if self.player == 0:
+                self.player, self.first = 1, action
+                return None
+            self.player = arena.OVER
+            return [prize, -prize] if action == self.first else [-prize, prize]
+
+    class Biased(arena.Policy):
+        def probabilities(self, obs, legal, player=None):
+            return legal * [1 / (1 + bias), bias / (1 + bias)]
+
+    class Own(LEARNERS.get("q-table")):
+        version = rate
+
+    sizes = {"seats": 2, "actions": 2, "obs_shape": (1,), "payoff_range": (-9, 9), "tables": 4}
+    arena.register("game", "mine", arena.PythonGame(arena.GameSpec(name="mine", **sizes), Pennies))
+    arena.register("policy", "biased", Biased())
+    arena.register("learner", "own", Own)
 
 
 def starts():

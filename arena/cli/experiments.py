@@ -1,7 +1,6 @@
 """`arena run`, `arena convert`, `arena search` and `arena compare`."""
 
 import itertools
-import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -174,15 +173,12 @@ def _figure(value: float | None, form: str = "{:.4g}") -> str:
 
 @contextmanager
 def _working(kind: str | None, jobs: int | None, address: str | None) -> Iterator[Executor]:
-    """A scheduler's SIGTERM counts as Ctrl-C, on which the runs in progress save themselves."""
+    """On Ctrl-C, the runs in progress save themselves."""
     from arena.experiments.executors.choice import deferred
 
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with aside(), deferred(kind or "local", jobs, address) as chosen:
             yield chosen
     except KeyboardInterrupt:
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -1,13 +1,14 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from nights import QUICK, run_here
+from nights import QUICK, own_code, run_here
 
 import arena
-from arena.experiments.comparison.estimates import interquartile
+from arena.experiments.comparison.estimates import interquartile, with_interval
 
 
 def test_the_interquartile_mean_ignores_outliers_and_its_interval_covers():
@@ -33,7 +34,7 @@ def test_runs_are_grouped_ranked_and_reported(cli):
     by_name = {row["name"]: row for row in standings}
     scores = sorted(run.result.score for run in runs[2:6])
     assert by_name["nfsp"]["score"] == pytest.approx(sum(scores[1:3]) / 2)
-    assert scores[0] <= by_name["nfsp"]["low"] < by_name["nfsp"]["high"] <= scores[3]
+    assert by_name["nfsp"]["low"] < scores[1] < scores[2] < by_name["nfsp"]["high"]
     assert (by_name["seed-long"]["solved_rate"], by_name[hostile]["solved_rate"]) == (1, 0)
     assert by_name[hostile]["algorithm"] == "cfr variant=vanilla"
     assert by_name["seed-long"]["low"] is None
@@ -60,3 +61,86 @@ def test_runs_of_arena_train_count_and_unfinished_ones_do_not(cli):
     Path("index.html").write_text("mine")
     assert "in the way" in cli("compare", "a", "--report", ".").err
     assert Path("index.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+def test_the_interval_of_few_seeds_covers_too(seeds):
+    samples = np.random.default_rng(seeds).normal(size=(300, seeds))
+    assert 0.92 < np.mean([low < 0 < high for _, low, high in map(with_interval, samples)]) < 0.99
+
+
+def solved(out, game="kuhn", agent="cfr", games=1, **options):
+    settings = {"train.evaluations": 1, "train.evaluation_games": 10, "train.snapshots": 0}
+    arena.train(game, agent, games=games, out=out, settings=settings, progress=False, **options)
+
+
+def test_a_winner_is_named_only_where_the_intervals_are_apart(cli, monkeypatch):
+    monkeypatch.setattr("arena.experiments.comparison.report._write", lambda *_: None)
+    solved("run")
+
+    def compared(**scores):
+        shutil.rmtree("runs", ignore_errors=True)
+        for name, listed in scores.items():
+            for seed, score in enumerate(listed):
+                folder = shutil.copytree("run", Path("runs", name, f"seed-{seed}"))
+                config = json.loads((folder / "config.json").read_text())
+                config["settings"]["agent.note"] = name
+                (folder / "config.json").write_text(json.dumps(config | {"seed": seed}))
+                columns = "games,steps,seconds,progress,exploitability"
+                (folder / "metrics.csv").write_text(f"{columns}\n1,1,1,1,{score}\n")
+        return [row.wins for row in arena.compare("runs").standings], cli("compare", "runs").out
+
+    wins, said = compared(a=[1.0, 1.1, 1.2], b=[2.0, 2.1, 2.2])
+    assert wins == [True, False] and "a wins" in said
+    wins, said = compared(a=[1.0, 1.1, 1.2], b=[1.3, 1.4, 1.5], c=[9, 9, 9])
+    assert not any(wins) and "No winner: a cannot be told from b. The intervals overlap" in said
+    wins, said = compared(a=[1.0], b=[2.0, 2.1, 2.2])
+    assert not any(wins) and "One seed gives no interval" in said
+
+
+def tasks_in(folder):
+    standings = arena.compare(folder).standings
+    tasks = {row.task for row in standings}
+    return sorted(sorted(row.name for row in standings if row.task == task) for task in tasks)
+
+
+def test_opponents_are_known_by_their_weights_and_not_by_their_names():
+    against = {"agent": "best-response", "opponent": "rival"}
+    solved("rival")
+    shutil.copytree("rival", "twin")
+    solved("runs/a", **against)
+    solved("runs/b", **against | {"opponent": "twin/agent.safetensors"}, seed=1)
+    solved("runs/c", **against | {"opponent": "./rival/", "games": 2})
+    assert tasks_in("runs") == [["a + b", "c"]]
+    arena.resume("rival", games=5, progress=False)
+    solved("runs/d", **against, seed=2)
+    with pytest.warns(match="2 versions of the task 'kuhn: payoff against rival'"):
+        assert tasks_in("runs") == [["a + b", "c"], ["d"]]
+
+
+def test_rewards_are_known_by_their_contents():
+    lake = "gym:FrozenLake-v1"
+    for name, file, seed in ("a", "one", 0), ("b", "two", 0), ("c", "one", 1):
+        arena.RewardFunction(lake, parameters="random", seed=seed).save(f"{file}.safetensors")
+        game = f"{lake}(reward=learned('{file}.safetensors'))"
+        solved(f"runs/{name}", game, "value-iteration", seed=ord(name))
+    assert tasks_in("runs") == [["a + b"], ["c"]]
+
+
+def test_runs_of_an_edited_game_or_opponent_are_ranked_apart():
+    for name, prize, bias in ("a", 1, 1), ("b", 1, 1), ("c", 2, 1), ("d", 1, 2):
+        own_code(prize, bias)
+        solved(f"runs/{name}", "mine", "q-table", 20, opponent="biased", seed=ord(name))
+    with pytest.warns(match="3 versions"):
+        assert tasks_in("runs") == [["a + b"], ["c"], ["d"]]
+
+
+def test_links_are_followed_once_and_never_back_up():
+    for seed, name in enumerate(["runs/own", "far/deep/linked", "beside"]):
+        solved(name, games=1 + seed)
+    links = {"runs/again": "own", "runs/far": "../far", "runs/twice": "../far/deep/linked"}
+    links |= {"runs/up": "..", "runs/here": ".", "far/deep/back": "../../runs", "runs/lost": "gone"}
+    for link, target in links.items():
+        Path(link).symlink_to(target)
+    with pytest.warns(match="leads nowhere: runs/lost"):
+        assert tasks_in("runs") == [["far/deep/linked", "own"]]

@@ -1,10 +1,12 @@
 import json
 import math
+import shutil
 from pathlib import Path
 
 import optuna
 import pytest
-from nights import MORTAL, QUICK, kill_in_mid_run, plugin, run_here
+from nights import MORTAL, QUICK, kill_in_mid_run, own_code, plugin, run_here
+from scipy.stats import ttest_rel
 from sqlalchemy import event
 
 import arena
@@ -12,7 +14,7 @@ from arena.core.executor import InProcess
 from arena.experiments import batch
 from arena.experiments.results import Result
 from arena.experiments.search import ledger
-from arena.experiments.search.objectives import Repeat, fitness, time_to_solve
+from arena.experiments.search.objectives import Repeat, fitness, gain, time_to_solve
 from arena.experiments.search.space import Axis
 from arena.selfplay.folder import RunFolder
 
@@ -29,7 +31,8 @@ def test_a_grid_finds_the_best_point_and_writes_it_as_a_batch(cli):
     space = {"games": [2, 30], "agent.variant": ["vanilla", "discounted"]}
     Path("s.json").write_text(json.dumps(CFR | {"method": "grid", "space": space}))
     said = cli("search", "s.json", "--out", "a? b%20", "--jobs", 0).out
-    assert "Trial 3 won: games=30 agent.variant=discounted" in said
+    assert "Trial 3 had the best value: games=30 agent.variant=discounted" in said
+    assert "No verdict on trial 3 against the start. One fresh seed" in said
     found = json.loads(Path("a? b%20/search.json").read_text())
     assert len(found["trials"]) == 4 and found["fresh_seeds"] == [1]
     assert found["winner"]["value"] < found["start"]["value"] / 10
@@ -177,6 +180,82 @@ def test_fitness_and_time_by_hand():
     # Without a threshold the bar is -110, so S = 2 / 1.
     assert fitness([repeat([-200, -100, -105], None)]) == pytest.approx(-105 / 30 / 3)
     assert time_to_solve([solved, unsolved]) == 2 + 2 and time_to_solve([unsolved]) == math.inf
+
+
+def test_the_gain_over_the_start_has_the_paired_interval():
+    ours, theirs = [3.0, 5.0, 4.5, 7.0], [2.0, 4.5, 4.6, 5.0]
+    best, start = ([repeat([score], None) for score in each] for each in (ours, theirs))
+    found, interval = (
+        gain("score", False, best, start),
+        ttest_rel(ours, theirs).confidence_interval(),
+    )
+    assert (found.low, found.high) == pytest.approx(tuple(interval))
+    assert gain("score", True, best, start).value == pytest.approx(-0.85)
+    assert gain("time", True, best, start).value is None  # nothing was solved
+
+
+@pytest.mark.parametrize(
+    ("games", "verdict"),
+    [([9], "beats the start"), ([1], "is worse than the start"), ([3], "cannot be told from")],
+)
+def test_a_search_claims_what_its_fresh_seeds_support(cli, games, verdict):
+    file = CFR | {"games": 3, "fresh_seeds": 2, "method": "grid", "space": {"games": games}}
+    Path("s.json").write_text(json.dumps(file))
+    assert f"trial 0 {verdict}" in cli("search", "s.json", "--jobs", 0).out
+
+
+def forget_inputs():
+    """As a search of 0.1.0 has none."""
+    with ledger.opened(Path("out/search.db")) as (study, _):
+        study.set_user_attr("arena inputs", None)
+
+
+@pytest.mark.parametrize("age", [None, forget_inputs, Path("out/search.db").unlink])
+def test_a_search_stops_when_its_opponent_was_trained_further(age):
+    run_here([{"name": "rival", "game": "kuhn", "agent": "cfr", "games": 1}], ".")
+    file = CFR | {"agent": "best-response", "opponent": "rival", "method": "grid", "trials": 1}
+    file |= {"space": {"games": [1, 2]}}
+    first = search(file)
+    shutil.copytree("rival", "kept")
+    arena.resume("rival", games=5, progress=False)
+    if age:
+        age()
+    with pytest.raises(arena.ArenaError, match="change in an opponent"):
+        search(file | {"trials": 2})
+    assert not Path("out/trials/0001").exists()
+    shutil.rmtree("rival")
+    shutil.copytree("kept", "rival")
+    assert search(file).trials == first.trials
+    renamed = search(file | {"opponent": "kept", "trials": 2})
+    assert [trial.status for trial in renamed.trials] == ["done"] * 2
+    assert renamed.start == first.start
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [({"prize": 2}, "game's code"), ({"bias": 2}, "opponent's code"), ({"rate": 2}, "learner's")],
+)
+def test_a_search_stops_when_the_users_code_was_edited(edit, cause):
+    file = CFR | {"game": "mine", "agent": "q-table", "opponent": "biased", "games": 8}
+    file |= {"method": "grid", "trials": 1, "space": {"agent": ["own", "q-table"]}}
+    own_code()
+    first = search(file)
+    own_code(**edit)
+    with pytest.raises(arena.ArenaError, match=cause):
+        search(file | {"trials": 2})
+    own_code()
+    assert search(file) == first
+
+
+def test_a_search_stops_when_its_reward_file_was_replaced():
+    lake = "gym:FrozenLake-v1"
+    file = CFR | {"game": f"{lake}(reward=learned('r.safetensors'))", "agent": "value-iteration"}
+    file |= {"method": "grid", "space": {"games": [2]}}
+    arena.RewardFunction(lake, parameters="random", seed=0).save("r.safetensors")
+    search(file)
+    arena.RewardFunction(lake, parameters="random", seed=1).save("r.safetensors")
+    with pytest.raises(arena.ArenaError, match="its reward file"):
+        search(file)
 
 
 def test_a_full_disk_is_not_taken_for_a_damaged_study():

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
@@ -11,6 +10,7 @@ from typing import Any
 
 import optuna
 
+from arena.core.console import say
 from arena.core.errors import ArenaError
 from arena.core.executor import Executor
 from arena.core.files import PathLike, locked, write_text
@@ -91,7 +91,7 @@ def _run_trials(
             if progress:
                 told = _trial(brief, trial)
                 said = told.message or ("unsolved" if told.value is None else f"{told.value:.4g}")
-                print(f"Trial {told.number} {told.status}: {said}", file=sys.stderr)
+                say(f"Trial {told.number} {told.status}: {said}")
         kept = study.get_trials(deepcopy=False)
         _write_table(folder / _TABLE, brief, [_trial(brief, each) for each in kept])
 
