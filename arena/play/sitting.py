@@ -17,6 +17,7 @@ from arena.games.python.bots import OutsideBot
 from arena.play.advice import Choice, choices
 from arena.play.company import Company
 from arena.play.dialects.plain import Scene
+from arena.play.endings import ending
 from arena.play.moves import Move
 from arena.play.table import Decision, Table
 
@@ -37,6 +38,8 @@ class Frame:
     said: list[str]
     """By seat: its last move, unless that is old news."""
     payoffs: list[float] | None
+    ending: str
+    """At the end: how it went for the person, or for the first entrant when one watches."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +168,9 @@ class Sitting:
         player = None if table.over else table.decision.seat
         if player is not None:
             said[player] = ""
-        record.frames.append(Frame(scene, player, lines, said, payoffs))
+        entrant = record.names[record.seat] if self.company.watching else None
+        words = ending(table.spec, payoffs, record.seat, entrant, table.cut_off) if payoffs else ""
+        record.frames.append(Frame(scene, player, lines, said, payoffs, words))
         self.turn += 1
 
     def _scene(self, before: Frame | None) -> Scene:

@@ -93,8 +93,9 @@ class Terminal:
                 break
             asked = True
             self._tell(self._persons_move())
-        results = zip(record.names, record.frames[-1].payoffs or (), strict=True)
-        self._print(f"Result: {_signed(results)}.", f"Score {self._score()}")
+        end = record.frames[-1]
+        results = zip(record.names, end.payoffs or (), strict=True)
+        self._print(end.ending, f"Result: {_signed(results)}.", f"Score {self._score()}")
         return asked
 
     def _tell(self, frame: Frame) -> None:

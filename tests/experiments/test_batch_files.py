@@ -1,7 +1,7 @@
 import csv
 import json
-import sys
 import random
+import sys
 from itertools import pairwise
 from pathlib import Path
 

@@ -43,10 +43,10 @@ def visiting(browser, address, width=1200):
 
 
 @contextmanager
-def serving(game, *entrants, watch=False):
+def serving(game, *entrants, watch=False, port=0):
     app = application(Room(Company(game, entrants, watch=watch), 1))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
@@ -149,3 +149,21 @@ def test_cards_are_played_by_a_click_or_by_typing(browser):
         name = page.locator(".many .move").first.get_attribute("data-label")
         page.locator(".own").get_by_label(name, exact=True).first.click(**corner)
         expect(page.locator("#log")).to_contain_text(f"You: {name}")
+
+
+def test_after_a_restart_a_tab_says_so_and_plays_in_no_other_game(browser):
+    with browser.new_context(reduced_motion="reduce") as context:
+        clicking, idle = context.new_page(), context.new_page()
+        clicking.add_init_script("window.setInterval = () => {}")  # its click comes first
+        with serving("kuhn", "rule") as address:
+            for page in clicking, idle:
+                page.goto(address)
+                page.wait_for_selector(READY)
+        with serving("openspiel:tic_tac_toe", "random", port=int(address.split(":")[2][:-1])):
+            expect(idle.locator("#status")).to_contain_text("restarted", timeout=20_000)
+            idle.get_by_role("button", name="Start a new game").click()
+            expect(idle.locator("#status")).to_have_text("Your move.")
+            clicking.locator("#controls .move:enabled").first.click()
+            expect(clicking.locator("#status")).to_contain_text("no longer exists")
+            idle.reload()
+            expect(idle.locator("#controls .move")).to_have_count(9)

@@ -252,3 +252,17 @@ def test_each_browser_has_its_own_game_up_to_a_limit():
     assert Browser(room, app).sitting
     assert second.client.get("/api/hint").status_code == 409
     assert first.client.get("/api/hint").status_code == 200
+
+
+def test_a_page_of_an_earlier_server_reaches_no_game_of_this_one():
+    shown = sit("kuhn", "rule").client.post("/api/sit").headers["Arena-Sitting"]
+    browser = sit("kuhn", "rule")  # as another tab does, which gives all of them its cookie
+    client, turn = browser.client, browser.sitting.turn
+    requests = [("POST", "move", {"turn": turn, "move": "bet"}), ("POST", "go", {"turn": turn})]
+    requests += [("POST", "sit", {}), *(("GET", p, None) for p in ("hint", "games/1", "hands"))]
+    for method, path, body in [*requests, ("GET", "sitting", None)]:
+        response = client.request(method, f"/api/{path}?sitting={shown}", json=body)
+        assert response.status_code == 410 and "restarted" in response.json()["detail"]
+    assert browser.sitting.turn == turn
+    own = client.post("/api/sit").headers["Arena-Sitting"]
+    assert client.post(f"/api/move?sitting={own}", json=requests[0][2]).status_code == 200

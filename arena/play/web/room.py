@@ -1,5 +1,6 @@
 """A sitting for each browser, up to a limit."""
 
+import hashlib
 import secrets
 import time
 from collections.abc import Callable
@@ -18,6 +19,11 @@ class RoomFull(ArenaError):
     pass
 
 
+def public_id(token: str) -> str:
+    """By which a page says what sitting it shows. Its script cannot read the token."""
+    return hashlib.sha256(token.encode()).hexdigest()[:16]
+
+
 class Room:
     def __init__(
         self,
@@ -31,6 +37,10 @@ class Room:
         self._scribe = scribe
         self._sittings: dict[str, Sitting] = {}
         self._used: dict[str, float] = {}
+
+    def has(self, token: str) -> bool:
+        """Asking does not count as playing."""
+        return token in self._sittings
 
     def find(self, token: str) -> Sitting | None:
         if token in self._sittings:

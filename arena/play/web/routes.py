@@ -16,14 +16,19 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from arena.core.errors import ArenaError, IllegalAction
+from arena.play.endings import has_gains_and_losses
 from arena.play.histories import hand_histories, has_histories
 from arena.play.review import review
 from arena.play.sitting import Frame, Record, Sitting, tidy_number
 from arena.play.web.guard import Guard
-from arena.play.web.room import Room, RoomFull
+from arena.play.web.room import Room, RoomFull, public_id
 
 _MOVES_A_REQUEST = 50
 _COOKIE_SECONDS = 7 * 24 * 3600
+_GONE = (
+    "This game no longer exists. The server was restarted, or gave the table to someone else "
+    "while you were away."
+)
 _STATUS = {IllegalAction: 422, RoomFull: 503}
 
 
@@ -41,8 +46,18 @@ def application(room: Room) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard)
 
+    def token_of(request: Request) -> str:
+        """All tabs share the cookie, so it may be of a later sitting than this page shows."""
+        token, shown = (
+            request.cookies.get(_cookie(request), ""),
+            request.query_params.get("sitting"),
+        )
+        if shown is not None and not (room.has(token) and shown == public_id(token)):
+            raise HTTPException(410, _GONE)
+        return token
+
     async def seated(request: Request) -> Sitting:
-        if sitting := room.find(request.cookies.get(_cookie(request), "")):
+        if sitting := room.find(token_of(request)):
             return sitting
         raise HTTPException(409, "This browser has no game here. Load the page again.")
 
@@ -50,14 +65,21 @@ def application(room: Room) -> FastAPI:
 
     @app.post("/api/sit")
     async def sit(request: Request) -> Response:
-        if sitting := room.find(request.cookies.get(_cookie(request), "")):
-            return _state(sitting, sitting.record.frames[-1:])
-        token, sitting = room.open()
-        response = _state(sitting, [*sitting.record.frames, *_replies(sitting)])
-        response.set_cookie(
-            _cookie(request), token, _COOKIE_SECONDS, httponly=True, samesite="strict"
-        )
+        if sitting := room.find(token := token_of(request)):
+            response = _state(sitting, sitting.record.frames[-1:])
+        else:
+            token, sitting = room.open()
+            response = _state(sitting, [*sitting.record.frames, *_replies(sitting)])
+            response.set_cookie(
+                _cookie(request), token, _COOKIE_SECONDS, httponly=True, samesite="strict"
+            )
+        response.headers["Arena-Sitting"] = public_id(token)
         return response
+
+    @app.get("/api/sitting")
+    async def still_there(request: Request) -> Response:
+        token_of(request)
+        return JSONResponse({})
 
     @app.post("/api/move")
     async def move(play: Play, sitting: Own) -> Response:
@@ -147,6 +169,7 @@ def _state(sitting: Sitting, frames: Sequence[Frame]) -> Response:
     state = {
         "game": company.spec.name,
         "unit": company.spec.payoff_unit,
+        "signed": has_gains_and_losses(company.spec),
         "drawing": dialect.drawing,
         "noun": dialect.noun,
         "watching": company.watching,

@@ -5,6 +5,8 @@ import { amount, capital, make, payoff } from "./pieces.js";
 
 const PAUSE = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 450; // ms after a move
 const WATCHING_PAUSE = 1000;
+const CHECK_PAUSE = 3000; // between two checks that the game still exists
+const SILENT = "The table does not answer. Is `arena play` still running?";
 
 const part = (id) => document.getElementById(id);
 const fill = (id, ...children) => part(id).replaceChildren(...children.flat().filter(Boolean));
@@ -14,20 +16,48 @@ let state, drawing;
 let busy = false; // with a request, or with showing its moves
 let running = true; // for a watcher: the agents play on by themselves
 let timer;
+let sitting; // which every request names, so that none reaches another game
+let gone = false;
+
+const address = (path, query) => `api/${path}?${new URLSearchParams({ ...query, ...(sitting && { sitting }) })}`;
 
 async function request(path, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`api/${path}`, post).catch(() => {
-    throw new Error("The table does not answer. Is `arena play` still running?");
+  const response = await fetch(address(path), post).catch(() => {
+    throw new Error(SILENT);
   });
   const answer = await response.json().catch(() => ({ detail: "The server failed. Its terminal says why." }));
+  sitting ??= response.headers.get("Arena-Sitting");
   if (response.ok) return answer;
-  throw Object.assign(new Error(answer.detail), { stale: response.status === 409 });
+  throw Object.assign(new Error(answer.detail), { stale: response.status === 409, gone: response.status === 410 });
+}
+
+/** The server has lost this game. Nothing more is sent, and a new one starts only on request. */
+function abandon(reason) {
+  gone = true;
+  clearTimeout(timer);
+  fill("status", reason);
+  fill("controls", make(".row", button(".move.next", "Start a new game", "", () => location.reload())));
+  fill("problem");
+  fill("advice");
+  document.body.classList.add("gone");
+  part("table").inert = document.querySelector("aside").inert = true;
+  part("status").scrollIntoView({ block: "nearest" });
+}
+
+/** So that a page which is left open learns of a restart before the next click. */
+async function check() {
+  if (busy || gone || !sitting || document.hidden) return;
+  const error = await request("sitting").then(() => null, (failure) => failure);
+  if (busy || gone) return;
+  if (error?.gone) abandon(error.message);
+  else if (error) fill("problem", error.message);
+  else if (part("problem").textContent === SILENT) fill("problem");
 }
 
 /** One task at a time. A page that has fallen behind, as in a second tab, catches up. */
 async function attempt(task) {
-  if (busy) return;
+  if (busy || gone) return;
   const focused = document.activeElement;
   clearTimeout(timer);
   busy = part("controls").inert = true;
@@ -39,7 +69,8 @@ async function attempt(task) {
       fill("problem", "The game had moved on. This is where it stands.");
     });
   } catch (error) {
-    fill("problem", error.message);
+    if (error.gone) abandon(error.message);
+    else fill("problem", error.message);
   }
   busy = part("controls").inert = false;
   if (focused.isConnected && focused.matches("input")) focused.focus();
@@ -84,16 +115,9 @@ function showFrame(frame, game, log) {
   part("log").scrollTop = part("log").scrollHeight;
 }
 
-function outcome(frame, game) {
-  const [who, won] = [game.names[game.seat], frame.payoffs[game.seat]];
-  const verb = state.watching ? ["loses", "breaks even", "wins"] : ["lose", "break even", "win"];
-  const unit = Math.abs(won) === 1 ? state.unit.replace(/s$/, "") : state.unit;
-  return `${who} ${verb[Math.sign(won) + 1]}${won ? ` ${amount(Math.abs(won))} ${unit}` : ""}.`;
-}
-
 function offer() {
   const frame = state.frames.at(-1);
-  fill("status", frame.payoffs ? outcome(frame, state) : state.moves.length ? "Your move." : `${state.names[frame.player]} is to act.`);
+  fill("status", frame.ending || (state.moves.length ? "Your move." : `${state.names[frame.player]} is to act.`));
   if (state.moves.length) return fill("controls", moveControls(state, drawing, play, hint));
   const toggle = () => {
     running = !running;
@@ -123,6 +147,8 @@ function showScore() {
   fill("totals", state.totals.flatMap(([each, sum]) => [make("dt.name", each), make("dd", payoff(sum))]));
   const past = state.past.toReversed().map(([number, won]) => button(".small", [make("span", `${number}`), payoff(won)], "", () => openReview(number)));
   fill("past", past.length ? past : make("p", `Finished ${state.noun}s appear here.`));
+  document.body.classList.toggle("unsigned", !state.signed);
+  part("download").href = address("hands");
   part("download").hidden = !(state.histories && past.length);
 }
 
@@ -137,15 +163,17 @@ function showStep(game, at) {
   const { frame, made, judge, choices } = game.steps[at];
   const last = game.steps.length - 1;
   showFrame(frame, game, game.steps.slice(0, at + 1).flatMap((step) => step.frame.lines));
-  const event = frame.payoffs ? outcome(frame, game) : `${game.names[frame.player]} ${made ? `chose ${made}` : "moved"}.`;
+  const event = frame.ending || `${game.names[frame.player]} ${made ? `chose ${made}` : "moved"}.`;
   fill("status", make("span.tag", `Review ${at + 1}/${last + 1}`), event);
   const own = game.names[frame.player] === judge;
   fill("advice", judge && bars(own ? `${judge}'s probabilities` : `${judge} would have played`, choices, made));
   const step = (caption, key, to) =>
     Object.assign(button(".quiet.again", caption, key, () => showStep(game, to)), { disabled: !game.steps[to] });
-  const file = state.histories && Object.assign(make("a.button.quiet", "PHH"), { href: `api/hands?number=${game.number}` });
+  const file = state.histories && Object.assign(make("a.button.quiet", "PHH"), { href: address("hands", { number: game.number }) });
   const leave = button(".move.next", "Back to play", "Escape", () => attempt(() => arrive(state)));
   fill("controls", make(".row", step("Back", "ArrowLeft", at - 1), step("Forward", "ArrowRight", at + 1), file, leave));
 }
 
 attempt(async () => arrive(await request("sit", {})));
+setInterval(check, CHECK_PAUSE);
+document.addEventListener("visibilitychange", check);
