@@ -118,6 +118,7 @@ def test_opponents_are_known_by_their_weights_and_not_by_their_names():
         assert tasks_in("runs") == [["a + b", "c"], ["d"]]
 
 
+@pytest.mark.filterwarnings("ignore:The values had not settled")
 def test_rewards_are_known_by_their_contents():
     lake = "gym:FrozenLake-v1"
     for name, file, seed in ("a", "one", 0), ("b", "two", 0), ("c", "one", 1):

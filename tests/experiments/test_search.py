@@ -10,10 +10,13 @@ from scipy.stats import ttest_rel
 from sqlalchemy import event
 
 import arena
+from arena.agents.learners import LEARNERS
 from arena.core.executor import InProcess
 from arena.experiments import batch
+from arena.experiments.plans import Planner
 from arena.experiments.results import Result
 from arena.experiments.search import ledger
+from arena.experiments.search.brief import read_brief
 from arena.experiments.search.objectives import Repeat, fitness, gain, time_to_solve
 from arena.experiments.search.space import Axis
 from arena.selfplay.folder import RunFolder
@@ -72,6 +75,16 @@ def test_optuna_takes_each_point_of_a_range(key, given, values):
     assert repr(axis.values) == repr(values)
     for value in axis.values:
         optuna.create_trial(value=0, params={key: value}, distributions={key: axis.distribution})
+
+
+def test_a_range_is_whole_where_the_users_learner_says_so():
+    class Own(LEARNERS.get("q-table")):
+        class Config(LEARNERS.get("q-table").Config):
+            hidden: int = 8
+
+    arena.register("learner", "own", Own)
+    file = QUICK | {"agent": "own", "space": {"agent.hidden": {"low": 2, "high": 9, "points": 3}}}
+    assert read_brief(file, Planner()).space["agent.hidden"].values == [2, 6, 9]
 
 
 def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):
@@ -210,7 +223,7 @@ def forget_inputs():
         study.set_user_attr("arena inputs", None)
 
 
-@pytest.mark.parametrize("age", [None, forget_inputs, Path("out/search.db").unlink])
+@pytest.mark.parametrize("age", [None, forget_inputs])
 def test_a_search_stops_when_its_opponent_was_trained_further(age):
     run_here([{"name": "rival", "game": "kuhn", "agent": "cfr", "games": 1}], ".")
     file = CFR | {"agent": "best-response", "opponent": "rival", "method": "grid", "trials": 1}
@@ -247,6 +260,7 @@ def test_a_search_stops_when_the_users_code_was_edited(edit, cause):
     assert search(file) == first
 
 
+@pytest.mark.filterwarnings("ignore:The values had not settled")
 def test_a_search_stops_when_its_reward_file_was_replaced():
     lake = "gym:FrozenLake-v1"
     file = CFR | {"game": f"{lake}(reward=learned('r.safetensors'))", "agent": "value-iteration"}

@@ -51,6 +51,15 @@ def kind_of(key: str) -> Any:
     return _setting_kinds(*Registry.additions().get("learner", {}).values()).get(key)
 
 
+def kind_for(key: str, agent: str | None) -> Any:
+    """A user's learner may give a setting such as `hidden` another kind than arena's do."""
+    own = Registry.additions().get("learner", {}).get(str(agent))
+    section, _, name = key.partition(".")
+    if own and section == "agent" and name in own.Config.model_fields:
+        return own.Config.model_fields[name].annotation
+    return kind_of(key)
+
+
 @cache
 def _setting_kinds(*registered: Any) -> dict[str, Any]:
     """The user's own learners are arguments, so that the cache follows them."""

@@ -82,7 +82,7 @@ def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> Brief:
         rules = Rules.checked({key: own[key] for key in own if own[key] is not None}, "key")
     except ArenaError as error:
         raise ArenaError(f"{place}: {error}") from None
-    space = _space(start, given.pop("space", None))
+    space = _space(start, given.pop("space", None), given.get("agent"))
     start.fill(given, {"."}).values.setdefault("seeds", _USUAL_SEEDS)
     plans = planner.runs(start)
     if rules.prune and len(plans) < 2:
@@ -94,13 +94,13 @@ def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> Brief:
     return Brief(rules, start, space, seeds, fixed, minimises, Inputs.of_plan(plans[0]), learners)
 
 
-def _space(start: Recipe, given: Any) -> dict[str, Axis]:
+def _space(start: Recipe, given: Any, agent: Any) -> dict[str, Axis]:
     if not (isinstance(given, Mapping) and given):
         raise start.mistake("space", "Name what to vary, as in {agent.hidden: [[32], [64, 64]]}.")
     space = {}
     for key, values in flattened(given):
         try:
-            space[key] = Axis.read(key, values)
+            space[key] = Axis.read(key, values, agent)
         except ArenaError as error:
             raise start.mistake(f"space.{key}", error) from None
     return space

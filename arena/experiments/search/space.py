@@ -16,7 +16,7 @@ from pydantic import Field, model_validator
 
 from arena.core.errors import ArenaError
 from arena.core.settings import Settings
-from arena.experiments.files.keys import is_key, key_of, kind_of
+from arena.experiments.files.keys import is_key, key_of, kind_for
 from arena.experiments.files.values import value_of
 
 MAX_VALUES = 1000
@@ -50,7 +50,7 @@ class Axis:
     whole: bool = False
 
     @classmethod
-    def read(cls, key: str, given: Any) -> Self:
+    def read(cls, key: str, given: Any, agent: str | None = None) -> Self:
         if not is_key(key) or key in (*_FIXED, "notes"):
             raise ArenaError(
                 "A search varies settings, the budget, agent, selfplay and irl; not this."
@@ -60,7 +60,7 @@ class Axis:
             ends = {
                 end: value_of(key, typed[end], {"."}) for end in ("low", "high") if end in typed
             }
-            span, whole = Range.checked(typed | ends, "range entry"), kind_of(key) is int
+            span, whole = Range.checked(typed | ends, "range entry"), kind_for(key, agent) is int
             if whole and not (span.low.is_integer() and span.high.is_integer()):
                 raise ArenaError("It takes whole numbers, so low and high must be whole.")
             return cls(range=span, whole=whole)

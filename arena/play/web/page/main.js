@@ -148,6 +148,7 @@ function showScore() {
   const past = state.past.toReversed().map(([number, won]) => button(".small", [make("span", `${number}`), payoff(won)], "", () => openReview(number)));
   fill("past", past.length ? past : make("p", `Finished ${state.noun}s appear here.`));
   document.body.classList.toggle("unsigned", !state.signed);
+  fill("download", state.games > past.length ? `Download the last ${past.length} as PHH` : "Download PHH");
   part("download").href = address("hands");
   part("download").hidden = !(state.histories && past.length);
 }
