@@ -40,7 +40,8 @@ def load_plugin(path: Path) -> None:
     cloudpickle.register_pickle_by_value(module)  # a worker could not import it
     sys.path.append(str(file.parent))
     try:
-        loader.exec_module(module)
+        # Not through Python's cache, which knows a file by its size and the second of its edit.
+        exec(loader.source_to_code(file.read_bytes(), str(file)), vars(module))
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f" at line {frame.lineno}" for frame in frames if frame.filename == str(file)]

@@ -1,6 +1,8 @@
 """A run knows the user's code by its content."""
 
 import json
+import os
+import sys
 import warnings
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from stored import contents, rewrite
 
 import arena
 from arena.core.errors import Notice
+from arena.plugins import load_plugin
 
 CODE = """
 import gymnasium, numpy as np, arena
@@ -143,6 +146,16 @@ def test_an_opponent_that_is_the_same_is_no_edit():
     status(RIVAL)
     with warnings.catch_warnings(action="error", category=Notice):
         arena.resume("out/a", games=50, progress=False)
+
+
+def test_a_plugin_that_is_edited_within_a_second_is_read_again(monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    for lean in 3, 4:
+        Path("quick.py").write_text(CODE.replace("Leaning(3)", f"Leaning({lean})"))
+        os.utime("quick.py", (1e9, 1e9))
+        load_plugin(Path("quick.py"))
+        assert arena.load("leaning").lean == lean
 
 
 def edit_config(change):
