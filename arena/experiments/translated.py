@@ -26,8 +26,8 @@ def check_translated(recipes: Sequence[Recipe]) -> None:
                 missing[str(cause)] = None
                 names.append(_checked_on_stand_in(planner, recipe))
     mistakes.refuse()
-    for cause in missing:
-        notify(f"Not all could be checked, or can run here. {cause}")
+    for message in missing:
+        notify(f"Some runs cannot start on this machine, so their games are unchecked. {message}")
     _name_apart(recipes, names)
 
 
