@@ -1,6 +1,5 @@
 """What every game must keep to, checked by playing it."""
 
-import json
 from collections import defaultdict
 from typing import Any
 
@@ -13,6 +12,7 @@ from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
 from arena.core.streams import stream
 from arena.envs.env import make
+from arena.envs.leaks import find_leak, leak, spelled
 from arena.games.catalog import find_game
 from arena.games.game import Game
 
@@ -35,6 +35,8 @@ def check_game(game: str | Game, games: int = 200, *, seed: int = 0) -> None:
                     "All chance must come from arena.draw, or in a Python game from the seed",
                 )
             _check_restore(found, seed)
+            if leaked := find_leak(found, len(deals), seed):
+                raise _Breach(leaked)
         for bot in found.bots().values():
             if not bot.costly:
                 with make(found, min(len(deals), found.spec.tables), seed=seed) as env:
@@ -99,17 +101,10 @@ def _any_action(spec: GameSpec, legal: np.ndarray, rng: np.random.Generator) -> 
 
 
 def _check_view(known: Any, seat: int, obs: int, legal: int, shown: dict[int, int]) -> None:
-    view = json.dumps(known, default=repr)
-    _demand(
-        shown.setdefault(hash((seat, view)), obs) == obs,
-        f"seat {seat} has two different observations for the view {view}. Either the "
-        "observation shows something hidden, or the view leaves something out",
-    )
-    _demand(
-        shown.setdefault(hash((seat, view, "legal")), legal) == legal,
-        f"seat {seat} has two different sets of legal actions for the view {view}. "
-        "They may depend only on what the seat knows",
-    )
+    view = spelled(known)
+    for of_obs, seen in ((True, obs), (False, legal)):
+        if shown.setdefault(hash((seat, view, of_obs)), seen) != seen:
+            raise _Breach(leak(seat, view, of_obs))
 
 
 def _check_step(spec: GameSpec, step: Step, playing: np.ndarray) -> None:

@@ -13,6 +13,7 @@ MAX_LISTED_DRAWS = 64
 CHANCE = np.dtype(
     [
         ("stream", np.uint64),
+        ("redrawn", np.uint64),  # of 65,536 draws, how many give another outcome than usual
         ("listing", np.bool_),
         # While listing, the draws of one move count through their outcomes like an odometer.
         ("draws", np.int64),
@@ -35,7 +36,13 @@ def draw(chance: Chance, outcomes: int) -> int:
         chance.sizes[chance.draws - 1] = outcomes
         return chance.picks[chance.draws - 1]
     chance.stream += _GOLDEN
-    return int(np.int64(((_mix(chance.stream) >> np.uint64(32)) * np.uint64(outcomes)) >> 32))
+    bits = _mix(chance.stream)
+    pick = int(np.int64(((bits >> np.uint64(32)) * np.uint64(outcomes)) >> 32))
+    if bits & np.uint64(0xFFFF) < chance.redrawn:
+        # Half go to the next outcome, which disturbs the later cards of a deal the least.
+        shift = int(np.int64(bits >> np.uint64(16) & np.uint64(0xFFFF)))
+        return (pick + (1 if shift & 1 else shift >> 1)) % outcomes
+    return pick
 
 
 def deal_cards(chance: Chance, deck: int, cards: np.ndarray) -> None:

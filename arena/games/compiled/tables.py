@@ -69,6 +69,10 @@ class CompiledTables:
             self._tables[name] = value
         return self._show(*self._no_outcome())
 
+    def redraw(self, share: float) -> None:
+        """Give this share of all draws another outcome, and leave the rest as they would be."""
+        self._chance["redrawn"] = round(share * 2**16)
+
     def native(self, tables: np.ndarray) -> list[Any]:
         raise ArenaError(
             f"{self._game.spec.name} is arena's own game, which another library's bot cannot "

@@ -1,0 +1,135 @@
+"""Finding an observation that shows more than the seat's view.
+
+In a large game no two random deals give a seat the same view. So each game gets a twin that
+differs in one card or one move, and both are played with the same actions. Where a seat's view
+is the same in both, its observation and its legal actions must be too.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+import numpy as np
+
+from arena.core.ragged import as_mask
+from arena.core.sampling import uniform_actions
+from arena.core.step import IDLE, OVER
+from arena.core.streams import stream
+from arena.games.compiled.game import CompiledGame
+from arena.games.game import Game
+from arena.games.python.game import PythonGame
+from arena.games.python.swapping import swap_cards
+from arena.games.python.table import PythonTable
+
+_MOST_MOVES = 150
+_MOST_TWINS = 10_000
+# The shares of a twin's draws and of its moves that differ. A deal takes from 2 to 200 draws.
+_CHANGES = ((1 / 4, 0), (1 / 16, 0), (1 / 64, 0), (0, 1 / 16))
+
+
+def find_leak(game: Game, games: int, seed: int) -> str | None:
+    """In words, if the game has a `view` of its own."""
+    rng, twins = stream(seed, "leaks"), min(3 * games, _MOST_TWINS)
+    found: Iterator[str | None] = iter(())
+    if isinstance(game, CompiledGame) and game.view:
+        found = (_compiled_leak(game, twins, draws, moves, rng) for draws, moves in _CHANGES)
+    elif isinstance(game, PythonGame):
+        found = _python_leaks(game, twins, rng)
+    return next(filter(None, found), None)
+
+
+def spelled(view: Any) -> str:
+    return json.dumps(view, default=lambda part: getattr(part, "tolist", part.__repr__)())
+
+
+def leak(seat: int, view: str, of_obs: bool) -> str:
+    if of_obs:
+        return (
+            f"seat {seat} has two different observations for the view {view}. Either the "
+            "observation shows something hidden, or the view leaves something out"
+        )
+    return (
+        f"seat {seat} has two different sets of legal actions for the view {view}. "
+        "They may depend only on what the seat knows"
+    )
+
+
+def _described(seat: int, view: str, obs: Any, other: Any) -> str:
+    places = np.argwhere(np.asarray(obs) != np.asarray(other))[:4].tolist()
+    cells = ", ".join(f"obs{place}" for place in places)
+    return leak(seat, view, bool(places)) + (f". They differ in {cells}" if places else "")
+
+
+def _compiled_leak(
+    game: CompiledGame, twins: int, draws: float, moves: float, rng: np.random.Generator
+) -> str | None:
+    seed, rows, idle = int(rng.integers(2**31)), np.arange(twins), np.full(twins, IDLE)
+    one, two = game.open(twins, seed), game.open(twins, seed)
+    two.redraw(draws)
+    first, second = one.deal(rows), two.deal(rows)
+    unaware = np.ones((twins, game.spec.seats), bool)  # that its game is not the twin
+    for _ in range(_MOST_MOVES):
+        unaware &= ((first.player == second.player) & (first.game != IDLE))[:, None]
+        if not unaware.any():
+            break
+        differs = (first.obs != second.obs).reshape(twins, -1).any(axis=1)
+        differs |= (first.legal != second.legal).any(axis=1)
+        for table in np.flatnonzero(differs & unaware[rows, first.player]).tolist():
+            seat = int(first.player[table])
+            if (view := spelled(one.view(table, seat))) == spelled(two.view(table, seat)):
+                return _described(seat, view, first.obs[table], second.obs[table])
+            unaware[table, seat] = False
+        actions = uniform_actions(first.legal, rng)
+        if game.spec.listed:
+            allowed = (second.legal == actions[:, None] + 1).any(axis=1)
+        else:
+            allowed = as_mask(second.legal)[rows, actions]
+        same = allowed & (rng.random(twins) >= moves)
+        others = np.where(same, actions, uniform_actions(second.legal, rng))
+        first, second = one.step(actions, idle), two.step(others, idle)
+    return None
+
+
+def _python_leaks(game: PythonGame, twins: int, rng: np.random.Generator) -> Iterator[str | None]:
+    """Python draws from a seed in its own way, so two of the twin's cards are swapped after it.
+
+    A swap counts only if some seat's view shows it: then it did move cards.
+    """
+    with closing(game._table()) as one:
+        if type(one).view is PythonTable.view or type(one).__module__.startswith("arena."):
+            return
+        one.deal(0)
+        for number in range(2 * twins):
+            seed = int(rng.integers(2**32))
+            with closing(game._table()) as two, suppress(Exception):  # a swap may break its rules
+                two.deal(seed)
+                swapped = number % 4 and swap_cards(two, one, rng)
+                one.deal(seed)
+                if not swapped:
+                    yield _played_alike(one, two, 1 / 16, rng)
+                elif _views(one, game) != _views(two, game):
+                    yield _played_alike(one, two, 0, rng)
+
+
+def _views(table: PythonTable, game: Game) -> list[str]:
+    return [spelled(table.view(seat)) for seat in range(game.spec.seats)]
+
+
+def _played_alike(
+    one: PythonTable, two: PythonTable, moves: float, rng: np.random.Generator
+) -> str | None:
+    for _ in range(_MOST_MOVES):
+        if (seat := one.player) == OVER or seat != two.player:
+            break
+        obs, other = np.array(one.observe(seat)), np.array(two.observe(seat))
+        legal, allowed = sorted(one.legal()), sorted(two.legal())
+        differs = legal != allowed or (obs != other).any()
+        if differs and (view := spelled(one.view(seat))) == spelled(two.view(seat)):
+            return _described(seat, view, obs, other)
+        action = legal[rng.integers(len(legal))]
+        if action not in allowed:
+            break
+        one.act(action)
+        two.act(allowed[rng.integers(len(allowed))] if rng.random() < moves else action)
+    return None
