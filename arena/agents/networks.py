@@ -17,6 +17,7 @@ from arena.agents.learners import MAX_WEIGHTS
 from arena.agents.scoring import Scorer, moves_in
 from arena.agents.senses import Senses
 from arena.core.errors import ArenaError, Diverged
+from arena.core.kernels import JIT
 
 _ACTIVATIONS = {
     "leaky_relu": lambda: nn.LeakyReLU(LEAK, inplace=True),
@@ -69,7 +70,7 @@ class Network(nn.Module):
         self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
         self._stacks: list[Stack] = []
         small = sum(weight.numel() for weight in self.parameters()) <= _MOST_COMPILED
-        if small and not (self.senses or shape.beside or shape.spreads):
+        if JIT and small and not (self.senses or shape.beside or shape.spreads):
             stacks = [[*self.layers, self.head], *([self.scorer.stack] if self.scorer else [])]
             self._stacks = [Stack(modules, architecture.activation) for modules in stacks]
 

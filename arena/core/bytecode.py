@@ -4,6 +4,7 @@ import dis
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -30,15 +31,22 @@ def names(code: CodeType) -> list[str]:
 def outer_values(function: FunctionType) -> dict[str, Any]:
     """By name: the globals that it reads, the modules that it imports, and its closure."""
     found = {}
-    for step in instructions(function.__code__):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
-            found[step.argval] = function.__globals__[step.argval]
-        elif step.opname == "IMPORT_NAME" and step.argval in sys.modules:
-            found[step.argval] = sys.modules[step.argval]
+    for name, imported in _read_by(function.__code__):
+        scope = sys.modules if imported else function.__globals__
+        if name in scope:
+            found[name] = scope[name]
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # the variable has no value yet
             found[name] = cell.cell_contents
     return found
+
+
+@lru_cache(4096)
+def _read_by(code: CodeType) -> list[tuple[str, bool]]:
+    """Each name, and whether it is imported there."""
+    reads = ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME")
+    steps = (step for step in instructions(code) if step.opname in reads)
+    return list(dict.fromkeys((step.argval, step.opname == "IMPORT_NAME") for step in steps))
 
 
 def accumulators(code: CodeType) -> set[str]:

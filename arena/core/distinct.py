@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from arena.core.kernels import kernel
+from arena.core.kernels import JIT, kernel
 
 _WORD = 8
 _SPREAD, _FOLD = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
@@ -38,7 +38,7 @@ def totals(rows: np.ndarray, inverse: np.ndarray, situations: int) -> np.ndarray
 
 
 @intrinsic
-def _word(_: Any, rows: Any, offset: Any) -> Any:
+def _compiled_word(_: Any, rows: Any, offset: Any) -> Any:
     """The eight bytes at any offset into a contiguous array, as one number."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -47,6 +47,13 @@ def _word(_: Any, rows: Any, offset: Any) -> Any:
         return builder.load(address, align=1)
 
     return types.uint64(rows, types.intp), emit
+
+
+def _plain_word(rows: np.ndarray, offset: int) -> np.uint64:
+    return np.uint64(np.frombuffer(rows, np.uint64, 1, offset)[0])
+
+
+_word = _compiled_word if JIT else _plain_word
 
 
 @kernel

@@ -1,17 +1,101 @@
-"""How arena's own loops are compiled."""
+"""How loops are compiled, and how their machine code is found again."""
 
-from collections.abc import Callable
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import Enum
 from functools import partial
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from numba import njit
+import numpy as np
+from numba import config, njit
+from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
+
+from arena.core.bytecode import names, outer_values
+
+JIT = not config.DISABLE_JIT
+"""False under `NUMBA_DISABLE_JIT=1`, where everything runs as plain Python."""
+_KNOWN_TO_NUMBA = ("numpy", "numba", "math", "cmath", "operator", "random", "heapq")
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """It lets other threads run. It is cached beside its source, or else in the user's cache."""
     if function is None:
         return partial(kernel, **options)
-    try:
-        return njit(cache=True, nogil=True, **options)(function)
-    except RuntimeError:  # neither can be written, as in many containers
-        return njit(nogil=True, **options)(function)
+    if not JIT:
+        return np.errstate(over="ignore")(function)  # hashes wrap around on purpose
+    compiled = njit(nogil=True, **options)(function)
+    with suppress(RuntimeError):  # neither can be written, as in many containers
+        compiled._cache = _CacheByContent(function)
+    return compiled
+
+
+class _CacheByContent(FunctionCache):
+    """Numba's own cache misses an edit to a helper or a constant in another file."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        return sig, codegen.magic_tuple(), code_hash(self._py_func)
+
+
+def code_hash(value: Any) -> str:
+    """Of a function, it changes with any helper or constant that would be compiled into it."""
+    digest = hashlib.sha256()
+    for part in _described(value, {}):
+        digest.update(part)
+    return digest.hexdigest()[:20]
+
+
+def known_to_numba(code: FunctionType | ModuleType) -> bool:
+    """Numba has its own form of such a function or module, and never reads its source."""
+    module = code.__name__ if isinstance(code, ModuleType) else code.__module__
+    return str(module).partition(".")[0] in _KNOWN_TO_NUMBA
+
+
+def _described(value: Any, met: dict[int, int]) -> Iterator[bytes]:
+    if isinstance(value, np.ndarray | np.void | FunctionType):
+        if id(value) in met:
+            yield f"the same as {met[id(value)]},".encode()
+            return
+        met[id(value)] = len(met)
+    if is_jitted(value):
+        fixed = () if value._can_compile else value.signatures
+        yield f"{sorted(value.targetoptions.items())}{value.locals}{fixed}".encode()
+        yield from _described(value.py_func, met)
+    elif isinstance(value, FunctionType) and not known_to_numba(value):
+        yield from _described((value.__code__, value.__defaults__, *_reached(value)), met)
+    elif isinstance(value, CodeType):
+        yield value.co_code + f"{value.co_varnames[: value.co_argcount]}".encode()
+        yield from _described((value.co_names, value.co_consts), met)
+    elif isinstance(value, tuple):
+        yield f"{getattr(value, '_fields', len(value))}".encode()
+        for item in value:
+            yield from _described(item, met)
+    elif isinstance(value, frozenset):  # as in `rank in {10, 11}`
+        yield f"{sorted(map(repr, value))}".encode()
+    elif isinstance(value, type):  # numba knows enumerations and named tuples
+        members = list(value) if issubclass(value, Enum) else getattr(value, "_fields", ())
+        yield f"{value.__name__}{members}{getattr(value, '_field_defaults', '')},".encode()
+    elif isinstance(value, np.ndarray | np.void):
+        yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
+    elif type(value).__name__ == "_Intrinsic":  # what it emits may be anywhere in its file
+        yield Path(inspect.getfile(value.__wrapped__)).read_bytes()
+        yield from _described(value.__wrapped__, met)
+    else:
+        yield f"{getattr(value, '__name__', value)!r},".encode()
+
+
+def _reached(function: FunctionType) -> list[Any]:
+    used, mentioned = list(outer_values(function).values()), names(function.__code__)
+    for module in used:  # it grows, to reach `package.module.function`
+        if isinstance(module, ModuleType) and not known_to_numba(module):
+            found = (getattr(module, name, None) for name in mentioned)
+            used += [
+                new
+                for new in found
+                if not (isinstance(new, ModuleType) and any(new is old for old in used))
+            ]
+    return used

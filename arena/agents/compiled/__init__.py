@@ -1,6 +1,5 @@
 """Small perceptrons on the CPU, as compiled loops over the weights that torch holds.
 
 At these sizes torch spends most of its time between the products, and its BLAS leaves half of an
-AMD processor's width unused. Numba's cache does not see an edit in a file that a kernel only
-calls, so after one in this package, delete its `__pycache__`.
+AMD processor's width unused.
 """

@@ -1,46 +1,39 @@
-"""Compiling a loop together with the plain functions that it calls, and caching the result."""
+"""Compiling a loop together with the plain functions that it calls."""
 
-import hashlib
-import sys
-from collections.abc import Callable, Iterator
-from enum import Enum
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numpy as np
+from numba import jit
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, is_jitted, register_jitable
 
-from arena.core.errors import ArenaError
-from arena.core.kernels import kernel
+from arena.core.kernels import JIT, code_hash, kernel
+from arena.games.compiled.errors import RecordingCompiler, compile_error, run_error
+from arena.games.compiled.frozen import Freezer
+from arena.games.compiled.interpreter import interpret
 
-_KNOWN_TO_NUMBA = ("numpy", "numba", "math", "cmath", "operator", "random", "heapq")
-_registered: set[Callable[..., Any]] = set()
-_compiled: dict[str, Callable[..., Any]] = {}
+_INLINED: dict[str, Any] = {"forceinline": True, "boundscheck": True}
+_loops: dict[str, Callable[..., Any]] = {}
+_helpers: dict[str, Any] = {}
+_registered: set[FunctionType] = set()
 
 
-def compile_loop(loop: Callable[..., Any], table: np.dtype) -> Callable[..., Any]:
-    """`loop` as machine code for this table layout, with every function that it reaches.
+def compile_loop(loop: Any, table: np.dtype, changed: int = 0) -> Callable[..., Any]:
+    """`loop` as machine code, with every function and constant that it reaches, as they are now.
 
-    Numba's cache notices edits to the loop's own file only. So the loop is named after a hash of
-    all the code and constants that it reaches, and an edit anywhere gives a new cache entry.
+    It is known by their content, so that an edit to any of them is compiled anew. The loop
+    overwrites what it reads in its first `changed` arguments.
     """
-    functions: list[Any] = []
-    digest = hashlib.sha256(str(table).encode())
-    for part in _describe(loop, functions):
-        digest.update(part)
-    name = f"{loop.__name__}_{digest.hexdigest()[:20]}"
-    if name not in _compiled:
-        for function in functions[1:]:
-            if function not in _registered:
-                # Loading from the cache imports its module, which a worker lacks for a plugin.
-                module = str(function.__module__)
-                sys.modules.setdefault(module, ModuleType(module))
-                register_jitable(forceinline=True, boundscheck=True)(function)
-                _registered.add(function)
-        loop.__qualname__ = name
-        _compiled[name] = _explained(kernel(loop))
-    return _compiled[name]
+    if not JIT:
+        return interpret(loop)
+    name = f"{loop.__name__}_{code_hash((loop, str(table)))}"
+    if name not in _loops:
+        compiler = _Compiler()
+        frozen = compiler.named_copy(loop, name)
+        _loops[name] = _explained(frozen, changed if compiler.met_users else 0)
+    return _loops[name]
 
 
 @intrinsic
@@ -55,62 +48,62 @@ def borrowed(_: Any, array: Any) -> Any:
     return array(array), emit
 
 
-def _explained(loop: Callable[..., Any]) -> Callable[..., Any]:
+class _Compiler(Freezer):
+    met_users = False
+
+    def named_copy(self, loop: FunctionType, name: str) -> FunctionType:
+        copies: list[FunctionType] = []
+        self.copy(loop, copies.append)
+        copies[0].__qualname__ = name  # and so the name of its file in the cache
+        return copies[0]
+
+    def helper(self, function: Any) -> Any:
+        if str(function.__module__).startswith("arena."):
+            return self._unchanging(function)
+        self.met_users = True
+        plain = getattr(function, "py_func", function)
+        name = f"{plain.__name__}_{code_hash(function)}"
+        key = f"{name} {plain.__code__.co_filename} {plain.__code__.co_firstlineno}"
+
+        def announce(twin: FunctionType) -> None:
+            twin.__qualname__ = name  # machine code is linked by name
+            if is_jitted(function):
+                options = {"locals": function.locals, **function.targetoptions, **_INLINED}
+                _helpers[key] = jit(pipeline_class=RecordingCompiler, **options)(twin)
+            else:
+                _helpers[key] = register_jitable(pipeline_class=RecordingCompiler, **_INLINED)(twin)
+
+        if key not in _helpers:
+            self.copy(plain, announce)
+            if is_jitted(function) and not function._can_compile:  # it was given signatures
+                for signature in function.nopython_signatures:
+                    _helpers[key].compile(signature)
+                _helpers[key].disable_compile()
+        return _helpers[key]
+
+    def _unchanging(self, function: Any) -> Any:
+        """One of arena's own needs no copy."""
+        if not is_jitted(function) and function not in _registered:
+            _registered.add(function)
+            register_jitable(**_INLINED)(function)
+            self.copy(function, lambda _: None)  # which reaches its helpers
+        return function
+
+
+def _explained(loop: FunctionType, changed: int) -> Callable[..., Any]:
+    compiled = kernel(loop)
+
     def run(*arguments: Any) -> Any:
+        before = [array.tobytes() for array in arguments[:changed]]
         try:
-            return loop(*arguments)
-        except NumbaError as error:
-            raise ArenaError(f"Numba cannot compile this game's rules.\n{error}") from None
-        except KeyError as error:
-            raise ArenaError(
-                f"Numba cannot compile this game's rules: the table has no field {error}."
-            ) from None
-        except ZeroDivisionError:
-            raise ArenaError("This game's rules divide by zero.") from None
-        except IndexError:
-            raise ArenaError(
-                "This game's rules index past the end of an array. Check the sizes of the "
-                "table's fields, and the spec's obs_shape, actions and seats."
+            return compiled(*arguments)
+        except Exception as error:
+            if isinstance(error, NumbaError) or not compiled.signatures:
+                raise compile_error(loop, error) from None
+            pairs = zip(before, arguments, strict=False)
+            restored = [np.frombuffer(bytearray(data), array.dtype) for data, array in pairs]
+            raise run_error(
+                error, lambda: interpret(loop)(*restored, *arguments[changed:])
             ) from None
 
     return run
-
-
-def _describe(value: Any, functions: list[Any]) -> Iterator[bytes]:
-    """Bytes that change whenever `value` would compile differently. Lists the functions met."""
-    if is_jitted(value):
-        value = value.py_func
-    if isinstance(value, FunctionType) and not _known(value.__module__):
-        yield value.__qualname__.encode()
-        if value not in functions:
-            functions.append(value)
-            names = _names(value.__code__)
-            used = [value.__globals__[name] for name in names if name in value.__globals__]
-            used += [cell.cell_contents for cell in value.__closure__ or ()]
-            for module in used:  # grows as it goes, to reach `package.module.function`
-                if isinstance(module, ModuleType) and not _known(module.__name__):
-                    found = (getattr(module, name, None) for name in names)
-                    used += [new for new in found if not any(new is old for old in used)]
-            yield from _describe((value.__code__, value.__defaults__, *used), functions)
-    elif isinstance(value, CodeType):
-        yield value.co_code
-        yield from _describe((value.co_names, value.co_consts), functions)
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _describe(item, functions)
-    elif isinstance(value, type):  # numba knows enumerations and named tuples
-        members = list(value) if issubclass(value, Enum) else getattr(value, "_fields", ())
-        yield f"{value.__name__}{members},".encode()
-    elif isinstance(value, np.ndarray):
-        yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
-    else:
-        yield f"{getattr(value, '__name__', value)!r},".encode()
-
-
-def _names(code: CodeType) -> list[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return [*code.co_names, *(name for nested in inner for name in _names(nested))]
-
-
-def _known(module: str | None) -> bool:
-    return str(module).partition(".")[0] in _KNOWN_TO_NUMBA

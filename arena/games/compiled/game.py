@@ -9,14 +9,16 @@ import numpy as np
 
 from arena.core.batches import as_asked, as_batch
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.policy import Policy
+from arena.core.policy import Actor, Policy
 from arena.core.ragged import as_mask
 from arena.core.spec import GameSpec
 from arena.games.compiled.enumeration import enumerate_tree
 from arena.games.compiled.loops import Loops, compile_amounts, compile_bot, compile_rules
-from arena.games.compiled.rules import Amounts, Bot, Rules, Table
+from arena.games.compiled.rules import Amounts, Bot, Rules, Table, check_signature
 from arena.games.compiled.tables import CompiledTables
 from arena.games.tree import NoTree, Tree
+
+_COMPILED = ("loops", "bound_amounts")
 
 
 class CompiledGame:
@@ -68,6 +70,11 @@ class CompiledGame:
             self.blank[field] = value
         self._rules = Rules(deal, act, observe, legal)
         self._bots = dict(bots or {})
+        for kind, rule in (*self._rules._asdict().items(), ("amounts", amounts)):
+            if rule or kind != "amounts":
+                check_signature(kind, rule)
+        for bot in self._bots.values():
+            check_signature("bot", bot)
 
     @cached_property
     def loops(self) -> Loops:
@@ -80,10 +87,16 @@ class CompiledGame:
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker compiles the rules for itself."""
-        compiled = "loops", "bound_amounts"
-        return {name: value for name, value in vars(self).items() if name not in compiled}
+        return {name: value for name, value in vars(self).items() if name not in _COMPILED}
+
+    def _take_up_edits(self) -> None:
+        """As Python would, the rules read the constants and helpers that are there now."""
+        if not all(str(rule.__module__).startswith("arena.") for rule in self._rules):
+            for name in _COMPILED:
+                vars(self).pop(name, None)
 
     def open(self, tables: int, seed: int) -> CompiledTables:
+        self._take_up_edits()
         return CompiledTables(self, tables, seed)
 
     def bots(self) -> dict[str, Policy]:
@@ -94,6 +107,7 @@ class CompiledGame:
             raise NoTree.too_large(self.spec.name)
         if self.spec.listed:
             raise NoTree.because(f"{self.spec.name} lists its actions")
+        self._take_up_edits()
         return enumerate_tree(self)
 
     def show(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -112,7 +126,7 @@ class CompiledBot(Policy):
 
     def __init__(self, name: str, game: CompiledGame, bot: Bot) -> None:
         self.name = name
-        self.recipe = name if bot.__module__.startswith("arena.") else None
+        self.recipe = name if str(bot.__module__).startswith("arena.") else None
         self.spec = game.spec
         self._blank, self._bot = game.blank, bot
 
@@ -123,6 +137,11 @@ class CompiledBot(Policy):
     def __getstate__(self) -> dict[str, Any]:
         """A worker compiles the bot for itself."""
         return {name: value for name, value in vars(self).items() if name != "_weigh"}
+
+    def actor(self, tables: int, seats: int) -> Actor:
+        if not self.recipe:  # a user's bot may have been edited since its last games
+            vars(self).pop("_weigh", None)
+        return super().actor(tables, seats)
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

@@ -1,7 +1,7 @@
 """The loops that run any game's rules over a batch of tables."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -124,8 +124,13 @@ def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
                 more = next_outcome(chance)
         return count
 
-    loops: Any = (deal_all, act_all, list_all if listed else show_all, observe_all, expand_all)
-    return Loops(*(compile_loop(loop, layout) for loop in loops))
+    return Loops(
+        deal=compile_loop(deal_all, layout),
+        act=compile_loop(act_all, layout, changed=2),
+        show=compile_loop(list_all if listed else show_all, layout),
+        observe=compile_loop(observe_all, layout),
+        expand=compile_loop(expand_all, layout, changed=2),
+    )
 
 
 def _into_slots(ids: np.ndarray, count: int) -> None:

@@ -1,10 +1,12 @@
 """The shape of a compiled game's rules: plain functions for one table."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from arena.core.errors import ArenaError
 from arena.games.compiled.chance import Chance
 
 Table: TypeAlias = Any
@@ -31,3 +33,31 @@ class Rules(NamedTuple):
 
     Where they are listed, `legal(table, ids)` writes them in any order, and gives their number.
     """
+
+
+_PARAMETERS = {
+    "deal": ("table", "chance"),
+    "act": ("table", "action", "chance", "rewards"),
+    "observe": ("table", "seat", "obs"),
+    "legal": ("table", "mask"),
+    "amounts": ("table",),
+    "bot": ("blank", "obs", "legal", "weights"),
+}
+
+
+def check_signature(kind: str, rule: Any) -> None:
+    call = f"{kind}({', '.join(_PARAMETERS[kind])})"
+    function = getattr(rule, "py_func", rule)
+    if not inspect.isfunction(function):
+        raise ArenaError(
+            f"A compiled game's {kind} is a plain function, {call}. {rule!r:.60} is not: Numba "
+            "compiles no methods, classes or partials."
+        )
+    try:
+        inspect.signature(function).bind(*_PARAMETERS[kind])
+    except TypeError:
+        code = function.__code__
+        raise ArenaError(
+            f"{code.co_name}{inspect.signature(function)}, at line {code.co_firstlineno} of "
+            f"{code.co_filename}, is called as {call}. Give it those parameters."
+        ) from None

@@ -1,0 +1,120 @@
+"""Running compiled rules as plain Python, with the arithmetic that they have in numba.
+
+Numba computes with 64 bits whatever a field's width, and cuts a number down when it is stored.
+NumPy would overflow in the sum of two `int8` cards, and refuse the store.
+"""
+
+from collections.abc import Callable, Iterator
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from arena.games.compiled.frozen import Freezer
+
+_MAKING_ARRAYS = ("arange", "array", "empty", "full", "ones", "zeros")
+
+
+def interpret(loop: Any) -> Callable[..., Any]:
+    plain = _Interpreter().helper(loop)
+
+    def run(*arguments: Any) -> Any:
+        with np.errstate(over="ignore"):  # hashes wrap around on purpose
+            return _plain(plain(*map(_widened, arguments)))
+
+    return run
+
+
+class _Interpreter(Freezer):
+    def __init__(self) -> None:
+        self._copies: dict[Any, FunctionType] = {}
+
+    def helper(self, function: Any) -> Any:
+        function = getattr(function, "py_func", function)
+        if function not in self._copies:
+            self.copy(function, lambda twin: self._copies.update({function: twin}))
+        return self._copies[function]
+
+    def frozen(self, value: Any, mentioned: list[str], inside: tuple[ModuleType, ...] = ()) -> Any:
+        if type(value).__name__ == "_Intrinsic":  # `borrowed`, which only saves time
+            return lambda array: array
+        return super().frozen(value, mentioned, inside)
+
+    def array(self, array: np.ndarray) -> np.ndarray:
+        return array.view(_Array)
+
+    def library(self, module: ModuleType) -> Any:
+        if module is not np:
+            return module
+        makers = {name: _widening(getattr(np, name)) for name in _MAKING_ARRAYS}
+        return SimpleNamespace(**vars(np) | {"random": np.random} | makers)
+
+
+class _Array(np.ndarray):
+    def __getitem__(self, index: Any) -> Any:
+        item = super().__getitem__(index)
+        if isinstance(item, np.void):
+            return _Record(_plain(self)[(*np.index_exp[index], ...)])
+        return _widened(item)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if isinstance(value, int | np.integer) and self.dtype.kind in "iu":
+            value = np.uint64(int(value) % 2**64).astype(self.dtype)
+        super().__setitem__(index, _plain(value))
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[at] for at in range(len(self)))
+
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
+        given = [np.int64(each) if type(each) is int else _plain(each) for each in inputs]
+        if "out" in options:
+            options |= {"out": tuple(map(_plain, options["out"])), "casting": "unsafe"}
+        return _widened(getattr(ufunc, method)(*given, **options))
+
+    def __repr__(self) -> str:
+        return repr(_plain(self))
+
+    def __str__(self) -> str:
+        return str(_plain(self))
+
+
+class _Record:
+    """NumPy's own record has methods that would hide a field named `round` or `size`."""
+
+    _fields: np.ndarray  # without axes
+
+    def __init__(self, fields: np.ndarray) -> None:
+        vars(self)["_fields"] = fields
+
+    def __getitem__(self, name: str) -> Any:
+        return self._field(name)[()]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._field(name)[...] = value
+
+    __getattr__, __setattr__ = __getitem__, __setitem__
+
+    def _field(self, name: str) -> Any:
+        if name not in (self._fields.dtype.names or ()):
+            raise AttributeError(f"The table has no field {name!r}.")
+        return self._fields[name].view(_Array)
+
+    def __repr__(self) -> str:
+        return repr({name: self[name] for name in self._fields.dtype.names or ()})
+
+
+def _widening(make: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    return lambda *arguments, **options: make(*arguments, **options).view(_Array)
+
+
+def _widened(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.view(_Array)
+    narrow = isinstance(value, np.integer | np.bool_) and not isinstance(value, np.uint64)
+    return value.item() if narrow else value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, _Record):
+        return value._fields
+    return value.view(np.ndarray) if isinstance(value, _Array) else value
