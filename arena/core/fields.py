@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from arena.core.errors import ArenaError
 
@@ -53,8 +54,31 @@ def pack(fields: Sequence[Field], obs: Mapping[str, Any]) -> np.ndarray:
         raise ArenaError(f"An observation is a dict of the shapes {wanted}, not {shapes}.")
     rows = np.zeros((*batch, width(fields)), np.uint8)
     for name, view in unpack(fields, rows).items():
-        view[...] = obs[name]
+        values = np.asarray(obs[name])
+        if values.dtype != view.dtype:
+            given, (values, lost) = values, cast(values, view.dtype)
+            if lost is not None:
+                number, place = first_where(given, lost)
+                raise ArenaError(
+                    f"The observation[{name!r}] holds {number}{place}, and takes only finite "
+                    f"numbers that fit into {view.dtype}."
+                )
+        view[...] = values
     return rows
+
+
+def cast(values: np.ndarray, dtype: DTypeLike) -> tuple[np.ndarray, np.ndarray | None]:
+    """The values as `dtype`, and a mask of any that are lost: changed, or as floats not finite."""
+    with np.errstate(all="ignore"):
+        result = values.astype(dtype, copy=False)
+    lost = ~np.isfinite(result) if result.dtype.kind == "f" else result != values
+    return result, lost if np.count_nonzero(lost) else None
+
+
+def first_where(values: np.ndarray, chosen: np.ndarray) -> tuple[Any, str]:
+    """For a message: the first chosen number, and its place, such as " at [2, 0]"."""
+    index = np.argwhere(chosen)[0].tolist()
+    return values.item(*index), f" at {index}" if index else ""
 
 
 def colours_last(shape: Sequence[int]) -> bool:

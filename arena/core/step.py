@@ -33,8 +33,16 @@ class Step:
     truncated: np.ndarray
     """bool [tables]: the game was cut off at a limit."""
     final_obs: np.ndarray | None = None
-    """[truncated tables, seats, *obs_shape]: what each seat saw when its game was cut off."""
+    """[tables cut off, seats, *obs_shape]: what each seat saw last. See `cut_off`."""
     final_legal: np.ndarray | None = None
-    """[truncated tables, seats, actions]: all false for a seat that was not to act."""
+    """[tables cut off, seats, actions]: all false for a seat that was not to act."""
     scores: np.ndarray | None = None
     """[tables, seats]: the game's own rewards, where `rewards` are shaped."""
+    truncated_seats: np.ndarray | None = None
+    """bool [tables, seats]: where a game is over, the seats that were cut off at a limit, now or
+    earlier. The others terminated. None where all seats end as their table does."""
+
+    @property
+    def cut_off(self) -> np.ndarray:
+        """bool [tables]: the game is over, and at least one of its seats was truncated."""
+        return self.truncated if self.truncated_seats is None else self.truncated_seats.any(axis=1)

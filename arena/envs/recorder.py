@@ -51,7 +51,7 @@ class Recorder:
     def settle(self, step: Step) -> None:
         """Credit a step's rewards to the open rows, and close those whose game is over."""
         if step.final_obs is not None and step.final_legal is not None:
-            self._add_final(np.flatnonzero(step.truncated), step.final_obs, step.final_legal)
+            self._add_final(step, step.final_obs, step.final_legal)
         log, over = self._log, step.terminated | step.truncated
         _settle(self._latest, log["next"], log["reward"], step.rewards, over)
         if self._whole_games:
@@ -91,8 +91,13 @@ class Recorder:
         self._log, self._latest, self._began = state["log"], state["latest"], state["began"]
         self._size = len(self._log["next"])
 
-    def _add_final(self, tables: np.ndarray, obs: np.ndarray, legal: np.ndarray) -> None:
-        cut, seat = np.nonzero(self._latest[tables] != _NONE)
+    def _add_final(self, step: Step, obs: np.ndarray, legal: np.ndarray) -> None:
+        """For the seats that were truncated. The open row of any other leads to `END`."""
+        tables = np.flatnonzero(step.cut_off)
+        going = self._latest[tables] != _NONE
+        if step.truncated_seats is not None:
+            going &= step.truncated_seats[tables]
+        cut, seat = np.nonzero(going)
         rows, legal = self._latest[tables[cut], seat], legal[cut, seat]
         # A seat that was not to act has no legal actions; those of its last decision stand in.
         legal = np.where(legal.any(axis=1, keepdims=True), legal, self._log["legal"][rows])

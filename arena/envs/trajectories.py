@@ -9,7 +9,7 @@ import numpy as np
 from arena.core.ragged import Ragged, column_of, is_listed, narrowed
 
 END = -1
-"""The `next` of a row after which the game ended."""
+"""The `next` of a row after which the game ended for its seat."""
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,12 @@ class Trajectories:
 
     @property
     def next_obs(self) -> np.ndarray:
-        """Zeros where the game terminated."""
+        """Zeros where the seat terminated."""
         return self._following(self.all_obs)
 
     @property
     def next_legal(self) -> Any:
-        """None are legal where the game terminated."""
+        """None are legal where the seat terminated."""
         return _shown(self._following(self.all_legal))
 
     def by_column(self) -> "Trajectories":

@@ -145,3 +145,8 @@ def test_the_missing_extra_gives_its_install_command(monkeypatch, cli):
     assert listed.status == 0 and command in listed.out
     with pytest.raises(arena.ArenaError, match="pip install"):
         arena.to_pettingzoo("kuhn")
+
+
+def test_cooperative_pong_shows_its_screen():
+    with arena.make("pettingzoo:butterfly.cooperative_pong_v6(max_cycles=3)", tables=1) as env:
+        assert env.reset().obs.max() == 255 and "render_mode" not in env.spec.name

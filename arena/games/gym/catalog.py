@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from arena.core.errors import ArenaError, described, needing_extra, unknown, whole_number
+from arena.core.errors import ArenaError, described, needing_extra, notify, unknown, whole_number
 from arena.core.literals import parse_name
 from arena.games.gym import environments
 from arena.games.gym.tuned import TUNED
@@ -58,6 +58,8 @@ def adapt(name: str, make: Callable[[bool], Env], seconds_a_step: float, **engin
     except Exception as error:
         reason = error if isinstance(error, ArenaError) else described(error)
         raise ArenaError(f"Cannot play {name}: {reason}.") from error
+    for doubt in found.doubts:
+        notify(f"In {name}, {doubt}.")
     make = partial(_adapted, make, found.variables)
     return Engine(name=name, make=make, pace=found.pace, model=partial(_model, make), **engine)
 

@@ -11,7 +11,10 @@ from gymnasium import spaces, wrappers
 from gymnasium.envs.registration import EnvSpec
 
 from arena.core.errors import ArenaError
+from arena.games.python.checks import InvalidOutput, as_reward
 from arena.games.solo.defaults import Pace
+from arena.games.solo.masks import allowed_by_both, for_sampling
+from arena.games.solo.observations import doubts
 from arena.games.solo.parts import MASK
 from arena.games.solo.table import Env
 
@@ -22,25 +25,35 @@ class Survey(NamedTuple):
     pace: Pace
     variables: tuple[str, ...]
     """The entries of `info` that are numbers from the start and at every step."""
+    doubts: tuple[str, ...]
+    """What looks like a mistake, though it can be played."""
 
 
 def survey(make: Callable[[], Env], seconds_a_step: float) -> Survey:
     """From a short spell of seeded random play."""
     with closing(adapted(make, ())) as env:
         env.action_space.seed(0)
-        info, games, rewards = env.reset(seed=0)[1], 1, []
+        (obs, info), games, rewards = env.reset(seed=0), 1, []
         variables = [name for name in info if isinstance(info[name], numbers.Real)]
+        space, doubted = env.action_space, dict[str, str]()
+        always_forced = isinstance(space, spaces.MultiBinary)
         for _ in range(_SURVEY_STEPS):
-            action = env.action_space.sample(_for_sampling(env.action_space, info.get(MASK)))
-            _, reward, ended, cut, info = env.step(action)
-            rewards.append(abs(float(reward)))
+            doubted = dict(doubts(env.observation_space, obs)) | doubted
+            mask = for_sampling(space, info.get(MASK))
+            always_forced = always_forced and mask is not None and bool(mask.max() < 2)
+            obs, reward, ended, cut, info = env.step(space.sample(mask))
+            rewards.append(abs(as_reward(reward)))
             variables = [name for name in variables if name in info]
             if ended or cut:
-                games, info = games + 1, env.reset(seed=games)[1]
-    paid = [reward for reward in rewards if 0 < reward < np.inf] or [1.0]
-    return Survey(
-        Pace(seconds_a_step, _SURVEY_STEPS / games, float(np.median(paid))), (*variables,)
-    )
+                games, (obs, info) = games + 1, env.reset(seed=games)
+    if always_forced:
+        doubted[MASK] = (
+            f"the action mask for {space} left no choice in {_SURVEY_STEPS} steps. In an int8 mask "
+            "1 forces a switch on, and 2 leaves it free. In a mask of bools, true leaves it free"
+        )
+    paid = [reward for reward in rewards if reward > 0] or [1.0]
+    pace = Pace(seconds_a_step, _SURVEY_STEPS / games, float(np.median(paid)))
+    return Survey(pace, (*variables,), (*doubted.values(),))
 
 
 def adapted(make: Callable[[], Env], variables: tuple[str, ...]) -> Env:
@@ -49,9 +62,9 @@ def adapted(make: Callable[[], Env], variables: tuple[str, ...]) -> Env:
         raise ArenaError(f"{env!r:.80} is no Gymnasium environment")
     if variables:
         env.unwrapped.variable_names = variables  # type: ignore[attr-defined]
-    in_obs = isinstance(env.observation_space, spaces.Dict) and MASK in env.observation_space.keys()  # noqa: SIM118
+    is_dict = isinstance(env.observation_space, spaces.Dict)
     compound = not isinstance(env.action_space, spaces.Discrete | spaces.Box)
-    return _MaskInInfo(env) if in_obs or compound or env.has_wrapper_attr("action_masks") else env
+    return _MaskInInfo(env) if is_dict or compound or env.has_wrapper_attr("action_masks") else env
 
 
 def registered(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> Env:
@@ -87,61 +100,53 @@ ATARI = {"frame_skip": 4, "noop_max": 30, "screen_size": 84, "grayscale_obs": Tr
 class _MaskInInfo(gymnasium.Wrapper[Any, Any, Any, Any]):
     """A mask may also be in the observation, or come from a method `action_masks`.
 
-    It is passed on in the form that Gymnasium's `sample` takes.
+    It is passed on in the form that Gymnasium's `sample` takes. Of several, all are obeyed.
     """
 
     def __init__(self, env: Env) -> None:
         super().__init__(env)
         space = env.observation_space
+        self._is_dict = isinstance(space, spaces.Dict)
         self._in_obs = isinstance(space, spaces.Dict) and MASK in space.spaces
         self._in_method = env.has_wrapper_attr("action_masks")
         if self._in_obs:
             self.observation_space = spaces.Dict(_without_mask(space))
 
     def reset(self, **given: Any) -> tuple[Any, dict[str, Any]]:
-        return self._moved(*self.env.reset(**given))
+        obs, info = self.env.reset(**given)
+        return self._moved(obs, info, ended=False, cut=False)
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         obs, reward, ended, cut, info = self.env.step(action)
-        obs, info = self._moved(obs, info)
+        obs, info = self._moved(obs, info, ended, cut)
         return obs, reward, ended, cut, info
 
-    def _moved(self, obs: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        if self._in_obs:
-            obs, info = _without_mask(obs), info | {MASK: obs[MASK]}
-        elif self._in_method:
-            info = info | {MASK: self.env.get_wrapper_attr("action_masks")()}
+    def _moved(
+        self, obs: Any, info: dict[str, Any], ended: bool, cut: bool
+    ) -> tuple[Any, dict[str, Any]]:
+        given = {}
+        if self._is_dict and isinstance(obs, Mapping) and MASK in obs:
+            given[f"the observation[{MASK!r}]"], obs = obs[MASK], _without_mask(obs)
+        elif self._in_obs and not (ended or cut):
+            raise InvalidOutput(f"the observation lacks the key {MASK!r}, which its space has")
+        if self._in_method:
+            method = self.env.get_wrapper_attr("action_masks")
+            given["action_masks()"] = result = method() if callable(method) else method
+            if result is None and not (ended or cut):
+                raise InvalidOutput("action_masks() gives None, which is no mask")
         if MASK in info:
-            info = info | {MASK: _for_sampling(self.action_space, info[MASK])}
-        return obs, info
-
-
-def _for_sampling(space: Any, mask: Any) -> Any:
-    """A mask may also be one row, with a flag for each value of each number, as in MaskablePPO."""
-    if mask is None or isinstance(space, spaces.Box):
-        return None
-    if isinstance(space, spaces.Dict):
-        return {key: _for_sampling(part, mask[key]) for key, part in space.items()}
-    if isinstance(space, spaces.Tuple):
-        return tuple(_for_sampling(*each) for each in zip(space.spaces, mask, strict=True))
-    if isinstance(space, spaces.MultiDiscrete):
-        return _by_number(space.nvec, mask)
-    flags = np.asarray(mask, np.int8)
-    if isinstance(space, spaces.MultiBinary) and flags.shape != space.shape:
-        off, on = flags.reshape(-1, 2).T
-        return (on + (on & off)).reshape(space.shape)  # 0 and 1 force a value, and 2 leaves it free
-    return flags
-
-
-def _by_number(counts: np.ndarray, mask: Any) -> Any:
-    """Tuples that are nested as `counts` is."""
-    if not counts.ndim:
-        return np.asarray(mask, np.int8)
-    if np.isscalar(mask[0]):
-        mask = np.split(
-            np.asarray(mask), np.cumsum([each.sum() for each in counts[:-1]], dtype=int)
-        )
-    return tuple(_by_number(*each) for each in zip(counts, mask, strict=True))
+            given[f"info[{MASK!r}]"] = info[MASK]
+        if not given:
+            return obs, info
+        space, mask, over = self.action_space, None, ended or cut
+        try:
+            for source, each in given.items():
+                read = for_sampling(space, each, over, f"the action mask in {source}")
+                mask = allowed_by_both(space, mask, read, over)
+        except InvalidOutput:
+            if not ended:  # after the end no move follows, so any mask will do
+                raise
+        return obs, info | {MASK: mask}
 
 
 def _without_mask(parts: Any) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from arena.games.python.options import like_defaults
 
 _DRAWING = ("render_mode", "screen_height", "screen_scaling", "render_ratio")
 _BLUFFING = ("holdem", "rps")
+_BLANK_UNLESS_DRAWN = ("butterfly.cooperative_pong",)
+"""Their observation is the screen, which stays black without a render mode."""
 _COOPERATIVE = (
     "atari.entombed_cooperative",
     "butterfly.cooperative_pong",
@@ -52,7 +54,10 @@ def load(text: str) -> PythonGame:
     bluffing = any(word in name for word in _BLUFFING)
     canonical = f"pettingzoo:{format_name(name, named)}"
     teams = None if name.rpartition("_v")[0] in _COOPERATIVE else ()
-    return adapt(partial(entry.make, **options), canonical, teams, bluffing)
+    if name.rpartition("_v")[0] not in _BLANK_UNLESS_DRAWN:
+        return adapt(partial(entry.make, **options), canonical, teams, bluffing)
+    drawn = partial(entry.make, render_mode="rgb_array", **options)
+    return adapt(drawn, canonical, teams, bluffing, rules_version=2)
 
 
 def listing() -> dict[str, str]:

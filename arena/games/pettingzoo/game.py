@@ -6,7 +6,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from arena.core.errors import ArenaError, described, needing_extra
+from arena.core.errors import ArenaError, described, needing_extra, notify
 from arena.core.spec import GameSpec
 from arena.games.pettingzoo.spaces import Seating
 from arena.games.pettingzoo.table import ParallelTable, TurnBasedTable
@@ -23,7 +23,11 @@ def import_pettingzoo() -> ModuleType:
 
 
 def adapt(
-    make_env: Callable[[], Any], name: str, teams: Sequence[int] | None = (), bluffing: bool = False
+    make_env: Callable[[], Any],
+    name: str,
+    teams: Sequence[int] | None = (),
+    bluffing: bool = False,
+    rules_version: int = 1,
 ) -> PythonGame:
     """`teams` is None where all agents cooperate."""
     pettingzoo = import_pettingzoo()
@@ -34,10 +38,13 @@ def adapt(
                 raise ArenaError(f"{env!r:.80} is no PettingZoo environment")
             seating = Seating(env)
         table = partial(ParallelTable if parallel else TurnBasedTable, make_env, seating)
-        traits = survey(table, len(seating.agents), 300)
+        doubts: dict[str, str] = {}
+        traits = survey(partial(table, doubts), len(seating.agents), 300)
     except Exception as error:
         reason = str(error) if isinstance(error, ArenaError) else described(error)
         raise ArenaError(f"Cannot play {name}: {reason.rstrip('.')}.") from error
+    for doubt in doubts.values():
+        notify(f"In {name}, {doubt}.")
     spec = GameSpec(
         name=name,
         seats=len(seating.agents),
@@ -49,5 +56,6 @@ def adapt(
         observation="PettingZoo's own, which may forget history",
         payoff_range=_UNBOUNDED,
         zero_sum=False,
+        rules_version=rules_version,
     )
     return PythonGame(with_settings(spec, traits, 150e-6, bluffing), table)

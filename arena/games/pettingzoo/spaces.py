@@ -1,13 +1,15 @@
 """From each agent's own spaces to one shape of observation and one range of actions."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from arena.core.errors import ArenaError
+from arena.games.python.checks import InvalidOutput
+from arena.games.solo.masks import legal_actions
+from arena.games.solo.observations import check_finite, doubts, flattened, leaf_values, member
 
 _MASK, _OBSERVATION = "action_mask", "observation"
 
@@ -23,7 +25,15 @@ class Seating:
             if not isinstance(space, spaces.Discrete):
                 raise ArenaError(f"its actions are {space}, and arena needs a Discrete space")
         self.actions = max(int(space.n) for space in self._actions)
-        self._observed = [_unmasked(env.observation_space(agent)) for agent in self.agents]
+        declared = [env.observation_space(agent) for agent in self.agents]
+        self._masked = [isinstance(each, spaces.Dict) and _MASK in each.spaces for each in declared]
+        self._observed = [_unmasked(space) for space in declared]
+        # Whether the space that is left describes the entry `observation`, and not the whole dict.
+        self._inside = [
+            not isinstance(space, spaces.Dict) or set(space.spaces) == {_MASK, _OBSERVATION}
+            for space in declared
+        ]
+        self._where = [f"{agent}'s observation" for agent in self.agents]
         for space in self._observed:
             if not space.is_np_flattenable:
                 raise ArenaError(f"its observations, {space}, have no fixed size")
@@ -38,28 +48,55 @@ class Seating:
         small = self._alike and first.dtype in (np.int8, np.uint8, bool)
         self.dtype = ("int8" if first.dtype == np.int8 else "uint8") if small else "float32"
 
-    def obs(self, seat: int, observed: Any) -> np.ndarray:
-        if observed is None:  # an agent that has not been in the game
-            return np.zeros(self.shape)
-        if isinstance(observed, Mapping) and _MASK in observed:
-            rest = {key: value for key, value in observed.items() if key != _MASK}
-            observed = rest[_OBSERVATION] if rest.keys() == {_OBSERVATION} else rest
-        if self._alike:
-            return observed
-        flat = np.asarray(spaces.flatten(self._observed[seat], observed))
-        return np.pad(flat, (0, math.prod(self.shape) - len(flat)))
+    def seat(self, agent: Any) -> int:
+        if agent not in self.seats:
+            raise InvalidOutput(f"the agent {agent!r} is to act, and is none of possible_agents")
+        return self.seats[agent]
 
-    def legal(self, seat: int, observed: Any, info: Mapping[str, Any]) -> list[int]:
-        for source in (observed, info):
-            if isinstance(source, Mapping) and _MASK in source:
-                return np.flatnonzero(source[_MASK]).tolist()
-        return list(range(self._actions[seat].n))
+    def obs(self, seat: int, observed: Any) -> np.ndarray:
+        observed = self._without_mask(seat, observed)
+        if self._alike:  # `PythonTables` checks a batch of these at once
+            return observed
+        flat = flattened(self._observed[seat], observed, self._where[seat])
+        row = np.zeros(self.shape, np.result_type(flat, np.float32))
+        row[: len(flat)] = flat
+        return row
+
+    def check(self, seat: int, observed: Any) -> None:
+        """Raise the error that names what is wrong with it, if anything is."""
+        given = self._observed[seat], self._without_mask(seat, observed), self._where[seat]
+        for leaf in leaf_values(*given):
+            member(*leaf, self.dtype if self._alike else None)
+        check_finite(*given)
+
+    def doubts(self, seat: int, observed: Any) -> Iterator[tuple[str, str]]:
+        return doubts(self._observed[seat], self._without_mask(seat, observed), self._where[seat])
+
+    def legal(self, seat: int, observed: Any, info: Any, over: bool = False) -> list[int]:
+        """What the masks in the observation and in the info both allow."""
+        space, agent = self._actions[seat], self.agents[seat]
+        found = [
+            legal_actions(space, source[_MASK], f"the action_mask in {agent}'s {name}")
+            for name, source in (("observation", observed), ("info", info))
+            if isinstance(source, Mapping) and _MASK in source
+        ]
+        if not found and self._masked[seat] and not over:
+            raise InvalidOutput(f"{self._where[seat]} lacks the key {_MASK!r}, which its space has")
+        if len(found) == 2:
+            return sorted(set(found[0]).intersection(found[1]))
+        return found[0] if found else list(range(space.n))
 
     def action(self, seat: int, number: int) -> int:
         return number + int(self._actions[seat].start)
 
     def rewards(self, by_agent: Mapping[Any, float]) -> list[float]:
         return [by_agent.get(agent, 0) for agent in self.agents]
+
+    def _without_mask(self, seat: int, observed: Any) -> Any:
+        if not (isinstance(observed, Mapping) and (self._masked[seat] or _MASK in observed)):
+            return observed
+        rest = {key: value for key, value in observed.items() if key != _MASK}
+        return rest[_OBSERVATION] if self._inside[seat] and _OBSERVATION in rest else rest
 
 
 def _unmasked(space: Any) -> Any:

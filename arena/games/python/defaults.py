@@ -112,7 +112,7 @@ def _play(table: PythonTable, seats: int, seed: int, limit: int) -> _Playout:
         earned = table.act(rng.choice(sorted(table.legal())))
         payoffs += 0 if earned is None else np.asarray(earned)
     over = table.player == OVER
-    return _Playout(shown, payoffs, over, over and table.truncated)
+    return _Playout(shown, payoffs, over, over and bool(table.truncated or table.truncated_seats()))
 
 
 def _power_of_two(value: float) -> float:

@@ -18,6 +18,8 @@ class PythonTable(ABC):
     """The seat to act, or `OVER`."""
     truncated: bool = False
     """Once the game is `OVER`: whether it was cut off at a limit rather than ended."""
+    mid_round: bool = False
+    """Whether seats have chosen moves that are not yet played. The move limit waits for them."""
     score: float = 0.0
     """In a `shaped` game: the game's own reward for the last move."""
 
@@ -36,6 +38,16 @@ class PythonTable(ABC):
     @abstractmethod
     def legal(self) -> Collection[int]:
         """The actions open to the seat to act."""
+
+    def truncated_seats(self) -> Collection[int] | None:
+        """Once the game is `OVER` or at its move limit: the seats that were cut off.
+
+        The others terminated. None means that all seats end as the game does.
+        """
+        return None
+
+    def check_observation(self, seat: int) -> None:  # noqa: B027 (most tables have no space)
+        """Called if an observation is unusable. It may raise an error that says more about it."""
 
     def final_legal(self) -> Mapping[int, Collection[int]]:
         """Once the game is cut off: by seat, the actions that would have been open next."""

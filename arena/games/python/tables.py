@@ -3,18 +3,23 @@
 import math
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from arena.core.errors import ArenaError, GameFailed, described
+from arena.core.fields import cast
 from arena.core.kernels import kernel
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, OVER, Step
 from arena.core.streams import subseed
 from arena.games.compiled.chance import stream_of
 from arena.games.compiled.compiler import compile_loop
+from arena.games.python.checks import InvalidOutput, as_numbers, as_reward, brief, shaped, stored
 from arena.games.python.table import PythonTable
+
+_MASKS_IN_A_ROW = 64  # fewer could be true lists of actions, with a 0 or a 1 repeated by chance
 
 
 class PythonTables:
@@ -36,6 +41,8 @@ class PythonTables:
         self._games = np.full(tables, IDLE)
         self._playing: list[int] = []  # the tables that are not idle
         self._running = _Blame(spec.name)
+        self._floats = [each.name for each in spec.arrays if np.dtype(each.dtype).kind == "f"]
+        self._like_masks: int | None = 0  # decisions, until one has a true list of actions
         self._played: list[list[Any]] = [[] for _ in range(tables)]
         with self._running:
             self._tables = [table() for _ in range(tables)]
@@ -62,7 +69,7 @@ class PythonTables:
                     paid.append(at)
                     amounts.extend(earned)
                     ends.append(len(amounts))
-                if table.player == OVER or len(played) >= limit:
+                if table.player == OVER or (len(played) >= limit and not table.mid_round):
                     over.append(at)
             if paid:
                 rewards[paid] = self._as_rewards(amounts, ends)
@@ -71,14 +78,17 @@ class PythonTables:
             if self._spec.shaped:
                 scores = np.zeros_like(rewards)
                 scores[self._playing, 0] = [tables[at].score for at in self._playing]
+            truncated_seats = np.zeros(rewards.shape, bool)
             if over:
                 terminated[over] = True
                 if cut := [at for at in over if tables[at].truncated or tables[at].player != OVER]:
-                    terminated[cut], truncated[cut], final = False, True, self._final(cut)
+                    terminated[cut], truncated[cut], truncated_seats[cut] = False, True, True
+                if self._end_seats(over, truncated_seats) or cut:
+                    final = self._final(np.flatnonzero(truncated_seats.any(axis=1)).tolist())
                 if self.before_deal:
                     self.before_deal(np.array(over))
                 self._deal(over, following)
-            return self._show(rewards, terminated, truncated, *final, scores)
+            return self._show(rewards, terminated, truncated, *final, scores, truncated_seats)
 
     def view(self, table: int, seat: int) -> dict[str, Any]:
         with self._running:
@@ -86,11 +96,12 @@ class PythonTables:
 
     def observe(self, tables: np.ndarray) -> np.ndarray:
         spec = self._spec
-        obs = np.zeros((len(tables), spec.seats, *spec.obs_shape), spec.obs_dtype)
+        each = [self._tables[at] for at in tables.tolist() for _ in range(spec.seats)]
+        seats = list(range(spec.seats)) * len(tables)
         with self._running:
-            for row, seat in np.ndindex(obs.shape[:2]):
-                obs[row, seat] = self._tables[tables[row]].observe(seat)
-        return obs
+            obs = self._observations(each, seats)
+            self._check_finite(obs, each, seats)
+        return obs.reshape(len(tables), spec.seats, *spec.obs_shape)
 
     def native(self, tables: np.ndarray) -> list[Any]:
         with self._running:
@@ -165,6 +176,8 @@ class PythonTables:
                 "that is decided at the deal must still offer one action."
             )
         obs, *offered = self._look(tables, seats)
+        self._check_finite(obs, tables, seats)
+        self._check_offered(*offered)
         legal = np.zeros((len(tables), len(spec.actions)), bool)
         if not _mark(legal, *(np.fromiter(each, np.int64, len(each)) for each in offered)):
             raise GameFailed(f"{spec.name} offers an action outside 0 to {len(spec.actions) - 1}.")
@@ -181,33 +194,114 @@ class PythonTables:
 
         One list, because a list for each table would keep the garbage collector busy.
         """
-        obs = np.empty((len(tables), *self._spec.obs_shape), self._spec.obs_dtype)
+        obs = self._observations(tables, seats)
         actions: list[int] = []
         ends = []
-        for row, table in enumerate(tables):
-            obs[row] = observed = table.observe(seats[row])
+        for table in tables:
             actions.extend(table.legal())
             ends.append(len(actions))
-        if tables:
-            self._check_obs(observed, obs[-1])
         return obs, actions, ends
+
+    def _observations(self, tables: list[Any], seats: list[int]) -> np.ndarray:
+        """Those that need a cast are checked together, which is far quicker than one by one."""
+        shape, dtype = self._spec.obs_shape, np.dtype(self._spec.obs_dtype)
+        obs = np.empty((len(tables), *shape), dtype)
+        rows: list[int] = []
+        others: list[Any] = []  # copies, because one array or list may serve every call
+        flat = len(shape) == 1
+        for row, table in enumerate(tables):
+            seen = table.observe(seats[row])
+            if type(seen) is np.ndarray:
+                if seen.dtype == dtype and seen.shape == shape:
+                    obs[row] = seen
+                    continue
+                others.append(seen.copy())
+            elif flat and type(seen) is list:
+                others.append(tuple(seen))
+            else:
+                values = as_numbers(seen)
+                others.append(seen if values is None else values.copy())
+            rows.append(row)
+        if not rows:
+            return obs
+        with suppress(TypeError, ValueError):  # their shapes differ
+            batch = np.array(others)
+            if batch.shape[1:] == shape and batch.dtype.kind in "biuf":
+                batch, lost = cast(batch, dtype)
+                if lost is None and len(rows) == len(obs):
+                    return batch
+                if lost is None:
+                    obs[rows] = batch
+                    return obs
+        for row, seen in zip(rows, others, strict=True):
+            obs[row] = self._checked(tables[row], seats[row], seen)
+        return obs
+
+    def _checked(self, table: PythonTable, seat: int, seen: Any) -> np.ndarray:
+        spec, where = self._spec, f"the observation of seat {seat}"
+        try:
+            return stored(shaped(seen, spec.obs_shape, where), spec.obs_dtype, where)
+        except InvalidOutput:
+            table.check_observation(seat)
+            raise
+
+    def _check_finite(self, obs: np.ndarray, tables: list[Any], seats: list[int]) -> None:
+        for array in self._floats:
+            values = self._spec.unpack(obs)[array] if self._spec.obs_fields else obs
+            if not np.isfinite(values).all():
+                row = np.argwhere(~np.isfinite(values))[0, 0]
+                tables[row].check_observation(seats[row])
+                where = f"the observation{f'[{array!r}]' if array else ''} of seat {seats[row]}"
+                stored(values[row], values.dtype, where)
+
+    def _check_offered(self, actions: list[Any], ends: list[int]) -> None:
+        """A mask in place of a list of actions would read as the actions 0 and 1."""
+        if not actions:
+            return
+        count = len(self._spec.actions)
+        wrong = isinstance(actions[0], bool | np.bool_) or (
+            not isinstance(actions[0], int | np.integer) and np.mod(actions, 1).any()
+        )
+        if self._like_masks is not None:
+            like = count > 2 and len(actions) == count * len(ends) and max(actions) <= 1
+            self._like_masks = self._like_masks + len(ends) if like else None
+        if wrong or (self._like_masks or 0) >= _MASKS_IN_A_ROW:
+            raise InvalidOutput(
+                f"legal() gives {brief(np.array(actions[: ends[0]]))}. It must list the numbers of "
+                "the legal actions, as numpy.flatnonzero does for a mask"
+            )
 
     def _as_rewards(self, amounts: list[float], ends: list[int]) -> np.ndarray:
         seats = self._spec.seats
         if ends != list(range(seats, seats * len(ends) + 1, seats)):
             raise GameFailed(f"{self._spec.name} must pay a reward to each seat, or return None.")
-        return np.fromiter(amounts, np.float32, len(amounts)).reshape(-1, seats)
-
-    def _check_obs(self, observed: Any, stored: np.ndarray) -> None:
-        """NumPy stretches and rounds in silence, so one table a step is checked."""
-        spec = self._spec
-        if np.size(observed) != stored.size:
-            raise GameFailed(f"An observation of {spec.name} must have the shape {spec.obs_shape}.")
-        if stored.dtype.kind != "f" and (stored != observed).any():
-            raise GameFailed(
-                f"An observation of {spec.name} does not fit into {spec.obs_dtype}. Give the spec "
-                "obs_dtype='float32'."
+        try:
+            rewards, lost = cast(np.fromiter(amounts, float, len(amounts)), np.float32)
+        except (TypeError, ValueError):
+            paid = [as_reward(each, f" of seat {at % seats}") for at, each in enumerate(amounts)]
+            rewards, lost = cast(np.array(paid), np.float32)
+        if lost is not None:
+            at = lost.argmax()
+            raise InvalidOutput(
+                f"the reward {brief(amounts[at])} of seat {at % seats} is no finite float32"
             )
+        return rewards.reshape(-1, seats)
+
+    def _end_seats(self, over: list[int], truncated_seats: np.ndarray) -> bool:
+        """Enter the endings of tables that have one for each seat. True if any was cut off."""
+        found = False
+        for at in over:
+            if (seats := self._tables[at].truncated_seats()) is not None:
+                listed = list(seats)
+                if any(
+                    type(seat) in (bool, np.bool_) or seat not in range(self._spec.seats)
+                    for seat in listed
+                ):
+                    raise InvalidOutput(f"truncated_seats() gives {brief(seats)}, not seat numbers")
+                truncated_seats[at] = False
+                truncated_seats[at, listed] = True
+                found = found or bool(listed)
+        return found
 
     def _final(self, tables: list[int]) -> tuple[np.ndarray, np.ndarray]:
         legal = np.zeros((len(tables), self._spec.seats, len(self._spec.actions)), bool)
@@ -227,6 +321,8 @@ class _Blame:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, InvalidOutput):
+            raise GameFailed(f"In {self._game}, {error}.") from None
         if isinstance(error, Exception) and not isinstance(error, ArenaError):
             raise GameFailed(f"{self._game} failed. {described(error)}.") from error
 

@@ -12,6 +12,8 @@ from gymnasium import spaces, wrappers
 from pydantic import Field
 
 from arena.core.errors import ArenaError, unknown
+from arena.games.python.checks import InvalidOutput
+from arena.games.solo.masks import for_sampling
 from arena.games.solo.parts import MASK, ActionWrapper, action_names
 from arena.games.solo.spaces import Path, leaf_of, leaves, nearest, rebuilt
 from arena.games.solo.states import Env
@@ -101,23 +103,35 @@ class Menu(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def reset(self, **given: Any) -> tuple[Any, dict[str, Any]]:
         obs, info = self.env.reset(**given)
-        return obs, self._masked(info)
+        return obs, self._masked(info, self._mask(info))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        total, info = 0.0, dict[str, Any]()
+        total, mask = 0.0, None
         for inner in self._runs[action]:
-            if MASK in info and not self._allows(info[MASK], inner):
+            if mask is not None and not self._allows(mask, inner):
                 break
             obs, reward, ended, cut, info = self.env.step(inner)
             total += float(reward)
+            mask = self._mask(info, ended, cut)
             if ended or cut:
                 break
-        return obs, total, ended, cut, self._masked(info)
+        return obs, total, ended, cut, self._masked(info, mask)
 
-    def _masked(self, info: dict[str, Any]) -> dict[str, Any]:
+    def _mask(self, info: dict[str, Any], ended: bool = False, cut: bool = False) -> Any:
+        if MASK not in info:
+            return None
+        try:
+            return for_sampling(self.env.action_space, info[MASK], ended or cut)
+        except InvalidOutput:
+            if ended:  # no move follows
+                return None
+            raise
+
+    def _masked(self, info: dict[str, Any], mask: Any) -> dict[str, Any]:
         if MASK not in info:
             return info
-        return info | {MASK: np.array([self._allows(info[MASK], run[0]) for run in self._runs])}
+        flags = [mask is None or self._allows(mask, run[0]) for run in self._runs]
+        return info | {MASK: np.array(flags)}
 
 
 def _number(names: Sequence[str], action: Action) -> int:
@@ -152,7 +166,7 @@ def _every_combination(env: Env, bins: int) -> Env:
 
     def allows(mask: Any, chosen: Any) -> bool:
         return all(
-            _leaf_allows(leaf, leaf_of(mask, path), leaf_of(chosen, path))
+            _leaf_allows(leaf, _mask_at(mask, path), leaf_of(chosen, path))
             for path, leaf in leaves(space)
         )
 
@@ -175,6 +189,11 @@ def _axes(space: Any, bins: int) -> list[Sequence[Any]]:
     if isinstance(space, spaces.MultiBinary):
         return [range(2)] * math.prod(space.shape)
     raise ArenaError(f"The actions {space} cannot be listed")
+
+
+def _mask_at(mask: Any, path: Path) -> Any:
+    """None, at any depth, allows all that is below it."""
+    return _mask_at(mask[path[0]], path[1:]) if path and mask is not None else mask
 
 
 def _leaf_allows(space: Any, mask: Any, chosen: Any) -> bool:

@@ -8,6 +8,15 @@ from gymnasium import spaces
 
 from arena.core import fields
 from arena.core.errors import ArenaError
+from arena.games.python.checks import stored
+from arena.games.solo.observations import (
+    OBSERVATION,
+    check_finite,
+    flattened,
+    kept_as,
+    leaf_values,
+    member,
+)
 
 Path = tuple[Any, ...]
 """The keys and places that lead to a leaf."""
@@ -68,7 +77,9 @@ class Reader:
     unless all its members are discrete.
     """
 
-    def __init__(self, space: spaces.Space[Any]) -> None:
+    def __init__(self, space: spaces.Space[Any], where: str = OBSERVATION) -> None:
+        self._space, self._where = space, where
+        self._plain = isinstance(space, spaces.Box) and bool(space.shape)
         self._leaves = list(leaves(space))
         if not (self._leaves and space.is_np_flattenable):
             raise ArenaError(f"its observations, {space}, have no fixed size")
@@ -79,34 +90,45 @@ class Reader:
         self.fields: tuple[fields.Field, ...] = ()
         if isinstance(space, spaces.Dict) or (boxes and isinstance(space, spaces.Tuple)):
             self.fields = tuple(_field(*each) for each in self._leaves)
+            if len({field.name for field in self.fields}) < len(self.fields):
+                raise ArenaError(f"two parts of its observations, {space}, get the same name")
             self.shape: tuple[int, ...] = (fields.width(self.fields),)
             self.dtype = "uint8"
         else:
-            self._leaves = [((), space)]
             _, self.shape, self.dtype = _field((), space)
 
     def __call__(self, observed: Any) -> np.ndarray:
+        if self._plain:  # `PythonTables` checks a batch of these at once
+            return observed
         if not self.fields:
-            return _array(self._leaves[0][1], observed)
-        parts = (_array(leaf, leaf_of(observed, path)) for path, leaf in self._leaves)
-        return fields.pack(self.fields, dict(zip(self.names, parts, strict=True)))
+            return _array(self._space, observed, self._where)
+        row = np.zeros(self.shape, np.uint8)
+        found = leaf_values(self._space, observed, self._where)
+        for view, (leaf, value, where) in zip(
+            fields.unpack(self.fields, row).values(), found, strict=True
+        ):
+            values = _array(leaf, value, where)
+            narrowed = values.dtype.kind == "f" and values.itemsize > view.itemsize
+            view[...] = stored(values, view.dtype, where, leaf) if narrowed else values
+        return row
 
-    @property
-    def names(self) -> list[str]:
-        return [field.name for field in self.fields]
+    def check(self, observed: Any) -> None:
+        """Raise the error that names what is wrong with it, if anything is."""
+        for leaf in leaf_values(self._space, observed, self._where):
+            _array(*leaf)
+        check_finite(self._space, observed, self._where)
 
 
 def _field(path: Path, space: spaces.Space[Any]) -> fields.Field:
     name = ".".join(map(str, path))
     if isinstance(space, spaces.Box):
-        small = space.dtype in (np.uint8, np.bool_)
-        return fields.Field(name, space.shape or (1,), "uint8" if small else "float32")
+        return fields.Field(name, space.shape or (1,), kept_as(space))
     flat: Any = spaces.flatten_space(space)  # of a OneOf or a Text, it holds more than 0 and 1
     small = flat.dtype.kind != "f" and flat.low.min() >= 0 and flat.high.max() <= 255
     return fields.Field(name, flat.shape, "uint8" if small else "float32")
 
 
-def _array(space: spaces.Space[Any], value: Any) -> np.ndarray:
-    if type(space) is spaces.Box:
-        return value if space.shape else np.reshape(value, 1)
-    return np.asarray(spaces.flatten(space, value))
+def _array(space: spaces.Space[Any], value: Any, where: str) -> np.ndarray:
+    if isinstance(space, spaces.Box):
+        return member(space, value, where, kept_as(space)).reshape(space.shape or 1)
+    return flattened(space, value, where)

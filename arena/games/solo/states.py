@@ -1,6 +1,7 @@
 """The state builders that suit any engine. In a dict, each changes the arrays that it is for."""
 
 import copy
+import math
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar
 
@@ -11,6 +12,8 @@ from pydantic import Field
 
 from arena.core.errors import ArenaError, needing_extra, unknown
 from arena.core.fields import colours_last, is_image
+from arena.games.python.checks import InvalidOutput
+from arena.games.solo.observations import OBSERVATION, check_finite, kept_as, leaf_values, member
 from arena.games.solo.parts import StateBuilder, variable_names
 from arena.games.solo.spaces import MAX_VALUES, as_space, is_picture, leaf_of, leaves, rebuilt
 
@@ -111,7 +114,7 @@ class Normalise(StateBuilder):
             least, most = (((each - middle) / half).astype(np.float32) for each in (low, high))
             return spaces.Box(least, most), lambda values: np.float32((values - middle) / half)
 
-        return _each_leaf(env, build)
+        return _each_leaf(_Checked(env), build)
 
 
 class Bins(StateBuilder):
@@ -128,7 +131,10 @@ class Bins(StateBuilder):
         high = np.where(space.high < _HUGE, space.high, np.maximum(space.low, 0) + self.limit)
         edges = np.linspace(low, high, self.count + 1)[1:-1]
         binned = spaces.MultiDiscrete([self.count] * len(low))
-        return wrappers.TransformObservation(env, lambda obs: (obs >= edges).sum(axis=0), binned)
+        numbers = _Checked(env, refuse_nan=True)  # NaN would pass for the lowest range
+        return wrappers.TransformObservation(
+            numbers, lambda obs: (obs >= edges).sum(axis=0), binned
+        )
 
 
 def known_variable(env: Env, name: str) -> str:
@@ -146,7 +152,9 @@ def _stacked(env: Env, frames: int) -> Env:
     """Of copies, because an environment may change the array that it gave."""
     if spaces.flatdim(env.observation_space) * frames > MAX_VALUES:
         raise ArenaError(f"It would show more than {MAX_VALUES:,} values")
-    copies: Env = wrappers.TransformObservation(env, copy.deepcopy, env.observation_space)
+    copies: Env = wrappers.TransformObservation(
+        _Checked(env, own_types=True), copy.deepcopy, env.observation_space
+    )
     return wrappers.FrameStackObservation(copies, frames, padding_type="reset")
 
 
@@ -174,7 +182,48 @@ def _each_picture(env: Env, wrapper: Callable[[Env], Any], coloured_only: bool =
         shape = changed.observation_space.shape
         return changed.observation_space, lambda image: changed.observation(image).reshape(shape)
 
-    return _each_leaf(env, build)
+    return _each_leaf(_Checked(env), build)
+
+
+class _Checked(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Refuses an observation that the builder above would stretch, round or wrap.
+
+    With `own_types`, a box must fit into its own type of number, and not only into arena's.
+    `refuse_nan` is for an observation that is one vector.
+    """
+
+    def __init__(self, env: Env, own_types: bool = False, refuse_nan: bool = False) -> None:
+        super().__init__(env)
+        self._space, self._refuse_nan = env.observation_space, refuse_nan
+        self._nested = isinstance(self._space, spaces.Dict | spaces.Tuple)
+        self._dtypes = [
+            kept_as(leaf) if isinstance(leaf, spaces.Box) and not own_types else None
+            for _, leaf in leaves(self._space)
+        ]
+
+    def reset(self, **given: Any) -> tuple[Any, dict[str, Any]]:
+        obs, info = self.env.reset(**given)
+        self._latest = self._read(obs)
+        return self._latest, info
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        obs, reward, ended, cut, info = self.env.step(action)
+        try:
+            self._latest = self._read(obs)
+        except InvalidOutput:
+            if not ended:  # no agent sees the observation after the end, so the last one stands
+                raise
+        return self._latest, reward, ended, cut, info
+
+    def _read(self, obs: Any) -> Any:
+        if not self._nested:
+            value = member(self._space, obs, OBSERVATION, self._dtypes[0])
+            if self._refuse_nan and any(map(math.isnan, value.tolist())):
+                check_finite(self._space, value, OBSERVATION)
+            return value
+        found = zip(leaf_values(self._space, obs, OBSERVATION), self._dtypes, strict=True)
+        values = iter([member(*leaf, dtype) for leaf, dtype in found])
+        return rebuilt(self._space, lambda *_: next(values))
 
 
 class _WithVariables(gymnasium.Wrapper[Any, Any, Any, Any]):

@@ -1,6 +1,5 @@
 """An engine, with its parts around it, as one table."""
 
-import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -8,9 +7,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from arena.core.errors import GameFailed
 from arena.core.step import OVER
+from arena.games.python.checks import InvalidOutput, as_reward
 from arena.games.python.table import PythonTable
+from arena.games.solo.masks import for_sampling, legal_actions
+from arena.games.solo.observations import OBSERVATION
 from arena.games.solo.parts import MASK, SLOTS, GamePart, wrapped
 from arena.games.solo.spaces import Reader, nearest
 
@@ -28,10 +29,11 @@ class SoloTable(PythonTable):
             for slot in SLOTS:
                 for part in parts.get(slot, ()):
                     self.env = wrapped(slot, part, self.env)
-            self.reader = Reader(self.env.observation_space)
+            self.reader = Reader(self.env.observation_space, OBSERVATION + _after("state", parts))
         except BaseException:
             engine.close()
             raise
+        self._paid_after = _after("reward", parts)
         self._space: Any = self.env.action_space
         self._discrete = isinstance(self._space, spaces.Discrete)
         self._all = range(spaces.flatdim(self._space))
@@ -45,23 +47,28 @@ class SoloTable(PythonTable):
         self.score = 0.0
         chosen = action + self._start if self._discrete else nearest(self._space, action)
         self._observed, reward, ended, cut, self._info = self.env.step(chosen)
-        if not math.isfinite(reward):
-            raise GameFailed(f"It gave the reward {reward}, which is no finite number.")
+        reward = as_reward(reward, self._paid_after)
         if ended or cut:
             self.player, self.truncated = OVER, not ended
-        return (float(reward),)
+        return (reward,)
 
     def observe(self, seat: int) -> np.ndarray:
         return self.reader(self._observed)
 
+    def check_observation(self, seat: int) -> None:
+        self.reader.check(self._observed)
+
     def legal(self) -> Collection[int]:
-        if MASK not in self._info or not self._discrete:
+        if MASK not in self._info:
             return self._all
-        legal = np.flatnonzero(self._info[MASK]).tolist()
+        if not self._discrete:
+            for_sampling(self._space, self._info[MASK])  # refuses a mask that forbids anything
+            return self._all
+        legal = legal_actions(self._space, self._info[MASK])
         if not legal and self.player != OVER:
-            raise GameFailed(
-                "The game goes on, and its mask allows no action. A subset must keep an action "
-                "that is always legal."
+            raise InvalidOutput(
+                "the game goes on, and its mask allows no action. A mask, and any subset of its "
+                "actions, must leave at least one"
             )
         return legal
 
@@ -84,5 +91,11 @@ class _Scored(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         outcome = self.env.step(action)
-        self._table.score += float(outcome[1])
+        self._table.score += as_reward(outcome[1])
         return outcome
+
+
+def _after(slot: str, parts: Parts) -> str:
+    """For a message: the last part that a value has passed."""
+    listed = parts.get(slot)
+    return f" after the {SLOTS[slot].kind} {type(listed[-1]).__name__}" if listed else ""
