@@ -45,4 +45,6 @@ class Step:
     @property
     def cut_off(self) -> np.ndarray:
         """bool [tables]: the game is over, and at least one of its seats was truncated."""
-        return self.truncated if self.truncated_seats is None else self.truncated_seats.any(axis=1)
+        if self.truncated_seats is None:
+            return self.truncated
+        return np.asarray(self.truncated_seats.any(axis=1))
