@@ -34,7 +34,7 @@ _INSTALLED = tuple(
 )
 _SCALARS = (type(None), bool, int, float, complex, bytes, range, type(...), np.dtype, np.generic)
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
-_WRITING = {"write", "write_text", "write_bytes", "writelines", "writerow", "dump", "save", "print"}
+_WRITING = {"write", "write_text", "write_bytes", "writelines", "writerow", "dump", "save"}
 
 
 def fingerprint(*values: Any) -> str:

@@ -153,6 +153,27 @@ def test_rules_that_divide_by_zero_or_draw_from_nothing_get_an_error():
             arena.make(walk(**rule), tables=4).reset()
 
 
+def test_a_number_that_is_not_finite_is_named_with_its_place():
+    def observe(table, seat, obs):
+        obs[1] = np.log(table.moves)
+
+    def act(table, action, chance, rewards):
+        rewards[1] = np.nan
+
+    with pytest.raises(arena.ArenaError, match=r"An observation holds -inf at \[1\]"):
+        arena.make(walk(observe=observe, spec={"obs_dtype": "float32"})).reset()
+    with pytest.raises(arena.ArenaError, match=r"rewards holds nan at \[1\]"):
+        arena.make(walk(act=act)).run([arena.load("random")] * 2)
+
+
+def test_a_fraction_in_an_observation_of_bytes_gets_a_note():
+    def observe(table, seat, obs):
+        obs[0], obs[1] = seat, table.moves / 4
+
+    with pytest.warns(Warning, match=r"given 0.25 at \[1\], which uint8 stores as 0.*float32"):
+        arena.make(walk(observe=observe))
+
+
 MISTAKE = """import numpy as np, arena
 RANKS = [1, 2]
 def helper(table, chance):

@@ -12,6 +12,7 @@ from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.policy import Actor, Policy
 from arena.core.ragged import as_mask
 from arena.core.spec import GameSpec
+from arena.games.compiled.checks import TRIAL_TABLES, check_finite, note_lost_values
 from arena.games.compiled.enumeration import enumerate_tree
 from arena.games.compiled.loops import Loops, compile_amounts, compile_bot, compile_rules
 from arena.games.compiled.rules import Amounts, Bot, Rules, Table, check_signature
@@ -75,6 +76,7 @@ class CompiledGame:
                 check_signature(kind, rule)
         for bot in self._bots.values():
             check_signature("bot", bot)
+        self.built_in = all(str(rule.__module__).startswith("arena.") for rule in self._rules)
 
     @cached_property
     def loops(self) -> Loops:
@@ -91,12 +93,14 @@ class CompiledGame:
 
     def _take_up_edits(self) -> None:
         """As Python would, the rules read the constants and helpers that are there now."""
-        if not all(str(rule.__module__).startswith("arena.") for rule in self._rules):
+        if not self.built_in:
             for name in _COMPILED:
                 vars(self).pop(name, None)
 
     def open(self, tables: int, seed: int) -> CompiledTables:
         self._take_up_edits()
+        if not self.built_in:
+            note_lost_values(self.spec, self._rules, CompiledTables(self, TRIAL_TABLES, 0))
         return CompiledTables(self, tables, seed)
 
     def bots(self) -> dict[str, Policy]:
@@ -116,6 +120,8 @@ class CompiledGame:
         legal = np.zeros((len(tables), self.spec.legal_width), self.spec.legal_dtype)
         player = np.empty(len(tables), np.int64)
         self.loops.show(tables, obs, legal, player)
+        if not self.built_in:
+            check_finite(self.spec, "An observation", obs)
         return obs, legal, player
 
 

@@ -110,6 +110,8 @@ def _widening(make: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
 def _widened(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.view(_Array)
+    if isinstance(value, np.void):
+        return _Record(np.asarray(value))
     narrow = isinstance(value, np.integer | np.bool_) and not isinstance(value, np.uint64)
     return value.item() if narrow else value
 

@@ -10,6 +10,7 @@ from arena.core.errors import ArenaError
 from arena.core.step import Step
 from arena.core.streams import subseed
 from arena.games.compiled.chance import CHANCE
+from arena.games.compiled.checks import check_finite
 from arena.games.compiled.loops import PROGRESS
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class CompiledTables:
         self._game.loops.act(
             self._tables, self._progress, self._chance, self._game.move_limit, actions, *outcome
         )
+        if not self._game.built_in:
+            check_finite(self._game.spec, "The row of rewards", outcome[0])
         final = self._final(self._tables[truncated]) if truncated.any() else ()
         over = np.flatnonzero(terminated | truncated)
         if self.before_deal:
@@ -116,6 +119,8 @@ class CompiledTables:
         spec = self._game.spec
         obs = np.zeros((len(tables), spec.seats, *spec.obs_shape), spec.obs_dtype)
         self._game.loops.observe(tables, obs)
+        if not self._game.built_in:
+            check_finite(spec, "An observation", obs.reshape(-1, *spec.obs_shape))
         return obs
 
     def _final(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
