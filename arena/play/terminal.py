@@ -95,7 +95,7 @@ class Terminal:
             self._tell(self._persons_move())
         end = record.frames[-1]
         results = zip(record.names, end.payoffs or (), strict=True)
-        self._print(end.ending, f"Result: {_signed(results)}.", f"Score {self._score()}")
+        self._print(f"Result: {_signed(results)}.", end.ending, f"Score {self._score()}")
         return asked
 
     def _tell(self, frame: Frame) -> None:

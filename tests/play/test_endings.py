@@ -74,7 +74,7 @@ def test_in_hearts_the_seat_with_the_most_penalty_points_comes_last():
 def test_the_terminal_says_how_a_game_ended(cli):
     said = cli("play", "openspiel:tic_tac_toe", "random", "--watch", "--games", 6, "--seed", 0).out
     lines = said.splitlines()
-    endings = {lines[at - 1] for at, line in enumerate(lines) if line.startswith("Result")}
+    endings = {lines[at + 1] for at, line in enumerate(lines) if line.startswith("Result")}
     assert (
         {"random wins.", "random loses."}
         <= endings
