@@ -67,7 +67,7 @@ def safe_output() -> Iterator[None]:
         if threading.current_thread() is threading.main_thread():
             for stream, redirect in (sys.stdout, redirect_stdout), (sys.stderr, redirect_stderr):
                 if isinstance(stream, io.TextIOWrapper):
-                    stack.enter_context(redirect(SafeStream(stream)))  # type: ignore[type-var]
+                    stack.enter_context(redirect(SafeStream(stream)))
         yield
 
 

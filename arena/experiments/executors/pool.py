@@ -1,6 +1,7 @@
 """Tasks in processes on this machine. They end with their parent, however that ends."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,10 +20,13 @@ from arena.experiments.executors.backlog import Backlog
 from arena.experiments.executors.parcels import answer, opened, parcel
 
 _SAVING = 30.0  # seconds that an interrupted run gets for its checkpoint
+_MOST_ON_WINDOWS = 31  # it waits for 63 handles at once, and a job has two
 
 
 class Pool:
     def __init__(self, jobs: int) -> None:
+        if sys.platform == "win32" and jobs > _MOST_ON_WINDOWS:
+            raise ArenaError(f"Windows can wait for at most {_MOST_ON_WINDOWS} jobs. Use fewer.")
         self.jobs = jobs
         self._idle: list[_Worker] = []
         self._alive: set[_Worker] = set()
@@ -67,8 +71,9 @@ class Pool:
 
     def _interrupt(self, workers: Iterable["_Worker"]) -> None:
         workers = self._alive.intersection(workers)
-        for worker in workers:
-            worker.process.terminate()  # on which a run saves itself
+        if sys.platform != "win32":  # there it would kill, and Ctrl-C reaches the workers anyway
+            for worker in workers:
+                worker.process.terminate()  # on which a run saves itself
         self._end(workers, _SAVING)
 
     def _end(self, workers: Iterable["_Worker"], patience: float) -> None:
