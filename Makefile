@@ -6,9 +6,7 @@ RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 demo: .venv/installed
 	$(BIN)/arena train leduc --time 60s --out $(RUN)
-	$(BIN)/arena exploit leduc $(RUN)
-	$(BIN)/arena tournament leduc $(RUN) rule
-	$(BIN)/arena tournament leduc $(RUN) random
+	$(BIN)/arena tournament leduc $(RUN) rule random --gauntlet --exploitability --report $(RUN)/report
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal -m "not long"

@@ -44,6 +44,12 @@ def tournament(
     precision: Annotated[
         float | None, text_option("X", "Stop once every mean is known to ±X.")
     ] = None,
+    opening_moves: Annotated[
+        int | None, count_option("Random moves that start each deal of a game without chance.")
+    ] = None,
+    exploitability: Annotated[
+        bool, flag("--exploitability", "Add each entrant's exact exploitability.")
+    ] = False,
     report: Annotated[
         str | None, text_option("DIR", "Write a report, and keep the matches.")
     ] = None,
@@ -74,6 +80,8 @@ def tournament(
             exact=exact,
             until_decided=until_decided,
             precision=precision,
+            opening_moves=opening_moves,
+            exploitability=exploitability,
             report=report,
             executor=chosen,
             progress=True,

@@ -7,7 +7,7 @@ from arena.cli.output import print_table
 
 if TYPE_CHECKING:
     from arena.tournament.exploitability import Exploitability
-    from arena.tournament.results import Tournament
+    from arena.tournament.results import Standing, Tournament
 
 _MOST_PAIRS = 15
 _METHODS = {"learned": "a learned exploiter", "lbr": "local best response"}
@@ -17,13 +17,18 @@ def print_tournament(result: "Tournament", report: str | None) -> None:
     from arena.tournament import prose
 
     print(f"{result.game}: {result.payoff_unit} per game\n{prose.method(result)}\n")
-    played = result.estimator != "exact"
+    played, places = result.estimator != "exact", prose.places(result)
+    gauntlet = result.pairing == "gauntlet"
     _print_columns(
         [
             {
                 "entrant": row.name,
-                **_estimate("mean", (row.mean, row.low, row.high), 3 if played else 6, played),
+                "rank": str(row.rank) if result.pairs else None,
+                **_against_first(result, row),
+                **_estimate("mean", (row.mean, row.low, row.high), places, played and not gauntlet),
+                "exploitability": _number(row.exploitability, ".3f"),
                 "games": f"{row.games:,}" if played else None,
+                "distinct games": _number(row.distinct_games, ","),
                 **_estimate("bb/100", row.big_blinds_per_100, 1, played),
                 "shaped reward": _number(row.shaped_reward, "+z.3f"),
                 "Elo": _number(row.elo, "+z.0f"),
@@ -37,16 +42,18 @@ def print_tournament(result: "Tournament", report: str | None) -> None:
             [
                 {
                     "head to head": f"{pair.name} v {pair.rival}",
-                    **_estimate(result.pair_measure, (pair.mean, pair.low, pair.high), 3, played),
+                    **_estimate(
+                        result.pair_measure, (pair.mean, pair.low, pair.high), places, played
+                    ),
                     "wins": _number(pair.win_rate, ".1%"),
                     "draws": _number(pair.draw_rate, ".1%"),
                     "losses": _number(pair.loss_rate, ".1%"),
-                    "significant": "yes" if pair.significant else "no",
+                    "significant": ("yes" if pair.significant else "no") if played else None,
                 }
                 for pair in result.pairs
             ]
         )
-    print(*prose.verdict(result), sep="\n")
+    print(*result.verdict, sep="\n")
     if report is not None:
         print(f"The report is {Path(report, 'index.html')}.")
 
@@ -65,13 +72,14 @@ def print_exploitability(result: "Exploitability") -> None:
             for seat, (value, gain) in enumerate(zip(result.values, result.gains, strict=True))
         ]
         return _print_columns(rows, end="")
-    if result.exploitability:
+    if result.low:
         print(
             f"Exploitability at least {result.exploitability:.4f} (95% interval {result.low:.4f} "
             f"to {result.high:.4f}; NashConv at least {result.nash_conv:.4f})\n"
         )
     else:
-        print("No exploit was found, which does not show that there is none.\n")
+        gain = " The gain below may be chance." if result.exploitability else ""
+        print(f"No exploit was found, which does not show that there is none.{gain}\n")
     _print_columns(
         [
             {
@@ -85,11 +93,23 @@ def print_exploitability(result: "Exploitability") -> None:
     print("This is a lower bound: a stronger exploiter may win more.")
 
 
+def _against_first(result: "Tournament", row: "Standing") -> dict[str, Any]:
+    """The columns that order a gauntlet."""
+    from arena.tournament import prose
+
+    first, played = result.entrants[0].name, result.estimator != "exact"
+    figures = row.against_first, row.against_first_low, row.against_first_high
+    columns = _estimate(f"{result.pair_measure} v {first}", figures, prose.places(result), played)
+    if row.name == first:
+        return {key: cell and "-" for key, cell in columns.items()}
+    return columns
+
+
 def _estimate(
-    name: str, figures: tuple[float, float, float] | None, places: int, played: bool
+    name: str, figures: tuple[float | None, ...] | None, places: int, played: bool
 ) -> dict[str, Any]:
     mean, low, high = (_number(figure, f"+z.{places}f") for figure in figures or [None] * 3)
-    return {name: mean, f"95% interval|{name}": f"{low} to {high}" if played and mean else None}
+    return {name: mean, f"95% interval\0{name}": f"{low} to {high}" if played and mean else None}
 
 
 def _number(value: float | None, form: str) -> str | None:
@@ -97,8 +117,8 @@ def _number(value: float | None, form: str) -> str | None:
 
 
 def _print_columns(rows: list[dict[str, Any]], end: str = "\n") -> None:
-    """Leaves out a column of None. What follows a `|` in a key only tells it from another."""
+    """Leaves out a column of None. What follows a NUL in a key only tells it from another."""
     keys = [key for key in rows[0] if rows[0][key] is not None]
-    head = [key.partition("|")[0] for key in keys]
+    head = [key.partition("\0")[0] for key in keys]
     print_table([head, *([row[key] for key in keys] for row in rows)], "<".ljust(len(keys), ">"))
     print(end=end)

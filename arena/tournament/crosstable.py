@@ -7,7 +7,10 @@ import numpy as np
 
 from arena.core.spec import GameSpec
 from arena.tournament.intervals import Confidence, Means
-from arena.tournament.matches import BATCHES, Tally, leads
+from arena.tournament.matches import BATCHES, MOST_DISTINCT, Tally, leads
+from arena.tournament.openings import Openings
+
+_UNBOUNDED = 1e30
 
 
 class Crosstable(NamedTuple):
@@ -25,27 +28,45 @@ class Crosstable(NamedTuple):
     """[entrants]"""
     shaped: np.ndarray
     """[entrants]: the mean shaped reward."""
+    distinct: np.ndarray
+    """[entrants, entrants]: the distinct games of the line-ups that held both; 0 with chance."""
+    repeated: np.ndarray
+    """[line-ups]: whether it only repeated one game for each seating, and so counts as one deal."""
+    fresh: np.ndarray
+    """[entrants, entrants]: the share of the `compared` games that count as samples."""
     confidence: Confidence
     pair_confidence: Confidence
-    """For margins and gaps."""
-
-    def gaps(self) -> Means:
-        """Between the payoffs of every two entrants, in the order of `np.triu_indices`."""
-        return _gaps(self.payoffs, *np.triu_indices(len(self.games), 1))
+    """For margins."""
+    gap_confidence: Confidence
 
 
 def cross(
-    spec: GameSpec, line_ups: np.ndarray, tallies: Sequence[Tally], confidence: Confidence
+    spec: GameSpec,
+    line_ups: np.ndarray,
+    tallies: Sequence[Tally],
+    confidence: Confidence,
+    openings: Openings | None = None,
 ) -> Crosstable:
     """A tally's members are in the order of its line-up."""
     count = int(line_ups.max()) + 1
     own, together = np.zeros((1 + BATCHES, count)), np.zeros((1 + BATCHES, count, count))
     ahead, compared = np.zeros((BATCHES, 2, count, count)), np.zeros((BATCHES, count, count))
     meetings, games = np.zeros((count, count)), np.zeros(count, np.int64)
-    shaped = np.zeros(count)
-    for line_up, tally in zip(line_ups, tallies, strict=True):
+    shaped, fresh, distinct = np.zeros(count), np.zeros_like(meetings), np.zeros_like(meetings, int)
+    deals = samples = tallies[0].deals.sum()
+    opened = bool(openings and openings.moves)
+    if opened and len(tallies[0].starts) < MOST_DISTINCT:
+        samples = len(tallies[0].starts)
+    once = bool(openings and openings.repeats_count_once and not opened)
+    repeated = np.array([once and tally.only_repeats for tally in tallies])
+    for number, (line_up, tally) in enumerate(zip(line_ups, tallies, strict=True)):
         shaped[line_up] += tally.shaped * spec.sides
         figures = np.vstack(Means.of(tally.earned, tally.deals))  # the mean, and then its errors
+        if repeated[number]:  # one deal says nothing of its spread, so that is the whole range
+            places = np.arange(spec.sides)
+            batches = (number * spec.sides + places) % BATCHES
+            figures[1 + batches, places] += _range(spec, figures[0])
+        distinct[np.ix_(line_up, line_up)] += len(tally.games)
         games[line_up] += int(tally.deals.sum()) * spec.sides
         for place, entrant in enumerate(line_up):
             own[:, entrant] += figures[:, place]
@@ -54,6 +75,7 @@ def cross(
                 together[:, entrant, line_up[other]] += figures[:, place] - figures[:, other]
                 ahead[..., entrant, line_up[other]] += tally.ahead[..., place, other]
                 compared[:, entrant, line_up[other]] += tally.deals * spec.sides
+                fresh[entrant, line_up[other]] += (1 if repeated[number] else samples) / deals
     own /= np.bincount(line_ups.ravel())
     payoffs = Means(own[0], own[1:])
     if spec.sides == 1:  # each plays the same deals alone
@@ -76,15 +98,31 @@ def cross(
         margins = Means(lead[0], lead[1:])
         wins, amounts = ahead.sum(axis=(0, 2, 3))
         upsets = (amounts / (wins or 1),) * 2
+    # In a duel, an upset moves both means, and so their gap by twice as much as the margin.
+    upsets = (*upsets, upsets[1] * (2 if is_duel(spec) else 1))
+    level = count == 1 or not opened  # a tie in every opening may be a tie in only these
     sure = (
-        confidence._replace(grain=upset / tallies[0].deals.sum(), zero_is_level=level)
-        for upset, level in zip(upsets, (spec.zero_sum, True), strict=True)
+        confidence._replace(grain=upset / samples, zero_is_level=level and even)
+        for upset, even in zip(upsets, (spec.zero_sum, True, True), strict=True)
     )
-    return Crosstable(payoffs, pairs, margins, ahead, compared, games, shaped / games, *sure)
+    fresh = np.divide(fresh, meetings, out=np.ones_like(fresh), where=meetings > 0)
+    sums = ahead, compared, games, shaped / games, distinct, repeated, fresh
+    return Crosstable(payoffs, pairs, margins, *sums, *sure)
 
 
 def is_duel(spec: GameSpec) -> bool:
     return spec.sides == 2 and spec.zero_sum and 2 * sum(spec.teams) == spec.seats
+
+
+def _range(spec: GameSpec, means: np.ndarray) -> float:
+    """Of a payoff. Where the game states none, these means give its size."""
+    stated = spec.payoff_range[1] - spec.payoff_range[0]
+    return stated if stated < _UNBOUNDED else 2 * (float(abs(means).max()) or 1)
+
+
+def gaps_between(means: Means) -> Means:
+    """Between every two, in the order of `np.triu_indices`."""
+    return _gaps(means, *np.triu_indices(len(means.mean), 1))
 
 
 def _gaps(means: Means, first: np.ndarray, second: np.ndarray) -> Means:

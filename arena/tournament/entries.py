@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from arena.agents.agent_file import FILE_NAME, SNAPSHOTS, StoredPolicy, read_agent
-from arena.agents.entrants import Entrant, built_in_names, load
+from arena.agents.entrants import Entrant, Uniform, built_in_names, load
+from arena.agents.mixture import Mixture
 from arena.agents.snapshots import as_given
 from arena.agents.summary import summarise
 from arena.core.archive import digest
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.files import user_path
-from arena.core.policy import Moves, Policy, Sampler, Turn, at_home
+from arena.core.policy import Guest, Moves, Policy, Sampler, Turn, at_home
 from arena.games.game import Game
 
 MAX_ENTRANTS = 128
@@ -95,7 +96,7 @@ def enter(game: Game, entrants: Sequence[Entrant], snapshots: bool = False) -> l
         if run:
             policy.name = f"{run} @ {games:,}"
     return [
-        Entry(policy, Record(name, play_hash(policy), _file_hash(policy), run, games))
+        Entry(policy, Record(name, _hash_in(game, policy), _file_hash(policy), run, games))
         for policy, name, (_, run, games) in zip(
             policies, distinct_names(policies), listed, strict=True
         )
@@ -137,10 +138,35 @@ def _stages(run: Path) -> dict[int, Path]:
 
 
 def play_hash(policy: Policy) -> str | None:
+    """None where a user's code has a say. That may read anything, so its matches are not kept."""
+    if _runs_users_code(policy):
+        return None
     if isinstance(policy := at_home(policy), StoredPolicy):
-        return None if policy.runs_code else digest([policy.kind, policy.contents()])
-    ours = policy.recipe and type(policy).__module__.startswith("arena.")
-    return digest(policy.recipe) if ours else None
+        return digest([policy.kind, policy.contents()])
+    return digest(policy.recipe) if policy.recipe else None
+
+
+def _runs_users_code(policy: Policy) -> bool:
+    """As a subclass, a method set on the instance, a network's module, or a mixture's member."""
+    replaced = any(callable(getattr(type(policy), name, None)) for name in vars(policy))
+    if replaced or not type(policy).__module__.startswith("arena."):
+        return True
+    if isinstance(policy, Guest):
+        return _runs_users_code(policy.policy)
+    if isinstance(policy, Mixture):  # its contents hold no other members than these
+        kept = (isinstance(each, StoredPolicy | Uniform) for each in policy.members)
+        return not all(kept) or any(map(_runs_users_code, policy.members))
+    return isinstance(policy, StoredPolicy) and policy.runs_code
+
+
+def _hash_in(game: Game, policy: Policy) -> str | None:
+    """A bot that was made for other options plays by those."""
+    hashed = play_hash(policy)
+    if hashed and policy.recipe and policy.spec and policy.spec.name != game.spec.name:
+        own = game.bots().get(policy.name.partition("(")[0])
+        if not (own and own.spec and own.spec.name == policy.spec.name):
+            return digest([hashed, policy.spec.name])
+    return hashed
 
 
 def _file_hash(policy: Policy) -> str | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,17 +16,22 @@ from arena.core.policy import slowed_by
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.envs.workers.tables import checked_workers, default_workers
-from arena.games.catalog import LIBRARIES, current_versions
+from arena.games.catalog import current_versions
 from arena.games.game import Game
 from arena.games.holdem.histories import writing_hands
 from arena.games.tree import NoTree, Tree
 from arena.tournament import line_ups as pairings
+from arena.tournament import prose
+from arena.tournament.conditions import game_conditions
 from arena.tournament.crosstable import Crosstable, cross, is_duel
 from arena.tournament.entries import EntrantFailed, Entry, enter
+from arena.tournament.exact import behaviours, check_cost, exact_matches, single_lines
+from arena.tournament.exploitability import exploit_tree
 from arena.tournament.intervals import Confidence
-from arena.tournament.matches import BATCHES, Tally
+from arena.tournament.matches import MOST_DISTINCT, Tally
+from arena.tournament.openings import choose_openings
 from arena.tournament.progress import counting
-from arena.tournament.referee import Court, Referee, Terms, exact_matches, try_out
+from arena.tournament.referee import Court, Members, Referee, Terms, try_out
 from arena.tournament.report.folder import opened_report
 from arena.tournament.results import Tournament, findings
 from arena.tournament.stopping import Stopping
@@ -52,11 +58,18 @@ def evaluate(
     exact: bool = False,
     until_decided: bool = False,
     precision: float | None = None,
+    opening_moves: int | None = None,
+    exploitability: bool = False,
     report: PathLike | None = None,
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Tournament:
-    """A tournament of `games` a line-up, rounded up to whole rotations."""
+    """A tournament of `games` a line-up, rounded up to whole rotations.
+
+    In a game without chance, each deal starts with `opening_moves` random moves. By default there
+    are a few if some line-up would repeat one game, and all moves are seen; and else none.
+    `exploitability` adds each entrant's exact figure, in a small game.
+    """
     found, seed = as_trained(game, entrants), whole_number("seed", seed, 0, MAX_SEED)
     entries, stopping = enter(found, entrants, snapshots), Stopping(until_decided, precision)
     spec = slowed_by(entries, found.spec)
@@ -66,44 +79,66 @@ def evaluate(
         raise ArenaError(
             "Exact values need no games. Leave out games, hands, the estimator and stopping rules."
         )
+    if exact and opening_moves:
+        raise ArenaError("Exact values are those of the usual start. Leave out opening_moves.")
     workers = checked_workers(workers)
     check_executor(executor)
     if executor and (exact or workers or hands is not None):
         raise ArenaError("An executor plays whole matches. Leave out exact, workers and hands.")
     estimator = "exact" if exact else _estimator(spec, estimator, hands is not None, stopping)
     line_ups = _line_ups(entries, spec.sides, gauntlet, seed)
-    tree = _tree(found) if exact else None
+    members = [tuple(entries[entrant] for entrant in line_up) for line_up in line_ups]
+    tree = _tree(found, exact) if exact or exploitability else None
+    if tree and exact:
+        check_cost(tree, line_ups)
+    exploitable = None
+    if tree and exploitability:
+        exploitable = [
+            exploit_tree(tree, each).exploitability for each in behaviours(tree, entries)
+        ]
     looks = stopping.looks(_deals(spec, games, hands is not None, bool(stopping)))
     total, versions = looks[-1] * line_ups.size, current_versions(spec.name)
 
+    keeps = report is not None and hands is None and not exact
+    conditions = game_conditions(found) if keeps else {}  # before play can change any state
+
     with ExitStack() as stack:
         terms = Terms(found, spec, estimator, looks[-1], seed)
-        if not tree:
+        if not exact:
             court = _open_court(stack, terms, total, 0 if executor else workers, hands)
             try_out(court.env, entries, seed)
+            openings = choose_openings(found, court.env, members, opening_moves)
+            if openings and (openings.moves or openings.repeats):
+                estimator = "duplicate"  # the others would take each repeat for a new sample
+            terms = court.terms = terms._replace(openings=openings, estimator=estimator)
         folder = None if report is None else stack.enter_context(opened_report(report))
-        if tree:
-            tallies = exact_matches(tree, entries, line_ups, spec.teams)
-            table, deals, stopped = cross(spec, line_ups, tallies, Confidence(0)), 0, None
+        if tree and exact:
+            plans = list(map(tree.plan, behaviours(tree, entries)))
+            tallies = exact_matches(tree, plans, line_ups, spec.teams, progress)
+            table, stopped = cross(spec, line_ups, tallies, Confidence(0)), None
+            repeated = single_lines(tree, plans, line_ups)
         else:
-            conditions = {"game": spec.stored(), "seed": seed, "estimator": estimator}
-            ruling = ("arena", *LIBRARIES.values())
-            conditions["versions"] = {name: versions[name] for name in ruling if name in versions}
-            store = MatchStore(folder.matches, conditions) if folder and hands is None else None
+            conditions |= {"seed": seed, "estimator": estimator}
+            if openings:
+                conditions["opening_moves"] = openings.moves
+            store = MatchStore(folder.matches, conditions) if folder and keeps else None
             advance = stack.enter_context(counting("Playing", total, progress))
             referee = Referee(terms, court, executor, store, advance)
             try:
-                table, deals, stopped = _play(spec, referee, entries, line_ups, looks, stopping)
+                table, tallies, stopped = _play(terms, referee, members, line_ups, looks, stopping)
             except EntrantFailed as error:
                 kept = f" The finished matches are kept in {report}." if store else ""
                 raise ArenaError(f"{error}{kept}") from error
+            repeated = table.repeated
+        names = [entry.name for entry in entries]
+        moves = terms.openings.moves if terms.openings else 0
         result = Tournament(
             game=spec.name,
             payoff_unit=spec.payoff_unit,
             estimator=estimator,
             pairing="gauntlet" if gauntlet else "round robin",
             line_ups=len(line_ups),
-            deals=deals,
+            deals=0 if exact else int(tallies[0].deals.sum()),
             stopped=stopped,
             looks=[] if exact else looks,
             precision=None if precision is None else float(precision),
@@ -111,29 +146,38 @@ def evaluate(
             entrants=[entry.record for entry in entries],
             seed=seed,
             versions=versions,
-            **findings(spec, [entry.name for entry in entries], table, seed, gauntlet),
+            opening_moves=moves,
+            openings=len(tallies[0].starts) if moves else 0,
+            distinct_games=sum(len(tally.games) for tally in tallies) or None,
+            repeated=[[names[at] for at in sorted(set(each))] for each in line_ups[repeated]],
+            verdict=[],
+            **findings(spec, names, table, seed, gauntlet, exploitable),
         )
+        result = replace(result, verdict=list(prose.verdict(result)))
         if folder:
             folder.write(result)
     return result
 
 
 def _play(
-    spec: GameSpec,
+    terms: Terms,
     referee: Referee,
-    entries: Sequence[Entry],
+    members: Sequence[Members],
     line_ups: np.ndarray,
     looks: list[int],
     stopping: Stopping,
-) -> tuple[Crosstable, int, str | None]:
-    tallies = [Tally.empty(spec.sides) for _ in line_ups]
-    members = [tuple(entries[entrant] for entrant in line_up) for line_up in line_ups]
+) -> tuple[Crosstable, list[Tally], str | None]:
+    tallies = [Tally.empty(terms.spec.sides) for _ in line_ups]
+    opened = bool(terms.openings and terms.openings.moves)
     for done, deals in zip([0, *looks], looks, strict=False):
+        known = len(tallies[0].starts)
         tallies = list(map(Tally.plus, tallies, referee.matches(members, range(done, deals))))
-        table = cross(spec, line_ups, tallies, Confidence(min(deals, BATCHES), len(looks)))
-        if reason := stopping.reason(table):
-            return table, deals, reason
-    return table, deals, "cap" if stopping else None
+        confidence = Confidence(int(np.count_nonzero(tallies[0].deals)), len(looks))
+        table = cross(terms.spec, line_ups, tallies, confidence, terms.openings)
+        no_new_opening = opened and known == len(tallies[0].starts) < MOST_DISTINCT
+        if reason := stopping.reason(table, line_ups, no_new_opening):
+            return table, tallies, reason
+    return table, tallies, "cap" if stopping else None
 
 
 def _open_court(
@@ -173,10 +217,9 @@ def _deals(spec: GameSpec, games: int | None, hands: bool, is_cap: bool) -> int:
     return math.ceil(whole_number("games", games, 1, MAX_GAMES) / spec.sides)
 
 
-def _tree(game: Game) -> Tree:
+def _tree(game: Game, exact: bool) -> Tree:
     try:
         return game.tree()
     except NoTree as error:
-        raise ArenaError(
-            f"Exact values are out of reach: {error.reason}. Play games instead."
-        ) from None
+        remedy = "Play games instead." if exact else "Use `arena exploit` on each entrant."
+        raise ArenaError(f"Exact values are out of reach: {error.reason}. {remedy}") from None

@@ -7,6 +7,7 @@ from scipy.special import stdtr, stdtrit
 
 RISK = 0.05
 _NOTHING = 1e-9
+_EXACT_TIE = 1e-6  # probabilities in float32 leave equal values this far apart
 
 
 class Means(NamedTuple):
@@ -48,7 +49,7 @@ class Confidence(NamedTuple):
         """Which of a row of means are not 0, by Holm's (1979) method."""
         differs = abs(means.mean) > _NOTHING
         if self.batches < 2:
-            return differs & (self.batches == 0)
+            return (abs(means.mean) > _EXACT_TIE) & (self.batches == 0)
         scores = differs * abs(means.mean) / np.maximum(self._error(means), _NOTHING)
         chances = 2 * stdtr(self.batches - 1, -scores)
         order = chances.argsort()

@@ -1,8 +1,7 @@
 """One line-up's games, kept as sums that take the same room however many they are."""
 
 from collections.abc import Callable, Sequence
-from itertools import permutations
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -11,19 +10,34 @@ from arena.core.streams import EVALUATION_DEALS
 from arena.envs.collector import Collector
 from arena.envs.env import Env
 from arena.games.holdem.histories import HandWriter
-from arena.games.tree import Tree
 
 BATCHES = 200
-"""Deal n counts in batch n % BATCHES. Matches share deals, so their errors add batch by batch."""
+"""Deal n counts in batch n % BATCHES. Matches share deals, so their errors add batch by batch.
+
+With openings, the batch goes by the opening, so that playing one again adds no new sample.
+"""
 KEPT_DEALS = 10_000
+MOST_DISTINCT = 10_000
+"""A match counts its distinct games, and its openings, up to here."""
 _GAMES_AT_ONCE = 2**16
 _TIE = 1e-6
+_NO_HASHES = np.zeros(0, np.int64)
 
-Play: TypeAlias = Callable[
-    [Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], tuple[np.ndarray, ...]
-]
+
+class Hashed(NamedTuple):
+    """What `Play` gives in a game without chance."""
+
+    payoffs: tuple[np.ndarray, ...]
+    games: np.ndarray
+    """[games]: a hash of who sat where, and of the moves."""
+    starts: np.ndarray
+    """[games]: a hash of the opening; or, without openings, of who sat where."""
+    opened: bool
+
+
+Play: TypeAlias = Callable[[Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], Any]
 """`play(policies, seating, deals, rng)` gives arrays of [games, seats]: what was paid, the same as
-estimated, and in a shaped game what a learner would have been paid."""
+estimated, and in a shaped game what a learner would have been paid. Or it gives them `Hashed`."""
 
 
 class Tally(NamedTuple):
@@ -40,6 +54,15 @@ class Tally(NamedTuple):
     """[members]: the sum over deals of a member's mean shaped reward, where there is one."""
     first: np.ndarray
     """With one side: the first deals' payoffs, by which entrants are compared game by game."""
+    games: np.ndarray = _NO_HASHES
+    """In a game without chance: the distinct ones of `Hashed.games`, and of its `starts`."""
+    starts: np.ndarray = _NO_HASHES
+
+    @property
+    def only_repeats(self) -> bool:
+        """Without openings: whether each seating had one game, and that was played again."""
+        played = self.deals.sum() * len(self.shaped)
+        return 0 < len(self.games) == len(self.starts) <= min(played / 2, MOST_DISTINCT - 1)
 
     @classmethod
     def empty(cls, members: int) -> Self:
@@ -48,7 +71,10 @@ class Tally(NamedTuple):
 
     def plus(self, later: "Tally") -> "Tally":
         deals, earned, ahead, shaped = map(np.add, self[:4], later[:4])
-        return Tally(deals, earned, ahead, shaped, np.append(self.first, later.first)[:KEPT_DEALS])
+        first = np.append(self.first, later.first)[:KEPT_DEALS]
+        games = np.union1d(self.games, later.games)[:MOST_DISTINCT].copy()
+        starts = np.union1d(self.starts, later.starts)[:MOST_DISTINCT].copy()
+        return Tally(deals, earned, ahead, shaped, first, games, starts)
 
 
 def playing(env: Env, writer: HandWriter | None = None) -> Play:
@@ -86,36 +112,22 @@ def play_match(
         member = rotations(len(numbers), sides, rng)
         seating = holder[member].reshape(-1, sides).take(teams, axis=1)
         dealt = numbers.repeat(sides) if duplicate else start * sides + np.arange(len(seating))
-        paid, estimated, *shaped = (
-            np.take_along_axis(_by_side(each, teams).reshape(member.shape), member.argsort(2), 2)
-            for each in play(policies, seating, EVALUATION_DEALS + dealt, rng)
-        )
+        played = play(policies, seating, EVALUATION_DEALS + dealt, rng)
         more, batch = Tally.empty(sides), numbers % BATCHES
+        if isinstance(played, Hashed):
+            more = more._replace(games=played.games, starts=played.starts)
+            batch = played.starts[::sides] % BATCHES if played.opened else batch
+            played = played.payoffs
+        paid, estimated, *shaped = (
+            np.take_along_axis(by_side(each, teams).reshape(member.shape), member.argsort(2), 2)
+            for each in played
+        )
         np.add.at(more.deals, batch, 1)
         np.add.at(more.earned, batch, estimated.mean(axis=1))
         more.shaped[:] = sum(rewards.mean(axis=1).sum(axis=0) for rewards in shaped)
         np.add.at(more.ahead, batch, leads(paid).sum(axis=1))
         tally = tally.plus(more._replace(first=paid.ravel()) if sides == 1 else more)
         advance(len(seating))
-    return tally
-
-
-def exact_match(tree: Tree, plans: Sequence[np.ndarray], teams: Sequence[int]) -> Tally:
-    """What one deal gives on average, over all seatings. `plans` has one for each member."""
-    sides = len(plans)
-    paid, tally = _by_side(tree.payoffs, teams), Tally.empty(sides)
-    seats = [np.flatnonzero(np.equal(teams, side)).tolist() for side in range(sides)]
-    reach = [[tree.reach(plan, held) for held in seats] for plan in plans]
-    outcomes, outcome = np.unique(paid, axis=0, return_inverse=True)
-    beats, seatings = leads(outcomes).reshape(len(outcomes), -1), list(permutations(range(sides)))
-    for side_of in seatings:
-        chance = tree.chance / len(seatings)
-        for own, side in zip(reach, side_of, strict=True):
-            chance = chance * own[side]
-        ahead = sides * (np.bincount(outcome, chance) @ beats).reshape(2, sides, sides)
-        tally.earned[0] += (chance @ paid).take(side_of)
-        tally.ahead[0] += ahead[np.ix_((0, 1), side_of, side_of)]
-    tally.deals[0] = 1
     return tally
 
 
@@ -131,5 +143,5 @@ def leads(paid: np.ndarray) -> np.ndarray:
     return np.stack([gaps > _TIE, gaps * (gaps > _TIE)], axis=-3)
 
 
-def _by_side(payoffs: np.ndarray, teams: Sequence[int]) -> np.ndarray:
+def by_side(payoffs: np.ndarray, teams: Sequence[int]) -> np.ndarray:
     return payoffs @ (np.equal.outer(teams, range(max(teams) + 1)) / np.bincount(teams))

@@ -11,7 +11,9 @@ _QUIET_SECONDS = 10
 
 
 @contextmanager
-def counting(what: str, total: int, shown: bool) -> Iterator[Callable[[int], None]]:
+def counting(
+    what: str, total: int, shown: bool, unit: str = "games"
+) -> Iterator[Callable[[int], None]]:
     """Gives the function that adds finished games."""
     console = Console(stderr=True, quiet=not shown)
     live = shown and (console.is_terminal or console.is_jupyter)
@@ -22,7 +24,7 @@ def counting(what: str, total: int, shown: bool) -> Iterator[Callable[[int], Non
         nonlocal due
         bar.advance(task, games)
         if not live and time.monotonic() > due:
-            console.out(f"{what}: {bar.tasks[0].completed:,} of {total:,} games", highlight=False)
+            console.out(f"{what}: {bar.tasks[0].completed:,} of {total:,} {unit}", highlight=False)
             due = time.monotonic() + _QUIET_SECONDS
 
     with bar if live else nullcontext():

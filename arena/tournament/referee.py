@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.agents.mixture import behaviour
 from arena.core.executor import Executor, Task, successes
 from arena.core.spec import GameSpec
 from arena.core.streams import EVALUATION_DEALS, stream, subseed
@@ -16,9 +15,10 @@ from arena.envs.collector import Collector
 from arena.envs.env import Env, make
 from arena.games.game import Game
 from arena.games.holdem.histories import HandWriter
-from arena.games.tree import Tree
+from arena.tournament.distinct_games import playing_hashed
 from arena.tournament.entries import Entry
-from arena.tournament.matches import Tally, exact_match, play_match, playing
+from arena.tournament.matches import Play, Tally, play_match, playing
+from arena.tournament.openings import Openings
 from arena.tournament.store import MatchStore
 
 _SECONDS_AT_ONCE = 10  # between two reports of progress, by the spec's guess
@@ -34,6 +34,8 @@ class Terms(NamedTuple):
     deals: int
     """The most that a line-up may play."""
     seed: int
+    openings: Openings | None = None
+    """In a game without chance."""
 
     @property
     def tables(self) -> int:
@@ -46,28 +48,34 @@ class Court:
     def __init__(
         self, stack: ExitStack, terms: Terms, workers: int, writer: HandWriter | None = None
     ) -> None:
-        game, spec, estimator, deals, seed = self._terms = terms
+        game, spec, estimator, deals, seed, _ = self.terms = terms
+        self._writer = writer
         if estimator == "aivat":
             from arena.tournament.aivat import AIVAT  # which imports torch
 
-            self._play_for = cache(AIVAT(game, seed, deals * spec.sides).fitted)
-        else:
-            self._play_for = cache(lambda *_: playing(self.env, writer))
+            self._corrected = cache(AIVAT(game, seed, deals * spec.sides).fitted)
         stack.enter_context(torch_threads(spec.threads_for_agents))
         self.env = stack.enter_context(make(game, terms.tables, seed=seed, workers=workers))
 
     def play(
         self, members: Members, deals: range, advance: Callable[[int], None] = lambda _: None
     ) -> Tally:
-        spec = self._terms.spec
-        seed = subseed(self._terms.seed, " ".join(_identities(members)))
+        spec = self.terms.spec
+        seed = subseed(self.terms.seed, " ".join(_identities(members)))
         return play_match(
             *(self._play_for(members, seed), members, spec.teams, deals),
             stream(seed, f"from {deals.start}"),
-            self._terms.estimator != "plain",
+            self.terms.estimator != "plain",
             advance,
             max(4 * spec.tables_for_agents, int(_SECONDS_AT_ONCE * spec.games_a_second)),
         )
+
+    def _play_for(self, members: Members, seed: int) -> Play:
+        if self.terms.estimator == "aivat":
+            return self._corrected(members, seed)
+        if self.terms.openings:
+            return playing_hashed(self.env, self.terms.openings.moves, self.terms.seed)
+        return playing(self.env, self._writer)
 
 
 class Referee:
@@ -132,10 +140,3 @@ def try_out(env: Env, entries: Sequence[Entry], seed: int) -> None:
         collector = Collector(env, [entry], lambda *_: deal, stream(seed, "trial"), deals=deal)
         for _ in range(1 if entry.costly else env.spec.seats):
             collector.advance()
-
-
-def exact_matches(
-    tree: Tree, entries: Sequence[Entry], line_ups: np.ndarray, teams: Sequence[int]
-) -> list[Tally]:
-    plans = [tree.plan(entry.blamed(behaviour, tree, entry.policy)) for entry in entries]
-    return [exact_match(tree, [plans[at] for at in line_up], teams) for line_up in line_ups]

@@ -9,8 +9,9 @@ import numpy as np
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
 from arena.tournament import ratings
-from arena.tournament.crosstable import Crosstable, is_duel
+from arena.tournament.crosstable import Crosstable, gaps_between, is_duel
 from arena.tournament.entries import Record
+from arena.tournament.intervals import Means
 
 _EXACT_GAMES = 10**6  # what an exact rate counts for, beside the draw that a rating adds
 
@@ -28,7 +29,7 @@ class Standing:
     shaped_reward: float | None
     """The mean of what a learner is paid, where that is not the game's own score."""
     clearly_above: list[str]
-    """The entrants whose mean is significantly lower."""
+    """The entrants whose mean is significantly lower; in a gauntlet, whose `against_first` is."""
     win_rate: float | None
     draw_rate: float | None
     loss_rate: float | None
@@ -38,6 +39,17 @@ class Standing:
     nash_average: float | None
     nash_weight: float | None
     alpha_rank: float | None
+    rank: int
+    """1, and one more for each entrant that is clearly above it. So entrants may share a rank."""
+    beaten_by: list[str]
+    """The entrants that significantly beat it head to head."""
+    against_first: float | None
+    """In a gauntlet: its head-to-head figure against the first entrant, which orders the rows."""
+    against_first_low: float | None
+    against_first_high: float | None
+    distinct_games: int | None
+    """In a game without chance: how many of its games differed in their seating or their moves."""
+    exploitability: float | None
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,7 @@ class Pair:
     win_rate: float | None
     draw_rate: float | None
     loss_rate: float | None
+    distinct_games: int | None
 
 
 @dataclass(frozen=True)
@@ -64,12 +77,12 @@ class Tournament:
     line_ups: int
     deals: int
     stopped: str | None
-    """Under a stopping rule: `decided`, `precise`, `decided and precise`, or `cap`."""
+    """Under a stopping rule: `decided`, `precise`, `decided and precise`, `repeating` or `cap`."""
     looks: list[int]
     """The deals after which it could have stopped."""
     precision: float | None
     standings: list[Standing]
-    """Best first."""
+    """By their means; in a gauntlet, by `against_first`."""
     pair_measure: str
     """`payoff` or `lead`."""
     pairs: list[Pair]
@@ -77,34 +90,73 @@ class Tournament:
     entrants: list[Record]
     seed: int
     versions: dict[str, str]
+    opening_moves: int
+    """The random moves with which each deal started."""
+    openings: int
+    """How many of those were distinct."""
+    distinct_games: int | None
+    """In a game without chance, over all line-ups."""
+    repeated: list[list[str]]
+    """The line-ups that played one line of a longer game for each seating."""
+    verdict: list[str]
+    """What the figures support, in sentences."""
 
 
 def findings(
-    spec: GameSpec, names: Sequence[str], table: Crosstable, seed: int, gauntlet: bool
+    spec: GameSpec,
+    names: Sequence[str],
+    table: Crosstable,
+    seed: int,
+    gauntlet: bool,
+    exploitability: Sequence[float] | None,
 ) -> dict[str, Any]:
     """The standings, pairs and cycles."""
-    pairs = list(_pairs(spec, names, table))
-    beats = np.zeros((len(names), len(names)), bool)
+    count, pairs = len(names), list(_pairs(spec, names, table))
+    beats = np.zeros((count, count), bool)
     for pair in pairs:
         beats[names.index(pair.name), names.index(pair.rival)] = pair.significant
-    gaps, signs = table.gaps(), np.zeros(beats.shape)
-    clear = table.pair_confidence.significant(gaps)
-    signs[np.triu_indices(len(names), 1)] = np.sign(gaps.mean) * clear
-    above, merit = signs - signs.T > 0, table.payoffs.mean
+    merit, confidence = table.payoffs, table.gap_confidence
     if gauntlet:  # the first entrant's mean is against another field than the others' are
+        merit = Means(*(np.insert(-each[..., : count - 1], 0, 0, -1) for each in table.margins))
+        confidence = table.pair_confidence
+    gaps, signs = gaps_between(merit), np.zeros(beats.shape)
+    signs[np.triu_indices(count, 1)] = np.sign(gaps.mean) * confidence.significant(gaps)
+    above = signs - signs.T > 0
+    if gauntlet:
         above[0], above[:, 0] = beats[0], beats[:, 0]
-        merit = np.append(0, -table.margins.mean[: len(names) - 1])
-    standings = list(_standings(spec, names, table, above, seed))
+    against_first = _against_first(names, pairs) if gauntlet else {}
+    standings = [
+        Standing(
+            *figures,
+            1 + int(above[:, at].sum()),  # type: ignore[call-arg]
+            [names[other] for other in np.flatnonzero(beats[:, at]).tolist()],
+            *against_first.get(names[at], (None, None, None)),
+            int(table.distinct[at, at]) or None,
+            exploitability[at] if exploitability else None,
+        )
+        for at, figures in enumerate(_figures(spec, names, table, above, seed))
+    ]
     return {
-        "standings": [standings[at] for at in np.argsort(-merit, kind="stable").tolist()],
+        "standings": [standings[at] for at in np.argsort(-merit.mean, kind="stable").tolist()],
         "pairs": pairs,
         "cycles": [[names[at] for at in cycle] for cycle in ratings.cycles(beats)],
     }
 
 
-def _standings(
+def _against_first(names: Sequence[str], pairs: list[Pair]) -> dict[str, tuple[float, ...]]:
+    ahead = {
+        pair.name: (pair.mean, pair.low, pair.high) for pair in pairs if pair.rival == names[0]
+    }
+    behind = {
+        pair.rival: (-pair.mean, -pair.high, -pair.low) for pair in pairs if pair.name == names[0]
+    }
+    return {names[0]: (0.0, 0.0, 0.0), **ahead, **behind}
+
+
+def _figures(
     spec: GameSpec, names: Sequence[str], table: Crosstable, above: np.ndarray, seed: int
-) -> Iterator[Standing]:
+) -> Iterator[tuple[Any, ...]]:
+    """Each entrant's `Standing`, up to its ratings."""
     mean, margin = table.payoffs.mean, table.confidence.margin(table.payoffs)
     least, most = spec.payoff_range
     figures = np.stack([mean, np.maximum(mean - margin, least), np.minimum(mean + margin, most)])
@@ -112,9 +164,9 @@ def _standings(
     rated = [*_elo(table, seed), *_by_equilibrium(table)]
     for at, name in enumerate(names):
         in_blinds = (100 * figures[:, at] / spec.big_blind).tolist() if spec.big_blind else None
-        yield Standing(
+        yield (
             name,
-            *figures[:, at].tolist(),  # type: ignore[call-arg]
+            *figures[:, at].tolist(),
             int(table.games[at]) if table.confidence.batches else 0,
             in_blinds and tuple(in_blinds),
             float(table.shaped[at]) if spec.shaped else None,
@@ -137,7 +189,8 @@ def _pairs(spec: GameSpec, names: Sequence[str], table: Crosstable) -> Iterator[
         (one, other), mean = pair if signed >= 0 else pair[::-1], abs(signed)
         low, high = max(mean - margin, -widest), min(mean + margin, widest)
         rates = _rates(ahead[one, other], ahead[other, one], compared[one, other])
-        yield Pair(names[one], names[other], mean, low, high, significant, *rates)
+        distinct = int(table.distinct[one, other]) or None
+        yield Pair(names[one], names[other], mean, low, high, significant, *rates, distinct)
 
 
 def _rates(wins: float, losses: float, games: float) -> tuple[Any, Any, Any]:
@@ -153,11 +206,11 @@ def _elo(table: Crosstable, seed: int) -> Sequence[np.ndarray | None]:
     wins, amounts = table.ahead.swapaxes(0, 1)
     draws = table.compared - wins - wins.swapaxes(1, 2)
     # A win counts by its amount: a tight poker player loses most hands, and wins the chips.
-    scores = draws / 2 + amounts * wins.sum() / (amounts.sum() or 1)
+    scores = (draws / 2 + amounts * wins.sum() / (amounts.sum() or 1)) * table.fresh
     rating = ratings.elo(scores.sum(axis=0) * (1 if confidence.batches else _EXACT_GAMES))
     if confidence.batches < 2:
         return (rating, None, None) if confidence.batches else (rating, rating, rating)
-    error = ratings.elo_error(scores[: confidence.batches], stream(seed, "bootstrap"))
+    error = ratings.elo_error(scores[table.compared.any(axis=(1, 2))], stream(seed, "bootstrap"))
     return rating, rating - confidence.width * error, rating + confidence.width * error
 
 

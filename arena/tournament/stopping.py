@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
+import numpy as np
+
 from arena.core.errors import ArenaError
 from arena.tournament.crosstable import Crosstable
 
@@ -29,11 +31,18 @@ class Stopping:
         early = (round(_FIRST_LOOK * _GROWTH**look) for look in range(100) if self)
         return [*(deals for deals in early if deals < cap), cap]
 
-    def reason(self, table: Crosstable) -> str | None:
+    def reason(self, table: Crosstable, line_ups: np.ndarray, no_new_opening: bool) -> str | None:
         """None while it is too soon."""
         met = {}
         if self.until_decided:
-            met["decided"] = table.pair_confidence.significant(table.margins).all()
+            met["decided"] = table.pair_confidence.significant(table.margins)
         if self.precision:
-            met["precise"] = table.confidence.margin(table.payoffs).max() <= self.precision
-        return " and ".join(met) if met and all(met.values()) else None
+            met["precise"] = table.confidence.margin(table.payoffs) <= self.precision
+        if not met or all(each.all() for each in met.values()):
+            return " and ".join(met) or None
+        stuck = np.zeros(table.fresh.shape, bool)  # more games cannot settle these
+        for line_up in line_ups[table.repeated]:
+            stuck[np.ix_(line_up, line_up)] = True
+        excused = {"decided": stuck[*table.pairs.T], "precise": stuck.diagonal()}
+        settled = all((met[rule] | excused[rule]).all() for rule in met)
+        return "repeating" if settled or no_new_opening else None

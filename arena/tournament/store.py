@@ -41,7 +41,10 @@ class MatchStore:
         return tally, end
 
     def write(self, members: list[str], deals: range, tally: Tally) -> None:
-        document = {**self._conditions, "members": members, "tally": tally._asdict()}
+        sums = tally._asdict()
+        if not len(tally.games):
+            del sums["games"], sums["starts"]
+        document = {**self._conditions, "members": members, "tally": sums}
         MATCH.write(self._path(members, deals), document)
 
     def _key(self, members: list[str]) -> str:

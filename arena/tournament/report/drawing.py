@@ -19,7 +19,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.edgecolor": "#8a94a3",
 }
-_INK = "#1f5fa8"
+INK = "#1f5fa8"
 _LONGEST_LABEL = 36
 
 
@@ -37,8 +37,8 @@ def ranges(
     axes, places = figure.add_subplot(), range(len(names))
     if zero:
         axes.axvline(0, color="#c5cbd3", linewidth=1)
-    axes.hlines(places, low, high, color=_INK, linewidth=5, alpha=0.35)
-    axes.plot(mean, places, "o", color=_INK, markersize=5)
+    axes.hlines(places, low, high, color=INK, linewidth=5, alpha=0.35)
+    axes.plot(mean, places, "o", color=INK, markersize=5)
     axes.set_yticks(places, names)
     axes.set(xlabel=f"{unit}, with 95% intervals", ylim=(len(names) - 0.5, -0.5))
     axes.grid(axis="y", alpha=0.2)

@@ -16,7 +16,7 @@ from arena.tournament.results import Pair, Standing, Tournament
 
 RESULTS = Format("arena tournament", 1)
 _MARKER = ".arena-report"
-_FIGURES = ("standings", "heat_map", "ratings", "progress")
+_FIGURES = ("standings", "heat_map", "ratings", "exploitability", "progress")
 _FILES = ("index.html", "results.json", "standings.csv", "pairs.csv", "figures")
 
 
@@ -51,16 +51,17 @@ def opened_report(path: PathLike) -> Iterator[ReportFolder]:
 
 def _sheet(kind: type, rows: Sequence[dict[str, Any]]) -> str:
     """The fields that hold one value."""
-    nested = ("clearly_above", "big_blinds_per_100")
+    nested = ("clearly_above", "beaten_by", "big_blinds_per_100")
     columns = [field.name for field in dataclasses.fields(kind) if field.name not in nested]
     return sheet(columns, rows)
 
 
 def _page(result: Tournament, figures: dict[str, str], margins: np.ndarray) -> str:
+    from arena.tournament.report.figures import letters
     from arena.tournament.report.page import render
 
     pairs = {(pair.name, pair.rival): (pair, 1) for pair in result.pairs}
     pairs |= {(pair.rival, pair.name): (pair, -1) for pair in result.pairs}
     widest = np.nanmax(margins, initial=1e-12)
     values = {"result": result, "prose": prose, "pairs": pairs, "widest": widest}
-    return render(__package__, "page.html", figures, **values)
+    return render(__package__, "page.html", figures, letters=letters, **values)

@@ -1,0 +1,73 @@
+"""All about a game that decides its matches, so that a stored match is reused only for the same."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+from importlib.metadata import packages_distributions, version
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from arena.core.streams import PILOT_DEALS
+from arena.games.catalog import LIBRARIES, current_versions
+from arena.games.fingerprint import game_fingerprint
+from arena.games.game import Game
+
+_SELF_CONTAINED = ("openspiel", "rlcard", "doom", "sc2", "deeprts")  # their games use no others
+_WITHOUT_RULES = {"arena", "llvmlite", "numba", "numpy", "scipy", "torch", "typing_extensions"}
+_MOST_OBJECTS = 100_000
+_distributions = cache(packages_distributions)
+
+
+def game_conditions(game: Game) -> dict[str, Any]:
+    """Its spec, the user's code and files behind it, and the versions of the libraries."""
+    code, known = game_fingerprint(game), current_versions(game.spec.name)
+    versions = {name: known[name] for name in ("arena", *LIBRARIES.values()) if name in known}
+    if game.spec.name.partition(":")[0] not in _SELF_CONTAINED:
+        versions = _library_versions(game) | versions
+    return {"game": game.spec.stored(), "versions": versions} | ({"code": code} if code else {})
+
+
+def _library_versions(game: Game) -> dict[str, str]:
+    """Of the packages whose code a table of the game holds, and of those which that imports."""
+    with closing(game.open(1, 0)) as tables:
+        tables.deal(np.array([PILOT_DEALS - 1]))
+        modules = set(filter(_may_hold_rules, _modules_behind(game, tables)))
+    for name in list(modules):
+        held = list(getattr(sys.modules.get(name), "__dict__", {}).values())
+        modules.update(filter(_may_hold_rules, map(_module_of, held)))
+    packages = {name.partition(".")[0] for name in modules}
+    names = {name for package in packages for name in _distributions().get(package, ())}
+    return {name: version(name) for name in sorted(names)}
+
+
+def _modules_behind(*roots: object) -> Iterator[str]:
+    waiting, seen = list(roots), set(map(id, roots))
+    for value in waiting:  # it grows, nearest first
+        yield _module_of(value)
+        if isinstance(value, type):
+            inner = list(value.__bases__)
+        elif isinstance(value, FunctionType):
+            inner = list(value.__closure__ or ())
+        elif isinstance(value, ModuleType) or type(value).__module__.startswith("numba"):
+            inner = []
+        else:
+            inner = gc.get_referents(value)
+        if len(waiting) < _MOST_OBJECTS:
+            waiting += [each for each in inner if id(each) not in seen]
+            seen.update(map(id, inner))
+
+
+def _module_of(value: object) -> str:
+    if isinstance(value, ModuleType):
+        return value.__name__
+    return str((value if isinstance(value, type | FunctionType) else type(value)).__module__)
+
+
+def _may_hold_rules(module: str) -> bool:
+    package = module.partition(".")[0]
+    is_standard = package in sys.stdlib_module_names and package != "__main__"
+    return package not in _WITHOUT_RULES and not is_standard
