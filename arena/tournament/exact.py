@@ -20,7 +20,7 @@ def check_cost(tree: Tree, line_ups: np.ndarray) -> None:
     """Refuse what would take hours, and announce what takes a while."""
     seatings = _seating_count(line_ups)
     each = _SECONDS_A_SEATING + _SECONDS_A_PAYOFF * len(tree.chance) * line_ups.shape[1]
-    seconds = seatings * each
+    seconds = (seatings + line_ups.size) * each  # each member's reach costs about as much
     cost = (
         f"Exact values need {seatings:,} seatings of a tree with {len(tree.chance):,} endings, "
         f"which takes about {_duration(seconds)}."

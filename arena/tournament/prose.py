@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from arena.tournament.matches import MOST_DISTINCT
-from arena.tournament.results import Pair, Tournament
+from arena.tournament.results import Pair, Standing, Tournament
 
 _ESTIMATORS = {
     "duplicate": "duplicate deals, the same for each entrant in each seat",
@@ -45,7 +45,7 @@ def verdict(result: Tournament) -> Iterator[str]:
     """It names no entrant as ahead of another unless that difference is significant."""
     best, *rest = result.standings
     if best.exploitability is not None:
-        yield from _exploitability(result)
+        yield _exploitability(result)
     if not rest:
         yield f"{best.name} earns {signed(best.mean)} {result.payoff_unit} per game."
     elif result.pairing == "gauntlet":
@@ -56,6 +56,7 @@ def verdict(result: Tournament) -> Iterator[str]:
             yield _decided(result)
     for cycle in result.cycles:
         yield f"A cycle: {cycle[0]} beats {', which beats '.join([*cycle[1:], cycle[0]])}."
+    yield from _safest(result)
     yield from _repeats(result)
     if result.stopped:
         yield f"It stopped {_STOPS[result.stopped]}. The intervals allow for the repeated looks."
@@ -142,19 +143,34 @@ def _gauntlet(result: Tournament) -> Iterator[str]:
         yield f"Its {result.pair_measure}, in {unit}, is {_listed(figures, 'and')}."
 
 
-def _exploitability(result: Tournament) -> Iterator[str]:
+def _exploitability(result: Tournament) -> str:
     ranked = sorted((row.exploitability or 0.0, row.name) for row in result.standings)
-    (least, name), *rest = ranked
-    figures = _listed([f"{value:.3f} from {entrant}" for value, entrant in ranked], "and")
-    lead = f"{name} is the hardest to exploit. " if rest and rest[0][0] - least >= 0.001 else ""
-    yield (
-        f"{lead}The best counter-strategy to each entrant gains, in {result.payoff_unit} per game, "
-        f"{figures}."
-    )
-    yield (
-        "At 0, an equilibrium, nothing can be gained. An equilibrium does not go after a rival's "
-        "faults, so it may only tie with an entrant that is easy to exploit."
-    )
+    figures = _listed([f"{value:.3f} against {name}" for value, name in ranked], "and")
+    hardest = _hardest_to_exploit(result)
+    lead = f"{hardest.name} is the hardest to exploit. " if hardest else ""
+    gain = "a perfect opponent wins" if result.pair_measure == "payoff" else "a best response gains"
+    return f"{lead}In {result.payoff_unit} per game, {gain} {figures}."
+
+
+def _hardest_to_exploit(result: Tournament) -> Standing | None:
+    """None unless the figures, as they are shown, set it apart."""
+    least, *rest = sorted(result.standings, key=lambda row: row.exploitability or 0)
+    apart = rest and (rest[0].exploitability or 0) - (least.exploitability or 0) >= 0.001
+    return least if apart else None
+
+
+def _safest(result: Tournament) -> Iterator[str]:
+    """How to read matches that the least exploitable entrant did not win."""
+    hardest = _hardest_to_exploit(result)
+    if not hardest or result.pair_measure != "payoff":
+        return
+    unwon = (pair for pair in result.pairs if not (pair.significant and pair.name == hardest.name))
+    if rivals := list(filter(None, (_rival(pair, hardest.name) for pair in unwon))):
+        yield (
+            f"A match tests one opponent, and exploitability tests all. Even a strategy that "
+            f"nobody can beat may only tie with {_listed(rivals, 'or')}. Against an unknown "
+            f"opponent, {hardest.name} is the safest entrant."
+        )
 
 
 def _repeats(result: Tournament) -> Iterator[str]:

@@ -4,12 +4,15 @@ import json
 import shutil
 from pathlib import Path
 
+import gymnasium
+import numpy as np
 import pytest
 from toys import Always, walk
 
 import arena
+from arena.agents.mixture import Mixture
 from arena.games.catalog import find_game
-from arena.tournament import referee
+from arena.tournament import conditions, referee
 from arena.tournament.entries import enter
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x^$ 名前"]
@@ -64,6 +67,55 @@ def test_only_arenas_own_bots_have_a_hash_and_it_follows_their_options():
     assert len(set(hashes(game, search, search.with_options({"simulations": 2})))) == 2
     assert hashes(walk(bots={"mine": lambda *_: None}), "mine") == [None]
     assert all(hashes("rlcard:uno", "rule", "random"))
+
+
+def test_an_agent_whose_play_a_users_code_changes_has_no_hash():
+    game = find_game("leduc")
+    plain, patched, derived = (arena.load(agent("a", 0)) for _ in range(3))
+    patched.probabilities = Always(1).probabilities
+    derived.__class__ = type("Mine", (type(plain),), {"__module__": __name__})
+    mixed = Mixture("mixed", game.spec, [plain, Always(1)], np.full((2, 2), 0.5))
+    entries = enter(game, [plain, patched, derived, mixed])
+    assert [bool(entry.record.hash) for entry in entries] == [True, False, False, False]
+
+
+class Wage(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+    pay = 1.0
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 1, self.pay, True, False, {}
+
+
+def test_an_edited_game_is_played_again(played, monkeypatch):
+    def earned():
+        game = arena.from_gymnasium(Wage, "wage")
+        return arena.evaluate(game, ["random"], 20, report="report").standings[0].mean
+
+    assert (earned(), earned(), len(played)) == (1, 1, 1)
+    monkeypatch.setattr(Wage, "pay", 7.0)
+    assert earned() == 7
+
+
+def test_a_library_behind_a_users_game_counts_by_its_version(played, monkeypatch):
+    game = arena.from_gymnasium(lambda: gymnasium.make("CartPole-v1"), "pole")
+    for version, matches in (("1", 1), ("1", 1), ("2", 2)):
+        monkeypatch.setattr(conditions, "version", {"gymnasium": version}.get)
+        arena.evaluate(game, ["random"], 4, report="report")
+        assert len(played) == matches
+
+
+def test_a_kept_match_holds_its_distinct_games_and_goes_by_its_openings(played):
+    def rerun(games=40, **options):
+        entrants = ["random", "mcts(simulations=2)"]
+        return arena.evaluate("openspiel:tic_tac_toe", entrants, games, report="report", **options)
+
+    assert rerun(opening_moves=1) == rerun(opening_moves=1) and len(played) == 1
+    assert rerun(400, opening_moves=1).openings == 9 and played[-1][-1] == 180
+    assert rerun().opening_moves == 0 and len(played) == 3
 
 
 def test_a_damaged_match_is_played_again(played):
