@@ -49,7 +49,7 @@ def _modules_behind(*roots: object) -> Iterator[str]:
     for value in waiting:  # it grows, nearest first
         yield _module_of(value)
         if isinstance(value, type):
-            inner = list(value.__bases__)
+            inner: list[Any] = list(value.__bases__)
         elif isinstance(value, FunctionType):
             inner = list(value.__closure__ or ())
         elif isinstance(value, ModuleType) or type(value).__module__.startswith("numba"):

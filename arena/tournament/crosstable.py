@@ -99,11 +99,11 @@ def cross(
         wins, amounts = ahead.sum(axis=(0, 2, 3))
         upsets = (amounts / (wins or 1),) * 2
     # In a duel, an upset moves both means, and so their gap by twice as much as the margin.
-    upsets = (*upsets, upsets[1] * (2 if is_duel(spec) else 1))
+    sizes = (*upsets, upsets[1] * (2 if is_duel(spec) else 1))
     level = count == 1 or not opened  # a tie in every opening may be a tie in only these
     sure = (
         confidence._replace(grain=upset / samples, zero_is_level=level and even)
-        for upset, even in zip(upsets, (spec.zero_sum, True, True), strict=True)
+        for upset, even in zip(sizes, (spec.zero_sum, True, True), strict=True)
     )
     fresh = np.divide(fresh, meetings, out=np.ones_like(fresh), where=meetings > 0)
     sums = ahead, compared, games, shaped / games, distinct, repeated, fresh
