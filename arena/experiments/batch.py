@@ -1,6 +1,7 @@
 """Doing a list of runs: starting the new ones, resuming the unfinished, and leaving the rest."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
@@ -39,6 +40,7 @@ from arena.selfplay.setup import Setup, rebuilt_learner
 
 _TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")
+_REWARD_PATH = re.compile(r"""(learned\(digest='\w+'),path=('(?:[^'\\]|\\.)*'|"[^"]*")""")
 _HARMLESS = ("train.checkpoint_seconds", "train.worker_timeout", "train.tensorboard")
 
 
@@ -99,10 +101,13 @@ def carry_out(
         Task(_work, (plan, alone), out / plan.name, plan.config.device != "cpu")
         for plan in (plans[at] for at in pending)
     ]
+    busy = []
     for count, (place, result) in enumerate(executor.results(tasks), 1):
         at = pending[place]
-        if isinstance(result, Unavailable) and not patient:
-            raise result
+        if isinstance(result, Unavailable):
+            if not patient:
+                raise result
+            busy.append(at)
         if isinstance(result, ArenaError):
             outcomes[at] = replace(outcomes[at], status="failed", message=str(result))
         else:
@@ -110,6 +115,9 @@ def carry_out(
         if progress:
             said = outcomes[at].message or f"{result.measure} {result.score:.4g}"
             say(f"{count} of {len(tasks)}  {plans[at].name}: {said}")
+    for at in busy:  # another command may have finished it meanwhile
+        if (later := _standing(plans[at], out / plans[at].name)).result:
+            outcomes[at] = later
     return outcomes
 
 
@@ -163,11 +171,12 @@ def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
         return ""
     before, now = (
         {
-            **{
-                key: getattr(config, key)
-                for key in ("game", "agent", "selfplay", "irl", "seed", "budget")
-            },
-            "opponent": [opponent.name for opponent in config.opponents],
+            **{key: getattr(config, key) for key in ("agent", "selfplay", "irl", "seed", "budget")},
+            "game": _without_paths(config.game),
+            "opponent": [  # the weights of a copied one were compared above
+                "a trained agent" if each.source == "copied" else each.name
+                for each in config.opponents
+            ],
             **{key: value for key, value in config.settings.items() if key not in _HARMLESS},
         }
         for config in (stored, plan.config)
@@ -185,7 +194,9 @@ def _edits(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
         copy = folder.opponent(at)
         if copy.exists() and _learned(read_agent(copy)) != _learned(opponent):
             return f"another opponent than {opponent.name} is now"
-    if (stored.game, stored.agent) != (plan.config.game, plan.config.agent):
+    if stored.agent != plan.config.agent or _without_paths(stored.game) != _without_paths(
+        plan.config.game
+    ):
         return ""  # the names tell
     if not (folder.checkpoint.exists() or folder.agent.exists()):
         return ""  # it starts again, as after a bug that has since been mended
@@ -203,6 +214,11 @@ def _edits(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
         if rules != (now := plan.game.spec.rules_version):
             return f"version {rules} of the game's rules, not {now}"
     return ""
+
+
+def _without_paths(game: str) -> str:
+    """A learned reward is known by its digest, wherever its file lies."""
+    return _REWARD_PATH.sub(r"\1", game)
 
 
 def _learned(policy: Policy) -> str | None:

@@ -1,5 +1,6 @@
 """The user's own code behind a run, as the hashes that its config records."""
 
+import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -32,7 +33,7 @@ def fingerprinted(
     hashes = (
         game_fingerprint(game),
         fingerprint(type(learner), *_registered_in(config.settings)),
-        fingerprint(*(code for opponent in opponents for code in _code_of(opponent))),
+        _of_opponents(opponents),
     )
     return config.model_copy(update=dict(zip(_SUBJECTS, hashes, strict=True)))
 
@@ -70,6 +71,14 @@ def _edited_keys(stored: RunConfig, present: RunConfig) -> list[str]:
     return [key for key in known if known[key].rpartition(_JOINT)[2] != getattr(present, key)]
 
 
+def _of_opponents(opponents: Sequence[Policy]) -> str:
+    held = [code for opponent in opponents for code in _code_of(opponent)]
+    try:
+        return fingerprint(*held)
+    except RecursionError:  # a policy may hold a search tree of any depth
+        return fingerprint(*(type(each) if isinstance(each, Policy) else each for each in held))
+
+
 def _registered_in(settings: Mapping[str, Any]) -> Iterator[Any]:
     """The network modules, explorations and features that the settings name."""
     texts = [value for value in settings.values() if isinstance(value, str)]
@@ -82,7 +91,7 @@ def _registered_in(settings: Mapping[str, Any]) -> Iterator[Any]:
 
 def _code_of(policy: Policy | None) -> Iterator[Any]:
     """An agent's weights are left out, because the run keeps a copy of them."""
-    policy = policy and at_home(policy)
+    policy = None if policy is None else at_home(policy)
     if isinstance(policy, Mixture):
         for member in policy.members:
             yield from _code_of(member)
@@ -90,5 +99,7 @@ def _code_of(policy: Policy | None) -> Iterator[Any]:
         if isinstance(policy, OwnPolicy) and policy.contents()["learner"] in LEARNERS.names():
             yield LEARNERS.get(policy.contents()["learner"])
         yield from _registered_in(policy.origin.get("config", {}))
-    else:
-        yield policy
+    elif policy is not None:
+        nameless = copy.copy(policy)
+        nameless.name = ""
+        yield nameless

@@ -14,6 +14,7 @@ import pytest
 
 import arena
 from arena.core.errors import Unavailable
+from arena.core.executor import InProcess
 from arena.core.files import reserved
 from arena.core.signals import stop_requests
 from arena.experiments import batch
@@ -173,6 +174,18 @@ def test_of_two_starts_in_one_named_folder_the_second_is_refused(monkeypatch):
     with pytest.raises(arena.ArenaError, match="already holds a run"):
         arena.train("kuhn", "cfr", games=2, seed=2, out="run", progress=False)
     assert RunFolder("run").read_config().seed == 1
+
+
+def test_a_run_that_another_command_finishes_meanwhile_has_not_failed():
+    class Overtaken(InProcess):
+        def results(self, tasks):
+            with RunFolder(tasks[0].folder).locked():
+                results = list(super().results(tasks))
+            arena.run_batch("runs.csv", executor=InProcess(), progress=False)
+            return results
+
+    runs = arena.run_batch("runs.csv", executor=Overtaken(), progress=False).runs
+    assert [run.status for run in runs] == ["skipped", "done"]
 
 
 def test_a_recording_in_progress_keeps_its_name():

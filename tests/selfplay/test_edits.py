@@ -111,6 +111,13 @@ def test_a_batch_sees_that_an_opponent_of_a_users_learner_was_trained_further():
     assert status(run) == "changed"
 
 
+def test_an_opponent_that_was_only_moved_is_the_same():
+    run_here([OWN], "rival")
+    assert status(RIVAL | {"opponent": "rival/a"}) == "done"
+    Path("rival").rename("moved")
+    assert status(RIVAL | {"opponent": "moved/a"}) == "skipped"
+
+
 def test_a_batch_sees_a_new_version_of_the_rules():
     run = OWN | {"agent": "q-table"}
     status(run)
@@ -156,6 +163,15 @@ def test_a_plugin_that_is_edited_within_a_second_is_read_again(monkeypatch):
         os.utime("quick.py", (1e9, 1e9))
         load_plugin(Path("quick.py"))
         assert arena.load("leaning").lean == lean
+
+
+def test_an_opponent_that_holds_a_deep_tree_can_be_trained_against():
+    deep = "rival = Leaning(3)\nfor _ in range(3000): rival.tree = [vars(rival).get('tree')]\n"
+    define(
+        'arena.register("policy", "leaning", Leaning(3))',
+        deep + 'arena.register("policy", "leaning", rival)',
+    )
+    assert status(RIVAL) == "done"
 
 
 def edit_config(change):
