@@ -1,8 +1,10 @@
 """A user's Gymnasium environment as a game; and one seat of a game as such an environment."""
 
 import os
+import pickle
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, Self
 
 import gymnasium
 import numpy as np
@@ -12,11 +14,12 @@ from arena.agents.entrants import Entrant, load
 from arena.core.errors import ArenaError, notify, unknown, whole_number
 from arena.core.policy import Policy, Turn
 from arena.core.sampling import uniform_actions
+from arena.envs.workers.packing import packed
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.games.gym.catalog import adapt
 from arena.games.solo.game import SoloGame
-from arena.interop.one_table import OneTable, observation_box
+from arena.interop.one_table import OneTable
 
 Illegal = Literal["random", "raise"]
 _Outcome = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
@@ -55,13 +58,29 @@ def to_gymnasium(
     if illegal not in ("random", "raise"):
         raise unknown("choice for illegal", illegal, ["random", "raise"])
     opponents = [load(entrant, found) for entrant in entrants]
-
-    def remake(**_: Any) -> SeatEnv:
-        return SeatEnv(found, opponents, seat, illegal)
-
+    remake = _EntryPoint(partial(SeatEnv, found, opponents, seat, illegal))
     env = remake()
     env.spec = EnvSpec("arena/Seat-v0", remake, nondeterministic=not found.spec.replayable)
     return env
+
+
+class _EntryPoint:
+    """Of an `EnvSpec`, which wrappers copy and vector environments pickle."""
+
+    def __init__(self, make_env: Callable[[], "SeatEnv"]) -> None:
+        self._make_env = make_env
+
+    def __call__(self, **_: Any) -> "SeatEnv":
+        return self._make_env()
+
+    def __deepcopy__(self, _: Any) -> Self:
+        return self
+
+    def __getstate__(self) -> bytes:
+        return packed(self._make_env)
+
+    def __setstate__(self, state: bytes) -> None:
+        self._make_env = pickle.loads(state)
 
 
 class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
@@ -69,7 +88,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
         self, game: Game, opponents: Sequence[Policy], seat: int | None, illegal: Illegal
     ) -> None:
         self._table = OneTable(game)
-        self.observation_space = observation_box(game.spec)
+        self.observation_space = self._table.observation_space
         self.action_space = gymnasium.spaces.Discrete(len(game.spec.actions))
         self._actors = [policy.actor(1, game.spec.seats) for policy in opponents]
         self._fixed_seat, self._illegal = seat, illegal
@@ -116,7 +135,14 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
         return np.arange(len(mask)) == 0 if self._unasked else mask
 
     def close(self) -> None:
-        self._table.env.close()
+        self._table.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A user's policy may be of a class that plain pickle cannot take."""
+        return vars(self) | {"_actors": packed(self._actors)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _actors=pickle.loads(state["_actors"]))
 
     def _info(self) -> dict[str, Any]:
         return {"seat": self._seat, "action_mask": self.action_masks().astype(np.int8)}

@@ -1,5 +1,6 @@
 """One table as a PettingZoo environment."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from arena.games.game import Game
-from arena.interop.one_table import OneTable, observation_box
+from arena.interop.one_table import OneTable
 
 
 class TableEnv(AECEnv):
@@ -16,7 +17,7 @@ class TableEnv(AECEnv):
     def __init__(self, game: str | Game) -> None:
         super().__init__()
         self._table = OneTable(game)
-        self._rng = np.random.default_rng()
+        self._rng: np.random.Generator | None = None  # made at a reset, so that copies differ
         spec = self._table.spec
         self.metadata = {"name": spec.name, "render_modes": ["ansi"], "is_parallelizable": False}
         self.possible_agents = [f"player_{seat}" for seat in range(spec.seats)]
@@ -25,7 +26,7 @@ class TableEnv(AECEnv):
         }
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=observation_box(spec),
+                observation=copy.deepcopy(self._table.observation_space),
                 action_mask=spaces.Box(0, 1, (len(spec.actions),), np.int8),
             )
             for agent in self.possible_agents
@@ -38,7 +39,7 @@ class TableEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        if seed is not None:
+        if seed is not None or self._rng is None:
             self._rng = np.random.default_rng(seed)
         self._table.deal(self._rng)
         self.agents = list(self.possible_agents)
@@ -70,4 +71,4 @@ class TableEnv(AECEnv):
         return "The game is over." if table.over else str(table.env.view(0, table.player))
 
     def close(self) -> None:
-        self._table.env.close()
+        self._table.close()

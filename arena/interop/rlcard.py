@@ -14,9 +14,12 @@ from arena.core.streams import stream
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.games.rlcard.bots import RLCardAgents
+from arena.games.rlcard.corrections import corrected_obs
 from arena.games.rlcard.table import padded
 
 _LANDLORD_VALUES = 790
+_LAYOUTS = {(901,): "rlcard:doudizhu", (4, 4, 15): "rlcard:uno", (72,): "rlcard:limit-holdem"}
+"""By the shape of an observation, for a policy that names no game."""
 
 
 def to_rlcard_agent(entrant: Entrant, *, seed: int = 0) -> "RLCardAgent":
@@ -57,8 +60,6 @@ class RLCardAgent:
         spec, obs, actions = self._policy.spec, np.asarray(state["obs"]), state["legal_actions"]
         seat = None
         if spec:
-            if spec.layout == "rlcard:doudizhu":
-                seat = np.array([state["raw_obs"]["self"]]) if "raw_obs" in state else None
             if spec.layout == "rlcard:doudizhu" and obs.size == _LANDLORD_VALUES:
                 obs = padded(obs, math.prod(spec.obs_shape))
             if obs.shape != spec.obs_shape or max(actions) >= len(spec.actions):
@@ -66,6 +67,11 @@ class RLCardAgent:
                     f"{self._policy.name} is an agent for {spec.name}, and this state is from "
                     "another game. Train an agent for the rlcard: game that you play."
                 )
+            obs = corrected_obs(spec.layout, {**state, "obs": obs})
+            if spec.layout == "rlcard:doudizhu" and "raw_obs" in state:
+                seat = np.array([state["raw_obs"]["self"]])
+        else:
+            obs = corrected_obs(_LAYOUTS.get(obs.shape, ""), state)
         legal = np.zeros((1, len(spec.actions) if spec else max(actions) + 1), bool)
         legal[0, list(actions)] = True
         probabilities = ask(self._policy, obs[None], legal, seat)

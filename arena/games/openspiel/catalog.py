@@ -1,15 +1,17 @@
 """`openspiel:NAME(options)`."""
 
 import dataclasses
-import math
-import os
+import random
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyspiel
 
 from arena.core.errors import ArenaError, described
 from arena.core.spec import GameSpec, check_size
+from arena.core.step import OVER
 from arena.games import kuhn, leduc, liars_dice
 from arena.games.openspiel.bots import TreeSearch, searchable
 from arena.games.openspiel.enumeration import enumerate_tree
@@ -31,6 +33,8 @@ _Type = pyspiel.GameType
 # These solve each deal for its payoff, so a survey would take minutes. Seconds for one move:
 _SOLVING = {"bridge": 0.03, "bridge_uncontested_bidding": 0.3}
 _BIDDING = Traits(moves=8, payoff=500)
+_RULES_VERSIONS = {"python_liars_poker": 2}  # in version 1 a seat did not observe its hand
+_PROBED_GAMES, _PROBED_MOVES = 20, 100
 
 
 class OpenSpielGame(PythonGame):
@@ -39,7 +43,7 @@ class OpenSpielGame(PythonGame):
         bots = {"mcts": TreeSearch(spec, rules.calls_python)} if searches else {}
         super().__init__(spec, partial(OpenSpielTable, rules), bots=bots)
         self.rules = rules
-        if not rules.in_python:
+        if not (rules.in_python or rules.from_efg):
             self.batch = OpenSpielTables
 
     def tree(self) -> Tree:
@@ -57,8 +61,6 @@ def load(text: str) -> OpenSpielGame:
     try:
         if declared.dynamics == _Type.Dynamics.MEAN_FIELD:
             raise _Unfit(refusal(declared))
-        if "filename" in declared.parameter_specification and not declared.default_loadable:
-            _check_file(parameters.get("filename"))
         with errors_held():  # OpenSpiel prints each error that it raises
             rules = Rules(parameters)
             return OpenSpielGame(_spec(name, rules, parameters), rules)
@@ -76,24 +78,60 @@ class _Unfit(Exception):
     pass
 
 
-def _check_file(filename: str | None) -> None:
-    if not filename:
-        raise _Unfit("it needs the option filename")
-    if not os.path.isfile(filename):  # noqa: PTH113 (a name too long for a path is no error here)
-        raise _Unfit(f"there is no file {filename}")
-
-
 def _tensor_size(rules: Rules) -> int:
     """Some games declare a tensor, and have none."""
     try:
-        tensor = rules.observer().tensor
+        table = OpenSpielTable(rules)
+        table.deal(0)
+        size = np.size(table.observe(table.player))
     except pyspiel.SpielError as error:
         if "unimplemented" not in str(error):
             raise
-        tensor = None
-    if tensor is None:
+        size = 0
+    if not size:
         raise _Unfit(NO_TENSOR)
-    return math.prod(tensor.shape)
+    return size
+
+
+def _tensor_changes(rules: Rules) -> tuple[bool, bool]:
+    """Whether some seat's tensor changes in random play; and if none does, whether its text does.
+
+    In a game of one move each, such as a matrix game, neither changes.
+    """
+    table, rng, kind = OpenSpielTable(rules), random.Random(0), rules.game.get_type()
+    named = "information_state" if kind.provides_information_state_tensor else "observation"
+    tensors: dict[int, bytes] = {}
+    texts = set()
+    for _ in range(_PROBED_GAMES):
+        table.deal(rng.getrandbits(32))
+        for _ in range(_PROBED_MOVES):
+            if (seat := table.player) == OVER or table.state.is_terminal():
+                break
+            seen = np.asarray(table.observe(seat)).tobytes()
+            if tensors.setdefault(seat, seen) != seen:
+                return True, False
+            if getattr(kind, f"provides_{named}_string"):
+                with suppress(Exception):  # a game may declare a text, and have none
+                    texts.add((seat, getattr(table.state, f"{named}_string")(seat)))
+            table.act(rng.choice(table.legal()))
+    return False, len(texts) > len(tensors)
+
+
+def _check_not_blind(rules: Rules) -> None:
+    """A Python observer that fills its `tensor`, and not its `dict`, is read by that tensor."""
+    changes, text_changes = _tensor_changes(rules)
+    if changes:
+        return
+    if rules.in_python:
+        rules.reads_dict = False
+        if _tensor_changes(rules)[0]:
+            return
+        rules.reads_dict = True
+    if text_changes:
+        raise _Unfit(
+            "its tensor stays the same while what a seat knows changes, so a network would play "
+            "blind"
+        )
 
 
 def _pace(name: str, rules: Rules, given: Parameters) -> tuple[Traits, float]:
@@ -136,7 +174,13 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
         raise _Unfit(reason)
     check_size("seats", seats := game.num_players())
     check_size("actions", game.num_distinct_actions())
-    size = _tensor_size(rules)
+    if not game.num_distinct_actions():
+        raise _Unfit("nobody makes a move in it")
+    if given.get("players", seats) != seats and rules.in_python:
+        raise _Unfit(f"it ignores the option players, and always has {seats}")
+    _tensor_size(rules)  # refuses a game that has none
+    if name not in _SOLVING:
+        _check_not_blind(rules)
     traits, seconds_a_move = _pace(name, rules, given)
     options = filled(given, game)  # after play, in which some games first read their defaults
     teams: tuple[int, ...] = (0, 1, 0, 1) if seats == 4 and _has_partners(given) else ()
@@ -144,13 +188,14 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
         name=f"openspiel:{spell(options)}",
         seats=seats,
         actions=game.num_distinct_actions(),
-        obs_shape=(size,),
+        obs_shape=(_tensor_size(rules),),
         obs_dtype="float32",
         obs_shows_seat=False,
         observation=tensor_name(kind),
         teams=(0,) * seats if kind.utility == _Type.Utility.IDENTICAL else teams,
         payoff_range=(game.min_utility(), game.max_utility()),
         zero_sum=kind.utility == _Type.Utility.ZERO_SUM,
+        rules_version=_RULES_VERSIONS.get(name, 1),
     )
     for twin, theirs in TWINS.items():
         if name == theirs and (actions := _twin_actions(twin, options)):

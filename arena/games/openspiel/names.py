@@ -10,6 +10,7 @@ import open_spiel.python.games  # noqa: F401 (registers the games written in Pyt
 import pyspiel
 
 from arena.core.errors import ArenaError, unknown
+from arena.games.openspiel.gambit import readable
 from arena.games.python.options import like_defaults
 
 Parameters = dict[str, Any]
@@ -39,12 +40,15 @@ def without_seed(options: Parameters) -> Parameters:
     return {key: value for key, value in options.items() if key != _SEED}
 
 
+def load_game(parameters: Parameters) -> Any:
+    with readable(parameters) as options:
+        return pyspiel.load_game(options.pop("name"), options)
+
+
 def filled(parameters: Parameters, game: Any = None) -> Parameters:
     """With the defaults that the loaded `game` has read."""
-    name, options = parameters["name"], reseeded(parameters, 0)
-    del options["name"]
-    read = without_seed((game or pyspiel.load_game(name, options)).get_parameters())
-    known = game_types()[name].parameter_specification
+    read = without_seed((game or load_game(reseeded(parameters, 0))).get_parameters())
+    known = game_types()[parameters["name"]].parameter_specification
     given = {key: filled(it) if isinstance(it, dict) else it for key, it in parameters.items()}
     return {key: value for key, value in read.items() if key in known} | given
 

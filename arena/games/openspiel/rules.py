@@ -1,19 +1,23 @@
 """A loaded OpenSpiel game, and the tensor that its seats observe."""
 
 from functools import cached_property
+from inspect import isfunction
 from itertools import accumulate
 from typing import Any
 
 import pyspiel
 from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
+from arena.core.errors import ArenaError
 from arena.games.openspiel.names import (
     Parameters,
     game_types,
+    load_game,
     reseeded,
     samples_chance,
     without_seed,
 )
+from arena.games.openspiel.observers import DictObserver, EfgObserver, StateObserver
 
 _MOST_OPENINGS = 1000
 _LOADED = ("game", "openings")
@@ -38,11 +42,14 @@ def tensor_name(kind: Any) -> str:
 class Rules:
     """Unlike OpenSpiel's own game, it can be sent to a worker in which nothing is registered."""
 
+    reads_dict = True
+    """Whether a Python game's observation is its observer's `dict`, or else its `tensor`."""
+
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
         self._python_class: Any = None
         self.takes_seed = reseeded(parameters, 0) != parameters
-        if hasattr(self.game, "make_py_observer"):
+        if isfunction(type(self.game).new_initial_state) or hasattr(self.game, "make_py_observer"):
             self._python_class = type(self.game)
             self._parameters = without_seed(self.game.get_parameters()) | parameters
         self._kind = game_types()[parameters["name"]]
@@ -58,15 +65,20 @@ class Rules:
         return self.in_python or any(inner.calls_python for inner in self._wrapped)
 
     @cached_property
+    def from_efg(self) -> bool:
+        """Whether it is read from an .efg file, or wraps a game that is."""
+        return self._kind.short_name == "efg_game" or any(inner.from_efg for inner in self._wrapped)
+
+    @cached_property
     def game(self) -> Any:
         return self.load(0)
 
     def load(self, seed: int) -> Any:
         options = reseeded(self._parameters, seed) if self.takes_seed else dict(self._parameters)
-        name = options.pop("name")
         if self._python_class:
+            del options["name"]
             return self._python_class(options)
-        return pyspiel.load_game(name, options)
+        return load_game(options)
 
     @cached_property
     def openings(self) -> tuple[list[Any], list[float]] | None:
@@ -92,9 +104,21 @@ class Rules:
         return list(states), list(accumulate(chances))[:-1]
 
     def observer(self) -> Any:
-        """`set_from(state, seat)` fills its `tensor`, without the cost of a Python list."""
-        recalls = self.game.get_type().provides_information_state_tensor
-        return make_observation(self.game, INFO_STATE_OBS_TYPE if recalls else None)
+        """After `set_from(state, seat)`, its `tensor` is the one that the state itself gives.
+
+        Where it can, it saves the cost of a Python list.
+        """
+        game = self.game
+        recalls = game.get_type().provides_information_state_tensor
+        method = "information_state_tensor" if recalls else "observation_tensor"
+        if self.from_efg:
+            return EfgObserver(method, game)
+        if self.in_python and isfunction(getattr(type(game.new_initial_state()), method)):
+            return StateObserver(method)
+        observer = make_observation(game, INFO_STATE_OBS_TYPE if recalls else None)
+        if observer is None or observer.tensor is None:
+            raise ArenaError(NO_TENSOR)
+        return DictObserver(observer) if self.in_python and self.reads_dict else observer
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _LOADED}

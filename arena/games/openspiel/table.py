@@ -7,6 +7,7 @@ import numpy as np
 import pyspiel
 
 from arena.core.step import OVER
+from arena.games.openspiel.observers import is_to_act
 from arena.games.openspiel.rules import Rules
 from arena.games.python.table import PythonTable
 from arena.games.python.tables import PythonTables
@@ -122,9 +123,11 @@ class OpenSpielTable(Position, PythonTable):
 
     def view(self, seat: int) -> dict[str, Any]:
         state, view = self.state, PythonTable.view(self, seat)
-        if self._kind.provides_information_state_string:
+        # Of an .efg game, OpenSpiel tells every seat what the mover knows.
+        told = not self._rules.from_efg or is_to_act(state, seat)
+        if told and self._kind.provides_information_state_string:
             view["information_state"] = state.information_state_string(seat)
-        if self._kind.provides_observation_string:
+        if told and self._kind.provides_observation_string:
             view["observation"] = state.observation_string(seat)
         offered = view["legal"] if self.mover == seat else ()
         return view | {"legal_names": [state.action_to_string(seat, each) for each in offered]}

@@ -15,9 +15,12 @@ from arena.core.spec import GameSpec
 from arena.games.python.defaults import Traits, with_settings
 from arena.games.python.game import PythonGame
 from arena.games.rlcard.bots import RuleBot
-from arena.games.rlcard.table import RLCardTable, UnoTable
+from arena.games.rlcard.mahjong import MahjongTable
+from arena.games.rlcard.table import DouDizhuTable, RLCardTable, UnoTable
 
 _TABLES = 256  # more would overflow the processor's cache
+_CORRECTED = {"uno": UnoTable, "mahjong": MahjongTable, "doudizhu": DouDizhuTable}
+"""Their rules version is 2. Version 1 has RLCard's faults."""
 _THEIR_PLAYERS = "game_num_players"
 _BETS = ("call", "raise", "fold", "check")
 _SIZED_BETS = ("fold", "check or call", "raise half pot", "raise pot", "all in")
@@ -202,13 +205,14 @@ def load(text: str) -> PythonGame:
         seats_alike=True,  # RLCard does not tell an agent its seat
         open_moves=True,
         observation="RLCard's own, which forgets history",
+        rules_version=2 if name in _CORRECTED else 1,
         **entry.described(options),
     )
     spec = with_settings(spec, entry.traits, entry.seconds_a_move, name.endswith("holdem"), _TABLES)
     dqn = {**spec.tuned["dqn"], **{f"agent.{key}": value for key, value in entry.dqn.items()}}
     spec = replace(spec, tuned={**spec.tuned, "dqn": dqn})
     config = {_THEIR_PLAYERS if key == "players" else key: value for key, value in options}
-    table = partial(UnoTable if name == "uno" else RLCardTable, name, config, spec)
+    table = partial(_CORRECTED.get(name, RLCardTable), name, config, spec)
     return PythonGame(spec, table, bots={"rule": RuleBot(spec, entry.rule)} if entry.rule else {})
 
 

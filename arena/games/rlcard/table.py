@@ -12,6 +12,7 @@ from arena.core.spec import GameSpec
 from arena.core.step import OVER
 from arena.games.python.table import PythonTable
 from arena.games.rlcard import doudizhu_files
+from arena.games.rlcard.corrections import corrected_obs
 
 _CARD_NUMBERS: dict[str, dict[str, int]] = {}  # by game
 _CARRIED_OVER = ("dealer_id", "history_raise_nums")
@@ -36,7 +37,7 @@ class RLCardTable(PythonTable):
         if hasattr(self._env, "card2index"):
             self._env.card2index = _CARD_NUMBERS.setdefault(name, self._env.card2index)
         self._blank_obs = np.zeros(spec.obs_shape, spec.obs_dtype)
-        self._seats, self._pads = spec.seats, name == "doudizhu"
+        self._seats = spec.seats
         self._bits = np.random.PCG64(0)  # far smaller than RLCard's own, and quicker to seed
         self._env.game.np_random = np.random.RandomState(self._bits)
         # RLCard would carry the dealer's button and the count of raises over from the last game.
@@ -52,7 +53,7 @@ class RLCardTable(PythonTable):
         self._bits.state = generator_state(seed)
         self._seen = [self._blank_obs] * self._seats
         state, self.player = self._env.reset()
-        self._seen[self.player], self._legal = state["obs"], tuple(state["legal_actions"])
+        self._take(state)
 
     def act(self, action: int) -> list[float] | None:
         """RLCard's own step would also encode the state after the last move."""
@@ -61,13 +62,12 @@ class RLCardTable(PythonTable):
         state, self.player = env.game.step(move)
         if env.game.is_over():
             return self._settle()
-        state = env._extract_state(state)
-        self._seen[self.player], self._legal = state["obs"], tuple(state["legal_actions"])
+        self._take(env._extract_state(state))
         return None
 
     def observe(self, seat: int) -> np.ndarray:
         """RLCard shows some games to the seat to act alone, so the others get their last look."""
-        return padded(self._seen[seat], self._blank_obs.size) if self._pads else self._seen[seat]
+        return self._seen[seat]
 
     def legal(self) -> Collection[int]:
         return self._legal
@@ -84,6 +84,7 @@ class RLCardTable(PythonTable):
         return raw | view | {"legal_names": [str(plain(moves[at])) for at in view["legal"]]}
 
     def native(self) -> Decision:
+        """Without corrections: RLCard's agents were written for its own state, or trained on it."""
         state = self._env.get_state(self.player)
         if self._env.name == "doudizhu":  # it lists moves in an order that differs by process
             moves = sorted(state["raw_legal_actions"])
@@ -94,9 +95,18 @@ class RLCardTable(PythonTable):
             }
         return Decision(state, {at: self._env._decode_action(at) for at in self.legal()})
 
+    def _take(self, state: dict[str, Any]) -> None:
+        self._seen[self.player], self._legal = state["obs"], tuple(state["legal_actions"])
+
     def _settle(self) -> list[float]:
         self.player = OVER
         return self._env.get_payoffs().tolist()
+
+
+class DouDizhuTable(RLCardTable):
+    def _take(self, state: dict[str, Any]) -> None:
+        obs = padded(corrected_obs("rlcard:doudizhu", state), self._blank_obs.size)
+        super()._take(state | {"obs": obs})
 
 
 class UnoTable(RLCardTable):
@@ -112,8 +122,11 @@ class UnoTable(RLCardTable):
     def observe(self, seat: int) -> np.ndarray:
         game, obs = self._env.game, self._blank_obs.copy()
         encode_hand(obs[:3], cards2list(game.players[seat].hand))
-        encode_target(obs[3], game.round.target.str)
+        encode_target(obs[3], game.round.target.get_str())  # a wild's `str` lacks the named colour
         return obs
+
+    def view(self, seat: int) -> dict[str, Any]:
+        return super().view(seat) | {"target": self._env.game.round.target.get_str()}
 
     def legal(self) -> Collection[int]:
         return {ACTION_SPACE[action] for action in self._env.game.get_legal_actions()}
