@@ -8,19 +8,24 @@ import signal
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
+import numpy as np
 from measuring import apart
 
 import arena
 from arena.games.catalog import find_game, library
+from arena.games.game import Game
 
 PAGE = Path(__file__).parents[1] / "docs" / "games" / "sweep.md"
 GAMES, STEPS = 10, 1500
+TABLES, MOVES = 8, 50  # at which observations are compared
 MAX_BYTES, MAX_SECONDS = 6 * 10**9, 900  # for one game
 # For games that wrap another, have no defaults, or take seconds over each deal.
 OPTIONS = {
@@ -41,6 +46,8 @@ OPTIONS = {
     "pettingzoo:butterfly.cooperative_pong_v6": "max_cycles=10",
     "pettingzoo:sisl.pursuit_v6": "max_cycles=20",
 }
+# The values of RLCard's observations that arena corrects: the top card, and two last moves.
+CORRECTED = {"rlcard:uno": slice(180, 240), "rlcard:doudizhu": slice(756, 864)}
 HEAD = """\
 # Every outside game
 
@@ -48,11 +55,49 @@ HEAD = """\
 options shown. It then passes `arena.check_game` over {games} games, trains for {steps:,} steps, and
 is rebuilt from its saved agent; or it is refused, with the reason given here.
 
+Its observations are also checked, at {moves} moves of random play. They must equal OpenSpiel's or
+RLCard's own, apart from arena's [corrections](outside.md#corrections). In all three libraries they
+must change during play, unless each seat moves only once.
+
 {versions}. {counts}.
 
 | Game | Seats | Observation | Actions | Result |
 |---|---|---|---|---|
 """
+
+
+def their_observation(name: str, native: Any, seat: int) -> np.ndarray:
+    if name.startswith("rlcard:"):
+        return np.ravel(native.state["obs"])
+    if native.get_game().get_type().provides_information_state_tensor:
+        return np.array(native.information_state_tensor(seat), np.float32)
+    return np.array(native.observation_tensor(seat), np.float32)
+
+
+def observation_fault(game: Game) -> str:
+    """What is wrong with the observations of random play, if anything."""
+    spec, name = game.spec, game.spec.name.partition("(")[0]
+    seen = [set() for _ in range(spec.seats)]
+    turns = Counter()  # by game and seat
+    with arena.make(game, TABLES) as env:
+        step = env.reset()
+        for _ in range(MOVES):
+            for table, seat in enumerate(step.player.tolist()):
+                ours = step.obs[table].ravel()
+                seen[seat].add(hash(ours.tobytes()))
+                turns[step.game[table], seat] += 1
+                if name.startswith("pettingzoo:"):
+                    continue
+                theirs = their_observation(name, env.native(np.array([table]))[0], seat)
+                if name == "rlcard:doudizhu":
+                    theirs = np.pad(theirs, (0, len(ours) - len(theirs)))
+                if name in CORRECTED and (seat or name != "rlcard:doudizhu"):
+                    ours, theirs = (np.delete(each, CORRECTED[name]) for each in (ours, theirs))
+                if not np.array_equal(ours, theirs):
+                    return "its observation is not the library's own"
+            step = env.step(env.sample_actions())
+    blind = max(map(len, seen)) == 1 and max(turns.values()) > 1
+    return "its observation never changes" if blind else ""
 
 
 def examine(name: str) -> list[str]:
@@ -67,6 +112,8 @@ def examine(name: str) -> list[str]:
     facts = [str(spec.seats), f"{math.prod(spec.obs_shape):,} {tensor}", f"{len(spec.actions):,}"]
     try:
         arena.check_game(game, GAMES)
+        if fault := observation_fault(game):
+            return [*facts, f"FAILED: {fault}"]
         if "mcts" in game.bots() and spec.seats > 1:  # lets it make an opening move
             arena.to_gymnasium(game, "mcts(simulations=2)", seat=1).reset(seed=0)
         with tempfile.TemporaryDirectory() as out, mock.patch("arena.selfplay.loop.draw_curves"):
@@ -121,7 +168,9 @@ def main() -> None:
     versions = ", ".join(
         f"{name} {version(name)}" for name in ("open_spiel", "rlcard", "pettingzoo")
     )
-    head = HEAD.format(games=GAMES, steps=STEPS, versions=f"With {versions}", counts=counts)
+    head = HEAD.format(
+        games=GAMES, steps=STEPS, moves=TABLES * MOVES, versions=f"With {versions}", counts=counts
+    )
     PAGE.write_text(head + "".join(f"{line}\n" for line in lines.values()))
     sys.exit(failed > 0)
 

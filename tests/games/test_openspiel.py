@@ -4,6 +4,7 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python.algorithms import exploitability
+from open_spiel.python.games import kuhn_poker
 from open_spiel.python.policy import TabularPolicy
 from toys import Scrambled
 
@@ -30,6 +31,9 @@ def their_tensor(state, seat):
         "backgammon",
         "goofspiel",
         "python_kuhn_poker",
+        "python_liars_poker",
+        "misere(game=python_liars_poker)",
+        "turn_based_simultaneous_game(game=oshi_zumo)",
     ],
 )
 def test_tables_show_what_openspiel_shows(name):
@@ -182,6 +186,8 @@ def test_names_are_canonical_and_rebuild_their_game(typed, part):
         ("cribbage", "no tensor"),
         ("crossword", "no tensor"),
         ("python_dynamic_routing", "no tensor"),
+        ("python_hangman", "would play blind"),
+        ("python_liars_poker(players=3)", "ignores the option players"),
         ("chat_game", "more actions than the 2 that it declares"),
         ("efg_game", "needs the option filename"),
         ("nfg_game(filename=gone.nfg)", "no file gone.nfg"),
@@ -288,3 +294,64 @@ def test_mcts_wins_and_repeats():
 def test_mcts_is_refused_where_it_cannot_serve(game, entrant, message):
     with pytest.raises(arena.ArenaError, match=message):
         arena.exploit(f"openspiel:{game}", entrant)
+
+
+class Rebinding(kuhn_poker.KuhnPokerObserver):
+    """Puts arrays of its own into `dict`."""
+
+    def set_from(self, state, player):
+        self.dict["private_card"] = [card == state.cards[player] for card in range(3)]
+
+
+class Detached(kuhn_poker.KuhnPokerObserver):
+    """Fills only a `tensor`, of which its `dict` knows nothing."""
+
+    def set_from(self, state, player):
+        self.tensor = np.eye(11)[state.cards[player]]
+
+
+class Blind(kuhn_poker.KuhnPokerObserver):
+    def set_from(self, state, player):
+        self.dict["player"][:] = np.eye(2)[player]
+
+
+class Telling(kuhn_poker.KuhnPokerState):
+    def information_state_tensor(self, player):
+        return np.eye(3)[self.cards[player]].tolist()
+
+
+@pytest.mark.parametrize("observer", [Rebinding, Detached])
+def test_a_python_game_shows_the_card_however_its_observer_holds_it(observer, monkeypatch):
+    monkeypatch.setattr(kuhn_poker, "KuhnPokerObserver", observer)
+    env = arena.make("openspiel:python_kuhn_poker", tables=16)
+    first = 2 if observer is Rebinding else 0
+    cards = env.reset().obs[:, first : first + 3].argmax(axis=1)
+    assert cards.tolist() == [state.cards[0] for state in env.native(np.arange(16))]
+
+
+def test_a_python_state_may_give_its_own_tensor(monkeypatch):
+    monkeypatch.setattr(kuhn_poker, "KuhnPokerState", Telling)
+    env = arena.make("openspiel:python_kuhn_poker", tables=16)
+    obs = env.reset().obs
+    assert obs.tolist() == [their_tensor(state, 0) for state in env.native(np.arange(16))]
+
+
+def test_a_python_game_whose_tensor_shows_only_the_seat_is_refused(monkeypatch):
+    monkeypatch.setattr(kuhn_poker, "KuhnPokerObserver", Blind)
+    with pytest.raises(arena.ArenaError, match="would play blind"):
+        spec_of("python_kuhn_poker")
+
+
+def test_an_agent_sees_its_hand_of_liars_poker_in_openspiel_too():
+    class Watcher(arena.Policy):
+        name = "watcher"
+
+        def probabilities(self, obs, legal, player=None):
+            seen.append(obs[0].tolist())
+            return legal / legal.sum(axis=1, keepdims=True)
+
+    env, seen = arena.make("openspiel:python_liars_poker", tables=1), []
+    env.reset()
+    (state,) = env.native(np.arange(1))
+    arena.to_openspiel_policy(Watcher(), "openspiel:python_liars_poker").action_probabilities(state)
+    assert seen == [their_tensor(state, 0)]

@@ -13,6 +13,7 @@ from arena.games.rlcard import doudizhu_files
 from arena.games.rlcard.table import generator_state
 
 NINE = list(library("rlcard").listing())
+CORRECTED = {"uno": range(180, 240), "doudizhu": range(756, 864)}  # of the observed values
 
 
 def test_all_of_rlcards_games_are_there():
@@ -33,7 +34,8 @@ def test_a_game_goes_as_in_a_fresh_rlcard_environment(name):
         while not theirs.is_over():
             obs = table.observe(table.player).ravel()
             assert (table.player, earned, obs.size) == (seat, None, np.prod(game.spec.obs_shape))
-            assert (obs[: state["obs"].size] == state["obs"].ravel()).all()
+            differing = np.flatnonzero(obs[: state["obs"].size] != state["obs"].ravel())
+            assert set(differing) <= set(CORRECTED.get(name, ()))
             assert (obs.astype(game.spec.obs_dtype) == obs).all()
             assert not obs[state["obs"].size :].any()
             assert set(table.legal()) == set(state["legal_actions"])

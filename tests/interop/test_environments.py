@@ -1,3 +1,9 @@
+import copy
+import dataclasses
+import pickle
+from contextlib import closing
+
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -100,3 +106,112 @@ def test_an_illegal_action_is_replaced_aloud_or_refused():
 def test_bad_arguments_are_refused(bad):
     with pytest.raises(arena.ArenaError):
         arena.to_gymnasium(guess(), **bad)
+
+
+class Screen(arena.PythonTable):
+    def __init__(self, shape, highest):
+        self._shape, self._highest = shape, highest
+
+    def deal(self, seed):
+        self.player = 0
+
+    def act(self, action):
+        self.player = arena.OVER
+        return [0]
+
+    def observe(self, seat):
+        return np.full(self._shape, self._highest, np.uint8)
+
+    def legal(self):
+        return [0]
+
+
+def screen(shape, highest):
+    spec = arena.GameSpec(name="screen", seats=1, actions=1, obs_shape=shape, payoff_range=(0, 1))
+    return arena.PythonGame(spec, lambda: Screen(shape, highest))
+
+
+@pytest.mark.parametrize(
+    ("game", "is_picture"),
+    [
+        ("rlcard:uno", False),
+        ("rlcard:mahjong", False),
+        ("rlcard:gin-rummy", False),
+        (screen((3, 19, 19), 4), False),
+        (screen((64, 64, 3), 1), False),
+        (screen((16, 16, 3), 200), True),
+        (screen((84, 84, 3), 0), True),
+    ],
+)
+def test_only_pictures_are_declared_as_bytes_up_to_255(game, is_picture):
+    ours, theirs = arena.to_gymnasium(game), arena.to_pettingzoo(game)
+    space, obs = ours.observation_space, ours.reset(seed=0)[0]
+    assert (space.dtype == np.uint8 and (space.high == 255).all()) == is_picture
+    assert obs in space and obs.dtype == space.dtype
+    theirs.reset(seed=0)
+    assert theirs.observation_space("player_0")["observation"] == space
+    assert all(theirs.observe(agent)["observation"].dtype == space.dtype for agent in theirs.agents)
+
+
+def played(env, moves):
+    seen = []
+    for _ in range(moves):
+        obs, reward, ended, cut, _ = env.step(env.action_masks().argmax())
+        seen.append((obs.tolist(), reward))
+        if ended or cut:
+            env.reset()
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("game", "opponent"),
+    [
+        ("leduc", "rule"),
+        ("kuhn", type("Local", (Always,), {})(0)),
+        ("rlcard:uno", "rule"),
+        ("openspiel:tic_tac_toe", "mcts(simulations=2)"),
+        (arena.from_gymnasium(lambda: gymnasium.make("CartPole-v1"), "pole"), "random"),
+    ],
+)
+def test_a_copy_goes_on_as_the_original_does(game, opponent):
+    env = arena.to_gymnasium(game, opponent)
+    env.reset(seed=3)
+    played(env, 2)
+    copies = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+    assert (pickle.loads(pickle.dumps(env.action_masks))() == env.action_masks()).all()
+    assert pickle.loads(pickle.dumps(env.spec)).make().action_space == env.action_space
+    assert played(copies[0], 8) == played(copies[1], 8) == played(env, 8)
+
+
+def test_a_copy_of_a_game_that_cannot_be_replayed_asks_for_a_reset():
+    game = screen((2,), 1)
+    game.spec = dataclasses.replace(game.spec, replayable=False)
+    env = arena.to_gymnasium(game)
+    env.reset()
+    twin = copy.deepcopy(env)
+    with pytest.raises(arena.ArenaError, match="does not go the same way twice"):
+        twin.step(0)
+    twin.reset()
+    assert twin.step(0)[2]
+
+
+def test_unseeded_copies_for_pettingzoo_deal_different_games():
+    env, hands = arena.to_pettingzoo("rlcard:uno"), []
+    for twin in (pickle.loads(pickle.dumps(env)) for _ in range(2)):
+        twin.reset()
+        hands.append(twin.observe("player_0")["observation"].tolist())
+    assert hands[0] != hands[1]
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["fork", *(pytest.param(each, marks=pytest.mark.long) for each in ("forkserver", "spawn"))],
+)
+def test_one_environment_serves_a_vector_of_subprocesses(start):
+    env = arena.to_gymnasium("rlcard:uno", "rule")
+    with closing(gymnasium.vector.AsyncVectorEnv([lambda: env] * 2, context=start)) as vector:
+        obs, info = vector.reset()
+        assert (obs[0] != obs[1]).any()
+        *_, info = vector.step(info["action_mask"].argmax(axis=1))
+        assert (np.array(vector.call("action_masks")) == info["action_mask"]).all()
+        assert [spec.id for spec in vector.get_attr("spec")] == [env.spec.id] * 2

@@ -1,0 +1,119 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pyspiel
+import pytest
+from open_spiel.python import policy
+from open_spiel.python.algorithms.exploitability import nash_conv
+
+import arena
+
+HEAD = 'EFG 2 R "" { "Ann" "Bob" } ""\n'
+BLUFF = """c "" 1 "" { "ace" 1/4 "two" 3/4 } 0
+p "" 1 1 "has the ace" { "bet" "fold" } 0
+p "" 2 1 "" { "call" "fold" } 0
+t "" 1 "" { 2 -2 }
+t "" 2 "" { 1 -1 }
+t "" 3 "" { -1 1 }
+p "" 1 2 "has the two" { "bet" "fold" } 0
+p "" 2 1 "" { "call" "fold" } 0
+t "" 4 "" { -2 2 }
+t "" 2 "" { 1 -1 }
+t "" 3 "" { -1 1 }
+"""
+# The same game, in ways that Gambit allows.
+SPELLINGS = {
+    "outcomes and sets by number": """c "" 1 "" { "ace" 1/4 "two" 3/4 } 0
+        p "" 1 7 { "bet" "fold" } 0  p "" 2 3 "a \\"bet\\"" { "call" "fold" } 0
+        t "" 1 "" {2, -2}\tt "" 2 "" { 1, -1 }  t "" 3 "" { -1, 1 }
+        p "" 1 9 { "bet" "fold" } 0  p "" 2 3 0  t "" 4 "" { -2, 2 }  t "" 2  t "" 3""",
+    "no labels": BLUFF.replace('"ace"', '""')
+    .replace('"two"', '""')
+    .replace('"bet"', '""')
+    .replace('"call"', '""')
+    .replace('"fold"', '""'),
+    "an outcome on the way": BLUFF.replace(
+        '"fold" } 0\nt "" 4 "" { -2 2 }\nt "" 2 "" { 1 -1 }',
+        '"fold" } 2\nt "" 4 "" { -3 3 }\nt "" 5 "" { 0 0 }',
+    ),
+}
+
+
+def named(text, kind="efg"):
+    Path(f"game.{kind}").write_text(text)
+    return f"openspiel:{kind}_game(filename=game.{kind})"
+
+
+def random_nash_conv(text):
+    game = pyspiel.load_efg_game(text)
+    return nash_conv(game, policy.UniformRandomPolicy(game))
+
+
+@pytest.mark.parametrize("nodes", [BLUFF, *SPELLINGS.values()], ids=["plain", *SPELLINGS])
+def test_a_game_that_opens_with_chance_has_openspiels_nash_conv(nodes):
+    result = arena.exploit(named(HEAD + nodes), "random")
+    assert result.nash_conv == pytest.approx(random_nash_conv(HEAD + BLUFF))
+    assert result.values == pytest.approx([-0.5, 0.5])
+
+
+def test_openspiels_own_kuhn_file_is_solved():
+    game = named(pyspiel.get_kuhn_poker_efg_data())
+    run = arena.train(game, "cfr", settings={"train.evaluations": 1}, games=200, progress=False)
+    theirs = arena.to_openspiel_policy(run.policy)
+    assert nash_conv(pickle.loads(pickle.dumps(theirs.game)), theirs) == pytest.approx(
+        arena.exploit(game, run.policy).nash_conv, abs=1e-6
+    )
+    assert nash_conv(theirs.game, theirs) < 0.1
+
+
+@pytest.mark.parametrize("form", ["{}", "misere(game={})"])
+def test_the_mover_sees_openspiels_tensor_and_the_other_seat_nothing(form):
+    inner = named(HEAD + BLUFF).removeprefix("openspiel:")
+    env = arena.make(f"openspiel:{form.format(inner)}", tables=16)
+    step = env.reset()
+    theirs = [state.information_state_tensor(0) for state in env.native(np.arange(16))]
+    assert step.obs.tolist() == theirs and len(np.unique(step.obs, axis=0)) == 2
+    assert not env.observe(0)[1].any()
+    assert "has the" in str(env.view(0, 0)) and "has the" not in str(env.view(0, 1))
+
+
+def test_a_deal_may_end_the_game():
+    nodes = 'c "" 1 "" { "a" 0.333 "b" 0.666 } 0\nt "" 1 "" { 3 -3 }\n'
+    nodes += 'p "" 2 1 "" { "x" } 0\nt "" 0\n'
+    env = arena.make(named(HEAD + nodes), tables=600)
+    _, payoffs = env.run([arena.load("random")] * 2)
+    assert payoffs.mean(axis=0) == pytest.approx([1, -1], abs=0.2)
+
+
+def test_a_table_of_outcomes_pays_as_a_list_of_payoffs():
+    game = named(
+        'NFG 1 R "" { "Ann" "Bob" } { { "up" "down" } { "left" "right" } } "a comment"\n'
+        '{ { "" 3, 1/2 } { "both" 1, 2 } }\n2 0 1 2\n',
+        "nfg",
+    )
+    env = arena.make(game, tables=4)
+    env.reset()
+    env.step([0, 1, 0, 1])
+    assert env.step([0, 0, 1, 1]).rewards.tolist() == [[1, 2], [0, 0], [3, 0.5], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('p "" 1 2', 'p "" 3 2', "line 8 of the file has 3 where it needs a player from 1 to 2"),
+        ("3/4", "1/4", "line 2 .* do not add up to 1"),
+        ("3/4", "3/0", "needs a probability"),
+        ("{ 2 -2 }", "{ 2 }", "line 5 .* a payoff for each of 2 players"),
+        ('4 "" { -2 2 }', "4", "no payoffs for outcome 4"),
+        ('p "" 1 2 "has the two" { "bet"', 'p "" 1 1 "" {', "1 moves to an information set"),
+        (BLUFF, BLUFF[:-20], "the file ends"),
+        (BLUFF, BLUFF + 't "" 1', "needs the end of the game"),
+        (BLUFF, 't "" 1 "" { 1 2 }', "nobody makes a move"),
+    ],
+    ids=range(9),
+)
+def test_a_faulty_file_is_refused_with_its_line(old, new, message, capfd):
+    with pytest.raises(arena.ArenaError, match=message):
+        arena.make(named(HEAD + BLUFF.replace(old, new)))
+    assert capfd.readouterr().err == ""
