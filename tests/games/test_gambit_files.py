@@ -86,13 +86,15 @@ def test_a_deal_may_end_the_game():
     assert payoffs.mean(axis=0) == pytest.approx([1, -1], abs=0.2)
 
 
-def test_a_table_of_outcomes_pays_as_a_list_of_payoffs():
-    game = named(
-        'NFG 1 R "" { "Ann" "Bob" } { { "up" "down" } { "left" "right" } } "a comment"\n'
-        '{ { "" 3, 1/2 } { "both" 1, 2 } }\n2 0 1 2\n',
-        "nfg",
-    )
-    env = arena.make(game, tables=4)
+@pytest.mark.parametrize(
+    "table",
+    [
+        '{ { "up" "down" } { "left" "right" } } "note" { { "" 3, 1/2 } { "both" 1, 2 } } 2 0 1 2',
+        "{ 2 2 } 1, 2 0, 0 3, 1/2 1, 2",
+    ],
+)
+def test_a_table_may_list_outcomes_or_payoffs(table):
+    env = arena.make(named(f'NFG 1 R "" {{ "Ann" "Bob" }} {table}\n', "nfg"), tables=4)
     env.reset()
     env.step([0, 1, 0, 1])
     assert env.step([0, 0, 1, 1]).rewards.tolist() == [[1, 2], [0, 0], [3, 0.5], [1, 2]]

@@ -174,11 +174,11 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
         raise _Unfit(reason)
     check_size("seats", seats := game.num_players())
     check_size("actions", game.num_distinct_actions())
-    if not game.num_distinct_actions():
-        raise _Unfit("nobody makes a move in it")
     if given.get("players", seats) != seats and rules.in_python:
         raise _Unfit(f"it ignores the option players, and always has {seats}")
     _tensor_size(rules)  # refuses a game that has none
+    if not game.num_distinct_actions():
+        raise _Unfit("nobody makes a move in it")
     if name not in _SOLVING:
         _check_not_blind(rules)
     traits, seconds_a_move = _pace(name, rules, given)

@@ -1,7 +1,8 @@
 """Gambit's .efg and .nfg files, rewritten in the part of each format that OpenSpiel reads.
 
-OpenSpiel refuses much that Gambit writes. Two things it misreads in silence: it drops an outcome
-that an inner node refers to, and it merges a node's moves where they have the same label.
+OpenSpiel refuses much that Gambit writes, and misreads some in silence. It drops an outcome that an
+inner node refers to, and merges a node's moves where they have the same label. In an .nfg file, it
+repeats the payoff before one that it cannot read.
 """
 
 import math
@@ -28,7 +29,7 @@ def readable(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
     Other files keep their names, by which OpenSpiel loads a game again when it is pickled.
     """
     with ExitStack() as copies:
-        options = {
+        options: dict[str, Any] = {
             key: copies.enter_context(readable(value)) if isinstance(value, dict) else value
             for key, value in parameters.items()
         }
@@ -55,7 +56,7 @@ def _read(filename: str | None) -> str:
 
 
 def _loads(name: str, filename: str) -> bool:
-    with suppress(pyspiel.SpielError, IndexError), errors_held():
+    with suppress(Exception), errors_held():
         pyspiel.load_game(name, {"filename": filename})
         return True
     return False
@@ -213,9 +214,10 @@ class _Efg:
 
 
 def _efg(tokens: _Tokens) -> tuple[str, bool]:
-    """The text, and whether OpenSpiel would misread the original."""
+    """The text, and whether OpenSpiel might misread the original."""
     game = _Efg(tokens)
-    return game.text(), game.misread
+    text = game.text()
+    return text, game.misread or "\N{REPLACEMENT CHARACTER}" in text  # for a label not in UTF-8
 
 
 def _nfg(tokens: _Tokens) -> tuple[str, bool]:
@@ -242,7 +244,7 @@ def _nfg(tokens: _Tokens) -> tuple[str, bool]:
         rows = [tokens.payoffs(len(players)) for _ in range(math.prod(counts))]
     tokens.expect("")
     payoffs = " ".join(repr(payoff) for row in rows for payoff in row)
-    return f'NFG 1 R "" {_braced(players)} {{ {" ".join(map(str, counts))} }}\n{payoffs}\n', False
+    return f'NFG 1 R "" {_braced(players)} {{ {" ".join(map(str, counts))} }}\n{payoffs}\n', True
 
 
 def _players(tokens: _Tokens, kind: str, version: str) -> list[str]:
