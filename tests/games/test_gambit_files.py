@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pyspiel
 import pytest
+from fuzzing import fuzz, garbled
 from open_spiel.python import policy
 from open_spiel.python.algorithms.exploitability import nash_conv
 
@@ -119,3 +120,18 @@ def test_a_faulty_file_is_refused_with_its_line(old, new, message, capfd):
     with pytest.raises(arena.ArenaError, match=message):
         arena.make(named(HEAD + BLUFF.replace(old, new)))
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("kind", "samples"),
+    [
+        ("efg", [HEAD + nodes for nodes in (BLUFF, *SPELLINGS.values())]),
+        ("nfg", ['NFG 1 R "" { "A" "B" } { { "u" "d" } 1 } { { "" 3, 1 } { "" 1, 2 } } 2 0']),
+    ],
+)
+def test_a_garbled_file_plays_or_is_refused(kind, samples):
+    fuzz(
+        100,
+        lambda rng: garbled(rng, samples).encode(errors="replace").decode(),
+        lambda text: arena.exploit(named(text, kind), "random"),
+    )
