@@ -1,5 +1,6 @@
 """What runs in a worker."""
 
+import atexit
 import faulthandler
 import os
 import pickle
@@ -14,22 +15,29 @@ import numpy as np
 
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.step import Step
+from arena.core.watchdog import Watchdog, kill_tree
 from arena.envs.workers.memory import SHOWN, SharedArrays
 from arena.envs.workers.packing import packed
 from arena.games.game import Tables
 
-POSIX = os.name == "posix"
+GROUPS = hasattr(os, "setpgid") and hasattr(os, "killpg") and hasattr(signal, "SIGKILL")
+"""Whether the system has process groups. Windows has not."""
+TRACEBACKS = hasattr(faulthandler, "register") and hasattr(signal, "SIGUSR1")
+"""Whether a worker can write its traceback to a pipe. On Windows a pipe is no file descriptor."""
 
 
 def serve(
     connection: Any, last_words: Any, game: bytes, memory: SharedArrays, tables: slice, seed: int
 ) -> None:
     """Answer each `(method, arguments)` with `(error, result)`, until the parent hangs up."""
+    _leave_signals_to_parent()
     end_with_parent()
     os.dup2(2, 1)  # the parent's standard output is for its results
-    faulthandler.enable(last_words.fileno(), all_threads=False)
-    if POSIX:
+    if sys.platform != "win32" and TRACEBACKS:
+        faulthandler.enable(last_words.fileno(), all_threads=False)
         faulthandler.register(signal.SIGUSR1, last_words.fileno(), all_threads=False)
+    else:
+        faulthandler.enable(2, all_threads=False)
     try:
         rows = memory.rows(tables)
         with closing(pickle.loads(game).open(len(rows["game"]), seed)) as engine:
@@ -59,23 +67,41 @@ def _call(engine: Tables, rows: dict[str, np.ndarray], method: str, arguments: A
     return result.final_obs, result.final_legal, result.scores
 
 
+def _leave_signals_to_parent() -> None:
+    """A scheduler signals every process of a job, and the run needs its tables in order to save."""
+
+    def handle(handler: Any) -> None:
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, handler)
+
+    handle(lambda *_: None)  # SIG_IGN would pass on to the programs that a game starts
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: handle(signal.SIG_DFL))
+
+
 def end_with_parent() -> None:
-    """The parent holds one end of a pipe, which closes however it dies."""
+    """However it dies. What this process starts ends too."""
     parent = multiprocess.parent_process()
-    if POSIX:
+    if sys.platform != "win32" and GROUPS:
         # A group of its own takes along what the game starts, and Ctrl-C is left to the parent.
         os.setpgid(0, 0)
+        _signal_when_closed(parent.sentinel)
+
+        def watch() -> None:
+            parent.join()
+            os.killpg(0, signal.SIGKILL)
+
+        threading.Thread(target=watch, daemon=True).start()
+    else:
+        watchdog = Watchdog(parent.pid, os.getpid())
+        atexit.register(watchdog.close)
+        atexit.register(kill_tree, os.getpid())
+
+
+def _signal_when_closed(pipe: int) -> None:
+    """Linux then ends the group with SIGIO, even while a hung game holds the interpreter."""
     if sys.platform == "linux":
         import fcntl
 
-        # The kernel then ends the group with SIGIO, even while a hung game holds the interpreter.
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, -os.getpid())
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
-
-    def watch() -> None:
-        parent.join()
-        if POSIX:
-            os.killpg(0, signal.SIGKILL)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+        fcntl.fcntl(pipe, fcntl.F_SETOWN, -os.getpid())
+        fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)

@@ -12,7 +12,8 @@ import multiprocess
 from multiprocess.connection import wait
 
 from arena.core.errors import GameFailed
-from arena.envs.workers.child import POSIX, serve
+from arena.core.watchdog import kill_tree
+from arena.envs.workers.child import GROUPS, TRACEBACKS, serve
 from arena.envs.workers.memory import SharedArrays
 
 GRACE = 2.0
@@ -30,11 +31,13 @@ def start(process: Any) -> None:
 
 def end(process: Any, patience: float) -> None:
     """With all that it has started."""
-    wait([process.sentinel], patience)
-    if POSIX:
+    ended = wait([process.sentinel], patience)
+    if sys.platform != "win32" and GROUPS:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
+        process.kill()  # it may not have made its group yet
+    elif not ended:
+        kill_tree(process.pid)
     process.join()
     process.close()
 
@@ -44,7 +47,7 @@ def fate(process: Any) -> str:
     status = process.exitcode
     if status is None or status >= 0:
         return f"ended with status {status}"
-    memory = ", perhaps for lack of memory" if -status == signal.SIGKILL else ""
+    memory = ", perhaps for lack of memory" if -status == getattr(signal, "SIGKILL", 0) else ""
     return f"was killed by signal {-status} ({signal.strsignal(-status)}){memory}"
 
 
@@ -81,7 +84,7 @@ class Worker:
         return result
 
     def hung(self, seconds: float) -> GameFailed:
-        if POSIX:
+        if sys.platform != "win32" and TRACEBACKS:
             os.kill(self._process.pid, signal.SIGUSR1)
         return GameFailed(
             f"{self._name} gave no answer for {seconds:g} s{self._place(1)}. If the game is only "
@@ -99,9 +102,9 @@ class Worker:
     def _place(self, patience: float) -> str:
         """The innermost line of the traceback that a crash or SIGUSR1 makes it write."""
         text = b""
-        while (
-            POSIX and b" in " not in text.rpartition(b"\n")[0] and self._last_words.poll(patience)
-        ):
+        while TRACEBACKS and b" in " not in text.rpartition(b"\n")[0]:
+            if not self._last_words.poll(patience):
+                break
             if not (more := os.read(self._last_words.fileno(), 4096)):
                 break
             text += more

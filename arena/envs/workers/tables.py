@@ -2,13 +2,13 @@
 
 import os
 import time
-import weakref
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from multiprocess.connection import wait
+from multiprocess.util import Finalize
 
 from arena.core.errors import ArenaError, notify, whole_number
 from arena.core.step import Step
@@ -24,6 +24,7 @@ _SLOW_START = 120.0  # further seconds for the first call of a kind: imports, co
 _DEFAULT_MOST = 8
 _FEWEST_TABLES = 8
 _SHORT_JOB = 15  # seconds
+_AWAITED_AT_ONCE = 31  # workers, of two handles each: Windows waits for at most 63
 
 
 def cores() -> int:
@@ -60,7 +61,8 @@ class WorkerTables:
         self._timeout = timeout
         self._asked: set[str] = set()
         self._workers: list[Worker] = []
-        self._end = weakref.finalize(self, _end, self._workers)
+        # At exit this runs before multiprocess waits for its daemons, which outlast its SIGTERM.
+        self._end = Finalize(self, _end, (self._workers,), exitpriority=0)
         shares = pairwise(tables * at // count for at in range(count + 1))
         try:
             memory = SharedArrays(game.spec, tables)
@@ -121,7 +123,7 @@ class WorkerTables:
 
     def _ask(self, method: str, arguments: Mapping[Worker, tuple[Any, ...] | None]) -> list[Any]:
         """Each worker's answer. One whose arguments are None is only listened to."""
-        if not self._end.alive:
+        if not self._end.still_active():
             raise ArenaError(
                 "This environment is closed, and its workers are gone. Make a new one."
             )
@@ -134,6 +136,7 @@ class WorkerTables:
                     worker.ask(method, *given)
             deadline = time.monotonic() + patience
             while waiting := [worker for worker in arguments if worker not in answers]:
+                del waiting[_AWAITED_AT_ONCE:]
                 signs = {sign: w for w in waiting for sign in (w.connection, w.sentinel)}
                 ready = wait(list(signs), deadline - time.monotonic())
                 if not ready:

@@ -2,6 +2,7 @@
 
 Arguments: the owner's process id, a folder to work in and remove, and the engine's command.
 It starts once for each engine, so it imports little, and nothing of arena's.
+It needs sessions and signal masks. Without them, `launch` starts a watchdog instead.
 """
 
 import os
@@ -13,13 +14,17 @@ import threading
 import time
 from pathlib import Path
 
+POSSIBLE = hasattr(os, "setsid") and hasattr(signal, "pthread_sigmask")
 _WATCH_EVERY = 0.2  # seconds
 
 
 def keep(owner: int, folder: str, command: list[str]) -> None:
     # The owner may want to play on and save after a signal to its terminal, group or job.
-    os.setsid()
-    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
+    if sys.platform != "win32" and POSSIBLE:
+        os.setsid()
+        signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
+    else:
+        sys.exit("Doom's keeper needs sessions and signal masks, which this system lacks.")
     try:
         engine = subprocess.Popen(
             command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL

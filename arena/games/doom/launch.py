@@ -8,12 +8,16 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 import vizdoom
 
 from arena.core.errors import GameFailed
+from arena.core.watchdog import Watchdog
+from arena.games.doom import keeper
 
 _OVERRIDE = Path("_vizdoom.cfg")  # in the working folder, ViZDoom reads it over all settings
 
@@ -26,14 +30,14 @@ def launch(game: Any, holder: object) -> Callable[[], object]:
             "another game than the one named. Rename that file, or work in another folder."
         )
     folder = Path(tempfile.mkdtemp(prefix="arena-doom-"))
-    close = weakref.finalize(holder, _close, game, folder, os.getpid())
+    watchdogs: list[Watchdog] = []
+    close = weakref.finalize(holder, _close, game, folder, watchdogs, os.getpid())
     try:
         game.set_doom_config_path(str(folder / "engine.ini"))
-        if os.name == "posix":
+        if sys.platform != "win32" and keeper.POSSIBLE:
             _start_kept(game, folder)
         else:
-            game.set_vizdoom_path(vizdoom.exe_path)
-            game.init()
+            watchdogs += _start_watched(game, folder)
     except Exception as error:
         close()
         raise GameFailed(
@@ -45,21 +49,44 @@ def launch(game: Any, holder: object) -> Callable[[], object]:
 
 def _start_kept(game: Any, folder: Path) -> None:
     """ViZDoom takes a program but no arguments for it, so a script supplies the keeper's."""
-    keeper = Path(__file__).with_name("keeper.py")
-    words = sys.executable, "-I", "-S", keeper, os.getpid(), folder, vizdoom.exe_path
+    words = sys.executable, "-I", "-S", keeper.__file__, os.getpid(), folder, vizdoom.exe_path
     script = folder / "vizdoom"
     script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n'))
     script.chmod(0o700)
     game.set_vizdoom_path(str(script))
-    # The keeper inherits the mask, which shields it until it has left the terminal.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
-    try:
-        game.init()
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    if sys.platform != "win32":
+        # The keeper inherits the mask, which shields it until it has left the terminal.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+        try:
+            game.init()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _close(game: Any, folder: Path, owner: int) -> None:
+def _start_watched(game: Any, folder: Path) -> list[Watchdog]:
+    """ViZDoom does not say which process it started, but the engine's command names the folder."""
+    game.set_vizdoom_path(vizdoom.exe_path)
+    game.init()
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            command = child.cmdline()
+            if "+viz_instance_id" in command and any(folder.name in word for word in command):
+                instance = command[command.index("+viz_instance_id") + 1]
+                return [Watchdog(os.getpid(), child.pid, [folder, *_memory(child, instance)])]
+    return []
+
+
+def _memory(engine: Any, instance: str) -> list[Path]:
+    """The files behind the memory that it shares with ViZDoom, where the system names them."""
+    with suppress(psutil.Error, AttributeError):
+        mapped = (Path(each.path) for each in engine.memory_maps())
+        return [path for path in mapped if path.match(f"ViZDoom*{instance}")]
+    return []
+
+
+def _close(game: Any, folder: Path, watchdogs: list[Watchdog], owner: int) -> None:
     if os.getpid() == owner:  # and not a fork of it
         game.close()
         shutil.rmtree(folder, ignore_errors=True)
+        for watchdog in watchdogs:
+            watchdog.close()

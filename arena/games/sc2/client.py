@@ -4,15 +4,13 @@ PySC2's own environment is not used: it cannot silence the game, tie it to Pytho
 what is legal.
 """
 
-import ctypes
 import logging
-import signal
+import os
 import subprocess
-import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,12 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.core.errors import ArenaError, GameFailed, needing_extra
+from arena.core.watchdog import Watchdog
 from arena.games.sc2.terran import BUILDINGS
 
 _DOWNLOADS = "https://github.com/Blizzard/s2client-proto#downloads"
 _CAMERA_WIDTH = 24  # cells of the map
 _SUCCESS = 1
-_PR_SET_PDEATHSIG = 1
+_CONNECTING = threading.Lock()
 
 
 class Order(NamedTuple):
@@ -46,6 +45,21 @@ def _quiet() -> Iterator[None]:
         yield
     finally:
         logging.root.removeHandler(handler)
+
+
+@contextmanager
+def _unproxied(host: str) -> Iterator[None]:
+    """PySC2 would ask `http_proxy` for the game on this machine, and takes no option against it."""
+    with _CONNECTING:
+        before = os.environ.get("no_proxy")  # noqa: SIM112 (it goes before NO_PROXY)
+        others = os.environ.get("NO_PROXY", "") if before is None else before
+        os.environ["no_proxy"] = f"{host},{others}".rstrip(",")  # noqa: SIM112
+        try:
+            yield
+        finally:
+            del os.environ["no_proxy"]  # noqa: SIM112
+            if before is not None:
+                os.environ["no_proxy"] = before  # noqa: SIM112
 
 
 @cache
@@ -102,11 +116,14 @@ class Client:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                preexec_fn=_tie_to_python(),
+                start_new_session=True,  # after Ctrl-C, a run plays on until it can save
             )
             self._child = self._process._proc
+            host, port = self._process.host, self._process.port
+            self._watchdog = Watchdog(os.getpid(), self._child.pid, [Path(self._process._tmp_dir)])
             try:
-                self._remote = remote.RemoteController(self._process.host, self._process.port, self)
+                with _unproxied(host):
+                    self._remote = remote.RemoteController(host, port, self)
             except remote.ConnectError as error:
                 raise GameFailed(
                     f"StarCraft II {'does not answer' if self.running else 'stopped at its start'}"
@@ -114,7 +131,7 @@ class Client:
                 ) from error
             finally:
                 if self._remote is None:
-                    self._process.close()
+                    self._end()
 
     @property
     def running(self) -> bool:
@@ -186,11 +203,8 @@ class Client:
             try:
                 self._remote.quit()
             finally:
-                self._process.close()
+                self._end()
 
-
-def _tie_to_python() -> Callable[[], Any] | None:
-    """For the child to run. Linux then kills it when the thread that launched it ends."""
-    if sys.platform != "linux" or threading.current_thread() is not threading.main_thread():
-        return None
-    return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGKILL))
+    def _end(self) -> None:
+        self._process.close()
+        self._watchdog.close()
