@@ -1,15 +1,27 @@
 """A stand-in for DeepRTS's compiled module: its interface and its quirks, with toy rules.
 
-Each player has one peasant, who fells a neighbour with one attack.
+Each player has one peasant, who fells a neighbour with one attack. A map of one's own gives its
+size and its tiles, but the ground is the same on all.
 """
 
 import enum
-import re
+import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
-MAPS = ("10x10-2p-ffa-Eblil", "15x15-2p-ffa-Cresal", "15x15-1p-ffa-Utha-Lava", "12x9-2p-wide")
+SPAWN, WALL, GRASS, WATER, DESERT = 17, 52, 270, 334, 335  # as a map's file numbers them
+USED_UP = {WALL: WALL, WATER: DESERT}  # all others turn into grass
+MAPS = {  # the side, and the tiles that matter
+    "10x10-2p-ffa-Eblil.json": (10, [SPAWN, SPAWN, GRASS]),
+    "15x15-1p-ffa-Utha-Lava.json": (15, [SPAWN, SPAWN, WALL, DESERT]),
+    "15x15-2p-ffa-Cresal.json": (15, [SPAWN, SPAWN, WALL, GRASS]),
+    "21x21-1p-scenario-Gondor.json": (21, [SPAWN, WALL, GRASS]),
+    "21x21-2p-ffa-Eflines.json": (21, [SPAWN, SPAWN, WALL, GRASS, WATER]),
+    "21x21-2p-ffa-FindGold-Vastrana.json": (21, [SPAWN, SPAWN, WALL, GRASS]),
+    "31x31-2p-ffa-Thelor.json": (31, [SPAWN, SPAWN, WALL, GRASS, WATER]),
+}
 STEPS = {3: (-1, 0), 4: (1, 0), 5: (0, -1), 6: (0, 1), 7: (-1, -1), 8: (-1, 1), 9: (1, -1)}
 STEPS[10] = 1, 1
 COUNTS = """stone food_consumption num_footman num_archer num_town_hall num_barrack num_farm
@@ -51,17 +63,34 @@ class Player:
         self.actions.append(action)
 
     def evaluate_player_state(self):
-        return Constants.PlayerState["Playing" if self.num_peasant else "Defeat"]
+        mobile = self.num_peasant + self.num_footman + self.num_archer
+        hall = self.num_town_hall and self.gold >= 400
+        barracks = self.num_barrack and self.gold >= 600
+        return Constants.PlayerState["Playing" if mobile or hall or barracks else "Defeat"]
+
+
+def read_map(file):
+    if file in MAPS:
+        side, tiles = MAPS[file]
+        return {"width": side, "height": side, "layers": [{"data": tiles}]}
+    folder = "assets/maps" if "python" in str(Path.cwd()) else "python/assets/maps"
+    try:
+        return json.loads(Path(folder, file).read_text())
+    except OSError:
+        raise RuntimeError(f"File Error: Could not find: {file}.\nIs the folder there?") from None
+    except ValueError:
+        raise RuntimeError(f"Failed to parse: {file}.") from None
 
 
 class Game:
     def __init__(self, file, config):
         global first_map
         assert config.gui == ""
-        if not first_map and file not in [f"{name}.json" for name in MAPS]:
-            raise RuntimeError(f"File Error: Could not find: {file}.\nIs the folder there?")
-        first_map = first_map or file
-        width, height, self.room = map(int, re.findall(r"\d+", first_map))
+        first_map = first_map or read_map(file)
+        tiles = first_map["layers"][0]["data"]
+        if any(USED_UP.get(tile, GRASS) not in tiles for tile in tiles):
+            raise IndexError("unordered_map::at")
+        width, height, self.room = first_map["width"], first_map["height"], tiles.count(SPAWN)
         self.cells = np.full((width, height, 10), -1.0)
         self.cells[..., 0] = 3
         self.cells[1:-1, 1:-1, 0], self.cells[1, 2, 0] = 2, 7

@@ -1,6 +1,7 @@
 """Against a stand-in for the engine."""
 
 import importlib
+import json
 import sys
 from pathlib import Path
 
@@ -10,8 +11,10 @@ import pytest
 import arena
 from arena.core.errors import ArenaError
 from arena.games.catalog import find_game
+from arena.games.deeprts.catalog import listing
 from arena.games.deeprts.environment import ACTIONS
 from arena.games.deeprts.planes import PLANES
+from arena.games.fingerprint import game_fingerprint
 
 TESTS = Path(__file__).parents[1]
 SMALL = "deeprts:10x10-2p-ffa-Eblil"
@@ -27,6 +30,12 @@ def engine(monkeypatch):
     del sys.modules["libdeeprts"]
 
 
+def write_map(name, width=12, tiles=(17, 17, 270), folder="python/assets/maps"):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    content = {"width": width, "height": 9, "layers": [{"data": tiles}]}
+    Path(folder, f"{name}.json").write_text(json.dumps(content))
+
+
 def play(env, *names):
     return [env.step([env.spec.actions.index(name)]) for name in names][-1]
 
@@ -36,7 +45,8 @@ def marked(step, plane):
 
 
 def test_planes_go_by_row_and_leave_no_trail(engine):
-    env = arena.make("deeprts:12x9-2p-wide(opponent=idle)", tables=1)
+    write_map("wide")
+    env = arena.make("deeprts:wide(opponent=idle)", tables=1)
     first = env.reset()
     assert first.obs["planes"].shape == (1, len(PLANES), 9, 12)
     step = play(env, "move_down", "move_right")
@@ -80,6 +90,24 @@ def test_a_defeat_terminates_even_at_the_limit(engine, ours, theirs, payoff):
     assert marked(step, "own") == [[1, 2]]
 
 
+@pytest.mark.parametrize(
+    ("building", "gold", "defeated"),
+    [
+        ("num_town_hall", 400, False),
+        ("num_town_hall", 399, True),
+        ("num_barrack", 600, False),
+        ("num_barrack", 599, True),
+        ("num_farm", 1500, True),
+    ],
+)
+def test_a_player_who_can_train_a_unit_plays_on(engine, building, gold, defeated):
+    env = arena.make(f"{SMALL}(opponent=idle)", tables=1)
+    env.reset()
+    vars(engine.games[-1].players[1]).update({building: 1, "gold": gold})
+    step = play(env, "move_right", "move_right", "attack")
+    assert step.rewards[0, 0] == step.terminated[0] == defeated
+
+
 def test_the_step_limit_truncates_each_game(engine):
     env = arena.make(f"{SMALL}(opponent=idle, step_limit=2)", tables=1)
     env.reset()
@@ -107,6 +135,51 @@ def test_render(engine):
     assert image[24, 40].argmax() == 2 and image[24, 88].argmax() == 0  # blue for us, red for them
 
 
+@pytest.mark.parametrize("name", listing())
+def test_each_listed_map_loads(engine, name):
+    assert find_game(f"deeprts:{name}").spec.seats == 1
+
+
+@pytest.mark.parametrize("name", ["21x21-2p-ffa-Eflines", "31x31-2p-ffa-Thelor"])
+def test_a_map_that_the_engine_cannot_load_does_not_spoil_the_process(engine, name):
+    with pytest.raises(ArenaError, match=r"tile 334.*Eblil"):
+        find_game(f"deeprts:{name}")
+    find_game(SMALL)
+
+
+@pytest.mark.parametrize("working_folder", ["work", "my-python-work"])
+def test_an_own_map_is_found_where_the_message_puts_it(engine, monkeypatch, working_folder):
+    Path(working_folder).mkdir()
+    monkeypatch.chdir(working_folder)
+    with pytest.raises(ArenaError, match="Could not find") as refusal:
+        find_game("deeprts:mine")
+    file = Path(str(refusal.value).partition("Yours goes in ")[2].removesuffix("."))
+    write_map(file.stem, folder=file.parent)
+    assert find_game("deeprts:mine").spec.obs_fields[0].shape[1:] == (9, 12)
+
+
+def test_an_edited_map_is_never_taken_for_the_old_one(engine):
+    write_map("mine")
+    game = find_game("deeprts:mine")
+    before = game_fingerprint(game)
+    write_map("mine", tiles=(17, 270, 17))
+    assert "" != before != game_fingerprint(game)
+    with pytest.raises(ArenaError, match=r"before its file changed.*another process"):
+        find_game("deeprts:mine")
+
+
+def test_a_faulty_map_stays_in_the_engine_unless_it_is_no_json(engine):
+    write_map("mine")
+    Path("python/assets/maps/mine.json").write_text("{")
+    with pytest.raises(ArenaError, match="Failed to parse"):
+        find_game("deeprts:mine")
+    write_map("mine", tiles=(17, 17, 270, 334))
+    with pytest.raises(ArenaError, match=r"334 for water.*new process"):
+        find_game("deeprts:mine")
+    with pytest.raises(ArenaError, match=r"here mine.*another process"):
+        find_game(SMALL)
+
+
 def test_a_second_map_is_refused_but_a_missing_one_does_not_count(engine):
     with pytest.raises(ArenaError, match=r"Could not find.*assets/maps/nowhere\.json"):
         find_game("deeprts:nowhere")
@@ -119,7 +192,8 @@ def test_a_second_map_is_refused_but_a_missing_one_does_not_count(engine):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("deeprts:15x15-1p-ffa-Utha-Lava", "room for one player"),
+        ("deeprts:21x21-1p-scenario-Gondor", "room for one player"),
+        ("deeprts:15x15-1p-ffa-Utha-Lava", "must hold each tile"),
         ("deeprts:../map", "cannot name a DeepRTS map"),
         (f"{SMALL}(opponent=clever)", "'random' or 'idle'"),
         (f"{SMALL}(tick=2)", "Did you mean 'ticks'"),

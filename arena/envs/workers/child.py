@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from contextlib import closing, suppress
+from dataclasses import fields
 from typing import Any
 
 import multiprocess
@@ -24,6 +25,7 @@ GROUPS = hasattr(os, "setpgid") and hasattr(os, "killpg") and hasattr(signal, "S
 """Whether the system has process groups. Windows has not."""
 TRACEBACKS = hasattr(faulthandler, "register") and hasattr(signal, "SIGUSR1")
 """Whether a worker can write its traceback to a pipe. On Windows a pipe is no file descriptor."""
+_SENT = tuple(field.name for field in fields(Step) if field.name not in SHOWN)
 
 
 def serve(
@@ -64,7 +66,7 @@ def _call(engine: Tables, rows: dict[str, np.ndarray], method: str, arguments: A
         return result
     for name in SHOWN:
         rows[name][:] = getattr(result, name)
-    return result.final_obs, result.final_legal, result.scores
+    return tuple(getattr(result, name) for name in _SENT)
 
 
 def _leave_signals_to_parent() -> None:

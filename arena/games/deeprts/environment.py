@@ -1,5 +1,6 @@
 """One table of DeepRTS, against a fixed opponent."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import gymnasium
@@ -52,8 +53,8 @@ class DeepRTS(gymnasium.Env[Any, Any]):
     variable_names = tuple(_VARIABLES)
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
 
-    def __init__(self, name: str, options: Options, render: bool) -> None:
-        self._match, self._options = open_match(name), options
+    def __init__(self, name: str, file: Path | None, options: Options, render: bool) -> None:
+        self._match, self._options = open_match(name, file), options
         self.render_mode = "rgb_array" if render else None
         width, height, _ = np.shape(self._match.game.state)
         self.action_space = spaces.Discrete(len(ACTIONS))
