@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+_KILL = 9  # SIGKILL. Windows lacks the name, but its `os.kill` ends a process on this number too.
 _WATCH_EVERY = 0.2  # seconds
 _DYING = 5.0  # seconds that a killed process gets to let go of its files
 
@@ -36,7 +37,9 @@ class Watchdog:
 
     def close(self) -> None:
         """Once the owner has cleared up by itself."""
-        self._process.kill()
+        if self._process.poll() is None:
+            with suppress(OSError):
+                os.kill(self._process.pid, _KILL)
         self._process.wait()
 
 
@@ -49,10 +52,9 @@ def kill_tree(pid: int) -> None:
         family.append(psutil.Process(pid))
         family += family[0].children(recursive=True)
     for process in family:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             if process.pid != os.getpid() and __file__ not in process.cmdline():
-                # Windows has no SIGKILL, and there SIGTERM cannot be caught either.
-                process.send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+                os.kill(process.pid, _KILL)
 
 
 def _watch(owner_pid: int, child_pid: int, leftovers: list[Path]) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from multiprocess.connection import wait
 from python_toys import Guess, guess
 from stored import outcome
 from toys import walk
@@ -17,6 +18,7 @@ from toys import walk
 import arena
 from arena.envs.workers.tables import default_workers
 from arena.games.catalog import find_game
+from arena.selfplay.training import Training
 
 TESTS = Path(__file__).parents[1]
 
@@ -159,6 +161,31 @@ time.sleep(1000)
     assert len(family) >= 4 and not any(map(alive, family))
     shared = [line for line in maps if " rw-s " in line]
     assert shared and all(line.endswith("(deleted)") for line in shared)
+
+
+def test_a_run_saves_when_sigterm_reaches_its_workers_too(monkeypatch):
+    advance = Training.advance
+
+    def signalled(training):
+        advance(training)
+        for process in (*workers_of(os.getpid()), psutil.Process()):
+            process.terminate()
+        advance(training)
+
+    monkeypatch.setattr(Training, "advance", signalled)
+    with pytest.raises(KeyboardInterrupt):
+        arena.train(guess(), "dqn", games=10**6, workers=1, out="run", progress=False)
+    assert arena.load("run").spec.name == "guess"
+
+
+def test_more_workers_than_one_wait_can_take(monkeypatch):
+    def limited(signs, timeout):
+        assert len(signs) <= 2
+        return wait(signs, timeout)
+
+    monkeypatch.setattr("arena.envs.workers.tables._AWAITED_AT_ONCE", 1)
+    monkeypatch.setattr("arena.envs.workers.tables.wait", limited)
+    np.testing.assert_equal(played(guess(), 2), played(guess(), 0))
 
 
 def test_an_environment_that_is_dropped_ends_its_workers():

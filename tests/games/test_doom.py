@@ -238,6 +238,7 @@ def test_an_engine_that_dies_is_reported_and_cleared_away(tmp_path, monkeypatch)
 
 PLAYER = """
 import sys, arena
+sys.modules["pygame"] = None  # two packages share its folder, so no engine may depend on it
 if __name__ == "__main__":
     env = arena.make("doom:Basic", tables=1, workers=int(sys.argv[1]))
     env.reset()

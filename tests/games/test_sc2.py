@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -37,7 +38,6 @@ def game(tmp_path, monkeypatch):
     """No order that a mask allowed may be refused, and no process may be left."""
     installed = Installation(tmp_path / "StarCraftII")
     monkeypatch.setenv("SC2PATH", str(installed.folder))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     remote = client._module("pysc2_evolved.lib.remote_controller")
     monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=lambda _: time.sleep(0.2)))
     yield installed
@@ -290,13 +290,23 @@ def test_what_is_missing_has_a_remedy(game, monkeypatch, cli):
     assert "sc2:Simple64" in cli("games", "sc2").out
 
 
-@pytest.mark.long
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ties a process to its parent")
-def test_it_is_silent_ignores_argv_and_dies_with_python(game, tmp_path):
+def test_the_game_is_not_sought_through_a_proxy(game, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "example.org")
+        monkeypatch.setattr("websocket._http._tunnel", lambda *_: pytest.fail("asked the proxy"))
+        with arena.make("sc2:MoveToBeacon", tables=1) as env:
+            env.reset()
+            assert os.environ["no_proxy"] == "example.org"
+            assert os.getpgid(*game.noted("launch")) != os.getpgid(0)  # where Ctrl-C goes
+
+
+def test_it_is_silent_needs_no_pygame_ignores_argv_and_dies_with_python(game, tmp_path):
     script = """
-import logging, os, arena
+import concurrent.futures, logging, os, sys, arena
+sys.modules["pygame"] = None
 env = arena.make("sc2:MoveToBeacon", tables=1)
-env.reset()
+concurrent.futures.ThreadPoolExecutor().submit(env.reset).result()
 print(logging.root.handlers, flush=True)
 os.kill(os.getpid(), 9)
 """
@@ -304,8 +314,9 @@ os.kill(os.getpid(), 9)
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, env=names)
     assert (done.returncode, done.stdout, done.stderr) == (-9, "[]\n", "")
     (process,), deadline = game.noted("launch"), time.monotonic() + 10
-    while is_alive(process) and time.monotonic() < deadline:
+    while (is_alive(process) or list(tmp_path.glob("sc-*"))) and time.monotonic() < deadline:
         time.sleep(0.05)
+    assert not list(tmp_path.glob("sc-*"))
 
 
 @pytest.mark.long

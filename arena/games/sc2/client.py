@@ -51,15 +51,15 @@ def _quiet() -> Iterator[None]:
 def _unproxied(host: str) -> Iterator[None]:
     """PySC2 would ask `http_proxy` for the game on this machine, and takes no option against it."""
     with _CONNECTING:
-        before = os.environ.get("no_proxy")  # noqa: SIM112 (it goes before NO_PROXY)
+        before = os.environ.get("no_proxy")
         others = os.environ.get("NO_PROXY", "") if before is None else before
-        os.environ["no_proxy"] = f"{host},{others}".rstrip(",")  # noqa: SIM112
+        os.environ["no_proxy"] = f"{host},{others}".rstrip(",")
         try:
             yield
         finally:
-            del os.environ["no_proxy"]  # noqa: SIM112
+            del os.environ["no_proxy"]
             if before is not None:
-                os.environ["no_proxy"] = before  # noqa: SIM112
+                os.environ["no_proxy"] = before
 
 
 @cache
