@@ -81,8 +81,7 @@ class Planner:
         for recipe in recipes:
             with mistakes:
                 plans += self.runs(recipe)
-                # Some file systems take no note of case.
-                name = unicodedata.normalize("NFC", plans[-1].name.partition("/")[0]).casefold()
+                name = folded(plans[-1].name.partition("/")[0])
                 if (first := taken.setdefault(name, recipe)) is not recipe:
                     raise recipe.mistake(
                         "name",
@@ -168,9 +167,12 @@ class Planner:
     ) -> Learner:
         """One that is never trained. Its network is that of the first of a like shape."""
         config = learner_settings(agent, spec, settings, *terms)
-        shape = [getattr(config, name, None) for name in _NETWORK]
-        shape += [width for width in getattr(config, "hidden", ()) if width > _HARMLESS_WIDTH]
-        shape += [value for value in vars(config).values() if isinstance(value, str | bool)]
+        if not LEARNERS.is_built_in(agent):  # any of its settings may decide what it builds
+            shape: list[Any] = [config.model_dump_json()]
+        else:
+            shape = [getattr(config, name, None) for name in _NETWORK]
+            shape += [width for width in getattr(config, "hidden", ()) if width > _HARMLESS_WIDTH]
+            shape += [value for value in vars(config).values() if isinstance(value, str | bool)]
         key = repr([agent, spec.name, device, shape])
         if key not in self._learners:
             if len(self._learners) == _LEARNERS_KEPT:
@@ -181,6 +183,11 @@ class Planner:
         learner = copy.copy(self._learners[key])
         learner.config = config
         return learner
+
+
+def folded(name: str) -> str:
+    """The same for names of one folder. Some file systems take no note of case."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _check_kind(recipe: Recipe, imitates: bool) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from arena.agents.learners import LEARNERS, Learner, configure
+from arena.agents.learners import LEARNERS, Learner, configure, new_learner
 from arena.agents.value_iteration import ValueIteration
 from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.literals import round_count
@@ -26,6 +26,7 @@ from arena.irl.method import METHODS
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import check_keys
 from arena.selfplay.config import RunConfig, dotted
+from arena.selfplay.fingerprints import fingerprinted
 from arena.selfplay.setup import Setup
 from arena.selfplay.sizing import default_budget, train_settings
 
@@ -90,6 +91,7 @@ def set_up(
         settings=dotted(agent=learner.config, irl=rules.model_copy(update=filled), train=train),
         versions=current_versions(spec.name),
     )
+    config = fingerprinted(config, game, learner, ())
     return Setup(config, game, learner, (), partial(Imitation, expert))
 
 
@@ -167,7 +169,7 @@ def _learner(agent: str, game: Game, given: dict[str, Any], seed: int, device: s
         config = Clone.Config.checked(given, "cloning setting", "agent.", Clone.tuned(game.spec))
     else:
         config = configure(agent, game.spec, given, "agent.")
-    return _learner_kind(agent)(game.spec, config, seed, device)
+    return new_learner(_learner_kind(agent), game.spec, config, seed, device)
 
 
 def _usual_steps(game: Game, learner: Learner) -> int:

@@ -21,7 +21,9 @@ _ADJUSTABLE = [
         "worker_timeout",
         "tensorboard",
     )
-] + ["selfplay.iterations", "irl.iterations", "agent.iterations"]
+] + ["selfplay.iterations", "irl.iterations"]
+ITERATIONS = "agent.iterations"
+"""Only in value iteration is it known to be a cap, which a resume may lift."""
 
 
 class TrainSettings(Settings):
@@ -72,6 +74,13 @@ class RunConfig(Settings):
     """By dotted key."""
     versions: dict[str, str]
     """A resumed run is exact where these are the same."""
+    game_fingerprint: str = ""
+    """A hash of the user's own code and files behind the game. Empty if there are none, and in a
+    run of 0.1.0. A run that went on after an edit has each hash, joined by `+`."""
+    agent_fingerprint: str = ""
+    """Likewise of the learner, with the modules and parts that its settings name."""
+    opponent_fingerprint: str = ""
+    """Likewise of the opponents' code."""
 
     @property
     def train(self) -> TrainSettings:
@@ -96,7 +105,8 @@ class RunConfig(Settings):
         """What cannot change once there is a checkpoint."""
         keys = {"agent", "selfplay", "opponents", "seed", "irl", "demonstrations"}
         fixed = self.model_dump(mode="json", include=keys, exclude_defaults=True)
-        return fixed | {key: self.settings[key] for key in self.settings if key not in _ADJUSTABLE}
+        free = _ADJUSTABLE + [ITERATIONS] * (self.agent == "value-iteration")
+        return fixed | {key: self.settings[key] for key in self.settings if key not in free}
 
 
 def dotted(**sections: Settings) -> dict[str, Any]:

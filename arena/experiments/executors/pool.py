@@ -1,6 +1,7 @@
 """Tasks in processes on this machine. They end with their parent, however that ends."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,8 +9,10 @@ from typing import Any
 import multiprocess
 from multiprocess.connection import wait
 
+from arena.core.console import safe_output
 from arena.core.errors import ArenaError
 from arena.core.executor import Task
+from arena.core.signals import check_stop
 from arena.core.threads import share_cores
 from arena.envs.workers import process
 from arena.envs.workers.child import end_with_parent
@@ -17,10 +20,13 @@ from arena.experiments.executors.backlog import Backlog
 from arena.experiments.executors.parcels import answer, opened, parcel
 
 _SAVING = 30.0  # seconds that an interrupted run gets for its checkpoint
+_MOST_ON_WINDOWS = 31  # it waits for 63 handles at once, and a job has two
 
 
 class Pool:
     def __init__(self, jobs: int) -> None:
+        if sys.platform == "win32" and jobs > _MOST_ON_WINDOWS:
+            raise ArenaError(f"Windows can wait for at most {_MOST_ON_WINDOWS} jobs. Use fewer.")
         self.jobs = jobs
         self._idle: list[_Worker] = []
         self._alive: set[_Worker] = set()
@@ -30,6 +36,7 @@ class Pool:
         busy: dict[_Worker, int] = {}
         try:
             while waiting or busy:
+                check_stop()
                 # All start before any is sent its task, which waits for it to listen.
                 while len(self._idle) < min(len(waiting), self.jobs - len(busy)):
                     self._idle.append(_Worker(self.jobs > 1))
@@ -64,8 +71,9 @@ class Pool:
 
     def _interrupt(self, workers: Iterable["_Worker"]) -> None:
         workers = self._alive.intersection(workers)
-        for worker in workers:
-            worker.process.terminate()  # on which a run saves itself
+        if sys.platform != "win32":  # there it would kill, and Ctrl-C reaches the workers anyway
+            for worker in workers:
+                worker.process.terminate()  # on which a run saves itself
         self._end(workers, _SAVING)
 
     def _end(self, workers: Iterable["_Worker"], patience: float) -> None:
@@ -101,6 +109,6 @@ def _serve(connection: Any, shares: bool) -> None:
     if shares:
         share_cores()
     os.dup2(2, 1)  # the parent's standard output is for its results
-    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+    with suppress(EOFError, ConnectionError, KeyboardInterrupt), safe_output():
         while True:
             connection.send_bytes(answer(connection.recv_bytes()))

@@ -1,0 +1,105 @@
+"""The user's own code behind a run, as the hashes that its config records."""
+
+import copy
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from arena.agents.agent_file import StoredPolicy
+from arena.agents.architecture import MODULES
+from arena.agents.exploration import EXPLORATIONS
+from arena.agents.learners import LEARNERS, Learner
+from arena.agents.mixture import Mixture
+from arena.agents.snapshots import OwnPolicy
+from arena.core.fingerprint import fingerprint
+from arena.core.policy import Policy, at_home
+from arena.games.fingerprint import game_fingerprint
+from arena.games.game import Game
+from arena.games.rewards.features import FEATURES
+from arena.selfplay.config import RunConfig
+
+_JOINT = "+"
+_SUBJECTS = {
+    "game_fingerprint": "the game",
+    "agent_fingerprint": "the learner",
+    "opponent_fingerprint": "an opponent",
+}
+
+
+def fingerprinted(
+    config: RunConfig, game: Game, learner: Learner, opponents: Sequence[Policy]
+) -> RunConfig:
+    """With the hashes of the code as it is at present."""
+    hashes = (
+        game_fingerprint(game),
+        fingerprint(type(learner), *_registered_in(config.settings)),
+        _of_opponents(opponents),
+    )
+    return config.model_copy(update=dict(zip(_SUBJECTS, hashes, strict=True)))
+
+
+def edited(stored: RunConfig, present: RunConfig) -> str:
+    """In words: whose code is not the one that the run was last trained with."""
+    return " and ".join(_SUBJECTS[key] for key in _edited_keys(stored, present))
+
+
+def was_edited(config: RunConfig) -> bool:
+    """Whether the run went on after an edit."""
+    return any(_JOINT in getattr(config, key) for key in _SUBJECTS)
+
+
+def is_unknown(stored: RunConfig, present: RunConfig) -> bool:
+    """Whether the run has a user's code, of which it recorded no hash."""
+    return any(getattr(present, key) and not getattr(stored, key) for key in _SUBJECTS)
+
+
+def has_users_code(config: RunConfig) -> bool:
+    return any(getattr(config, key) for key in _SUBJECTS)
+
+
+def after_edit(stored: RunConfig, present: RunConfig, trained: bool) -> RunConfig:
+    """A run that is partly `trained` keeps its earlier hashes, and so equals no other run."""
+    hashes = {
+        key: (getattr(stored, key) + _JOINT) * trained + getattr(present, key)
+        for key in _edited_keys(stored, present)
+    }
+    return stored.model_copy(update=hashes)
+
+
+def _edited_keys(stored: RunConfig, present: RunConfig) -> list[str]:
+    known = {key: hashes for key in _SUBJECTS if (hashes := getattr(stored, key))}
+    return [key for key in known if known[key].rpartition(_JOINT)[2] != getattr(present, key)]
+
+
+def _of_opponents(opponents: Sequence[Policy]) -> str:
+    held = [code for opponent in opponents for code in _code_of(opponent)]
+    try:
+        return fingerprint(*held)
+    except RecursionError:  # a policy may hold a search tree of any depth
+        return fingerprint(*(type(each) if isinstance(each, Policy) else each for each in held))
+
+
+def _registered_in(settings: Mapping[str, Any]) -> Iterator[Any]:
+    """The network modules, explorations and features that the settings name."""
+    texts = [value for value in settings.values() if isinstance(value, str)]
+    words = {*texts, *re.findall(r"\w+", " ".join(texts))}
+    for registry in MODULES, EXPLORATIONS, FEATURES:
+        for name in sorted(words.intersection(registry.names())):
+            if not registry.is_built_in(name):
+                yield registry.get(name)
+
+
+def _code_of(policy: Policy | None) -> Iterator[Any]:
+    """An agent's weights are left out, because the run keeps a copy of them."""
+    policy = None if policy is None else at_home(policy)
+    if isinstance(policy, Mixture):
+        for member in policy.members:
+            yield from _code_of(member)
+    elif isinstance(policy, StoredPolicy):
+        if isinstance(policy, OwnPolicy) and policy.contents()["learner"] in LEARNERS.names():
+            yield LEARNERS.get(policy.contents()["learner"])
+        yield from _registered_in(policy.origin.get("config", {}))
+    elif policy is not None:
+        nameless = copy.copy(policy)
+        nameless.name = ""
+        yield nameless
