@@ -29,7 +29,7 @@ LIST = Path(__file__).with_name("compatibility") / "surface.txt"
 # A class has more members than the manual names, and the others are private.
 MEMBERS = {
     "envs.env:Env": "reset step amounts sample_actions run view close __enter__",
-    "core.step:Step": "obs legal player game rewards scores terminated truncated",
+    "core.step:Step": "obs legal player game rewards scores terminated truncated truncated_seats",
     "core.ragged:Ragged": "ids offsets counts __getitem__",
     "core.spec:GameSpec": "unpack",
     "core.policy:Policy": "probabilities actions name game",
@@ -44,7 +44,8 @@ MEMBERS = {
     "selfplay.runs:Run": "policy path metrics reward",
     "irl.demonstrations:Demonstrations": "obs legal action next_obs length game seat score save "
     "__len__",
-    "games.python.table:PythonTable": "player deal act observe legal truncated view close",
+    "games.python.table:PythonTable": "player deal act observe legal truncated "
+    "truncated_seats view close",
     "games.solo.parts:GamePart": "wrap needs",
     "games.world:WorldModel": "spec states actions transitions rewards start over legal obs index "
     "score",

@@ -17,7 +17,7 @@ from arena.core.registry import Registry
 from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 
-AGENT = Format("arena agent", 1)
+AGENT = Format("arena agent", 2, added=("$type",))
 FILE_NAME = "agent.safetensors"
 """What a run folder calls its agent."""
 SNAPSHOTS = "snapshots"

@@ -34,6 +34,7 @@ _INSTALLED = tuple(
 )
 _SCALARS = (type(None), bool, int, float, complex, bytes, range, type(...), np.dtype, np.generic)
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+_DEEPEST = 60
 _WRITING = {"write", "write_text", "write_bytes", "writelines", "writerow", "dump", "save"}
 
 
@@ -49,9 +50,9 @@ def content_hash(value: Any, lookup: Callable[[str], Any] = lambda _: None) -> t
     `lookup` gives what a string stands for, if it is a name in some registry.
     """
     first = _Hasher(lookup, set())
-    digest = first.digest(value)
+    digest = first.total(value)
     if first.accumulators:
-        digest = _Hasher(lookup, first.accumulators).digest(value)
+        digest = _Hasher(lookup, first.accumulators).total(value)
     return digest[:16], first.met_users
 
 
@@ -80,6 +81,13 @@ class _Hasher:
         self._known: dict[int, tuple[Any, str]] = {}  # the value is held, so that its id is too
         self.accumulators: set[str] = set()
         self.met_users = False
+        self._depth = 0
+        self._deferred: list[Any] = []
+
+    def total(self, value: Any) -> str:
+        """What lies too deep for Python's stack, as in a search tree, is hashed after the rest."""
+        self._deferred.append(value)
+        return _sha("".join(map(self.digest, self._deferred)).encode()).hex()
 
     def digest(self, value: Any) -> str:
         if isinstance(value, _GENERATORS):
@@ -87,9 +95,14 @@ class _Hasher:
         if isinstance(value, _SCALARS) and not is_users(type(value)):
             return repr(value)
         if id(value) not in self._known:
+            if self._depth == _DEEPEST:
+                self._deferred.append(value)
+                return "deferred"
             self._known[id(value)] = value, "itself"
+            self._depth += 1
             parts = "\0".join(self._parts(value)).encode(errors="surrogatepass")
-            self._known[id(value)] = value, hashlib.sha256(parts).hexdigest()
+            self._depth -= 1
+            self._known[id(value)] = value, _sha(parts).hex()
         return self._known[id(value)][1]
 
     def _each(self, *values: Any) -> list[str]:

@@ -1,7 +1,6 @@
 """Doing a list of runs: starting the new ones, resuming the unfinished, and leaving the rest."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from arena.core.policy import Policy, at_home
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import read_batch
 from arena.experiments.files.keys import BUDGETS
+from arena.experiments.inputs import game_by_content
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.results import (
     RECIPE,
@@ -40,7 +40,6 @@ from arena.selfplay.setup import Setup, rebuilt_learner
 
 _TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")
-_REWARD_PATH = re.compile(r"""(learned\(digest='\w+'),path=('(?:[^'\\]|\\.)*'|"[^"]*")""")
 _HARMLESS = ("train.checkpoint_seconds", "train.worker_timeout", "train.tensorboard")
 
 
@@ -172,7 +171,7 @@ def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
     before, now = (
         {
             **{key: getattr(config, key) for key in ("agent", "selfplay", "irl", "seed", "budget")},
-            "game": _without_paths(config.game),
+            "game": game_by_content(config.game),
             "opponent": [  # the weights of a copied one were compared above
                 "a trained agent" if each.source == "copied" else each.name
                 for each in config.opponents
@@ -194,7 +193,7 @@ def _edits(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
         copy = folder.opponent(at)
         if copy.exists() and _learned(read_agent(copy)) != _learned(opponent):
             return f"another opponent than {opponent.name} is now"
-    if stored.agent != plan.config.agent or _without_paths(stored.game) != _without_paths(
+    if stored.agent != plan.config.agent or game_by_content(stored.game) != game_by_content(
         plan.config.game
     ):
         return ""  # the names tell
@@ -214,11 +213,6 @@ def _edits(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
         if rules != (now := plan.game.spec.rules_version):
             return f"version {rules} of the game's rules, not {now}"
     return ""
-
-
-def _without_paths(game: str) -> str:
-    """A learned reward is known by its digest, wherever its file lies."""
-    return _REWARD_PATH.sub(r"\1", game)
 
 
 def _learned(policy: Policy) -> str | None:

@@ -126,7 +126,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
                 self._owed = reward
                 raise
             reward += self._let_others_play()
-        ended, cut = bool(table.step.terminated[0]), bool(table.step.truncated[0])
+        ended, cut = table.ending(self._seat)
         return table.obs(self._seat), reward, ended, cut, self._info() | {"replaced": replaced}
 
     def action_masks(self) -> np.ndarray:

@@ -77,6 +77,12 @@ class OneTable:
     def player(self) -> int:
         return int(self.step.player[0])
 
+    def ending(self, seat: int) -> tuple[bool, bool]:
+        """Whether that seat has terminated, and whether it was truncated."""
+        seats = self.step.truncated_seats
+        cut = bool(self.step.truncated[0] if seats is None else seats[0, seat])
+        return self.over and not cut, cut
+
     def deal(self, rng: np.random.Generator) -> None:
         self._step, self._number, self._moves = None, int(rng.integers(EVALUATION_DEALS)), []
         self.env.reset([self._number])

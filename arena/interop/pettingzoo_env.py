@@ -61,8 +61,8 @@ class TableEnv(AECEnv):
         self.rewards = dict(zip(self.agents, table.play(action).tolist(), strict=True))
         self._cumulative_rewards[self.agent_selection] = 0.0
         self._accumulate_rewards()
-        self.terminations = dict.fromkeys(self.agents, bool(table.step.terminated[0]))
-        self.truncations = dict.fromkeys(self.agents, bool(table.step.truncated[0]))
+        for seat, agent in enumerate(self.agents):
+            self.terminations[agent], self.truncations[agent] = table.ending(seat)
         self.agent_selection = self.agents[0 if table.over else table.player]
 
     def render(self) -> str:

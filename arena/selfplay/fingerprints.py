@@ -72,11 +72,7 @@ def _edited_keys(stored: RunConfig, present: RunConfig) -> list[str]:
 
 
 def _of_opponents(opponents: Sequence[Policy]) -> str:
-    held = [code for opponent in opponents for code in _code_of(opponent)]
-    try:
-        return fingerprint(*held)
-    except RecursionError:  # a policy may hold a search tree of any depth
-        return fingerprint(*(type(each) if isinstance(each, Policy) else each for each in held))
+    return fingerprint(*(code for opponent in opponents for code in _code_of(opponent)))
 
 
 def _registered_in(settings: Mapping[str, Any]) -> Iterator[Any]:

@@ -22,8 +22,9 @@ from arena.core.files import (
 )
 from arena.selfplay.config import RunConfig
 
-CONFIG = Format("arena run config", 1)
-CHECKPOINT = Format("arena checkpoint", 1, sealed=True)
+_FINGERPRINTS = ("game_fingerprint", "agent_fingerprint", "opponent_fingerprint")
+CONFIG = Format("arena run config", 2, added=_FINGERPRINTS)
+CHECKPOINT = Format("arena checkpoint", 2, sealed=True, added=("$type",))
 _RUNS = Path("runs")
 
 
@@ -116,7 +117,8 @@ class RunFolder:
         remove(self._starting)
 
     def write_config(self, config: RunConfig) -> None:
-        CONFIG.write_json(self.config, config.model_dump(mode="json"))
+        empty = {key for key in _FINGERPRINTS if not getattr(config, key)}
+        CONFIG.write_json(self.config, config.model_dump(mode="json", exclude=empty))
 
     def read_config(self) -> RunConfig:
         if not os.path.lexists(self.config):

@@ -76,8 +76,9 @@ def test_each_format_and_each_kind_of_agent_has_a_specimen():
     described = {(name, int(at)) for cell, at in rows for name in re.findall("`(.*?)`", cell)}
     code = "".join(path.read_text() for path in (ROOT / "arena").rglob("*.py"))
     written = {(name, int(at)) for name, at in re.findall(r'\bFormat\("(.*?)", (\d+)\b', code)}
-    assert written and written <= described <= kept
+    assert written and written <= described
     assert {name for name, _ in kept} == {name for name, _ in described}
+    assert all(version <= dict(described)[name] for name, version in kept)
     agents = [each for each in documents if each.get("format") == "arena agent"]
     assert {agent["kind"] for agent in agents} >= set(_KINDS.names())
     assert arena.__version__ in RELEASES

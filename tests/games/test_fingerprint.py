@@ -1,7 +1,7 @@
 import importlib
 import subprocess
 import sys
-from functools import partial
+from functools import partial, reduce
 
 import gymnasium
 import numpy as np
@@ -188,3 +188,14 @@ def test_an_object_counts_by_its_weights():
 
     assert fingerprint(Bot(1)) == fingerprint(Bot(1)) != fingerprint(Bot(2))
     assert fingerprint(torch.nn.ReLU(), np.sum, arena.make) == ""
+
+
+def test_a_value_counts_however_deep_it_lies():
+    class Node:
+        def __init__(self, child):
+            self.child = child
+
+    def chain(leaf):
+        return reduce(lambda child, _: Node(child), range(3000), leaf)
+
+    assert fingerprint(chain(1)) == fingerprint(chain(1)) != fingerprint(chain(2))

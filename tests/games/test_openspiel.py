@@ -186,7 +186,6 @@ def test_names_are_canonical_and_rebuild_their_game(typed, part):
         ("cribbage", "no tensor"),
         ("crossword", "no tensor"),
         ("python_dynamic_routing", "no tensor"),
-        ("python_hangman", "would play blind"),
         ("python_liars_poker(players=3)", "ignores the option players"),
         ("chat_game", "more actions than the 2 that it declares"),
         ("efg_game", "needs the option filename"),
@@ -340,6 +339,16 @@ def test_a_python_game_whose_tensor_shows_only_the_seat_is_refused(monkeypatch):
     monkeypatch.setattr(kuhn_poker, "KuhnPokerObserver", Blind)
     with pytest.raises(arena.ArenaError, match="would play blind"):
         spec_of("python_kuhn_poker")
+
+
+def test_hangman_shows_the_letters_that_are_revealed():
+    env = arena.make("openspiel:python_hangman", tables=1)
+    hidden = env.reset().obs[0]
+    word = env.native(np.arange(1))[0].word
+    assert hidden.tolist() == [-1] * len(word) + [0] * (len(hidden) - len(word))
+    letter = ord(word[0]) - ord("a")
+    shown = env.step([letter]).obs[0, : len(word)]
+    assert shown == pytest.approx([(letter + 1) / 26 if each == word[0] else -1 for each in word])
 
 
 def test_an_agent_sees_its_hand_of_liars_poker_in_openspiel_too():

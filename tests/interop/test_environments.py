@@ -215,3 +215,37 @@ def test_one_environment_serves_a_vector_of_subprocesses(start):
         *_, info = vector.step(info["action_mask"].argmax(axis=1))
         assert (np.array(vector.call("action_masks")) == info["action_mask"]).all()
         assert [spec.id for spec in vector.get_attr("spec")] == [env.spec.id] * 2
+
+
+class Survivor(arena.PythonTable):
+    """Seat 0 dies with its first move, and seat 1 plays on until it is cut off."""
+
+    def deal(self, seed):
+        self.player = 0
+
+    def legal(self):
+        return [0]
+
+    def act(self, action):
+        self.player = 1
+
+    def observe(self, seat):
+        return [seat]
+
+    def truncated_seats(self):
+        return [1]
+
+
+def test_each_seat_is_told_its_own_ending():
+    spec = arena.GameSpec(name="survivor", seats=2, actions=1, obs_shape=1, payoff_range=(0, 0))
+    game = arena.PythonGame(spec, Survivor, move_limit=2)
+    for seat, ending in enumerate([(True, False), (False, True)]):
+        env = arena.to_gymnasium(game, seat=seat)
+        env.reset(seed=0)
+        assert env.step(0)[2:4] == ending
+    env = arena.to_pettingzoo(game)
+    env.reset(seed=0)
+    env.step(0)
+    env.step(0)
+    assert list(env.terminations.values()) == [True, False]
+    assert list(env.truncations.values()) == [False, True]

@@ -14,6 +14,7 @@ from typing import Any
 import multiprocess
 import numpy as np
 
+from arena.core.console import safe_output
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.step import Step
 from arena.core.watchdog import Watchdog, kill_tree
@@ -42,7 +43,7 @@ def serve(
         faulthandler.enable(2, all_threads=False)
     try:
         rows = memory.rows(tables)
-        with closing(pickle.loads(game).open(len(rows["game"]), seed)) as engine:
+        with safe_output(), closing(pickle.loads(game).open(len(rows["game"]), seed)) as engine:
             result = None
             while True:
                 answer = packed((None, result))

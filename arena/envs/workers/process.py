@@ -5,6 +5,7 @@ import pickle
 import signal
 import sys
 from contextlib import suppress
+from threading import Lock
 from types import ModuleType
 from typing import Any
 
@@ -18,15 +19,17 @@ from arena.envs.workers.memory import SharedArrays
 
 GRACE = 2.0
 """The seconds that a worker gets to close its tables."""
+_STARTING = Lock()
 
 
 def start(process: Any) -> None:
     # Spawning would run the user's script again, which only a guarded one survives.
-    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-    try:
-        process.start()
-    finally:
-        sys.modules["__main__"] = script
+    with _STARTING:
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            process.start()
+        finally:
+            sys.modules["__main__"] = script
 
 
 def end(process: Any, patience: float) -> None:

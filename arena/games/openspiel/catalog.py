@@ -33,7 +33,7 @@ _Type = pyspiel.GameType
 # These solve each deal for its payoff, so a survey would take minutes. Seconds for one move:
 _SOLVING = {"bridge": 0.03, "bridge_uncontested_bidding": 0.3}
 _BIDDING = Traits(moves=8, payoff=500)
-_RULES_VERSIONS = {"python_liars_poker": 2}  # in version 1 a seat did not observe its hand
+_RULES_VERSIONS = {"python_liars_poker": 2, "python_hangman": 2}  # version 1 observed nothing
 _PROBED_GAMES, _PROBED_MOVES = 20, 100
 
 

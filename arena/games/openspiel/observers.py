@@ -3,6 +3,7 @@
 Like that observer, each has `set_from(state, seat)`, after which `tensor` is the observation.
 """
 
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,19 @@ class EfgObserver(StateObserver):
             super().set_from(state, seat)
         else:
             self.tensor = self._blank
+
+
+class HangmanObserver:
+    """OpenSpiel leaves this tensor empty. Each place of the word gets its letter, from 1/26 for
+    `a` to 1 for `z`; or -1 while it is hidden. A space, and a place past the end, get 0."""
+
+    def __init__(self, size: int) -> None:
+        self.tensor = np.zeros(size, np.float32)
+
+    def set_from(self, state: Any, seat: int) -> None:
+        self.tensor[:] = 0
+        for place, letter in enumerate(state.letters_revealed or ()):
+            self.tensor[place] = -1 if letter == "_" else (ascii_lowercase.find(letter) + 1) / 26
 
 
 def is_to_act(state: Any, seat: int) -> bool:

@@ -17,7 +17,12 @@ from arena.games.openspiel.names import (
     samples_chance,
     without_seed,
 )
-from arena.games.openspiel.observers import DictObserver, EfgObserver, StateObserver
+from arena.games.openspiel.observers import (
+    DictObserver,
+    EfgObserver,
+    HangmanObserver,
+    StateObserver,
+)
 
 _MOST_OPENINGS = 1000
 _LOADED = ("game", "openings")
@@ -118,6 +123,8 @@ class Rules:
         observer = make_observation(game, INFO_STATE_OBS_TYPE if recalls else None)
         if observer is None or observer.tensor is None:
             raise ArenaError(NO_TENSOR)
+        if game.get_type().short_name == "python_hangman":
+            return HangmanObserver(len(observer.tensor))
         return DictObserver(observer) if self.in_python and self.reads_dict else observer
 
     def __getstate__(self) -> dict[str, Any]:

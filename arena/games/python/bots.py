@@ -1,15 +1,12 @@
 """Another library's bot as a policy. It is asked for one move at a time."""
 
-import random
-import sys
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
 import numpy as np
 
 from arena.core.errors import ArenaError, IllegalAction, described, notify
+from arena.core.generators import seeded_globals
 from arena.core.policy import Moves, Policy, Turn
 from arena.core.spec import GameSpec
 
@@ -51,7 +48,7 @@ class OutsideActor:
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         natives, actions = turn.tables.native(turn.table), []
-        with _seeded_globals(int(rng.integers(2**32))):
+        with seeded_globals(int(rng.integers(2**32))):  # which such bots draw from
             for row, place in enumerate(
                 zip(turn.table.tolist(), turn.player.tolist(), strict=True)
             ):
@@ -83,17 +80,3 @@ class OutsideActor:
             raise
         except Exception as error:
             raise ArenaError(f"The bot {self._bot.name} failed. {described(error)}.") from error
-
-
-@contextmanager
-def _seeded_globals(seed: int) -> Iterator[None]:
-    """Such bots draw from global generators. Those are seeded here, and put back afterwards."""
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        random.seed(seed)
-        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        np.random.seed(seed)  # noqa: NPY002
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(seed)
-        yield
