@@ -48,6 +48,7 @@ OPTIONS = {
 }
 # The values of RLCard's observations that arena corrects: the top card, and two last moves.
 CORRECTED = {"rlcard:uno": slice(180, 240), "rlcard:doudizhu": slice(756, 864)}
+CORRECTED["openspiel:python_hangman"] = slice(None)  # which OpenSpiel leaves empty
 HEAD = """\
 # Every outside game
 
