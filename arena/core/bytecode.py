@@ -1,14 +1,14 @@
 """What a function reads and changes outside itself, from its bytecode."""
 
 import dis
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 from types import CodeType, FunctionType
 from typing import Any
 
-_OUTER = ("LOAD_GLOBAL", "LOAD_DEREF")
+_VARIABLE = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST")
 _ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
 _GROWING = ("append", "add", "extend", "update", "setdefault")
 
@@ -29,12 +29,9 @@ def names(code: CodeType) -> list[str]:
 
 
 def outer_values(function: FunctionType) -> dict[str, Any]:
-    """By name: the globals that it reads, the modules that it imports, and its closure."""
-    found = {}
-    for name, imported in _read_by(function.__code__):
-        scope = sys.modules if imported else function.__globals__
-        if name in scope:
-            found[name] = scope[name]
+    """By name: the globals that it reads, and its closure."""
+    scope = function.__globals__
+    found = {name: scope[name] for name in _globals_read(function.__code__) if name in scope}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # the variable has no value yet
             found[name] = cell.cell_contents
@@ -42,30 +39,49 @@ def outer_values(function: FunctionType) -> dict[str, Any]:
 
 
 @lru_cache(4096)
-def _read_by(code: CodeType) -> list[tuple[str, bool]]:
-    """Each name, and whether it is imported there."""
-    reads = ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME")
-    steps = (step for step in instructions(code) if step.opname in reads)
-    return list(dict.fromkeys((step.argval, step.opname == "IMPORT_NAME") for step in steps))
+def _globals_read(code: CodeType) -> list[str]:
+    steps = (step for step in instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    return list(dict.fromkeys(step.argval for step in steps))
 
 
-def accumulators(code: CodeType) -> set[str]:
-    """The names outside it that it counts in or adds to: `Env.calls += 1`, `seen[key] = value`.
+def imports(code: CodeType) -> list[str]:
+    """The modules that it imports as it runs. A relative one starts with its dots."""
+    steps = [step for step in instructions(code) if step.opname != "EXTENDED_ARG"]
+    return [
+        "." * steps[at - 2].argval + step.argval
+        for at, step in enumerate(steps)
+        if step.opname == "IMPORT_NAME"
+    ]
 
-    The parts of such a target all start at one place in the source, which ties them together.
+
+def running_state(code: CodeType) -> set[str]:
+    """The names and keys that it keeps up as it runs: counters, logs, caches and lazy globals.
+
+    Those are as in `Env.calls += 1`, `stats["games"] += 1`, `seen.append(move)`, a method's
+    `if key not in self.memo: self.memo[key] = ...`, and `if TABLE is None: TABLE = ...`. The parts
+    of a target all start at one place in the source, which ties them together.
     """
-    found: set[str] = set()
+    steps = list(instructions(code))
+    looks_up = any(step.opname == "CONTAINS_OP" or step.argval == "setdefault" for step in steps)
+    is_lazy = any(step.opname.endswith("_NONE") for step in steps)
+    found = {step.argval for step in steps if is_lazy and step.opname == "STORE_GLOBAL"}
     last: dict[tuple[Any, Any], str] = {}  # by that place
-    for step in instructions(code):
+    own: set[tuple[Any, Any]] = set()  # the places that start with a local, such as `self`
+    for step, following in pairwise(steps):
         place = (step.positions.lineno, step.positions.col_offset) if step.positions else (0, 0)
-        if step.opname in _OUTER:
-            last[place] = step.argval
-        elif place not in last:
-            continue
-        elif step.opname in _ATTRIBUTE and step.argval not in _GROWING:
-            last[place] = step.argval
-        elif step.opname in (*_ATTRIBUTE, "STORE_SUBSCR") or (
-            step.opname.startswith("STORE") and step.argval == last[place]
+        is_attribute = step.opname in _ATTRIBUTE
+        if step.opname in _VARIABLE or (is_attribute and step.argval not in _GROWING):
+            if step.opname == "LOAD_FAST" or (not is_attribute and step.argval in code.co_cellvars):
+                own.add(place)
+            is_keyed = following.opname == "LOAD_CONST" and isinstance(following.argval, str)
+            last[place] = following.argval if is_keyed else step.argval
+        elif place in own:
+            if looks_up and (step.opname == "STORE_SUBSCR" or step.argval == "setdefault"):
+                found.update({last[place]} - {*code.co_varnames, *code.co_cellvars})
+        elif place in last and (
+            is_attribute
+            or step.opname == "STORE_SUBSCR"
+            or (step.opname.startswith("STORE") and step.argval == last[place])
         ):
             found.add(last[place])
     return found

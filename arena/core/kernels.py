@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum
@@ -13,12 +14,16 @@ from typing import Any
 import numpy as np
 from numba import config, njit
 from numba.core.caching import FunctionCache
+from numba.core.typing.templates import builtin_registry
 from numba.extending import is_jitted
 
 from arena.core.bytecode import names, outer_values
 
 JIT = not config.DISABLE_JIT
 """False under `NUMBA_DISABLE_JIT=1`, where everything runs as plain Python."""
+_THIS_PROCESS = os.urandom(16)  # in the hash of what must not be cached
+_built: dict[int, tuple[int, Any]] = {}  # by id; each is held, so that its id is too
+_OPEN = -1  # the place of a function that is still being described
 _KNOWN_TO_NUMBA = ("numpy", "numba", "math", "cmath", "operator", "random", "heapq")
 
 
@@ -27,7 +32,9 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return partial(kernel, **options)
     if not JIT:
-        return np.errstate(over="ignore")(function)  # hashes wrap around on purpose
+        plain: Any = np.errstate(over="ignore")(function)  # hashes wrap around on purpose
+        plain.py_func = function
+        return plain
     compiled = njit(nogil=True, **options)(function)
     with suppress(RuntimeError):  # neither can be written, as in many containers
         compiled._cache = _CacheByContent(function)
@@ -39,6 +46,10 @@ class _CacheByContent(FunctionCache):
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         return sig, codegen.magic_tuple(), code_hash(self._py_func)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if _THIS_PROCESS not in _described(self._py_func, {}):
+            super().save_overload(sig, data)
 
 
 def code_hash(value: Any) -> str:
@@ -55,18 +66,38 @@ def known_to_numba(code: FunctionType | ModuleType) -> bool:
     return str(module).partition(".")[0] in _KNOWN_TO_NUMBA
 
 
+def built_elsewhere(value: Any) -> bool:
+    """A user's `@overload`, `@vectorize`, `@cfunc` or `@jitclass`, which Numba builds itself."""
+    if not isinstance(value, FunctionType):
+        return type(value).__name__ in ("DUFunc", "GUFunc", "CFunc", "JitClassType")
+    if known_to_numba(value) or str(value.__module__).startswith("arena."):
+        return False
+    kinds = (kind for known, kind in builtin_registry.globals if known is value)
+    makers = (getattr(each, "_overload_func", None) for kind in kinds for each in kind.templates)
+    return any(maker and not known_to_numba(maker) for maker in makers)
+
+
 def _described(value: Any, met: dict[int, int]) -> Iterator[bytes]:
     if isinstance(value, np.ndarray | np.void | FunctionType):
+        if met.get(id(value)) == _OPEN:  # Numba crashes as it loads a recursion from its cache
+            yield _THIS_PROCESS
         if id(value) in met:
             yield f"the same as {met[id(value)]},".encode()
             return
         met[id(value)] = len(met)
-    if is_jitted(value):
+    if built_elsewhere(value):  # from constants that may since have changed
+        yield from (
+            _THIS_PROCESS,
+            str(_built.setdefault(id(value), (len(_built), value))[0]).encode(),
+        )
+    elif is_jitted(value):
         fixed = () if value._can_compile else value.signatures
         yield f"{sorted(value.targetoptions.items())}{value.locals}{fixed}".encode()
         yield from _described(value.py_func, met)
     elif isinstance(value, FunctionType) and not known_to_numba(value):
+        place, met[id(value)] = met[id(value)], _OPEN
         yield from _described((value.__code__, value.__defaults__, *_reached(value)), met)
+        met[id(value)] = place
     elif isinstance(value, CodeType):
         yield value.co_code + f"{value.co_varnames[: value.co_argcount]}".encode()
         yield from _described((value.co_names, value.co_consts), met)

@@ -7,7 +7,7 @@ is the same in both, its observation and its legal actions must be too.
 
 import json
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from arena.core.streams import stream
 from arena.games.compiled.game import CompiledGame
 from arena.games.game import Game
 from arena.games.python.game import PythonGame
-from arena.games.python.swapping import swap_cards
+from arena.games.python.redrawing import deal_nearly
 from arena.games.python.table import PythonTable
 
 _MOST_MOVES = 150
@@ -35,7 +35,7 @@ def find_leak(game: Game, games: int, seed: int) -> str | None:
     if isinstance(game, CompiledGame) and game.view:
         found = (_compiled_leak(game, twins, draws, moves, rng) for draws, moves in _CHANGES)
     elif isinstance(game, PythonGame):
-        found = _python_leaks(game, twins, rng)
+        found = (_python_leak(game, twins, draws, moves, rng) for draws, moves in _CHANGES)
     return next(filter(None, found), None)
 
 
@@ -91,42 +91,36 @@ def _compiled_leak(
     return None
 
 
-def _python_leaks(game: PythonGame, twins: int, rng: np.random.Generator) -> Iterator[str | None]:
-    """Python draws from a seed in its own way, so two of the twin's cards are swapped after it.
-
-    A swap counts only if some seat's view shows it: then it did move cards.
-    """
-    with closing(game._table()) as one:
+def _python_leak(
+    game: PythonGame, twins: int, draws: float, moves: float, rng: np.random.Generator
+) -> str | None:
+    with closing(game._table()) as one, closing(game._table()) as two:
         if type(one).view is PythonTable.view or type(one).__module__.startswith("arena."):
-            return
-        one.deal(0)
-        for number in range(2 * twins):
-            seed = int(rng.integers(2**32))
-            with closing(game._table()) as two, suppress(Exception):  # a swap may break its rules
+            return None
+        for seed in rng.integers(2**32, size=twins).tolist():
+            one.deal(seed)
+            if draws:
+                deal_nearly(two, seed, draws, rng)
+            else:
                 two.deal(seed)
-                swapped = number % 4 and swap_cards(two, one, rng)
-                one.deal(seed)
-                if not swapped:
-                    yield _played_alike(one, two, 1 / 16, rng)
-                elif _views(one, game) != _views(two, game):
-                    yield _played_alike(one, two, 0, rng)
-
-
-def _views(table: PythonTable, game: Game) -> list[str]:
-    return [spelled(table.view(seat)) for seat in range(game.spec.seats)]
+            if found := _played_alike(one, two, game.spec.seats, moves, rng):
+                return found
+    return None
 
 
 def _played_alike(
-    one: PythonTable, two: PythonTable, moves: float, rng: np.random.Generator
+    one: PythonTable, two: PythonTable, seats: int, moves: float, rng: np.random.Generator
 ) -> str | None:
+    aware: set[int] = set()  # that its game is not the twin
     for _ in range(_MOST_MOVES):
-        if (seat := one.player) == OVER or seat != two.player:
+        if (seat := one.player) == OVER or seat != two.player or len(aware) == seats:
             break
         obs, other = np.array(one.observe(seat)), np.array(two.observe(seat))
         legal, allowed = sorted(one.legal()), sorted(two.legal())
-        differs = legal != allowed or (obs != other).any()
-        if differs and (view := spelled(one.view(seat))) == spelled(two.view(seat)):
-            return _described(seat, view, obs, other)
+        if seat not in aware and (legal != allowed or (obs != other).any()):
+            if (view := spelled(one.view(seat))) == spelled(two.view(seat)):
+                return _described(seat, view, obs, other)
+            aware.add(seat)
         action = legal[rng.integers(len(legal))]
         if action not in allowed:
             break

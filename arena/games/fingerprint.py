@@ -62,7 +62,9 @@ def _given(value: Any, seen: set[int]) -> Iterator[Any]:
 
 def _defines(holder: Any, attribute: str) -> bool:
     """What a class computes and caches is no part of a definition, and nor is a game's name."""
-    return attribute != "spec" and not hasattr(getattr(type(holder), attribute, None), "func")
+    return attribute not in ("spec", "_compiled") and not hasattr(
+        getattr(type(holder), attribute, None), "func"
+    )
 
 
 def _is_arenas(code: Any) -> bool:

@@ -1,9 +1,11 @@
 """A game of 52 cards, in which no two random deals give a seat the same view."""
 
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from numpy.random import default_rng
 
 import arena
 from arena.envs.leaks import find_leak
@@ -57,7 +59,7 @@ def compiled(leak):
 
 
 class Lists(arena.PythonTable):
-    """It keeps each hand twice, and shows what is unseen from the hidden piles themselves."""
+    """It keeps each hand twice, and works out its observation from the hidden piles."""
 
     def __init__(self, leak):
         self.leak = leak
@@ -133,6 +135,48 @@ def test_a_game_that_shows_nothing_hidden_passes(game):
 )
 def test_a_leak_of_one_card_is_found_with_its_place(game, leak):
     assert find_leak(game(leak), 200, 0).endswith("They differ in obs[52]")
+
+
+def shuffled(generator):
+    generator.shuffle(cards := list(range(DECK)))
+    return cards
+
+
+@pytest.mark.parametrize(
+    "cards",
+    [
+        lambda seed: shuffled(random.Random(seed)),
+        lambda seed: random.seed(seed) or shuffled(random),
+        lambda seed: shuffled(np.random.RandomState(seed)),
+        lambda seed: default_rng(seed).choice(DECK, 20, replace=False),
+        lambda seed: np.random.default_rng(seed).integers(DECK, size=20),
+    ],
+)
+def test_a_python_game_may_draw_and_keep_its_cards_in_any_way(cards):
+    class Seats(arena.PythonTable):
+        leaks = False
+
+        def deal(self, seed):
+            self.player, deck = 0, list(cards(seed))
+            self.seats = [SimpleNamespace(hand=tuple(deck[at : at + 6])) for at in (0, 6, 12)]
+            self.points = [sum(seat.hand) % 256 for seat in self.seats]
+
+        def legal(self):
+            return [0]
+
+        def act(self, action):
+            self.player = arena.OVER
+
+        def observe(self, seat):
+            return [*self.seats[seat].hand, self.points[seat], self.seats[1].hand[0] * self.leaks]
+
+        def view(self, seat):
+            return {"hand": self.seats[seat].hand}
+
+    assert find_leak(arena.PythonGame(SPEC, Seats), 40, 0) is None
+    Seats.leaks = True
+    assert find_leak(arena.PythonGame(SPEC, Seats), 40, 0).endswith("obs[7]")
+    assert np.random.default_rng is default_rng
 
 
 def test_the_check_refuses_a_leak_that_random_deals_would_not_show():

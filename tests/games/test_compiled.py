@@ -92,6 +92,25 @@ def test_edits_within_one_process_reach_the_next_games_of_the_same_object():
     assert paid == [1, 5, 115, 125]
 
 
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "@numba.vectorize(['int64(int64)'])\ndef pay(action): return {}",
+        "def pay(action): raise NotImplementedError\n"
+        "numba.extending.overload(pay)(lambda action: lambda action: {})",
+        "P = dict(win={})\ndef pay(action):\n"
+        " with numba.objmode(p='int64'): p = P['win']\n return p",
+    ],
+)
+def test_a_helper_that_numba_builds_in_its_own_way_is_never_stale(helper):
+    act = "\ndef act(table, action, chance, rewards): rewards[0] = pay(action)"
+    for prize in (1, 7):
+        exec(helper.format(prize) + act, cells := {"numba": numba})
+        env = arena.make(walk(act=cells["act"]), tables=1)
+        env.reset()
+        assert env.step([0]).rewards[0, 0] == prize
+
+
 def test_an_edit_reaches_a_bot_that_has_played():
     cells = {"CHOICE": 0}
     exec("def bot(blank, obs, legal, weights): weights[CHOICE] = 1", cells)
@@ -113,7 +132,8 @@ def test_a_jitted_helper_may_call_itself_and_keeps_its_signature():
     def observe(table, seat, obs):
         obs[0], obs[1] = factorial(4), doubled(2.7)
 
-    assert arena.make(walk(observe=observe), tables=1).reset().obs.tolist() == [[24, 4]]
+    game = walk(observe=observe, spec={"obs_dtype": "float32"})
+    assert arena.make(game, tables=1).reset().obs.tolist() == [[24, 4]]
 
 
 def test_rules_that_index_past_an_array_get_the_line():
@@ -229,6 +249,8 @@ POINTS = np.full(4, 100, np.int8)
 def act(table, action, chance, rewards):
     table.coin += 100  # it wraps around
     rewards[0] = table.coin * 3 + POINTS[0] + POINTS[1] + (1 << table.length * 3)
+    twice = np.repeat(np.int8(100), 2)
+    rewards[1] = twice[0] + twice[1] + np.int8(100) * np.int8(2)
     table.player = arena.OVER if table.coin < 0 else 0
 
 def played(game):

@@ -1,4 +1,5 @@
 import importlib
+import os
 import subprocess
 import sys
 from functools import partial, reduce
@@ -199,3 +200,58 @@ def test_a_value_counts_however_deep_it_lies():
         return reduce(lambda child, _: Node(child), range(3000), leaf)
 
     assert fingerprint(chain(1)) == fingerprint(chain(1)) != fingerprint(chain(2))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "P = types.MappingProxyType({'win': @})\ndef pay(): return P['win']",
+        "P = {'win': @, 'games': 0}\ndef pay(): P['games'] += 1; return P['win']",
+        "class P(arena.Settings): win: int = @\ndef pay(): return P().win",
+        "class P(enum.Flag): A, B, C = 8, 16, @\ndef pay(): return P.A | P.B",
+        "P = types.ModuleType('rules'); P.win = @\ndef pay(rules=P): return rules.win",
+        "P = None\ndef pay():\n global P\n if P is None: P = [@]",
+        "def pay(): print(@, file=open('moves.log', 'a'), flush=True)",
+        "class T:\n pot = @\n def pay(self): self.pot += sum(self.pot for _ in 'a')\n"
+        "def pay(): T().pay()",
+        "class T:\n def __init__(self): self.memo = {}\n def pay(self):\n"
+        "  if 1 not in self.memo: self.memo[1] = @\npay = T().pay",
+        "pay = functools.singledispatch(print); pay.register(int, lambda _: @)\n"
+        "pay = functools.partial(pay, 1)",
+    ],
+)
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_other_ways_to_hold_a_constant_or_to_keep_state(source):
+    found = []
+    for prize in "12":
+        exec("import arena, enum, functools, types\n" + source.replace("@", prize), cells := {})
+        found.append(fingerprint(cells["pay"]))
+        cells["pay"]()
+        assert fingerprint(cells["pay"]) == found[-1]
+    assert found[0] != found[1]
+
+
+def test_a_module_counts_before_a_function_has_imported_it(tmp_path, monkeypatch):
+    def pay():
+        from late_stakes import PRIZE
+
+        return PRIZE
+
+    found = []
+    monkeypatch.syspath_prepend(tmp_path)
+    for prize in (1, 100):
+        (tmp_path / "late_stakes.py").write_text(f"PRIZE = {prize}")
+        found.append(fingerprint(pay))
+        del sys.modules["late_stakes"]
+    assert found[0] != found[1]
+
+
+def test_the_order_of_sets_does_not_count(python):
+    program = """
+import enum
+from arena.core.fingerprint import fingerprint
+Suit = enum.Enum("Suit", "clubs hearts spades")
+DECK, POINTS = {(suit, rank) for suit in Suit for rank in "JQK"}, {r: ord(r) for r in set("JQK")}
+print(fingerprint(lambda: (DECK, POINTS)))
+"""
+    assert len({python("-c", program, env=os.environ | {"PYTHONHASHSEED": n}) for n in "12"}) == 1

@@ -1,5 +1,8 @@
 """Each seat of a PettingZoo game has an ending of its own."""
 
+import sys
+
+import cloudpickle
 import numpy as np
 import pettingzoo
 import pytest
@@ -104,6 +107,7 @@ def test_a_seat_that_was_cut_off_early_keeps_its_mask_and_the_table_ends_as_its_
 
 
 def test_workers_keep_each_seats_ending():
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])  # a worker cannot import a test
     lives = (0, 1, "end"), (0, 2, "cut"), (0, 3, "end")
     game = arena.from_pettingzoo(lambda: Scripted(*lives), "scripted")
     assert endings(game, workers=2) == ["end", 2, "end"]

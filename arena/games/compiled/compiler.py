@@ -9,7 +9,7 @@ from numba import jit
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, is_jitted, register_jitable
 
-from arena.core.kernels import JIT, code_hash, kernel
+from arena.core.kernels import JIT, built_elsewhere, code_hash, kernel
 from arena.games.compiled.errors import RecordingCompiler, compile_error, run_error
 from arena.games.compiled.frozen import Freezer
 from arena.games.compiled.interpreter import interpret
@@ -61,6 +61,8 @@ class _Compiler(Freezer):
         if str(function.__module__).startswith("arena."):
             return self._unchanging(function)
         self.met_users = True
+        if built_elsewhere(function):
+            return function
         plain = getattr(function, "py_func", function)
         name = f"{plain.__name__}_{code_hash(function)}"
         key = f"{name} {plain.__code__.co_filename} {plain.__code__.co_firstlineno}"

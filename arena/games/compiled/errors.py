@@ -65,9 +65,8 @@ def compile_error(loop: FunctionType, error: Exception) -> ArenaError:
     code = calls[-1].__code__
     line, cause = _line(code, error), _cause(error)
     if isinstance(error, KeyError):
-        uses = [step for step in instructions(code) if step.argval == error.args[0]]
-        if uses and uses[0].positions:
-            line, cause = uses[0].positions.lineno or line, f"the table has no field {error}"
+        if any(step.argval == error.args[0] for step in instructions(code)):
+            cause = f"the table has no field {error}"
         else:
             cause = f"it passes on the wrong record, one without the field {error}"
     place = _place([each.__code__ for each in calls[1:]], line)
@@ -119,7 +118,11 @@ def _line(code: CodeType, error: Exception) -> int:
         return int(location.line)
     file = re.escape(code.co_filename.replace("\\", "/").rpartition("/")[2])
     named = re.search(rf'{file}(?:", line | \()(\d+)', str(error))
-    return int(named[1]) if named else code.co_firstlineno
+    if named:
+        return int(named[1])
+    quoted = re.findall(r"'(\w+)'", str(error))[:1]
+    uses = (step.positions for step in instructions(code) if step.argval in quoted)
+    return next((use.lineno for use in uses if use and use.lineno), code.co_firstlineno)
 
 
 def _cause(error: Exception) -> str:

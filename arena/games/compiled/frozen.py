@@ -26,8 +26,10 @@ class Freezer(ABC):
         cells = {name: CellType() for name in code.co_freevars}
         scope = {"__name__": __name__, "__builtins__": builtins}
         twin = FunctionType(code, scope, closure=tuple(cells.values()))
-        announce(twin)
         mentioned = names(code)
+        if "objmode" in mentioned:  # such a block reads its module's globals, if it has a module
+            twin.__module__ = None  # type: ignore[assignment]
+        announce(twin)
         twin.__defaults__ = self.frozen(function.__defaults__, mentioned)
         twin.__kwdefaults__ = function.__kwdefaults__
         for name, value in outer_values(function).items():

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from arena.core.batches import as_asked, as_batch
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.policy import Actor, Policy
+from arena.core.policy import Policy
 from arena.core.ragged import as_mask
 from arena.core.spec import GameSpec
 from arena.games.compiled.checks import TRIAL_TABLES, check_finite, note_lost_values
@@ -31,6 +31,9 @@ class CompiledGame:
     With `amounts`, moves have sizes: `act` gets `len(spec.actions) + amount` for an exact one.
     `has_tree=False` saves the second that it takes to find a game too large to enumerate.
     """
+
+    opened: ClassVar[int] = 0
+    """How often any game has opened tables, or listed its tree."""
 
     def __init__(
         self,
@@ -93,6 +96,7 @@ class CompiledGame:
 
     def _take_up_edits(self) -> None:
         """As Python would, the rules read the constants and helpers that are there now."""
+        CompiledGame.opened += 1
         if not self.built_in:
             for name in _COMPILED:
                 vars(self).pop(name, None)
@@ -129,6 +133,7 @@ class CompiledBot(Policy):
     """A bot sees the observation alone, so it cannot use a hidden card."""
 
     spec: GameSpec
+    _compiled: tuple[int, Callable[..., None]] | None = None
 
     def __init__(self, name: str, game: CompiledGame, bot: Bot) -> None:
         self.name = name
@@ -136,18 +141,17 @@ class CompiledBot(Policy):
         self.spec = game.spec
         self._blank, self._bot = game.blank, bot
 
-    @cached_property
+    @property
     def _weigh(self) -> Callable[..., None]:
-        return compile_bot(self._bot, self._blank.dtype, self.spec.listed)
+        """A user's bot may have been edited since tables were last opened."""
+        opened = 0 if self.recipe else CompiledGame.opened
+        if self._compiled is None or self._compiled[0] != opened:
+            self._compiled = opened, compile_bot(self._bot, self._blank.dtype, self.spec.listed)
+        return self._compiled[1]
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker compiles the bot for itself."""
-        return {name: value for name, value in vars(self).items() if name != "_weigh"}
-
-    def actor(self, tables: int, seats: int) -> Actor:
-        if not self.recipe:  # a user's bot may have been edited since its last games
-            vars(self).pop("_weigh", None)
-        return super().actor(tables, seats)
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

@@ -5,14 +5,13 @@ NumPy would overflow in the sum of two `int8` cards, and refuse the store.
 """
 
 from collections.abc import Callable, Iterator
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.types import Number
 
 from arena.games.compiled.frozen import Freezer
-
-_MAKING_ARRAYS = ("arange", "array", "empty", "full", "ones", "zeros")
 
 
 def interpret(loop: Any) -> Callable[..., Any]:
@@ -38,16 +37,32 @@ class _Interpreter(Freezer):
     def frozen(self, value: Any, mentioned: list[str], inside: tuple[ModuleType, ...] = ()) -> Any:
         if type(value).__name__ == "_Intrinsic":  # `borrowed`, which only saves time
             return lambda array: array
+        if isinstance(value, Number) or (isinstance(value, type) and issubclass(value, np.integer)):
+            return _Cast(np.dtype(str(value) if isinstance(value, Number) else value))
+        of_numpy = str(getattr(value, "__module__", "")).startswith("numpy")
+        if (of_numpy or isinstance(value, np.ufunc)) and not isinstance(value, type | np.dtype):
+            return _widening(value) if callable(value) else value
         return super().frozen(value, mentioned, inside)
 
     def array(self, array: np.ndarray) -> np.ndarray:
         return array.view(_Array)
 
     def library(self, module: ModuleType) -> Any:
-        if module is not np:
-            return module
-        makers = {name: _widening(getattr(np, name)) for name in _MAKING_ARRAYS}
-        return SimpleNamespace(**vars(np) | {"random": np.random} | makers)
+        twin = ModuleType(module.__name__)
+        vars(twin)["__getattr__"] = lambda name: self.frozen(getattr(module, name), [])
+        return twin
+
+
+class _Cast:
+    """In place of a type such as `np.int8`. NumPy takes it for its `dtype`."""
+
+    def __init__(self, dtype: np.dtype) -> None:
+        self.dtype = dtype
+
+    def __call__(self, value: Any = 0) -> Any:
+        cell = np.zeros(np.shape(value), self.dtype).view(_Array)
+        cell[...] = value
+        return cell[()]
 
 
 class _Array(np.ndarray):
@@ -103,8 +118,8 @@ class _Record:
         return repr({name: self[name] for name in self._fields.dtype.names or ()})
 
 
-def _widening(make: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
-    return lambda *arguments, **options: make(*arguments, **options).view(_Array)
+def _widening(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments, **options: _widened(function(*arguments, **options))
 
 
 def _widened(value: Any) -> Any:
