@@ -4,6 +4,7 @@ from arena.agents.learners import Learner
 from arena.core.errors import notify
 from arena.core.executor import Executor
 from arena.core.files import PathLike
+from arena.core.generators import holding_globals
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
@@ -35,7 +36,8 @@ def resume(
         if workers is not None:
             config = config.model_copy(update={"workers": checked_workers(workers)})
         device = device or config.device
-        setup = stored_setup(folder, config, find_game(config.game), device)
+        with holding_globals():  # making a game may play it for a moment
+            setup = stored_setup(folder, config, find_game(config.game), device)
         with runs.opened(setup, device, executor) as training:
             runs.take_up(training, folder, device)
             if more:

@@ -5,27 +5,54 @@ A process has one of each, so its threads take turns with them.
 
 import random
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Lock
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
 
-_OUTERMOST = Lock()
-_lock = ContextVar("lock", default=_OUTERMOST)
+_PATIENCE = 0.1  # seconds
+
+
+class _Turn:
+    def __init__(self) -> None:
+        self.lock, self.holder = threading.Lock(), 0
+
+    def take(self) -> bool:
+        """False if the holder is waiting for a thread of the user's, which may well be this one."""
+        while not self.lock.acquire(timeout=_PATIENCE):
+            if _waits_in_users_code(self.holder):
+                return False
+        self.holder = threading.get_ident()
+        return True
+
+
+def _waits_in_users_code(thread: int) -> bool:
+    frame = sys._current_frames().get(thread)
+    modules = [each.f_globals.get("__name__", "") for each, _ in walk_stack(frame)] if frame else []
+    packages = [str(module).partition(".")[0] for module in modules]
+    caller = next((name for name in packages if name not in sys.stdlib_module_names), "arena")
+    return packages[:1] == ["threading"] and caller != "arena"
+
+
+_OUTERMOST = _Turn()
+_turn = ContextVar("turn", default=_OUTERMOST)
 
 
 @contextmanager
 def holding_globals() -> Iterator[None]:
     """No other thread holds them meanwhile. It nests, also into a thread of `together`."""
-    with _lock.get():
-        outer = _lock.set(Lock())
-        try:
-            yield
-        finally:
-            _lock.reset(outer)
+    turn = _turn.get()
+    taken, outer = turn.take(), _turn.set(_Turn())
+    try:
+        yield
+    finally:
+        _turn.reset(outer)
+        if taken:
+            turn.lock.release()
 
 
 def seed_globals(seed: int) -> None:

@@ -13,7 +13,7 @@ from arena.agents.value_iteration import ValueIteration
 from arena.core.errors import ArenaError, notify
 from arena.core.executor import Executor, InProcess, check_executor
 from arena.core.files import PathLike
-from arena.core.generators import restoring_globals, seeded_globals
+from arena.core.generators import holding_globals, restoring_globals, seeded_globals
 from arena.core.policy import Policy, at_home
 from arena.core.spec import GameSpec
 from arena.core.threads import torch_threads
@@ -64,7 +64,8 @@ def train(
     progress: bool = True,
 ) -> Run:
     """Train by self-play, or against `opponent`, in a new run folder."""
-    found, settings = find_game(game), given_settings(settings)
+    with holding_globals():  # making a game may play it for a moment
+        found, settings = find_game(game), given_settings(settings)
     RunFolder.check_out(out)
     if executor and selfplay == "psro":
         settings = {_APART: True, **settings}

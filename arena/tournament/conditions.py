@@ -11,13 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.archive import digest
+from arena.core.generators import seeded_globals
 from arena.core.streams import PILOT_DEALS
+from arena.envs.env import make
 from arena.games.catalog import LIBRARIES, current_versions
 from arena.games.fingerprint import game_fingerprint
 from arena.games.game import Game
 
 _SELF_CONTAINED = ("openspiel", "rlcard", "doom", "sc2", "deeprts")  # their games use no others
 _WITHOUT_RULES = {"arena", "llvmlite", "numba", "numpy", "scipy", "torch", "typing_extensions"}
+_SAMPLE_TABLES, _SAMPLE_MOVES = 4, 64
 _MOST_OBJECTS = 100_000
 _distributions = cache(packages_distributions)
 
@@ -28,7 +32,21 @@ def game_conditions(game: Game) -> dict[str, Any]:
     versions = {name: known[name] for name in ("arena", *LIBRARIES.values()) if name in known}
     if game.spec.name.partition(":")[0] not in _SELF_CONTAINED:
         versions = _library_versions(game) | versions
-    return {"game": game.spec.stored(), "versions": versions} | ({"code": code} if code else {})
+    own = {"code": code, "sample": _sample_of_play(game)} if code else {}
+    return {"game": game.spec.stored(), "versions": versions} | own
+
+
+def _sample_of_play(game: Game) -> str:
+    """A hash of some random play. It shows edits that the code does not, as to a data file."""
+    if not game.spec.replayable:
+        return ""
+    seen = []
+    with seeded_globals(0), make(game, _SAMPLE_TABLES) as env:
+        env.reset()
+        for _ in range(_SAMPLE_MOVES):
+            env.step(env.sample_actions())
+            seen.append(digest([env.packed.obs, env.packed.legal, env.packed.rewards]))
+    return digest(seen)
 
 
 def _library_versions(game: Game) -> dict[str, str]:

@@ -74,7 +74,9 @@ def _headline(result: Tournament) -> str:
         text = f"No {'' if exact else 'clear '}winner: the means of {leaders} {level}."
         if champion:
             return f"{text} Head to head, {champion} beats {_others(result, champion)}."
-        return text + (f" Head to head, {_wins(result, losses)}." if losses else "")
+        among = {best.name, *close}
+        decided = [pair for pair in result.pairs if pair.significant and pair.rival in among]
+        return text + (f" Head to head, {_wins(result, decided)}." if decided else "")
     above = f"{'' if exact else 'significantly '}above {_others(result, best.name)}"
     if champion == best.name:
         return (

@@ -17,6 +17,7 @@ import arena
 from arena.agents.states import restore_state, stored_state
 from arena.core.archive import all_finite
 from arena.core.executor import InProcess
+from arena.core.generators import holding_globals
 from arena.core.threads import together, torch_threads, usual_threads
 from arena.selfplay.folder import CHECKPOINT
 
@@ -125,6 +126,14 @@ def test_trainings_in_threads_give_what_they_give_alone():
     with ThreadPoolExecutor(len(jobs)) as threads:
         runs = list(threads.map(lambda job: train(None, job[0], seed=job[1]), jobs))
     assert [outcome(run.path) for run in runs] == alone
+
+
+def test_a_learner_may_wait_for_threads_of_its_own_that_use_arena():
+    def build():
+        return arena.learner("dqn", arena.make("kuhn").spec)
+
+    with holding_globals(), ThreadPoolExecutor(1) as thread:  # as around a learning step
+        assert thread.submit(build).result(timeout=60).name == "dqn"
 
 
 def test_a_threads_count_of_torch_threads_is_its_own():

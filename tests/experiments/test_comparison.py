@@ -96,6 +96,18 @@ def test_a_winner_is_named_only_where_the_intervals_are_apart(cli, monkeypatch):
     assert not any(wins) and "No winner: a cannot be told from b. The intervals overlap" in said
     wins, said = compared(a=[1.0], b=[2.0, 2.1, 2.2])
     assert not any(wins) and "One seed gives no interval" in said
+    wins, said = compared(a=[1.0, 1.0], b=[2.0, 2.0])
+    assert not any(wins) and "Two seeds that tie" in said
+
+
+def test_a_run_without_fingerprints_joins_the_one_version_that_is_known():
+    for seed in range(3):
+        solved(f"runs/a/seed-{seed}", seed=seed)
+        config = Path(f"runs/a/seed-{seed}/config.json")
+        known = {"game_fingerprint": "abc"} if seed else {}
+        config.write_text(json.dumps(json.loads(config.read_text()) | known))
+    with pytest.warns(match=r"no fingerprint of your code \(1\)"):
+        assert [row.seeds for row in arena.compare("runs").standings] == [3]
 
 
 def tasks_in(folder):

@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -98,6 +99,17 @@ def test_an_edited_game_is_played_again(played, monkeypatch):
     assert (earned(), earned(), len(played)) == (1, 1, 1)
     monkeypatch.setattr(Wage, "pay", 7.0)
     assert earned() == 7
+
+
+def test_an_edit_that_no_code_shows_is_played_again(monkeypatch):
+    class Paid(Wage):
+        def step(self, action):
+            return 0, float(os.environ["WAGE"]), True, False, {}
+
+    for wage in (1, 7):
+        monkeypatch.setenv("WAGE", str(wage))
+        result = arena.evaluate(arena.from_gymnasium(Paid, "paid"), ["random"], 20, report="report")
+        assert result.standings[0].mean == wage
 
 
 def test_a_library_behind_a_users_game_counts_by_its_version(played, monkeypatch):

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from arena.experiments.inputs import Inputs
 from arena.experiments.results import SEED_PREFIX, Result, read_recipe, read_result
 from arena.experiments.search.findings import FRESH
 from arena.selfplay.config import RunConfig
+from arena.selfplay.fingerprints import has_users_code
 from arena.selfplay.folder import RunFolder
 from arena.selfplay.metrics import PAYOFF, Row, read_table
 
@@ -69,8 +71,9 @@ def _kind(folder: RunFolder, config: RunConfig, result: Result, inputs: Inputs) 
 
 def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
     seen, unfinished, opponents = set(), [], dict[str, str]()
-    for root in folders:
-        paths = list(_run_folders(root))
+    found = [list(_run_folders(root)) for root in folders]
+    assumed = _assumed_fingerprints([path for paths in found for path in paths])
+    for root, paths in zip(folders, found, strict=True):
         if not paths:
             raise ArenaError(f"{root} holds no run. Name run folders, or folders that hold them.")
         for path in paths:
@@ -82,7 +85,7 @@ def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
             inside = len(folders) == 1 and root in named.parents
             name = str(named.relative_to(root) if inside else named)
             try:
-                if run := _read(RunFolder(path), name, opponents):
+                if run := _read(RunFolder(path), name, opponents, assumed.get(path, {})):
                     yield run
                 else:
                     unfinished.append(str(path))
@@ -117,8 +120,46 @@ def _unreadable(error: OSError) -> None:
     notify(f"Left out, because it cannot be read: {error.filename} ({error.strerror}).")
 
 
-def _read(folder: RunFolder, name: str, opponents: dict[str, str]) -> Finished | None:
-    config, metrics = folder.read_config(), read_table(folder.metrics)
+def _assumed_fingerprints(paths: Sequence[Path]) -> dict[Path, dict[str, str]]:
+    """A run of 0.1.0 has none. It is taken for the one version of its code that the others know."""
+    configs = {}
+    for path in paths:
+        with suppress(ArenaError):  # it gets its note when it is read
+            configs[path] = RunFolder(path).read_config()
+    versions: dict[tuple[str, object], set[str]] = defaultdict(set)
+    for config in configs.values():
+        for key, subject in _subjects(config).items():
+            versions[key, subject].update(filter(None, [getattr(config, key)]))
+    assumed = {
+        path: {
+            key: min(versions[key, subject])
+            for key, subject in _subjects(config).items()
+            if len(versions[key, subject]) == 1
+        }
+        for path, config in configs.items()
+        if not has_users_code(config)
+    }
+    if count := sum(map(bool, assumed.values())):
+        notify(
+            f"Runs that hold no fingerprint of your code ({count:,}) are taken to be of the same "
+            "code as the others. If you have edited it since, train them again."
+        )
+    return assumed
+
+
+def _subjects(config: RunConfig) -> dict[str, object]:
+    """By the key of each fingerprint, the name of what it is of."""
+    return {
+        "game_fingerprint": config.game,
+        "agent_fingerprint": (config.agent, json.dumps(config.settings, sort_keys=True)),
+        "opponent_fingerprint": (config.game, config.opponents),
+    }
+
+
+def _read(
+    folder: RunFolder, name: str, opponents: dict[str, str], assumed: dict[str, str]
+) -> Finished | None:
+    config, metrics = folder.read_config().model_copy(update=assumed), read_table(folder.metrics)
     if not metrics or metrics[-1]["progress"] < 1:
         return None
     given = read_recipe(folder)

@@ -67,6 +67,8 @@ def verdict(standings: Sequence[Standing]) -> str:
     more = f" and {len(level) - _NAMED:,} more" * (len(level) > _NAMED)
     alone = any(each.seeds == 1 for each in (first, *level))
     cause = "One seed gives no interval" if alone else "The intervals overlap"
+    if not alone and any(map(_is_tie, (first, *level))):
+        cause = "Two seeds that tie say nothing of the spread"
     return f"No winner: {first.name} cannot be told from {names}{more}. {cause}; run more seeds."
 
 
@@ -76,9 +78,15 @@ def _level_with_first(standings: Sequence[Standing]) -> list[Standing]:
     def apart(other: Standing) -> bool:
         if first.low is None or first.high is None or other.low is None or other.high is None:
             return False
-        return max(first.low - other.high, other.low - first.high) > _ROUNDING
+        gap = max(first.low - other.high, other.low - first.high)
+        return gap > _ROUNDING and not (_is_tie(first) or _is_tie(other))
 
     return [other for other in others if not apart(other)]
+
+
+def _is_tie(standing: Standing) -> bool:
+    """Of two seeds. Scores that take few values often tie by chance."""
+    return standing.seeds == 2 and (standing.high or 0) - (standing.low or 0) < _ROUNDING
 
 
 def _titles(tasks: dict[str, list[Standing]]) -> dict[str, str]:

@@ -74,7 +74,8 @@ def gain(objective: str, minimises: bool, best: Sequence[Repeat], start: Sequenc
     if not (best and start and math.isfinite(value := without(None))):
         return Gain(None, None, None)
     others = [without(at) for at in range(seeds)] if seeds > 1 else [math.nan]
-    if not all(map(math.isfinite, others)):
+    is_tie = seeds == 2 and math.isclose(*others)  # which says nothing of the spread
+    if is_tie or not all(map(math.isfinite, others)):
         return Gain(value, None, None)
     margin = float(stdtrit(seeds - 1, 0.975)) * math.sqrt((seeds - 1) * pvariance(others))
     return Gain(value, value - margin, value + margin)
