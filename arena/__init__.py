@@ -9,45 +9,45 @@ from typing import TYPE_CHECKING, Any
 from arena.core.version import __version__ as __version__
 
 _HOMES = {
-    "ActionWrapper": "games.solo.parts",
+    "ActionWrapper": "games.engines.single_player.parts",
     "ArenaError": "core.errors",
-    "CompiledGame": "games.compiled.game",
+    "CompiledGame": "games.engines.compiled.game",
     "Env": "envs.env",
-    "Exploration": "agents.exploration",
-    "Features": "games.rewards.features",
+    "Exploration": "agents.algorithms.common.exploration",
+    "Features": "games.learned_rewards.features",
     "GameSpec": "core.spec",
     "IllegalAction": "core.errors",
-    "Noise": "agents.exploration",
+    "Noise": "agents.algorithms.common.exploration",
     "OVER": "core.step",
-    "Oracle": "selfplay.oracle",
+    "Oracle": "selfplay.responses.oracle",
     "Policy": "core.policy",
-    "PythonGame": "games.python.game",
-    "PythonTable": "games.python.table",
+    "PythonGame": "games.engines.python.game",
+    "PythonTable": "games.engines.python.table",
     "Ragged": "core.ragged",
-    "RewardBuilder": "games.solo.parts",
-    "RewardFunction": "games.rewards.function",
+    "RewardBuilder": "games.engines.single_player.parts",
+    "RewardFunction": "games.learned_rewards.function",
     "Settings": "core.settings",
-    "StateBuilder": "games.solo.parts",
+    "StateBuilder": "games.engines.single_player.parts",
     "ask": "play.advice",
     "check_game": "envs.contract",
     "compare": "experiments.comparison.report",
-    "draw": "games.compiled.chance",
+    "draw": "games.engines.compiled.chance",
     "evaluate": "tournament.evaluation",
     "executor": "experiments.executors.choice",
-    "exploit": "selfplay.exploiter",
+    "exploit": "selfplay.responses.exploiter",
     "from_gymnasium": "interop.gymnasium",
     "from_openspiel_bot": "interop.openspiel",
     "from_pettingzoo": "interop.pettingzoo",
     "from_rlcard_agent": "interop.rlcard",
     "imitate": "irl.runs",
-    "learner": "agents.learners",
-    "load": "agents.entrants",
+    "learner": "agents.registry",
+    "load": "agents.loading",
     "load_demonstrations": "irl.lists",
-    "load_reward": "games.rewards.function",
+    "load_reward": "games.learned_rewards.function",
     "make": "envs.env",
     "record": "irl.recording",
     "register": "plugins",
-    "replay": "games.holdem.replay",
+    "replay": "poker.histories.replay",
     "resume": "resuming",
     "run_batch": "experiments.batch",
     "search": "experiments.search.study",
@@ -56,17 +56,17 @@ _HOMES = {
     "to_openspiel_policy": "interop.openspiel",
     "to_pettingzoo": "interop.pettingzoo",
     "to_rlcard_agent": "interop.rlcard",
-    "train": "selfplay.runs",
-    "with_parts": "games.solo.game",
+    "train": "selfplay.train",
+    "with_parts": "games.engines.single_player.game",
     "world_model": "games.catalog",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from arena.agents.entrants import load as load
-    from arena.agents.exploration import Exploration as Exploration
-    from arena.agents.exploration import Noise as Noise
-    from arena.agents.learners import learner as learner
+    from arena.agents.algorithms.common.exploration import Exploration as Exploration
+    from arena.agents.algorithms.common.exploration import Noise as Noise
+    from arena.agents.loading import load as load
+    from arena.agents.registry import learner as learner
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.errors import IllegalAction as IllegalAction
     from arena.core.policy import Policy as Policy
@@ -82,18 +82,17 @@ if TYPE_CHECKING:
     from arena.experiments.executors.choice import executor as executor
     from arena.experiments.search.study import search as search
     from arena.games.catalog import world_model as world_model
-    from arena.games.compiled.chance import draw as draw
-    from arena.games.compiled.game import CompiledGame as CompiledGame
-    from arena.games.holdem.replay import replay as replay
-    from arena.games.python.game import PythonGame as PythonGame
-    from arena.games.python.table import PythonTable as PythonTable
-    from arena.games.rewards.features import Features as Features
-    from arena.games.rewards.function import RewardFunction as RewardFunction
-    from arena.games.rewards.function import load_reward as load_reward
-    from arena.games.solo.game import with_parts as with_parts
-    from arena.games.solo.parts import ActionWrapper as ActionWrapper
-    from arena.games.solo.parts import RewardBuilder as RewardBuilder
-    from arena.games.solo.parts import StateBuilder as StateBuilder
+    from arena.games.engines.compiled.chance import draw as draw
+    from arena.games.engines.compiled.game import CompiledGame as CompiledGame
+    from arena.games.engines.python.game import PythonGame as PythonGame
+    from arena.games.engines.python.table import PythonTable as PythonTable
+    from arena.games.engines.single_player.game import with_parts as with_parts
+    from arena.games.engines.single_player.parts import ActionWrapper as ActionWrapper
+    from arena.games.engines.single_player.parts import RewardBuilder as RewardBuilder
+    from arena.games.engines.single_player.parts import StateBuilder as StateBuilder
+    from arena.games.learned_rewards.features import Features as Features
+    from arena.games.learned_rewards.function import RewardFunction as RewardFunction
+    from arena.games.learned_rewards.function import load_reward as load_reward
     from arena.interop.gymnasium import from_gymnasium as from_gymnasium
     from arena.interop.gymnasium import to_gymnasium as to_gymnasium
     from arena.interop.openspiel import from_openspiel_bot as from_openspiel_bot
@@ -108,10 +107,11 @@ if TYPE_CHECKING:
     from arena.irl.runs import imitate as imitate
     from arena.play.advice import ask as ask
     from arena.plugins import register as register
+    from arena.poker.histories.replay import replay as replay
     from arena.resuming import resume as resume
-    from arena.selfplay.exploiter import exploit as exploit
-    from arena.selfplay.oracle import Oracle as Oracle
-    from arena.selfplay.runs import train as train
+    from arena.selfplay.responses.exploiter import exploit as exploit
+    from arena.selfplay.responses.oracle import Oracle as Oracle
+    from arena.selfplay.train import train as train
     from arena.tournament.evaluation import evaluate as evaluate
 
 

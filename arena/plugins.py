@@ -60,7 +60,7 @@ def _register_game(name: str, game: Any) -> None:
 
 
 def _register_learner(name: str, learner: Any) -> None:
-    from arena.agents.learners import LEARNERS
+    from arena.agents.registry import LEARNERS
 
     needed = ("Config", "snapshot", "state", "restore")
     if not isinstance(learner, type) or not all(hasattr(learner, part) for part in needed):
@@ -69,7 +69,7 @@ def _register_learner(name: str, learner: Any) -> None:
 
 
 def _register_policy(name: str, policy: Any) -> None:
-    from arena.agents.entrants import POLICIES
+    from arena.agents.loading import POLICIES
     from arena.core.policy import Policy
 
     if not isinstance(policy, Policy):
@@ -78,9 +78,9 @@ def _register_policy(name: str, policy: Any) -> None:
 
 
 def _register_part(name: str, part: Any) -> None:
-    from arena.agents.exploration import EXPLORATIONS, Exploration, Noise
-    from arena.games.rewards.features import FEATURES, Features
-    from arena.games.solo.parts import KINDS, SLOTS
+    from arena.agents.algorithms.common.exploration import EXPLORATIONS, Exploration, Noise
+    from arena.games.engines.single_player.parts import KINDS, SLOTS
+    from arena.games.learned_rewards.features import FEATURES, Features
 
     registries: dict[type, Any] = {KINDS[slot]: SLOTS[slot] for slot in SLOTS}
     registries |= dict.fromkeys((Exploration, Noise), EXPLORATIONS) | {Features: FEATURES}
@@ -96,7 +96,7 @@ def _register_part(name: str, part: Any) -> None:
 def _register_module(name: str, make: Any) -> None:
     from torch import nn
 
-    from arena.agents.architecture import MODULES
+    from arena.agents.networks.architecture import MODULES
 
     if isinstance(make, nn.Module) or not callable(make):
         raise ArenaError(

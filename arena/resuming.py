@@ -1,20 +1,20 @@
 """Going on with a run of any kind."""
 
-from arena.agents.learners import Learner
+from arena.agents.registry import Learner
 from arena.core.errors import notify
-from arena.core.executor import Executor
-from arena.core.files import PathLike
-from arena.core.generators import holding_globals
+from arena.core.storage.files import PathLike
+from arena.core.system.executor import Executor
+from arena.core.system.generators import holding_globals
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.selfplay import runs
+from arena.selfplay import train as runs
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import RunConfig, dotted
 from arena.selfplay.fingerprints import after_edit, edited, fingerprinted
-from arena.selfplay.folder import RunFolder
-from arena.selfplay.setup import Setup, rebuilt_learner
-from arena.selfplay.training import Training
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.plan import Setup, rebuilt_learner
+from arena.selfplay.trainer import Training
 
 
 def resume(

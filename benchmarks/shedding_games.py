@@ -20,8 +20,8 @@ from scipy.stats import sem
 
 import arena
 from arena.core.streams import EVALUATION_DEALS
-from arena.games.rlcard.bots import _rule_class
-from arena.games.uno import CARD_OF, DRAW, NAME, PASS
+from arena.games.adapters.rlcard.bots import _rule_class
+from arena.games.builtin.uno import CARD_OF, DRAW, NAME, PASS
 
 DEALS = 2000
 MEMORY_TARGET = 3e9

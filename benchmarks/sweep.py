@@ -156,7 +156,9 @@ def main() -> None:
     names = [f"{name}({OPTIONS[name]})" if name in OPTIONS else name for name in names]
     kept = PAGE.read_text().splitlines() if chosen else []
     lines = {game_in(line): line for line in kept if line.startswith("| `")}
-    multiprocessing.set_forkserver_preload(["arena.selfplay.runs", "arena.games.openspiel.catalog"])
+    multiprocessing.set_forkserver_preload(
+        ["arena.selfplay.train", "arena.games.adapters.openspiel.catalog"]
+    )
     with ThreadPoolExecutor(2) as pool:
         for line in pool.map(row, names):
             lines[game_in(line)] = line

@@ -12,7 +12,7 @@ from unittest.mock import patch
 from measuring import apart, describe_machine, peak_memory, spread, verdict
 
 import arena
-from arena.tournament.aivat import AIVAT
+from arena.tournament.estimators.aivat import AIVAT
 
 TRIALS = 1000
 SEEDS = range(3)

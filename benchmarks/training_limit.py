@@ -11,13 +11,13 @@ import torch
 from measuring import apart, describe_machine, spread
 from numba import njit
 
-from arena.agents.compiled.arrays import aligned
-from arena.agents.compiled.products import add_product
-from arena.agents.compiled.stack import Stack
-from arena.core.threads import torch_threads
+from arena.agents.networks.cpu_kernels.arrays import aligned
+from arena.agents.networks.cpu_kernels.products import add_product
+from arena.agents.networks.cpu_kernels.stack import Stack
+from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
-from arena.selfplay.runs import opened
-from arena.selfplay.setup import set_up
+from arena.selfplay.plan import set_up
+from arena.selfplay.train import opened
 
 GAMES = ("leduc", "nolimit-holdem", "doudizhu")
 NOTED_LESSONS = 10

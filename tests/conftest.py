@@ -9,18 +9,18 @@ import torch
 from filelock import FileLock
 
 import arena
-from arena.agents.architecture import MODULES
-from arena.agents.entrants import POLICIES
-from arena.agents.exploration import EXPLORATIONS
-from arena.agents.learners import LEARNERS
+from arena.agents.algorithms.common.exploration import EXPLORATIONS
+from arena.agents.loading import POLICIES
+from arena.agents.networks.architecture import MODULES
+from arena.agents.registry import LEARNERS
 from arena.cli.app import main
+from arena.games.adapters.rlcard import doudizhu_files
 from arena.games.catalog import GAMES
-from arena.games.rewards.features import FEATURES
-from arena.games.rlcard import doudizhu_files
-from arena.games.solo.parts import SLOTS
-from arena.selfplay.folder import RunFolder
-from arena.selfplay.runs import Run
-from arena.selfplay.training import Training
+from arena.games.engines.single_player.parts import SLOTS
+from arena.games.learned_rewards.features import FEATURES
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.train import Run
+from arena.selfplay.trainer import Training
 
 torch.set_num_threads(1)
 doudizhu_files.unpack()  # before two test processes import them from RLCard at once

@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 
 import arena
-from arena.agents.learners import LEARNERS
-from arena.core.executor import InProcess
+from arena.agents.registry import LEARNERS
+from arena.core.system.executor import InProcess
 
 QUICK = {"game": "kuhn", "games": 2000, "train.evaluations": 2, "train.snapshots": 1}
 QUICK["train.threads"] = 1
@@ -18,7 +18,7 @@ QUICK["train.threads"] = 1
 # With the learner `mortal`, a worker that finds the file FUSE takes it and dies in mid-run.
 PLUGIN = """
 import os, signal, time, arena
-from arena.agents.dqn import DQN
+from arena.agents.algorithms.dqn import DQN
 
 class Mortal(DQN):
     def learn(self, rows, progress=None):

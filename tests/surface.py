@@ -8,18 +8,18 @@ from pathlib import Path
 import typer
 
 import arena
-from arena.agents.architecture import LAYERS
-from arena.agents.exploration import EXPLORATIONS
-from arena.agents.learners import LEARNERS
-from arena.agents.learners import NEEDS as LEARNER_NEEDS
+from arena.agents.algorithms.common.exploration import EXPLORATIONS
+from arena.agents.networks.architecture import LAYERS
+from arena.agents.registry import LEARNERS
+from arena.agents.registry import NEEDS as LEARNER_NEEDS
 from arena.cli.app import app
 from arena.core.parts import by_place
 from arena.experiments.files import keys
 from arena.games.catalog import GAMES, LIBRARIES, options_of
-from arena.games.rewards.features import FEATURES
-from arena.games.rewards.forms import FORMS
-from arena.games.solo.parts import NEEDS as PART_NEEDS
-from arena.games.solo.parts import SLOTS
+from arena.games.engines.single_player.parts import NEEDS as PART_NEEDS
+from arena.games.engines.single_player.parts import SLOTS
+from arena.games.learned_rewards.features import FEATURES
+from arena.games.learned_rewards.forms import FORMS
 from arena.irl.method import METHODS
 from arena.play.web.routes import application
 from arena.selfplay.choices import SCHEMES
@@ -35,22 +35,22 @@ MEMBERS = {
     "core.policy:Policy": "probabilities actions name game",
     "envs.trajectories:Trajectories": "obs legal seat game action probability reward next_obs "
     "next_legal terminated truncated next columns __len__",
-    "agents.agent_file:StoredPolicy": "save",
-    "agents.dqn:DQN": "learn snapshot state restore start_from",
-    "agents.value_iteration:ValueIteration": "solve action_values policy",
-    "agents.exploration:Exploration": "choice",
-    "agents.exploration:Noise": "perturb",
-    "selfplay.oracle:Oracle": "respond",
-    "selfplay.runs:Run": "policy path metrics reward",
+    "agents.policies.agent_file:StoredPolicy": "save",
+    "agents.algorithms.dqn:DQN": "learn snapshot state restore start_from",
+    "agents.algorithms.value_iteration:ValueIteration": "solve action_values policy",
+    "agents.algorithms.common.exploration:Exploration": "choice",
+    "agents.algorithms.common.exploration:Noise": "perturb",
+    "selfplay.responses.oracle:Oracle": "respond",
+    "selfplay.train:Run": "policy path metrics reward",
     "irl.demonstrations:Demonstrations": "obs legal action next_obs length game seat score save "
     "__len__",
-    "games.python.table:PythonTable": "player deal act observe legal truncated "
+    "games.engines.python.table:PythonTable": "player deal act observe legal truncated "
     "truncated_seats view close",
-    "games.solo.parts:GamePart": "wrap needs",
-    "games.world:WorldModel": "spec states actions transitions rewards start over legal obs index "
-    "score",
-    "games.rewards.function:RewardFunction": "parameters save __call__",
-    "games.rewards.features:Features": "bounds measure",
+    "games.engines.single_player.parts:GamePart": "wrap needs",
+    "games.world_model:WorldModel": "spec states actions transitions rewards start over legal "
+    "obs index score",
+    "games.learned_rewards.function:RewardFunction": "parameters save __call__",
+    "games.learned_rewards.features:Features": "bounds measure",
 }
 PRIVATE_ARGUMENTS = {
     "Env": "spec engine tables rng",
@@ -64,16 +64,16 @@ RESULTS = {
     "compare": "experiments.comparison.report:Comparison",
     "ask": "play.advice:Advice",
     "show": "agents.summary:Summary",
-    "replay": "games.holdem.replay:Replay",
+    "replay": "poker.histories.replay:Replay",
 }
 SETTINGS = {
     "setting train.": "selfplay.config:TrainSettings",
     "search key ": "experiments.search.brief:Rules",
     "search range key ": "experiments.search.space:Range",
-    "bot mcts option ": "games.openspiel.bots:SearchSettings",
-    "library doom option ": "games.doom.options:Options",
-    "library sc2 option ": "games.sc2.options:MeleeOptions",
-    "library deeprts option ": "games.deeprts.environment:Options",
+    "bot mcts option ": "games.adapters.openspiel.bots:SearchSettings",
+    "library doom option ": "games.adapters.doom.options:Options",
+    "library sc2 option ": "games.adapters.sc2.options:MeleeOptions",
+    "library deeprts option ": "games.adapters.deeprts.environment:Options",
 }
 
 

@@ -11,8 +11,8 @@ from fuzzing import EFFORT, change_document, fuzz
 from stored import rewrite
 
 import arena
-from arena.agents.entrants import load_quickly
-from arena.agents.mixture import Mixture
+from arena.agents.loading import load_quickly
+from arena.agents.policies.mixture import Mixture
 from arena.agents.summary import summarise
 from arena.games.catalog import find_game
 from arena.tournament.entries import play_hash

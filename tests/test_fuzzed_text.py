@@ -8,15 +8,15 @@ import pytest
 from fuzzing import EFFORT, change_document, fuzz, garbled
 
 import arena
-from arena.agents.learners import LEARNERS, configure
+from arena.agents.registry import LEARNERS, configure
 from arena.core.literals import parse_assignments
 from arena.experiments.files.batch_file import convert, read_batch
 from arena.experiments.plans import Planner
 from arena.experiments.search.brief import read_brief
+from arena.games.adapters.openspiel import names
 from arena.games.catalog import find_game
-from arena.games.openspiel import names
-from arena.play.dialects import dialect_of
 from arena.play.table import Table
+from arena.play.ui import dialect_of
 from arena.selfplay.budget import parse_duration
 from arena.selfplay.config import TrainSettings
 

@@ -25,7 +25,7 @@ from mkdocs.exceptions import Abort
 
 import arena
 from arena.cli.app import app
-from arena.core.executor import InProcess
+from arena.core.system.executor import InProcess
 from arena.selfplay.budget import Budget
 
 ROOT = Path(__file__).parents[1]

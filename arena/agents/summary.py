@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from arena.agents.agent_file import AGENT, StoredPolicy
+from arena.agents.policies.agent_file import AGENT, StoredPolicy
 from arena.core.policy import Policy
 
 

@@ -66,7 +66,7 @@ def export(
 
 
 def _load(entrant: str, game: str | None) -> "arena.Policy":
-    from arena.agents.entrants import load_quickly
+    from arena.agents.loading import load_quickly
 
     try:
         return load_quickly(entrant, game)

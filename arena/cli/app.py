@@ -24,8 +24,8 @@ from arena.cli import (
 )
 from arena.cli.ending import guarded
 from arena.cli.options import USER_ERROR, load_plugins
-from arena.core.console import open_closed_streams, say
 from arena.core.errors import ArenaError, Notice
+from arena.core.system.console import open_closed_streams, say
 
 _NO_MEMORY = re.compile("can't allocate memory|CUDA out of memory")
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from arena.cli.options import INTERRUPTED, USER_ERROR
-from arena.core.console import SafeStream, safe_output, say
-from arena.core.signals import stop_requests, stop_signals
+from arena.core.system.console import SafeStream, safe_output, say
+from arena.core.system.signals import stop_requests, stop_signals
 
 
 @contextmanager

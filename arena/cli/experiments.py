@@ -24,7 +24,7 @@ from arena.cli.options import (
     load_plugins,
 )
 from arena.cli.output import assignments, print_json, print_table
-from arena.core.executor import Executor
+from arena.core.system.executor import Executor
 
 if TYPE_CHECKING:
     from arena.experiments.search.findings import Search

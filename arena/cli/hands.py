@@ -13,7 +13,7 @@ from arena.cli.output import print_json, print_table
 from arena.core.errors import Notice
 
 if TYPE_CHECKING:
-    from arena.games.holdem.replay import Replay, ReplayedHand
+    from arena.poker.histories.replay import Replay, ReplayedHand
 
 
 def replay(

@@ -49,7 +49,7 @@ def games(
 
 def agents(plugin: Plugins = None) -> None:
     """List the learners, schemes and methods, with their settings and defaults."""
-    from arena.agents.learners import LEARNERS
+    from arena.agents.registry import LEARNERS
     from arena.irl.cloning import Clone
     from arena.irl.method import METHODS
     from arena.selfplay.choices import SCHEMES
@@ -73,11 +73,11 @@ def agents(plugin: Plugins = None) -> None:
 
 def parts(plugin: Plugins = None) -> None:
     """List the parts of one-player games, networks, exploration and rewards."""
-    from arena.agents.architecture import LAYERS
-    from arena.agents.exploration import EXPLORATIONS
-    from arena.games.rewards.features import FEATURES
-    from arena.games.rewards.forms import FORMS
-    from arena.games.solo.parts import SLOTS
+    from arena.agents.algorithms.common.exploration import EXPLORATIONS
+    from arena.agents.networks.architecture import LAYERS
+    from arena.games.engines.single_player.parts import SLOTS
+    from arena.games.learned_rewards.features import FEATURES
+    from arena.games.learned_rewards.forms import FORMS
 
     load_plugins(plugin)
     places = {
@@ -103,7 +103,7 @@ def _print_library(name: str) -> None:
 
 
 def _print_game(game: "Game") -> None:
-    from arena.agents.entrants import built_in_names
+    from arena.agents.loading import built_in_names
 
     spec = game.spec
     teams = f", on the sides {list(spec.teams)}" if spec.sides < spec.seats else ""

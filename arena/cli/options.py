@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import arena
-from arena.core.executor import Executor
+from arena.core.system.executor import Executor
 from arena.plugins import load_plugin
 
 USER_ERROR, INTERRUPTED = 2, 130

@@ -25,11 +25,11 @@ from arena.cli.options import (
 )
 from arena.cli.output import print_json
 from arena.core.errors import whole_number
-from arena.core.files import user_path
+from arena.core.storage.files import user_path
 
 if TYPE_CHECKING:
     from arena.core.spec import GameSpec
-    from arena.games.solo.game import SoloGame
+    from arena.games.engines.single_player.game import SoloGame
     from arena.irl.recording import Scribe
 
 _PATIENCE = 4  # seconds
@@ -75,9 +75,9 @@ def play(
     slow.start()
     with aside(), ExitStack() as stack:
         stack.callback(slow.cancel)
-        from arena.agents.entrants import as_trained
-        from arena.play.company import Company
-        from arena.play.dialects import is_solo
+        from arena.agents.loading import as_trained
+        from arena.play.lineup import Company
+        from arena.play.ui import is_solo
         from arena.play.video import check_video
 
         if video:
@@ -100,7 +100,7 @@ def play(
             from arena.play.web.server import serve
 
             return serve(company, seed, port, partial(_invite, screen, slow), scribe)
-        from arena.play.sitting import Sitting
+        from arena.play.session import Sitting
         from arena.play.terminal import Terminal
 
         sitting = stack.enter_context(closing(Sitting(company, seed, scribe)))

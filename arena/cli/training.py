@@ -27,7 +27,7 @@ from arena.cli.options import (
 from arena.core.literals import parse_assignments
 
 if TYPE_CHECKING:
-    from arena.selfplay.runs import Run
+    from arena.selfplay.train import Run
 
 _SETTING = re.compile(r"(agent|selfplay|train)\.\w+=")
 
@@ -137,7 +137,7 @@ def report(executor: AbstractContextManager[Any], work: "Callable[[Any], Run]") 
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}".rstrip(), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    from arena.selfplay.metrics import scores_in
+    from arena.selfplay.output.metrics import scores_in
 
     last = run.metrics[-1]
     spent = f"{last['games']:,} {run.counts} in {last['seconds']:.1f} s"

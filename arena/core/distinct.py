@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from arena.core.kernels import JIT, kernel
+from arena.core.code.kernels import JIT, kernel
 
 _WORD = 8
 _SPREAD, _FOLD = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)

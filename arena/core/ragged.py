@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
-from arena.core.kernels import kernel
 
 SLOT = "uint16"
 MAX_LISTED = 2**16 - 1

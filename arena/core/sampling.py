@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
-from arena.core.kernels import kernel
 from arena.core.ragged import action_at, actions_in, as_mask, narrowed
 
 _WIDE = 256  # actions

@@ -8,8 +8,8 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError, IllegalAction, whole_number
-from arena.core.kernels import kernel
 from arena.core.policy import Policy, check_seatable, within_bounds
 from arena.core.ragged import Ragged, actions_in, as_mask, column_of, narrowed, whole_numbers
 from arena.core.sampling import uniform_actions
@@ -21,7 +21,7 @@ from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
 from arena.envs.workers.tables import MAX_WORKERS, TIMEOUT, WorkerTables
 from arena.games.catalog import find_game
-from arena.games.compiled.tables import CompiledTables
+from arena.games.engines.compiled.tables import CompiledTables
 from arena.games.game import Game, SizedTables, Tables
 
 MAX_TABLES = 2**20

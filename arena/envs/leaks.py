@@ -16,11 +16,11 @@ from arena.core.ragged import as_mask
 from arena.core.sampling import uniform_actions
 from arena.core.step import IDLE, OVER
 from arena.core.streams import stream
-from arena.games.compiled.game import CompiledGame
+from arena.games.engines.compiled.game import CompiledGame
+from arena.games.engines.python.game import PythonGame
+from arena.games.engines.python.redrawing import deal_nearly
+from arena.games.engines.python.table import PythonTable
 from arena.games.game import Game
-from arena.games.python.game import PythonGame
-from arena.games.python.redrawing import deal_nearly
-from arena.games.python.table import PythonTable
 
 _MOST_MOVES = 150
 _MOST_TWINS = 10_000

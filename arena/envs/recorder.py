@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.core.kernels import kernel
+from arena.core.code.kernels import kernel
 from arena.core.policy import Moves, Turn
 from arena.core.spec import GameSpec
 from arena.core.step import Step

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena.agents.agent_file import AGENT, StoredPolicy, read_agent
-from arena.agents.devices import deterministic
-from arena.core.archive import digest
-from arena.core.console import say
+from arena.agents.networks.devices import deterministic
+from arena.agents.policies.agent_file import AGENT, StoredPolicy, read_agent
 from arena.core.errors import ArenaError, Unavailable, notify
-from arena.core.executor import Executor, Task
-from arena.core.files import PathLike, check_folder, user_path
-from arena.core.generators import seeded_globals
 from arena.core.policy import Policy, at_home
+from arena.core.storage.archive import digest
+from arena.core.storage.files import PathLike, check_folder, user_path
+from arena.core.system.console import say
+from arena.core.system.executor import Executor, Task
+from arena.core.system.generators import seeded_globals
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import read_batch
 from arena.experiments.files.keys import BUDGETS
@@ -32,11 +32,12 @@ from arena.experiments.results import (
 )
 from arena.irl import setup as imitation
 from arena.resuming import stored_setup
-from arena.selfplay import fingerprints, runs
+from arena.selfplay import fingerprints
+from arena.selfplay import train as runs
 from arena.selfplay.config import RunConfig
-from arena.selfplay.folder import RunFolder
-from arena.selfplay.metrics import Row, read_table
-from arena.selfplay.setup import Setup, rebuilt_learner
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.output.metrics import Row, read_table
+from arena.selfplay.plan import Setup, rebuilt_learner
 
 _TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from arena.agents.agent_file import AGENT, StoredPolicy, read_agent
-from arena.core.archive import digest
+from arena.agents.policies.agent_file import AGENT, StoredPolicy, read_agent
 from arena.core.errors import ArenaError, Unregistered
-from arena.core.files import cannot_read
 from arena.core.literals import format_name, parse_name
 from arena.core.policy import Policy, at_home
+from arena.core.storage.archive import digest
+from arena.core.storage.files import cannot_read
 from arena.experiments.plans import Plan
 from arena.selfplay.config import Opponent, RunConfig
-from arena.selfplay.folder import RunFolder
+from arena.selfplay.output.folder import RunFolder
 
 _REWARD_PATH = re.compile(r"""(learned\(digest='\w+'),path=('(?:[^'\\]|\\.)*'|"[^"]*")""")
 

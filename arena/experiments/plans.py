@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from arena.agents.entrants import built_in_names, load
-from arena.agents.learners import LEARNERS, Learner
+from arena.agents.loading import built_in_names, load
+from arena.agents.registry import LEARNERS, Learner
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
@@ -38,8 +38,8 @@ from arena.selfplay.choices import (
     scheme_settings,
 )
 from arena.selfplay.config import RunConfig
-from arena.selfplay.ground import Ground
-from arena.selfplay.setup import set_up
+from arena.selfplay.context import Ground
+from arena.selfplay.plan import set_up
 
 _LONGEST_NAME = 120  # bytes
 _BESIDE = ("name", "notes", "seeds", "workers", "device", "test_games", "solved")

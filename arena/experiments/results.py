@@ -9,16 +9,16 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from arena.core.archive import Format
 from arena.core.policy import Policy
+from arena.core.storage.archive import Format
 from arena.core.streams import subseed
-from arena.core.threads import torch_threads
+from arena.core.system.threads import torch_threads
 from arena.games.game import Game
 from arena.selfplay.config import RunConfig
-from arena.selfplay.folder import RunFolder
-from arena.selfplay.ground import Ground
-from arena.selfplay.judge import Judge
-from arena.selfplay.metrics import EXPLOITABILITY, PAYOFF, Row, scores_in
+from arena.selfplay.context import Ground
+from arena.selfplay.evaluator import Judge
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.output.metrics import EXPLOITABILITY, PAYOFF, Row, scores_in
 
 RESULT = Format("arena run result", 1)
 RECIPE = Format("arena run recipe", 1)

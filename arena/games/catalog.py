@@ -24,20 +24,20 @@ from arena.core.version import __version__
 from arena.games.game import Game
 
 if TYPE_CHECKING:
-    from arena.games.world import WorldModel
+    from arena.games.world_model import WorldModel
 
 GAMES: Registry[Callable[..., Game]] = Registry(
     "game",
     {
-        "kuhn": "arena.games.kuhn:kuhn",
-        "leduc": "arena.games.leduc:leduc",
-        "nolimit-holdem": "arena.games.holdem.game:nolimit_holdem",
-        "limit-holdem": "arena.games.holdem.game:limit_holdem",
-        "blackjack": "arena.games.blackjack:blackjack",
-        "liars-dice": "arena.games.liars_dice:liars_dice",
-        "doudizhu": "arena.games.doudizhu.game:doudizhu",
-        "uno": "arena.games.uno:uno",
-        "maze": "arena.games.maze:maze",
+        "kuhn": "arena.games.builtin.kuhn:kuhn",
+        "leduc": "arena.games.builtin.leduc:leduc",
+        "nolimit-holdem": "arena.games.builtin.holdem.game:nolimit_holdem",
+        "limit-holdem": "arena.games.builtin.holdem.game:limit_holdem",
+        "blackjack": "arena.games.builtin.blackjack:blackjack",
+        "liars-dice": "arena.games.builtin.liars_dice:liars_dice",
+        "doudizhu": "arena.games.builtin.doudizhu.game:doudizhu",
+        "uno": "arena.games.builtin.uno:uno",
+        "maze": "arena.games.builtin.maze:maze",
     },
     "Another library's game has a prefix, as in openspiel:chess or rlcard:uno.",
 )
@@ -74,7 +74,7 @@ class _Options(Settings):
 def library(name: str) -> Library:
     if name not in LIBRARIES:
         raise unknown("library of games", name, LIBRARIES)
-    return import_module(f"arena.games.{name}.catalog")
+    return import_module(f"arena.games.adapters.{name}.catalog")
 
 
 def find_game(game: str | Game) -> Game:
@@ -84,7 +84,7 @@ def find_game(game: str | Game) -> Game:
     if not isinstance(game, str):
         raise ArenaError(f"{game!r} is neither a game nor a game's name, such as 'leduc'.")
     if _LEARNED.search(bounded(game)) and "reward" in parse_name(game)[1]:
-        return import_module("arena.games.rewards.rewarded").named(game)
+        return import_module("arena.games.learned_rewards.rewarded").named(game)
     if ":" in game.partition("(")[0]:
         prefix, _, rest = bounded(game).partition(":")
         return library(prefix.strip()).load(rest.strip())
@@ -129,7 +129,7 @@ def may_have_tree(name: str) -> bool:
 
 def world_model(game: str | Game) -> "WorldModel":
     """A one-player game's states, where each action leads, and what it pays."""
-    from arena.games.world import model_of
+    from arena.games.world_model import model_of
 
     return model_of(find_game(game), "Planning")
 

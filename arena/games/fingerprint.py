@@ -6,8 +6,8 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
 
-from arena.core.bytecode import outer_values
-from arena.core.fingerprint import content_hash, is_installed
+from arena.core.code.bytecode import outer_values
+from arena.core.code.fingerprint import content_hash, is_installed
 from arena.games.catalog import GAMES, LIBRARIES
 from arena.games.game import Game
 

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
-from arena.core.kernels import kernel
 
 MAX_HISTORIES = 5_000_000
 EMPTY = -1

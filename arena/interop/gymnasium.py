@@ -10,15 +10,15 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from arena.agents.entrants import Entrant, load
+from arena.agents.loading import Entrant, load
 from arena.core.errors import ArenaError, notify, unknown, whole_number
 from arena.core.policy import Policy, Turn
 from arena.core.sampling import uniform_actions
 from arena.envs.workers.packing import packed
+from arena.games.adapters.gym.catalog import adapt
 from arena.games.catalog import find_game
+from arena.games.engines.single_player.game import SoloGame
 from arena.games.game import Game
-from arena.games.gym.catalog import adapt
-from arena.games.solo.game import SoloGame
 from arena.interop.one_table import OneTable
 
 Illegal = Literal["random", "raise"]

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.agent_file import StoredPolicy
-from arena.agents.architecture import LEAK
-from arena.agents.features import feature_count
-from arena.agents.linear import Moments
-from arena.agents.mixture import Mixture
-from arena.agents.portable import PortablePolicy
+from arena.agents.networks.architecture import LEAK
+from arena.agents.networks.features import feature_count
+from arena.agents.policies.agent_file import StoredPolicy
+from arena.agents.policies.linear import Moments
+from arena.agents.policies.mixture import Mixture
+from arena.agents.policies.numpy_policy import PortablePolicy
 from arena.core.errors import ArenaError, needing_extra
-from arena.core.files import PathLike, check_new, replacing, user_path
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
+from arena.core.storage.files import PathLike, check_new, replacing, user_path
 from arena.core.version import __version__
 
 with needing_extra("onnx", "Exporting to ONNX"):

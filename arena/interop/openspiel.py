@@ -8,15 +8,15 @@ import numpy as np
 import pyspiel
 from open_spiel.python import policy as their_policy
 
-from arena.agents.entrants import Entrant, load
+from arena.agents.loading import Entrant, load
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy, ask
 from arena.core.streams import stream
+from arena.games.adapters.openspiel.bots import OpenSpielBot
+from arena.games.adapters.openspiel.catalog import TWIN_OPTIONS, TWINS, OpenSpielGame
+from arena.games.adapters.openspiel.names import samples_chance
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.games.openspiel.bots import OpenSpielBot
-from arena.games.openspiel.catalog import TWIN_OPTIONS, TWINS, OpenSpielGame
-from arena.games.openspiel.names import samples_chance
 
 
 def to_openspiel_policy(entrant: Entrant, game: str | Game | None = None) -> "OpenSpielPolicy":

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from arena.core.errors import ArenaError
+from arena.games.adapters.pettingzoo.game import adapt, import_pettingzoo
 from arena.games.game import Game
-from arena.games.pettingzoo.game import adapt, import_pettingzoo
 
 
 def to_pettingzoo(game: str | Game) -> Any:

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.entrants import Entrant, load
+from arena.agents.loading import Entrant, load
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy, ask
 from arena.core.sampling import sample
 from arena.core.streams import stream
+from arena.games.adapters.rlcard.bots import RLCardAgents
+from arena.games.adapters.rlcard.corrections import corrected_obs
+from arena.games.adapters.rlcard.table import padded
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.games.rlcard.bots import RLCardAgents
-from arena.games.rlcard.corrections import corrected_obs
-from arena.games.rlcard.table import padded
 
 _LANDLORD_VALUES = 790
 _LAYOUTS = {(901,): "rlcard:doudizhu", (4, 4, 15): "rlcard:uno", (72,): "rlcard:limit-holdem"}

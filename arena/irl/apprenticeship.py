@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import Field
 from scipy.optimize import nnls
 
-from arena.agents.agent_file import StoredPolicy, unpacked
-from arena.agents.mixture import Mixture
-from arena.agents.tabular import table_of_states
+from arena.agents.policies.agent_file import StoredPolicy, unpacked
+from arena.agents.policies.mixture import Mixture
+from arena.agents.policies.tabular import table_of_states
 from arena.core.errors import ArenaError
 from arena.core.sampling import in_proportion
-from arena.games.rewards.forms import Linear
-from arena.games.rewards.function import RewardFunction
+from arena.games.learned_rewards.forms import Linear
+from arena.games.learned_rewards.function import RewardFunction
 from arena.irl.expert import Expert
 from arena.irl.inner import InnerSolver
 from arena.irl.method import Discount, Method, RewardSettings

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from arena.agents.architecture import Architecture, shape_of
-from arena.agents.devices import find_device
-from arena.agents.features import features
-from arena.agents.networks import Network
-from arena.agents.optimiser import Optimiser
-from arena.agents.policies import NetworkPolicy
-from arena.agents.steering import SteeringPolicy
+from arena.agents.networks.architecture import Architecture, shape_of
+from arena.agents.networks.devices import find_device
+from arena.agents.networks.features import features
+from arena.agents.networks.network import Network
+from arena.agents.networks.optimiser import Optimiser
+from arena.agents.policies.continuous import SteeringPolicy
+from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax

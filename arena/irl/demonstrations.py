@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from arena.core.archive import Format, all_finite, digest
 from arena.core.errors import ArenaError
-from arena.core.files import PathLike, user_path
 from arena.core.literals import parse_name
 from arena.core.ragged import allows
 from arena.core.spec import GameSpec
+from arena.core.storage.archive import Format, all_finite, digest
+from arena.core.storage.files import PathLike, user_path
 
 DEMONSTRATIONS = Format("arena demonstrations", 1)
 MAX_BYTES = 2_000_000_000

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 from arena.core.errors import ArenaError
 from arena.core.settings import Passes
-from arena.games.rewards.function import RewardFunction
+from arena.games.learned_rewards.function import RewardFunction
 from arena.irl.expert import Expert
 from arena.irl.inner import InnerSolver
 from arena.irl.likelihoods import Discounted, FiniteHorizon

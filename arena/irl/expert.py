@@ -8,11 +8,11 @@ import numpy as np
 
 from arena.core.policy import Policy
 from arena.games.game import Game
-from arena.games.rewards.function import RewardFunction
-from arena.games.world import optional_model
+from arena.games.learned_rewards.function import RewardFunction
+from arena.games.world_model import optional_model
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.trail import Trail
-from arena.selfplay.metrics import TRUE_RETURN, VALUE_LOST, Row
+from arena.selfplay.output.metrics import TRUE_RETURN, VALUE_LOST, Row
 
 _MOVES_AT_ONCE = 1024
 

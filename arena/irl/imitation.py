@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.agent_file import StoredPolicy
-from arena.agents.learners import Learner
+from arena.agents.policies.agent_file import StoredPolicy
+from arena.agents.registry import Learner
 from arena.core.errors import notify
 from arena.irl.expert import Expert
 from arena.irl.inner import InnerSolver
 from arena.irl.method import METHODS
 from arena.selfplay.config import RunConfig
-from arena.selfplay.folder import RunFolder
-from arena.selfplay.ground import Ground
-from arena.selfplay.schemes import Scheme
+from arena.selfplay.context import Ground
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.schemes.scheme import Scheme
 
 
 class Imitation(Scheme):

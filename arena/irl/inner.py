@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.agents.agent_file import StoredPolicy
-from arena.agents.learners import Learner
-from arena.agents.snapshots import stored_snapshot
-from arena.agents.value_iteration import ValueIteration
+from arena.agents.algorithms.value_iteration import ValueIteration
+from arena.agents.policies.agent_file import StoredPolicy
+from arena.agents.policies.plugin import stored_snapshot
+from arena.agents.registry import Learner
 from arena.core.policy import Policy
 from arena.core.streams import TABLE_DEALS, subseed
 from arena.envs.env import make
-from arena.games.rewards.function import RewardFunction
-from arena.games.rewards.rewarded import Rewarded
-from arena.games.world import model_of
+from arena.games.learned_rewards.function import RewardFunction
+from arena.games.learned_rewards.rewarded import Rewarded
+from arena.games.world_model import model_of
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.recording import played
 from arena.selfplay.config import RunConfig
-from arena.selfplay.field import Field
-from arena.selfplay.ground import Ground
-from arena.selfplay.practice import practice
+from arena.selfplay.context import Ground
+from arena.selfplay.runners.runner import practice
+from arena.selfplay.schemes.matchmaker import Field
 
 
 class InnerSolver:

@@ -11,7 +11,7 @@ transition less that player's. Elsewhere, the player is given the same luck as t
 import numpy as np
 
 from arena.core.errors import Diverged
-from arena.games.world import WorldModel
+from arena.games.world_model import WorldModel
 from arena.irl.trail import Trail
 
 _SETTLED = 1e-10  # of the values' size

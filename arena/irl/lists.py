@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from arena.core.documents import read_document
 from arena.core.errors import ArenaError, notify, unknown
-from arena.core.files import user_path
 from arena.core.spec import GameSpec
+from arena.core.storage.documents import read_document
+from arena.core.storage.files import user_path
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.games.world import WorldModel, optional_model
+from arena.games.world_model import WorldModel, optional_model
 from arena.irl.demonstrations import Demonstrations
 
 _EXAMPLE = '{"states": [0, 4, 8], "actions": [1, 1]}'

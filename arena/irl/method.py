@@ -6,13 +6,13 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from arena.agents.agent_file import StoredPolicy, unpacked
+from arena.agents.policies.agent_file import StoredPolicy, unpacked
 from arena.core.parts import find_part, spelled
 from arena.core.registry import Registry
 from arena.core.settings import Settings, section
-from arena.games.rewards.features import FEATURES
-from arena.games.rewards.forms import FORMS
-from arena.games.rewards.function import RewardFunction
+from arena.games.learned_rewards.features import FEATURES
+from arena.games.learned_rewards.forms import FORMS
+from arena.games.learned_rewards.function import RewardFunction
 from arena.irl.expert import Expert
 from arena.irl.inner import InnerSolver
 

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
-from arena.core.files import replacing
-from arena.games.rewards.features import Native
-from arena.games.rewards.forms import Linear
-from arena.games.rewards.function import RewardFunction
-from arena.games.world import Grid, WorldModel
+from arena.core.storage.files import replacing
+from arena.games.learned_rewards.features import Native
+from arena.games.learned_rewards.forms import Linear
+from arena.games.learned_rewards.function import RewardFunction
+from arena.games.world_model import Grid, WorldModel
 from arena.tournament.report.drawing import styled
 
 _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from arena.agents.entrants import Entrant, as_trained, load
+from arena.agents.loading import Entrant, as_trained, load
 from arena.core.errors import ArenaError, whole_number
-from arena.core.files import PathLike, cannot_write, check_new, reserved, user_path
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
-from arena.core.threads import torch_threads
+from arena.core.storage.files import PathLike, cannot_write, check_new, reserved, user_path
+from arena.core.system.threads import torch_threads
 from arena.envs.env import Env, make
 from arena.games.game import Game
 from arena.irl.demonstrations import MAX_BYTES, Demonstrations
-from arena.play.sitting import Sitting
-from arena.selfplay.folder import RunFolder
+from arena.play.session import Sitting
+from arena.selfplay.output.folder import RunFolder
 
 MAX_GAMES = 10**7
 

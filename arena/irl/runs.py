@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from arena.core.errors import ArenaError
-from arena.core.files import PathLike
-from arena.core.threads import torch_threads
+from arena.core.storage.files import PathLike
+from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.irl.lists import load_demonstrations
 from arena.irl.setup import set_up
-from arena.selfplay import runs
+from arena.selfplay import train as runs
 from arena.selfplay.budget import Budget
 from arena.selfplay.choices import given_settings
-from arena.selfplay.folder import RunFolder
+from arena.selfplay.output.folder import RunFolder
 
 
 @torch_threads(0)  # from here on, no other thread has a say in their number

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from arena.agents.learners import LEARNERS, Learner, configure, new_learner
-from arena.agents.value_iteration import ValueIteration
+from arena.agents.algorithms.value_iteration import ValueIteration
+from arena.agents.registry import LEARNERS, Learner, configure, new_learner
 from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.literals import round_count
 from arena.core.parts import spelled
@@ -14,10 +14,10 @@ from arena.core.streams import MAX_SEED
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
 from arena.games.game import Game
-from arena.games.rewards.features import FEATURES
-from arena.games.rewards.function import RewardFunction
-from arena.games.rewards.rewarded import Rewarded
-from arena.games.world import model_of, optional_model
+from arena.games.learned_rewards.features import FEATURES
+from arena.games.learned_rewards.function import RewardFunction
+from arena.games.learned_rewards.rewarded import Rewarded
+from arena.games.world_model import model_of, optional_model
 from arena.irl.cloning import CLONING, Clone
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.expert import Expert
@@ -27,7 +27,7 @@ from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import check_keys
 from arena.selfplay.config import RunConfig, dotted
 from arena.selfplay.fingerprints import fingerprinted
-from arena.selfplay.setup import Setup
+from arena.selfplay.plan import Setup
 from arena.selfplay.sizing import default_budget, train_settings
 
 _SAMPLED_ITERATIONS = 10  # each of them trains an agent

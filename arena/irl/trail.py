@@ -6,7 +6,7 @@ import numpy as np
 
 from arena.core.errors import ArenaError
 from arena.core.sampling import in_proportion
-from arena.games.world import WorldModel
+from arena.games.world_model import WorldModel
 from arena.irl.demonstrations import Demonstrations
 
 

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.entrants import Entrant, as_trained, load_quickly
-from arena.agents.mixture import Mixture
+from arena.agents.loading import Entrant, as_trained, load_quickly
+from arena.agents.policies.mixture import Mixture
 from arena.core import policy as policies
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.ragged import actions_in, as_mask, widened
 from arena.core.sampling import in_proportion
 from arena.games.game import Game
-from arena.play.dialects import dialect_of
-from arena.play.dialects.plain import Situation
 from arena.play.moves import tidied
 from arena.play.table import Decision, Table, own_decisions
+from arena.play.ui import dialect_of
+from arena.play.ui.plain import Situation
 
 MAX_LENGTH = 10_000
 """Of each part of a situation, in characters."""

@@ -12,14 +12,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from arena.core.errors import ArenaError
-from arena.core.files import PathLike, check_new, replacing, user_path
 from arena.core.policy import Policy
+from arena.core.storage.files import PathLike, check_new, replacing, user_path
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.play.advice import probabilities
-from arena.play.dialects import dialect_of
-from arena.play.dialects.plain import Panel, Situation
 from arena.play.table import Table
+from arena.play.ui import dialect_of
+from arena.play.ui.plain import Panel, Situation
 
 _FORMATS = (".png", ".svg", ".pdf")
 _BLUE, _GREEN, _ORANGE, _RED, _GREY = "#7fb2dd", "#86c991", "#f6c453", "#e8695a", "#c9ced6"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import tomli_w
 
-from arena.games.holdem.game import Holdem
-from arena.games.holdem.histories import decks_of, in_list, written
-from arena.play.company import Company
-from arena.play.sitting import Record, Sitting
+from arena.games.builtin.holdem.game import Holdem
+from arena.play.lineup import Company
+from arena.play.session import Record, Sitting
+from arena.poker.histories.writer import decks_of, in_list, written
 
 
 def has_histories(company: Company) -> bool:

@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from arena.core.errors import ArenaError
-from arena.core.threads import torch_threads
+from arena.core.system.threads import torch_threads
 from arena.play.advice import Choice, choices
-from arena.play.company import Company
-from arena.play.sitting import Frame, Record
+from arena.play.lineup import Company
+from arena.play.session import Frame, Record
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from arena.games.game import Game
 from arena.play.moves import Move, tidied
 
 if TYPE_CHECKING:
-    from arena.play.dialects.plain import Dialect
+    from arena.play.ui.plain import Dialect
 
 View = dict[str, Any]
 

@@ -14,7 +14,7 @@ from rich.theme import Theme
 from arena.core.errors import ArenaError, IllegalAction
 from arena.play.advice import Choice
 from arena.play.moves import Move, tidied
-from arena.play.sitting import Frame, Sitting, tidy_number
+from arena.play.session import Frame, Sitting, tidy_number
 
 WATCHED_GAMES = 10
 _PAUSE = 0.6  # seconds for a watcher to read a move

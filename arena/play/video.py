@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.errors import ArenaError, needing_extra
-from arena.core.files import check_new, replacing
+from arena.core.storage.files import check_new, replacing
 
 _EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"
 # A palette for each frame, since one for all would keep them all in memory. Frames are then

@@ -11,13 +11,13 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from arena.agents.entrants import Entrant, load
+from arena.agents.loading import Entrant, load
 from arena.core.errors import ArenaError, GameFailed, described, notify, whole_number
 from arena.core.streams import EVALUATION_DEALS, stream
-from arena.core.threads import torch_threads
+from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
 from arena.envs.env import Env, make
-from arena.games.solo.game import SoloGame
+from arena.games.engines.single_player.game import SoloGame
 from arena.play.terminal import WATCHED_GAMES
 from arena.play.video import recording
 from arena.play.window import hush_pygame, why_no_window, window

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.agents.learners import LEARNERS, Learner, configure, new_learner
+from arena.agents.registry import LEARNERS, Learner, configure, new_learner
 from arena.core.errors import ArenaError, unknown
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
 from arena.selfplay.config import TrainSettings
-from arena.selfplay.league import League
-from arena.selfplay.psro import PSRO
-from arena.selfplay.schemes import FixedOpponents, Mirror, Scheme
+from arena.selfplay.schemes.league import League
+from arena.selfplay.schemes.psro.scheme import PSRO
+from arena.selfplay.schemes.scheme import FixedOpponents, Mirror, Scheme
 
 SCHEMES: dict[str, type[Scheme]] = {"mirror": Mirror, "league": League, "psro": PSRO}
 

@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from arena.agents.agent_file import StoredPolicy
-from arena.agents.architecture import MODULES
-from arena.agents.exploration import EXPLORATIONS
-from arena.agents.learners import LEARNERS, Learner
-from arena.agents.mixture import Mixture
-from arena.agents.snapshots import OwnPolicy
-from arena.core.fingerprint import fingerprint
+from arena.agents.algorithms.common.exploration import EXPLORATIONS
+from arena.agents.networks.architecture import MODULES
+from arena.agents.policies.agent_file import StoredPolicy
+from arena.agents.policies.mixture import Mixture
+from arena.agents.policies.plugin import OwnPolicy
+from arena.agents.registry import LEARNERS, Learner
+from arena.core.code.fingerprint import fingerprint
 from arena.core.policy import Policy, at_home
 from arena.games.fingerprint import game_fingerprint
 from arena.games.game import Game
-from arena.games.rewards.features import FEATURES
+from arena.games.learned_rewards.features import FEATURES
 from arena.selfplay.config import RunConfig
 
 _JOINT = "+"

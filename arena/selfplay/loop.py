@@ -5,17 +5,17 @@ import threading
 import time
 from collections.abc import Callable
 
-from arena.agents.devices import deterministic
-from arena.core.archive import all_finite
-from arena.core.console import safe_output
+from arena.agents.networks.devices import deterministic
 from arena.core.errors import ArenaError, Diverged, GameFailed
-from arena.core.signals import StopRequests, stop_requests
-from arena.core.threads import torch_threads
-from arena.selfplay.curves import draw_curves
-from arena.selfplay.folder import CHECKPOINT, RunFolder
-from arena.selfplay.metrics import Row, tensorboard, write_table
-from arena.selfplay.progress import ProgressBar
-from arena.selfplay.training import Training
+from arena.core.storage.archive import all_finite
+from arena.core.system.console import safe_output
+from arena.core.system.signals import StopRequests, stop_requests
+from arena.core.system.threads import torch_threads
+from arena.selfplay.output.curves import draw_curves
+from arena.selfplay.output.folder import CHECKPOINT, RunFolder
+from arena.selfplay.output.metrics import Row, tensorboard, write_table
+from arena.selfplay.output.progress import ProgressBar
+from arena.selfplay.trainer import Training
 
 _DRAWING = threading.Lock()  # matplotlib shares its parsers and caches among threads
 _REDRAW = 20.0  # the fewest seconds between two drawings of the curves, which take about one

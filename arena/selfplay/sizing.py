@@ -5,15 +5,15 @@ from typing import Any
 
 import torch  # noqa: F401 (whose threads are counted)
 
-from arena.agents.learners import Learner, TrajectoryLearner, name_of
+from arena.agents.registry import Learner, TrajectoryLearner, name_of
 from arena.core.errors import ArenaError, notify
 from arena.core.literals import round_count
 from arena.core.settings import section
 from arena.core.spec import GameSpec
-from arena.core.threads import usual_threads
+from arena.core.system.threads import usual_threads
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import TrainSettings
-from arena.selfplay.metrics import board_writer
+from arena.selfplay.output.metrics import board_writer
 
 _DEFAULT_GAMES = 1_000_000
 _DEFAULT_SECONDS = 120

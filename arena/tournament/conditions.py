@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from arena.core.archive import digest
-from arena.core.generators import seeded_globals
+from arena.core.storage.archive import digest
 from arena.core.streams import PILOT_DEALS
+from arena.core.system.generators import seeded_globals
 from arena.envs.env import make
 from arena.games.catalog import LIBRARIES, current_versions
 from arena.games.fingerprint import game_fingerprint

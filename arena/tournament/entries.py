@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.agent_file import FILE_NAME, SNAPSHOTS, StoredPolicy, read_agent
-from arena.agents.entrants import Entrant, Uniform, built_in_names, load
-from arena.agents.mixture import Mixture
-from arena.agents.snapshots import as_given
+from arena.agents.loading import Entrant, Uniform, built_in_names, load
+from arena.agents.policies.agent_file import FILE_NAME, SNAPSHOTS, StoredPolicy, read_agent
+from arena.agents.policies.mixture import Mixture
+from arena.agents.policies.plugin import as_given
 from arena.agents.summary import summarise
-from arena.core.archive import digest
 from arena.core.errors import ArenaError, GameFailed, described
-from arena.core.files import user_path
 from arena.core.policy import Guest, Moves, Policy, Sampler, Turn, at_home
+from arena.core.storage.archive import digest
+from arena.core.storage.files import user_path
 from arena.games.game import Game
 
 MAX_ENTRANTS = 128

@@ -7,34 +7,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.agents.entrants import Entrant, as_trained
+from arena.agents.loading import Entrant, as_trained
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.executor import Executor, check_executor
-from arena.core.files import PathLike
 from arena.core.literals import round_count
 from arena.core.policy import slowed_by
 from arena.core.spec import GameSpec
+from arena.core.storage.files import PathLike
 from arena.core.streams import MAX_SEED
+from arena.core.system.executor import Executor, check_executor
 from arena.envs.workers.tables import checked_workers, default_workers
 from arena.games.catalog import current_versions
 from arena.games.game import Game
-from arena.games.holdem.histories import writing_hands
 from arena.games.tree import NoTree, Tree
+from arena.poker.histories.writer import writing_hands
 from arena.tournament import line_ups as pairings
 from arena.tournament import prose
 from arena.tournament.conditions import game_conditions
-from arena.tournament.crosstable import Crosstable, cross, is_duel
 from arena.tournament.entries import EntrantFailed, Entry, enter
-from arena.tournament.exact import behaviours, check_cost, exact_matches, single_lines
+from arena.tournament.estimators.exact import behaviours, check_cost, exact_matches, single_lines
+from arena.tournament.estimators.openings import choose_openings
 from arena.tournament.exploitability import exploit_tree
-from arena.tournament.intervals import Confidence
 from arena.tournament.matches import MOST_DISTINCT, Tally
-from arena.tournament.openings import choose_openings
 from arena.tournament.progress import counting
 from arena.tournament.referee import Court, Members, Referee, Terms, try_out
 from arena.tournament.report.folder import opened_report
 from arena.tournament.results import Tournament, findings
-from arena.tournament.stopping import Stopping
+from arena.tournament.statistics.crosstable import Crosstable, cross, is_duel
+from arena.tournament.statistics.intervals import Confidence
+from arena.tournament.statistics.stopping import Stopping
 from arena.tournament.store import MatchStore
 
 MAX_GAMES = 10**10

@@ -9,7 +9,7 @@ from arena.core.policy import Policy
 from arena.core.streams import EVALUATION_DEALS
 from arena.envs.collector import Collector
 from arena.envs.env import Env
-from arena.games.holdem.histories import HandWriter
+from arena.poker.histories.writer import HandWriter
 
 BATCHES = 200
 """Deal n counts in batch n % BATCHES. Matches share deals, so their errors add batch by batch.

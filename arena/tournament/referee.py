@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.core.executor import Executor, Task, successes
 from arena.core.spec import GameSpec
 from arena.core.streams import EVALUATION_DEALS, stream, subseed
-from arena.core.threads import torch_threads
+from arena.core.system.executor import Executor, Task, successes
+from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
 from arena.envs.env import Env, make
 from arena.games.game import Game
-from arena.games.holdem.histories import HandWriter
-from arena.tournament.distinct_games import playing_hashed
+from arena.poker.histories.writer import HandWriter
 from arena.tournament.entries import Entry
+from arena.tournament.estimators.distinct_games import playing_hashed
+from arena.tournament.estimators.openings import Openings
 from arena.tournament.matches import Play, Tally, play_match, playing
-from arena.tournament.openings import Openings
 from arena.tournament.store import MatchStore
 
 _SECONDS_AT_ONCE = 10  # between two reports of progress, by the spec's guess
@@ -51,7 +51,7 @@ class Court:
         game, spec, estimator, deals, seed, _ = self.terms = terms
         self._writer = writer
         if estimator == "aivat":
-            from arena.tournament.aivat import AIVAT  # which imports torch
+            from arena.tournament.estimators.aivat import AIVAT  # which imports torch
 
             self._corrected = cache(AIVAT(game, seed, deals * spec.sides).fitted)
         stack.enter_context(torch_threads(spec.threads_for_agents))

@@ -8,10 +8,10 @@ import numpy as np
 
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
-from arena.tournament import ratings
-from arena.tournament.crosstable import Crosstable, gaps_between, is_duel
 from arena.tournament.entries import Record
-from arena.tournament.intervals import Means
+from arena.tournament.statistics import ratings
+from arena.tournament.statistics.crosstable import Crosstable, gaps_between, is_duel
+from arena.tournament.statistics.intervals import Means
 
 _EXACT_GAMES = 10**6  # what an exact rate counts for, beside the draw that a rating adds
 

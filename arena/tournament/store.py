@@ -4,8 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from arena.core.archive import Format, all_finite, digest
 from arena.core.errors import ArenaError, notify
+from arena.core.storage.archive import Format, all_finite, digest
 from arena.tournament.matches import Tally
 
 MATCH = Format("arena match", 1)

@@ -13,7 +13,7 @@ from stored import outcome
 from toys import mill, situations
 
 import arena
-from arena.agents.learners import LEARNERS
+from arena.agents.registry import LEARNERS
 
 FORMS = {
     **{

@@ -14,12 +14,12 @@ from stored import outcome
 from torch import nn
 
 import arena
-from arena.agents.states import restore_state, stored_state
-from arena.core.archive import all_finite
-from arena.core.executor import InProcess
-from arena.core.generators import holding_globals
-from arena.core.threads import together, torch_threads, usual_threads
-from arena.selfplay.folder import CHECKPOINT
+from arena.agents.learner_state import restore_state, stored_state
+from arena.core.storage.archive import all_finite
+from arena.core.system.executor import InProcess
+from arena.core.system.generators import holding_globals
+from arena.core.system.threads import together, torch_threads, usual_threads
+from arena.selfplay.output.folder import CHECKPOINT
 
 SMALL = {"train.evaluations": 2, "train.snapshots": 1, "train.evaluation_games": 8}
 SMALL |= {"train.tables": 32}

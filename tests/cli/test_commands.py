@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.agents.learners import LEARNERS
+from arena.agents.registry import LEARNERS
 from arena.cli.app import app
 
 ROOT = Path(__file__).parents[2]

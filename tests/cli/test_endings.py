@@ -14,13 +14,13 @@ import pytest
 
 import arena
 from arena.core.errors import Unavailable
-from arena.core.executor import InProcess
-from arena.core.files import reserved
-from arena.core.signals import stop_requests
+from arena.core.storage.files import reserved
+from arena.core.system.executor import InProcess
+from arena.core.system.signals import stop_requests
 from arena.experiments import batch
 from arena.selfplay import loop
-from arena.selfplay.folder import RunFolder
-from arena.selfplay.training import Training
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.trainer import Training
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="signals and /dev/full")
 TRAIN = "train kuhn --agent cfr --games 20 --set train.evaluations=2 --out run"

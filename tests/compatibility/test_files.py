@@ -16,7 +16,7 @@ from specimens import LAKE, SHELF, answers
 from stored import contents, outcome
 
 import arena
-from arena.agents.agent_file import _KINDS
+from arena.agents.policies.agent_file import _KINDS
 from arena.core.errors import Notice
 
 ROOT = SHELF.parents[1]

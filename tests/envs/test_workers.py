@@ -18,7 +18,7 @@ from toys import walk
 import arena
 from arena.envs.workers.tables import default_workers
 from arena.games.catalog import find_game
-from arena.selfplay.training import Training
+from arena.selfplay.trainer import Training
 
 TESTS = Path(__file__).parents[1]
 

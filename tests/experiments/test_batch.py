@@ -9,7 +9,7 @@ import arena
 from arena.experiments.plans import Planner
 from arena.experiments.search.brief import read_brief
 from arena.plugins import load_plugin
-from arena.selfplay.folder import RunFolder
+from arena.selfplay.output.folder import RunFolder
 
 
 def statuses(runs, **options):

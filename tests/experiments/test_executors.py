@@ -12,7 +12,7 @@ from stored import outcome
 
 import arena
 from arena.core.errors import notify
-from arena.core.executor import Task
+from arena.core.system.executor import Task
 from arena.plugins import load_plugin
 
 # Ray is only ever started in a network that has nothing but loopback.

@@ -10,8 +10,8 @@ from scipy.stats import ttest_rel
 from sqlalchemy import event
 
 import arena
-from arena.agents.learners import LEARNERS
-from arena.core.executor import InProcess
+from arena.agents.registry import LEARNERS
+from arena.core.system.executor import InProcess
 from arena.experiments import batch
 from arena.experiments.plans import Planner
 from arena.experiments.results import Result
@@ -19,7 +19,7 @@ from arena.experiments.search import ledger
 from arena.experiments.search.brief import read_brief
 from arena.experiments.search.objectives import Repeat, fitness, gain, time_to_solve
 from arena.experiments.search.space import Axis
-from arena.selfplay.folder import RunFolder
+from arena.selfplay.output.folder import RunFolder
 
 # More iterations of CFR are better, and they take no time.
 CFR = QUICK | {"agent": "cfr", "games": 1, "seeds": 1, "fresh_seeds": 1, "train.evaluations": 1}

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import arena
-from arena.core.fingerprint import fingerprint
+from arena.core.code.fingerprint import fingerprint
 from arena.games.catalog import find_game
 from arena.games.fingerprint import game_fingerprint
 
@@ -249,7 +249,7 @@ def test_a_module_counts_before_a_function_has_imported_it(tmp_path, monkeypatch
 def test_the_order_of_sets_does_not_count(python):
     program = """
 import enum
-from arena.core.fingerprint import fingerprint
+from arena.core.code.fingerprint import fingerprint
 Suit = enum.Enum("Suit", "clubs hearts spades")
 DECK, POINTS = {(suit, rank) for suit in Suit for rank in "JQK"}, {r: ord(r) for r in set("JQK")}
 print(fingerprint(lambda: (DECK, POINTS)))

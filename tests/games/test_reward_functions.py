@@ -127,7 +127,7 @@ def test_a_users_features_are_stored_by_name(monkeypatch):
     arena.register("part", "column", Column)
     arena.RewardFunction(LAKE, features=Column(), parameters=[2]).save("reward.safetensors")
     assert arena.load_reward("reward.safetensors").world().paid.max() == 6
-    monkeypatch.setattr("arena.games.rewards.features.FEATURES._added", {})
+    monkeypatch.setattr("arena.games.learned_rewards.features.FEATURES._added", {})
     with pytest.raises(arena.ArenaError, match=r"register\('part', 'column'"):
         arena.load_reward("reward.safetensors")
 

@@ -9,7 +9,7 @@ from stored import outcome
 
 import arena
 from arena.core.errors import Notice
-from arena.selfplay.training import Training
+from arena.selfplay.trainer import Training
 
 LAKE = "gym:FrozenLake-v1"
 MODELLED = [

@@ -6,9 +6,9 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 import arena
-from arena.agents.entrants import load_quickly
-from arena.agents.linear import LinearPolicy, Moments
-from arena.agents.mixture import Mixture
+from arena.agents.loading import load_quickly
+from arena.agents.policies.linear import LinearPolicy, Moments
+from arena.agents.policies.mixture import Mixture
 
 
 def network(game, learner="pg", seed=0, **settings):

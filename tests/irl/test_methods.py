@@ -9,7 +9,7 @@ from solo_toys import Aim, Counter, game
 from stored import outcome
 
 import arena
-from arena.core.executor import InProcess
+from arena.core.system.executor import InProcess
 from arena.irl.apprenticeship import nearest_blend
 from arena.irl.likelihoods import Discounted, FiniteHorizon
 from arena.irl.trail import Trail

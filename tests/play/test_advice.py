@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.agents.mixture import Mixture
+from arena.agents.policies.mixture import Mixture
 from arena.agents.pretrained import FILES
 
 

@@ -12,7 +12,7 @@ import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 import arena
-from arena.play.company import Company
+from arena.play.lineup import Company
 from arena.play.web.room import Room
 from arena.play.web.routes import application
 

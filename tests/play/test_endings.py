@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 import arena
-from arena.play.company import Company
 from arena.play.endings import ending
-from arena.play.sitting import Sitting
+from arena.play.lineup import Company
+from arena.play.session import Sitting
 
 DUEL = {"payoff_range": (-1, 1)}
 SCORED = {"payoff_range": (0, 26), "zero_sum": False}

@@ -11,12 +11,12 @@ from pokerkit import HandHistory
 from starlette.testclient import TestClient
 
 import arena
-from arena.games.holdem.cards import NAMES
-from arena.games.holdem.histories import decks_of
+from arena.games.builtin.holdem.cards import NAMES
 from arena.play.cards import spelled
-from arena.play.company import Company
+from arena.play.lineup import Company
 from arena.play.web.room import MAX_SITTINGS, PATIENCE, Room
 from arena.play.web.routes import application
+from arena.poker.histories.writer import decks_of
 
 
 class Browser:

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import arena
-from arena.agents.mixture import Mixture
+from arena.agents.policies.mixture import Mixture
 from arena.games.catalog import find_game
-from arena.play.company import Company
-from arena.play.dialects import dialect_of
-from arena.play.dialects.plain import Situation
-from arena.play.sitting import Sitting
+from arena.play.lineup import Company
+from arena.play.session import Sitting
 from arena.play.table import Table
+from arena.play.ui import dialect_of
+from arena.play.ui.plain import Situation
 
 LANDLORD, PEASANT = "3334456789TJQQKKA2BR", "4455666789TTJAA22"
 UNO_HAND = "red 7, red draw two, blue 5, green 5, yellow skip, wild, wild draw four"

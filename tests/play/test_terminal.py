@@ -8,8 +8,8 @@ import pexpect
 import pytest
 
 import arena
-from arena.play.company import Company
-from arena.play.sitting import Sitting
+from arena.play.lineup import Company
+from arena.play.session import Sitting
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 import arena
-from arena.agents.q_table import QTable
-from arena.core.executor import InProcess
+from arena.agents.algorithms.q_table import QTable
+from arena.core.system.executor import InProcess
 
 SMALL = {"train.evaluations": 1, "train.snapshots": 0, "train.evaluation_games": 8}
 
@@ -47,7 +47,9 @@ def test_all_of_psros_tasks_ask_for_the_runs_gpu(seen, monkeypatch, device):
             return super().results(tasks)
 
     asked = set()
-    monkeypatch.setattr("arena.selfplay.roster._MOST_SEQUENCES", 0)  # so that payoffs are played
+    monkeypatch.setattr(
+        "arena.selfplay.schemes.pool._MOST_SEQUENCES", 0
+    )  # so that payoffs are played
     settings = SMALL | {"selfplay.games": 50, "selfplay.iterations": 1, "selfplay.cell_games": 20}
     options = {"selfplay": "psro", "device": device, "settings": settings, "progress": False}
     arena.train("kuhn", "anywhere", executor=Listening(), **options)

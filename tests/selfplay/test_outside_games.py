@@ -8,8 +8,8 @@ from stored import outcome
 
 import arena
 from arena.games.catalog import find_game, library
-from arena.selfplay.field import Field
-from arena.selfplay.training import Training
+from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.trainer import Training
 
 SLOW = ("rlcard:doudizhu", "rlcard:mahjong", "rlcard:gin-rummy")
 QUICK = [

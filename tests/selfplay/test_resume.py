@@ -13,10 +13,10 @@ from stored import contents, outcome, rewrite, tensors
 from toys import Always, walk
 
 import arena
-from arena.agents.nfsp import NFSP
-from arena.core import archive
+from arena.agents.algorithms.nfsp import NFSP
 from arena.core.errors import Notice
-from arena.selfplay.folder import CHECKPOINT, RunFolder
+from arena.core.storage import archive
+from arena.selfplay.output.folder import CHECKPOINT, RunFolder
 
 GAMES, TABLES = 40_000, 512
 TRAIN = ("train", "leduc", "--games", GAMES, "--set", f"train.tables={TABLES}", "--out", "run")

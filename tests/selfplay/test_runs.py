@@ -12,7 +12,7 @@ from toys import Always, mill, walk
 import arena
 from arena.core.streams import EVALUATION_DEALS
 from arena.selfplay.budget import parse_duration
-from arena.selfplay.curves import draw_curves
+from arena.selfplay.output.curves import draw_curves
 
 
 def train(game="kuhn", agent=None, **options):

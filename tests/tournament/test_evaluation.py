@@ -10,7 +10,7 @@ from reference import spiel_game
 from toys import Always, walk
 
 import arena
-from arena.agents.entrants import Uniform
+from arena.agents.loading import Uniform
 from arena.games.catalog import find_game
 from arena.tournament.entries import enter
 from arena.tournament.line_ups import round_robin
@@ -139,7 +139,7 @@ def test_aivat_needs_a_tenth_of_the_games_on_leduc(leduc_run):
 )
 def test_every_term_of_holdems_luck_has_a_mean_of_zero(game):
     """Also among the decisions where a seat seems to be ahead, which its weight may go by."""
-    from arena.tournament.aivat import AIVAT
+    from arena.tournament.estimators.aivat import AIVAT
 
     found, rng = find_game(game), np.random.default_rng(0)
     seating = rng.integers(2, size=(4000, found.spec.seats))
@@ -153,7 +153,7 @@ def test_every_term_of_holdems_luck_has_a_mean_of_zero(game):
 
 
 def test_aivat_narrows_holdems_interval_around_the_same_mean(monkeypatch):
-    monkeypatch.setattr("arena.games.holdem.luck.HoldemLuck.pilot_games", 4000)
+    monkeypatch.setattr("arena.poker.luck.HoldemLuck.pilot_games", 4000)
     plain, aivat, many = (
         arena.evaluate("nolimit-holdem", ["raise", "random"], games, estimator=way).standings[0]
         for way, games in (("plain", 2000), ("aivat", 2000), ("duplicate", 400_000))

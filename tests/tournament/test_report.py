@@ -11,7 +11,7 @@ import pytest
 from toys import Always, walk
 
 import arena
-from arena.agents.mixture import Mixture
+from arena.agents.policies.mixture import Mixture
 from arena.games.catalog import find_game
 from arena.tournament import conditions, referee
 from arena.tournament.entries import enter

@@ -12,7 +12,7 @@ from toys import Always, Scrambled
 import arena
 from arena.cli.verdicts import print_exploitability
 from arena.games.catalog import find_game
-from arena.tournament import exact
+from arena.tournament.estimators import exact
 from arena.tournament.exploitability import Bound, Exploitability
 
 RPS = "openspiel:matrix_rps"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from arena.agents.agent_file import AGENT
+from arena.agents.policies.agent_file import AGENT
 from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
 

@@ -14,10 +14,10 @@ from typing import Any
 import multiprocess
 import numpy as np
 
-from arena.core.console import safe_output
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.step import Step
-from arena.core.watchdog import Watchdog, kill_tree
+from arena.core.system.console import safe_output
+from arena.core.system.watchdog import Watchdog, kill_tree
 from arena.envs.workers.memory import SHOWN, SharedArrays
 from arena.envs.workers.packing import packed
 from arena.games.game import Tables

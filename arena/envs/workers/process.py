@@ -13,7 +13,7 @@ import multiprocess
 from multiprocess.connection import wait
 
 from arena.core.errors import GameFailed
-from arena.core.watchdog import kill_tree
+from arena.core.system.watchdog import kill_tree
 from arena.envs.workers.child import GROUPS, TRACEBACKS, serve
 from arena.envs.workers.memory import SharedArrays
 

@@ -10,7 +10,7 @@ from arena.experiments.comparison.estimates import interquartile
 from arena.experiments.comparison.groups import Finished
 from arena.experiments.comparison.ranking import Standing
 from arena.experiments.results import score_in
-from arena.selfplay.metrics import EXPLOITABILITY
+from arena.selfplay.output.metrics import EXPLOITABILITY
 from arena.tournament.report.drawing import blank, label, ranges
 
 MOST_CURVES = 10

@@ -15,8 +15,8 @@ from arena.experiments.results import SEED_PREFIX, Result, read_recipe, read_res
 from arena.experiments.search.findings import FRESH
 from arena.selfplay.config import RunConfig
 from arena.selfplay.fingerprints import has_users_code
-from arena.selfplay.folder import RunFolder
-from arena.selfplay.metrics import PAYOFF, Row, read_table
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.output.metrics import PAYOFF, Row, read_table
 
 
 @dataclass(frozen=True)

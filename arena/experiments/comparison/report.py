@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from arena.core.archive import Format
 from arena.core.errors import ArenaError
-from arena.core.files import PathLike, claim, locked, user_path, write_text
-from arena.core.sheets import sheet
+from arena.core.storage.archive import Format
+from arena.core.storage.files import PathLike, claim, locked, user_path, write_text
+from arena.core.storage.sheets import sheet
 from arena.experiments.comparison.groups import Finished, grouped
 from arena.experiments.comparison.ranking import Standing, matrix, ranked, verdict
 from arena.experiments.search.findings import importance_in

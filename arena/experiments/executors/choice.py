@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.executor import Executor, InProcess, Task, check_executor
+from arena.core.system.executor import Executor, InProcess, Task, check_executor
 
 KINDS = ("local", "ray")
 MAX_JOBS = 4096

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from arena.core.files import PARTIAL, remove, replacing
+from arena.core.storage.files import PARTIAL, remove, replacing
 
 Changes = dict[str, bytes | None]
 """By relative path, oldest first. None stands for a file that is gone."""

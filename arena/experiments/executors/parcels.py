@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.core.errors import ArenaError, Notice, described, notify
-from arena.core.executor import Task
 from arena.core.registry import Registry
-from arena.core.threads import torch_threads, usual_threads
+from arena.core.system.executor import Task
+from arena.core.system.threads import torch_threads, usual_threads
 from arena.core.version import __version__
 from arena.envs.workers.packing import packed
 

@@ -9,11 +9,11 @@ from typing import Any
 import multiprocess
 from multiprocess.connection import wait
 
-from arena.core.console import safe_output
 from arena.core.errors import ArenaError
-from arena.core.executor import Task
-from arena.core.signals import check_stop
-from arena.core.threads import share_cores
+from arena.core.system.console import safe_output
+from arena.core.system.executor import Task
+from arena.core.system.signals import check_stop
+from arena.core.system.threads import share_cores
 from arena.envs.workers import process
 from arena.envs.workers.child import end_with_parent
 from arena.experiments.executors.backlog import Backlog

@@ -14,7 +14,7 @@ from typing import Any
 from unittest.mock import patch
 
 from arena.core.errors import ArenaError, described, needing_extra
-from arena.core.executor import Executor
+from arena.core.system.executor import Executor
 from arena.envs.workers.tables import cores
 
 _SILENT = {"RAY_USAGE_STATS_ENABLED": "0"}

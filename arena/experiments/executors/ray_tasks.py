@@ -12,9 +12,9 @@ from typing import Any
 import ray
 
 from arena.core.errors import ArenaError, described
-from arena.core.executor import Task
-from arena.core.files import locked
-from arena.core.threads import share_cores
+from arena.core.storage.files import locked
+from arena.core.system.executor import Task
+from arena.core.system.threads import share_cores
 from arena.experiments.executors.backlog import Backlog
 from arena.experiments.executors.mirror import Changes, Mirror
 from arena.experiments.executors.parcels import answer, opened, parcel

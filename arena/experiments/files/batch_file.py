@@ -10,10 +10,10 @@ from typing import Any
 
 import yaml
 
-from arena.core.documents import read_document
 from arena.core.errors import ArenaError, notify, unknown
-from arena.core.files import PathLike, check_new, user_path, write_text
-from arena.core.sheets import sheet
+from arena.core.storage.documents import read_document
+from arena.core.storage.files import PathLike, check_new, user_path, write_text
+from arena.core.storage.sheets import sheet
 from arena.experiments.files import urnai
 from arena.experiments.files.keys import KINDS, SECTIONS, is_key, key_of
 from arena.experiments.files.sheets import read_sheet

@@ -63,7 +63,7 @@ def kind_for(key: str, agent: str | None) -> Any:
 @cache
 def _setting_kinds(*registered: Any) -> dict[str, Any]:
     """The user's own learners are arguments, so that the cache follows them."""
-    from arena.agents.learners import LEARNERS
+    from arena.agents.registry import LEARNERS
     from arena.irl.cloning import Clone
     from arena.irl.method import METHODS
     from arena.selfplay.choices import SCHEMES

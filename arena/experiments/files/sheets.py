@@ -8,9 +8,9 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.core.documents import read_text
 from arena.core.errors import ArenaError
-from arena.core.sheets import unguarded
+from arena.core.storage.documents import read_text
+from arena.core.storage.sheets import unguarded
 from arena.experiments.files.keys import is_key, key_of
 
 MAX_COLUMNS = 1000

@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from arena.core.documents import read_document
 from arena.core.errors import ArenaError
-from arena.core.files import PathLike, user_path
 from arena.core.settings import Settings
+from arena.core.storage.documents import read_document
+from arena.core.storage.files import PathLike, user_path
 from arena.experiments.files.batch_file import DOCUMENTS, Recipe, flattened
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS

@@ -10,7 +10,7 @@ import optuna
 from arena.core.errors import ArenaError, notify
 from arena.experiments.inputs import Inputs
 from arena.experiments.search.brief import Brief
-from arena.selfplay.folder import RunFolder
+from arena.selfplay.output.folder import RunFolder
 
 _RECORDED = "arena inputs"  # the study's attribute
 _NAMES = ("game", "opponent", "demonstrations")

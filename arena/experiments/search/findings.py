@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arena.core.archive import Format
+from arena.core.storage.archive import Format
 
 SEARCH = Format("arena search", 1)
 FINDINGS = "search.json"

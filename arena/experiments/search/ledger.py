@@ -11,7 +11,7 @@ from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
 from arena.core.errors import ArenaError, described
-from arena.core.files import cannot_write, replacing
+from arena.core.storage.files import cannot_write, replacing
 from arena.experiments.search.findings import SEARCH
 
 FILE_NAME = "search.db"

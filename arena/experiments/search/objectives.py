@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from arena.experiments.results import Result, score_in
 from arena.experiments.search.findings import Gain
-from arena.selfplay.metrics import EXPLOITABILITY, Row
+from arena.selfplay.output.metrics import EXPLOITABILITY, Row
 
 
 class Repeat(NamedTuple):

@@ -15,8 +15,8 @@ from arena.experiments.batch import Outcome
 from arena.experiments.plans import Plan, Planner
 from arena.experiments.search.brief import Brief
 from arena.experiments.search.objectives import OBJECTIVES, Repeat
-from arena.selfplay.folder import RunFolder
-from arena.selfplay.metrics import read_table
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.output.metrics import read_table
 
 _RANDOM_AT_FIRST = 8  # trials, before TPE has anything to go on
 _BEFORE_PRUNING = 4  # whole trials

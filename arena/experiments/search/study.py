@@ -10,12 +10,12 @@ from typing import Any
 
 import optuna
 
-from arena.core.console import say
 from arena.core.errors import ArenaError
-from arena.core.executor import Executor
-from arena.core.files import PathLike, locked, write_text
-from arena.core.sheets import sheet
+from arena.core.storage.files import PathLike, locked, write_text
+from arena.core.storage.sheets import sheet
 from arena.core.streams import MAX_SEED
+from arena.core.system.console import say
+from arena.core.system.executor import Executor
 from arena.experiments import batch
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import write_batch

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from arena.core.errors import ArenaError
 from arena.core.streams import MAX_SEED
-from arena.play.company import Company
-from arena.play.sitting import Scribe, Sitting
+from arena.play.lineup import Company
+from arena.play.session import Scribe, Sitting
 
 MAX_SITTINGS = 64
 PATIENCE = 600

@@ -19,7 +19,7 @@ from arena.core.errors import ArenaError, IllegalAction
 from arena.play.endings import has_gains_and_losses
 from arena.play.histories import hand_histories, has_histories
 from arena.play.review import review
-from arena.play.sitting import Frame, Record, Sitting, tidy_number
+from arena.play.session import Frame, Record, Sitting, tidy_number
 from arena.play.web.guard import Guard
 from arena.play.web.room import Room, RoomFull, public_id
 

@@ -5,8 +5,8 @@ import socket
 from collections.abc import Callable
 
 from arena.core.errors import ArenaError, needing_extra, whole_number
-from arena.play.company import Company
-from arena.play.sitting import Scribe, Sitting
+from arena.play.lineup import Company
+from arena.play.session import Scribe, Sitting
 from arena.play.web.room import Room
 
 USUAL_PORT = 8000

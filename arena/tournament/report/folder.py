@@ -8,9 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from arena.core.archive import Format
-from arena.core.files import PathLike, claim, discard_drafts, locked, remove, user_path, write_text
-from arena.core.sheets import sheet
+from arena.core.storage.archive import Format
+from arena.core.storage.files import (
+    PathLike,
+    claim,
+    discard_drafts,
+    locked,
+    remove,
+    user_path,
+    write_text,
+)
+from arena.core.storage.sheets import sheet
 from arena.tournament import prose
 from arena.tournament.results import Pair, Standing, Tournament
 

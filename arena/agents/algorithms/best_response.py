@@ -1,0 +1,32 @@
+"""The exact best response."""
+
+import numpy as np
+
+from arena.agents.algorithms.common.solvers import Solver
+from arena.agents.policies.tabular import TablePolicy
+from arena.core.sampling import in_proportion
+from arena.core.settings import Settings
+
+
+class NoSettings(Settings):
+    pass
+
+
+class BestResponse(Solver):
+    """The exact best response to fixed opponents in a small game. It takes one iteration."""
+
+    name = "best-response"
+    Config = NoSettings
+    usual_games = 1
+    needs_opponents = True
+
+    def update(self, seat: int, earned: np.ndarray) -> None:
+        situations, own = self.situations, self.tree.states_of[seat]
+        values = situations.summed(self.tree.best_values(seat, earned)[0])
+        best = np.where(situations.legal, values, -np.inf).argmax(axis=1)
+        self.current[own] = situations.by_state(best)[own, None] == np.arange(values.shape[1])
+
+    def snapshot(self) -> TablePolicy:
+        situations = self.situations
+        chosen = in_proportion(situations.summed(self.current), situations.legal)
+        return situations.policy(self.name, chosen).made_with(self.config)

@@ -1,0 +1,137 @@
+"""What the learners of action values share: settings, schedules and the regression step."""
+
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from arena.agents.algorithms.common.exploration import (
+    EXPLORATIONS,
+    Boltzmann,
+    Exploration,
+    ExplorationName,
+)
+from arena.agents.networks.architecture import Architecture
+from arena.core.code.kernels import kernel
+from arena.core.errors import ArenaError
+from arena.core.parts import find_part
+from arena.core.settings import Momentum, Positive, Rows, Settings, Share, falling
+from arena.core.spec import GameSpec
+from arena.envs.trajectories import Trajectories
+
+
+class Schedules(Settings):
+    learning_rate: Positive = 0.002
+    """Adam's rate for the action values, at the start."""
+    final_learning_rate_share: Share = 0.05
+    """That rate falls linearly to this share of it."""
+    explore: ExplorationName = "epsilon(over=1.0,schedule='linear')"
+    """epsilon or boltzmann, with options."""
+    exploration: Share = 0.5
+    """The share of uniformly random actions, at the start."""
+    final_exploration: Share = 0.02
+    """The same at the end, if that is lower."""
+    discount: Share = 1.0
+    """For each further decision of the same seat."""
+    horizon: Rows = 100_000
+    """In a loop that gives no progress: the decisions after which schedules are half way."""
+
+    @model_validator(mode="after")
+    def _no_exploration_is_ignored(self) -> Self:
+        if isinstance(_exploration(self.explore), Boltzmann):
+            self.refuse_changes(["exploration", "final_exploration"], "explore=epsilon")
+        return self
+
+    def rate_at(self, progress: float) -> float:
+        return self.learning_rate * falling(1, self.final_learning_rate_share, progress)
+
+    def choice_at(self, progress: float) -> tuple[float, float]:
+        """The explorer's temperature, and its share of uniformly random actions."""
+        part = _exploration(self.explore)
+        temperature, share = part.choice(progress, self.exploration, self.final_exploration)
+        if not (temperature >= 0 and 0 <= share <= 1):
+            raise ArenaError(
+                f"{self.explore} chose the temperature {temperature} and the share {share}. "
+                "Neither may be below 0, and a share is at most 1."
+            )
+        return temperature, share
+
+
+class ValueSettings(Schedules, Architecture):
+    momentum: Momentum = 0.9
+    """Adam's first beta."""
+    reward_scale: Positive = 1.0
+    """Multiplies rewards. Payoffs of a few units are the easiest to learn."""
+    dueling: bool = False
+    """Learn a value and advantages apart."""
+
+
+def _exploration(name: str) -> Exploration:
+    kind: Any = EXPLORATIONS.get(name.partition("(")[0])
+    return _found(name, kind)
+
+
+@lru_cache
+def _found(name: str, kind: type) -> Exploration:
+    """`kind` is in the key, because a name may be registered again."""
+    return find_part(EXPLORATIONS, name)
+
+
+class Clock:
+    """How far a learner's schedules have come."""
+
+    def __init__(self, spec: GameSpec, horizon: int) -> None:
+        self._spec, self._horizon = spec, horizon
+        self.decisions = 0
+        self.progress = 0.0
+
+    def count(self, rows: Trajectories, progress: float | None) -> None:
+        if not isinstance(rows, Trajectories):
+            raise ArenaError("learn takes one seat's trajectories, such as trajectories[0].")
+        spec = self._spec
+        if (rows.obs.shape[1:], rows.choices.shape[1]) != (spec.obs_shape, spec.legal_width):
+            raise ArenaError(f"These trajectories are not from {self._spec.name}.")
+        if progress is not None and not 0 <= progress <= 1:
+            raise ArenaError(f"progress must be from 0 to 1, not {progress!r}.")
+        self.decisions += len(rows)
+        unbounded = self.decisions / (self.decisions + self._horizon)
+        self.progress = unbounded if progress is None else float(progress)
+
+    def state(self) -> dict[str, float]:
+        return {"decisions": self.decisions, "progress": self.progress}
+
+    def restore(self, state: dict[str, float]) -> None:
+        self.decisions, self.progress = int(state["decisions"]), state["progress"]
+
+
+def squared_error(
+    values: np.ndarray,
+    situation: np.ndarray,
+    action: np.ndarray,
+    target: np.ndarray,
+    balance: float = 0,
+    importance: np.ndarray | None = None,
+) -> tuple[float, np.ndarray]:
+    """The mean of `(values[situation, action] - target) ** 2`, and half of its gradient.
+
+    Not the Huber loss: that leans toward the median, and a bet pays its mean. In the gradient, an
+    action that occurs n times in a situation counts `n ** (1 - balance)`.
+    """
+    cell = situation * values.shape[1] + action
+    errors = values.take(cell).astype(float) - target
+    pushes = errors if importance is None else errors * importance
+    gradient = _by_cell(cell, pushes, values.size, float(balance)).reshape(values.shape)
+    return float(np.einsum("r,r", errors, errors)) / len(errors), gradient
+
+
+@kernel
+def _by_cell(cell: np.ndarray, pushes: np.ndarray, cells: int, balance: float) -> np.ndarray:
+    sums, counts = np.zeros(cells), np.zeros(cells, np.int32)
+    for row in range(len(cell)):
+        sums[cell[row]] += pushes[row] / len(cell)
+        counts[cell[row]] += 1
+    for at in range(cells if balance else 0):
+        if counts[at] > 1:
+            sums[at] /= counts[at] ** balance
+    return sums

@@ -1,0 +1,214 @@
+"""The critic of the policy-gradient learners, and their one estimate of what actions are worth."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import StrictBool, model_validator
+
+from arena.agents.algorithms.common.action_values import squared_error
+from arena.agents.algorithms.common.unique_states import Met
+from arena.agents.networks.architecture import Architecture, Shape, shape_of
+from arena.agents.networks.devices import find_device
+from arena.agents.networks.network import Network
+from arena.agents.networks.optimiser import Optimiser
+from arena.core.code.kernels import kernel
+from arena.core.distinct import totals
+from arena.core.errors import ArenaError
+from arena.core.settings import Momentum, Passes, Positive, Share
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.envs.trajectories import END, Trajectories
+
+ALL_CARDS = "all_cards"
+"""The column that holds what every seat observed."""
+
+_LARGEST_RATIO = 2.0
+
+
+class CriticSettings(Architecture):
+    layer_norm: bool = True
+    """Normalise each hidden layer. Without it self-play ends far more exploitable."""
+    critic: StrictBool = True
+    """Without one, actions are judged by the game's own return, as in REINFORCE."""
+    critic_sees_all: StrictBool = False
+    """The critic reads every seat's observation. The policy never does."""
+    critic_learning_rate: Positive = 0.01
+    """Adam's rate for the critic, at the start."""
+    critic_steps: Passes = 1
+    """The critic's passes over each batch."""
+    critic_minibatches: Passes = 1
+    """Its updates in a pass."""
+    trace: Share = 0.9
+    """Lambda: 0 trusts the critic at the seat's next decision, and 1 follows the game played."""
+    discount: Share = 1.0
+    """For each further decision of the same seat."""
+    reward_scale: Positive = 1.0
+    """Multiplies rewards. The weights of entropy and of a magnet are in the scaled unit."""
+    momentum: Momentum = 0.0
+    """Adam's first beta. It is 0 because in self-play the target moves."""
+    balance: Share = 0.5
+    """In fitting: 0 weights a situation by how often it occurs, and 1 weights all alike."""
+
+    @model_validator(mode="after")
+    def _no_critic_setting_is_ignored(self) -> Self:
+        if not self.critic:
+            unused = ("critic_sees_all", "critic_learning_rate", "critic_steps", "trace")
+            self.refuse_changes((*unused, "critic_minibatches"), "critic=true")
+        if self.critic_sees_all:
+            self.refuse_changes(("layers", "module", "normalise"), "critic_sees_all=false")
+        return self
+
+
+class Estimate(NamedTuple):
+    """Means over each situation's rows, [situations, actions]. Their sum is the whole estimate."""
+
+    values: np.ndarray
+    """The critic's."""
+    gains: np.ndarray
+    """What the games added to those values, weighted up by how rarely each action was taken."""
+    losses: np.ndarray
+    """What they took away."""
+
+
+class Critic:
+    """It gives a value for each action, or one for the situation.
+
+    A row's return is `reward + discount * (V + trace * ratio * (return - Q))`, where V, Q, that
+    return and the importance ratio are those of the same seat's next decision. With one value for
+    the situation this is GAE (Schulman et al. 2016). At a trace of 1, a wrong critic adds noise
+    but no bias.
+    """
+
+    def __init__(
+        self, spec: GameSpec, config: CriticSettings, seed: int, device: str, by_action: bool
+    ) -> None:
+        self._spec, self._config = spec, config
+        all_cards = spec.seats * (math.prod(spec.obs_shape) + 1)
+        shape = Shape(all_cards, 0) if config.critic_sees_all else shape_of(spec)
+        shape = shape._replace(outputs=len(spec.actions) if by_action else 1)
+        shape = shape._replace(moves=spec.move_features if by_action else None)
+        self._rng = stream(seed, "critic")
+        self._network = Network(shape, config, subseed(seed, "critic"), dueling=by_action)
+        self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
+
+    def assess(
+        self,
+        rows: Trajectories,
+        met: Met,
+        situation: np.ndarray,
+        policy: np.ndarray,
+        rate_share: float,
+    ) -> tuple[Estimate, dict[str, float]]:
+        """Judge a batch, and then learn from it. `policy` has a row for each `situation`."""
+        config, count = self._config, len(rows)
+        if config.critic_sees_all:
+            met = Met.of(rows, self._all_cards(rows))
+        place, values, outputs = met.place, np.zeros((len(met.inputs), 1), np.float32), None
+        if config.critic:
+            self._network.adapt(met.inputs)
+            outputs, values = met.shown_to(self._network)
+        column = rows.action if values.shape[1] > 1 else np.zeros(count, np.int64)
+        action = column if self._spec.continuous else rows.action
+        returns, gains, losses = _follow_traces(
+            *(values, place, policy, situation, action, rows.probability, rows.next),
+            config.reward_scale * rows.reward,
+            config.discount,
+            config.trace if config.critic else 1.0,
+        )
+        summed = totals(values.take(place[:count], axis=0), situation[:count], len(policy))
+        visits = np.maximum(np.bincount(situation[:count], minlength=len(policy)), 1)[:, None]
+        if getattr(config, "standardise", False):
+            surprise = returns - values[place[:count], 0]
+            surprise = (surprise - surprise.mean()) / (surprise.std() + 1e-8) / rows.probability
+            cell = situation[:count] * policy.shape[1] + action
+            gains, losses = (
+                np.bincount(cell, side(surprise, 0), policy.size).reshape(policy.shape)
+                for side in (np.maximum, np.minimum)
+            )
+        rate = config.critic_learning_rate * rate_share
+        reported = self._fit(met, outputs, values[: met.own], column, returns, rate)
+        return Estimate(summed / visits, gains / visits, losses / visits), reported
+
+    def _fit(
+        self,
+        met: Met,
+        outputs: Any,
+        values: np.ndarray,
+        column: np.ndarray,
+        returns: np.ndarray,
+        rate: float,
+    ) -> dict[str, float]:
+        config, reported = self._config, {}
+        for step, part in enumerate(self._parts(len(returns))):
+            own: Any = slice(met.own)
+            at = met.place[: len(returns)]
+            if config.critic_minibatches > 1:
+                own, at = np.unique(at[part], return_inverse=True)
+            if step or config.critic_minibatches > 1:
+                outputs, values = self._network.trace(met.inputs[own], legal=met.legal[own])
+            loss, gradient = squared_error(values, at, column[part], returns[part], config.balance)
+            self._optimiser.descend(outputs, gradient, rate)
+            reported["value_loss"] = loss
+        return reported
+
+    def state(self) -> dict[str, Any]:
+        return self._optimiser.state() | {"rng": self._rng.bit_generator.state}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._optimiser.restore(state)
+        self._rng.bit_generator.state = state["rng"]
+
+    def _parts(self, rows: int) -> Iterator[Any]:
+        """The rows of each update."""
+        config = self._config
+        for _ in range(config.critic_steps * config.critic):
+            if config.critic_minibatches == 1:
+                yield slice(None)
+            else:
+                order = self._rng.permutation(rows)
+                yield from np.array_split(order, min(config.critic_minibatches, rows))
+
+    def _all_cards(self, rows: Trajectories) -> np.ndarray:
+        """A game that was cut off is valued as it stood at the seat's last decision."""
+        if ALL_CARDS not in rows.columns:
+            raise ArenaError("With critic_sees_all, learn needs rows played by learner.explorer.")
+        source = np.arange(len(rows.all_seat))
+        beyond = np.flatnonzero(rows.next >= len(rows))
+        source[rows.next[beyond]] = beyond
+        cards = rows.columns[ALL_CARDS].reshape(len(rows), -1).take(source, axis=0)
+        return np.hstack([cards, rows.all_seat[:, None] == np.arange(self._spec.seats)])
+
+
+@kernel
+def _follow_traces(
+    values: np.ndarray,
+    place: np.ndarray,
+    policy: np.ndarray,
+    situation: np.ndarray,
+    action: np.ndarray,
+    probability: np.ndarray,
+    following: np.ndarray,
+    reward: np.ndarray,
+    discount: float,
+    trace: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's return; and by situation and action, the summed surprises of each sign."""
+    rows, stride = len(action), int(values.shape[1] > 1)
+    returns, carried = np.empty(rows), np.zeros(len(place))
+    gains, losses = np.zeros(policy.shape), np.zeros(policy.shape)
+    for row in range(rows - 1, -1, -1):
+        returns[row], after = reward[row], following[row]
+        if after != END:
+            expected = 0.0
+            for choice in range(policy.shape[1]):
+                expected += policy[situation[after], choice] * values[place[after], choice * stride]
+            returns[row] += discount * (expected + trace * carried[after])
+        surprise = returns[row] - values[place[row], action[row] * stride]
+        ratio = policy[situation[row], action[row]] / probability[row]
+        carried[row] = min(ratio, _LARGEST_RATIO) * surprise
+        (gains if surprise > 0 else losses)[situation[row], action[row]] += (
+            surprise / probability[row]
+        )
+    return returns, gains, losses

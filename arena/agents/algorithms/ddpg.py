@@ -1,0 +1,203 @@
+"""Deep deterministic policy gradient (Lillicrap et al. 2016), and TD3 (Fujimoto et al. 2018)."""
+
+import copy
+from typing import Annotated, Any, Self
+
+import numpy as np
+import torch
+from pydantic import Field, StrictBool, model_validator
+
+from arena.agents.algorithms.common.action_values import Clock
+from arena.agents.algorithms.common.exploration import EXPLORATIONS, Noise, NoiseName, Size
+from arena.agents.buffers.replay import Replay, Replaying
+from arena.agents.networks.architecture import Architecture, shape_of
+from arena.agents.networks.devices import find_device
+from arena.agents.networks.network import Network
+from arena.agents.networks.optimiser import Optimiser
+from arena.agents.policies.continuous import SteeringPolicy
+from arena.core.errors import ArenaError
+from arena.core.parts import find_part
+from arena.core.policy import Moves, Policy, Turn, within_bounds
+from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.envs.trajectories import Trajectories
+
+
+class DDPGSettings(Replaying, Architecture):
+    discount: Share = 0.99
+    """For each further decision."""
+    batch: Batch = 128
+    """Rows drawn from memory for one update."""
+    updates_per_decision: Annotated[float, Field(gt=0, le=100)] = 0.25
+    """Updates for each decision collected."""
+    warm_up: Annotated[int, Field(ge=0, le=10**9)] = 1000
+    """Uniformly random decisions before the first update."""
+    learning_rate: Positive = 0.001
+    """Adam's rate for the policy, at the start."""
+    critic_learning_rate: Positive = 0.002
+    """Adam's rate for the critic, at the start."""
+    final_learning_rate_share: Share = 0.1
+    """Both rates fall linearly to this share of their first value."""
+    momentum: Momentum = 0.9
+    """Adam's first beta."""
+    target_share: Annotated[float, Field(gt=0, le=1)] = 0.01
+    """Tau: how far the target networks follow at each step of the policy."""
+    explore: NoiseName = "gaussian(sigma=0.2)"
+    """gaussian, ou, decaying or epsilon_uniform, with options."""
+    twin: StrictBool = False
+    """TD3: two critics, and the lower value in the target."""
+    policy_delay: Annotated[int, Field(ge=1, le=1000)] = 1
+    """TD3 has 2: the critic's updates for each of the policy."""
+    target_noise: Size = 0.0
+    """TD3 has 0.2: noise on the action in the target."""
+    target_noise_clip: Size = 0.5
+    """The most of that noise."""
+    horizon: Rows = 100_000
+    """In a loop that gives no progress: the decisions after which schedules are half way."""
+
+    @model_validator(mode="after")
+    def _no_setting_is_ignored(self) -> Self:
+        if not self.target_noise:
+            self.refuse_changes(["target_noise_clip"], "a target_noise above 0")
+        return self
+
+
+class DDPG:
+    """A deterministic policy for continuous actions, which climbs a critic learned from replay."""
+
+    name = "ddpg"
+    Config = DDPGSettings
+    needs = ("continuous",)
+
+    def __init__(self, spec: GameSpec, config: DDPGSettings, seed: int, device: str) -> None:
+        self.spec, self.config = spec, config
+        valuing = shape_of(spec)._replace(outputs=1, beside=len(spec.actions))
+        shapes = [shape_of(spec), *[valuing] * (1 + config.twin)]
+        self._networks = [  # the policy's, then the critics
+            Network(shape, config, subseed(seed, f"network {at}")).to(find_device(device))
+            for at, shape in enumerate(shapes)
+        ]
+        self._targets = copy.deepcopy(self._networks)
+        self._optimisers = [Optimiser(network, config.momentum) for network in self._networks]
+        self._replay, self._rng = Replay(spec, config), stream(seed, "replay")
+        self._clock, self._updates = Clock(spec, config.horizon), 0
+        self._policy = SteeringPolicy(self.name, spec, self._networks[0])
+        self.explorer = Noisy(self._policy, config, self._clock)
+
+    def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
+        self._clock.count(rows, progress)
+        inputs = self._replay.remember(rows, self._rng)
+        for network in self._networks:
+            network.adapt(inputs)
+        if not self._updates:
+            for target, network in zip(self._targets, self._networks, strict=True):
+                target.follow(network, 1.0)
+        due = self.config.updates_by(self._clock.decisions) - self._updates
+        losses = [self._update() for _ in range(due)]
+        return {"value_loss": sum(losses) / len(losses)} if losses else {}
+
+    def snapshot(self) -> SteeringPolicy:
+        return self._policy.frozen(self.config)
+
+    def remark(self) -> str:
+        return self.config.remark(self.name, self._clock.decisions)
+
+    def values(self, inputs: np.ndarray, action: np.ndarray) -> np.ndarray:
+        """The first critic's, for actions on a scale on which the bounds are -1 and 1."""
+        return self._networks[1].answer(inputs, torch.from_numpy(action))[:, 0]
+
+    def _update(self) -> float:
+        config, progress = self.config, self._clock.progress
+        batch = self._replay.lesson(progress, self._rng)
+        target = batch["earned"] + batch["weight"] * self._worth(batch["next_inputs"])
+        low, high = np.array(self.spec.action_bounds, np.float32).T
+        action = torch.from_numpy((2 * batch["action"] - low - high) / np.maximum(high - low, 1e-9))
+        share = falling(1, config.final_learning_rate_share, progress)
+        for critic, optimiser in zip(self._networks[1:], self._optimisers[1:], strict=True):
+            outputs, values = critic.through_torch(batch["inputs"], action)
+            errors = values[:, 0] - target
+            gradient = errors * batch.get("importance", 1) / len(errors)
+            optimiser.descend(outputs, gradient[:, None], config.critic_learning_rate * share)
+        self._replay.judge(batch, errors)
+        self._updates += 1
+        if self._updates % config.policy_delay == 0:
+            chosen = self._networks[0].through_torch(batch["inputs"])[0].tanh()
+            outputs, values = self._networks[1].through_torch(batch["inputs"], chosen)
+            ascent = np.full_like(values, -1 / len(values))
+            self._optimisers[0].descend(outputs, ascent, config.learning_rate * share)
+            for follower, network in zip(self._targets, self._networks, strict=True):
+                follower.follow(network, config.target_share)
+        return float(np.square(errors).mean())
+
+    def _worth(self, inputs: np.ndarray) -> np.ndarray:
+        config, action = self.config, np.tanh(self._targets[0].answer(inputs))
+        if config.target_noise:
+            noise = config.target_noise * self._rng.standard_normal(action.shape, np.float32)
+            action += noise.clip(-config.target_noise_clip, config.target_noise_clip)
+        chosen = torch.from_numpy(action.clip(-1, 1))
+        return np.min([critic.answer(inputs, chosen)[:, 0] for critic in self._targets[1:]], axis=0)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "optimisers": [optimiser.state() for optimiser in self._optimisers],
+            "targets": [target.state() for target in self._targets],
+            "replay": self._replay.state(),
+            "rng": self._rng.bit_generator.state,
+            "clock": self._clock.state(),
+            "updates": self._updates,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        parts: list[Any] = [*self._optimisers, *self._targets]
+        for part, saved in zip(parts, state["optimisers"] + state["targets"], strict=True):
+            part.restore(saved)
+        self._replay.restore(state["replay"])
+        self._rng.bit_generator.state = state["rng"]
+        self._clock.restore(state["clock"])
+        self._updates = state["updates"]
+
+
+class Noisy(Policy):
+    """Uniform through the warm-up, and then the policy with its noise."""
+
+    def __init__(self, policy: SteeringPolicy, config: DDPGSettings, clock: Clock) -> None:
+        self.name, self.spec, self.actions = policy.name, policy.spec, policy.actions  # type: ignore[method-assign]
+        self._policy, self._clock, self._warm_up = policy, clock, config.warm_up
+        self._noise: Noise = find_part(EXPLORATIONS, config.explore)
+        self.exploration = 0.0
+        """How far its latest actions were from the policy's, where the bounds are -1 and 1."""
+
+    def actor(self, tables: int, seats: int) -> "_NoisyActor":
+        return _NoisyActor(self, np.zeros((tables, len(self._policy.spec.actions))))
+
+    def played(self, obs: np.ndarray, memory: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        if self._clock.decisions < self._warm_up:
+            centre, unit = np.zeros(memory.shape), rng.uniform(-1, 1, memory.shape)
+        else:
+            centre = self._policy.centre(obs)[0]
+            unit = self._noise.perturb(centre, memory, self._clock.progress, rng)
+            if np.shape(unit) != centre.shape:
+                raise ArenaError(
+                    f"{type(self._noise).__name__}.perturb gave the shape {np.shape(unit)} for "
+                    f"actions of the shape {centre.shape}."
+                )
+        self.exploration = float(abs(unit - centre).mean())
+        return within_bounds(self._policy.spec, unit)
+
+
+class _NoisyActor:
+    def __init__(self, policy: Noisy, memory: np.ndarray) -> None:
+        self._policy, self._memory = policy, memory
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        memory = self._memory[turn.table] * ~turn.first[:, None]
+        action = self._policy.played(turn.obs, memory, rng)
+        self._memory[turn.table] = memory
+        return Moves.steered(action)
+
+    def state(self) -> dict[str, Any]:
+        return {"memory": self._memory}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._memory = state["memory"]

@@ -1,0 +1,147 @@
+"""Deep Monte Carlo (Zha et al. 2021): regress each move's score on the return that followed it.
+
+Unlike the paper, it has one network for all seats, and its exploration falls during the run.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from arena.agents.algorithms.common.action_values import Clock, ValueSettings, squared_error
+from arena.agents.networks.architecture import shape_of
+from arena.agents.networks.devices import find_device
+from arena.agents.networks.features import features
+from arena.agents.networks.network import Network
+from arena.agents.networks.optimiser import Optimiser
+from arena.agents.policies.discrete import NetworkPolicy
+from arena.core.code.kernels import kernel
+from arena.core.policy import Policy
+from arena.core.ragged import alone, narrowed
+from arena.core.settings import Batch, Passes, Positive, Share
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.envs.trajectories import Trajectories
+
+
+class DMCSettings(ValueSettings):
+    learning_rate: Positive = 0.001
+    """Adam's rate for the scores, at the start."""
+    exploration: Share = 0.05
+    """The share of uniformly random actions, at the start."""
+    final_exploration: Share = 0.01
+    """The same at the end, if that is lower."""
+    dueling: bool = True
+    """Learn a value and advantages apart."""
+    trace: Share = 1.0
+    """Lambda. 1 regresses on the final return; less trusts the best score of later choices."""
+    batch: Batch = 512
+    """Decisions in an update."""
+    epochs: Passes = 1
+    """Passes over the games of a lesson, which are then dropped."""
+    averaging: Share = 0.05
+    """The saved agent has a running average of the weights, over about this share of the run."""
+
+
+class DMC:
+    """Deep Monte Carlo: self-play for long games with many moves. It plays greedily."""
+
+    name = "dmc"
+    Config = DMCSettings
+    needs = ("choices",)
+    whole_games = True
+    usual_rollout = 4
+    games_a_table = 64
+
+    def __init__(self, spec: GameSpec, config: DMCSettings, seed: int, device: str) -> None:
+        self.spec, self.config = spec, config
+        self._network = Network(shape_of(spec), config, subseed(seed, "scores"), config.dueling)
+        if not spec.listed:  # or the first scores may favour one action everywhere, such as a draw
+            self._network.level()
+        self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
+        self._rng, self._clock = stream(seed, "minibatches"), Clock(spec, config.horizon)
+        self._lessons = 0
+        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.choice_at(0))
+        self._average = self.explorer.frozen(config)
+        self._average.network.to(find_device(device))
+
+    def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
+        self.explorer.start_from(parent, sigma, rng)
+        self._average.network.load_state_dict(self._network.state_dict())
+
+    def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
+        config = self.config
+        self._clock.count(rows, progress)
+        self._follow_schedule()
+        legal = rows.choices
+        # A forced move's score decides nothing, and no other score is learned from it.
+        chosen = np.flatnonzero(legal[:, 1] if self.spec.listed else legal.sum(axis=1) > 1)
+        if not len(chosen):
+            return {}
+        inputs = features(self.spec, rows.all_obs, rows.all_seat)
+        self._network.adapt(inputs)
+        # A game that was cut off goes on at its best score, because a limit is no ending.
+        trust, worth = np.zeros((2, len(inputs) + 1))  # END finds the last place
+        trust[chosen], trust[len(rows) : -1] = 1 - config.trace, 1
+        trusted = np.flatnonzero(trust)
+        worth[trusted] = self._best(inputs[trusted], narrowed(rows.all_legal[trusted]))
+        rewards = config.reward_scale * rows.reward
+        returns = _returns(rewards, rows.next, trust, worth, config.discount)
+        losses = [
+            self._update(inputs[part], rows.action[part], returns[part])
+            for _ in range(config.epochs)
+            for part in np.array_split(
+                self._rng.permutation(chosen), -(-len(chosen) // config.batch)
+            )
+        ]
+        self._lessons += 1
+        self._average.network.follow(self._network, 1 / (1 + config.averaging * self._lessons))
+        return {"value_loss": sum(losses) / len(losses)}
+
+    def snapshot(self) -> NetworkPolicy:
+        return self._average.frozen(self.config, temperature=0.0)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "optimiser": self._optimiser.state(),
+            "average": self._average.network.state(),
+            "rng": self._rng.bit_generator.state,
+            "clock": self._clock.state(),
+            "lessons": self._lessons,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._optimiser.restore(state["optimiser"])
+        self._average.network.restore(state["average"])
+        self._rng.bit_generator.state = state["rng"]
+        self._clock.restore(state["clock"])
+        self._lessons = state["lessons"]
+        self._follow_schedule()
+
+    def _follow_schedule(self) -> None:
+        choice = self.config.choice_at(self._clock.progress)
+        self.explorer.temperature, self.explorer.exploration = choice
+
+    def _best(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        return np.where(legal, self._network.answer(inputs, legal=legal), -np.inf).max(axis=1)
+
+    def _update(self, inputs: np.ndarray, action: np.ndarray, returns: np.ndarray) -> float:
+        """Of a list, only the move that was made is scored."""
+        made = alone(action) if self.spec.listed else None
+        outputs, scores = self._network.trace(inputs, legal=made)
+        column = action if made is None else np.zeros_like(action)
+        loss, gradient = squared_error(scores, np.arange(len(action)), column, returns)
+        self._optimiser.descend(outputs, gradient, self.config.rate_at(self._clock.progress))
+        return loss
+
+
+@kernel
+def _returns(
+    reward: np.ndarray, following: np.ndarray, trust: np.ndarray, worth: np.ndarray, discount: float
+) -> np.ndarray:
+    """Each situation passes back its `worth` with the share `trust`, and else its own return."""
+    returns = np.zeros(len(trust))
+    for row in range(len(reward) - 1, -1, -1):
+        after = following[row]
+        later = returns[after] + trust[after] * (worth[after] - returns[after])
+        returns[row] = reward[row] + discount * later
+    return returns

@@ -1,0 +1,88 @@
+"""Magnetic mirror descent (Sokota et al. 2023).
+
+A lesson raises `E[Q] - pull * KL(policy, magnet) - KL(policy, policy before) / step`. The pull
+stops the cycling of self-play, at the price of an equilibrium that leans toward the magnet.
+"""
+
+import copy
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from arena.agents.algorithms.common.actor_critic import (
+    ActorCritic,
+    ActorSettings,
+    Lesson,
+    Weight,
+    log,
+)
+from arena.core.sampling import softmax
+from arena.core.settings import Passes, Positive, Share, falling
+from arena.core.spec import GameSpec
+from arena.envs.trajectories import Trajectories
+
+
+class MMDSettings(ActorSettings):
+    exploration: Share = 0.03
+    """The share of uniformly random actions. The estimates allow for it."""
+    pull: Weight = 0.2
+    """The magnet's weight, at the start."""
+    final_pull: Weight = 0.05
+    """The same at the end, if that is lower."""
+    magnet_every: Annotated[int, Field(ge=0, le=10**9)] = 0
+    """Lessons after which the magnet moves to the saved agent. With 0 it stays uniform."""
+    epochs: Passes = 1
+    """Passes over each batch."""
+    minibatches: Passes = 1
+    """Updates in a pass."""
+    step: Positive = 1.0
+    """With several updates on a batch: how far they may take the policy."""
+
+    @model_validator(mode="after")
+    def _no_setting_is_ignored(self) -> Self:
+        if self.epochs == self.minibatches == 1:
+            self.refuse_changes(["step"], "more than one epoch or minibatch")
+        return self
+
+
+class MMD(ActorCritic):
+    """Magnetic mirror descent: self-play for large games with hidden information."""
+
+    name = "mmd"
+    Config = MMDSettings
+    needs = ("choices",)
+
+    def __init__(self, spec: GameSpec, config: MMDSettings, seed: int, device: str) -> None:
+        super().__init__(spec, config, seed, device)
+        self.epochs, self.minibatches = config.epochs, config.minibatches
+        self._magnet = copy.deepcopy(self._network)
+
+    @staticmethod
+    def response_defaults(games: int) -> dict[str, Any]:
+        return {"learning_rate": 0.01, "final_pull": 0.01, "averaging": 0}
+
+    def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
+        losses = super().learn(rows, progress)
+        if losses and self.config.magnet_every and self._lessons % self.config.magnet_every == 0:
+            self._magnet.load_state_dict(self._average.network.state_dict())
+        return losses
+
+    def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
+        config, values, gains, losses = self.config, *lesson.estimate
+        from_magnet = log(policy)
+        if config.magnet_every:
+            logits = self._magnet.answer(lesson.inputs, legal=lesson.legal)
+            from_magnet -= log(softmax(logits, lesson.legal, 1.0, 0.0))
+        pull, moved = (
+            falling(config.pull, config.final_pull, progress),
+            log(policy) - log(lesson.before),
+        )
+        return values + gains + losses - pull * from_magnet - moved / config.step
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"magnet": self._magnet.state()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self._magnet.restore(state["magnet"])

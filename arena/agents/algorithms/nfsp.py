@@ -1,0 +1,292 @@
+"""Neural fictitious self-play (Heinrich and Silver 2016).
+
+Each game, a seat plays either its best response or the average of its past best responses. The
+average is what approaches an equilibrium, so it is what is judged and saved.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, StrictBool, model_validator
+
+from arena.agents.algorithms.common.action_values import Clock, squared_error
+from arena.agents.algorithms.common.unique_states import Met
+from arena.agents.algorithms.dqn import DQN, ReplaySettings
+from arena.agents.buffers.buffer import Reservoir
+from arena.agents.networks.architecture import Activation, shape_of
+from arena.agents.networks.devices import find_device
+from arena.agents.networks.features import features
+from arena.agents.networks.network import Network
+from arena.agents.networks.optimiser import Optimiser
+from arena.agents.policies.discrete import NetworkPolicy
+from arena.core.distinct import distinct, totals
+from arena.core.errors import ArenaError
+from arena.core.policy import Moves, Policy, Turn
+from arena.core.ragged import column_of, narrowed
+from arena.core.sampling import softmax
+from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.envs.trajectories import END, Trajectories
+
+_CLASSIC_ONLY = (
+    "replay",
+    "updates_per_decision",
+    "target_every",
+    "n_step",
+    "explore",
+    "warm_up",
+    "priority",
+)
+_TUNED_FOR_SOFT = ("final_exploration", "recency", "momentum", "final_learning_rate_share", "batch")
+"""A game's values for these would harm the classic form."""
+_CLASSIC_DEFAULTS = {
+    "learning_rate": 0.002,
+    "exploration": 0.1,
+    "final_exploration": 0.01,  # its random actions enter the average
+    "replay": 20_000,  # a longer memory answers opponents that are gone
+    "batch": 512,
+}
+
+
+class NFSPSettings(ReplaySettings):
+    activation: Activation = "gelu"
+    """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
+    learning_rate: Positive = 0.012
+    """Adam's rate for the action values, at the start."""
+    final_learning_rate_share: Share = 0.2
+    """That rate falls linearly to this share of it. Rare situations need it to stay high."""
+    momentum: Momentum = 0.7
+    """Adam's first beta. It is low because the best response chases a moving opponent."""
+    exploration: Share = 0.2
+    """The best response's share of uniformly random actions, at the start."""
+    final_exploration: Share = 0.08
+    """The same at the end. With much less, the values of rare actions go stale."""
+    dueling: bool = True
+    """Learn a value and advantages apart."""
+    horizon: Rows = 5_000_000
+    """Paces the cooling. In a loop that gives no progress, schedules are half way here."""
+    batch: Batch = 2048
+    """Rows drawn from memory for one update."""
+    response_share: Annotated[float, Field(gt=0, le=1)] = 0.2
+    """The share of games in which a seat plays its best response."""
+    temperature: Positive = 0.12
+    """The best response is a softmax of the action values, at this temperature at the start."""
+    cooling: Share = 0.2
+    """It falls as (1 + decisions / horizon) ** -cooling: a colder response needs more data."""
+    average_learning_rate: Positive = 0.005
+    """Adam's rate for the average policy. It falls linearly to almost 0."""
+    reservoir: Rows = 2_000_000
+    """The best-response decisions that are kept to learn the average from."""
+    recency: Annotated[float, Field(ge=0, le=10)] = 2.0
+    """The n-th best response counts n ** recency in the average."""
+    balance: Share = 0.5
+    """In fitting: 0 weights a situation by how often it occurs, and 1 weights all alike."""
+    classic: StrictBool = False
+    """The paper's form: a greedy DQN is the best response, and its actions are averaged."""
+
+    @classmethod
+    def checked(
+        cls, values: Mapping[str, Any], what: str, prefix: str = "", tuned: Mapping[str, Any] = {}
+    ) -> Self:
+        if values.get("classic") is True:
+            tuned = {key: tuned[key] for key in tuned if key not in _TUNED_FOR_SOFT}
+        return super().checked(values, what, prefix, tuned)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_by_form(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return _CLASSIC_DEFAULTS | given if given.get("classic") is True else given
+
+    @model_validator(mode="after")
+    def _no_setting_is_ignored(self) -> Self:
+        unused = ("temperature", "cooling") if self.classic else _CLASSIC_ONLY
+        self.refuse_changes(unused, f"classic={str(not self.classic).lower()}")
+        return self
+
+
+class NFSP:
+    """Neural fictitious self-play: approaches an equilibrium in two-seat zero-sum games."""
+
+    name = "nfsp"
+    Config = NFSPSettings
+    needs = ("choices",)
+
+    def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
+        self.spec, self.config = spec, config
+        self._response = (DQN if config.classic else SoftResponse)(spec, config, seed, device)
+        self.whole_games = self._response.whole_games
+        network = Network(shape_of(spec), config, subseed(seed, "average")).to(find_device(device))
+        self._average = NetworkPolicy(self.name, spec, network, 1.0)
+        self._optimiser = Optimiser(network, config.momentum)
+        self._reservoir = Reservoir(config.reservoir, config.recency)
+        self._rng = stream(seed, "reservoir")
+        self._clock = Clock(spec, config.horizon)
+        self.explorer = Anticipatory(self._average, self._response.explorer, config.response_share)
+
+    def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
+        self._clock.count(rows, progress)
+        if not len(rows):
+            return {}
+        losses = self._response.learn(rows, self._clock.progress)
+        own = np.flatnonzero(rows.columns.get("responding", ()))
+        if isinstance(self._response, SoftResponse):
+            chosen = self._response.answers(own)
+        else:
+            column = column_of(rows.choices[own], rows.action[own])
+            chosen = (column[:, None] == np.arange(self.spec.legal_width)).astype("f4")
+        inputs = features(self.spec, rows.obs.take(own, axis=0), rows.seat[own])
+        self._average.network.adapt(inputs)
+        self._reservoir.add(
+            self._rng,
+            inputs=inputs,
+            legal=rows.choices.take(own, axis=0),
+            chosen=chosen,
+        )
+        if len(self._reservoir):
+            losses["average_loss"] = self._fit_average()
+        return losses
+
+    def snapshot(self) -> NetworkPolicy:
+        return self._average.frozen(self.config)
+
+    def remark(self) -> str:
+        return self.config.remark(self.name, self._clock.decisions) if self.config.classic else ""
+
+    def _fit_average(self) -> float:
+        """One step down the cross-entropy to past best responses."""
+        batch = self._reservoir.draw(self.config.batch, self._rng)
+        first, situation = distinct(batch["inputs"], legal := narrowed(batch["legal"]))
+        inputs, legal = batch["inputs"].take(first, axis=0), legal.take(first, axis=0)
+        outputs, logits = self._average.network.trace(inputs, legal=legal)
+        played = softmax(logits, legal, 1.0, 0.0)
+        count = np.bincount(situation)[:, None]
+        chosen = totals(batch["chosen"][:, : legal.shape[1]], situation, len(first))
+        wanted, weight = chosen / count, count ** (1 - self.config.balance)
+        weight = weight / weight.sum()
+        rate = self.config.average_learning_rate * falling(1, 0.01, self._clock.progress)
+        self._optimiser.descend(outputs, weight * (played - wanted), rate)
+        return float(-(weight * wanted * np.log(played + 1e-30)).sum())
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "response": self._response.state(),
+            "optimiser": self._optimiser.state(),
+            "reservoir": self._reservoir.state(),
+            "rng": self._rng.bit_generator.state,
+            "clock": self._clock.state(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._response.restore(state["response"])
+        self._optimiser.restore(state["optimiser"])
+        self._reservoir.restore(state["reservoir"])
+        self._rng.bit_generator.state = state["rng"]
+        self._clock.restore(state["clock"])
+
+
+class SoftResponse:
+    """Expected Sarsa on each fresh batch. Thousands of tables make replay needless."""
+
+    whole_games = False
+
+    def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
+        self._spec, self._config = spec, config
+        self._decisions = 0
+        network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
+        self._optimiser = Optimiser(network.to(find_device(device)), config.momentum)
+        self.explorer = NetworkPolicy("nfsp", spec, network, config.temperature, config.exploration)
+
+    def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:
+        config, explorer, rows = self._config, self.explorer, rows.by_column()
+        explorer.exploration = config.choice_at(progress)[1]
+        self._decisions += len(rows)
+        age = 1 + self._decisions / config.horizon
+        explorer.temperature = config.temperature * age**-config.cooling
+        inputs = features(self._spec, rows.all_obs, rows.all_seat)
+        met = Met.of(rows, inputs)
+        explorer.network.adapt(inputs)
+        outputs, values = explorer.network.trace(met.inputs, legal=met.legal)
+        self._situation = met.place
+        self._answers = softmax(values, met.legal, explorer.temperature, 0)
+        worth = np.einsum("sa,sa->s", self._answers, values).take(self._situation.take(rows.next))
+        target = config.reward_scale * rows.reward + config.discount * worth * (rows.next != END)
+        situation = self._situation[: len(rows)]
+        loss, gradient = squared_error(values, situation, rows.action, target, config.balance)
+        self._optimiser.descend(outputs, gradient, config.rate_at(progress))
+        return {"value_loss": loss}
+
+    def answers(self, rows: np.ndarray) -> np.ndarray:
+        """The response's probabilities, without exploration, in these rows of the last batch."""
+        answers = np.zeros((len(rows), self._spec.legal_width), np.float32)
+        answers[:, : self._answers.shape[1]] = self._answers.take(self._situation[rows], axis=0)
+        return answers
+
+    def state(self) -> dict[str, Any]:
+        schedules = [self._decisions, self.explorer.temperature, self.explorer.exploration]
+        return {"optimiser": self._optimiser.state(), "schedules": schedules}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._optimiser.restore(state["optimiser"])
+        self._decisions, self.explorer.temperature, self.explorer.exploration = state["schedules"]
+
+
+class Anticipatory(Policy):
+    """Plays each game with the best response or with the average, as drawn at its start."""
+
+    def __init__(
+        self, average: NetworkPolicy, response: NetworkPolicy, response_share: float
+    ) -> None:
+        self.name, self.spec = average.name, average.spec
+        self.average, self.response, self.response_share = average, response, response_share
+
+    @property
+    def exploration(self) -> float | None:
+        return getattr(self.response, "exploration", None)
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        raise ArenaError(
+            "NFSP's explorer draws one of two policies for each game, so a situation alone has "
+            "no probabilities. Ask learner.snapshot() instead."
+        )
+
+    def understudy(self) -> "Anticipatory":
+        twins = self.average.understudy(), self.response.understudy()
+        return Anticipatory(*twins, self.response_share)
+
+    def catch_up(self, other: "Anticipatory") -> None:
+        self.average.catch_up(other.average)
+        self.response.catch_up(other.response)
+
+    def actor(self, tables: int, seats: int) -> "AnticipatoryActor":
+        return AnticipatoryActor(self, np.zeros((tables, seats), bool))
+
+
+class AnticipatoryActor:
+    def __init__(self, policy: Anticipatory, responding: np.ndarray) -> None:
+        self._policy, self._responding = policy, responding
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        place = turn.table * self._responding.shape[1] + turn.player
+        new = place[np.flatnonzero(turn.first)]
+        self._responding.put(new, rng.random(len(new)) < self._policy.response_share)
+        responding = self._responding.take(place)
+        inputs, legal = features(turn.tables.spec, turn.obs, turn.player), narrowed(turn.legal)
+        first, situation = distinct(inputs, legal)
+        case = situation + len(first) * responding
+        met = np.bincount(case, minlength=2 * len(first)).reshape(2, -1)
+        chances = np.empty((*met.shape, legal.shape[1]), np.float32)
+        for mode, policy in enumerate((self._policy.average, self._policy.response)):
+            rows = first.take(asked := np.flatnonzero(met[mode]))
+            chances[mode, asked] = policy.each(inputs.take(rows, axis=0), legal.take(rows, axis=0))
+        probabilities = chances.reshape(met.size, -1).take(case, axis=0)
+        return Moves.drawn(probabilities, legal, rng, responding=responding)
+
+    def state(self) -> dict[str, Any]:
+        return {"responding": self._responding}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._responding = state["responding"]

@@ -1,0 +1,139 @@
+"""Sarsa(lambda) (Rummery and Niranjan 1994) with a network, from each fresh batch."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from arena.agents.algorithms.common.action_values import Clock, ValueSettings, squared_error
+from arena.agents.networks.architecture import shape_of
+from arena.agents.networks.devices import find_device
+from arena.agents.networks.features import features
+from arena.agents.networks.network import Network
+from arena.agents.networks.optimiser import Optimiser
+from arena.agents.policies.discrete import NetworkPolicy
+from arena.core.code.kernels import kernel
+from arena.core.distinct import distinct
+from arena.core.policy import Policy
+from arena.core.sampling import softmax
+from arena.core.settings import Passes, Share
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.envs.trajectories import END, Trajectories
+
+
+class SarsaSettings(ValueSettings):
+    layer_norm: bool = True
+    """Normalise each hidden layer. It keeps values stable without a target network."""
+    dueling: bool = True
+    """Learn a value and advantages apart."""
+    target: Literal["on-policy", "expected", "off-policy"] = "on-policy"
+    """The next value: of the action taken, the explorer's mean, or a greedier policy's mean."""
+    target_exploration: Share = 0.05
+    """That greedier policy's share of random actions. With 0 this is Q-learning."""
+    trace: Share = 0.8
+    """Lambda: 0 trusts the next value, and 1 follows the game played."""
+    epochs: Passes = 1
+    """Passes over each batch."""
+    minibatches: Passes = 1
+    """Updates in a pass."""
+
+    @model_validator(mode="after")
+    def _no_setting_is_ignored(self) -> Self:
+        if self.target != "off-policy":
+            self.refuse_changes(["target_exploration"], "target=off-policy")
+        return self
+
+
+class Sarsa:
+    """Sarsa: action values from fresh play, without replay. The saved agent plays greedily."""
+
+    name = "sarsa"
+    Config = SarsaSettings
+
+    def __init__(self, spec: GameSpec, config: SarsaSettings, seed: int, device: str) -> None:
+        self.spec, self.config = spec, config
+        self._network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
+        self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
+        self._rng, self._clock = stream(seed, "minibatches"), Clock(spec, config.horizon)
+        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.choice_at(0))
+
+    def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
+        self.explorer.start_from(parent, sigma, rng)
+
+    def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
+        self._clock.count(rows, progress)
+        if not len(rows):
+            return {}
+        config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
+        self._network.adapt(inputs)
+        returns, losses = self.returns(rows), []
+        for _ in range(config.epochs):
+            order = self._rng.permutation(len(rows))
+            for part in np.array_split(order, min(config.minibatches, len(rows))):
+                first, situation = distinct(inputs[part], rows.legal[part])
+                outputs, values = self._network.trace(inputs[part[first]])
+                loss, gradient = squared_error(values, situation, rows.action[part], returns[part])
+                self._optimiser.descend(outputs, gradient, config.rate_at(self._clock.progress))
+                losses.append(loss)
+        self._follow_schedule()
+        return {"value_loss": sum(losses) / len(losses)}
+
+    def returns(self, rows: Trajectories) -> np.ndarray:
+        """Off the policy, a trace is cut as in Retrace (Munos et al. 2016)."""
+        config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
+        first, situation = distinct(inputs, rows.all_legal)
+        values = self._network.answer(inputs[first])[situation]
+        choice = self.explorer.temperature, self.explorer.exploration
+        if config.target == "off-policy":
+            choice = 0.0, config.target_exploration
+        policy = softmax(values, rows.all_legal, *choice)
+        chosen, trace = np.arange(len(values)), np.full(len(rows), config.trace)
+        worth, taken = (policy * values).sum(axis=1), values[chosen, rows.all_action]
+        if config.target == "on-policy":
+            cut_off = np.isin(chosen, rows.next[rows.truncated])  # where no action followed
+            worth = np.where(cut_off, worth, taken)
+        elif config.target == "off-policy":
+            trace *= np.minimum(policy[chosen[: len(rows)], rows.action] / rows.probability, 1)
+        reward = config.reward_scale * rows.reward
+        return _returns(reward, rows.next, worth, taken, trace, config.discount)
+
+    def snapshot(self) -> NetworkPolicy:
+        return self.explorer.frozen(self.config, temperature=0.0)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "optimiser": self._optimiser.state(),
+            "rng": self._rng.bit_generator.state,
+            "clock": self._clock.state(),
+            "choice": [self.explorer.temperature, self.explorer.exploration],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._optimiser.restore(state["optimiser"])
+        self._rng.bit_generator.state = state["rng"]
+        self._clock.restore(state["clock"])
+        self.explorer.temperature, self.explorer.exploration = state["choice"]
+
+    def _follow_schedule(self) -> None:
+        choice = self.config.choice_at(self._clock.progress)
+        self.explorer.temperature, self.explorer.exploration = choice
+
+
+@kernel
+def _returns(
+    reward: np.ndarray,
+    following: np.ndarray,
+    worth: np.ndarray,
+    taken: np.ndarray,
+    trace: np.ndarray,
+    discount: float,
+) -> np.ndarray:
+    returns = reward.astype(np.float64)
+    for row in range(len(reward) - 1, -1, -1):
+        after = following[row]
+        if after != END:
+            returns[row] += discount * worth[after]
+            if after < len(reward):
+                returns[row] += discount * trace[after] * (returns[after] - taken[after])
+    return returns

@@ -1,0 +1,152 @@
+"""From what a user names as a player to its policy."""
+
+import copy
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from arena.agents.policies.agent_file import FILE_NAME, read_agent
+from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
+from arena.core.batches import as_asked, as_batch
+from arena.core.errors import ArenaError, Ungamed, unknown
+from arena.core.literals import parse_name
+from arena.core.policy import Moves, Policy, Turn, check_seatable, within_bounds
+from arena.core.ragged import Ragged, as_mask
+from arena.core.registry import Registry
+from arena.core.spec import GameSpec
+from arena.core.storage.files import PathLike, user_path
+from arena.games.catalog import find_game
+from arena.games.game import Game
+
+Entrant: TypeAlias = PathLike | Policy
+
+
+class Uniform(Policy):
+    """Every legal action alike, in any game."""
+
+    name = "random"
+    recipe = "random"
+    loaded_for: GameSpec | None = None
+    """Which says whether one situation's legal actions are a mask or a list."""
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        if isinstance(legal, Ragged):
+            return 1 / np.repeat(legal.counts, legal.counts)
+        given = np.asarray(legal)
+        if given.ndim == 1 and self.loaded_for:
+            allowed = as_batch(self.loaded_for, obs, legal)[1]
+            return as_asked(_evenly(as_mask(allowed)), allowed, legal)
+        if given.ndim == 1 and given.dtype.kind in "iu":
+            raise ArenaError(
+                "These legal actions may be a mask or a list, and only the game can tell. Name it, "
+                "as in arena.load('random', game=...), or give a mask of bools."
+            )
+        return _evenly(given)
+
+    def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        return Moves.steered(within_bounds(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape)))
+
+
+def _evenly(mask: np.ndarray) -> np.ndarray:
+    weights = mask.astype(bool).astype(float)
+    choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
+    return weights / np.maximum(choices, 1)[..., None]
+
+
+RANDOM = Uniform()
+POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.loading:RANDOM"})
+
+
+def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
+    """The policy of a run folder, an agent file or a name. With `game`, it must fit that game.
+
+    A name wins over a folder of the same name; `./rule` is the folder.
+    """
+    return _load(entrant, game, portable=False)
+
+
+def load_each(entrants: Entrant | Sequence[Entrant], game: Game) -> list[Policy]:
+    """Of one entrant, or a list of them."""
+    alone = isinstance(entrants, str | os.PathLike | Policy)
+    listed: Any = [entrants] if alone else entrants or ()
+    return [load(entrant, game) for entrant in listed]
+
+
+def load_quickly(entrant: Entrant, game: str | Game | None = None) -> Policy:
+    """For a person who is waiting, and wants one move at a time."""
+    return _load(entrant, game, portable=True)
+
+
+def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
+    """A one-player game that is named without parts takes those that its entrants agree on."""
+    found: Any = find_game(game)
+    if getattr(found, "given", None) != {} or not isinstance(entrants, list | tuple):
+        return found
+    specs = (getattr(_find(entrant, found, True), "spec", None) for entrant in entrants)
+    ours = [spec for spec in specs if spec and f"{spec.name}(".startswith(f"{found.engine.name}(")]
+    if len({spec.layout for spec in ours}) != 1:
+        return found
+    remade = found.with_parts_of([spec.name for spec in ours])
+    return remade if remade.spec.fits(ours[0]) else found
+
+
+def built_in_names(game: Game) -> list[str]:
+    """Those that can play this game, with any registered policies."""
+    return [*POLICIES.names(), *game.bots(), *[PRETRAINED] * has_pretrained(game.spec)]
+
+
+def is_built_in(policy: Policy, game: Game) -> bool:
+    """Whether its name finds it again, with no file and nothing registered."""
+    named = {RANDOM.name: RANDOM, **game.bots()}.get(policy.name.partition("(")[0])
+    return type(named) is type(policy)
+
+
+def _load(entrant: Entrant, game: str | Game | None, portable: bool) -> Policy:
+    found = None if game is None else find_game(game)
+    return check_seatable(_find(entrant, found, portable), found.spec if found else None)
+
+
+def _find(entrant: Entrant, game: Game | None, portable: bool) -> Policy:
+    if not isinstance(entrant, str | os.PathLike):
+        return entrant
+    bots = game.bots() if game else {}
+    if entrant in POLICIES.names():
+        policy = copy.copy(POLICIES.get(str(entrant)))
+        if game and isinstance(policy, Uniform):
+            policy.loaded_for = game.spec
+    elif isinstance(entrant, str) and entrant in bots:
+        policy = copy.copy(bots[entrant])
+    elif isinstance(entrant, str) and entrant.endswith(")") and entrant.partition("(")[0] in bots:
+        name, options = parse_name(entrant)
+        policy = bots[name].with_options(options)
+    elif game and entrant == PRETRAINED:
+        policy = read_agent(pretrained_file(game.spec), portable)
+    else:
+        policy = read_agent(_agent_path(entrant, game), portable)
+    policy.name = os.fspath(entrant)
+    return policy
+
+
+def _agent_path(entrant: PathLike, game: Game | None) -> Path:
+    path = user_path(entrant)
+    if os.path.isfile(path):  # noqa: PTH113 (a name too long for a path is no error here)
+        return path
+    if os.path.isdir(path):  # noqa: PTH112
+        if (path / FILE_NAME).is_file():
+            return path / FILE_NAME
+        raise ArenaError(
+            f"The folder {path} holds no {FILE_NAME}. Name a run folder or an agent file; a run "
+            "that stopped before it saved an agent goes on with `arena resume`."
+        )
+    if game is None and entrant in ("rule", "mcts", PRETRAINED):
+        raise Ungamed(f"Each game has its own {entrant}. Name one: load({entrant!r}, game=...).")
+    nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")]
+    choices = built_in_names(game) if game else POLICIES.names()
+    choices += [other.removesuffix(os.sep + FILE_NAME) for other in sorted(nearby)[:20]]
+    hint = "An entrant is a run folder, an agent file or a built-in name."
+    raise unknown("entrant", os.fspath(entrant), choices, hint)

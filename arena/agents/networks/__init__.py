@@ -1,0 +1,1 @@
+"""Neural networks: their architecture, encoder, heads, optimiser and devices."""

@@ -1,0 +1,75 @@
+"""The policy of a network whose actions are continuous."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+
+from arena.agents.networks.architecture import Architecture, Shape, shape_of
+from arena.agents.networks.features import features
+from arena.agents.networks.network import Network
+from arena.agents.policies.agent_file import StoredPolicy
+from arena.core.batches import as_rows
+from arena.core.policy import Moves, Turn, within_bounds
+from arena.core.spec import GameSpec
+
+DRAWN = "drawn"
+"""The column that holds a sampled action before it was cut to the bounds."""
+
+
+class SteeringPolicy(StoredPolicy):
+    """A network with spreads samples a Gaussian. One without plays the tanh of its outputs."""
+
+    kind = "steering"
+
+    def __init__(self, name: str, spec: GameSpec, network: Network) -> None:
+        super().__init__(name, spec)
+        self.network, self.samples = network, network.log_spread is not None
+        self.runs_code = bool(network.architecture.module)
+
+    def centre(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """On a scale on which the bounds are -1 and 1; and the log of any spreads."""
+        outputs = self.network.answer(features(self.spec, obs, None))
+        centre, log_spread = np.hsplit(outputs, [len(self.spec.actions)])
+        return centre if self.samples else np.tanh(centre), log_spread
+
+    def actions(self, obs: np.ndarray) -> np.ndarray:
+        rows, shape = as_rows(self.spec, obs)
+        return within_bounds(self.spec, self.centre(rows)[0]).reshape(shape)
+
+    def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        drawn, log_spread = self.centre(turn.obs)
+        if self.samples:
+            drawn = drawn + np.exp(log_spread) * rng.standard_normal(drawn.shape, np.float32)
+        return Moves.steered(within_bounds(self.spec, drawn), **{DRAWN: drawn})
+
+    def frozen(self, config: Architecture) -> "SteeringPolicy":
+        network = copy.deepcopy(self.network).cpu()
+        return SteeringPolicy(self.name, self.spec, network).made_with(config)
+
+    def contents(self) -> dict[str, Any]:
+        return {
+            "architecture": self.network.architecture.model_dump(mode="json"),
+            "samples": self.samples,
+            "weights": self.network.state(),
+        }
+
+    @classmethod
+    def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
+        architecture = Architecture.checked(contents["architecture"], "network setting")
+        shape = gaussian_shape(spec) if contents["samples"] else shape_of(spec)
+        network = Network(shape, architecture, 0)
+        network.restore(contents["weights"])
+        return cls("agent", spec, network)
+
+
+def gaussian_shape(spec: GameSpec) -> Shape:
+    return shape_of(spec)._replace(spreads=True)
+
+
+def gaussian_slopes(outputs: np.ndarray, drawn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's log density, up to a constant, and its gradient in the centres and log spreads."""
+    centre, log_spread = np.hsplit(outputs, 2)
+    precision = np.exp(-log_spread)
+    gap = (drawn - centre) * precision
+    return -(gap**2 / 2 + log_spread).sum(axis=1), np.hstack([gap * precision, gap**2 - 1])

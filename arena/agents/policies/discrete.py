@@ -1,0 +1,106 @@
+"""The policy of a network."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+
+from arena.agents.networks.architecture import Architecture, shape_of
+from arena.agents.networks.features import features
+from arena.agents.networks.network import Network
+from arena.agents.policies.agent_file import StoredPolicy
+from arena.agents.policies.numpy_policy import choice_settings
+from arena.core.batches import as_asked, as_batch
+from arena.core.distinct import distinct
+from arena.core.errors import ArenaError
+from arena.core.policy import Policy
+from arena.core.ragged import is_listed
+from arena.core.sampling import softmax
+from arena.core.spec import GameSpec
+
+
+class NetworkPolicy(StoredPolicy):
+    """A softmax of the network's outputs, greedy at temperature 0, with uniform exploration."""
+
+    kind = "network"
+
+    def __init__(
+        self,
+        name: str,
+        spec: GameSpec,
+        network: Network,
+        temperature: float,
+        exploration: float = 0.0,
+    ) -> None:
+        super().__init__(name, spec)
+        self.network, self.temperature, self.exploration = network, temperature, exploration
+        self.runs_code = bool(network.architecture.module)
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        seen, allowed = as_batch(self.spec, obs, legal)
+        inputs = features(self.spec, seen, player)
+        return as_asked(self.chances(inputs, allowed), allowed, legal)
+
+    def chances(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """From features, and a mask or slots."""
+        if is_listed(legal):  # few situations recur there
+            return self.each(inputs, legal)
+        first, inverse = distinct(inputs, legal)
+        chances = self.each(inputs.take(first, axis=0), legal.take(first, axis=0))
+        return chances.take(inverse, axis=0)
+
+    def each(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """The same, without looking for situations that recur."""
+        if is_listed(legal):  # of which many leave no choice
+            rows, outputs = np.flatnonzero(legal[:, 1:2]), np.zeros(legal.shape, np.float32)
+            outputs[rows] = self.network.answer(inputs[rows], legal=legal[rows])
+        else:
+            outputs = self.network.answer(inputs)
+        return softmax(outputs, legal, self.temperature, self.exploration)
+
+    def frozen(self, config: Architecture, temperature: float = 1.0) -> "NetworkPolicy":
+        """A copy on the CPU that neither explores nor follows further learning."""
+        network = copy.deepcopy(self.network).cpu()
+        return NetworkPolicy(self.name, self.spec, network, temperature).made_with(config)
+
+    def understudy(self) -> Self:
+        """A copy that can play while this one learns."""
+        twin = copy.copy(self)
+        twin.network = copy.deepcopy(self.network)
+        return twin
+
+    def catch_up(self, other: "NetworkPolicy") -> None:
+        self.network.follow(other.network, 1.0)
+        self.temperature, self.exploration = other.temperature, other.exploration
+
+    def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
+        """Take a parent's weights, each times `1 + sigma * N(0, 1)`."""
+        own = self.network
+        theirs = parent.network if isinstance(parent, NetworkPolicy) else None
+        if not theirs or (theirs.architecture, theirs.dueling) != (own.architecture, own.dueling):
+            raise ArenaError(
+                f"{self.name} can start only from a network like its own, and {parent.name} is "
+                "none. Give the learner the parent's settings, or leave out the parent."
+            )
+        state = theirs.state()
+        for name, weight in theirs.named_parameters():
+            state[name] = state[name] * (1 + sigma * rng.standard_normal(weight.shape, np.float32))
+        own.restore(state)
+
+    def contents(self) -> dict[str, Any]:
+        return {
+            "architecture": self.network.architecture.model_dump(mode="json"),
+            "dueling": self.network.dueling,
+            "temperature": self.temperature,
+            "exploration": self.exploration,
+            "weights": self.network.state(),
+        }
+
+    @classmethod
+    def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
+        architecture = Architecture.checked(contents["architecture"], "network setting")
+        network = Network(shape_of(spec), architecture, 0, bool(contents["dueling"]))
+        network.restore(contents["weights"])
+        return cls("agent", spec, network, *choice_settings(contents))

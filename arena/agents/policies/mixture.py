@@ -1,0 +1,132 @@
+"""A policy that plays each game with one of its members."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from arena.agents.loading import RANDOM
+from arena.agents.policies.agent_file import StoredPolicy, unpacked
+from arena.agents.policies.tabular import Situations, TablePolicy
+from arena.core.errors import ArenaError
+from arena.core.policy import Moves, Policy, Turn, ask
+from arena.core.sampling import in_proportion, sample
+from arena.core.spec import GameSpec
+from arena.games.catalog import find_game, may_have_tree
+from arena.games.game import Game
+from arena.games.tree import NoTree, Tree
+
+
+class Mixture(StoredPolicy):
+    """Each seat draws a member for each game, by its row of `weights` [seats, members]."""
+
+    kind = "mixture"
+
+    def __init__(
+        self,
+        name: str,
+        spec: GameSpec,
+        members: Sequence[Policy],
+        weights: np.ndarray,
+        rules: Game | None = None,
+    ) -> None:
+        """`rules` is for a game that cannot be found by its name."""
+        super().__init__(name, spec)
+        used = np.flatnonzero(weights.any(axis=0)).tolist()
+        self.members, self.weights = [members[at] for at in used], weights[:, used]
+        self._rules = rules
+        self.runs_code = any(getattr(member, "runs_code", False) for member in self.members)
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        return self.equivalent.probabilities(obs, legal, player)
+
+    def actor(self, tables: int, seats: int) -> "MixtureActor":
+        return MixtureActor(self, np.zeros((tables, seats), np.int64))
+
+    def contents(self) -> dict[str, Any]:
+        return {"members": packed_members(self.members), "weights": self.weights}
+
+    @classmethod
+    def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
+        if any(member and member["kind"] == cls.kind for member in contents["members"]):
+            raise ValueError("a mixture is among its members")
+        members, weights = unpacked_members(spec, contents["members"]), contents["weights"]
+        fits = weights.shape == (spec.seats, len(members))
+        if not (fits and (weights >= 0).all() and np.allclose(weights.sum(axis=1), 1)):
+            raise ValueError("its weights are no distribution over its members for each seat")
+        return cls("agent", spec, members, weights.astype(float))
+
+    @cached_property
+    def equivalent(self) -> TablePolicy:
+        reason = f"the observations of {self.spec.name} forget history"
+        try:
+            if not (self._rules or may_have_tree(self.spec.name)):
+                raise NoTree.because(f"the chance outcomes of {self.spec.name} cannot be listed")
+            game = find_game(self._rules or self.spec.name)
+            if not game.spec.fits(self.spec):
+                raise NoTree.because(
+                    f"its observations or actions are not those of {game.spec.name}"
+                )
+            tree = game.tree()
+            situations = Situations(self.spec, tree)
+            if situations.recalls:
+                return situations.policy(self.name, behaviour(tree, self))
+        except NoTree as error:
+            reason = error.reason
+        raise ArenaError(
+            f"{self.name} draws one of {len(self.members)} policies for each game. Its "
+            f"probabilities in a situation cannot be worked out, because {reason}. Let it play "
+            "whole games, as in a tournament or env.run."
+        )
+
+
+class MixtureActor:
+    """The members are networks and tables, whose own actors remember nothing."""
+
+    def __init__(self, policy: Mixture, drawn: np.ndarray) -> None:
+        self._policy, self._drawn = policy, drawn
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        table, seat = turn.table[turn.first], turn.player[turn.first]
+        self._drawn[table, seat] = sample(self._policy.weights[seat], rng)
+        drawn, probabilities = self._drawn[turn.table, turn.player], np.empty(turn.legal.shape)
+        for at in np.unique(drawn):
+            rows = np.flatnonzero(drawn == at)
+            probabilities[rows] = ask(
+                self._policy.members[at], turn.obs[rows], turn.legal[rows], turn.player[rows]
+            )
+        return Moves.drawn(probabilities, turn.legal, rng)
+
+    def state(self) -> dict[str, Any]:
+        return {"drawn": self._drawn}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._drawn = state["drawn"]
+
+
+def behaviour(tree: Tree, policy: Policy) -> np.ndarray:
+    """[states, actions]: how any policy plays in each information state."""
+    if isinstance(policy, Mixture):
+        plans = (tree.plan(behaviour(tree, member)) for member in policy.members)
+        return blended(tree, list(plans), policy.weights)
+    return in_proportion(ask(policy, tree.obs, tree.legal, tree.player), tree.legal)
+
+
+def blended(tree: Tree, plans: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """The behaviour of a mixture (Kuhn 1953): in a state, a member counts by its own reach."""
+    mixed = np.zeros(tree.legal.shape)
+    for at in np.flatnonzero(weights.any(axis=0)).tolist():
+        mixed += weights[tree.player, at, None] * plans[at][:-1].reshape(mixed.shape)
+    return in_proportion(mixed, tree.legal)
+
+
+def packed_members(members: Sequence[Policy]) -> list[dict[str, Any] | None]:
+    """None stands for random play."""
+    return [each.packed() if isinstance(each, StoredPolicy) else None for each in members]
+
+
+def unpacked_members(spec: GameSpec, packed: list[dict[str, Any] | None]) -> list[Policy]:
+    return [RANDOM if each is None else unpacked(spec, each) for each in packed]

@@ -1,0 +1,120 @@
+"""A saved network on NumPy alone. Importing torch takes longer than a person should wait."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from arena.agents.networks.architecture import LEAK, Architecture, has_senses, shape_of
+from arena.agents.networks.features import features
+from arena.agents.policies.agent_file import StoredPolicy
+from arena.core.batches import as_asked, as_batch
+from arena.core.ragged import Ragged
+from arena.core.sampling import softmax
+from arena.core.spec import GameSpec
+
+_ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "leaky_relu": lambda x: np.maximum(x, LEAK * x),
+    "relu": lambda x: np.maximum(x, 0),
+    "tanh": np.tanh,
+    "gelu": lambda x: x * (1 + np.vectorize(math.erf, [x.dtype])(x * 0.5**0.5)) / 2,
+}
+_EPSILON = 1e-5  # of torch's layer norm
+
+
+class Affine(NamedTuple):
+    weight: np.ndarray
+    bias: np.ndarray
+
+
+class PortablePolicy(StoredPolicy):
+    """It reads what a `NetworkPolicy` stores, and agrees with it up to rounding."""
+
+    kind = "network"
+
+    def __init__(self, spec: GameSpec, contents: dict[str, Any]) -> None:
+        super().__init__("agent", spec)
+        self._contents = contents
+        self.temperature, self.exploration = choice_settings(contents)
+        architecture = Architecture.checked(contents["architecture"], "network setting")
+        self.activation, normed = architecture.activation, architecture.layer_norm
+        (inputs, actions, *_), dueling = shape_of(spec), bool(contents["dueling"])
+        self.move_layers: list[Affine] = []
+        """Where moves are listed. The first has no bias but the state's code."""
+        if spec.listed:
+            sizes = [spec.move_features.shape[1], *architecture.move_hidden, 1]
+            names = ["moves", *(f"layers.{2 * at + 1}" for at in range(len(sizes) - 3)), "head"]
+            for name, (narrow, wide) in zip(names, pairwise(sizes), strict=True):
+                biased = name.startswith("layers")
+                self.move_layers.append(self._part(f"scorer.{name}", wide, narrow, biased=biased))
+            actions, dueling = sizes[1], True
+        widths = [inputs, *architecture.hidden]
+        self.layers: list[tuple[Affine, Affine | None]] = []
+        """Each with its layer norm."""
+        for depth, (narrow, wide) in enumerate(pairwise(widths)):
+            at = depth * (2 + normed)
+            norm = self._part(f"layers.{at + 1}", wide) if normed else None
+            self.layers.append((self._part(f"layers.{at}", wide, narrow), norm))
+        # A dueling head's value is the same for all actions, so it changes no choice.
+        head = self._part("head", actions + dueling, widths[-1])
+        self.head = Affine(head.weight[-actions:], head.bias[-actions:])
+        self.centre, self.scale = np.zeros(inputs, np.float32), np.ones(inputs, np.float32)
+        """Of the running normaliser."""
+        if architecture.normalise:
+            self.centre += contents["weights"]["senses.mean"]
+            self.scale *= contents["weights"]["senses.deviation"]
+
+    @staticmethod
+    def reads(spec: GameSpec, contents: dict[str, Any]) -> bool:
+        return not has_senses(spec, Architecture.checked(contents["architecture"], "setting"))
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        seen, allowed = as_batch(self.spec, obs, legal)
+        rows = (features(self.spec, seen, player).astype(np.float32) - self.centre) / self.scale
+        for linear, norm in self.layers:
+            rows = rows @ linear.weight.T + linear.bias
+            if norm:
+                rows -= rows.mean(axis=1, keepdims=True)
+                rows /= np.sqrt(rows.var(axis=1, keepdims=True) + _EPSILON)
+                rows = rows * norm.weight + norm.bias
+            rows = _ACTIVATIONS[self.activation](rows)
+        outputs = rows @ self.head.weight.T + self.head.bias
+        outputs = self._scores(outputs, Ragged.of(allowed)) if self.move_layers else outputs
+        return as_asked(
+            softmax(outputs, allowed, self.temperature, self.exploration), allowed, legal
+        )
+
+    def _scores(self, codes: np.ndarray, listed: Ragged) -> np.ndarray:
+        first, *rest = self.move_layers
+        rows = self.spec.move_features[listed.ids] @ first.weight.T
+        rows += np.repeat(codes, listed.counts, axis=0)
+        for linear in rest:
+            rows = _ACTIVATIONS[self.activation](rows) @ linear.weight.T + linear.bias
+        return listed.spread(rows[:, 0])
+
+    def contents(self) -> dict[str, Any]:
+        return self._contents
+
+    @classmethod
+    def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
+        return cls(spec, contents)
+
+    def _part(self, name: str, *shape: int, biased: bool = True) -> Affine:
+        weights = self._contents["weights"]
+        weight = weights[f"{name}.weight"]
+        bias = weights[f"{name}.bias"] if biased else np.zeros(len(weight))
+        if (weight.shape, bias.shape) != (shape, shape[:1]):
+            raise ValueError("its weights do not fit its game and architecture")
+        return Affine(weight.astype(np.float32), bias.astype(np.float32))
+
+
+def choice_settings(contents: dict[str, Any]) -> tuple[float, float]:
+    """A stored network's temperature and exploration."""
+    temperature, exploration = float(contents["temperature"]), float(contents["exploration"])
+    if not (temperature >= 0 and 0 <= exploration <= 1):
+        raise ValueError("its temperature or exploration is impossible")
+    return temperature, exploration

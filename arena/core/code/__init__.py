@@ -1,0 +1,1 @@
+"""Code as data: compiling loops, and hashing what a function reaches."""

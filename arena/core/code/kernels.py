@@ -1,0 +1,132 @@
+"""How loops are compiled, and how their machine code is found again."""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import Enum
+from functools import partial
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from numba import config, njit
+from numba.core.caching import FunctionCache
+from numba.core.typing.templates import builtin_registry
+from numba.extending import is_jitted
+
+from arena.core.code.bytecode import names, outer_values
+
+JIT = not config.DISABLE_JIT
+"""False under `NUMBA_DISABLE_JIT=1`, where everything runs as plain Python."""
+_THIS_PROCESS = os.urandom(16)  # in the hash of what must not be cached
+_built: dict[int, tuple[int, Any]] = {}  # by id; each is held, so that its id is too
+_OPEN = -1  # the place of a function that is still being described
+_KNOWN_TO_NUMBA = ("numpy", "numba", "math", "cmath", "operator", "random", "heapq")
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """It lets other threads run. It is cached beside its source, or else in the user's cache."""
+    if function is None:
+        return partial(kernel, **options)
+    if not JIT:
+        plain: Any = np.errstate(over="ignore")(function)  # hashes wrap around on purpose
+        plain.py_func = function
+        return plain
+    compiled = njit(nogil=True, **options)(function)
+    with suppress(RuntimeError):  # neither can be written, as in many containers
+        compiled._cache = _CacheByContent(function)
+    return compiled
+
+
+class _CacheByContent(FunctionCache):
+    """Numba's own cache misses an edit to a helper or a constant in another file."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        return sig, codegen.magic_tuple(), code_hash(self._py_func)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if _THIS_PROCESS not in _described(self._py_func, {}):
+            super().save_overload(sig, data)
+
+
+def code_hash(value: Any) -> str:
+    """Of a function, it changes with any helper or constant that would be compiled into it."""
+    digest = hashlib.sha256()
+    for part in _described(value, {}):
+        digest.update(part)
+    return digest.hexdigest()[:20]
+
+
+def known_to_numba(code: FunctionType | ModuleType) -> bool:
+    """Numba has its own form of such a function or module, and never reads its source."""
+    module = code.__name__ if isinstance(code, ModuleType) else code.__module__
+    return str(module).partition(".")[0] in _KNOWN_TO_NUMBA
+
+
+def built_elsewhere(value: Any) -> bool:
+    """A user's `@overload`, `@vectorize`, `@cfunc` or `@jitclass`, which Numba builds itself."""
+    if not isinstance(value, FunctionType):
+        return type(value).__name__ in ("DUFunc", "GUFunc", "CFunc", "JitClassType")
+    if known_to_numba(value) or str(value.__module__).startswith("arena."):
+        return False
+    kinds = (kind for known, kind in builtin_registry.globals if known is value)
+    makers = (getattr(each, "_overload_func", None) for kind in kinds for each in kind.templates)
+    return any(maker and not known_to_numba(maker) for maker in makers)
+
+
+def _described(value: Any, met: dict[int, int]) -> Iterator[bytes]:
+    if isinstance(value, np.ndarray | np.void | FunctionType):
+        if met.get(id(value)) == _OPEN:  # Numba crashes as it loads a recursion from its cache
+            yield _THIS_PROCESS
+        if id(value) in met:
+            yield f"the same as {met[id(value)]},".encode()
+            return
+        met[id(value)] = len(met)
+    if built_elsewhere(value):  # from constants that may since have changed
+        yield from (
+            _THIS_PROCESS,
+            str(_built.setdefault(id(value), (len(_built), value))[0]).encode(),
+        )
+    elif is_jitted(value):
+        fixed = () if value._can_compile else value.signatures
+        yield f"{sorted(value.targetoptions.items())}{value.locals}{fixed}".encode()
+        yield from _described(value.py_func, met)
+    elif isinstance(value, FunctionType) and not known_to_numba(value):
+        place, met[id(value)] = met[id(value)], _OPEN
+        yield from _described((value.__code__, value.__defaults__, *_reached(value)), met)
+        met[id(value)] = place
+    elif isinstance(value, CodeType):
+        yield value.co_code + f"{value.co_varnames[: value.co_argcount]}".encode()
+        yield from _described((value.co_names, value.co_consts), met)
+    elif isinstance(value, tuple):
+        yield f"{getattr(value, '_fields', len(value))}".encode()
+        for item in value:
+            yield from _described(item, met)
+    elif isinstance(value, frozenset):  # as in `rank in {10, 11}`
+        yield f"{sorted(map(repr, value))}".encode()
+    elif isinstance(value, type):  # numba knows enumerations and named tuples
+        members = list(value) if issubclass(value, Enum) else getattr(value, "_fields", ())
+        yield f"{value.__name__}{members}{getattr(value, '_field_defaults', '')},".encode()
+    elif isinstance(value, np.ndarray | np.void):
+        yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
+    elif type(value).__name__ == "_Intrinsic":  # what it emits may be anywhere in its file
+        yield Path(inspect.getfile(value.__wrapped__)).read_bytes()
+        yield from _described(value.__wrapped__, met)
+    else:
+        yield f"{getattr(value, '__name__', value)!r},".encode()
+
+
+def _reached(function: FunctionType) -> list[Any]:
+    used, mentioned = list(outer_values(function).values()), names(function.__code__)
+    for module in used:  # it grows, to reach `package.module.function`
+        if isinstance(module, ModuleType) and not known_to_numba(module):
+            found = (getattr(module, name, None) for name in mentioned)
+            used += [
+                new
+                for new in found
+                if not (isinstance(new, ModuleType) and any(new is old for old in used))
+            ]
+    return used

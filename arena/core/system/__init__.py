@@ -1,0 +1,1 @@
+"""What a process shares: cores, memory, signals, output streams and random generators."""

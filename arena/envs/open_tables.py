@@ -1,0 +1,52 @@
+"""Tables of a compiled game whose hidden cards an estimator may read."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from arena.core.errors import ArenaError
+from arena.core.policy import Moves, Policy, Sampler, Turn
+from arena.core.streams import stream
+from arena.envs.collector import Collector
+from arena.envs.env import Env
+from arena.games.engines.compiled.game import CompiledGame
+
+
+class OpenTables:
+    """A table plays one game at a time, so a turn's table is also its game's place in the list."""
+
+    def __init__(self, game: CompiledGame, count: int, seed: int) -> None:
+        self._engine = game.open(count, seed)
+        self._env = Env(game.spec, self._engine, count, stream(seed, "actions"))
+        self.records = self._engine.records
+
+    def parts(self, games: int) -> Iterator[slice]:
+        """Of a list of games, as many at a time as there are tables."""
+        return (slice(at, at + self._env.tables) for at in range(0, games, self._env.tables))
+
+    def deal(
+        self,
+        policies: Sequence[Policy],
+        seating: np.ndarray,
+        deals: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Collector:
+        return Collector(self._env, policies, lambda at, _: seating[at], rng, deals=deals)
+
+
+class Steered(Policy, Sampler):
+    """Whose moves a function makes. It is its own actor."""
+
+    def __init__(self, steer: Callable[[Turn, np.random.Generator], Moves]) -> None:
+        self._steer = steer
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        raise ArenaError("This policy needs the whole game so far, and not an observation alone.")
+
+    def actor(self, tables: int, seats: int) -> Sampler:
+        return self
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        return self._steer(turn, rng)

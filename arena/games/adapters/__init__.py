@@ -1,0 +1,1 @@
+"""Other libraries' games, behind arena's interface."""

@@ -1,0 +1,45 @@
+"""`deeprts:MAP(options)`."""
+
+import re
+from functools import partial
+
+from arena.core.errors import ArenaError
+from arena.core.literals import parse_name
+from arena.games.adapters.deeprts.engine import module, own_map
+from arena.games.adapters.deeprts.environment import DeepRTS, Options
+from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
+from arena.games.presets.single_player import Pace
+
+_MAPS = ("10x10-2p-ffa-Eblil", "15x15-2p-ffa-Cresal", "21x21-2p-ffa-FindGold-Vastrana")
+_UNLOADABLE = ("21x21-2p-ffa-Eflines", *(f"31x31-{seats}p-ffa-Thelor" for seats in (2, 4, 6)))
+"""The engine's maps with water. One attempt would leave it unable to load any other."""
+_USUAL_TICKS = 1400  # of a game between random players on 10x10, cut at 2,000
+
+
+def load(text: str) -> SoloGame:
+    name, given = parse_name(text)
+    name, (own, parts) = name.removesuffix(".json"), split_parts(given)
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ArenaError(f"{name!r:.80} cannot name a DeepRTS map. Try deeprts:10x10-2p-ffa-Eblil.")
+    if name in _UNLOADABLE:
+        raise ArenaError(
+            f"DeepRTS cannot load its own map {name}: it looks up tile 334, which the map lacks. "
+            f"Play one of {', '.join(_MAPS)}."
+        )
+    options = Options.checked(own, "DeepRTS option")
+    module()
+    file = own_map(name)
+    steps = min(options.step_limit, max(_USUAL_TICKS / options.ticks, 1))
+    engine = Engine(
+        name=f"deeprts:{name}",
+        options=options.model_dump(),
+        make=partial(DeepRTS, name, file if file.is_file() else None, options),
+        pace=Pace(200e-6 + 10e-6 * options.ticks, steps, most_tables=16),
+        observation="planes of the map, and the player's variables",
+        replayable=False,  # damage is drawn from a generator that takes no seed
+    )
+    return SoloGame(engine, parts)
+
+
+def listing() -> dict[str, str]:
+    return {name: "a duel on {} by {} tiles".format(*re.findall(r"\d+", name)) for name in _MAPS}

@@ -1,0 +1,163 @@
+"""`gym:ID(options)`. An id is looked up in Gymnasium's registry alone, and imports nothing."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+
+from arena.core.errors import ArenaError, described, needing_extra, notify, unknown, whole_number
+from arena.core.literals import parse_name
+from arena.games.adapters.gym import environments
+from arena.games.engines.python.options import like_defaults
+from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
+from arena.games.engines.single_player.table import Env
+from arena.games.presets.gym import TUNED
+from arena.games.presets.single_player import Pace
+
+_LIMIT = "max_episode_steps"
+_USUAL_LIMIT = 10_000  # where an environment has none: a greedy agent may never reach an end
+_ATARI_OWN = (
+    "game",
+    "frameskip",
+    "obs_type",
+    "sound_obs",
+    "continuous",
+    "continuous_action_threshold",
+)
+_CANNOT_WAIT = ("backgammon", "video_checkers")  # their own actions hold no no-op
+_OWN_FAMILIES = ("gymnasium.envs.classic_control", "gymnasium.envs.toy_text")
+
+
+def load(text: str) -> SoloGame:
+    name, given = parse_name(text)
+    own, parts = split_parts(given)
+    if "render_mode" in own:
+        raise ArenaError("Leave out render_mode. `arena play GAME ENTRANT --watch` renders.")
+    entry = _entry(name)
+    is_atari = str(entry.entry_point).startswith("ale_py")
+    return SoloGame((_atari if is_atari else _plain)(entry, own), parts)
+
+
+def listing() -> dict[str, str]:
+    families = {
+        name: entry.entry_point.split(".")[2].replace("_", " ")
+        for name, entry in gymnasium.registry.items()
+        if isinstance(entry.entry_point, str)
+        and entry.entry_point.startswith((*_OWN_FAMILIES, "gymnasium.envs.box2d"))
+    }
+    return dict(sorted(families.items())) | {"ALE/Pong-v5": "and the other Atari games"}
+
+
+def adapt(name: str, make: Callable[[bool], Env], seconds_a_step: float, **engine: Any) -> Engine:
+    try:
+        found = environments.survey(partial(make, False), seconds_a_step)
+    except Exception as error:
+        reason = error if isinstance(error, ArenaError) else described(error)
+        raise ArenaError(f"Cannot play {name}: {reason}.") from error
+    for doubt in found.doubts:
+        notify(f"In {name}, {doubt}.")
+    make = partial(_adapted, make, found.variables)
+    return Engine(name=name, make=make, pace=found.pace, model=partial(_model, make), **engine)
+
+
+def _model(*terms: Any) -> Any:
+    from arena.games.adapters.gym.toy_text import listed_model  # scipy is slow to import
+
+    return listed_model(*terms)
+
+
+def _adapted(make: Callable[[bool], Env], variables: tuple[str, ...], render: bool) -> Env:
+    return environments.adapted(partial(make, render), variables)
+
+
+def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
+    limit = {_LIMIT: entry.max_episode_steps or _USUAL_LIMIT}
+    options = _options(entry, given, limit)
+    whole_number(_LIMIT, options[_LIMIT], 1, 10**9)
+    learner, tuned = TUNED.get(entry.id, ("", {}))
+    quick = str(entry.entry_point).startswith(_OWN_FAMILIES)
+    return adapt(
+        f"gym:{entry.id}",
+        partial(environments.registered, entry, options),
+        20e-6 if quick else 100e-6,
+        options=options,
+        solved=entry.reward_threshold,
+        learner=learner,
+        tuned=tuned,
+    )
+
+
+def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
+    with needing_extra("atari", "Atari"):
+        import cv2
+    cv2.setNumThreads(0)
+    own = {"noop_max": 0} if entry.kwargs.get("game") in _CANNOT_WAIT else {}
+    options = _options(entry, given, environments.ATARI | own, _ATARI_OWN)
+    learner, tuned = TUNED.get(entry.id, ("", {}))
+    return Engine(
+        name=f"gym:{entry.id}",
+        options=options,
+        make=partial(environments.atari, entry, options),
+        pace=Pace(1e-3, 1000, most_tables=16),
+        parts={"state": ["stack"], "reward": ["clipped"]},
+        observation="the screen",
+        learner=learner,
+        tuned=tuned,
+    )
+
+
+def _entry(name: str) -> EnvSpec:
+    if name not in gymnasium.registry and (name.startswith("ALE/") or find_spec("ale_py")):
+        with needing_extra("atari", "Atari"):
+            import ale_py  # noqa: F401 (registers its games)
+    if name in gymnasium.registry:
+        return gymnasium.registry[name]
+    stem = name.rpartition("-v")[0] or name
+    versions = [entry for entry in gymnasium.registry.values() if entry.id.startswith(f"{stem}-v")]
+    if versions:
+        latest = max(versions, key=lambda entry: entry.version or 0)
+        if stem == name:
+            return latest
+        raise ArenaError(
+            f"Gymnasium {gymnasium.__version__} has no {name}; it may be retired. Use "
+            f"gym:{latest.id}."
+        )
+    hint = (
+        "`arena games gym` lists Gymnasium's own. Atari ids look like ALE/Pong-v5. Another "
+        "package's need --plugin FILE, with a file that imports that package."
+    )
+    raise unknown("Gymnasium id", name, gymnasium.registry, hint)
+
+
+def _options(
+    entry: EnvSpec, given: Mapping[str, Any], more: Mapping[str, Any], hidden: tuple[str, ...] = ()
+) -> dict[str, Any]:
+    """With every default that can be spelled."""
+    listed = inspect.signature(_creator(entry)).parameters.values()
+    defaults = {
+        each.name: entry.kwargs.get(each.name, each.default)
+        for each in listed
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        and each.name not in ("self", "render_mode", *hidden)
+    } | dict(more)
+    open_ended = any(each.kind is each.VAR_KEYWORD for each in listed)
+    options = like_defaults(entry.id, given, (dict(given) if open_ended else {}) | defaults, listed)
+    plain = (bool, int, float, str)
+    return {key: value for key, value in defaults.items() if type(value) in plain} | options
+
+
+def _creator(entry: EnvSpec) -> Any:
+    point: Any = entry.entry_point
+    try:
+        creator = point if callable(point) else load_env_creator(point)
+    except (ImportError, gymnasium.error.DependencyNotInstalled) as error:
+        remedy = "arena-rl[box2d]" if "box2d" in point else "gymnasium[all]"
+        raise ArenaError(
+            f"gym:{entry.id} needs a package that is missing. {error} Try: pip install '{remedy}'."
+        ) from error
+    # A generic class would show the signature of its `__new__`.
+    return inspect.getattr_static(creator, "__init__") if isinstance(creator, type) else creator

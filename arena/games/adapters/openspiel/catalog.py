@@ -1,0 +1,215 @@
+"""`openspiel:NAME(options)`."""
+
+import dataclasses
+import random
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from arena.core.errors import ArenaError, described
+from arena.core.spec import GameSpec, check_size
+from arena.core.step import OVER
+from arena.games.adapters.openspiel.bots import TreeSearch, searchable
+from arena.games.adapters.openspiel.enumeration import enumerate_tree
+from arena.games.adapters.openspiel.names import Parameters, filled, game_types, parse, spell
+from arena.games.adapters.openspiel.rules import NO_TENSOR, Rules, refusal, tensor_name
+from arena.games.adapters.openspiel.table import OpenSpielTable, OpenSpielTables
+from arena.games.builtin import kuhn, leduc, liars_dice
+from arena.games.engines.python.game import PythonGame
+from arena.games.engines.python.noise import errors_held
+from arena.games.presets.multiplayer import Traits, survey, with_settings
+from arena.games.tree import NoTree, Tree
+
+TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice"}
+"""Compiled games with the observations and actions of one of OpenSpiel's."""
+TWIN_OPTIONS = {"dice": "numdice", "sides": "dice_sides"}
+"""OpenSpiel's names for their options, where those differ."""
+
+_PARTNERSHIPS = ("bridge", "euchre", "python_team_dominoes", "spades", "tiny_bridge_4p")
+_Type = pyspiel.GameType
+# These solve each deal for its payoff, so a survey would take minutes. Seconds for one move:
+_SOLVING = {"bridge": 0.03, "bridge_uncontested_bidding": 0.3}
+_BIDDING = Traits(moves=8, payoff=500)
+_RULES_VERSIONS = {"python_liars_poker": 2, "python_hangman": 2}  # version 1 observed nothing
+_PROBED_GAMES, _PROBED_MOVES = 20, 100
+
+
+class OpenSpielGame(PythonGame):
+    def __init__(self, spec: GameSpec, rules: Rules) -> None:
+        searches = searchable(rules.game.get_type())
+        bots = {"mcts": TreeSearch(spec, rules.calls_python)} if searches else {}
+        super().__init__(spec, partial(OpenSpielTable, rules), bots=bots)
+        self.rules = rules
+        if not (rules.in_python or rules.from_efg):
+            self.batch = OpenSpielTables
+
+    def tree(self) -> Tree:
+        try:
+            return enumerate_tree(self.spec, self.rules)
+        except NoTree:
+            raise
+        except Exception as error:
+            raise NoTree.because(f"{self.spec.name} failed with {described(error)}") from error
+
+
+def load(text: str) -> OpenSpielGame:
+    parameters = parse(text)
+    name, declared = parameters["name"], game_types()[parameters["name"]]
+    try:
+        if declared.dynamics == _Type.Dynamics.MEAN_FIELD:
+            raise _Unfit(refusal(declared))
+        with errors_held():  # OpenSpiel prints each error that it raises
+            rules = Rules(parameters)
+            return OpenSpielGame(_spec(name, rules, parameters), rules)
+    except Exception as error:
+        ours = isinstance(error, _Unfit | ArenaError)
+        reason = str(error).rstrip(".") if ours else f"OpenSpiel says {described(error)}"
+        raise ArenaError(f"Cannot play openspiel:{text}: {reason}.") from error
+
+
+def listing() -> dict[str, str]:
+    return {name: _summary(kind) for name, kind in sorted(game_types().items())}
+
+
+class _Unfit(Exception):
+    pass
+
+
+def _tensor_size(rules: Rules) -> int:
+    """Some games declare a tensor, and have none."""
+    try:
+        table = OpenSpielTable(rules)
+        table.deal(0)
+        size = np.size(table.observe(table.player))
+    except pyspiel.SpielError as error:
+        if "unimplemented" not in str(error):
+            raise
+        size = 0
+    if not size:
+        raise _Unfit(NO_TENSOR)
+    return size
+
+
+def _tensor_changes(rules: Rules) -> tuple[bool, bool]:
+    """Whether some seat's tensor changes in random play; and if none does, whether its text does.
+
+    In a game of one move each, such as a matrix game, neither changes.
+    """
+    table, rng, kind = OpenSpielTable(rules), random.Random(0), rules.game.get_type()
+    named = "information_state" if kind.provides_information_state_tensor else "observation"
+    tensors: dict[int, bytes] = {}
+    texts = set()
+    for _ in range(_PROBED_GAMES):
+        table.deal(rng.getrandbits(32))
+        for _ in range(_PROBED_MOVES):
+            if (seat := table.player) == OVER or table.state.is_terminal():
+                break
+            seen = np.asarray(table.observe(seat)).tobytes()
+            if tensors.setdefault(seat, seen) != seen:
+                return True, False
+            if getattr(kind, f"provides_{named}_string"):
+                with suppress(Exception):  # a game may declare a text, and have none
+                    texts.add((seat, getattr(table.state, f"{named}_string")(seat)))
+            table.act(rng.choice(table.legal()))
+    return False, len(texts) > len(tensors)
+
+
+def _check_not_blind(rules: Rules) -> None:
+    """A Python observer that fills its `tensor`, and not its `dict`, is read by that tensor."""
+    changes, text_changes = _tensor_changes(rules)
+    if changes:
+        return
+    if rules.in_python:
+        rules.reads_dict = False
+        if _tensor_changes(rules)[0]:
+            return
+        rules.reads_dict = True
+    if text_changes:
+        raise _Unfit(
+            "its tensor stays the same while what a seat knows changes, so a network would play "
+            "blind"
+        )
+
+
+def _pace(name: str, rules: Rules, given: Parameters) -> tuple[Traits, float]:
+    """The look of its random play, and a guess at the seconds that a move takes."""
+    table, declared = OpenSpielTable(rules), rules.game.num_distinct_actions()
+    table.deal(0)
+    if max(table.legal()) >= declared:
+        raise _Unfit(f"it offers more actions than the {declared} that it declares")
+    if name in _SOLVING and given.get("use_double_dummy_result", True):
+        return _BIDDING, _SOLVING[name]
+    moves, seconds = (400, 100e-6) if rules.in_python else (4000, 4e-6)
+    return survey(partial(OpenSpielTable, rules), rules.game.num_players(), moves), seconds
+
+
+def _summary(kind: Any) -> str:
+    if not kind.default_loadable:
+        return f"needs options: {', '.join(sorted(kind.parameter_specification))}"
+    return f"refused: {refusal(kind)}" if refusal(kind) else tensor_name(kind)
+
+
+def _has_partners(parameters: Parameters) -> bool:
+    wrapped = (value for value in parameters.values() if isinstance(value, dict))
+    return parameters["name"] in _PARTNERSHIPS or any(map(_has_partners, wrapped))
+
+
+def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
+    """None at all, where these options make it another game."""
+    if twin != "liars-dice":
+        poker = kuhn if twin == "kuhn" else leduc
+        return () if options.get("suit_isomorphism") else poker.ACTIONS
+    dice = options["numdice"]
+    even = all(options.get(f"numdice{seat}", dice) == dice for seat in range(2))
+    same = even and options["players"] == 2 and options["bidding_rule"] == "reset-face"
+    return liars_dice.action_names(dice, options["dice_sides"]) if same else ()
+
+
+def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
+    game, kind = rules.game, rules.game.get_type()
+    if reason := refusal(kind):
+        raise _Unfit(reason)
+    check_size("seats", seats := game.num_players())
+    check_size("actions", game.num_distinct_actions())
+    if given.get("players", seats) != seats and rules.in_python:
+        raise _Unfit(f"it ignores the option players, and always has {seats}")
+    _tensor_size(rules)  # refuses a game that has none
+    if not game.num_distinct_actions():
+        raise _Unfit("nobody makes a move in it")
+    if name not in _SOLVING:
+        _check_not_blind(rules)
+    traits, seconds_a_move = _pace(name, rules, given)
+    options = filled(given, game)  # after play, in which some games first read their defaults
+    teams: tuple[int, ...] = (0, 1, 0, 1) if seats == 4 and _has_partners(given) else ()
+    spec = GameSpec(
+        name=f"openspiel:{spell(options)}",
+        seats=seats,
+        actions=game.num_distinct_actions(),
+        obs_shape=(_tensor_size(rules),),
+        obs_dtype="float32",
+        obs_shows_seat=False,
+        observation=tensor_name(kind),
+        teams=(0,) * seats if kind.utility == _Type.Utility.IDENTICAL else teams,
+        payoff_range=(game.min_utility(), game.max_utility()),
+        zero_sum=kind.utility == _Type.Utility.ZERO_SUM,
+        rules_version=_RULES_VERSIONS.get(name, 1),
+    )
+    for twin, theirs in TWINS.items():
+        if name == theirs and (actions := _twin_actions(twin, options)):
+            spec = dataclasses.replace(
+                spec,
+                layout=twin,
+                actions=actions,
+                obs_shows_seat=True,
+                payoff_unit="points" if twin == "liars-dice" else "chips",
+            )
+    hidden = (
+        kind.information != _Type.Information.PERFECT_INFORMATION
+        or kind.dynamics == _Type.Dynamics.SIMULTANEOUS
+    )
+    rivals = kind.utility in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM)
+    spec = dataclasses.replace(spec, open_moves=not hidden or spec.layout in TWINS)
+    return with_settings(spec, traits, seconds_a_move, hidden and rivals)

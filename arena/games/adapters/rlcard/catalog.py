@@ -1,0 +1,222 @@
+"""`rlcard:NAME(options)`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import Field, StrictInt, model_validator
+
+from arena.core.errors import ArenaError, unknown
+from arena.core.literals import format_name, parse_name
+from arena.core.policy import Policy
+from arena.core.settings import Settings
+from arena.core.spec import GameSpec
+from arena.games.adapters.rlcard.bots import RuleBot
+from arena.games.adapters.rlcard.mahjong import MahjongTable
+from arena.games.adapters.rlcard.table import DouDizhuTable, RLCardTable, UnoTable
+from arena.games.engines.python.game import PythonGame
+from arena.games.presets.multiplayer import Traits, with_settings
+
+_TABLES = 256  # more would overflow the processor's cache
+_CORRECTED = {"uno": UnoTable, "mahjong": MahjongTable, "doudizhu": DouDizhuTable}
+"""Their rules version is 2. Version 1 has RLCard's faults."""
+_THEIR_PLAYERS = "game_num_players"
+_BETS = ("call", "raise", "fold", "check")
+_SIZED_BETS = ("fold", "check or call", "raise half pot", "raise pot", "all in")
+
+
+class TwoSeats(Settings):
+    players: Literal[2] = 2
+    """RLCard takes other numbers here, but ignores them or fails in play."""
+
+
+class Holdem(Settings):
+    players: Annotated[int, Field(ge=2, le=10)] = 2
+
+
+class NoLimit(Holdem):
+    chips_for_each: Annotated[int, Field(ge=3, le=10**6)] = 100
+    dealer_id: Annotated[StrictInt, Field(ge=0)] | None = None
+
+    @model_validator(mode="after")
+    def _dealer_is_seated(self) -> Self:
+        if (self.dealer_id or 0) >= self.players:
+            raise ValueError(f"dealer_id must be a seat, from 0 to {self.players - 1}")
+        return self
+
+
+class Blackjack(Settings):
+    players: Annotated[int, Field(ge=1, le=5)] = 1
+    game_num_decks: Annotated[int, Field(ge=0, le=8)] = 1
+
+
+class Entry(NamedTuple):
+    options: type[Settings]
+    described: Callable[[Any], dict[str, Any]]
+    """The fields of its spec, given its options."""
+    traits: Traits
+    seconds_a_move: float
+    rule: str = ""
+    dqn: Mapping[str, Any] = {}
+    """Settings that do better than the usual ones."""
+
+
+def _poker(actions: tuple[str, ...], values: int, stake: float, seats: int) -> dict[str, Any]:
+    return {
+        "seats": seats,
+        "actions": actions,
+        "obs_shape": values,
+        "payoff_range": (-stake, stake * (seats - 1)),
+        "payoff_unit": "big blinds",
+    }
+
+
+def _host(policy: Policy, spec: GameSpec) -> Policy:
+    if not (policy.spec and policy.spec.layout == "doudizhu"):
+        return policy
+    from arena.games.builtin.doudizhu.rlcard_layout import (
+        InRLCard,  # which builds the table of moves
+    )
+
+    return InRLCard(policy, spec)
+
+
+_GAMES = {
+    "blackjack": Entry(
+        Blackjack,
+        lambda options: {
+            "seats": options.players,
+            "actions": ("hit", "stand"),
+            "obs_shape": 2,
+            "payoff_range": (-1, 1),
+            "zero_sum": False,
+        },
+        Traits(moves=1.5, payoff=1),
+        60e-6,
+    ),
+    "leduc-holdem": Entry(
+        TwoSeats,
+        lambda _: _poker(_BETS, 36, 7, 2),
+        Traits(moves=4, payoff=2),
+        20e-6,
+        "leducholdem_rule_models:LeducHoldemRuleAgentV1",  # V2 loses to random play
+    ),
+    "limit-holdem": Entry(
+        Holdem,
+        lambda options: _poker(_BETS, 72, 25, options.players),
+        Traits(moves=6, payoff=4),
+        40e-6,
+        "limitholdem_rule_models:LimitholdemRuleAgentV1",
+    ),
+    "no-limit-holdem": Entry(
+        NoLimit,
+        lambda options: (
+            _poker(_SIZED_BETS, 54, options.chips_for_each, options.players)
+            | {"payoff_unit": "chips", "obs_dtype": "float32"}
+        ),
+        Traits(moves=4, payoff=32),
+        70e-6,
+    ),
+    "uno": Entry(
+        TwoSeats,
+        lambda _: {"seats": 2, "actions": 61, "obs_shape": (4, 4, 15), "payoff_range": (-1, 1)},
+        Traits(moves=46, payoff=1),
+        35e-6,
+        "uno_rule_models:UNORuleAgentV1",
+        # Luck decides most games, so the next hand says more about a move than the payoff does.
+        {
+            "n_step": 1,
+            "discount": 0.99,
+            "learning_rate": 0.003,
+            "target_every": 10,
+            "hidden": [64, 64],
+        },
+    ),
+    "mahjong": Entry(
+        Settings,
+        lambda _: {
+            "seats": 4,
+            "actions": 38,
+            "obs_shape": (6, 34, 4),
+            "payoff_range": (-1, 1),
+            "zero_sum": False,
+        },
+        Traits(moves=90, payoff=1),
+        400e-6,
+    ),
+    "gin-rummy": Entry(
+        Settings,
+        lambda _: {
+            "seats": 2,
+            "actions": 110,
+            "obs_shape": (5, 52),
+            "payoff_range": (-1, 1),
+            "zero_sum": False,
+        },
+        Traits(moves=110, payoff=0.5),
+        80e-6,
+        "gin_rummy_rule_models:GinRummyNoviceRuleAgent",
+    ),
+    "bridge": Entry(
+        Settings,
+        lambda _: {
+            "seats": 4,
+            "teams": (0, 1, 0, 1),
+            "actions": 91,
+            "obs_shape": 573,
+            "payoff_range": (-13, 15),
+            "zero_sum": False,
+        },
+        Traits(moves=60, payoff=8),
+        50e-6,
+    ),
+    "doudizhu": Entry(
+        Settings,
+        lambda _: {
+            "seats": 3,
+            "teams": (0, 1, 1),
+            "actions": 27_472,
+            "obs_shape": 901,
+            "payoff_range": (0, 1),
+            "payoff_unit": "wins",
+            "zero_sum": False,
+            "competitive": True,
+            "host": _host,
+        },
+        Traits(moves=60, payoff=1),
+        200e-6,
+        "doudizhu_rule_models:DouDizhuRuleAgentV1",
+    ),
+}
+
+
+def load(text: str) -> PythonGame:
+    name, given = parse_name(text)
+    if name not in _GAMES:
+        raise unknown("RLCard game", name, _GAMES)
+    entry = _GAMES[name]
+    if _THEIR_PLAYERS in given and "players" in entry.options.model_fields:
+        if "players" in given:
+            raise ArenaError(f"Give players or {_THEIR_PLAYERS}, not both: they are one option.")
+        given["players"] = given.pop(_THEIR_PLAYERS)
+    options = entry.options.checked(given, f"rlcard:{name} option")
+    spec = GameSpec(
+        name=f"rlcard:{format_name(name, dict(options))}",
+        obs_shows_seat=False,
+        seats_alike=True,  # RLCard does not tell an agent its seat
+        open_moves=True,
+        observation="RLCard's own, which forgets history",
+        rules_version=2 if name in _CORRECTED else 1,
+        **entry.described(options),
+    )
+    spec = with_settings(spec, entry.traits, entry.seconds_a_move, name.endswith("holdem"), _TABLES)
+    dqn = {**spec.tuned["dqn"], **{f"agent.{key}": value for key, value in entry.dqn.items()}}
+    spec = replace(spec, tuned={**spec.tuned, "dqn": dqn})
+    config = {_THEIR_PLAYERS if key == "players" else key: value for key, value in options}
+    table = partial(_CORRECTED.get(name, RLCardTable), name, config, spec)
+    return PythonGame(spec, table, bots={"rule": RuleBot(spec, entry.rule)} if entry.rule else {})
+
+
+def listing() -> dict[str, str]:
+    return {name: "with a rule bot" if entry.rule else "" for name, entry in _GAMES.items()}

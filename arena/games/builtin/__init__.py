@@ -1,0 +1,1 @@
+"""arena's own games: their rules, observations and bots."""

@@ -1,0 +1,179 @@
+"""`nolimit-holdem` and `limit-holdem`: their options, and their defaults for training."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import AfterValidator, Discriminator, Field, Tag
+
+from arena.core.errors import ArenaError
+from arena.core.spec import GameSpec
+from arena.games.builtin.holdem import betting, bots, observation, table
+from arena.games.builtin.holdem.view import view
+from arena.games.engines.compiled.chance import CHANCE
+from arena.games.engines.compiled.game import CompiledGame
+from arena.games.engines.compiled.loops import PROGRESS
+from arena.games.tree import NoTree, Tree
+
+MAX_CHIPS = 1_000_000  # so that every payoff is exact as a float32
+
+Players = Annotated[int, Field(ge=2, le=table.MAX_SEATS, description="Seats, from 2 to 9.")]
+Chips = Annotated[int, Field(ge=0, le=MAX_CHIPS)]
+Stack = Annotated[int, Field(ge=1, le=MAX_CHIPS)]
+T = TypeVar("T")
+PerSeat = Annotated[  # chosen by form, so that an error speaks of what was given
+    Annotated[T, Tag("one")] | Annotated[tuple[T, ...], Tag("list")],
+    Discriminator(lambda given: "list" if isinstance(given, list | tuple) else "one"),
+]
+Stacks = Annotated[PerSeat[Stack], Field(description="Chips for all seats, or a list by seat.")]
+Blinds = Annotated[tuple[Chips, Stack], Field(description="The small and the big blind.")]
+Antes = Annotated[
+    PerSeat[Chips],
+    Field(description="For all seats, or a list from the small blind on."),
+]
+Fractions = Annotated[
+    tuple[Annotated[float, Field(gt=0, le=1000)], ...],
+    Field(max_length=table.MAX_FRACTIONS, description="The menu's raises, as shares of the pot."),
+    AfterValidator(lambda fractions: tuple(sorted(set(fractions)))),
+]
+Cap = Annotated[int, Field(ge=1, le=100, description="Bets and raises in a round, at most.")]
+
+
+class Holdem(CompiledGame):
+    def __init__(
+        self,
+        name: str,
+        players: int,
+        stacks: int | Sequence[int],
+        blinds: tuple[int, int],
+        antes: int | Sequence[int],
+        fractions: Sequence[float],
+        cap: int | None,
+    ) -> None:
+        small, big = blinds
+        if small > big:
+            raise ArenaError(f"Give the small blind first: blinds=[{big},{small}].")
+        stacks, antes = _by_seat("stacks", stacks, players), _by_seat("antes", antes, players)
+        self.stakes: dict[str, Any] = {
+            "stacks": stacks,
+            "antes": antes,
+            "blinds": [small, big] + [0] * (players - 2),
+            "min_bets": (big, 2 * big if cap else big),
+            "cap": cap,
+            "dead_antes": len(set(antes)) > 1,
+        }
+        layout = table.layout(players)
+        self.start = start = betting.stakes(**self.stakes) | {
+            "bought": stacks,
+            "big_blind": big,
+            "fraction": fractions,
+            "fractions": len(fractions),
+            "deck": range(52),
+        }
+        raises = ["raise"] if cap else [*(f"raise {each:g} pot" for each in fractions), "all-in"]
+        at_risk = [
+            min(stack, max(antes) + big * (1 + 6 * cap)) if cap else stack for stack in stacks
+        ]
+        spec = GameSpec(
+            name=name,
+            seats=players,
+            actions=("fold", "call", *raises),
+            obs_shape=(observation.length(players),),
+            obs_dtype="float32",
+            payoff_range=(-max(at_risk), sum(at_risk) - min(at_risk)),
+            payoff_unit="chips",
+            big_blind=big,
+            open_moves=True,
+            tables=1024,
+            games_a_second=30_000,
+            learner="mmd",
+            tuned=_tuned(big * (2.5 if cap else 10)),
+        )
+        super().__init__(
+            spec,
+            layout,
+            deal=table.deal,
+            act=table.act,
+            observe=observation.observe,
+            legal=table.legal,
+            amounts=table.amounts,
+            start={field: _padded(start[field], layout[field].shape) for field in start},
+            bots={"rule": bots.rule, "call": bots.always_call, "raise": bots.always_raise},
+            view=view,
+            move_limit=2**31,
+        )
+
+    def after(self, records: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """A copy of these tables after a legal action at each."""
+        after, count = records.copy(), len(records)
+        outcome = np.zeros((count, self.spec.seats), np.float32), *np.zeros((2, count), bool)
+        unused = np.zeros(count, PROGRESS), np.zeros(1, CHANCE)  # all cards are dealt at the start
+        self.loops.act(after, *unused, self.move_limit, actions, *outcome)
+        return after
+
+    def tree(self) -> Tree:
+        raise NoTree.too_large(self.spec.name)
+
+
+def nolimit_holdem(
+    players: Players = 2,
+    stacks: Stacks = 200,
+    blinds: Blinds = (1, 2),
+    antes: Antes = 0,
+    fractions: Fractions = (0.5, 1.0),
+) -> Holdem:
+    """No-limit Texas hold'em. Learners choose from a menu of raises."""
+    return Holdem("nolimit-holdem", players, stacks, blinds, antes, fractions, None)
+
+
+def limit_holdem(
+    players: Players = 2,
+    stacks: Stacks = 200,
+    blinds: Blinds = (1, 2),
+    antes: Antes = 0,
+    raise_cap: Cap = 4,
+) -> Holdem:
+    """Limit Texas hold'em. A bet is the big blind, and twice that from the turn on."""
+    return Holdem("limit-holdem", players, stacks, blinds, antes, (), raise_cap)
+
+
+def _tuned(payoff: float) -> dict[str, dict[str, Any]]:
+    """`payoff` is the size of a typical one."""
+    shared = {
+        "games": 10_000_000,
+        "agent.hidden": [128, 128],
+        "agent.reward_scale": 1 / payoff,
+        "train.threads": 1,
+    }
+    gradients = {
+        "agent.learning_rate": 0.001,
+        "agent.critic_learning_rate": 0.002,
+        "agent.balance": 0,
+    }
+    entropy = shared | gradients | {"agent.entropy": 0.05, "agent.final_entropy": 0.01}
+    return {
+        "mmd": shared | gradients | {"agent.pull": 0.05, "agent.final_pull": 0.01},
+        "pg": entropy,
+        "ppo": entropy,
+        "dqn": shared | {"games": 2_000_000, "agent.learning_rate": 0.001},
+        "nfsp": shared
+        | {
+            "agent.reward_scale": 4 / payoff,
+            "agent.learning_rate": 0.002,
+            "agent.reservoir": 500_000,
+        },
+    }
+
+
+def _by_seat(option: str, chips: int | Sequence[int], players: int) -> list[int]:
+    listed = [chips] * players if isinstance(chips, int) else list(chips)
+    if len(listed) != players:
+        raise ArenaError(
+            f"The option {option} lists {len(listed)} seats, and players is {players}. Give one "
+            f"number for all seats, or a list with one for each."
+        )
+    return listed
+
+
+def _padded(value: Any, shape: tuple[int, ...]) -> Any:
+    return np.pad(np.array(value, float), (0, shape[0] - len(value))) if shape else value

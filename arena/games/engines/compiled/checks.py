@@ -1,0 +1,55 @@
+"""Checks of the numbers that a user's compiled rules write. arena's own rules are spared them."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from arena.core.code.kernels import code_hash
+from arena.core.errors import GameFailed, notify
+from arena.core.fields import cast, first_where
+from arena.core.sampling import uniform_actions
+from arena.core.spec import GameSpec
+from arena.core.streams import stream
+from arena.games.engines.compiled.interpreter import interpret
+from arena.games.engines.compiled.rules import Rules
+
+if TYPE_CHECKING:
+    from arena.games.engines.compiled.tables import CompiledTables
+
+TRIAL_TABLES, _TRIAL_MOVES = 4, 24
+_tried: set[str] = set()
+
+
+def check_finite(spec: GameSpec, what: str, rows: np.ndarray) -> None:
+    if rows.dtype.kind == "f" and not np.isfinite(rows).all():
+        row = rows[np.argwhere(~np.isfinite(rows))[0, 0]]
+        number, place = first_where(row, ~np.isfinite(row))
+        raise GameFailed(f"{spec.name} failed. {what} holds {number}{place}, which is not finite.")
+
+
+def note_lost_values(spec: GameSpec, rules: Rules, tables: "CompiledTables") -> None:
+    """Numba stores 0.5 in an integer observation as 0, without a word.
+
+    So a short spell of random play is also observed in plain Python, as floats.
+    """
+    key = code_hash((rules, spec.name, str(spec.obs_dtype)))
+    if np.dtype(spec.obs_dtype).kind == "f" or key in _tried:
+        return
+    _tried.add(key)
+    observe, rows, rng = interpret(rules.observe), np.arange(TRIAL_TABLES), stream(0, "trial")
+    lost = None
+    with suppress(Exception):  # real play reports a mistake, and floats take no bit operations
+        step = tables.deal(rows)
+        for move in range(1, _TRIAL_MOVES):
+            at, meant = move % len(rows), np.zeros(spec.obs_shape)
+            observe(tables.records(rows)[at], int(step.player[at]), meant)
+            if (lost := cast(meant, spec.obs_dtype)[1]) is not None:
+                break
+            step = tables.step(uniform_actions(step.legal, rng), rows + move * len(rows))
+    if lost is not None:
+        number, place = first_where(meant, lost)
+        notify(
+            f"The observation of {spec.name} is given {number:g}{place}, which {spec.obs_dtype} "
+            f"stores as {first_where(step.obs[at], lost)[0]}. Give the spec obs_dtype='float32'."
+        )

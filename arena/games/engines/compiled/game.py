@@ -1,0 +1,164 @@
+"""A game made from plain functions for one table."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from arena.core.batches import as_asked, as_batch
+from arena.core.errors import ArenaError, unknown, whole_number
+from arena.core.policy import Policy
+from arena.core.ragged import as_mask
+from arena.core.spec import GameSpec
+from arena.games.engines.compiled.checks import TRIAL_TABLES, check_finite, note_lost_values
+from arena.games.engines.compiled.enumeration import enumerate_tree
+from arena.games.engines.compiled.loops import Loops, compile_amounts, compile_bot, compile_rules
+from arena.games.engines.compiled.rules import Amounts, Bot, Rules, Table, check_signature
+from arena.games.engines.compiled.tables import CompiledTables
+from arena.games.tree import NoTree, Tree
+
+_COMPILED = ("loops", "bound_amounts")
+
+
+class CompiledGame:
+    """Compiles the `Rules`, and the functions that they call, with numba.
+
+    `table` is the structured dtype of one table. Each deal starts from zeros, but for the fields
+    in `start`; that is how options reach the rules. A game is truncated after `move_limit` moves.
+    `view(table, seat)` is ordinary Python, and describes what a seat may know.
+    With `amounts`, moves have sizes: `act` gets `len(spec.actions) + amount` for an exact one.
+    `has_tree=False` saves the second that it takes to find a game too large to enumerate.
+    """
+
+    opened: ClassVar[int] = 0
+    """How often any game has opened tables, or listed its tree."""
+
+    def __init__(
+        self,
+        spec: GameSpec,
+        table: np.dtype,
+        *,
+        deal: Callable[..., None],
+        act: Callable[..., None],
+        observe: Callable[..., None],
+        legal: Callable[..., int | None],
+        amounts: Amounts | None = None,
+        start: Mapping[str, Any] | None = None,
+        bots: Mapping[str, Bot] | None = None,
+        view: Callable[[Table, int], dict[str, Any]] | None = None,
+        move_limit: int = 10_000,
+        has_tree: bool = True,
+    ) -> None:
+        table = np.dtype(table)
+        fields = table.names or ()
+        if "player" not in fields or table["player"].kind != "i":
+            raise ArenaError(f"The table of {spec.name} needs a signed integer field 'player'.")
+        for field in fields:
+            if table[field].shape and table[field].base.kind == "b":
+                raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
+        self.spec = spec.with_defaults(tables=1024, games_a_second=100_000)
+        self.spec = replace(self.spec, sized=amounts is not None)
+        if spec.listed and (amounts or spec.move_features is None):
+            raise ArenaError(
+                f"{spec.name} lists its actions, so it needs move_features and no amounts."
+            )
+        self.amounts, self._has_tree = amounts, has_tree
+        self.view = view
+        self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
+        self.blank = np.zeros(1, table)
+        for field, value in (start or {}).items():
+            if field not in fields:
+                raise unknown("table field", field, fields)
+            self.blank[field] = value
+        self._rules = Rules(deal, act, observe, legal)
+        self._bots = dict(bots or {})
+        for kind, rule in (*self._rules._asdict().items(), ("amounts", amounts)):
+            if rule or kind != "amounts":
+                check_signature(kind, rule)
+        for bot in self._bots.values():
+            check_signature("bot", bot)
+        self.built_in = all(str(rule.__module__).startswith("arena.") for rule in self._rules)
+
+    @cached_property
+    def loops(self) -> Loops:
+        return compile_rules(self._rules, self.blank.dtype, self.spec.listed)
+
+    @cached_property
+    def bound_amounts(self) -> Callable[..., None]:
+        assert self.amounts
+        return compile_amounts(self.amounts, self.blank.dtype)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker compiles the rules for itself."""
+        return {name: value for name, value in vars(self).items() if name not in _COMPILED}
+
+    def _take_up_edits(self) -> None:
+        """As Python would, the rules read the constants and helpers that are there now."""
+        CompiledGame.opened += 1
+        if not self.built_in:
+            for name in _COMPILED:
+                vars(self).pop(name, None)
+
+    def open(self, tables: int, seed: int) -> CompiledTables:
+        self._take_up_edits()
+        if not self.built_in:
+            note_lost_values(self.spec, self._rules, CompiledTables(self, TRIAL_TABLES, 0))
+        return CompiledTables(self, tables, seed)
+
+    def bots(self) -> dict[str, Policy]:
+        return {name: CompiledBot(name, self, bot) for name, bot in self._bots.items()}
+
+    def tree(self) -> Tree:
+        if not self._has_tree:
+            raise NoTree.too_large(self.spec.name)
+        if self.spec.listed:
+            raise NoTree.because(f"{self.spec.name} lists its actions")
+        self._take_up_edits()
+        return enumerate_tree(self)
+
+    def show(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The observation, legal actions and number of the seat to act at each table."""
+        obs = np.zeros((len(tables), *self.spec.obs_shape), self.spec.obs_dtype)
+        legal = np.zeros((len(tables), self.spec.legal_width), self.spec.legal_dtype)
+        player = np.empty(len(tables), np.int64)
+        self.loops.show(tables, obs, legal, player)
+        if not self.built_in:
+            check_finite(self.spec, "An observation", obs)
+        return obs, legal, player
+
+
+class CompiledBot(Policy):
+    """A bot sees the observation alone, so it cannot use a hidden card."""
+
+    spec: GameSpec
+    _compiled: tuple[int, Callable[..., None]] | None = None
+
+    def __init__(self, name: str, game: CompiledGame, bot: Bot) -> None:
+        self.name = name
+        self.recipe = name if str(bot.__module__).startswith("arena.") else None
+        self.spec = game.spec
+        self._blank, self._bot = game.blank, bot
+
+    @property
+    def _weigh(self) -> Callable[..., None]:
+        """A user's bot may have been edited since tables were last opened."""
+        opened = 0 if self.recipe else CompiledGame.opened
+        if self._compiled is None or self._compiled[0] != opened:
+            self._compiled = opened, compile_bot(self._bot, self._blank.dtype, self.spec.listed)
+        return self._compiled[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker compiles the bot for itself."""
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        seen, allowed = as_batch(self.spec, obs, legal)
+        weights = np.zeros(allowed.shape)
+        self._weigh(self._blank, seen.astype(self.spec.obs_dtype, copy=False), allowed, weights)
+        weights *= as_mask(allowed)
+        totals = weights.sum(axis=1, keepdims=True)
+        return as_asked(np.divide(weights, totals, out=weights, where=totals > 0), allowed, legal)

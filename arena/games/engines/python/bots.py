@@ -1,0 +1,82 @@
+"""Another library's bot as a policy. It is asked for one move at a time."""
+
+from abc import abstractmethod
+from typing import Any, Protocol
+
+import numpy as np
+
+from arena.core.errors import ArenaError, IllegalAction, described, notify
+from arena.core.policy import Moves, Policy, Turn
+from arena.core.spec import GameSpec
+from arena.core.system.generators import seeded_globals
+
+
+class Player(Protocol):
+    """A bot in one seat, for one game."""
+
+    def __call__(self, native: Any, /) -> int: ...
+
+
+class OutsideBot(Policy):
+    spec: GameSpec
+    repeatable = False
+    """It is known to keep nothing between moves, so a resumed run is exact."""
+
+    def __init__(self, name: str, spec: GameSpec) -> None:
+        self.name, self.spec = name, spec
+
+    @abstractmethod
+    def seated(self, seat: int) -> Player:
+        """For a new game; or, after a resume, for the rest of one."""
+
+    def probabilities(
+        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
+    ) -> np.ndarray:
+        raise ArenaError(
+            f"{self.name} chooses its moves from its library's own state, so it has no "
+            "probabilities for an observation. It can play in tournaments and as an opponent."
+        )
+
+    def actor(self, tables: int, seats: int) -> "OutsideActor":
+        return OutsideActor(self)
+
+
+class OutsideActor:
+    def __init__(self, bot: OutsideBot) -> None:
+        self._bot = bot
+        self._players: dict[tuple[int, int], Player] = {}  # by table and seat
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        natives, actions = turn.tables.native(turn.table), []
+        with seeded_globals(int(rng.integers(2**32))):  # which such bots draw from
+            for row, place in enumerate(
+                zip(turn.table.tolist(), turn.player.tolist(), strict=True)
+            ):
+                action = self._ask(place, natives[row], turn.first[row])
+                if not (0 <= action < turn.legal.shape[1] and turn.legal[row, action]):
+                    raise IllegalAction(
+                        f"{self._bot.name} chose action {action}, where the legal ones are "
+                        f"{np.flatnonzero(turn.legal[row]).tolist()}."
+                    )
+                actions.append(action)
+        return Moves(np.array(actions), np.ones(len(actions), np.float32))
+
+    def state(self) -> dict[str, Any]:
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        if not self._bot.repeatable:
+            notify(
+                f"A checkpoint cannot hold what {self._bot.name} remembers or draws by itself. If "
+                "it does either, this run may not end bit for bit like one that never stopped."
+            )
+
+    def _ask(self, place: tuple[int, int], native: Any, first: bool) -> int:
+        try:
+            if first or place not in self._players:
+                self._players[place] = self._bot.seated(place[1])
+            return int(self._players[place](native))
+        except ArenaError:
+            raise
+        except Exception as error:
+            raise ArenaError(f"The bot {self._bot.name} failed. {described(error)}.") from error

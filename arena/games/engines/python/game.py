@@ -1,0 +1,61 @@
+"""A game made from a class for one table."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from arena.core.errors import ArenaError, whole_number
+from arena.core.policy import Policy, check_seatable
+from arena.core.spec import GameSpec
+from arena.games.engines.python.table import PythonTable
+from arena.games.engines.python.tables import PythonTables
+from arena.games.tree import NoTree, Tree
+
+MOVE_LIMIT = 100_000
+
+
+class PythonGame:
+    """`table()` makes one table. A game is truncated after `move_limit` moves."""
+
+    batch = PythonTables
+    gains_from_workers = True
+
+    def __init__(
+        self,
+        spec: GameSpec,
+        table: Callable[[], PythonTable],
+        *,
+        bots: Mapping[str, Policy] | None = None,
+        move_limit: int = MOVE_LIMIT,
+    ) -> None:
+        if not callable(table):
+            raise ArenaError(f"{spec.name} needs a class or a function that makes a table.")
+        if spec.listed:
+            raise ArenaError(
+                f"Only a compiled game lists its actions. Give {spec.name} no most_legal."
+            )
+        self.spec = spec.with_defaults(tables=128, games_a_second=2000)
+        self._table = table
+        self._bots = {name: check_seatable(bot, None) for name, bot in (bots or {}).items()}
+        self._move_limit = whole_number("move_limit", move_limit, 1, 2**62)
+
+    def open(self, tables: int, seed: int) -> PythonTables:
+        return self.batch(self.spec, self._table, self._move_limit, tables, seed)
+
+    def bots(self) -> Mapping[str, Policy]:
+        bots = {name: copy.copy(bot) for name, bot in self._bots.items()}
+        for name, bot in bots.items():
+            bot.name = name
+        return bots
+
+    def tree(self) -> Tree:
+        raise NoTree.because(f"the chance outcomes of {self.spec.name} cannot be listed")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Bots play in the main process, so a worker gets none."""
+        return vars(self) | {"_bots": {}}
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin

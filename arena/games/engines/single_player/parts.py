@@ -1,0 +1,158 @@
+"""The three kinds of part around an engine, and what each may need of it."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+
+from arena.core.errors import ArenaError, described
+from arena.core.fields import colours_last
+from arena.core.parts import Part, spelled
+from arena.core.registry import Registry
+from arena.games.adapters import doom, sc2
+from arena.games.engines.single_player.spaces import is_picture, leaves
+
+MASK = "action_mask"
+"""The entry of an `info` that holds the legal actions."""
+
+NEEDS = {
+    "image": "an image of bytes in the observation",
+    "colour": "a colour image in the observation",
+    "variables": "named game variables",
+    "numbers": "an observation that is one vector of numbers",
+    "discrete": "discrete actions",
+    "continuous": "continuous actions",
+    "unmixed": "actions that are all discrete or all continuous",
+    "doom": "a Doom scenario",
+    "sc2": "a StarCraft II map",
+    "deeprts": "a DeepRTS map",
+}
+
+
+class GamePart(Part):
+    @abstractmethod
+    def wrap(self, env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
+        """One table's environment with this part around it. It must not reset or step `env`."""
+
+
+class StateBuilder(GamePart):
+    """Changes what an agent observes."""
+
+
+class ActionWrapper(GamePart):
+    """Changes what an agent may do."""
+
+
+class RewardBuilder(GamePart):
+    """Changes what an agent learns from. The game's own score is kept beside it."""
+
+
+def _registry(slot: str, kind: str, paths: dict[str, str]) -> Registry[type[GamePart]]:
+    """With the engines' own parts."""
+    for engine in (doom, sc2):
+        paths = paths | engine.PARTS.get(slot, {})
+    return Registry(kind, paths)
+
+
+SLOTS = {
+    "reward": _registry(
+        "reward",
+        "reward builder",
+        {
+            "native": "arena.games.engines.single_player.rewards:Native",
+            "clipped": "arena.games.engines.single_player.rewards:Clipped",
+            "scaled": "arena.games.engines.single_player.rewards:Scaled",
+            "changes": "arena.games.engines.single_player.rewards:Changes",
+            "learned": "arena.games.engines.single_player.rewards:Learned",
+        },
+    ),
+    "actions": _registry(
+        "actions",
+        "action wrapper",
+        {
+            "subset": "arena.games.engines.single_player.actions:Subset",
+            "discretise": "arena.games.engines.single_player.actions:Discretise",
+            "flatten": "arena.games.engines.single_player.actions:Flatten",
+            "macros": "arena.games.engines.single_player.actions:Macros",
+        },
+    ),
+    "state": _registry(
+        "state",
+        "state builder",
+        {
+            "stack": "arena.games.engines.single_player.states:Stack",
+            "difference": "arena.games.engines.single_player.states:Difference",
+            "grey": "arena.games.engines.single_player.states:Grey",
+            "resize": "arena.games.engines.single_player.states:Resize",
+            "variables": "arena.games.engines.single_player.states:Variables",
+            "normalise": "arena.games.engines.single_player.states:Normalise",
+            "bins": "arena.games.engines.single_player.states:Bins",
+        },
+    ),
+}
+"""By the option that lists them, from the innermost to the outermost."""
+KINDS = {"reward": RewardBuilder, "actions": ActionWrapper, "state": StateBuilder}
+
+
+def variable_names(env: gymnasium.Env[Any, Any]) -> tuple[str, ...]:
+    """Of the numbers that every `info` holds."""
+    return tuple(getattr(env.unwrapped, "variable_names", ()))
+
+
+def action_names(env: gymnasium.Env[Any, Any]) -> tuple[str, ...]:
+    """Of discrete actions; or of the numbers in a continuous one."""
+    space = env.action_space
+    count = int(space.n) if isinstance(space, spaces.Discrete) else spaces.flatdim(space)
+    layer: Any = env
+    while not hasattr(layer, "action_names") and isinstance(layer, gymnasium.Wrapper):
+        if layer.action_space is not layer.env.action_space:  # the names below are of others
+            break
+        layer = layer.env
+    return tuple(getattr(layer, "action_names", map(str, range(count))))
+
+
+def offers(env: gymnasium.Env[Any, Any]) -> Iterator[str]:
+    """Those of the `NEEDS` that hold."""
+    observed = env.observation_space
+    pictures = [leaf for _, leaf in leaves(observed) if is_picture(leaf)]
+    boxes = [isinstance(leaf, spaces.Box) for _, leaf in leaves(env.action_space)]
+    holds = {
+        "image": bool(pictures),
+        "colour": any(colours_last(each.shape) and each.shape[-1] == 3 for each in pictures),
+        "variables": bool(variable_names(env)),
+        "numbers": isinstance(observed, spaces.Box) and len(observed.shape) == 1,
+        "discrete": isinstance(env.action_space, spaces.Discrete),
+        "continuous": any(boxes),
+        "unmixed": all(boxes) or not any(boxes),
+        getattr(env.unwrapped, "engine", ""): True,
+    }
+    return (need for need in holds if holds[need])
+
+
+def fitting(slot: str, env: gymnasium.Env[Any, Any]) -> list[str]:
+    registry, offered = SLOTS[slot], set(offers(env))
+    return [name for name in registry.names() if offered.issuperset(registry.get(name).needs)]
+
+
+def check_fits(slot: str, part: GamePart, env: gymnasium.Env[Any, Any]) -> None:
+    for need in set(part.needs).difference(offers(env)):
+        raise ArenaError(
+            f"the {SLOTS[slot].kind} {spelled(SLOTS[slot], part)} needs {NEEDS.get(need, need)}. "
+            f"In its place these fit: {', '.join(fitting(slot, env))}"
+        )
+
+
+def wrapped(slot: str, part: GamePart, env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
+    check_fits(slot, part, env)
+    try:
+        outer = part.wrap(env)
+        if not isinstance(outer, gymnasium.Env):
+            raise ArenaError(f"its wrap gave {outer!r:.60}, which is no environment")
+    except Exception as error:
+        reason = str(error) if isinstance(error, ArenaError) else described(error)
+        raise ArenaError(
+            f"the {SLOTS[slot].kind} {spelled(SLOTS[slot], part)} cannot be used. {reason}"
+        ) from error
+    return outer

@@ -1,0 +1,1 @@
+"""Every tuned setting, and the defaults for a game that nobody has tuned."""

@@ -1,0 +1,119 @@
+"""Default settings for a game that nobody has tuned, from the look of its random play."""
+
+import dataclasses
+import math
+import random
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.core.spec import GameSpec
+from arena.core.step import OVER
+from arena.games.engines.python.table import PythonTable
+
+_MEMORY_BYTES = 400_000_000  # for a replay memory or a reservoir
+_BATCH_OUTPUTS = 2**21
+_SHORT = 20  # moves. In longer games a best response is too hard to find for fictitious play.
+
+
+class Traits(NamedTuple):
+    moves: float
+    """In a typical game."""
+    payoff: float
+    """The size of a typical one."""
+    truncates: bool = False
+    replayable: bool = True
+
+
+def survey(new_table: Callable[[], PythonTable], seats: int, moves: int) -> Traits:
+    """Play about so many moves. No clock is read, so a game's defaults are the same everywhere."""
+    with closing(new_table()) as table:
+        games: list[_Playout] = []
+        while (left := moves - sum(len(game.shown) for game in games)) > 0 and len(games) < 100:
+            games.append(_play(table, seats, len(games), left if games else 2 * moves))
+        again = _play(table, seats, 0, min(len(games[0].shown), moves // 4))
+    whole = [game for game in games if game.over] or games
+    return Traits(
+        moves=float(np.mean([len(game.shown) for game in whole])),
+        payoff=math.sqrt(np.mean([game.payoffs**2 for game in whole])) or 1.0,
+        truncates=any(game.truncated for game in whole),
+        replayable=again.shown == games[0].shown[: len(again.shown)],
+    )
+
+
+def with_settings(
+    spec: GameSpec, traits: Traits, seconds_a_move: float, bluffing: bool, most_tables: int = 1024
+) -> GameSpec:
+    """`seconds_a_move` is a guess for the library. `bluffing`: good play must be unpredictable."""
+    actions, values = len(spec.actions), math.prod(spec.obs_shape)
+    obs_bytes = values * np.dtype(spec.obs_dtype).itemsize
+    seconds_a_move += 10e-6 + 0.03e-6 * (values + actions)  # the learner's part
+    games_a_second = 1 / (seconds_a_move * traits.moves)
+    # A step of 50 ms spreads its fixed costs, and evens out the shares of workers.
+    tables = int(np.clip(_power_of_two(0.05 / seconds_a_move), 16, 1024))
+    learning_tables = min(tables, 512)
+    decisions = traits.moves / spec.seats
+    shared = {
+        "agent.hidden": [128, 128],
+        "agent.discount": 0.99 if traits.truncates else 1.0,
+        "train.threads": 1,
+        "train.tables": learning_tables,
+    }
+    dqn = {
+        "agent.reward_scale": _power_of_two(1 / traits.payoff),
+        "agent.replay": min(200_000, _MEMORY_BYTES // (2 * (obs_bytes + actions))),
+        "agent.batch": min(512, max(16, _BATCH_OUTPUTS // (values + actions))),
+        "agent.learning_rate": 0.003 if traits.moves <= _SHORT else 0.001,
+        "agent.final_exploration": 0.15 if traits.moves <= _SHORT else 0.02,
+        "agent.target_every": 20,
+        "agent.dueling": True,
+        "agent.n_step": 1 if decisions < 10 else 5,
+        "train.rollout": int(np.clip(traits.moves / 8, 1, 32)),
+    }
+    nfsp = {
+        "agent.reward_scale": _power_of_two(4 / traits.payoff),
+        "agent.reservoir": min(2_000_000, _MEMORY_BYTES // (obs_bytes + 5 * actions)),
+        "agent.batch": min(1024, max(16, _BATCH_OUTPUTS // (values + actions))),
+        "agent.learning_rate": 0.004,
+        "agent.hidden": [64, 64],
+        "train.rollout": min(16, 2048 // learning_tables),
+    }
+    gradients = {
+        "agent.reward_scale": _power_of_two(1 / traits.payoff),
+        "train.rollout": int(np.clip(traits.moves / 2, 2, 32)),
+    }
+    return dataclasses.replace(
+        spec,
+        replayable=traits.replayable,
+        tables=min(tables, most_tables),
+        games_a_second=games_a_second,
+        learner="nfsp" if bluffing and spec.seats > 1 and traits.moves <= _SHORT else "dqn",
+        tuned={"dqn": shared | dqn, "nfsp": shared | nfsp}
+        | dict.fromkeys(("pg", "ppo", "mmd"), shared | gradients),
+    )
+
+
+class _Playout(NamedTuple):
+    shown: list[int]
+    """A hash of each observation."""
+    payoffs: np.ndarray
+    over: bool
+    truncated: bool
+
+
+def _play(table: PythonTable, seats: int, seed: int, limit: int) -> _Playout:
+    rng, payoffs = random.Random(seed), np.zeros(seats)
+    shown: list[int] = []
+    table.deal(seed)
+    while table.player != OVER and len(shown) < limit:
+        shown.append(hash(np.asarray(table.observe(table.player)).tobytes()))
+        earned = table.act(rng.choice(sorted(table.legal())))
+        payoffs += 0 if earned is None else np.asarray(earned)
+    over = table.player == OVER
+    return _Playout(shown, payoffs, over, over and bool(table.truncated or table.truncated_seats()))
+
+
+def _power_of_two(value: float) -> float:
+    return 2.0 ** round(math.log2(value))

@@ -1,0 +1,62 @@
+"""Who plays with a person, and where each sits."""
+
+from collections.abc import Sequence
+
+from arena.agents.loading import Entrant, as_trained, built_in_names, load_quickly
+from arena.agents.pretrained import PRETRAINED
+from arena.core.errors import ArenaError, whole_number
+from arena.games.game import Game
+from arena.play.ui import dialect_of
+from arena.play.ui.plain import check_legible
+from arena.tournament.entries import Entry, enter
+
+YOU = "You"
+
+
+class Company:
+    """Players keep their *places* round the table, while the seats pass from one to the next.
+
+    The person has place 0. The entrants fill the other places in turn; or all, when one watches.
+    """
+
+    def __init__(
+        self,
+        game: str | Game,
+        entrants: Sequence[Entrant] = (),
+        seat: int | None = None,
+        watch: bool = False,
+    ) -> None:
+        self.game = as_trained(game, entrants)
+        check_legible(self.game.spec)
+        self.spec, self.dialect, self.watching = self.game.spec, dialect_of(self.game), watch
+        seats = self.spec.seats
+        self._seat = None if seat is None else whole_number("seat", seat, 0, seats - 1)
+        free = seats if watch else seats - 1
+        if len(entrants) > max(1, free):
+            raise ArenaError(
+                f"{self.spec.name} has room for {max(1, free)} of these {len(entrants)} entrants. "
+                f"Name fewer{', or use --watch' if len(entrants) == seats else ''}."
+            )
+        policies = [load_quickly(entrant, self.game) for entrant in entrants or [self._default()]]
+        self.adviser = policies[0]
+        seated = [policies[place % len(policies)] for place in range(free)]
+        self.players: list[Entry | None] = [None] * (not watch)
+        self.players += enter(self.game, seated) if seated else []
+        self.names = [player.name if player else YOU for player in self.players]
+
+    def places(self, number: int) -> list[int]:
+        """By seat, in the game with this number. In poker, the button moves to the left."""
+        seats = self.spec.seats
+        first = -number if self._seat is None else self._seat
+        return [(seat - first) % seats for seat in range(seats)]
+
+    def shows_cards(self, place: int) -> bool:
+        """Whether the person may know all that this place knows."""
+        return self.watching or place == 0
+
+    def tells_moves(self, place: int) -> bool:
+        return self.shows_cards(place) or self.spec.open_moves
+
+    def _default(self) -> str:
+        names = built_in_names(self.game)
+        return next(name for name in (PRETRAINED, "rule", "random") if name in names)

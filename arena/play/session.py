@@ -1,0 +1,193 @@
+"""A person's games with a company, one after another, and the score."""
+
+import secrets
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from arena.core.errors import IllegalAction
+from arena.core.policy import Actor
+from arena.core.streams import EVALUATION_DEALS, stream
+from arena.core.system.threads import torch_threads
+from arena.games.engines.python.bots import OutsideBot
+from arena.play.advice import Choice, choices
+from arena.play.endings import ending
+from arena.play.lineup import Company
+from arena.play.moves import Move
+from arena.play.table import Decision, Table
+from arena.play.ui.plain import Scene
+
+KEPT_GAMES = 200
+KEPT_SCORES = 1000
+Scribe = Callable[["Sitting"], None]
+"""Is called as each game ends."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What the person sees before a move, or at the end."""
+
+    scene: Scene
+    player: int | None
+    lines: list[str]
+    """What has happened since the frame before."""
+    said: list[str]
+    """By seat: its last move, unless that is old news."""
+    payoffs: list[float] | None
+    ending: str
+    """At the end: how it went for the person, or for the first entrant when one watches."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """One game. It has a frame before each decision, and one at the end."""
+
+    number: int
+    """From 1."""
+    places: list[int]
+    names: list[str]
+    decisions: list[Decision]
+    frames: list[Frame] = field(default_factory=list)
+
+    @property
+    def deal(self) -> int:
+        return EVALUATION_DEALS + self.number - 1
+
+    @property
+    def seat(self) -> int:
+        """The person's, or that of the first entrant when one watches."""
+        return self.places.index(0)
+
+
+class Sitting:
+    record: Record
+    """Of the game in play, or of the one that has just ended."""
+
+    def __init__(
+        self, company: Company, seed: int | None = None, scribe: Scribe | None = None
+    ) -> None:
+        """Without a seed, no two sittings get the same cards."""
+        self._scribe = scribe
+        self.company, self.seed = company, secrets.randbelow(10**9) if seed is None else seed
+        self.games = 0
+        self.totals = np.zeros(company.spec.seats)
+        """By place."""
+        self.scores = deque([0.0], KEPT_SCORES + 1)
+        """Place 0's total after each of the latest games."""
+        self.past: deque[Record] = deque(maxlen=KEPT_GAMES)
+        self.turn = 0
+        """Counts up with every deal and move."""
+        self._rng = stream(self.seed, "play")
+        self.table = Table(company.game, company.dialect, self.seed)
+        seats = company.spec.seats
+        self._actors = [player and player.actor(1, seats) for player in company.players]
+        self.deal()
+
+    @property
+    def asks_person(self) -> bool:
+        if self.table.over or self.company.watching:
+            return False
+        decision = self.table.decision
+        return decision.seat == self.record.seat and self.company.dialect.is_choice(decision)
+
+    def deal(self) -> None:
+        places = self.company.places(self.games)
+        self.table.deal(EVALUATION_DEALS + self.games)
+        names = [self.company.names[place] for place in places]
+        self.record = Record(self.games + 1, places, names, self.table.decisions)
+        self._note(None)
+
+    def move(self, text: str) -> Frame:
+        """The person's."""
+        if not self.asks_person:
+            raise IllegalAction("It is not your turn.")
+        return self._play(self.table.read(text))
+
+    def others_moves(self) -> Iterator[Frame]:
+        """Each is made as it is asked for, until the person's turn or the end of the game."""
+        while not (self.table.over or self.asks_person):
+            yield self._play(self._chosen())
+
+    def hint(self) -> list[Choice]:
+        """Another library's bot has no probabilities, so it is asked for one move."""
+        if not self.asks_person:
+            raise IllegalAction("It is not your turn.")
+        adviser, spec = self.company.adviser, self.company.spec
+        if isinstance(adviser, OutsideBot):
+            move = self._asked(adviser.actor(1, spec.seats), stream(self.turn, "hint"))
+            return [Choice(move.action, spec.actions[move.action], move.label, 1.0)]
+        with torch_threads(1):
+            return choices(adviser, self.table.decisions, spec.actions)
+
+    def close(self) -> None:
+        self.table.close()
+
+    def _chosen(self) -> Move:
+        decision = self.table.decision
+        actor = self._actors[self.record.places[decision.seat]]
+        return self._asked(actor, self._rng) if actor else decision.moves[0]
+
+    def _asked(self, actor: Actor, rng: np.random.Generator) -> Move:
+        with torch_threads(1):
+            action = int(actor.act(self.table.turn(), rng).action[0])
+        legal = (move for move in self.table.decision.moves if move.action == action)
+        return next(legal, Move(action, ""))  # the table refuses that one
+
+    def _play(self, move: Move) -> Frame:
+        decision = self.table.decision
+        self.table.play(move)
+        self._note(decision)
+        if self.table.over:
+            self.games += 1
+            self.totals[self.record.places] += self.table.payoffs
+            self.scores.append(tidy_number(self.totals[0]))
+            self.past.append(self.record)
+            if self._scribe:
+                self._scribe(self)
+        return self.record.frames[-1]
+
+    def _note(self, decision: Decision | None) -> None:
+        """Add the frame that follows this decision, or the deal."""
+        table, record, dialect = self.table, self.record, self.company.dialect
+        before = record.frames[-1] if decision else None
+        scene = self._scene(before)
+        lines = dialect.news(before.scene if before else None, scene, record.names)
+        uneventful = before and not lines and len(before.lines) <= 1
+        said = list(before.said) if before and uneventful else [""] * len(record.names)
+        if decision and decision.made and dialect.is_choice(decision):
+            told = self.company.tells_moves(record.places[decision.seat])
+            said[decision.seat] = decision.made.label if told else "moved"
+            lines.insert(0, f"{record.names[decision.seat]}: {said[decision.seat]}")
+        if table.cut_off and table.spec.seats > 1:
+            lines.append(f"The {dialect.noun} has reached its limit of moves, and is cut off.")
+        payoffs = list(map(tidy_number, table.payoffs)) if table.over else None
+        player = None if table.over else table.decision.seat
+        if player is not None:
+            said[player] = ""
+        entrant = record.names[record.seat] if self.company.watching else None
+        words = ending(table.spec, payoffs, record.seat, entrant, table.cut_off) if payoffs else ""
+        record.frames.append(Frame(scene, player, lines, said, payoffs, words))
+        self.turn += 1
+
+    def _scene(self, before: Frame | None) -> Scene:
+        table, seats = self.table, [self.record.seat]
+        if self.company.watching:
+            first = seats[0] if table.over else table.decision.seat
+            seats = [first, *(seat for seat in range(table.spec.seats) if seat != first)]
+        dialect = self.company.dialect
+        if not (before and dialect.drawing == "plain"):
+            return dialect.scene({seat: table.view(seat) for seat in seats})
+        # Some games show nothing to a seat that waits, and a `view` need only work in play.
+        with suppress(*[Exception] * table.over):
+            if (scene := dialect.scene({seats[0]: table.view(seats[0])}))["text"]:
+                return scene
+        return before.scene
+
+
+def tidy_number(number: Any) -> float:
+    """Without the noise of float32."""
+    return round(float(number), 4) + 0.0

@@ -1,0 +1,102 @@
+"""What the poker games' dialects share."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from arena.core.errors import IllegalAction
+from arena.play.cards import spelled
+from arena.play.moves import Move, find_move
+from arena.play.table import Decision, Table, View
+from arena.play.ui.plain import Dialect, Scene, Situation
+
+FOLDS = ("fold", "folds", "f")
+_CHECKS = ("check", "checks", "k", "x")
+CALLS = ("call", "calls", "c", "limp", *_CHECKS)
+RAISES = ("raise", "raises", "bet", "bets", "reraise", "re-raise", "r", "b")
+
+
+def folding(action: int, *words: str) -> Move:
+    return Move(action, "fold", FOLDS + words, "f")
+
+
+def calling(action: int, owed: int, *words: str) -> Move:
+    return Move(action, f"call {owed}" if owed else "check", CALLS + words, "c")
+
+
+def raising(action: int, to: int, opens: bool) -> Move:
+    """The one raise of a limit game."""
+    sized = (f"{word} {size}" for word in RAISES for size in (to, f"to {to}"))
+    return Move(action, f"bet {to}" if opens else f"raise to {to}", (*RAISES, *sized), "r")
+
+
+class Poker(Dialect):
+    """Its scene has `seats`, `board`, `board_places`, `round`, `pot` and `button`.
+
+    A seat has `cards`, with None for one that is face down, `hand`, `stack`, `bet` and `folded`.
+    """
+
+    drawing = "poker"
+    noun = "hand"
+    open_choices = True
+    separator = re.compile(r"[;\n]|((?<!\d)/|/(?!\d))|,(?!\d{3}\b)")
+
+    def read(self, text: str, decision: Decision) -> Move:
+        if text.lower() in FOLDS and not find_move(text, decision.moves):
+            raise IllegalAction("There is no bet to fold to. Check instead.")
+        move = super().read(text, decision)
+        if text.lower() in _CHECKS and move.label != "check":
+            raise IllegalAction(f"A seat that faces a bet cannot check. It may {move.label}.")
+        return move
+
+    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
+        if text == "/":
+            boards = [decision.view.get("board") for decision in decisions[-2:]]
+            if boards[0] == boards[-1]:
+                raise IllegalAction("A / comes between two rounds, and this one has not ended.")
+            return None
+        return self.read(text, decisions[-1])
+
+    def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
+        board = f"Board {spelled(scene['board'])}    " if scene["board"] else ""
+        lines, width = [f"{board}Pot {scene['pot']:,}"], max(map(len, names))
+        for seat, (name, facts) in enumerate(zip(names, scene["seats"], strict=True)):
+            cards = "folded" if facts["folded"] else spelled(facts["cards"])
+            notes = (
+                facts["hand"] if not facts["folded"] else "",
+                "" if facts["stack"] is None else f"stack {facts['stack']:,}",
+                f"bet {facts['bet']:,}" if facts["bet"] else "",
+                "button" if seat == scene["button"] else "",
+            )
+            lines.append(f"{name:{width}}  {cards:7}  {', '.join(filter(None, notes))}".rstrip())
+        return lines
+
+    def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
+        lines = []
+        if before and before["board"] != after["board"]:
+            street = "Board" if after["showdown"] else after["round"].capitalize()
+            lines.append(f"{street}: {spelled(after['board'])}")
+        for name, seat in zip(names, after["seats"], strict=True):
+            if after["showdown"] and not seat["folded"]:
+                lines.append(f"{name}: show {spelled(seat['cards'])}, {seat['hand']}".rstrip(", "))
+        return lines
+
+    def stage(self, table: Table, situation: Situation) -> None:
+        """The betting says whose turn it is, whatever the cards. That seat then gets the hand."""
+        table.deal(0)
+        table.follow(situation.history)
+        fields = self.dealt(situation, table.decision.view)
+        table.deal(0)
+        table.arrange(fields)
+        table.follow(situation.history)
+
+    @abstractmethod
+    def dealt(self, situation: Situation, view: View) -> Mapping[str, Any]:
+        """The table's fields that give the seat of this view the situation's cards."""
+
+
+def stacked(deck: int, cards: int, known: Mapping[int, int]) -> list[int]:
+    """Different cards for so many places. Some places' cards are known."""
+    spare = (card for card in range(deck) if card not in known.values())
+    return [known[place] if place in known else next(spare) for place in range(cards)]

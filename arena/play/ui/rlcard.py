@@ -1,0 +1,13 @@
+"""RLCard's games, as they describe themselves."""
+
+from collections.abc import Mapping
+
+from arena.play.table import View
+from arena.play.ui.plain import Dialect, Scene
+
+
+class RLCard(Dialect):
+    def scene(self, views: Mapping[int, View]) -> Scene:
+        """Some of them give a waiting seat nothing but the numbers that it last observed."""
+        waits = next(iter(views.values())).keys() == {"obs", "legal"}
+        return {"text": ""} if waits else super().scene(views)

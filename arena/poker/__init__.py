@@ -1,0 +1,1 @@
+"""What only hold'em has: odds, luck terms, local best response and hand histories."""

@@ -1,0 +1,102 @@
+"""The results of hand histories, computed, beside those that they record."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from arena.core.errors import ArenaError, notify
+from arena.core.storage.files import PathLike, user_path
+from arena.poker.histories.dealer import Dealer, unit_of
+from arena.poker.histories.phh import checked_hand, read_hands
+
+_ROUNDING = Decimal("0.005")  # of a chip
+Stacks = list[float | None]
+"""In the file's player order. None is unknown."""
+
+
+@dataclass(frozen=True)
+class ReplayedHand:
+    file: str
+    hand: str
+    finishing_stacks: Stacks
+    recorded_stacks: Stacks | None
+    """The file's own result, if it has one."""
+    differs: bool
+    """Whether the two differ by more than the way in which they split an odd chip."""
+    undecided: str
+    """Why the history does not say who wins. Empty for a hand that is settled."""
+
+
+@dataclass(frozen=True)
+class RefusedHand:
+    file: str
+    hand: str | None
+    """None for a whole file, or for what stands above its first hand."""
+    message: str
+
+
+@dataclass(frozen=True)
+class Replay:
+    hands: list[ReplayedHand]
+    refused: list[RefusedHand]
+
+
+def replay(*files: PathLike) -> Replay:
+    """Play PHH files through the hold'em engine.
+
+    What cannot be played is listed in `refused`. If that is everything, it is an error.
+    """
+    for file in files:
+        if not isinstance(file, str | os.PathLike):
+            raise ArenaError(f"replay takes paths, as in replay(*paths), not {file!r:.80}.")
+    results = [each for file in files for each in _replay_file(os.fspath(file))]
+    hands = [each for each in results if isinstance(each, ReplayedHand)]
+    refused = [each for each in results if isinstance(each, RefusedHand)]
+    if refused and not hands:
+        raise ArenaError("\n".join(each.message for each in refused))
+    if refused:
+        notify(f"Left out, and listed in `refused`: {len(refused):,}. {refused[0].message}")
+    return Replay(hands, refused)
+
+
+def _replay_file(file: str) -> Iterator[ReplayedHand | RefusedHand]:
+    try:
+        for name, fields in read_hands(user_path(file)):
+            if isinstance(fields, ArenaError):
+                yield _refusal(file, name, fields)
+            else:
+                yield _replay_hand(file, str(name), fields)
+    except ArenaError as error:
+        yield RefusedHand(file, None, str(error))
+
+
+def _refusal(file: str, name: str | None, error: ArenaError, action: str = "") -> RefusedHand:
+    place = f"all of {file}" if name is None else f"{file}, hand {repr(name)[1:-1]}{action}"
+    return RefusedHand(file, name, f"Cannot replay {place}: {error}.")
+
+
+def _replay_hand(file: str, name: str, fields: dict[str, Any]) -> ReplayedHand | RefusedHand:
+    place = ""
+    try:
+        hand = checked_hand(fields)
+        dealer = Dealer(hand)
+        for number, action in enumerate(hand.actions, 1):
+            place = f", action {number} ({action!r:.60})"
+            dealer.perform(action)
+    except ArenaError as error:
+        return _refusal(file, name, error, place)
+    stacks, undecided = dealer.finish()
+    if hand.finishing_stacks is None:
+        return ReplayedHand(file, name, _plain(stacks), None, False, undecided)
+    pairs, chip = zip(stacks, hand.finishing_stacks, strict=True), unit_of(hand)
+    gaps = [(ours - its) / chip for ours, its in pairs if ours is not None and its is not None]
+    lost = abs(sum(gaps if len(gaps) == len(stacks) else (), Decimal(0)))
+    differs = any(abs(gap) >= 1 for gap in gaps) or lost >= _ROUNDING
+    recorded = _plain(hand.finishing_stacks)
+    return ReplayedHand(file, name, _plain(stacks), recorded, differs, undecided)
+
+
+def _plain(stacks: Iterable[Decimal | None]) -> Stacks:
+    return [None if stack is None else (float if stack % 1 else int)(stack) for stack in stacks]

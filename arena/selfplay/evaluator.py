@@ -1,0 +1,93 @@
+"""Evaluation during a run. It has its own tables and random streams, so learning is untouched."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from arena.agents.loading import RANDOM
+from arena.agents.policies.mixture import behaviour
+from arena.core.policy import Policy
+from arena.core.streams import stream
+from arena.envs.env import Env
+from arena.selfplay.action_counts import Watched
+from arena.selfplay.config import RunConfig
+from arena.selfplay.context import Ground
+from arena.selfplay.output.metrics import EXPLOITABILITY, PAYOFF, SHAPED, Row
+from arena.selfplay.sizing import evaluation_games
+from arena.tournament.entries import distinct_names
+from arena.tournament.exploitability import exploit_tree
+from arena.tournament.line_ups import round_robin
+from arena.tournament.matches import play_match, playing
+
+_GAMES_BESIDE_A_TREE = 1000  # its exact figure is the one that counts
+
+
+class _Played(NamedTuple):
+    payoff: float
+    shaped: float
+    win_rate: float
+    games: int
+
+
+class Judge:
+    """The payoff against fixed opponents, and exact exploitability where the game is small.
+
+    Self-play is judged against random play, and in a large game against its bots. Where the
+    payoffs do not sum to zero, what the seats earn together counts too.
+    """
+
+    def __init__(self, ground: Ground, opponents: Sequence[Policy], config: RunConfig) -> None:
+        self._game, self._opponents, self._config = ground.game, opponents, config
+        self._ground = ground
+        self._games = evaluation_games(ground.spec, config.budget, config.train)
+        self._env: Env | None = None
+
+    def __call__(self, policy: Policy) -> Row:
+        spec, scores, baselines, games = self._game.spec, {}, self._opponents, self._games
+        watched, matches = [Watched(policy, spec)], []
+        if spec.seats == 1 or not (
+            baselines or ((spec.zero_sum or spec.competitive) and spec.sides > 1)
+        ):
+            matches.append(self._play(watched, (0,) * spec.seats, games))
+            scores[PAYOFF] = matches[0].payoff
+            scores |= {SHAPED: matches[0].shaped} if spec.shaped else {}
+        if tree := self._ground.tree:
+            scores[EXPLOITABILITY] = exploit_tree(tree, behaviour(tree, policy)).exploitability
+        if spec.sides > 1 and not baselines:
+            bots = () if tree else self._game.bots().values()
+            baselines = [RANDOM, *(bot for bot in bots if not bot.costly)]
+            games = min(games, _GAMES_BESIDE_A_TREE) if tree else games
+        for name, baseline in zip(distinct_names(baselines), baselines, strict=True):
+            watched.append(Watched(baseline, spec))
+            matches.append(self._play([watched[0], watched[-1]], spec.opposed, games))
+            scores[f"{PAYOFF}_vs_{name}"] = matches[-1].payoff
+        return scores | {
+            "win_rate": fmean(match.win_rate for match in matches[-len(baselines) :]),
+            "length": sum(each.moves for each in watched) / sum(each.games for each in matches),
+            **watched[0].choices(),
+        }
+
+    def close(self) -> None:
+        if self._env:
+            self._env.close()
+
+    def _play(self, policies: Sequence[Policy], teams: Sequence[int], games: int) -> _Played:
+        """How the first policy fares. With no rival, a win is a score that solves the game."""
+        spec = self._game.spec
+        if self._env is None:
+            self._env = self._config.open_tables(self._game, min(spec.tables_for_agents, games))
+        sides, seed, earned, won, played = len(set(teams)), self._config.seed, [], [], 0
+        deals, rng = range(math.ceil(games / sides)), stream(seed, "tournament")
+        for line_up in round_robin(len(policies), sides, seed):
+            members, own = [policies[at] for at in line_up], line_up == 0
+            tally = play_match(playing(self._env), members, teams, deals, rng)
+            earned += (tally.earned.sum(axis=0)[own] / len(deals)).tolist()
+            played += len(deals) * sides
+            if sides > 1:
+                won.append(tally.ahead[:, 0].sum(axis=0)[own][:, ~own].mean() / len(deals) / sides)
+            else:
+                won.append(
+                    (tally.first > 0 if spec.solved is None else tally.first >= spec.solved).mean()
+                )
+        return _Played(fmean(earned), float(tally.shaped[0]) / len(deals), fmean(won), played)

@@ -1,0 +1,1 @@
+"""Training a response to fixed opponents: oracles and the learned exploiter."""

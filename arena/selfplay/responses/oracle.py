@@ -1,0 +1,119 @@
+"""A response to a mix of opponents, on request."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from arena.agents.algorithms.common.solvers import Solver
+from arena.agents.loading import Entrant, load, load_each
+from arena.agents.registry import Learner, name_of
+from arena.core.errors import ArenaError, whole_number
+from arena.core.policy import Policy
+from arena.core.settings import section
+from arena.core.streams import MAX_SEED, subseed
+from arena.core.system.threads import torch_threads
+from arena.envs.env import make
+from arena.envs.workers.tables import checked_workers
+from arena.games.catalog import find_game
+from arena.games.game import Game
+from arena.selfplay.budget import Budget
+from arena.selfplay.choices import build_learner, given_settings
+from arena.selfplay.context import Ground
+from arena.selfplay.responses.jobs import (
+    Commission,
+    ResponseSettings,
+    note_unused,
+    response_games,
+    train_responses,
+)
+from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.sizing import train_settings
+
+_HONOURED = ("tables", "rollout", "overlap", "threads", "worker_timeout")
+
+
+class Oracle:
+    """Trains a new policy for one seat each time that it is asked."""
+
+    def __init__(
+        self,
+        game: str | Game,
+        agent: str | Learner = "dqn",
+        *,
+        games: int | None = None,
+        sigma: float = 0.0,
+        self_play_proportion: float = 0.0,
+        seed: int = 0,
+        settings: Mapping[str, Any] | None = None,
+        device: str = "cpu",
+        workers: int = 0,
+    ) -> None:
+        self._game = find_game(game)
+        name_of(agent)  # refuses what is no learner
+        spec, settings = self._game.spec, given_settings(settings)
+        games = response_games(spec, agent) if games is None else games
+        self._config = ResponseSettings.checked(
+            {"games": games, "sigma": sigma, "self_play_proportion": self_play_proportion},
+            "oracle setting",
+        )
+        self._learner = build_learner(
+            agent, spec, settings, seed, device, response=self._config.games
+        )
+        if ignored := [key for key in section(settings, "train") if key not in _HONOURED]:
+            raise ArenaError(f"An oracle keeps no run folder. Leave out train.{ignored[0]}.")
+        self._train = train_settings(
+            spec, self._learner, Budget("games", 1), settings, self._config.games
+        )
+        self._seed = whole_number("seed", seed, 0, MAX_SEED)
+        self._workers, self._answers = checked_workers(workers) or 0, 0
+        self._ground = Ground(self._game, self._train, device)
+        self._ground.enrol(self._learner)
+        note_unused(self._config, self._learner)
+
+    def respond(
+        self,
+        seat: int,
+        opponents: Sequence[Entrant],
+        weights: Sequence[float] | None = None,
+        parent: Entrant | None = None,
+    ) -> Policy:
+        """Each game, every other seat draws one of the `opponents`, by their `weights`."""
+        game, config, train = self._game, self._config, self._train
+        seat = whole_number("seat", seat, 0, game.spec.seats - 1)
+        policies = load_each(opponents, game)
+        start = None if parent is None else load(parent, game)
+        if start and not (
+            hasattr(self._learner, "start_from") or isinstance(self._learner, Solver)
+        ):
+            raise ArenaError(f"{name_of(self._learner)} cannot start from a parent. Leave it out.")
+        rows = np.tile(_shares(weights, len(policies)), (game.spec.seats, 1))
+        field = Field(tuple(range(game.spec.seats)), (seat,), rows, config.self_play_proportion)
+        seed, ground = subseed(self._seed, f"oracle {self._answers}"), self._ground
+        self._answers += 1
+        ground.env = make(
+            game,
+            train.tables,
+            seed=seed,
+            workers=self._workers,
+            worker_timeout=train.worker_timeout,
+        )
+        with ground.env, torch_threads(train.threads):
+            commission = Commission([start], [field], policies, config, seed)
+            work, _ = train_responses(ground, self._learner, commission)
+        return work.learners[0].snapshot()
+
+
+def _shares(weights: Any, count: int) -> np.ndarray:
+    if not count:
+        raise ArenaError("A response needs at least one opponent.")
+    try:
+        shares = np.ones(count) if weights is None else np.array(weights, float)
+    except (TypeError, ValueError):
+        shares = np.zeros(0)
+    if shares.shape != (count,) or not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
+        raise ArenaError(
+            f"weights must be {count} numbers, one for each opponent, none negative and not all "
+            f"0; not {weights!r:.80}."
+        )
+    return shares / shares.sum()

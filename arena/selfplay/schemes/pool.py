@@ -1,0 +1,111 @@
+"""A scheme's frozen policies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from arena.agents.networks.devices import deterministic
+from arena.agents.policies.mixture import behaviour, blended
+from arena.agents.policies.tabular import Situations
+from arena.core.policy import Policy
+from arena.core.streams import TABLE_DEALS, stream, subseed
+from arena.core.system.executor import Task, gathered
+from arena.envs.collector import Collector
+from arena.envs.env import Env
+from arena.selfplay.context import Ground, Site
+from arena.selfplay.schemes.matchmaker import Field
+
+_MOST_SEQUENCES = 500_000  # each member's plan is kept
+_GAMES_AT_ONCE = 2**18
+_GAMES_A_TASK = 4000
+
+
+class Roster:
+    """In a small game it keeps each member's plan, which makes payoffs exact and mixing free."""
+
+    def __init__(self, ground: Ground, members: Sequence[Policy] = ()) -> None:
+        self._ground, tree = ground, ground.tree
+        self.tree = tree if tree and tree.legal.size <= _MOST_SEQUENCES else None
+        self._situations = self.tree and Situations(ground.spec, self.tree)
+        self.members: list[Policy] = []
+        self.plans: list[np.ndarray] = []
+        for member in members:
+            self.add(member)
+
+    def add(self, policy: Policy) -> int:
+        self.members.append(policy)
+        if self.tree:
+            self.plans.append(self.tree.plan(behaviour(self.tree, policy)))
+        return len(self.members) - 1
+
+    def remove(self, at: int) -> None:
+        del self.members[at], self.plans[at : at + 1]
+
+    def play_alike(self, one: int, other: int, seats: Sequence[int]) -> bool:
+        """False where that cannot be known."""
+        if not self.tree:
+            return False
+        gaps = (self.plans[one] != self.plans[other])[:-1].reshape(self.tree.legal.shape)
+        return not any(gaps[self.tree.states_of[seat]].any() for seat in seats)
+
+    def exact_payoffs(self, line_ups: np.ndarray) -> np.ndarray:
+        assert self.tree
+        return self.tree.values(np.array(self.plans), line_ups)
+
+    def played_payoffs(
+        self, line_ups: np.ndarray, games: int, seed: int, start: int = 0
+    ) -> np.ndarray:
+        """[line-ups, seats]: means over the same deals, which are numbered from `start`."""
+        ground = self._ground
+        if not ground.executor:
+            return _payoffs(ground.env, self.members, line_ups, games, seed, start)
+        tasks, each = [], max(1, _GAMES_A_TASK // games)
+        for at in range(0, len(line_ups), each):
+            members, seated = np.unique(line_ups[at : at + each], return_inverse=True)
+            policies = [self.members[member] for member in members]
+            terms = policies, seated, games, subseed(seed, f"line-ups {at}"), start
+            arguments = ground.site(ground.env.tables), *terms
+            tasks.append(Task(_payoffs_apart, arguments, gpu=ground.device != "cpu"))
+        return np.concatenate(gathered(ground.executor, tasks))
+
+    def opponents(self, fields: Sequence[Field]) -> tuple[Sequence[Field], Sequence[Policy]]:
+        """The same fields, where possible with one table in place of all their members."""
+        tree, situations, seats = self.tree, self._situations, self._ground.spec.seats
+        apart = all(field.line_ups is None and len(field.weights) == seats for field in fields)
+        if not (tree and situations and situations.recalls and apart):
+            return fields, list(self.members)
+        tables = [
+            situations.policy("mixture", blended(tree, self.plans, f.weights)) for f in fields
+        ]
+        rows = np.eye(len(fields))
+        return [
+            replace(f, weights=np.tile(rows[at], (seats, 1))) for at, f in enumerate(fields)
+        ], tables
+
+
+def _payoffs(
+    env: Env, members: Sequence[Policy], line_ups: np.ndarray, games: int, seed: int, start: int
+) -> np.ndarray:
+    rng, sums = stream(seed, "payoffs"), np.zeros(line_ups.shape)
+    for first in range(0, len(line_ups) * games, _GAMES_AT_ONCE):
+        # In this order, the tables hold few members at a time.
+        cell, deal = np.divmod(
+            np.arange(first, min(first + _GAMES_AT_ONCE, len(line_ups) * games)), games
+        )
+        seating = line_ups[cell]
+        collector = Collector(
+            env,
+            members,
+            lambda serial, _, seating=seating: seating[serial],  # type: ignore[misc]
+            rng,
+            deals=TABLE_DEALS + start + deal,
+        )
+        np.add.at(sums, cell, collector.finish())
+    return sums / games
+
+
+def _payoffs_apart(site: Site, *terms: Any) -> np.ndarray:
+    with site.opened() as ground, deterministic(site.device):
+        return _payoffs(ground.env, *terms)

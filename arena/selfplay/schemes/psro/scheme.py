@@ -1,0 +1,313 @@
+"""Policy-space response oracles (Lanctot et al. 2017).
+
+An iteration trains responses to the meta-strategy, adds them to their seats' populations, and
+solves the table of payoffs between the populations for the next meta-strategy.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field as Limits
+from pydantic import StrictBool, model_validator
+
+from arena.agents.loading import RANDOM
+from arena.agents.policies.mixture import Mixture, blended, packed_members, unpacked_members
+from arena.agents.registry import Learner, kind_of
+from arena.core.errors import ArenaError, notify
+from arena.core.policy import Policy
+from arena.core.spec import GameSpec
+from arena.core.streams import stream, subseed
+from arena.selfplay.budget import Budget
+from arena.selfplay.context import Ground
+from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.output.metrics import write_table
+from arena.selfplay.responses.jobs import (
+    FEWEST_GAMES,
+    Apart,
+    Commission,
+    ResponseSettings,
+    begin_responses,
+    note_unused,
+    responded,
+    response_games,
+)
+from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.schemes.pool import Roster
+from arena.selfplay.schemes.psro.parents import (
+    SUPPORT,
+    Selector,
+    rectified,
+    select_by_seat,
+    select_line_ups,
+)
+from arena.selfplay.schemes.psro.payoff_table import PayoffTable
+from arena.selfplay.schemes.scheme import Outline, Rows, Scheme
+from arena.tournament.exploitability import exploit_tree
+from arena.tournament.statistics.meta_games import MAX_LINE_UPS, MAX_RANKED, META_SOLVERS, marginals
+
+_MOST_SEATS = 6
+_CELL_GAMES = 1000
+_USUAL_ITERATIONS = 30
+_FEWEST_ITERATIONS = 10  # that a budget should last for
+_RESAMPLED = 1e-3  # the least chance of a line-up that gets more games
+Count = Annotated[int, Limits(ge=0, le=10**6)]
+
+
+class PSROSettings(ResponseSettings):
+    games: Annotated[int, Limits(ge=0, le=10**12)] = 0
+    """Games that each response trains for. 0 leaves it to the game, learner and budget."""
+    iterations: Count = 0
+    """The run ends after so many, if its budget lasts. 0 leaves that to the budget."""
+    meta_solver: Literal["auto", "nash", "prd", "alpharank", "rm", "uniform"] = "auto"
+    """nash, prd, alpharank, rm or uniform. auto is nash where that can work, and else prd."""
+    symmetric: StrictBool = False
+    """One population for all seats, whose responses take the seats in turn."""
+    sampling: Literal["marginal", "joint"] = "marginal"
+    """Opponents and parents are drawn seat by seat (marginal), or as whole line-ups (joint)."""
+    selector: Selector = "probabilistic"
+    """Picks parents: probabilistic, top_k_probabilities, uniform, exhaustive or rectified."""
+    parents: Annotated[int, Limits(ge=1, le=100)] = 1
+    """Responses for each population in an iteration. exhaustive and rectified set their own."""
+    rectifier: StrictBool = False
+    """A response meets only the line-ups against which its parent earns the mean or more."""
+    warm_start: StrictBool = True
+    """A response starts from its parent's weights, where its learner can."""
+    cell_games: Count = 0
+    """Games for each new line-up. 0 is exact payoffs in a small game, and else 1,000."""
+    resample: Count = 0
+    """Where payoffs are played: further games, each iteration, for the line-ups in use."""
+    apart: StrictBool = False
+    """Responses and payoffs are separate tasks, which an executor can spread. One implies it."""
+
+    @model_validator(mode="after")
+    def _no_setting_is_ignored(self) -> Self:
+        if not self.warm_start:
+            self.refuse_changes(["sigma"], "warm_start=true")
+        if self.apart:
+            self.refuse_changes(["self_play_proportion"], "apart=false, and no executor")
+        if self.selector in ("exhaustive", "rectified"):
+            self.refuse_changes(["parents"], "another selector")
+        return self
+
+
+class PSRO(Scheme):
+    """Populations of responses, and the mixture of them that solves their payoff table."""
+
+    Config = PSROSettings
+    learner = "dqn"
+    _history: list[tuple[dict[str, float], np.ndarray]]
+    """Each iteration's figures, and its weights by seat and member."""
+
+    @classmethod
+    def check(cls, ground: Ground, learner: Learner, config: Any) -> None:
+        super().check(ground, learner, config)
+        spec = ground.spec
+        if config.meta_solver == "nash" and not _has_a_value(spec):
+            raise ArenaError(
+                f"The meta-solver nash needs two seats and payoffs that sum to zero, which "
+                f"{spec.name} lacks. Choose from: prd, alpharank, rm, uniform."
+            )
+        if spec.seats > _MOST_SEATS:
+            raise ArenaError(
+                f"PSRO's payoff table allows at most {_MOST_SEATS} seats, and {spec.name} has "
+                f"{spec.seats}. Use mirror or league."
+            )
+        if config.resample and not config.cell_games and Roster(ground).tree:
+            raise ArenaError(
+                "Exact payoffs need no selfplay.resample. Leave it out, or set selfplay.cell_games."
+            )
+
+    @staticmethod
+    def outline(
+        config: Any, spec: GameSpec, agent: str | Learner, budget: Budget | None
+    ) -> Outline:
+        usual = getattr(kind_of(agent), "usual_iterations", _USUAL_ITERATIONS)
+        iterations = config.iterations or (0 if budget else usual)
+        responses = config.parents * (1 if config.symmetric else spec.seats)
+        games = response_games(spec, agent)
+        if budget:
+            share = budget.rough_games(spec) / (responses * (iterations or _FEWEST_ITERATIONS))
+            games = min(games, max(FEWEST_GAMES, int(share)))
+        games = config.games or games
+        config = config.model_copy(update={"games": games, "iterations": iterations})
+        return Outline(config, games, iterations * responses * games, not budget, games * responses)
+
+    @property
+    def progress(self) -> float:
+        return 1.0 if self._ended else (len(self._history) - 1) / (self.config.iterations or np.inf)
+
+    def advance(self, progress: float) -> dict[str, float]:
+        losses = self._practice.advance(responded(self._practice, self.config.games))
+        if responded(self._practice, self.config.games) == 1:
+            self._earlier = self.games, self.steps
+            self._enlist()
+            self._begin()
+        return losses
+
+    def snapshot(self) -> Mixture:
+        members, ground = self._roster.members, self._ground
+        mixture = Mixture("psro", ground.spec, members, self._weights(self._joint), ground.game)
+        return mixture.made_with(self.config)
+
+    def extend(self) -> None:
+        if self._ended:
+            notify("PSRO has ended: it finds nothing new, or its payoff table is at its limit.")
+        elif self.progress >= 1:
+            self.config = self.config.model_copy(update={"iterations": 0})
+
+    def remark(self) -> str:
+        if len(self._history) > 1:
+            return ""
+        return (
+            "No iteration of PSRO ended, so the agent is still random play. One takes "
+            f"{self.config.games * len(self._sides):,} games: resume with a further budget, or "
+            "train with a lower selfplay.games."
+        )
+
+    def facts(self) -> dict[str, float]:
+        return {"iterations": len(self._history) - 1, "members": len(self._roster.members)}
+
+    def save(self, folder: RunFolder) -> None:
+        for name, rows in self._tables().items():
+            write_table(folder.scheme_table(name), rows, ())
+
+    def _tables(self) -> dict[str, Rows]:
+        payoffs, populations = self._payoffs(), self._populations
+        return {
+            "iterations": [row for row, _ in self._history],
+            "meta_strategy": [
+                {"iteration": at, "seat": seat, "member": member, "weight": weights[seat, member]}
+                for at, (_, weights) in enumerate(self._history)
+                for seat, member in np.argwhere(weights).tolist()
+            ],
+            "payoff_table": [
+                {f"member_{seat}": populations[seat][at] for seat, at in enumerate(cell)}
+                | {f"payoff_{seat}": paid[cell] for seat, paid in enumerate(payoffs)}
+                for cell in np.ndindex(payoffs.shape[1:])
+            ],
+        }
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {
+            "members": packed_members(self._roster.members),
+            "populations": self._populations,
+            "table": self._table.state(),
+            "joint": self._joint,
+            "history": self._history,
+            "ended": self._ended,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._roster = Roster(self._ground, unpacked_members(self._ground.spec, state["members"]))
+        self._populations, self._joint = state["populations"], state["joint"]
+        self._history, self._ended = state["history"], state["ended"]
+        self._table.restore(state["table"])
+        self._begin()
+        super().restore(state)
+
+    def _start(self) -> None:
+        spec, config = self._ground.spec, self.config
+        note_unused(config, self._learner)
+        self._solver = {"auto": "nash" if _has_a_value(spec) else "prd"}.get(
+            config.meta_solver, config.meta_solver
+        )
+        self._roster, self._table = Roster(self._ground, [RANDOM]), PayoffTable(spec.seats)
+        self._cell_games = config.cell_games or (0 if self._roster.tree else _CELL_GAMES)
+        self._populations = [[0] for _ in range(spec.seats)]
+        self._history = []
+        self._ended = False
+        self._solve()
+        self._begin()
+
+    def _begin(self) -> None:
+        seed = self._iteration_seed()
+        parents, fields = zip(*self._tasks(stream(seed, "parents")), strict=True)
+        self._sides = [field.sides for field in fields]
+        commission = Commission(parents, *self._roster.opponents(fields), self.config, seed)
+        begin = Apart if self.config.apart else begin_responses
+        self._practice = begin(self._ground, self._learner, commission)
+
+    def _tasks(self, rng: np.random.Generator) -> Iterator[tuple[Policy | None, Field]]:
+        config, joint, seats = self.config, self._joint, tuple(range(self._ground.spec.seats))
+        pick = select_line_ups if config.sampling == "joint" else select_by_seat
+        parents = pick(config.selector, joint, config.parents, rng)
+        for seat in (0,) if config.symmetric else seats:
+            for at in parents[seat]:
+                others = joint.sum(axis=seat, keepdims=True)
+                if config.rectifier:
+                    others = rectified(others, self._payoffs(), seat, at)
+                weights, together = self._weights(others), ()
+                if config.symmetric:
+                    weights[:] = weights[1:].mean(axis=0)
+                if (config.sampling == "joint" or config.rectifier) and len(seats) > 2:
+                    played = np.nonzero(others > SUPPORT)
+                    line_ups = np.stack(list(map(np.take, self._populations, played)), axis=1)
+                    chances = others[played] / others[played].sum()
+                    together = np.roll(line_ups, -seat, axis=1), chances  # type: ignore[assignment]
+                sides, member = seats if config.symmetric else (seat,), self._populations[seat][at]
+                field = Field(seats, sides, weights, config.self_play_proportion, *together)
+                yield self._roster.members[member] if member and config.warm_start else None, field
+
+    def _enlist(self) -> None:
+        roster, before = self._roster, len(self._roster.members)
+        limit = MAX_RANKED if self._solver == "alpharank" else MAX_LINE_UPS
+        for response, seats in zip(self._practice.snapshots(), self._sides, strict=True):
+            sizes = (len(each) + (seat in seats) for seat, each in enumerate(self._populations))
+            if math.prod(sizes) > limit:
+                notify(f"PSRO ends here: its payoff table is at the limit of {limit:,} line-ups.")
+                self._ended = True
+                break
+            new, known = roster.add(response), self._populations[seats[0]]
+            # Only the uniform meta-strategy counts a member that comes twice.
+            if self._solver != "uniform" and any(
+                roster.play_alike(new, old, seats) for old in known
+            ):
+                roster.remove(new)
+            else:
+                for seat in seats:
+                    self._populations[seat].append(new)
+        exact = getattr(self._learner, "needs_opponents", False)
+        chance_plays_a_part = self.config.resample or self.config.rectifier
+        self._ended |= exact and len(roster.members) == before and not chance_plays_a_part
+        self._solve()
+
+    def _solve(self) -> None:
+        roster, table, config = self._roster, self._table, self.config
+        measured = roster, self._populations
+        seed = subseed(self._iteration_seed(), "table")
+        table.measure(*measured, table.grow(self._populations), self._cell_games, seed)
+        self._joint = META_SOLVERS[self._solver](self._payoffs())
+        if config.resample:
+            table.measure(*measured, self._joint >= _RESAMPLED, config.resample, seed)
+            self._joint = META_SOLVERS[self._solver](self._payoffs())
+        weights = self._weights(self._joint)
+        row = {
+            "iteration": len(self._history),
+            "games": self._earlier[0],
+            "members": len(roster.members),
+        }
+        judged = {}
+        if roster.tree:
+            judged["nash_conv"] = exploit_tree(
+                roster.tree, blended(roster.tree, roster.plans, weights)
+            ).nash_conv
+        self._history.append((row | judged, weights))
+
+    def _payoffs(self) -> np.ndarray:
+        return self._table.symmetric() if self.config.symmetric else self._table.means
+
+    def _weights(self, joint: np.ndarray) -> np.ndarray:
+        """[seats, members]: the marginals, by each member's place in the roster."""
+        weights = np.zeros((joint.ndim, len(self._roster.members)))
+        for row, members, shares in zip(weights, self._populations, marginals(joint), strict=True):
+            row[members[: len(shares)]] = shares * (shares > SUPPORT)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def _iteration_seed(self) -> int:
+        return subseed(self._seed, f"psro {len(self._history)}")
+
+
+def _has_a_value(spec: GameSpec) -> bool:
+    return spec.seats == 2 and spec.zero_sum

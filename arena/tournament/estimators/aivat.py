@@ -1,0 +1,197 @@
+"""AIVAT (Burch et al. 2018): a payoff, less terms for luck whose mean is known to be zero.
+
+There is a term for the deal, for each later card, and for each choice by a policy whose
+probabilities are known. The value function sets their sizes. It is fitted beforehand, on other
+deals, to leave the least variance (White and Bowling 2009). A poor one costs precision, not truth.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from arena.agents.networks.architecture import Architecture, Shape
+from arena.agents.networks.network import Network
+from arena.agents.networks.optimiser import Optimiser
+from arena.core.errors import ArenaError
+from arena.core.policy import Moves, Policy, Turn, ask
+from arena.core.step import OVER
+from arena.core.streams import PILOT_DEALS, stream
+from arena.envs.open_tables import OpenTables, Steered
+from arena.games.builtin.holdem.game import Holdem
+from arena.games.engines.compiled.game import CompiledGame
+from arena.games.engines.compiled.luck import ListedLuck, Luck, Replies
+from arena.games.game import Game
+from arena.games.tree import NoTree
+from arena.poker.luck import HoldemLuck
+from arena.tournament.entries import Entry
+from arena.tournament.matches import Play, rotations
+
+_TABLES = 4096
+_LEAST_PILOT, _PILOT_RATIO = 15_000, 4
+_PASSES, _BATCH, _RATE = 20, 512, 0.005
+
+
+class _Games(NamedTuple):
+    paid: np.ndarray
+    """[games, seats]"""
+    dealt: np.ndarray
+    """[games, terms]: the luck of the deal."""
+    seated: np.ndarray
+    """[games, seats * policies], one-hot"""
+    features: np.ndarray
+    """[decisions, features]"""
+    terms: np.ndarray
+    """[decisions, seats, terms]"""
+    game: np.ndarray
+    """[decisions], in rising order"""
+
+    def part(self, first: int, count: int) -> "_Games":
+        games, rows = (
+            slice(first, first + count),
+            slice(*self.game.searchsorted([first, first + count])),
+        )
+        by_game = self.paid[games], self.dealt[games], self.seated[games]
+        return _Games(*by_game, self.features[rows], self.terms[rows], self.game[rows] - first)
+
+
+class AIVAT:
+    def __init__(self, game: Game, seed: int, games: int) -> None:
+        """`games` are to be corrected for each line-up, at most."""
+        try:
+            if not isinstance(game, CompiledGame):
+                raise NoTree.because(f"{game.spec.name} is not a compiled game")
+            self._luck: Luck = HoldemLuck(game) if isinstance(game, Holdem) else ListedLuck(game)
+        except NoTree as error:
+            raise ArenaError(
+                f"AIVAT needs a game's chance outcomes, and {error.reason}. Use another estimator."
+            ) from None
+        self._pilot = min(self._luck.pilot_games, max(_LEAST_PILOT, _PILOT_RATIO * games))
+        self._game, self._spec = game, game.spec
+        self._tables = OpenTables(game, _TABLES, seed)
+
+    def fitted(self, members: Sequence[Entry], seed: int) -> Play:
+        """With a value function for this line-up."""
+        policies, values = list(dict.fromkeys(members)), self._values(members, seed)
+
+        def play(
+            seated: Sequence[Policy],
+            seating: np.ndarray,
+            deals: np.ndarray,
+            rng: np.random.Generator,
+        ) -> tuple[np.ndarray, np.ndarray]:
+            paid, luck = np.zeros((2, *seating.shape))
+            for part in self._tables.parts(len(deals)):
+                games = self._watch(policies, seating[part], deals[part], rng)
+                with torch.inference_mode():
+                    paid[part], luck[part] = games.paid, values.luck(games).numpy()
+            if self._spec.zero_sum and self._spec.seats > 1:
+                luck -= luck.mean(axis=1, keepdims=True)
+            return paid, paid - luck
+
+        return play
+
+    def _values(self, members: Sequence[Entry], seed: int) -> "_Values":
+        rng, sides, policies = stream(seed, "pilot"), len(members), list(dict.fromkeys(members))
+        holder = np.array([policies.index(member) for member in members])
+        member = rotations(self._pilot // sides, sides, rng).reshape(-1, sides)
+        seating = holder[member].take(self._spec.teams, axis=1)
+        pilot = self._watch(policies, seating, PILOT_DEALS + np.arange(len(seating)), rng)
+        values = _Values(pilot, seed)
+        values.fit(pilot, rng)
+        return values
+
+    def _watch(
+        self, entries: list[Entry], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
+    ) -> _Games:
+        paid, dealt, rows = [], [], []
+        for part in self._tables.parts(len(deals)):
+            seen: list[tuple[np.ndarray, ...]] = []
+            replies = partial(self._replies, entries, seating[part])
+            watched = [self._watched(entry, replies, seen) for entry in entries]
+            collector = self._tables.deal(watched, seating[part], deals[part], rng)
+            dealt.append(self._luck.of_deal(self._tables.records(np.arange(len(deals[part]))), rng))
+            paid.append(collector.finish())
+            rows += [(part.start + table, *rest) for table, *rest in seen]
+        game, features, terms = map(np.concatenate, zip(*rows, strict=True))
+        seated = (seating[:, :, None] == np.arange(len(entries))).reshape(len(deals), -1)
+        order, features = game.argsort(kind="stable"), np.hstack([features, seated[game]])
+        columns = np.concatenate(paid), np.concatenate(dealt), seated, features[order], terms[order]
+        return _Games(*(column.astype(np.float32) for column in columns), game[order])  # type: ignore[call-arg]
+
+    def _replies(
+        self, entries: list[Entry], seating: np.ndarray, tables: np.ndarray, records: np.ndarray
+    ) -> np.ndarray:
+        obs, legal, player = self._game.show(records)
+        chances = np.zeros(legal.shape)
+        for at, entry in enumerate(entries):
+            rows = np.flatnonzero((seating[tables, player] == at) & (player != OVER))
+            if entry.transparent and len(rows):
+                chances[rows] = entry.blamed(
+                    ask, entry.policy, obs[rows], legal[rows], player[rows]
+                )
+        return chances
+
+    def _watched(
+        self, entry: Entry, replies: Replies, seen: list[tuple[np.ndarray, ...]]
+    ) -> Policy:
+        """It plays as `entry` does, and notes each decision's table, features and terms."""
+        actor = entry.actor(_TABLES, self._spec.seats)
+
+        def act(turn: Turn, rng: np.random.Generator) -> Moves:
+            chances = surprise = np.zeros(turn.legal.shape)
+            if entry.transparent:
+                chances = entry.blamed(ask, entry.policy, turn.obs, turn.legal, turn.player)
+                moves = Moves.drawn(chances, turn.legal, rng)
+                surprise = (moves.action[:, None] == np.arange(chances.shape[1])) - chances
+            else:
+                moves = actor.act(turn, rng)
+            records = self._tables.records(turn.table)
+            features, terms = self._luck.of_move(
+                records,
+                turn,
+                moves.action,
+                surprise,
+                lambda rows, after: replies(turn.table[rows], after),
+                rng,
+            )
+            seen.append((turn.table, np.hstack([features, chances]), terms))
+            return moves
+
+        return Steered(act)
+
+
+class _Values(nn.Module):
+    """A network weights each decision's terms, and a table by seating the deal's."""
+
+    def __init__(self, pilot: _Games, seed: int) -> None:
+        super().__init__()
+        self._scale = float(pilot.paid.std()) or 1.0
+        self._sizes = torch.from_numpy(np.sqrt(np.square(pilot.terms).mean(axis=0)) + 1e-6)
+        shape = pilot.features.shape[1], pilot.terms[0].size
+        self._network = Network(Shape(*shape), Architecture(hidden=(64, 64), layer_norm=True), seed)
+        nn.init.zeros_(self._network.head.weight)
+        nn.init.zeros_(self._network.head.bias)
+        seats, seatings = pilot.paid.shape[1], pilot.seated.shape[1]
+        self._deal = nn.Parameter(torch.zeros(pilot.dealt.shape[1], seatings, seats))
+        self._usual = nn.Parameter(torch.zeros(seatings, seats))
+
+    def luck(self, games: _Games) -> torch.Tensor:
+        """[games, seats]"""
+        _, dealt, seated, features, terms, game = map(torch.from_numpy, games)
+        weights = self._network(features).view(terms.shape)
+        luck = (torch.tensordot(dealt, self._deal, 1) * seated[:, :, None]).sum(dim=1)
+        moves = (weights * terms / self._sizes).sum(dim=2) / 4
+        return self._scale * luck.index_add(0, game, moves)
+
+    def fit(self, pilot: _Games, rng: np.random.Generator) -> None:
+        optimiser, count = Optimiser(self, 0.9), len(pilot.paid)  # type: ignore[arg-type]
+        updates = _PASSES * count // _BATCH
+        for update in range(updates):
+            batch = pilot.part(int(rng.integers(count - _BATCH + 1)), _BATCH)
+            guess = self.luck(batch) / self._scale + torch.from_numpy(batch.seated) @ self._usual
+            errors = guess.detach().numpy() - batch.paid / self._scale
+            optimiser.descend(guess, errors / _BATCH, _RATE * (1 - update / updates))

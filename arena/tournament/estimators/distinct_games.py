@@ -1,0 +1,103 @@
+"""Playing a game without chance: from an opening, and so that repeated games are recognised."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from arena.core.policy import Policy
+from arena.core.step import IDLE
+from arena.core.streams import subseed
+from arena.envs.collector import Collector
+from arena.envs.env import Env
+from arena.tournament.estimators.probes import picked_actions
+from arena.tournament.matches import Hashed, Play
+
+
+class HashingEnv:
+    """An `Env` for listed deals that hashes each game, and plays its opening as part of the deal.
+
+    An opening depends on the seed and the game's number, as cards would. Entrants are never asked
+    during it. With openings, list no more deals than there are tables.
+    """
+
+    def __init__(self, env: Env, opening_moves: int = 0, seed: int = 0) -> None:
+        self._env, self._opening_moves = env, opening_moves
+        self._key = subseed(seed, "openings")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._env, name)
+
+    def collector(
+        self,
+        policies: Sequence[Policy],
+        seating: np.ndarray,
+        deals: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Collector:
+        games = Collector(cast(Env, self), policies, lambda at, _: seating[at], rng, deals=deals)
+        games.payoffs += self._paid
+        games.games += len(deals) - self._unfinished
+        return games
+
+    def reset(self, deals: np.ndarray) -> None:
+        env = self._env
+        env.reset(deals)
+        self.hashes = np.zeros(len(deals), np.int64)
+        """Of each game's moves and rewards so far."""
+        self._serial, self._unfinished = np.arange(env.tables), len(deals)
+        self._paid = np.zeros((len(deals), env.spec.seats))
+        for move in range(self._opening_moves):
+            bits = hashed(self._key, np.resize(deals, env.tables), move)
+            self.step(picked_actions(env, bits % 2**32 / 2**32))
+            self._paid += env.packed.rewards[: len(deals)]
+        self.openings = self.hashes.copy()
+
+    def step(self, actions: np.ndarray) -> None:
+        playing = np.flatnonzero(self._env.packed.game != IDLE)
+        self._env.step(actions)
+        after, games = self._env.packed, self._serial[playing]
+        moves = _bits(actions[playing]) if actions.ndim > 1 else [actions[playing]]
+        self.hashes[games] = hashed(self.hashes[games], *moves, *_bits(after.rewards[playing]))
+        over = after.terminated | after.truncated
+        self._serial[over] += self._env.tables
+        self._unfinished -= int(over.sum())
+
+
+def playing_hashed(env: Env, opening_moves: int, seed: int) -> Play:
+    tables = HashingEnv(env, opening_moves, seed)
+
+    def play(
+        policies: Sequence[Policy], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
+    ) -> Hashed:
+        parts, size = [], env.tables if opening_moves else len(deals)
+        for start in range(0, len(deals), size):
+            part = slice(start, start + size)
+            collector = tables.collector(policies, seating[part], deals[part], rng)
+            parts.append((collector.finish(), collector.rewards, tables.hashes, tables.openings))
+        paid, shaped, moves, openings = map(np.concatenate, zip(*parts, strict=True))
+        seated = hashed(*seating.T)
+        return Hashed(
+            (paid, paid, shaped) if env.spec.shaped else (paid, paid),
+            hashed(seated, moves),
+            openings if opening_moves else seated,
+            opening_moves > 0,
+        )
+
+    return play
+
+
+def hashed(*columns: np.ndarray | int) -> np.ndarray:
+    """One int64 for each row of whole numbers, by SplitMix64's output function."""
+    bits = np.zeros(1, np.uint64)
+    for column in columns:
+        bits = bits + np.asarray(column).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        bits ^= bits >> np.uint64(31)
+    return bits.view(np.int64)
+
+
+def _bits(rows: np.ndarray) -> list[np.ndarray]:
+    """The columns of real numbers, as whole ones."""
+    return list(rows.astype(np.float32).view(np.int32).T)

@@ -1,0 +1,1 @@
+"""From payoffs to means, intervals, ratings and meta-game solutions."""
