@@ -13,8 +13,8 @@ from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import RunConfig, dotted
 from arena.selfplay.fingerprints import after_edit, edited, fingerprinted
 from arena.selfplay.output.folder import RunFolder
-from arena.selfplay.plan import Setup, rebuilt_learner
-from arena.selfplay.trainer import Training
+from arena.selfplay.plan import RunPlan, rebuilt_learner
+from arena.selfplay.trainer import Trainer
 
 
 def resume(
@@ -37,54 +37,54 @@ def resume(
             config = config.model_copy(update={"workers": checked_workers(workers)})
         device = device or config.device
         with holding_globals():  # making a game may play it for a moment
-            setup = stored_setup(folder, config, find_game(config.game), device)
-        with runs.opened(setup, device, executor) as training:
-            runs.take_up(training, folder, device)
+            plan = stored_plan(folder, config, find_game(config.game), device)
+        with runs.opened(plan, device, executor) as trainer:
+            runs.take_up(trainer, folder, device)
             if more:
-                _extend(training, setup.learner, more)
-            if training.progress < 1:
-                _record_edits(training, setup)
-            if training.config != stored:
-                folder.write_config(training.config)
-            return runs.finish(training, folder, progress)
+                _extend(trainer, plan.learner, more)
+            if trainer.progress < 1:
+                _record_edits(trainer, plan)
+            if trainer.config != stored:
+                folder.write_config(trainer.config)
+            return runs.finish(trainer, folder, progress)
 
 
-def stored_setup(folder: RunFolder, config: RunConfig, game: Game, device: str) -> Setup:
+def stored_plan(folder: RunFolder, config: RunConfig, game: Game, device: str) -> RunPlan:
     if config.irl:
         from arena.irl.demonstrations import Demonstrations
         from arena.irl.setup import rebuilt  # scipy is slow to import
 
         return rebuilt(config, game, Demonstrations.read(folder.demonstrations), device)
     learner = rebuilt_learner(config, game, device)
-    return Setup(config, game, learner, runs.stored_opponents(folder, game))
+    return RunPlan(config, game, learner, runs.stored_opponents(folder, game))
 
 
-def _record_edits(training: Training, setup: Setup) -> None:
-    config = training.config
-    present = fingerprinted(config, setup.game, setup.learner, setup.opponents)
+def _record_edits(trainer: Trainer, plan: RunPlan) -> None:
+    config = trainer.config
+    present = fingerprinted(config, plan.game, plan.learner, plan.opponents)
     if not (subjects := edited(config, present)):
         return
-    training.config = after_edit(config, present, trained := training.games + training.steps > 0)
+    trainer.config = after_edit(config, present, trained := trainer.games + trainer.steps > 0)
     if trained:
         notify(
             f"The code of {subjects} has changed since this run's checkpoint, after "
-            f"{training.spent}. The run goes on with the new code, and its config.json records "
+            f"{trainer.spent}. The run goes on with the new code, and its config.json records "
             "that, so no batch or comparison takes it for a run of either version."
         )
 
 
-def _extend(training: Training, learner: Learner, more: Budget) -> None:
-    config, scheme = training.config, training.scheme
-    if training.progress < 1:
+def _extend(trainer: Trainer, learner: Learner, more: Budget) -> None:
+    config, scheme = trainer.config, trainer.scheme
+    if trainer.progress < 1:
         budgeted = f" of {config.budget}" * (config.budget.amount < MAX_COUNT)
         notify(
-            f"The run had spent {training.progress:.0%} of its budget{budgeted}. It now ends "
+            f"The run had spent {trainer.progress:.0%} of its budget{budgeted}. It now ends "
             f"after {more} more."
         )
-    budget = Budget(more.unit, getattr(training, more.unit) + more.amount)
+    budget = Budget(more.unit, getattr(trainer, more.unit) + more.amount)
     before = learner.config
     scheme.extend()
     settings = config.settings | dotted(**{scheme.section: scheme.config})
     if learner.config != before:  # value iteration has lifted its cap
         settings |= dotted(agent=learner.config)
-    training.config = config.model_copy(update={"budget": budget, "settings": settings})
+    trainer.config = config.model_copy(update={"budget": budget, "settings": settings})

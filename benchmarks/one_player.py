@@ -86,7 +86,7 @@ def theirs(seed):
     from stable_baselines3.common.env_util import make_vec_env
     from stable_baselines3.common.evaluation import evaluate_policy
 
-    class Judge(BaseCallback):
+    class Evaluator(BaseCallback):
         judging, score = 0.0, 0.0
 
         def _on_rollout_start(self):
@@ -107,7 +107,7 @@ def theirs(seed):
     model = PPO(
         "MlpPolicy", make_vec_env("CartPole-v1", 8, seed=seed), seed=seed, **tuned, **falling
     )
-    judge, began = Judge(), time.perf_counter()
+    judge, began = Evaluator(), time.perf_counter()
     model.learn(100_000, callback=judge)
     return time.perf_counter() - began - judge.judging, judge.score, model.num_timesteps
 

@@ -16,24 +16,24 @@ from arena.agents.networks.cpu_kernels.products import add_product
 from arena.agents.networks.cpu_kernels.stack import Stack
 from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
-from arena.selfplay.plan import set_up
+from arena.selfplay.plan import plan_run
 from arena.selfplay.train import opened
 
 GAMES = ("leduc", "nolimit-holdem", "doudizhu")
-NOTED_LESSONS = 10
+NOTED_ITERATIONS = 10
 BLOCK = 96  # rows that stay in the cache
 
 
-def lessons(training, seconds):
+def iterations(trainer, seconds):
     """The seconds of one, and the games a second."""
-    count, games, start = 0, training.games, time.perf_counter()
+    count, games, start = 0, trainer.games, time.perf_counter()
     while (spent := time.perf_counter() - start) < seconds:
-        training.advance()
+        trainer.advance()
         count += 1
-    return spent / count, (training.games - games) / spent
+    return spent / count, (trainer.games - games) / spent
 
 
-def products_in(training):
+def products_in(trainer):
     """The three sizes of each product, forward and backward, as if every layer were dense."""
     sizes = []
 
@@ -48,8 +48,8 @@ def products_in(training):
         return run(stack, inputs, traced, *rest)
 
     with patch.object(Stack, "run", noted):
-        for _ in range(NOTED_LESSONS):
-            training.advance()
+        for _ in range(NOTED_ITERATIONS):
+            trainer.advance()
     return sizes
 
 
@@ -80,13 +80,13 @@ def our_product(left, right, out):
 
 def measure(game, overlap, seed, seconds):
     settings = {"train.overlap": overlap}
-    setup = set_up(find_game(game), None, None, (), None, seed, settings, "cpu", 0)
-    with opened(setup, "cpu") as training, torch_threads(1):
-        training.advance()
-        lessons(training, seconds / 2)
-        each, speed = lessons(training, seconds)
+    plan = plan_run(find_game(game), None, None, (), None, seed, settings, "cpu", 0)
+    with opened(plan, "cpu") as trainer, torch_threads(1):
+        trainer.advance()
+        iterations(trainer, seconds / 2)
+        each, speed = iterations(trainer, seconds)
         cores = min(1 + overlap, os.cpu_count())
-        return speed, 100 * seconds_of(products_in(training)) / NOTED_LESSONS / cores / each
+        return speed, 100 * seconds_of(products_in(trainer)) / NOTED_ITERATIONS / cores / each
 
 
 if __name__ == "__main__":

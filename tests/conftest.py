@@ -20,7 +20,7 @@ from arena.games.engines.single_player.parts import SLOTS
 from arena.games.learned_rewards.features import FEATURES
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.train import Run
-from arena.selfplay.trainer import Training
+from arena.selfplay.trainer import Trainer
 
 torch.set_num_threads(1)
 doudizhu_files.unpack()  # before two test processes import them from RLCard at once
@@ -70,14 +70,14 @@ def crash_at(monkeypatch):
     """Makes training exit in place of these lessons, which are counted from the call."""
 
     def arm(*lessons):
-        advance, calls = Training.advance, itertools.count()
+        advance, calls = Trainer.advance, itertools.count()
 
         def crashing(self):
             if next(calls) in lessons:
                 raise SystemExit
             advance(self)
 
-        monkeypatch.setattr(Training, "advance", crashing)
+        monkeypatch.setattr(Trainer, "advance", crashing)
 
     return arm
 

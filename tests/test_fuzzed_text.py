@@ -16,7 +16,7 @@ from arena.experiments.search.brief import read_brief
 from arena.games.adapters.openspiel import names
 from arena.games.catalog import find_game
 from arena.play.table import Table
-from arena.play.ui import dialect_of
+from arena.play.ui import ui_of
 from arena.selfplay.budget import parse_duration
 from arena.selfplay.config import TrainSettings
 
@@ -105,7 +105,7 @@ SITUATIONS = {
 @EFFORT
 def test_a_typed_move(game, effort):
     found = find_game(game)
-    with closing(Table(found, dialect_of(found))) as table:
+    with closing(Table(found, ui_of(found))) as table:
         table.deal(0)
 
         def make(rng):

@@ -48,7 +48,7 @@ class Uniform(Policy):
             )
         return _evenly(given)
 
-    def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
+    def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
         return Moves.steered(within_bounds(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape)))
 
 

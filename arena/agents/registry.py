@@ -65,7 +65,7 @@ class TrajectoryLearner(Learner, Protocol):
 
 
 @runtime_checkable
-class SearchLearner(Learner, Protocol):
+class EvolutionLearner(Learner, Protocol):
     explorer: Any
     """Plays the other seats in self-play."""
     trials: tuple[int, int]

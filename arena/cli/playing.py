@@ -76,7 +76,7 @@ def play(
     with aside(), ExitStack() as stack:
         stack.callback(slow.cancel)
         from arena.agents.loading import as_trained
-        from arena.play.lineup import Company
+        from arena.play.lineup import Lineup
         from arena.play.ui import is_solo
         from arena.play.video import check_video
 
@@ -94,18 +94,18 @@ def play(
                 f"{found.spec.name} draws no pictures; one-player games such as gym:CartPole-v1 "
                 "do. Use --watch in place of --video."
             )
-        company = Company(found, entrants or (), seat, watch)
-        scribe = stack.enter_context(_recording(record, company.spec, screen))
+        lineup = Lineup(found, entrants or (), seat, watch)
+        scribe = stack.enter_context(_recording(record, lineup.spec, screen))
         if web:
             from arena.play.web.server import serve
 
-            return serve(company, seed, port, partial(_invite, screen, slow), scribe)
-        from arena.play.session import Sitting
+            return serve(lineup, seed, port, partial(_invite, screen, slow), scribe)
+        from arena.play.session import PlaySession
         from arena.play.terminal import Terminal
 
-        sitting = stack.enter_context(closing(Sitting(company, seed, scribe)))
+        session = stack.enter_context(closing(PlaySession(lineup, seed, scribe)))
         slow.cancel()
-        Terminal(sitting, screen).run(games)
+        Terminal(session, screen).run(games)
 
 
 def ask(

@@ -110,7 +110,7 @@ class Policy:
         """Continuous ones, [rows, numbers]: those that it plays, before any noise."""
         raise ArenaError(f"{self.name} cannot play continuous actions: it has no actions(obs).")
 
-    def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
+    def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
         """Its moves where actions are continuous."""
         spec = turn.tables.spec
         action = np.asarray(self.actions(spec.unpack(turn.obs)), np.float32)
@@ -128,7 +128,7 @@ class Policy:
         raise ArenaError(f"The entrant {self.name} takes no options.")
 
 
-class Guest(Policy):
+class LayoutAdapter(Policy):
     """A policy in a game with the same rules and another layout. A subclass translates."""
 
     spec: GameSpec
@@ -139,7 +139,7 @@ class Guest(Policy):
 
 def at_home(policy: Policy) -> Policy:
     """What a file holds of it."""
-    return policy.policy if isinstance(policy, Guest) else policy
+    return policy.policy if isinstance(policy, LayoutAdapter) else policy
 
 
 class Sampler:
@@ -151,7 +151,7 @@ class Sampler:
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         spec = turn.tables.spec
         if spec.continuous:
-            return self._policy.steer(turn, rng)
+            return self._policy.act_continuous(turn, rng)
         legal = narrowed(turn.legal)
         return Moves.drawn(ask(self._policy, spec.unpack(turn.obs), legal, turn.player), legal, rng)
 
@@ -186,7 +186,7 @@ def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
             f"{policy!r:.60} is not a policy. Use arena.load(...), a learner's .explorer or "
             ".snapshot(), a run's .policy, or a subclass of arena.Policy."
         )
-    if spec and isinstance(policy, Guest) and not spec.fits(policy.spec):
+    if spec and isinstance(policy, LayoutAdapter) and not spec.fits(policy.spec):
         policy = policy.policy
     if spec and spec.host and policy.spec:
         policy = cast(Policy, spec.host(policy, spec))

@@ -92,7 +92,7 @@ class GameSpec:
     """By learner: default `agent.*` and `train.*` settings, and a budget in `games` or `steps`."""
 
     host: Any = field(default=None, compare=False, repr=False)
-    """`host(policy, spec)` gives an agent for another layout as a `Guest`, or else as it is."""
+    """`host(policy, spec)` wraps an agent for another layout in a `LayoutAdapter`, if it can."""
 
     def __post_init__(self) -> None:
         """Every field takes the form in which a file will store it and read it back."""

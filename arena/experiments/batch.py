@@ -31,13 +31,13 @@ from arena.experiments.results import (
     tested,
 )
 from arena.irl import setup as imitation
-from arena.resuming import stored_setup
+from arena.resuming import stored_plan
 from arena.selfplay import fingerprints
 from arena.selfplay import train as runs
 from arena.selfplay.config import RunConfig
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.output.metrics import Row, read_table
-from arena.selfplay.plan import Setup, rebuilt_learner
+from arena.selfplay.plan import RunPlan, rebuilt_learner
 
 _TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")
@@ -270,11 +270,11 @@ def _trained(
 ) -> tuple[Policy, list[Row]]:
     game, device = plan.game, plan.config.device
     if not is_new:
-        setup = stored_setup(folder, config, game, device)
+        setup = stored_plan(folder, config, game, device)
     elif plan.demonstrations:
         setup = imitation.rebuilt(config, game, plan.demonstrations, device)
     else:
-        setup = Setup(config, game, rebuilt_learner(config, game, device), plan.opponents)
+        setup = RunPlan(config, game, rebuilt_learner(config, game, device), plan.opponents)
     with runs.opened(setup, device) as training:
         if is_new:
             RECIPE.write_json(folder.recipe, {"run": plan.recipe})

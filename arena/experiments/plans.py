@@ -38,8 +38,8 @@ from arena.selfplay.choices import (
     scheme_settings,
 )
 from arena.selfplay.config import RunConfig
-from arena.selfplay.context import Ground
-from arena.selfplay.plan import set_up
+from arena.selfplay.context import TrainContext
+from arena.selfplay.plan import plan_run
 
 _LONGEST_NAME = 120  # bytes
 _BESIDE = ("name", "notes", "seeds", "workers", "device", "test_games", "solved")
@@ -69,9 +69,9 @@ class Planner:
     """It opens no table. Games, opponents and networks that recur are made once."""
 
     def __init__(self) -> None:
-        self._ground = cache(lambda name: Ground(find_game(name)))
-        self._opponent = cache(lambda name, game: _opponent(name, self._ground(game).game))
-        self._demos = cache(lambda path, game: load_demonstrations(path, self._ground(game).game))
+        self._context = cache(lambda name: TrainContext(find_game(name)))
+        self._opponent = cache(lambda name, game: _opponent(name, self._context(game).game))
+        self._demos = cache(lambda path, game: load_demonstrations(path, self._context(game).game))
         self._learners: dict[str, Learner] = {}
 
     def batch(self, recipes: Sequence[Recipe]) -> list[Plan]:
@@ -112,7 +112,7 @@ class Planner:
 
         if "game" not in given:
             raise recipe.mistake("game", "Each run needs a game, such as leduc.")
-        ground = checked("game", self._ground)
+        context = checked("game", self._context)
         opponents = checked("opponent", lambda names: self._opponents(names, given["game"])) or []
         with _blaming(recipe, "selfplay"):
             scheme = find_scheme(given.get("selfplay"), opponents)
@@ -129,13 +129,15 @@ class Planner:
         )
         solved, settings = checked("solved", _score), {k: given[k] for k in given if "." in k}
         with _blaming(recipe, None):
-            game, agent = ground.game, given.get("agent")
+            game, agent = context.game, given.get("agent")
             terms = budget, seed or 0, settings, given.get("device", "cpu"), workers
             if demos is None:
-                setup = set_up(game, agent, given.get("selfplay"), opponents, *terms, self._learner)
-                scheme.check(ground, setup.learner, scheme_settings(scheme, setup.config.settings))
+                setup = plan_run(
+                    game, agent, given.get("selfplay"), opponents, *terms, self._learner
+                )
+                scheme.check(context, setup.learner, scheme_settings(scheme, setup.config.settings))
             else:
-                setup = imitation.set_up(game, demos, given.get("irl"), agent, *terms)
+                setup = imitation.plan_run(game, demos, given.get("irl"), agent, *terms)
         config = setup.config
         training = {key: given[key] for key in given if key not in _BESIDE}
         name = folder or checked("name", _name) or _default_name(config, training)
@@ -151,7 +153,7 @@ class Planner:
         ]
 
     def has_tree(self, game: str) -> bool:
-        return self._ground(_in_known_case(game, _game_names())).tree is not None
+        return self._context(_in_known_case(game, _game_names())).tree is not None
 
     def _opponents(self, names: list[str], game: str) -> list[Policy]:
         return [self._opponent(name, game) for name in names]
@@ -179,7 +181,7 @@ class Planner:
                 del self._learners[next(iter(self._learners))]
             self._learners[key] = build_learner(agent, spec, settings, seed, device, *terms)
             if hasattr(self._learners[key], "study"):
-                self._ground(spec.name).enrol(self._learners[key])
+                self._context(spec.name).enrol(self._learners[key])
         learner = copy.copy(self._learners[key])
         learner.config = config
         return learner

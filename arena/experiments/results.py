@@ -15,8 +15,8 @@ from arena.core.streams import subseed
 from arena.core.system.threads import torch_threads
 from arena.games.game import Game
 from arena.selfplay.config import RunConfig
-from arena.selfplay.context import Ground
-from arena.selfplay.evaluator import Judge
+from arena.selfplay.context import TrainContext
+from arena.selfplay.evaluator import Evaluator
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.output.metrics import EXPLOITABILITY, PAYOFF, Row, scores_in
 
@@ -102,7 +102,7 @@ def tested(
 ) -> Row:
     settings = config.settings | {"train.evaluation_games": games}
     fresh = config.model_copy(update={"seed": subseed(config.seed, "test"), "settings": settings})
-    judge = Judge(Ground(game), opponents, fresh)
+    judge = Evaluator(TrainContext(game), opponents, fresh)
     with closing(judge), torch_threads(config.train.threads):
         return judge(policy)
 

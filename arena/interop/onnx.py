@@ -11,7 +11,7 @@ from arena.agents.networks.features import feature_count
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.linear import Moments
 from arena.agents.policies.mixture import Mixture
-from arena.agents.policies.numpy_policy import PortablePolicy
+from arena.agents.policies.numpy_policy import NumpyPolicy
 from arena.core.errors import ArenaError, needing_extra
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
@@ -58,7 +58,7 @@ def export_onnx(policy: Policy, file: PathLike) -> dict[str, str]:
     stored = policy.equivalent if isinstance(policy, Mixture) else policy
     spec, graph, contents = policy.spec, _Graph(), stored.contents()
     plain = stored.kind in ("table", "linear") or (
-        stored.kind == "network" and PortablePolicy.reads(spec, contents)
+        stored.kind == "network" and NumpyPolicy.reads(spec, contents)
     )
     if not plain or spec.continuous or spec.obs_fields or spec.listed:
         raise ArenaError(
@@ -80,7 +80,7 @@ def export_onnx(policy: Policy, file: PathLike) -> dict[str, str]:
     elif stored.kind == "linear":
         chances = _chosen(graph, _linear(graph, rows, contents), contents)
     else:
-        chances = _chosen(graph, _network(graph, rows, PortablePolicy(spec, contents)), contents)
+        chances = _chosen(graph, _network(graph, rows, NumpyPolicy(spec, contents)), contents)
     graph("Where", "legal", chances, 0.0, output="probabilities")
     output = helper.make_tensor_value_info("probabilities", _FLOAT, choices)
     _write(path, spec, helper.make_graph(graph.nodes, "agent", inputs, [output], graph.constants))
@@ -92,7 +92,7 @@ def _described(tensor: Any) -> str:
     return f"{helper.tensor_dtype_to_np_dtype(tensor.elem_type)} [{shape}]"
 
 
-def _network(graph: _Graph, rows: str, network: PortablePolicy) -> str:
+def _network(graph: _Graph, rows: str, network: NumpyPolicy) -> str:
     if network.centre.any() or (network.scale != 1).any():
         rows = graph("Div", graph("Sub", rows, network.centre), network.scale)
     for linear, norm in network.layers:

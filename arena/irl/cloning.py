@@ -10,7 +10,7 @@ from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
 from arena.agents.networks.network import Network
 from arena.agents.networks.optimiser import Optimiser
-from arena.agents.policies.continuous import SteeringPolicy
+from arena.agents.policies.continuous import ContinuousPolicy
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.ragged import column_of, narrowed
@@ -72,12 +72,12 @@ class Clone:
             loss = -np.log(slopes[taken] + 1e-30).mean()
             slopes[taken] -= 1
         rate = self.config.learning_rate * falling(1, _FINAL_RATE_SHARE, progress)
-        self._optimiser.descend(outputs, totals(slopes, situation, len(first)) / len(rows), rate)
+        self._optimiser.step(outputs, totals(slopes, situation, len(first)) / len(rows), rate)
         return float(loss)
 
-    def snapshot(self) -> NetworkPolicy | SteeringPolicy:
+    def snapshot(self) -> NetworkPolicy | ContinuousPolicy:
         if self.spec.continuous:
-            return SteeringPolicy(CLONING, self.spec, self.network).frozen(self.config)
+            return ContinuousPolicy(CLONING, self.spec, self.network).frozen(self.config)
         policy = NetworkPolicy(CLONING, self.spec, self.network, 1.0)
         return policy.frozen(self.config, self.config.temperature)
 

@@ -11,7 +11,7 @@ from arena.irl.expert import Expert
 from arena.irl.inner import InnerSolver
 from arena.irl.method import METHODS
 from arena.selfplay.config import RunConfig
-from arena.selfplay.context import Ground
+from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.schemes.scheme import Scheme
 
@@ -19,18 +19,20 @@ from arena.selfplay.schemes.scheme import Scheme
 class Imitation(Scheme):
     section = "irl"
     counts = "iterations"
-    long_lessons = True
+    long_iterations = True
 
-    def __init__(self, expert: Expert, ground: Ground, learner: Learner, run: RunConfig) -> None:
+    def __init__(
+        self, expert: Expert, context: TrainContext, learner: Learner, run: RunConfig
+    ) -> None:
         kind = METHODS.get(str(run.irl))
         config = kind.configured(run.settings)
-        self._expert, self._solver = expert, InnerSolver(ground, learner, run)
+        self._expert, self._solver = expert, InnerSolver(context, learner, run)
         self._method, self._iterations = kind(config, expert, learner, self._solver), 0
         self.reward = self._method.reward
-        super().__init__(ground, learner, config, run.seed, ())
+        super().__init__(context, learner, config, run.seed, ())
 
     @classmethod
-    def check(cls, ground: Ground, learner: Learner, config: Any) -> None:
+    def check(cls, context: TrainContext, learner: Learner, config: Any) -> None:
         """Its setup has."""
 
     @property

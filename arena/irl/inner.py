@@ -17,19 +17,19 @@ from arena.games.world_model import model_of
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.recording import played
 from arena.selfplay.config import RunConfig
-from arena.selfplay.context import Ground
-from arena.selfplay.runners.runner import practice
-from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.context import TrainContext
+from arena.selfplay.runners.runner import make_runner
+from arena.selfplay.schemes.matchmaker import Matchmaker
 
 
 class InnerSolver:
     """Each answer starts afresh, and depends on the run's seed and its own number alone."""
 
-    def __init__(self, ground: Ground, like: Learner, config: RunConfig) -> None:
-        self._ground, self._like, self._config = ground, like, config
+    def __init__(self, context: TrainContext, like: Learner, config: RunConfig) -> None:
+        self._context, self._like, self._config = context, like, config
         self.plans = isinstance(like, ValueIteration)
         if isinstance(like, ValueIteration):
-            model = model_of(ground.game, like.name)
+            model = model_of(context.game, like.name)
             like.study(replace(model, paid=np.zeros_like(model.paid)))
         self._untrained = stored_snapshot(like)
 
@@ -39,18 +39,20 @@ class InnerSolver:
     def __call__(self, reward: RewardFunction, number: int) -> StoredPolicy:
         if isinstance(self._like, ValueIteration):
             return self._like.settle(reward.world()).snapshot()
-        config, ground = self._config, self._ground
+        config, context = self._config, self._context
         seed, steps = subseed(config.seed, f"solver {number}"), config.settings["irl.solver_steps"]
-        learner, game = ground.another(self._like, seed), Rewarded(reward)
+        learner, game = context.another(self._like, seed), Rewarded(reward)
         with config.model_copy(update={"seed": seed}).open_tables(game, config.train.tables) as env:
-            paying = Ground(game, ground.train, ground.device, env)
-            work = practice(paying, [learner], [Field.rotating((0,), np.zeros(0), 1.0)], [], seed)
+            paying = TrainContext(game, context.train, context.device, env)
+            work = make_runner(
+                paying, [learner], [Matchmaker.rotating((0,), np.zeros(0), 1.0)], [], seed
+            )
             while work.steps < steps:
                 work.advance(work.steps / steps)
         return stored_snapshot(learner)
 
     def sample(self, policy: Policy, number: int) -> Demonstrations:
-        games, game = self._config.settings["irl.games"], self._ground.game
+        games, game = self._config.settings["irl.games"], self._context.game
         seed = subseed(self._config.seed, f"sample {number}")
         with make(game, min(games, game.spec.tables), seed=seed) as env:
             return played(env, policy, TABLE_DEALS + np.arange(games))

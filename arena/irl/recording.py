@@ -15,7 +15,7 @@ from arena.core.system.threads import torch_threads
 from arena.envs.env import Env, make
 from arena.games.game import Game
 from arena.irl.demonstrations import MAX_BYTES, Demonstrations
-from arena.play.session import Sitting
+from arena.play.session import PlaySession
 from arena.selfplay.output.folder import RunFolder
 
 MAX_GAMES = 10**7
@@ -76,8 +76,8 @@ class Scribe:
         if not os.access(self.path.parent, os.W_OK):
             raise cannot_write(self.path, PermissionError("its folder is read-only"))
 
-    def __call__(self, sitting: Sitting) -> None:
-        record, table, dialect = sitting.record, sitting.table, sitting.company.dialect
+    def __call__(self, session: PlaySession) -> None:
+        record, table, ui = session.record, session.table, session.lineup.ui
         if not (own := [each for each in record.decisions if each.seat == record.seat]):
             return
         spec = table.spec
@@ -85,7 +85,7 @@ class Scribe:
             spec=spec,
             obs=np.array([decision.obs for decision in own]),
             legal=np.array([decision.legal for decision in own]),
-            action=np.array([dialect.nearest_action(decision) for decision in own], np.int64),
+            action=np.array([ui.nearest_action(decision) for decision in own], np.int64),
             length=np.array([len(own)], np.int64),
             game=np.zeros(1, np.int64),
             seat=np.array([record.seat], np.int64),

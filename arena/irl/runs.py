@@ -9,7 +9,7 @@ from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.irl.lists import load_demonstrations
-from arena.irl.setup import set_up
+from arena.irl.setup import plan_run
 from arena.selfplay import train as runs
 from arena.selfplay.budget import Budget
 from arena.selfplay.choices import given_settings
@@ -42,9 +42,9 @@ def imitate(
         if count is not None and given.setdefault(f"irl.{key}", count) != count:
             raise ArenaError(f"{key} and irl.{key} are the same setting. Give one of them.")
     loaded, budget = load_demonstrations(demonstrations, found), Budget.given(None, None, time)
-    setup = set_up(found, loaded, method, agent, budget, seed, given, device, workers)
-    with runs.opened(setup, device) as training:
+    plan = plan_run(found, loaded, method, agent, budget, seed, given, device, workers)
+    with runs.opened(plan, device) as trainer:
         folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
         with folder.locked():
-            runs.begin(training, (), folder)
-            return runs.finish(training, folder, progress)
+            runs.begin(trainer, (), folder)
+            return runs.finish(trainer, folder, progress)

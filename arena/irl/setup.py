@@ -27,14 +27,14 @@ from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import check_keys
 from arena.selfplay.config import RunConfig, dotted
 from arena.selfplay.fingerprints import fingerprinted
-from arena.selfplay.plan import Setup
+from arena.selfplay.plan import RunPlan
 from arena.selfplay.sizing import default_budget, train_settings
 
 _SAMPLED_ITERATIONS = 10  # each of them trains an agent
 _PLANNER = ValueIteration.name
 
 
-def set_up(
+def plan_run(
     game: Game,
     demos: Demonstrations,
     method: str | None,
@@ -44,7 +44,7 @@ def set_up(
     settings: Mapping[str, Any],
     device: str,
     workers: int | None,
-) -> Setup:
+) -> RunPlan:
     seed, spec = whole_number("seed", seed, 0, MAX_SEED), game.spec
     method = _checked_method(game, method)
     kind, agent = METHODS.get(method), _checked_agent(game, method, agent)
@@ -92,10 +92,10 @@ def set_up(
         versions=current_versions(spec.name),
     )
     config = fingerprinted(config, game, learner, ())
-    return Setup(config, game, learner, (), partial(Imitation, expert))
+    return RunPlan(config, game, learner, (), partial(Imitation, expert))
 
 
-def rebuilt(config: RunConfig, game: Game, demos: Demonstrations, device: str) -> Setup:
+def rebuilt(config: RunConfig, game: Game, demos: Demonstrations, device: str) -> RunPlan:
     """As it was before the run began. `demos` may go on past those that it uses."""
     method = str(config.irl)
     rules = METHODS.get(method).configured(config.settings)
@@ -106,7 +106,7 @@ def rebuilt(config: RunConfig, game: Game, demos: Demonstrations, device: str) -
         )
     learner = _learner(config.agent, game, section(config.settings, "agent"), config.seed, device)
     expert = _expert(game, demos, method, rules, config.seed)
-    return Setup(config, game, learner, (), partial(Imitation, expert))
+    return RunPlan(config, game, learner, (), partial(Imitation, expert))
 
 
 def _checked_method(game: Game, method: str | None) -> str:

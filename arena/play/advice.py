@@ -17,7 +17,7 @@ from arena.core.sampling import in_proportion
 from arena.games.game import Game
 from arena.play.moves import tidied
 from arena.play.table import Decision, Table, own_decisions
-from arena.play.ui import dialect_of
+from arena.play.ui import ui_of
 from arena.play.ui.plain import Situation
 
 MAX_LENGTH = 10_000
@@ -53,15 +53,15 @@ def ask(
 ) -> Advice:
     """How an entrant plays the seat that is to act after `history`, if that seat holds `hand`."""
     found = as_trained(game, [entrant])
-    dialect = dialect_of(found)
+    ui = ui_of(found)
     told = "\n".join(map(tidied, _text("history", history, "\n").split("\n")))
-    parts = dialect.separator.split(told) if isinstance(history, str) else told.split("\n")
+    parts = ui.separator.split(told) if isinstance(history, str) else told.split("\n")
     said = (tidied(text) for text in parts if text)
-    gap = dialect.between_cards
+    gap = ui.between_cards
     cards = (tidied(_text(*part, gap)) for part in (("hand", hand), ("board", board)))
     situation = Situation(next(cards), next(cards), tuple(filter(None, said)))
-    with closing(Table(found, dialect)) as table:
-        dialect.stage(table, situation)
+    with closing(Table(found, ui)) as table:
+        ui.stage(table, situation)
     policy, decision = load_quickly(entrant, found), table.decision
     moves = choices(policy, table.decisions, found.spec.actions)
     names = [
@@ -72,7 +72,7 @@ def ask(
         *(found.spec.name, policy.name, decision.seat),
         {move.name: move.probability for move in moves},
         moves,
-        dialect.describe(dialect.scene({decision.seat: decision.view}), names),
+        ui.describe(ui.scene({decision.seat: decision.view}), names),
     )
 
 

@@ -18,7 +18,7 @@ from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.play.advice import probabilities
 from arena.play.table import Table
-from arena.play.ui import dialect_of
+from arena.play.ui import ui_of
 from arena.play.ui.plain import Panel, Situation
 
 _FORMATS = (".png", ".svg", ".pdf")
@@ -33,11 +33,11 @@ _CELL_WIDTH, _CELL_HEIGHT, _GAP = 0.62, 0.3, 0.05  # inches, and a share of a ce
 
 def strategy(game: Game, policy: Policy) -> list[tuple[Panel, np.ndarray]]:
     """Each panel with its probabilities, [rows, columns, actions]."""
-    dialect = dialect_of(game)
-    with closing(Table(game, dialect)) as table:
+    ui = ui_of(game)
+    with closing(Table(game, ui)) as table:
 
         def answer(situation: Situation) -> np.ndarray:
-            dialect.stage(table, situation)
+            ui.stage(table, situation)
             return probabilities(policy, table.decisions)
 
         def grid(panel: Panel) -> np.ndarray:
@@ -45,7 +45,7 @@ def strategy(game: Game, policy: Policy) -> list[tuple[Panel, np.ndarray]]:
                 [[np.mean(list(map(answer, cell)), axis=0) for cell in row] for row in panel.cells]
             )
 
-        return [(panel, grid(panel)) for panel in dialect.chart(table)]
+        return [(panel, grid(panel)) for panel in ui.chart(table)]
 
 
 def draw_chart(policy: Policy, file: PathLike, name: str | None = None) -> Path:

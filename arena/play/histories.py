@@ -6,20 +6,20 @@ import numpy as np
 import tomli_w
 
 from arena.games.builtin.holdem.game import Holdem
-from arena.play.lineup import Company
-from arena.play.session import Record, Sitting
+from arena.play.lineup import Lineup
+from arena.play.session import PlaySession, Record
 from arena.poker.histories.writer import decks_of, in_list, written
 
 
-def has_histories(company: Company) -> bool:
-    return isinstance(company.game, Holdem) and company.dialect.drawing == "poker"
+def has_histories(lineup: Lineup) -> bool:
+    return isinstance(lineup.game, Holdem) and lineup.ui.drawing == "poker"
 
 
-def hand_histories(sitting: Sitting, records: Sequence[Record], listed: bool) -> str:
+def hand_histories(session: PlaySession, records: Sequence[Record], listed: bool) -> str:
     """A .phhs file if `listed`, and else one hand's .phh. Cards that were not shown are unknown."""
-    game = sitting.company.game
+    game = session.lineup.game
     assert isinstance(game, Holdem)
-    decks = decks_of(game, sitting.seed, np.array([record.deal for record in records]))
+    decks = decks_of(game, session.seed, np.array([record.deal for record in records]))
     texts = []
     for record, deck in zip(records, decks, strict=True):
         end = record.frames[-1]

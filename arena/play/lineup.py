@@ -6,14 +6,14 @@ from arena.agents.loading import Entrant, as_trained, built_in_names, load_quick
 from arena.agents.pretrained import PRETRAINED
 from arena.core.errors import ArenaError, whole_number
 from arena.games.game import Game
-from arena.play.ui import dialect_of
+from arena.play.ui import ui_of
 from arena.play.ui.plain import check_legible
 from arena.tournament.entries import Entry, enter
 
 YOU = "You"
 
 
-class Company:
+class Lineup:
     """Players keep their *places* round the table, while the seats pass from one to the next.
 
     The person has place 0. The entrants fill the other places in turn; or all, when one watches.
@@ -28,7 +28,7 @@ class Company:
     ) -> None:
         self.game = as_trained(game, entrants)
         check_legible(self.game.spec)
-        self.spec, self.dialect, self.watching = self.game.spec, dialect_of(self.game), watch
+        self.spec, self.ui, self.watching = self.game.spec, ui_of(self.game), watch
         seats = self.spec.seats
         self._seat = None if seat is None else whole_number("seat", seat, 0, seats - 1)
         free = seats if watch else seats - 1

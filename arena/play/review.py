@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arena.core.errors import ArenaError
 from arena.core.system.threads import torch_threads
 from arena.play.advice import Choice, choices
-from arena.play.lineup import Company
+from arena.play.lineup import Lineup
 from arena.play.session import Frame, Record
 
 
@@ -20,19 +20,19 @@ class Step:
     """The judge's: the mover's own, or for the person's move the adviser's."""
 
 
-def review(company: Company, record: Record) -> list[Step]:
+def review(lineup: Lineup, record: Record) -> list[Step]:
     steps = []
     for count, (frame, decision) in enumerate(
         zip(record.frames, record.decisions, strict=False), 1
     ):
         place = record.places[decision.seat]
-        entry = company.players[place]
-        judge = entry or company.adviser
+        entry = lineup.players[place]
+        judge = entry or lineup.adviser
         weighed: list[Choice] = []
-        if company.shows_cards(place) or company.dialect.open_choices:
+        if lineup.shows_cards(place) or lineup.ui.open_choices:
             with suppress(ArenaError), torch_threads(1):  # a search has no probabilities
-                policy = entry.policy if entry else company.adviser
-                weighed = choices(policy, record.decisions[:count], company.spec.actions)
-        made = decision.made.label if decision.made and company.tells_moves(place) else None
+                policy = entry.policy if entry else lineup.adviser
+                weighed = choices(policy, record.decisions[:count], lineup.spec.actions)
+        made = decision.made.label if decision.made and lineup.tells_moves(place) else None
         steps.append(Step(frame, made, judge.name if weighed else None, weighed))
     return [*steps, Step(record.frames[-1], None, None, [])]

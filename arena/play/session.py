@@ -16,14 +16,14 @@ from arena.core.system.threads import torch_threads
 from arena.games.engines.python.bots import OutsideBot
 from arena.play.advice import Choice, choices
 from arena.play.endings import ending
-from arena.play.lineup import Company
+from arena.play.lineup import Lineup
 from arena.play.moves import Move
 from arena.play.table import Decision, Table
 from arena.play.ui.plain import Scene
 
 KEPT_GAMES = 200
 KEPT_SCORES = 1000
-Scribe = Callable[["Sitting"], None]
+Scribe = Callable[["PlaySession"], None]
 """Is called as each game ends."""
 
 
@@ -63,18 +63,18 @@ class Record:
         return self.places.index(0)
 
 
-class Sitting:
+class PlaySession:
     record: Record
     """Of the game in play, or of the one that has just ended."""
 
     def __init__(
-        self, company: Company, seed: int | None = None, scribe: Scribe | None = None
+        self, lineup: Lineup, seed: int | None = None, scribe: Scribe | None = None
     ) -> None:
         """Without a seed, no two sittings get the same cards."""
         self._scribe = scribe
-        self.company, self.seed = company, secrets.randbelow(10**9) if seed is None else seed
+        self.lineup, self.seed = lineup, secrets.randbelow(10**9) if seed is None else seed
         self.games = 0
-        self.totals = np.zeros(company.spec.seats)
+        self.totals = np.zeros(lineup.spec.seats)
         """By place."""
         self.scores = deque([0.0], KEPT_SCORES + 1)
         """Place 0's total after each of the latest games."""
@@ -82,22 +82,22 @@ class Sitting:
         self.turn = 0
         """Counts up with every deal and move."""
         self._rng = stream(self.seed, "play")
-        self.table = Table(company.game, company.dialect, self.seed)
-        seats = company.spec.seats
-        self._actors = [player and player.actor(1, seats) for player in company.players]
+        self.table = Table(lineup.game, lineup.ui, self.seed)
+        seats = lineup.spec.seats
+        self._actors = [player and player.actor(1, seats) for player in lineup.players]
         self.deal()
 
     @property
     def asks_person(self) -> bool:
-        if self.table.over or self.company.watching:
+        if self.table.over or self.lineup.watching:
             return False
         decision = self.table.decision
-        return decision.seat == self.record.seat and self.company.dialect.is_choice(decision)
+        return decision.seat == self.record.seat and self.lineup.ui.is_choice(decision)
 
     def deal(self) -> None:
-        places = self.company.places(self.games)
+        places = self.lineup.places(self.games)
         self.table.deal(EVALUATION_DEALS + self.games)
-        names = [self.company.names[place] for place in places]
+        names = [self.lineup.names[place] for place in places]
         self.record = Record(self.games + 1, places, names, self.table.decisions)
         self._note(None)
 
@@ -116,7 +116,7 @@ class Sitting:
         """Another library's bot has no probabilities, so it is asked for one move."""
         if not self.asks_person:
             raise IllegalAction("It is not your turn.")
-        adviser, spec = self.company.adviser, self.company.spec
+        adviser, spec = self.lineup.adviser, self.lineup.spec
         if isinstance(adviser, OutsideBot):
             move = self._asked(adviser.actor(1, spec.seats), stream(self.turn, "hint"))
             return [Choice(move.action, spec.actions[move.action], move.label, 1.0)]
@@ -152,38 +152,38 @@ class Sitting:
 
     def _note(self, decision: Decision | None) -> None:
         """Add the frame that follows this decision, or the deal."""
-        table, record, dialect = self.table, self.record, self.company.dialect
+        table, record, ui = self.table, self.record, self.lineup.ui
         before = record.frames[-1] if decision else None
         scene = self._scene(before)
-        lines = dialect.news(before.scene if before else None, scene, record.names)
+        lines = ui.news(before.scene if before else None, scene, record.names)
         uneventful = before and not lines and len(before.lines) <= 1
         said = list(before.said) if before and uneventful else [""] * len(record.names)
-        if decision and decision.made and dialect.is_choice(decision):
-            told = self.company.tells_moves(record.places[decision.seat])
+        if decision and decision.made and ui.is_choice(decision):
+            told = self.lineup.tells_moves(record.places[decision.seat])
             said[decision.seat] = decision.made.label if told else "moved"
             lines.insert(0, f"{record.names[decision.seat]}: {said[decision.seat]}")
         if table.cut_off and table.spec.seats > 1:
-            lines.append(f"The {dialect.noun} has reached its limit of moves, and is cut off.")
+            lines.append(f"The {ui.noun} has reached its limit of moves, and is cut off.")
         payoffs = list(map(tidy_number, table.payoffs)) if table.over else None
         player = None if table.over else table.decision.seat
         if player is not None:
             said[player] = ""
-        entrant = record.names[record.seat] if self.company.watching else None
+        entrant = record.names[record.seat] if self.lineup.watching else None
         words = ending(table.spec, payoffs, record.seat, entrant, table.cut_off) if payoffs else ""
         record.frames.append(Frame(scene, player, lines, said, payoffs, words))
         self.turn += 1
 
     def _scene(self, before: Frame | None) -> Scene:
         table, seats = self.table, [self.record.seat]
-        if self.company.watching:
+        if self.lineup.watching:
             first = seats[0] if table.over else table.decision.seat
             seats = [first, *(seat for seat in range(table.spec.seats) if seat != first)]
-        dialect = self.company.dialect
-        if not (before and dialect.drawing == "plain"):
-            return dialect.scene({seat: table.view(seat) for seat in seats})
+        ui = self.lineup.ui
+        if not (before and ui.drawing == "plain"):
+            return ui.scene({seat: table.view(seat) for seat in seats})
         # Some games show nothing to a seat that waits, and a `view` need only work in play.
         with suppress(*[Exception] * table.over):
-            if (scene := dialect.scene({seats[0]: table.view(seats[0])}))["text"]:
+            if (scene := ui.scene({seats[0]: table.view(seats[0])}))["text"]:
                 return scene
         return before.scene
 

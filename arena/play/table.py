@@ -16,7 +16,7 @@ from arena.games.game import Game
 from arena.play.moves import Move, tidied
 
 if TYPE_CHECKING:
-    from arena.play.ui.plain import Dialect
+    from arena.play.ui.plain import GameUI
 
 View = dict[str, Any]
 
@@ -33,8 +33,8 @@ class Decision:
 
 
 class Table:
-    def __init__(self, game: Game, dialect: "Dialect", seed: int = 0) -> None:
-        self.spec, self.dialect = game.spec, dialect
+    def __init__(self, game: Game, ui: "GameUI", seed: int = 0) -> None:
+        self.spec, self.ui = game.spec, ui
         self.env = make(game, 1, seed=seed)
 
     @property
@@ -80,7 +80,7 @@ class Table:
         )
 
     def read(self, text: str) -> Move:
-        return self.dialect.read(tidied(text), self.decision)
+        return self.ui.read(tidied(text), self.decision)
 
     def play(self, move: Move) -> None:
         self.env.step([move.action], [move.amount] if self.spec.sized else None)
@@ -95,14 +95,14 @@ class Table:
         for text in history:
             count = len(self.decisions)
             try:
-                if move := self.dialect.recall(text, self.decisions):
+                if move := self.ui.recall(text, self.decisions):
                     self.play(move)
             except IllegalAction as error:
                 raise ArenaError(f"Move {count} of the history is impossible. {error}") from None
             if self.over:
                 raise ArenaError(
                     f"Move {count} of the history, {text!r:.40}, leaves nobody a decision: the "
-                    f"{self.dialect.noun} is over. End the history before it."
+                    f"{self.ui.noun} is over. End the history before it."
                 )
 
     def close(self) -> None:
@@ -111,7 +111,7 @@ class Table:
     def _pose(self) -> None:
         seat, legal = int(self._step.player[0]), self._step.legal[0]
         view = self.env.view(0, seat)
-        moves = self.dialect.moves(view, actions_in(legal).tolist())
+        moves = self.ui.moves(view, actions_in(legal).tolist())
         self.decisions.append(Decision(seat, self._step.obs[0], legal, view, moves, self.spec))
 
 

@@ -14,7 +14,7 @@ from rich.theme import Theme
 from arena.core.errors import ArenaError, IllegalAction
 from arena.play.advice import Choice
 from arena.play.moves import Move, tidied
-from arena.play.session import Frame, Sitting, tidy_number
+from arena.play.session import Frame, PlaySession, tidy_number
 
 WATCHED_GAMES = 10
 _PAUSE = 0.6  # seconds for a watcher to read a move
@@ -45,8 +45,8 @@ class _Leaving(Exception):
 
 
 class Terminal:
-    def __init__(self, sitting: Sitting, screen: TextIO) -> None:
-        self._sitting, self._company, self._screen = sitting, sitting.company, screen
+    def __init__(self, session: PlaySession, screen: TextIO) -> None:
+        self._session, self._lineup, self._screen = session, session.lineup, screen
         self._console = Console(
             file=screen,
             markup=False,
@@ -62,34 +62,34 @@ class Terminal:
 
     def run(self, games: int | None = None) -> None:
         """Until so many are played, or the person leaves."""
-        sitting, company = self._sitting, self._company
-        most = games or (WATCHED_GAMES if company.watching else math.inf)
-        advice = "" if company.watching else " Type a move, or hint, help or quit."
-        self._print(f"{company.spec.name}, seed {sitting.seed}.{advice}")
+        session, lineup = self._session, self._lineup
+        most = games or (WATCHED_GAMES if lineup.watching else math.inf)
+        advice = "" if lineup.watching else " Type a move, or hint, help or quit."
+        self._print(f"{lineup.spec.name}, seed {session.seed}.{advice}")
         unasked = 0
         with contextlib.suppress(_Leaving, KeyboardInterrupt):
             while True:
                 unasked = 0 if self._game() else unasked + 1
-                if sitting.games >= most:
+                if session.games >= most:
                     break
-                if unasked % _UNASKED_GAMES == 0 < unasked and not company.watching:
+                if unasked % _UNASKED_GAMES == 0 < unasked and not lineup.watching:
                     self._input(
                         "You have had no move to make. Press Enter to go on, or type quit: "
                     )
-                sitting.deal()
+                session.deal()
         self._print("", f"Final score {self._score()}")
 
     def _game(self) -> bool:
         """Whether the person had a say in it."""
-        sitting, record, asked = self._sitting, self._sitting.record, False
+        session, record, asked = self._session, self._session.record, False
         where = f", you in seat {record.seat}" * (len(record.names) > 1)
-        title = f"{self._company.dialect.noun.capitalize()} {record.number}"
-        self._print("", f"── {title}{'' if self._company.watching else where} ".ljust(60, "─"))
+        title = f"{self._lineup.ui.noun.capitalize()} {record.number}"
+        self._print("", f"── {title}{'' if self._lineup.watching else where} ".ljust(60, "─"))
         self._tell(record.frames[0])
         while True:
-            for frame in sitting.others_moves():
+            for frame in session.others_moves():
                 self._tell(frame)
-            if sitting.table.over:
+            if session.table.over:
                 break
             asked = True
             self._tell(self._persons_move())
@@ -100,22 +100,22 @@ class Terminal:
 
     def _tell(self, frame: Frame) -> None:
         self._print(*frame.lines)
-        first, plain = frame is self._sitting.record.frames[0], "text" in frame.scene
-        if (plain and frame.payoffs) or (self._company.watching and (first or plain)):
+        first, plain = frame is self._session.record.frames[0], "text" in frame.scene
+        if (plain and frame.payoffs) or (self._lineup.watching and (first or plain)):
             self._show(frame)
-        if self._company.watching and self._attended:
+        if self._lineup.watching and self._attended:
             time.sleep(_PAUSE)
 
     def _show(self, frame: Frame) -> None:
-        if lines := self._company.dialect.describe(frame.scene, self._sitting.record.names):
+        if lines := self._lineup.ui.describe(frame.scene, self._session.record.names):
             self._print("", *(f"    {line}" for line in lines), "")
 
     def _offer(self) -> None:
-        decision = self._sitting.table.decision
-        self._show(self._sitting.record.frames[-1])
-        numbered = self._company.dialect.numbered
+        decision = self._session.table.decision
+        self._show(self._session.record.frames[-1])
+        numbered = self._lineup.ui.numbered
         offers = [_with_number(move) if numbered else move.label for move in decision.moves]
-        if bounds := self._company.dialect.amounts(decision):
+        if bounds := self._lineup.ui.amounts(decision):
             offers.append(f"or raise {bounds['least']} to raise {bounds['most']}")
         line = ""
         for offer in offers:
@@ -126,7 +126,7 @@ class Terminal:
         self._print(line.rstrip())
 
     def _persons_move(self) -> Frame:
-        sitting, adviser = self._sitting, self._company.adviser.name
+        session, adviser = self._session, self._lineup.adviser.name
         self._offer()
         while True:
             text = self._input("Your move: ")
@@ -135,7 +135,7 @@ class Terminal:
                     pass
                 case "hint" | "?":
                     try:
-                        self._print(f"{adviser} would play:", *bars(sitting.hint()))
+                        self._print(f"{adviser} would play:", *bars(session.hint()))
                     except ArenaError as error:
                         self._print(f"There is no hint. {error}")
                 case "help":
@@ -146,7 +146,7 @@ class Terminal:
                     self._print(f"Score {self._score()}")
                 case _:
                     try:
-                        return sitting.move(text)
+                        return session.move(text)
                     except IllegalAction as error:
                         self._print(str(error))
 
@@ -159,17 +159,17 @@ class Terminal:
             raise _Leaving from None
         if not sys.stdin.isatty():  # no terminal has echoed it
             self._print(text[:80])
-        labels = (move.label for move in self._sitting.table.decision.moves)
-        is_queen = text.lower() == "q" and not self._company.dialect.numbered
+        labels = (move.label for move in self._session.table.decision.moves)
+        is_queen = text.lower() == "q" and not self._lineup.ui.numbered
         if text.lower() in _QUITS and text not in labels and not is_queen:
             raise _Leaving
         return text
 
     def _score(self) -> str:
-        sitting, company = self._sitting, self._company
-        games = f"{sitting.games:,} {company.dialect.noun}{'s' * (sitting.games != 1)}"
-        totals = _signed(zip(company.names, sitting.totals, strict=True))
-        return f"after {games}, in {company.spec.payoff_unit}: {totals}."
+        session, lineup = self._session, self._lineup
+        games = f"{session.games:,} {lineup.ui.noun}{'s' * (session.games != 1)}"
+        totals = _signed(zip(lineup.names, session.totals, strict=True))
+        return f"after {games}, in {lineup.spec.payoff_unit}: {totals}."
 
     def _print(self, *lines: str) -> None:
         for line in lines:

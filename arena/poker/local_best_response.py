@@ -21,7 +21,7 @@ _FIRST_ROUND = 2
 _DOUBT = 1e-4  # the weight left to a hand that would not have acted so, in case none would
 
 
-class LocalResponse:
+class LocalBestResponse:
     def __init__(self, game: Holdem, agent: Policy, seed: int) -> None:
         self._game, self._agent, self._tables = game, agent, OpenTables(game, _TABLES, seed)
 

@@ -19,7 +19,7 @@ from arena.selfplay.config import TrainSettings
 _USUAL = TrainSettings()
 
 
-class Ground:
+class TrainContext:
     """A game's open tables, and its tree where it has one."""
 
     env: Env
@@ -51,9 +51,9 @@ class Ground:
             self._why_no_tree = error.reason
             return None
 
-    def site(self, tables: int, seed: int | None = None) -> "Site":
+    def remote(self, tables: int, seed: int | None = None) -> "RemoteContext":
         """For a task. By default it has the same deals as these tables."""
-        return Site(
+        return RemoteContext(
             self.game, tables, self._seed if seed is None else seed, self.train, self.device
         )
 
@@ -78,7 +78,7 @@ class Ground:
         return self.enrol(new_learner(type(learner), self.spec, learner.config, seed, self.device))
 
 
-class Site(NamedTuple):
+class RemoteContext(NamedTuple):
     """All that another process needs to open a ground."""
 
     game: Game
@@ -88,6 +88,6 @@ class Site(NamedTuple):
     device: str
 
     @contextmanager
-    def opened(self) -> Iterator[Ground]:
+    def opened(self) -> Iterator[TrainContext]:
         with make(self.game, self.tables, seed=self.seed) as env, torch_threads(self.train.threads):
-            yield Ground(self.game, self.train, self.device, env)
+            yield TrainContext(self.game, self.train, self.device, env)

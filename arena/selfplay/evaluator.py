@@ -12,7 +12,7 @@ from arena.core.streams import stream
 from arena.envs.env import Env
 from arena.selfplay.action_counts import Watched
 from arena.selfplay.config import RunConfig
-from arena.selfplay.context import Ground
+from arena.selfplay.context import TrainContext
 from arena.selfplay.output.metrics import EXPLOITABILITY, PAYOFF, SHAPED, Row
 from arena.selfplay.sizing import evaluation_games
 from arena.tournament.entries import distinct_names
@@ -30,17 +30,19 @@ class _Played(NamedTuple):
     games: int
 
 
-class Judge:
+class Evaluator:
     """The payoff against fixed opponents, and exact exploitability where the game is small.
 
     Self-play is judged against random play, and in a large game against its bots. Where the
     payoffs do not sum to zero, what the seats earn together counts too.
     """
 
-    def __init__(self, ground: Ground, opponents: Sequence[Policy], config: RunConfig) -> None:
-        self._game, self._opponents, self._config = ground.game, opponents, config
-        self._ground = ground
-        self._games = evaluation_games(ground.spec, config.budget, config.train)
+    def __init__(
+        self, context: TrainContext, opponents: Sequence[Policy], config: RunConfig
+    ) -> None:
+        self._game, self._opponents, self._config = context.game, opponents, config
+        self._context = context
+        self._games = evaluation_games(context.spec, config.budget, config.train)
         self._env: Env | None = None
 
     def __call__(self, policy: Policy) -> Row:
@@ -52,7 +54,7 @@ class Judge:
             matches.append(self._play(watched, (0,) * spec.seats, games))
             scores[PAYOFF] = matches[0].payoff
             scores |= {SHAPED: matches[0].shaped} if spec.shaped else {}
-        if tree := self._ground.tree:
+        if tree := self._context.tree:
             scores[EXPLOITABILITY] = exploit_tree(tree, behaviour(tree, policy)).exploitability
         if spec.sides > 1 and not baselines:
             bots = () if tree else self._game.bots().values()

@@ -9,7 +9,7 @@ from arena.agents.algorithms.common.exploration import EXPLORATIONS
 from arena.agents.networks.architecture import MODULES
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.mixture import Mixture
-from arena.agents.policies.plugin import OwnPolicy
+from arena.agents.policies.plugin import PluginPolicy
 from arena.agents.registry import LEARNERS, Learner
 from arena.core.code.fingerprint import fingerprint
 from arena.core.policy import Policy, at_home
@@ -92,7 +92,7 @@ def _code_of(policy: Policy | None) -> Iterator[Any]:
         for member in policy.members:
             yield from _code_of(member)
     elif isinstance(policy, StoredPolicy):
-        if isinstance(policy, OwnPolicy) and policy.contents()["learner"] in LEARNERS.names():
+        if isinstance(policy, PluginPolicy) and policy.contents()["learner"] in LEARNERS.names():
             yield LEARNERS.get(policy.contents()["learner"])
         yield from _registered_in(policy.origin.get("config", {}))
     elif policy is not None:

@@ -15,22 +15,22 @@ from arena.games.game import Game
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.choices import build_learner, find_scheme, scheme_settings
 from arena.selfplay.config import Opponent, RunConfig, dotted
-from arena.selfplay.context import Ground
+from arena.selfplay.context import TrainContext
 from arena.selfplay.fingerprints import fingerprinted
 from arena.selfplay.schemes.scheme import Scheme
 from arena.selfplay.sizing import default_budget, train_settings
 
 
-class Setup(NamedTuple):
+class RunPlan(NamedTuple):
     config: RunConfig
     game: Game
     learner: Learner
     opponents: Sequence[Policy]
-    scheme: Callable[[Ground, Learner, RunConfig], Scheme] | None = None
+    scheme: Callable[[TrainContext, Learner, RunConfig], Scheme] | None = None
     """Makes one that the config does not name."""
 
 
-def set_up(
+def plan_run(
     game: Game,
     agent: str | Learner | None,
     selfplay: str | None,
@@ -41,7 +41,7 @@ def set_up(
     device: str,
     workers: int | None,
     build: Callable[..., Learner] = build_learner,
-) -> Setup:
+) -> RunPlan:
     seed = whole_number("seed", seed, 0, MAX_SEED)
     opponents = load_each(opponent, game)
     spec, scheme = slowed_by(opponents, game.spec), find_scheme(selfplay, opponents)
@@ -66,7 +66,7 @@ def set_up(
         settings=dotted(agent=learner.config, selfplay=rules, train=train),
         versions=current_versions(spec.name),
     )
-    return Setup(fingerprinted(config, game, learner, opponents), game, learner, opponents)
+    return RunPlan(fingerprinted(config, game, learner, opponents), game, learner, opponents)
 
 
 def rebuilt_learner(config: RunConfig, game: Game, device: str | None = None) -> Learner:

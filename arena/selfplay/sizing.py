@@ -53,7 +53,7 @@ def train_settings(
     usual = {"train.rollout": getattr(learner, "usual_rollout", 1)}
     tuned = {**usual, **spec.tuned.get(name_of(learner), {})}
     train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
-    can_overlap = hasattr(getattr(learner, "explorer", None), "understudy")
+    can_overlap = hasattr(getattr(learner, "explorer", None), "actor_copy")
     if settings.get("train.overlap") and not can_overlap:
         raise ArenaError(
             f"train.overlap is for arena's networks that choose among actions, and "

@@ -23,11 +23,11 @@ from arena.selfplay import loop
 from arena.selfplay.budget import Budget
 from arena.selfplay.choices import given_settings
 from arena.selfplay.config import ITERATIONS, Opponent
-from arena.selfplay.context import Ground
+from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import CHECKPOINT, RunFolder
 from arena.selfplay.output.metrics import Row
-from arena.selfplay.plan import Setup, set_up
-from arena.selfplay.trainer import Training, needs_globals
+from arena.selfplay.plan import RunPlan, plan_run
+from arena.selfplay.trainer import Trainer, needs_globals
 
 _APART = "selfplay.apart"
 
@@ -70,17 +70,17 @@ def train(
     if executor and selfplay == "psro":
         settings = {_APART: True, **settings}
     budget = Budget.given(games, steps, time)
-    setup = set_up(found, agent, selfplay, opponent, budget, seed, settings, device, workers)
-    with opened(setup, device, executor) as training:
+    plan = plan_run(found, agent, selfplay, opponent, budget, seed, settings, device, workers)
+    with opened(plan, device, executor) as trainer:
         folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
         with folder.locked():
-            begin(training, setup.opponents, folder, setup.learner is agent)
-            return finish(training, folder, progress)
+            begin(trainer, plan.opponents, folder, plan.learner is agent)
+            return finish(trainer, folder, progress)
 
 
 @contextmanager
-def opened(setup: Setup, device: str, executor: Executor | None = None) -> Iterator[Training]:
-    config, game, learner, opponents, scheme = setup
+def opened(plan: RunPlan, device: str, executor: Executor | None = None) -> Iterator[Trainer]:
+    config, game, learner, opponents, scheme = plan
     check_executor(executor)
     if executor and not config.settings.get(_APART):
         raise ArenaError(
@@ -95,33 +95,33 @@ def opened(setup: Setup, device: str, executor: Executor | None = None) -> Itera
             stack.enter_context(restoring_globals())
         with seeded_globals(config.seed) if shares else nullcontext():
             env = stack.enter_context(config.open_tables(game, config.train.tables))
-        ground = Ground(game, config.train, device, env, executor, config.seed)
-        with closing(Training(config, ground, learner, opponents, scheme)) as training:
-            yield training
+        context = TrainContext(game, config.train, device, env, executor, config.seed)
+        with closing(Trainer(config, context, learner, opponents, scheme)) as trainer:
+            yield trainer
 
 
 def begin(
-    training: Training, opponents: Sequence[Policy], folder: RunFolder, learned: bool = False
+    trainer: Trainer, opponents: Sequence[Policy], folder: RunFolder, learned: bool = False
 ) -> None:
     """In a locked folder. A learner that may have `learned` cannot be rebuilt from its seed."""
-    with folder.starting(training.config), training.seeded():
+    with folder.starting(trainer.config), trainer.seeded():
         for index, policy in enumerate(map(at_home, opponents)):
             if isinstance(policy, StoredPolicy):
                 policy.save(folder.opponent(index))
-        training.scheme.keep_inputs(folder)
+        trainer.scheme.keep_inputs(folder)
         if learned:
-            loop.write_checkpoint(training, folder)
+            loop.write_checkpoint(trainer, folder)
 
 
-def take_up(training: Training, folder: RunFolder, device: str) -> None:
+def take_up(trainer: Trainer, folder: RunFolder, device: str) -> None:
     """Go back to the checkpoint of a locked folder."""
-    config = training.config
+    config = trainer.config
     if state := folder.read_checkpoint():
         with CHECKPOINT.parsing(folder.checkpoint):
             trained_on, fixed = GameSpec.from_stored(state["game"]), state["config"]
-        training.spec.check_fits(trained_on, f"The run {folder.path}")
+        trainer.spec.check_fits(trained_on, f"The run {folder.path}")
         now = config.defining()
-        if ITERATIONS not in fixed or isinstance(training.learner, ValueIteration):
+        if ITERATIONS not in fixed or isinstance(trainer.learner, ValueIteration):
             now[ITERATIONS] = fixed[ITERATIONS] = None  # a cap, or not recorded
         for key in fixed | now:
             if now.get(key) != fixed.get(key):
@@ -129,29 +129,27 @@ def take_up(training: Training, folder: RunFolder, device: str) -> None:
                     f"{folder.config} was changed: {key} is {now.get(key)!r}, and the run began "
                     f"with {fixed.get(key)!r}. Change it back, or train a new run."
                 )
-        with CHECKPOINT.parsing(folder.checkpoint), training.seeded():
-            training.restore(state)
+        with CHECKPOINT.parsing(folder.checkpoint), trainer.seeded():
+            trainer.restore(state)
     if (config.versions, config.device) != (current_versions(config.game), device):
         notify(
             "This run began on other versions or another device, so it may not end bit for bit "
             "like one that never stopped."
         )
-    folder.trim(training.games)
+    folder.trim(trainer.games)
 
 
 def finish(
-    training: Training, folder: RunFolder, progress: bool, saved: Callable[[], None] = lambda: None
+    trainer: Trainer, folder: RunFolder, progress: bool, saved: Callable[[], None] = lambda: None
 ) -> Run:
     """`saved` is called after each checkpoint."""
-    loop.run(training, folder, progress, saved)
-    if remark := training.scheme.remark():
+    loop.run(trainer, folder, progress, saved)
+    if remark := trainer.scheme.remark():
         notify(remark)
-    with training.seeded():
-        policy = training.agent()
+    with trainer.seeded():
+        policy = trainer.agent()
     policy.name = str(folder.path)
-    return Run(
-        policy, folder.path, training.metrics, training.scheme.reward, training.scheme.counts
-    )
+    return Run(policy, folder.path, trainer.metrics, trainer.scheme.reward, trainer.scheme.counts)
 
 
 def stored_opponents(folder: RunFolder, game: Game) -> list[Policy]:

@@ -19,8 +19,8 @@ from arena.core.system.generators import holding_globals, seed_globals
 from arena.games.catalog import GAMES
 from arena.selfplay.choices import find_scheme, scheme_settings
 from arena.selfplay.config import RunConfig
-from arena.selfplay.context import Ground
-from arena.selfplay.evaluator import Judge
+from arena.selfplay.context import TrainContext
+from arena.selfplay.evaluator import Evaluator
 from arena.selfplay.fingerprints import has_users_code
 from arena.selfplay.output.metrics import Row
 from arena.selfplay.schemes.scheme import Scheme
@@ -36,31 +36,31 @@ def needs_globals(config: RunConfig, spec: GameSpec, learner: Learner) -> bool:
     )
 
 
-class Training:
+class Trainer:
     def __init__(
         self,
         config: RunConfig,
-        ground: Ground,
+        context: TrainContext,
         learner: Learner,
         opponents: Sequence[Policy],
-        scheme: Callable[[Ground, Learner, RunConfig], Scheme] | None = None,
+        scheme: Callable[[TrainContext, Learner, RunConfig], Scheme] | None = None,
     ) -> None:
-        self.config, self.train, self.spec = config, config.train, ground.spec
-        self.learner, self.device = learner, ground.device
-        self.seconds, self._lessons = 0.0, 0
-        self._needs_globals = needs_globals(config, ground.spec, learner)
+        self.config, self.train, self.spec = config, config.train, context.spec
+        self.learner, self.device = learner, context.device
+        self.seconds, self._iterations = 0.0, 0
+        self._needs_globals = needs_globals(config, context.spec, learner)
         self._globals_seed = subseed(config.seed, "global generators")
         self.metrics: list[Row] = []
         self._lap = 0, 0.0
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
         with self.seeded():
             if scheme:
-                self.scheme = scheme(ground, learner, config)
+                self.scheme = scheme(context, learner, config)
             else:
                 kind = find_scheme(config.selfplay, opponents)
                 settings = scheme_settings(kind, config.settings)
-                self.scheme = kind(ground, learner, settings, config.seed, opponents)
-        self.judge = Judge(ground, opponents, config)
+                self.scheme = kind(context, learner, settings, config.seed, opponents)
+        self.evaluator = Evaluator(context, opponents, config)
 
     def seeded(self) -> AbstractContextManager[None]:
         """Around each piece of work in which other people's code may use the global generators.
@@ -73,7 +73,7 @@ class Training:
     @contextmanager
     def _seeded(self) -> Iterator[None]:
         with holding_globals():
-            seed_globals(self._globals_seed + self._lessons)
+            seed_globals(self._globals_seed + self._iterations)
             yield
 
     @property
@@ -109,7 +109,7 @@ class Training:
 
     def advance(self) -> None:
         """One lesson."""
-        self._lessons += 1
+        self._iterations += 1
         for name, loss in self.scheme.advance(self.progress).items():
             if not math.isfinite(loss):
                 raise Diverged(f"The {name.replace('_', ' ')} turned NaN or infinite.")
@@ -124,7 +124,7 @@ class Training:
             "steps": self.steps,
             "seconds": round(self.seconds, 4),
             "progress": self.progress,
-            **self.judge(self.scheme.snapshot()),
+            **self.evaluator(self.scheme.snapshot()),
         }
         facts = self.scheme.facts()
         last = {
@@ -144,14 +144,14 @@ class Training:
         self._lap = self.games, self.seconds
 
     def close(self) -> None:
-        self.judge.close()
+        self.evaluator.close()
 
     def state(self) -> dict[str, Any]:
         return {
             "game": self.spec.stored(),
             "config": self.config.defining(),
             "seconds": self.seconds,
-            "lessons": self._lessons,
+            "lessons": self._iterations,
             "metrics": self.metrics,
             "losses": self._losses,
             "scheme": self.scheme.state(),
@@ -159,6 +159,6 @@ class Training:
 
     def restore(self, state: dict[str, Any]) -> None:
         self.seconds, self.metrics = state["seconds"], state["metrics"]
-        self._lessons = state.get("lessons", 0)
+        self._iterations = state.get("lessons", 0)
         self._losses.update(state["losses"])
         self.scheme.restore(state["scheme"])

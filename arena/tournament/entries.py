@@ -16,7 +16,7 @@ from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.plugin import as_given
 from arena.agents.summary import summarise
 from arena.core.errors import ArenaError, GameFailed, described
-from arena.core.policy import Guest, Moves, Policy, Sampler, Turn, at_home
+from arena.core.policy import LayoutAdapter, Moves, Policy, Sampler, Turn, at_home
 from arena.core.storage.archive import digest
 from arena.core.storage.files import user_path
 from arena.games.game import Game
@@ -151,7 +151,7 @@ def _runs_users_code(policy: Policy) -> bool:
     replaced = any(callable(getattr(type(policy), name, None)) for name in vars(policy))
     if replaced or not type(policy).__module__.startswith("arena."):
         return True
-    if isinstance(policy, Guest):
+    if isinstance(policy, LayoutAdapter):
         return _runs_users_code(policy.policy)
     if isinstance(policy, Mixture):  # its contents hold no other members than these
         kept = (isinstance(each, StoredPolicy | Uniform) for each in policy.members)

@@ -161,4 +161,4 @@ def test_it_bootstraps_through_a_time_limit(form, device):
     for done in range(300):
         learner.learn(env.run([learner.explorer])[0][0], done / 300)
     network = getattr(learner.explorer, "response", learner.explorer).network
-    assert network.answer(np.ones((1, 1), np.uint8))[0, 1] == pytest.approx(5, abs=0.3)
+    assert network.predict(np.ones((1, 1), np.uint8))[0, 1] == pytest.approx(5, abs=0.3)

@@ -20,7 +20,7 @@ from arena.core.system.signals import stop_requests
 from arena.experiments import batch
 from arena.selfplay import loop
 from arena.selfplay.output.folder import RunFolder
-from arena.selfplay.trainer import Training
+from arena.selfplay.trainer import Trainer
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="signals and /dev/full")
 TRAIN = "train kuhn --agent cfr --games 20 --set train.evaluations=2 --out run"
@@ -56,7 +56,7 @@ def sender(name):
 
 
 @pytest.mark.parametrize("name", STOPS)
-@pytest.mark.parametrize(("owner", "moment"), [(Training, "advance"), (loop, "_draw")])
+@pytest.mark.parametrize(("owner", "moment"), [(Trainer, "advance"), (loop, "_draw")])
 def test_a_signal_saves_the_agent_and_gives_130(cli, monkeypatch, name, owner, moment):
     before_each(monkeypatch, owner, moment, sender(name))
     done = cli(*TRAIN.split())
@@ -98,7 +98,7 @@ def test_an_interrupt_that_lands_in_a_finaliser_comes_again():
 
 def test_under_nohup_a_closed_terminal_stops_nothing(cli, monkeypatch):
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    before_each(monkeypatch, Training, "advance", lambda: signal.raise_signal(signal.SIGHUP))
+    before_each(monkeypatch, Trainer, "advance", lambda: signal.raise_signal(signal.SIGHUP))
     assert cli(*TRAIN.split()).status == 0
 
 
@@ -122,7 +122,7 @@ def broken(kind):
 def test_the_work_is_done_where_nothing_can_be_printed(
     cli, monkeypatch, kind, status, command, work
 ):
-    before_each(monkeypatch, Training, "advance", lambda: print("a learner's own words"))
+    before_each(monkeypatch, Trainer, "advance", lambda: print("a learner's own words"))
     done = None
     with broken(kind) as out, broken(kind) as err, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
@@ -139,7 +139,7 @@ def test_a_result_that_a_full_disk_refuses_is_an_error(cli, monkeypatch):
 
 
 def test_a_script_trains_on_after_its_reader_has_left(monkeypatch):
-    before_each(monkeypatch, Training, "advance", lambda: print("a learner's own words"))
+    before_each(monkeypatch, Trainer, "advance", lambda: print("a learner's own words"))
     with broken("pipe") as out, broken("pipe") as err, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
         patch.setattr(sys, "stderr", err)

@@ -180,7 +180,7 @@ def test_the_table_has_every_command():
 
 def test_torch_out_of_memory_gets_the_same_message(cli, monkeypatch):
     monkeypatch.setattr(
-        "arena.agents.networks.optimiser.Optimiser.descend", lambda *_: torch.empty(2**50)
+        "arena.agents.networks.optimiser.Optimiser.step", lambda *_: torch.empty(2**50)
     )
     outcome = cli("train", "kuhn", "--games", 100)
     assert outcome.status == 2 and "does not fit in memory" in outcome.err

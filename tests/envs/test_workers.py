@@ -18,7 +18,7 @@ from toys import walk
 import arena
 from arena.envs.workers.tables import default_workers
 from arena.games.catalog import find_game
-from arena.selfplay.trainer import Training
+from arena.selfplay.trainer import Trainer
 
 TESTS = Path(__file__).parents[1]
 
@@ -164,7 +164,7 @@ time.sleep(1000)
 
 
 def test_a_run_saves_when_sigterm_reaches_its_workers_too(monkeypatch):
-    advance = Training.advance
+    advance = Trainer.advance
 
     def signalled(training):
         advance(training)
@@ -172,7 +172,7 @@ def test_a_run_saves_when_sigterm_reaches_its_workers_too(monkeypatch):
             process.terminate()
         advance(training)
 
-    monkeypatch.setattr(Training, "advance", signalled)
+    monkeypatch.setattr(Trainer, "advance", signalled)
     with pytest.raises(KeyboardInterrupt):
         arena.train(guess(), "dqn", games=10**6, workers=1, out="run", progress=False)
     assert arena.load("run").spec.name == "guess"

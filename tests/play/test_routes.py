@@ -13,7 +13,7 @@ from starlette.testclient import TestClient
 import arena
 from arena.games.builtin.holdem.cards import NAMES
 from arena.play.cards import spelled
-from arena.play.lineup import Company
+from arena.play.lineup import Lineup
 from arena.play.web.room import MAX_SITTINGS, PATIENCE, Room
 from arena.play.web.routes import application
 from arena.poker.histories.writer import decks_of
@@ -23,7 +23,7 @@ class Browser:
     def __init__(self, room, app=None):
         self.client = TestClient(app or application(room), "http://127.0.0.1:8000")
         self.state = self.client.post("/api/sit").json()
-        self.sitting = room.find(self.client.cookies.get("arena-8000"))
+        self.session = room.find(self.client.cookies.get("arena-8000"))
 
     def post(self, path, **body):
         response = self.client.post(f"/api/{path}", json={"turn": self.state["turn"], **body})
@@ -47,16 +47,16 @@ class Browser:
 
 
 def sit(game, *entrants, **options):
-    return Browser(Room(Company(game, entrants, **options), 3))
+    return Browser(Room(Lineup(game, entrants, **options), 3))
 
 
 @pytest.mark.parametrize("game", ["nolimit-holdem", "nolimit-holdem(players=4,stacks=30)"])
 def test_no_response_holds_a_hidden_card_and_the_hands_replay(game):
     browser, rng, outcomes = sit(game, "rule"), random.Random(0), set()
     for _ in range(25):
-        said, record = list(browser.game(rng)), browser.sitting.record
+        said, record = list(browser.game(rng)), browser.session.record
         said.append((browser.client.get(f"/api/hands?number={record.number}").text, True))
-        deck = decks_of(browser.sitting.company.game, 3, np.array([record.deal]))[0]
+        deck = decks_of(browser.session.lineup.game, 3, np.array([record.deal]))[0]
         live = [a for a, seat in enumerate(record.frames[-1].scene["seats"]) if not seat["folded"]]
         outcomes.add(len(live) > 1)
         last_board = 5 if len(live) > 1 else len(record.decisions[-1].view["board"])
@@ -73,7 +73,7 @@ def test_no_response_holds_a_hidden_card_and_the_hands_replay(game):
         browser.post("go")
     assert outcomes == {True, False}
     Path("hands.phhs").write_bytes(browser.client.get("/api/hands").content)
-    hands, past = arena.replay("hands.phhs").hands, browser.sitting.past
+    hands, past = arena.replay("hands.phhs").hands, browser.session.past
     assert len(hands) == len(past) and not any(hand.differs for hand in hands)
     with Path("hands.phhs").open("rb") as file:
         for history, hand in zip(HandHistory.load_all(file), hands, strict=True):
@@ -93,12 +93,12 @@ def test_responses_are_the_same_whatever_is_hidden(game, field, hidden, values):
     said = set()
     for value in values:
         browser = sit(game, "random", seat=0)
-        table = browser.sitting.table
+        table = browser.session.table
         cards = table.env._engine.records([0])[field][0]
         cards[hidden] = value
         table.arrange({field: cards})
-        browser.sitting.record.frames.clear()
-        browser.sitting._note(None)
+        browser.session.record.frames.clear()
+        browser.session._note(None)
         texts = browser.client.post("/api/sit").text, browser.client.get("/api/hint").text
         said.add((*texts, browser.client.get("/api/games/1").status_code))
     assert len(said) == 1 and said.pop()[2] == 404
@@ -109,12 +109,12 @@ def test_responses_are_the_same_whichever_rival_holds_which_hand(game):
     said = set()
     for order in ([0, 1, 2], [0, 2, 1]):
         browser = sit(game, "rule", seat=0)
-        table = browser.sitting.table
+        table = browser.session.table
         hands = table.env._engine.records([0])["hand"][0]
         assert np.any(hands[1] != hands[2])
         table.arrange({"hand": hands[order][None]})
-        browser.sitting.record.frames.clear()
-        browser.sitting._note(None)
+        browser.session.record.frames.clear()
+        browser.session._note(None)
         hint = browser.client.get("/api/hint")
         said.add((browser.client.post("/api/sit").text, hint.text, hint.status_code))
     assert len(said) == 1 and said.pop()[2] == 200
@@ -152,9 +152,9 @@ def test_a_slow_bot_makes_one_move_a_request():
     browser = sit("kuhn(players=3)", slow, seat=0)
     browser.post("move", move="bet")
     for moves in (1, 2):
-        assert len(browser.sitting.record.frames) == 1 + moves and not browser.state["moves"]
+        assert len(browser.session.record.frames) == 1 + moves and not browser.state["moves"]
         browser.post("go")
-    assert browser.sitting.games == 1
+    assert browser.session.games == 1
 
 
 def test_the_finished_games_of_all_browsers_are_recorded(cli, monkeypatch):
@@ -237,19 +237,19 @@ def test_only_its_own_page_is_answered(headers, status):
 
 def test_each_browser_has_its_own_game_up_to_a_limit():
     now = [0]
-    room = Room(Company("kuhn", ["rule"]), None, lambda: now[0])
+    room = Room(Lineup("kuhn", ["rule"]), None, lambda: now[0])
     app = application(room)
     first, second = Browser(room, app), Browser(room, app)
     first.post("move", move="bet")
-    assert (first.sitting.games, second.sitting.games) == (1, 0)
-    assert first.sitting.seed != second.sitting.seed
+    assert (first.session.games, second.session.games) == (1, 0)
+    assert first.session.seed != second.session.seed
     now[0] = 1
     for _ in range(MAX_SITTINGS - 2):
         room.open()
     assert "in use" in Browser(room, app).state["detail"]
     now[0] = PATIENCE
     first.post("go")
-    assert Browser(room, app).sitting
+    assert Browser(room, app).session
     assert second.client.get("/api/hint").status_code == 409
     assert first.client.get("/api/hint").status_code == 200
 
@@ -257,12 +257,12 @@ def test_each_browser_has_its_own_game_up_to_a_limit():
 def test_a_page_of_an_earlier_server_reaches_no_game_of_this_one():
     shown = sit("kuhn", "rule").client.post("/api/sit").headers["Arena-Sitting"]
     browser = sit("kuhn", "rule")  # as another tab does, which gives all of them its cookie
-    client, turn = browser.client, browser.sitting.turn
+    client, turn = browser.client, browser.session.turn
     requests = [("POST", "move", {"turn": turn, "move": "bet"}), ("POST", "go", {"turn": turn})]
     requests += [("POST", "sit", {}), *(("GET", p, None) for p in ("hint", "games/1", "hands"))]
     for method, path, body in [*requests, ("GET", "sitting", None)]:
         response = client.request(method, f"/api/{path}?sitting={shown}", json=body)
         assert response.status_code == 410 and "restarted" in response.json()["detail"]
-    assert browser.sitting.turn == turn
+    assert browser.session.turn == turn
     own = client.post("/api/sit").headers["Arena-Sitting"]
     assert client.post(f"/api/move?sitting={own}", json=requests[0][2]).status_code == 200

@@ -10,10 +10,10 @@ import pytest
 import arena
 from arena.agents.policies.mixture import Mixture
 from arena.games.catalog import find_game
-from arena.play.lineup import Company
-from arena.play.session import Sitting
+from arena.play.lineup import Lineup
+from arena.play.session import PlaySession
 from arena.play.table import Table
-from arena.play.ui import dialect_of
+from arena.play.ui import ui_of
 from arena.play.ui.plain import Situation
 
 LANDLORD, PEASANT = "3334456789TJQQKKA2BR", "4455666789TTJAA22"
@@ -22,8 +22,8 @@ UNO_HAND = "red 7, red draw two, blue 5, green 5, yellow skip, wild, wild draw f
 
 def staged(game, *situation):
     found = find_game(game)
-    table = Table(found, dialect_of(found))
-    table.dialect.stage(table, Situation(*situation))
+    table = Table(found, ui_of(found))
+    table.ui.stage(table, Situation(*situation))
     return table
 
 
@@ -170,8 +170,8 @@ def test_a_game_in_the_terminal_asks_again_after_a_mistake(cli, monkeypatch, gam
 def test_a_mixture_gives_hints_as_a_guest():
     greedy = arena.learner("dmc", find_game("doudizhu").spec, hidden=[8]).snapshot()
     mixture = Mixture("both", greedy.spec, [greedy, arena.load("random")], np.full((3, 2), 0.5))
-    with closing(Sitting(Company("rlcard:doudizhu", [mixture], seat=0), seed=0)) as sitting:
-        chances = sorted(choice.probability for choice in sitting.hint())
+    with closing(PlaySession(Lineup("rlcard:doudizhu", [mixture], seat=0), seed=0)) as session:
+        chances = sorted(choice.probability for choice in session.hint())
     share = 0.5 / len(chances)
     assert chances == pytest.approx([share] * (len(chances) - 1) + [0.5 + share])
 

@@ -8,8 +8,8 @@ import pexpect
 import pytest
 
 import arena
-from arena.play.lineup import Company
-from arena.play.session import Sitting
+from arena.play.lineup import Lineup
+from arena.play.session import PlaySession
 
 
 @pytest.fixture
@@ -128,29 +128,29 @@ def test_a_users_own_game_plays(play, game, file):
 
 
 def test_without_an_entrant_the_best_that_fits_is_seated():
-    assert Company("nolimit-holdem").names == ["You", "pretrained"]
-    assert Company("nolimit-holdem(fractions=[0.75])").names == ["You", "rule"]
+    assert Lineup("nolimit-holdem").names == ["You", "pretrained"]
+    assert Lineup("nolimit-holdem(fractions=[0.75])").names == ["You", "rule"]
 
 
 def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
-    sitting = Sitting(Company("rlcard:limit-holdem", ["random"]), 1)
+    session = PlaySession(Lineup("rlcard:limit-holdem", ["random"]), 1)
     for _ in range(12):
-        while list(sitting.others_moves()) or not sitting.table.over:
-            if sitting.asks_person:
-                sitting.move(f"#{sitting.table.decision.moves[0].action}")
-        players = sitting.table.env._engine._tables[0]._env.game.players
-        own, other = (players[sitting.record.places.index(place)].hand for place in (0, 1))
-        for frame in sitting.record.frames:
+        while list(session.others_moves()) or not session.table.over:
+            if session.asks_person:
+                session.move(f"#{session.table.decision.moves[0].action}")
+        players = session.table.env._engine._tables[0]._env.game.players
+        own, other = (players[session.record.places.index(place)].hand for place in (0, 1))
+        for frame in session.record.frames:
             assert all(card.get_index() in frame.scene["text"] for card in own)
             assert not any(card.get_index() in frame.scene["text"] for card in other)
-        sitting.deal()
+        session.deal()
 
 
 def test_a_seat_that_rlcard_shows_nothing_keeps_its_last_look():
-    sitting = Sitting(Company("rlcard:doudizhu", ["random"], seat=0), 1)
-    waiting = sitting.move(f"#{sitting.table.decision.moves[0].action}")
+    session = PlaySession(Lineup("rlcard:doudizhu", ["random"], seat=0), 1)
+    waiting = session.move(f"#{session.table.decision.moves[0].action}")
     assert waiting.player == 1 and "current hand" in waiting.scene["text"]
-    assert waiting.scene == sitting.record.frames[0].scene
+    assert waiting.scene == session.record.frames[0].scene
 
 
 def test_a_simultaneous_move_is_not_told(play):
@@ -160,26 +160,26 @@ def test_a_simultaneous_move_is_not_told(play):
 
 @pytest.mark.parametrize("typed", ["2-6", "2\u20136", "2 6", "2x6", "Two Sixes", "bid 2 6's", "11"])
 def test_a_bid_has_many_spellings(typed):
-    sitting = Sitting(Company("liars-dice", ["rule"]), 0)
-    assert sitting.move(typed).lines == ["You: 2-6"]
+    session = PlaySession(Lineup("liars-dice", ["rule"]), 0)
+    assert session.move(typed).lines == ["You: 2-6"]
 
 
 def test_the_dealers_cards_explain_each_result():
-    sitting = Sitting(Company("blackjack", ["rule"], watch=True), 0)
+    session = PlaySession(Lineup("blackjack", ["rule"], watch=True), 0)
 
     def worth(hand):
         words = hand["total"].replace("blackjack", "22").split()
         return 0 if words[0] == "bust" else int(words[-1])
 
     for _ in range(300):
-        *_, end = sitting.others_moves()
+        *_, end = session.others_moves()
         dealer, won = worth(end.scene["dealer"]), 0
         for hand in end.scene["hands"]:
             own = worth(hand)
             stake = 1.5 if own == 22 else hand["bet"]
             won += stake * ((own > dealer) - (own < dealer or not own))
         assert end.payoffs == [won]
-        sitting.deal()
+        session.deal()
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from stored import outcome
 
 import arena
 from arena.games.catalog import find_game, library
-from arena.selfplay.schemes.matchmaker import Field
-from arena.selfplay.trainer import Training
+from arena.selfplay.schemes.matchmaker import Matchmaker
+from arena.selfplay.trainer import Trainer
 
 SLOW = ("rlcard:doudizhu", "rlcard:mahjong", "rlcard:gin-rummy")
 QUICK = [
@@ -48,7 +48,7 @@ def test_resuming_is_exact(game, opponent, monkeypatch):
     settings = {"train.evaluations": 2, "train.checkpoint_seconds": 0, "train.rollout": 3}
     settings["train.tables"] = 16
     options = {"steps": 2000, "opponent": opponent, "settings": settings, "progress": False}
-    unbroken, advance = arena.train(game, **options), Training.advance
+    unbroken, advance = arena.train(game, **options), Trainer.advance
 
     def crash_half_way(self):
         if self.progress > 0.6:
@@ -56,7 +56,7 @@ def test_resuming_is_exact(game, opponent, monkeypatch):
         advance(self)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Training, "advance", crash_half_way)
+        patch.setattr(Trainer, "advance", crash_half_way)
         arena.train(game, out="broken", **options)
     arena.resume("broken", progress=False)
     assert outcome("broken") == outcome(unbroken.path)
@@ -78,8 +78,8 @@ def test_self_play_learns_to_cooperate():
     [("rlcard:doudizhu", {(1, 0, 0), (0, 1, 1)}), ("openspiel:tiny_hanabi", {(1, 0), (0, 1)})],
 )
 def test_against_opponents_the_learner_holds_a_whole_side_or_has_partners(game, seatings):
-    field = Field.rotating(find_game(game).spec.opposed, np.ones(1), 0.0)
-    holders = field.draw(np.arange(8), [0, 0], 1, np.random.default_rng(0))
+    matchmaker = Matchmaker.rotating(find_game(game).spec.opposed, np.ones(1), 0.0)
+    holders = matchmaker.draw(np.arange(8), [0, 0], 1, np.random.default_rng(0))
     assert set(map(tuple, (holders == 0).astype(int).tolist())) == seatings
 
 

@@ -14,7 +14,7 @@ from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.network import Network
 from arena.agents.networks.optimiser import Optimiser
-from arena.agents.policies.continuous import SteeringPolicy
+from arena.agents.policies.continuous import ContinuousPolicy
 from arena.core.errors import ArenaError
 from arena.core.parts import find_part
 from arena.core.policy import Moves, Policy, Turn, within_bounds
@@ -82,7 +82,7 @@ class DDPG:
         self._optimisers = [Optimiser(network, config.momentum) for network in self._networks]
         self._replay, self._rng = Replay(spec, config), stream(seed, "replay")
         self._clock, self._updates = Clock(spec, config.horizon), 0
-        self._policy = SteeringPolicy(self.name, spec, self._networks[0])
+        self._policy = ContinuousPolicy(self.name, spec, self._networks[0])
         self.explorer = Noisy(self._policy, config, self._clock)
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
@@ -97,7 +97,7 @@ class DDPG:
         losses = [self._update() for _ in range(due)]
         return {"value_loss": sum(losses) / len(losses)} if losses else {}
 
-    def snapshot(self) -> SteeringPolicy:
+    def snapshot(self) -> ContinuousPolicy:
         return self._policy.frozen(self.config)
 
     def remark(self) -> str:
@@ -105,7 +105,7 @@ class DDPG:
 
     def values(self, inputs: np.ndarray, action: np.ndarray) -> np.ndarray:
         """The first critic's, for actions on a scale on which the bounds are -1 and 1."""
-        return self._networks[1].answer(inputs, torch.from_numpy(action))[:, 0]
+        return self._networks[1].predict(inputs, torch.from_numpy(action))[:, 0]
 
     def _update(self) -> float:
         config, progress = self.config, self._clock.progress
@@ -118,25 +118,27 @@ class DDPG:
             outputs, values = critic.through_torch(batch["inputs"], action)
             errors = values[:, 0] - target
             gradient = errors * batch.get("importance", 1) / len(errors)
-            optimiser.descend(outputs, gradient[:, None], config.critic_learning_rate * share)
+            optimiser.step(outputs, gradient[:, None], config.critic_learning_rate * share)
         self._replay.judge(batch, errors)
         self._updates += 1
         if self._updates % config.policy_delay == 0:
             chosen = self._networks[0].through_torch(batch["inputs"])[0].tanh()
             outputs, values = self._networks[1].through_torch(batch["inputs"], chosen)
             ascent = np.full_like(values, -1 / len(values))
-            self._optimisers[0].descend(outputs, ascent, config.learning_rate * share)
+            self._optimisers[0].step(outputs, ascent, config.learning_rate * share)
             for follower, network in zip(self._targets, self._networks, strict=True):
                 follower.follow(network, config.target_share)
         return float(np.square(errors).mean())
 
     def _worth(self, inputs: np.ndarray) -> np.ndarray:
-        config, action = self.config, np.tanh(self._targets[0].answer(inputs))
+        config, action = self.config, np.tanh(self._targets[0].predict(inputs))
         if config.target_noise:
             noise = config.target_noise * self._rng.standard_normal(action.shape, np.float32)
             action += noise.clip(-config.target_noise_clip, config.target_noise_clip)
         chosen = torch.from_numpy(action.clip(-1, 1))
-        return np.min([critic.answer(inputs, chosen)[:, 0] for critic in self._targets[1:]], axis=0)
+        return np.min(
+            [critic.predict(inputs, chosen)[:, 0] for critic in self._targets[1:]], axis=0
+        )
 
     def state(self) -> dict[str, Any]:
         return {
@@ -161,7 +163,7 @@ class DDPG:
 class Noisy(Policy):
     """Uniform through the warm-up, and then the policy with its noise."""
 
-    def __init__(self, policy: SteeringPolicy, config: DDPGSettings, clock: Clock) -> None:
+    def __init__(self, policy: ContinuousPolicy, config: DDPGSettings, clock: Clock) -> None:
         self.name, self.spec, self.actions = policy.name, policy.spec, policy.actions  # type: ignore[method-assign]
         self._policy, self._clock, self._warm_up = policy, clock, config.warm_up
         self._noise: Noise = find_part(EXPLORATIONS, config.explore)

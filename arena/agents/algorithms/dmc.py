@@ -59,7 +59,7 @@ class DMC:
             self._network.level()
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
         self._rng, self._clock = stream(seed, "minibatches"), Clock(spec, config.horizon)
-        self._lessons = 0
+        self._iterations = 0
         self.explorer = NetworkPolicy(self.name, spec, self._network, *config.choice_at(0))
         self._average = self.explorer.frozen(config)
         self._average.network.to(find_device(device))
@@ -93,8 +93,8 @@ class DMC:
                 self._rng.permutation(chosen), -(-len(chosen) // config.batch)
             )
         ]
-        self._lessons += 1
-        self._average.network.follow(self._network, 1 / (1 + config.averaging * self._lessons))
+        self._iterations += 1
+        self._average.network.follow(self._network, 1 / (1 + config.averaging * self._iterations))
         return {"value_loss": sum(losses) / len(losses)}
 
     def snapshot(self) -> NetworkPolicy:
@@ -106,7 +106,7 @@ class DMC:
             "average": self._average.network.state(),
             "rng": self._rng.bit_generator.state,
             "clock": self._clock.state(),
-            "lessons": self._lessons,
+            "lessons": self._iterations,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -114,7 +114,7 @@ class DMC:
         self._average.network.restore(state["average"])
         self._rng.bit_generator.state = state["rng"]
         self._clock.restore(state["clock"])
-        self._lessons = state["lessons"]
+        self._iterations = state["lessons"]
         self._follow_schedule()
 
     def _follow_schedule(self) -> None:
@@ -122,7 +122,7 @@ class DMC:
         self.explorer.temperature, self.explorer.exploration = choice
 
     def _best(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return np.where(legal, self._network.answer(inputs, legal=legal), -np.inf).max(axis=1)
+        return np.where(legal, self._network.predict(inputs, legal=legal), -np.inf).max(axis=1)
 
     def _update(self, inputs: np.ndarray, action: np.ndarray, returns: np.ndarray) -> float:
         """Of a list, only the move that was made is scored."""
@@ -130,7 +130,7 @@ class DMC:
         outputs, scores = self._network.trace(inputs, legal=made)
         column = action if made is None else np.zeros_like(action)
         loss, gradient = squared_error(scores, np.arange(len(action)), column, returns)
-        self._optimiser.descend(outputs, gradient, self.config.rate_at(self._clock.progress))
+        self._optimiser.step(outputs, gradient, self.config.rate_at(self._clock.progress))
         return loss
 
 

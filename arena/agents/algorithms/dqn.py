@@ -94,7 +94,7 @@ class DQN:
         )
         loss, gradient = squared_error(values, situation, action, target, 0, importance)
         self._replay.judge(batch, values[situation, action] - target)
-        self._optimiser.descend(outputs, gradient, self.config.rate_at(self._clock.progress))
+        self._optimiser.step(outputs, gradient, self.config.rate_at(self._clock.progress))
         self._updates += 1
         if self._updates % self.config.target_every == 0:
             self._target.load_state_dict(self._network.state_dict())
@@ -104,8 +104,8 @@ class DQN:
         """The target network's value of the legal action that the learning network likes best."""
         first, situation = distinct(inputs, legal := narrowed(legal))
         inputs, legal = inputs.take(first, axis=0), legal.take(first, axis=0)
-        values = self._target.answer(inputs, legal=legal)
-        liked = self._network.answer(inputs, legal=legal) if self.config.double else values
+        values = self._target.predict(inputs, legal=legal)
+        liked = self._network.predict(inputs, legal=legal) if self.config.double else values
         return values[situation, np.where(legal, liked, -np.inf).argmax(axis=1)[situation]]
 
     def state(self) -> dict[str, Any]:

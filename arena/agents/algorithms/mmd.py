@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from arena.agents.algorithms.common.actor_critic import (
     ActorCritic,
     ActorSettings,
-    Lesson,
+    PolicyBatch,
     Weight,
     log,
 )
@@ -64,15 +64,15 @@ class MMD(ActorCritic):
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         losses = super().learn(rows, progress)
-        if losses and self.config.magnet_every and self._lessons % self.config.magnet_every == 0:
+        if losses and self.config.magnet_every and self._iterations % self.config.magnet_every == 0:
             self._magnet.load_state_dict(self._average.network.state_dict())
         return losses
 
-    def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
+    def worth(self, lesson: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
         config, values, gains, losses = self.config, *lesson.estimate
         from_magnet = log(policy)
         if config.magnet_every:
-            logits = self._magnet.answer(lesson.inputs, legal=lesson.legal)
+            logits = self._magnet.predict(lesson.inputs, legal=lesson.legal)
             from_magnet -= log(softmax(logits, lesson.legal, 1.0, 0.0))
         pull, moved = (
             falling(config.pull, config.final_pull, progress),

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.algorithms.common.action_values import Clock, squared_error
-from arena.agents.algorithms.common.unique_states import Met
+from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.algorithms.dqn import DQN, ReplaySettings
 from arena.agents.buffers.buffer import Reservoir
 from arena.agents.networks.architecture import Activation, shape_of
@@ -166,7 +166,7 @@ class NFSP:
         wanted, weight = chosen / count, count ** (1 - self.config.balance)
         weight = weight / weight.sum()
         rate = self.config.average_learning_rate * falling(1, 0.01, self._clock.progress)
-        self._optimiser.descend(outputs, weight * (played - wanted), rate)
+        self._optimiser.step(outputs, weight * (played - wanted), rate)
         return float(-(weight * wanted * np.log(played + 1e-30)).sum())
 
     def state(self) -> dict[str, Any]:
@@ -205,7 +205,7 @@ class SoftResponse:
         age = 1 + self._decisions / config.horizon
         explorer.temperature = config.temperature * age**-config.cooling
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
-        met = Met.of(rows, inputs)
+        met = UniqueStates.of(rows, inputs)
         explorer.network.adapt(inputs)
         outputs, values = explorer.network.trace(met.inputs, legal=met.legal)
         self._situation = met.place
@@ -214,7 +214,7 @@ class SoftResponse:
         target = config.reward_scale * rows.reward + config.discount * worth * (rows.next != END)
         situation = self._situation[: len(rows)]
         loss, gradient = squared_error(values, situation, rows.action, target, config.balance)
-        self._optimiser.descend(outputs, gradient, config.rate_at(progress))
+        self._optimiser.step(outputs, gradient, config.rate_at(progress))
         return {"value_loss": loss}
 
     def answers(self, rows: np.ndarray) -> np.ndarray:
@@ -253,13 +253,13 @@ class Anticipatory(Policy):
             "no probabilities. Ask learner.snapshot() instead."
         )
 
-    def understudy(self) -> "Anticipatory":
-        twins = self.average.understudy(), self.response.understudy()
+    def actor_copy(self) -> "Anticipatory":
+        twins = self.average.actor_copy(), self.response.actor_copy()
         return Anticipatory(*twins, self.response_share)
 
-    def catch_up(self, other: "Anticipatory") -> None:
-        self.average.catch_up(other.average)
-        self.response.catch_up(other.response)
+    def sync_from(self, other: "Anticipatory") -> None:
+        self.average.sync_from(other.average)
+        self.response.sync_from(other.response)
 
     def actor(self, tables: int, seats: int) -> "AnticipatoryActor":
         return AnticipatoryActor(self, np.zeros((tables, seats), bool))

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from arena.agents.algorithms.common.actor_critic import (
     ActorCritic,
     EntropySettings,
-    Lesson,
+    PolicyBatch,
     advantages,
     log,
 )
@@ -51,7 +51,7 @@ class PG(ActorCritic):
     def response_defaults(games: int) -> dict[str, Any]:
         return {"learning_rate": 0.01, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
 
-    def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
+    def worth(self, lesson: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
         (values, gains, losses), legal = lesson.estimate, as_mask(lesson.legal)
         bonus = -self.config.entropy_at(progress) * log(policy) * legal
         if self.config.loss == "a2c":

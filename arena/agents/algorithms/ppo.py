@@ -5,7 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from arena.agents.algorithms.common.actor_critic import ActorCritic, EntropySettings, Lesson, log
+from arena.agents.algorithms.common.actor_critic import (
+    ActorCritic,
+    EntropySettings,
+    PolicyBatch,
+    log,
+)
 from arena.core.settings import Passes, Positive
 from arena.core.spec import GameSpec
 
@@ -37,7 +42,7 @@ class PPO(ActorCritic):
     def response_defaults(games: int) -> dict[str, Any]:
         return {"learning_rate": 0.004, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
 
-    def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
+    def worth(self, lesson: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
         _, gains, losses = lesson.estimate
         may_rise = policy < (1 + self.clip) * lesson.before
         may_fall = policy > (1 - self.clip) * lesson.before

@@ -74,7 +74,7 @@ class Sarsa:
                 first, situation = distinct(inputs[part], rows.legal[part])
                 outputs, values = self._network.trace(inputs[part[first]])
                 loss, gradient = squared_error(values, situation, rows.action[part], returns[part])
-                self._optimiser.descend(outputs, gradient, config.rate_at(self._clock.progress))
+                self._optimiser.step(outputs, gradient, config.rate_at(self._clock.progress))
                 losses.append(loss)
         self._follow_schedule()
         return {"value_loss": sum(losses) / len(losses)}
@@ -83,7 +83,7 @@ class Sarsa:
         """Off the policy, a trace is cut as in Retrace (Munos et al. 2016)."""
         config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
         first, situation = distinct(inputs, rows.all_legal)
-        values = self._network.answer(inputs[first])[situation]
+        values = self._network.predict(inputs[first])[situation]
         choice = self.explorer.temperature, self.explorer.exploration
         if config.target == "off-policy":
             choice = 0.0, config.target_exploration

@@ -93,7 +93,7 @@ def shape_of(spec: GameSpec) -> Shape:
     return Shape(feature_count(spec), len(spec.actions), spec, moves=spec.move_features)
 
 
-class Sight(NamedTuple):
+class EncoderShape(NamedTuple):
     """How the layers of an architecture read a game. It takes no building."""
 
     images: list[fields.Field]
@@ -105,13 +105,13 @@ class Sight(NamedTuple):
     """Of the convolutions."""
 
 
-def sight_of(spec: GameSpec, inputs: int, architecture: Architecture) -> Sight:
+def encoder_shape(spec: GameSpec, inputs: int, architecture: Architecture) -> EncoderShape:
     if architecture.module:
         numbers = inputs - sum(math.prod(array.shape) for array in spec.arrays)
-        return Sight(list(spec.arrays), numbers, numbers, 0)
+        return EncoderShape(list(spec.arrays), numbers, numbers, 0)
     # A dict's small arrays are numbers. A lone board of any size is an image, if asked.
     lone = not spec.obs_fields and len(spec.obs_shape) > 1 and bool(architecture.layers)
-    arrays = spec.arrays if has_senses(spec, architecture) else ()
+    arrays = spec.arrays if has_encoder(spec, architecture) else ()
     images = [each for each in arrays if lone or fields.is_image(each.shape)]
     if architecture.layers and not images:
         raise ArenaError(f"{spec.name} shows no image for the layers to read. Leave them out.")
@@ -132,12 +132,12 @@ def sight_of(spec: GameSpec, inputs: int, architecture: Architecture) -> Sight:
                 planes, stride = layer.channels, layer.stride
             sides = [(side - layer.size) // stride + 1 for side in sides]
         width += planes * math.prod(sides)
-    return Sight(images, numbers, width, weights)
+    return EncoderShape(images, numbers, width, weights)
 
 
 def least_weights(spec: GameSpec, architecture: Architecture, module_width: int) -> int:
     """Of a network for this game: all but its biases and a module's own."""
-    sight = sight_of(spec, feature_count(spec), architecture)
+    sight = encoder_shape(spec, feature_count(spec), architecture)
     outputs = architecture.move_hidden[0] if spec.listed else len(spec.actions)
     chains = [(sight.width + module_width, *architecture.hidden, outputs)]
     if spec.listed:
@@ -146,6 +146,6 @@ def least_weights(spec: GameSpec, architecture: Architecture, module_width: int)
     return sight.weights + dense
 
 
-def has_senses(spec: GameSpec, architecture: Architecture) -> bool:
+def has_encoder(spec: GameSpec, architecture: Architecture) -> bool:
     """Whether more than scaling comes before the hidden layers."""
     return bool(architecture.layers or architecture.module or spec.pixels or is_packed(spec))

@@ -8,7 +8,14 @@ import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.networks.architecture import LAYERS, MODULES, Architecture, Conv, Pool, sight_of
+from arena.agents.networks.architecture import (
+    LAYERS,
+    MODULES,
+    Architecture,
+    Conv,
+    Pool,
+    encoder_shape,
+)
 from arena.agents.networks.features import is_packed
 from arena.agents.policies.linear import Moments
 from arena.agents.registry import MAX_WEIGHTS
@@ -21,7 +28,7 @@ from arena.core.system.generators import seeded_globals
 LEAST_DEVIATION = 1e-3
 
 
-class Senses(nn.Module):
+class Encoder(nn.Module):
     """From rows of features to `width` floats: each image's, and then all other numbers."""
 
     mean: torch.Tensor
@@ -31,7 +38,7 @@ class Senses(nn.Module):
     def __init__(self, spec: GameSpec, inputs: int, architecture: Architecture, activation: Any):
         super().__init__()
         self._spec, self._packed = spec, is_packed(spec)
-        self._images, numbers, self.width, weights = sight_of(spec, inputs, architecture)
+        self._images, numbers, self.width, weights = encoder_shape(spec, inputs, architecture)
         if weights > MAX_WEIGHTS:
             raise ArenaError(
                 f"The layers {', '.join(architecture.layers)} have more than {MAX_WEIGHTS:,} "

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.networks.architecture import LEAK, Architecture, Shape, has_senses
+from arena.agents.networks.architecture import LEAK, Architecture, Shape, has_encoder
 from arena.agents.networks.cpu_kernels import perceptron
 from arena.agents.networks.cpu_kernels.perceptron import Tape
 from arena.agents.networks.cpu_kernels.stack import Stack
 from arena.agents.networks.devices import sent
-from arena.agents.networks.encoder import Senses
+from arena.agents.networks.encoder import Encoder
 from arena.agents.networks.move_scorer import Scorer, moves_in
 from arena.agents.registry import MAX_WEIGHTS
 from arena.core.code.kernels import JIT
@@ -41,13 +41,13 @@ class Network(nn.Module):
             **architecture.model_dump(include=set(Architecture.model_fields))
         )
         self.dueling, self._width = dueling, shape.outputs * (1 + shape.spreads)
-        self.senses: Senses | None = None
+        self.senses: Encoder | None = None
         self.scorer: Scorer | None = None
         self.layers = nn.Sequential()
         activation, spec = _ACTIVATIONS[architecture.activation], shape.spec
         with seeded_globals(seed):
-            if spec and (architecture.normalise or has_senses(spec, architecture)):
-                self.senses = Senses(spec, shape.inputs, architecture, activation)
+            if spec and (architecture.normalise or has_encoder(spec, architecture)):
+                self.senses = Encoder(spec, shape.inputs, architecture, activation)
             sensed = self.senses.width if self.senses else shape.inputs
             ends = (
                 shape.outputs + dueling if shape.moves is None else 1 + architecture.move_hidden[0]
@@ -96,7 +96,7 @@ class Network(nn.Module):
     def trace(
         self, inputs: np.ndarray, legal: np.ndarray | None = None
     ) -> tuple[Trace, np.ndarray]:
-        """The way back to the weights, for `Optimiser.descend`; and the outputs.
+        """The way back to the weights, for `Optimiser.step`; and the outputs.
 
         Where moves are listed, there is one for each of the slots `legal`.
         """
@@ -104,7 +104,7 @@ class Network(nn.Module):
             return self._run_compiled(inputs, legal, traced=True)
         return self.through_torch(inputs, legal=legal)
 
-    def answer(
+    def predict(
         self,
         inputs: np.ndarray,
         beside: torch.Tensor | None = None,

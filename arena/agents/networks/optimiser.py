@@ -27,16 +27,16 @@ class Optimiser:
             "steps": [weight.new_zeros(()) for weight in self._weights],
         }
 
-    def descend(self, trace: Trace, gradient: np.ndarray, rate: float) -> None:
+    def step(self, trace: Trace, gradient: np.ndarray, rate: float) -> None:
         """One step down a loss that has this `gradient` with respect to the traced outputs."""
         if isinstance(trace, torch.Tensor):
-            self._descend_in_torch(trace, gradient, rate)
+            self._step_in_torch(trace, gradient, rate)
             return
         slopes, settings = trace(gradient), (float(rate), float(self._momentum), _MEMORY, _EPSILON)
         for weight, *moments in zip(self._weights, *self._moments.values(), strict=True):
             adam_step(slopes[weight], settings, *map(self._view, (weight, *moments)))
 
-    def _descend_in_torch(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
+    def _step_in_torch(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
         # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).
         surrogate = (outputs * sent(outputs.device, gradient.astype("f4", copy=False))[0]).sum()
         slopes = torch.autograd.grad(surrogate, self._weights, materialize_grads=True)

@@ -84,15 +84,15 @@ _KINDS: Registry[type[StoredPolicy]] = Registry(
     "kind of agent",
     {
         "network": "arena.agents.policies.discrete:NetworkPolicy",
-        "steering": "arena.agents.policies.continuous:SteeringPolicy",
+        "steering": "arena.agents.policies.continuous:ContinuousPolicy",
         "values": "arena.agents.algorithms.q_table:ValueTable",
         "linear": "arena.agents.policies.linear:LinearPolicy",
         "table": "arena.agents.policies.tabular:TablePolicy",
         "mixture": "arena.agents.policies.mixture:Mixture",
-        "learner": "arena.agents.policies.plugin:OwnPolicy",
+        "learner": "arena.agents.policies.plugin:PluginPolicy",
     },
 )
-_PORTABLE = "arena.agents.policies.numpy_policy:PortablePolicy"
+_PORTABLE = "arena.agents.policies.numpy_policy:NumpyPolicy"
 
 
 def unpacked(spec: GameSpec, packed: dict[str, Any], portable: bool = False) -> StoredPolicy:

@@ -17,7 +17,7 @@ DRAWN = "drawn"
 """The column that holds a sampled action before it was cut to the bounds."""
 
 
-class SteeringPolicy(StoredPolicy):
+class ContinuousPolicy(StoredPolicy):
     """A network with spreads samples a Gaussian. One without plays the tanh of its outputs."""
 
     kind = "steering"
@@ -29,7 +29,7 @@ class SteeringPolicy(StoredPolicy):
 
     def centre(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """On a scale on which the bounds are -1 and 1; and the log of any spreads."""
-        outputs = self.network.answer(features(self.spec, obs, None))
+        outputs = self.network.predict(features(self.spec, obs, None))
         centre, log_spread = np.hsplit(outputs, [len(self.spec.actions)])
         return centre if self.samples else np.tanh(centre), log_spread
 
@@ -37,15 +37,15 @@ class SteeringPolicy(StoredPolicy):
         rows, shape = as_rows(self.spec, obs)
         return within_bounds(self.spec, self.centre(rows)[0]).reshape(shape)
 
-    def steer(self, turn: Turn, rng: np.random.Generator) -> Moves:
+    def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
         drawn, log_spread = self.centre(turn.obs)
         if self.samples:
             drawn = drawn + np.exp(log_spread) * rng.standard_normal(drawn.shape, np.float32)
         return Moves.steered(within_bounds(self.spec, drawn), **{DRAWN: drawn})
 
-    def frozen(self, config: Architecture) -> "SteeringPolicy":
+    def frozen(self, config: Architecture) -> "ContinuousPolicy":
         network = copy.deepcopy(self.network).cpu()
-        return SteeringPolicy(self.name, self.spec, network).made_with(config)
+        return ContinuousPolicy(self.name, self.spec, network).made_with(config)
 
     def contents(self) -> dict[str, Any]:
         return {

@@ -55,9 +55,9 @@ class NetworkPolicy(StoredPolicy):
         """The same, without looking for situations that recur."""
         if is_listed(legal):  # of which many leave no choice
             rows, outputs = np.flatnonzero(legal[:, 1:2]), np.zeros(legal.shape, np.float32)
-            outputs[rows] = self.network.answer(inputs[rows], legal=legal[rows])
+            outputs[rows] = self.network.predict(inputs[rows], legal=legal[rows])
         else:
-            outputs = self.network.answer(inputs)
+            outputs = self.network.predict(inputs)
         return softmax(outputs, legal, self.temperature, self.exploration)
 
     def frozen(self, config: Architecture, temperature: float = 1.0) -> "NetworkPolicy":
@@ -65,13 +65,13 @@ class NetworkPolicy(StoredPolicy):
         network = copy.deepcopy(self.network).cpu()
         return NetworkPolicy(self.name, self.spec, network, temperature).made_with(config)
 
-    def understudy(self) -> Self:
+    def actor_copy(self) -> Self:
         """A copy that can play while this one learns."""
         twin = copy.copy(self)
         twin.network = copy.deepcopy(self.network)
         return twin
 
-    def catch_up(self, other: "NetworkPolicy") -> None:
+    def sync_from(self, other: "NetworkPolicy") -> None:
         self.network.follow(other.network, 1.0)
         self.temperature, self.exploration = other.temperature, other.exploration
 

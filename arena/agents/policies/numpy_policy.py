@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from arena.agents.networks.architecture import LEAK, Architecture, has_senses, shape_of
+from arena.agents.networks.architecture import LEAK, Architecture, has_encoder, shape_of
 from arena.agents.networks.features import features
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.core.batches import as_asked, as_batch
@@ -29,7 +29,7 @@ class Affine(NamedTuple):
     bias: np.ndarray
 
 
-class PortablePolicy(StoredPolicy):
+class NumpyPolicy(StoredPolicy):
     """It reads what a `NetworkPolicy` stores, and agrees with it up to rounding."""
 
     kind = "network"
@@ -68,7 +68,7 @@ class PortablePolicy(StoredPolicy):
 
     @staticmethod
     def reads(spec: GameSpec, contents: dict[str, Any]) -> bool:
-        return not has_senses(spec, Architecture.checked(contents["architecture"], "setting"))
+        return not has_encoder(spec, Architecture.checked(contents["architecture"], "setting"))
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

@@ -14,7 +14,7 @@ from arena.core.spec import GameSpec
 from arena.core.system.generators import seeded_globals
 
 
-class OwnPolicy(StoredPolicy):
+class PluginPolicy(StoredPolicy):
     """A policy of the user's own class. It is kept as the learner that can make it again."""
 
     kind = "learner"
@@ -64,9 +64,9 @@ class OwnPolicy(StoredPolicy):
 
 def stored_snapshot(learner: Learner) -> StoredPolicy:
     policy = learner.snapshot()
-    return policy if isinstance(policy, StoredPolicy) else OwnPolicy(learner, policy)
+    return policy if isinstance(policy, StoredPolicy) else PluginPolicy(learner, policy)
 
 
 def as_given(snapshot: Policy) -> Policy:
     """The policy that its learner returned."""
-    return snapshot.policy if isinstance(snapshot, OwnPolicy) else snapshot
+    return snapshot.policy if isinstance(snapshot, PluginPolicy) else snapshot

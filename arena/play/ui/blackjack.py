@@ -11,7 +11,7 @@ from arena.games.engines.compiled.game import CompiledGame
 from arena.play.cards import read_cards, spelled
 from arena.play.moves import Move, find_move
 from arena.play.table import Table, View
-from arena.play.ui.plain import Dialect, Panel, Scene, Situation
+from arena.play.ui.plain import GameUI, Panel, Scene, Situation
 
 _MOVES = (
     Move(0, "stand", ("s", "stay", "stick"), "s"),
@@ -22,7 +22,7 @@ _MOVES = (
 _BEST = 21
 
 
-class Blackjack(Dialect):
+class Blackjack(GameUI):
     drawing = "blackjack"
     noun = "hand"
     open_choices = True

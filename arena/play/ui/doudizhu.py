@@ -20,7 +20,7 @@ from arena.games.builtin.doudizhu.moves import (
 from arena.games.builtin.doudizhu.observation import SEATS
 from arena.play.moves import Move, find_move, listed
 from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import Dialect, Scene, Situation
+from arena.play.ui.plain import GameUI, Scene, Situation
 from arena.play.ui.rlcard import RLCard
 
 _PASSES = ("pass", "p", "-")
@@ -35,7 +35,7 @@ _ROLES = ("landlord", "peasant", "peasant")
 _WHOLE_DECK = np.array(list(map(spelled(DECK).count, RANKS)))
 
 
-class DouDizhu(Dialect):
+class DouDizhu(GameUI):
     drawing = "doudizhu"
     numbered = False
 

@@ -8,7 +8,7 @@ import numpy as np
 from arena.core.errors import ArenaError, IllegalAction
 from arena.play.moves import Move
 from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import Dialect, Panel, Scene, Situation
+from arena.play.ui.plain import GameUI, Panel, Scene, Situation
 
 _CHALLENGES = ("l", "liar!", "lie", "call", "challenge", "doubt", "dudo", "bluff")
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
@@ -17,7 +17,7 @@ _BID = re.compile(r"(?:bid )?(\w+?) ?[-x\u00d7* ] ?(\w+?)(?:'?s)?")
 _MOST_CHARTED = 24  # bids
 
 
-class LiarsDice(Dialect):
+class LiarsDice(GameUI):
     drawing = "dice"
     open_choices = True
 

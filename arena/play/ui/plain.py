@@ -38,7 +38,7 @@ class Panel(NamedTuple):
     captions: Sequence[Sequence[str]] = ()
 
 
-class Dialect:
+class GameUI:
     drawing = "plain"
     """The name of its script in the browser's page."""
     noun = "game"

@@ -9,7 +9,7 @@ from arena.core.errors import IllegalAction
 from arena.play.cards import spelled
 from arena.play.moves import Move, find_move
 from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import Dialect, Scene, Situation
+from arena.play.ui.plain import GameUI, Scene, Situation
 
 FOLDS = ("fold", "folds", "f")
 _CHECKS = ("check", "checks", "k", "x")
@@ -31,7 +31,7 @@ def raising(action: int, to: int, opens: bool) -> Move:
     return Move(action, f"bet {to}" if opens else f"raise to {to}", (*RAISES, *sized), "r")
 
 
-class Poker(Dialect):
+class Poker(GameUI):
     """Its scene has `seats`, `board`, `board_places`, `round`, `pot` and `button`.
 
     A seat has `cards`, with None for one that is face down, `hand`, `stack`, `bet` and `folded`.

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from arena.play.table import View
-from arena.play.ui.plain import Dialect, Scene
+from arena.play.ui.plain import GameUI, Scene
 
 
-class RLCard(Dialect):
+class RLCard(GameUI):
     def scene(self, views: Mapping[int, View]) -> Scene:
         """Some of them give a waiting seat nothing but the numbers that it last observed."""
         waits = next(iter(views.values())).keys() == {"obs", "legal"}

@@ -10,7 +10,7 @@ from arena.games.builtin import uno
 from arena.games.builtin.uno import ACTIONS, CARD_NAMES, CARD_OF, COLOURS, DRAW, FACES, NAME, PASS
 from arena.play.moves import Move, find_move, listed
 from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import Dialect, Scene, Situation
+from arena.play.ui.plain import GameUI, Scene, Situation
 
 _COLOUR = "(red|green|blue|yellow|[rgby](?!e[vd]))"
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -30,7 +30,7 @@ _KEYS = {DRAW: "d", PASS: "p"}
 _IN_DECK = np.bincount(uno.DECK)
 
 
-class Uno(Dialect):
+class Uno(GameUI):
     drawing = "uno"
     numbered = False
     between_cards = ", "

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from arena.core.errors import ArenaError
 from arena.core.streams import MAX_SEED
-from arena.play.lineup import Company
-from arena.play.session import Scribe, Sitting
+from arena.play.lineup import Lineup
+from arena.play.session import PlaySession, Scribe
 
 MAX_SITTINGS = 64
 PATIENCE = 600
@@ -27,28 +27,28 @@ def public_id(token: str) -> str:
 class Room:
     def __init__(
         self,
-        company: Company,
+        lineup: Lineup,
         seed: int | None,
         clock: Callable[[], float] = time.monotonic,
         scribe: Scribe | None = None,
     ) -> None:
         """The first browser gets the `seed`, the next one more, and so on."""
-        self.company, self._seed, self._clock = company, seed, clock
+        self.lineup, self._seed, self._clock = lineup, seed, clock
         self._scribe = scribe
-        self._sittings: dict[str, Sitting] = {}
+        self._sessions: dict[str, PlaySession] = {}
         self._used: dict[str, float] = {}
 
     def has(self, token: str) -> bool:
         """Asking does not count as playing."""
-        return token in self._sittings
+        return token in self._sessions
 
-    def find(self, token: str) -> Sitting | None:
-        if token in self._sittings:
+    def find(self, token: str) -> PlaySession | None:
+        if token in self._sessions:
             self._used[token] = self._clock()
-        return self._sittings.get(token)
+        return self._sessions.get(token)
 
-    def open(self) -> tuple[str, Sitting]:
-        if len(self._sittings) >= MAX_SITTINGS:
+    def open(self) -> tuple[str, PlaySession]:
+        if len(self._sessions) >= MAX_SITTINGS:
             idlest = min(self._used, key=self._used.__getitem__)
             if self._clock() - self._used[idlest] < PATIENCE:
                 raise RoomFull(
@@ -56,9 +56,9 @@ class Room:
                     f"at it for {PATIENCE // 60} minutes."
                 )
             del self._used[idlest]
-            self._sittings.pop(idlest).close()
-        token, sitting = secrets.token_urlsafe(), Sitting(self.company, self._seed, self._scribe)
-        self._sittings[token], self._used[token] = sitting, self._clock()
+            self._sessions.pop(idlest).close()
+        token, session = secrets.token_urlsafe(), PlaySession(self.lineup, self._seed, self._scribe)
+        self._sessions[token], self._used[token] = session, self._clock()
         if self._seed is not None:
             self._seed = (self._seed + 1) % (MAX_SEED + 1)
-        return token, sitting
+        return token, session

@@ -19,7 +19,7 @@ from arena.core.errors import ArenaError, IllegalAction
 from arena.play.endings import has_gains_and_losses
 from arena.play.histories import hand_histories, has_histories
 from arena.play.review import review
-from arena.play.session import Frame, Record, Sitting, tidy_number
+from arena.play.session import Frame, PlaySession, Record, tidy_number
 from arena.play.web.guard import Guard
 from arena.play.web.room import Room, RoomFull, public_id
 
@@ -56,20 +56,20 @@ def application(room: Room) -> FastAPI:
             raise HTTPException(410, _GONE)
         return token
 
-    async def seated(request: Request) -> Sitting:
-        if sitting := room.find(token_of(request)):
-            return sitting
+    async def seated(request: Request) -> PlaySession:
+        if session := room.find(token_of(request)):
+            return session
         raise HTTPException(409, "This browser has no game here. Load the page again.")
 
-    Own = Annotated[Sitting, Depends(seated)]
+    Own = Annotated[PlaySession, Depends(seated)]
 
     @app.post("/api/sit")
     async def sit(request: Request) -> Response:
-        if sitting := room.find(token := token_of(request)):
-            response = _state(sitting, sitting.record.frames[-1:])
+        if session := room.find(token := token_of(request)):
+            response = _state(session, session.record.frames[-1:])
         else:
-            token, sitting = room.open()
-            response = _state(sitting, [*sitting.record.frames, *_replies(sitting)])
+            token, session = room.open()
+            response = _state(session, [*session.record.frames, *_replies(session)])
             response.set_cookie(
                 _cookie(request), token, _COOKIE_SECONDS, httponly=True, samesite="strict"
             )
@@ -82,40 +82,40 @@ def application(room: Room) -> FastAPI:
         return JSONResponse({})
 
     @app.post("/api/move")
-    async def move(play: Play, sitting: Own) -> Response:
-        _check_turn(sitting, play)
-        return _state(sitting, [sitting.move(play.move), *_replies(sitting)])
+    async def move(play: Play, session: Own) -> Response:
+        _check_turn(session, play)
+        return _state(session, [session.move(play.move), *_replies(session)])
 
     @app.post("/api/go")
-    async def go_on(go: Go, sitting: Own) -> Response:
+    async def go_on(go: Go, session: Own) -> Response:
         """With the next game, or with the agents' moves."""
-        _check_turn(sitting, go)
-        if sitting.asks_person:
+        _check_turn(session, go)
+        if session.asks_person:
             raise IllegalAction("It is your turn.")
-        if not sitting.table.over:
-            return _state(sitting, [next(sitting.others_moves()), *_replies(sitting)])
-        sitting.deal()
-        return _state(sitting, [*sitting.record.frames, *_replies(sitting)])
+        if not session.table.over:
+            return _state(session, [next(session.others_moves()), *_replies(session)])
+        session.deal()
+        return _state(session, [*session.record.frames, *_replies(session)])
 
     @app.get("/api/hint")
-    async def hint(sitting: Own) -> Response:
-        return JSONResponse({"turn": sitting.turn, "choices": list(map(vars, sitting.hint()))})
+    async def hint(session: Own) -> Response:
+        return JSONResponse({"turn": session.turn, "choices": list(map(vars, session.hint()))})
 
     @app.get("/api/games/{number}")
-    async def past_game(number: int, sitting: Own) -> Response:
-        record = _past(sitting, number)
+    async def past_game(number: int, session: Own) -> Response:
+        record = _past(session, number)
         return JSONResponse(
-            _heading(record) | {"steps": list(map(asdict, review(room.company, record)))}
+            _heading(record) | {"steps": list(map(asdict, review(room.lineup, record)))}
         )
 
     @app.get("/api/hands")
-    async def hands(sitting: Own, number: int | None = None) -> Response:
-        if not (has_histories(room.company) and sitting.past):
+    async def hands(session: Own, number: int | None = None) -> Response:
+        if not (has_histories(room.lineup) and session.past):
             raise HTTPException(404, "There are no hold'em hands to download.")
-        records = list(sitting.past) if number is None else [_past(sitting, number)]
+        records = list(session.past) if number is None else [_past(session, number)]
         name = "hands.phhs" if number is None else f"hand-{number}.phh"
         return Response(
-            hand_histories(sitting, records, number is None),
+            hand_histories(session, records, number is None),
             headers={"Content-Disposition": f'attachment; filename="{name}"'},
             media_type="application/toml",
         )
@@ -138,21 +138,21 @@ def _cookie(request: Request) -> str:
     return f"arena-{request.headers['host'].partition(':')[2]}"
 
 
-def _check_turn(sitting: Sitting, go: Go) -> None:
-    if go.turn != sitting.turn:
+def _check_turn(session: PlaySession, go: Go) -> None:
+    if go.turn != session.turn:
         raise HTTPException(409, "The game has moved on since this page showed it.")
 
 
-def _replies(sitting: Sitting) -> list[Frame]:
+def _replies(session: PlaySession) -> list[Frame]:
     """None to a watcher, or where a bot is slow: the page then asks for each move by itself."""
-    company = sitting.company
-    if company.watching or any(player.costly for player in company.players if player):
+    lineup = session.lineup
+    if lineup.watching or any(player.costly for player in lineup.players if player):
         return []
-    return list(islice(sitting.others_moves(), _MOVES_A_REQUEST))
+    return list(islice(session.others_moves(), _MOVES_A_REQUEST))
 
 
-def _past(sitting: Sitting, number: int) -> Record:
-    for record in sitting.past:
+def _past(session: PlaySession, number: int) -> Record:
+    for record in session.past:
         if record.number == number:
             return record
     raise HTTPException(404, f"Game {number} is not among the latest finished ones.")
@@ -162,33 +162,33 @@ def _heading(record: Record) -> dict[str, Any]:
     return {"number": record.number, "names": record.names, "seat": record.seat}
 
 
-def _state(sitting: Sitting, frames: Sequence[Frame]) -> Response:
+def _state(session: PlaySession, frames: Sequence[Frame]) -> Response:
     """The page shows the `frames` one after another, and then the rest."""
-    company, decision, asks = sitting.company, sitting.table.decision, sitting.asks_person
-    dialect, earlier = company.dialect, sitting.record.frames[: -len(frames)]
+    lineup, decision, asks = session.lineup, session.table.decision, session.asks_person
+    ui, earlier = lineup.ui, session.record.frames[: -len(frames)]
     state = {
-        "game": company.spec.name,
-        "unit": company.spec.payoff_unit,
-        "signed": has_gains_and_losses(company.spec),
-        "drawing": dialect.drawing,
-        "noun": dialect.noun,
-        "watching": company.watching,
-        "adviser": company.adviser.name,
-        "histories": has_histories(company),
-        "turn": sitting.turn,
-        **_heading(sitting.record),
+        "game": lineup.spec.name,
+        "unit": lineup.spec.payoff_unit,
+        "signed": has_gains_and_losses(lineup.spec),
+        "drawing": ui.drawing,
+        "noun": ui.noun,
+        "watching": lineup.watching,
+        "adviser": lineup.adviser.name,
+        "histories": has_histories(lineup),
+        "turn": session.turn,
+        **_heading(session.record),
         "log": [line for frame in earlier for line in frame.lines],
         "frames": list(map(vars, frames)),
         "moves": [
             {"action": move.action, "label": move.label, "key": move.key, "amount": move.amount}
             for move in decision.moves * asks
         ],
-        "amounts": dialect.amounts(decision) if asks else None,
-        "games": sitting.games,
-        "totals": list(zip(company.names, map(tidy_number, sitting.totals), strict=True)),
-        "scores": list(sitting.scores),
+        "amounts": ui.amounts(decision) if asks else None,
+        "games": session.games,
+        "totals": list(zip(lineup.names, map(tidy_number, session.totals), strict=True)),
+        "scores": list(session.scores),
         "past": [
-            [each.number, (each.frames[-1].payoffs or [])[each.seat]] for each in sitting.past
+            [each.number, (each.frames[-1].payoffs or [])[each.seat]] for each in session.past
         ],
     }
     return JSONResponse(state)

@@ -5,8 +5,8 @@ import socket
 from collections.abc import Callable
 
 from arena.core.errors import ArenaError, needing_extra, whole_number
-from arena.play.lineup import Company
-from arena.play.session import Scribe, Sitting
+from arena.play.lineup import Lineup
+from arena.play.session import PlaySession, Scribe
 from arena.play.web.room import Room
 
 USUAL_PORT = 8000
@@ -14,7 +14,7 @@ _LOOPBACK = "127.0.0.1"
 
 
 def serve(
-    company: Company,
+    lineup: Lineup,
     seed: int | None,
     port: int | None,
     tell: Callable[[str], None],
@@ -26,9 +26,9 @@ def serve(
 
         from arena.play.web.routes import application
     with _listening(port) as listener:
-        _rehearse(company, seed)
+        _rehearse(lineup, seed)
         config = uvicorn.Config(
-            application(Room(company, seed, scribe=scribe)),
+            application(Room(lineup, seed, scribe=scribe)),
             log_config=None,  # uvicorn's own would close every log handler of the process
             log_level="error",
             lifespan="off",
@@ -54,9 +54,9 @@ def _listening(port: int | None) -> socket.socket:
     return listener
 
 
-def _rehearse(company: Company, seed: int | None) -> None:
+def _rehearse(lineup: Lineup, seed: int | None) -> None:
     """A first move loads compiled code, and shows a fault before any browser meets it."""
-    with contextlib.closing(Sitting(company, seed)) as sitting:
-        if sitting.asks_person:
-            sitting.move(f"#{sitting.table.decision.moves[-1].action}")
-        next(sitting.others_moves(), None)
+    with contextlib.closing(PlaySession(lineup, seed)) as session:
+        if session.asks_person:
+            session.move(f"#{session.table.decision.moves[-1].action}")
+        next(session.others_moves(), None)

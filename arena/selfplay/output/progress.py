@@ -9,12 +9,12 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from arena.core.system.console import SafeStream
 from arena.selfplay.output.metrics import scores_in
-from arena.selfplay.trainer import Training
+from arena.selfplay.trainer import Trainer
 
 
 class ProgressBar:
-    def __init__(self, training: Training, shown: bool) -> None:
-        self._training = training
+    def __init__(self, trainer: Trainer, shown: bool) -> None:
+        self._trainer = trainer
         self._console = Console(file=cast(IO[str], SafeStream(sys.stderr)), quiet=not shown)
         swaps = threading.current_thread() is threading.main_thread()  # all share the streams
         self._bar = Progress(
@@ -29,9 +29,9 @@ class ProgressBar:
             redirect_stderr=swaps,
         )
         self._task = self._bar.add_task("starting", total=1)
-        self._rows = len(training.metrics)
+        self._rows = len(trainer.metrics)
         self._due = 0.0
-        self._since = (training.games, training.seconds) if training.scheme.long_lessons else None
+        self._since = (trainer.games, trainer.seconds) if trainer.scheme.long_iterations else None
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -42,24 +42,24 @@ class ProgressBar:
             self._bar.stop()
 
     def update(self) -> None:
-        training = self._training
-        evaluated = len(training.metrics) > self._rows
-        if not evaluated and training.seconds < self._due:
+        trainer = self._trainer
+        evaluated = len(trainer.metrics) > self._rows
+        if not evaluated and trainer.seconds < self._due:
             return
-        self._rows, self._due = len(training.metrics), training.seconds + 0.25
-        scores = scores_in(training.metrics[-1]) if training.metrics else {}
+        self._rows, self._due = len(trainer.metrics), trainer.seconds + 0.25
+        scores = scores_in(trainer.metrics[-1]) if trainer.metrics else {}
         parts = [
-            training.spent,
+            trainer.spent,
             *self._speed(),
             *(f"{name} {score:.4f}" for name, score in scores.items()),
         ]
-        self._bar.update(self._task, completed=training.progress, description="  ".join(parts))
+        self._bar.update(self._task, completed=trainer.progress, description="  ".join(parts))
         if evaluated and self._bar.disable:
-            self._console.out(f"{training.progress:4.0%}", *parts, sep="  ", highlight=False)
+            self._console.out(f"{trainer.progress:4.0%}", *parts, sep="  ", highlight=False)
 
     def _speed(self) -> list[str]:
         """None yet after a short first lesson, which the clock leaves out."""
-        training = self._training
-        self._since = self._since or (training.games, training.seconds)
-        games, seconds = training.games - self._since[0], training.seconds - self._since[1]
-        return [f"{games / seconds:,.0f} {training.scheme.counts}/s"] if seconds > 0 else []
+        trainer = self._trainer
+        self._since = self._since or (trainer.games, trainer.seconds)
+        games, seconds = trainer.games - self._since[0], trainer.seconds - self._since[1]
+        return [f"{games / seconds:,.0f} {trainer.scheme.counts}/s"] if seconds > 0 else []

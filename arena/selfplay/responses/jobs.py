@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field as Limits
+from pydantic import Field
 
 from arena.agents.networks.devices import deterministic
 from arena.agents.policies.agent_file import StoredPolicy
@@ -17,9 +17,9 @@ from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.core.system.executor import Task, gathered
 from arena.core.system.generators import seeded_globals
-from arena.selfplay.context import Ground, Site
-from arena.selfplay.runners.runner import Practice, practice
-from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.context import RemoteContext, TrainContext
+from arena.selfplay.runners.runner import Runner, make_runner
+from arena.selfplay.schemes.matchmaker import Matchmaker
 
 FEWEST_GAMES = 100
 _USUAL_GAMES = 50_000
@@ -27,19 +27,19 @@ _USUAL_SECONDS = 10
 
 
 class ResponseSettings(Settings):
-    games: Annotated[int, Limits(ge=0, le=10**12)]
+    games: Annotated[int, Field(ge=0, le=10**12)]
     """Games that each response trains for."""
-    sigma: Annotated[float, Limits(ge=0, le=100)] = 0.0
+    sigma: Annotated[float, Field(ge=0, le=100)] = 0.0
     """Noise on the weights that a response takes from its parent. 0 copies them exactly."""
     self_play_proportion: Share = 0.0
     """The chance that a policy in training takes another seat, in place of a frozen one."""
 
 
-class Commission(NamedTuple):
+class ResponseJob(NamedTuple):
     """A response for each field. One without a parent starts untrained."""
 
     parents: Sequence[Policy | None]
-    fields: Sequence[Field]
+    matchmakers: Sequence[Matchmaker]
     opponents: Sequence[Policy]
     config: ResponseSettings
     seed: int
@@ -60,46 +60,52 @@ def note_unused(config: ResponseSettings, learner: Learner) -> None:
         notify(f"{name} answers at once, so its self_play_proportion is played at random.")
 
 
-def begin_responses(ground: Ground, like: Learner, commission: Commission) -> Practice:
-    parents, fields, opponents, config, seed = commission
-    learners = [ground.another(like, subseed(seed, f"response {at}")) for at in range(len(fields))]
+def begin_responses(context: TrainContext, like: Learner, job: ResponseJob) -> Runner:
+    parents, matchmakers, opponents, config, seed = job
+    learners = [
+        context.another(like, subseed(seed, f"response {at}")) for at in range(len(matchmakers))
+    ]
     rng = stream(seed, "sigma")
     for learner, parent in zip(learners, parents, strict=True):
         if parent and hasattr(learner, "start_from"):
             learner.start_from(as_given(parent), config.sigma, rng)
-    return practice(ground, learners, fields, opponents, seed)
+    return make_runner(context, learners, matchmakers, opponents, seed)
 
 
-def responded(responses: Practice, games: int) -> float:
+def responded(responses: Runner, games: int) -> float:
     """The share of their games that they have played."""
     return min(1.0, responses.games / (games * len(responses.learners))) if games else 1.0
 
 
 def train_responses(
-    ground: Ground, like: Learner, commission: Commission
-) -> tuple[Practice, dict[str, float]]:
+    context: TrainContext, like: Learner, job: ResponseJob
+) -> tuple[Runner, dict[str, float]]:
     """To their end. Also gives their last losses."""
-    seeded = nullcontext() if is_built_in(like) else seeded_globals(commission.seed)
+    seeded = nullcontext() if is_built_in(like) else seeded_globals(job.seed)
     losses: dict[str, float] = {}
-    with seeded, deterministic(ground.device):
-        work = begin_responses(ground, like, commission)
-        while (progress := responded(work, commission.config.games)) < 1:
+    with seeded, deterministic(context.device):
+        work = begin_responses(context, like, job)
+        while (progress := responded(work, job.config.games)) < 1:
             losses |= work.advance(progress)
     return work, losses
 
 
-class Apart(Practice):
+class RemoteResponses(Runner):
     """Each response is a task of its own. One lesson is their whole training."""
 
-    def __init__(self, ground: Ground, like: Learner, commission: Commission) -> None:
-        parents, fields, opponents, config, seed = commission
-        super().__init__(ground, [like] * len(fields), fields, opponents, seed)
-        tables = max(1, ground.env.tables // len(fields))  # each keeps the size of its lessons
+    def __init__(self, context: TrainContext, like: Learner, job: ResponseJob) -> None:
+        parents, matchmakers, opponents, config, seed = job
+        super().__init__(context, [like] * len(matchmakers), matchmakers, opponents, seed)
+        tables = max(
+            1, context.env.tables // len(matchmakers)
+        )  # each keeps the size of its lessons
         self._tasks = []
-        for at, (parent, field) in enumerate(zip(parents, fields, strict=True)):
-            own = Commission([parent], [field], opponents, config, subseed(seed, f"apart {at}"))
-            arguments = ground.site(tables, own.seed), type(like), like.config, own
-            self._tasks.append(Task(_respond, arguments, gpu=ground.device != "cpu"))
+        for at, (parent, matchmaker) in enumerate(zip(parents, matchmakers, strict=True)):
+            own = ResponseJob(
+                [parent], [matchmaker], opponents, config, subseed(seed, f"apart {at}")
+            )
+            arguments = context.remote(tables, own.seed), type(like), like.config, own
+            self._tasks.append(Task(_respond, arguments, gpu=context.device != "cpu"))
 
     def snapshots(self) -> list[StoredPolicy]:
         return list(self._responses)
@@ -112,18 +118,18 @@ class Apart(Practice):
         pass
 
     def _teach(self, progress: float) -> list[dict[str, float]]:
-        assert self._ground.executor
-        done = gathered(self._ground.executor, self._tasks)
+        assert self._context.executor
+        done = gathered(self._context.executor, self._tasks)
         self._responses, games, steps, losses = zip(*done, strict=True)
         self.games, self.steps = sum(games), sum(steps)
         return list(losses)
 
 
 def _respond(
-    site: Site, kind: type[Learner], config: Any, commission: Commission
+    remote: RemoteContext, kind: type[Learner], config: Any, job: ResponseJob
 ) -> tuple[StoredPolicy, int, int, dict[str, float]]:
     """Also gives its games, its steps and its last losses."""
-    with site.opened() as ground:
-        like = new_learner(kind, ground.spec, config, 0, ground.device)
-        work, losses = train_responses(ground, like, commission)
+    with remote.opened() as context:
+        like = new_learner(kind, context.spec, config, 0, context.device)
+        work, losses = train_responses(context, like, job)
     return work.snapshots()[0], work.games, work.steps, losses

@@ -19,15 +19,15 @@ from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay.budget import Budget
 from arena.selfplay.choices import build_learner, given_settings
-from arena.selfplay.context import Ground
+from arena.selfplay.context import TrainContext
 from arena.selfplay.responses.jobs import (
-    Commission,
+    ResponseJob,
     ResponseSettings,
     note_unused,
     response_games,
     train_responses,
 )
-from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.schemes.matchmaker import Matchmaker
 from arena.selfplay.sizing import train_settings
 
 _HONOURED = ("tables", "rollout", "overlap", "threads", "worker_timeout")
@@ -67,8 +67,8 @@ class Oracle:
         )
         self._seed = whole_number("seed", seed, 0, MAX_SEED)
         self._workers, self._answers = checked_workers(workers) or 0, 0
-        self._ground = Ground(self._game, self._train, device)
-        self._ground.enrol(self._learner)
+        self._context = TrainContext(self._game, self._train, device)
+        self._context.enrol(self._learner)
         note_unused(self._config, self._learner)
 
     def respond(
@@ -88,19 +88,21 @@ class Oracle:
         ):
             raise ArenaError(f"{name_of(self._learner)} cannot start from a parent. Leave it out.")
         rows = np.tile(_shares(weights, len(policies)), (game.spec.seats, 1))
-        field = Field(tuple(range(game.spec.seats)), (seat,), rows, config.self_play_proportion)
-        seed, ground = subseed(self._seed, f"oracle {self._answers}"), self._ground
+        matchmaker = Matchmaker(
+            tuple(range(game.spec.seats)), (seat,), rows, config.self_play_proportion
+        )
+        seed, context = subseed(self._seed, f"oracle {self._answers}"), self._context
         self._answers += 1
-        ground.env = make(
+        context.env = make(
             game,
             train.tables,
             seed=seed,
             workers=self._workers,
             worker_timeout=train.worker_timeout,
         )
-        with ground.env, torch_threads(train.threads):
-            commission = Commission([start], [field], policies, config, seed)
-            work, _ = train_responses(ground, self._learner, commission)
+        with context.env, torch_threads(train.threads):
+            job = ResponseJob([start], [matchmaker], policies, config, seed)
+            work, _ = train_responses(context, self._learner, job)
         return work.learners[0].snapshot()
 
 

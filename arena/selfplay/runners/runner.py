@@ -16,7 +16,7 @@ from arena.agents.networks.architecture import Architecture
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.mixture import behaviour
 from arena.agents.policies.plugin import stored_snapshot
-from arena.agents.registry import Learner, SearchLearner, TrajectoryLearner
+from arena.agents.registry import EvolutionLearner, Learner, TrajectoryLearner
 from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
 from arena.core.streams import SEARCH_DEALS, stream
@@ -25,29 +25,31 @@ from arena.core.system.threads import together
 from arena.envs.collector import Collector
 from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
-from arena.selfplay.context import Ground
+from arena.selfplay.context import TrainContext
 from arena.selfplay.output.metrics import TRUE_RETURN
-from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.schemes.matchmaker import Matchmaker
 
 
-def practice(
-    ground: Ground,
+def make_runner(
+    context: TrainContext,
     learners: Sequence[Learner],
-    fields: Sequence[Field],
+    matchmakers: Sequence[Matchmaker],
     opponents: Sequence[Policy],
     seed: int,
-) -> "Practice":
-    ways: dict[type, type[Practice]] = {Solver: Solving, ValueIteration: Planning}
-    for kind, way in (ways | {SearchLearner: Searching, TrajectoryLearner: Playing}).items():
+) -> "Runner":
+    ways: dict[type, type[Runner]] = {Solver: TreeRunner, ValueIteration: PlanningRunner}
+    for kind, way in (
+        ways | {EvolutionLearner: EvolutionRunner, TrajectoryLearner: RolloutRunner}
+    ).items():
         if isinstance(learners[0], kind):
-            return way(ground, learners, fields, opponents, seed)
+            return way(context, learners, matchmakers, opponents, seed)
     raise ArenaError(
         f"{type(learners[0]).__name__} cannot train: a learner needs an explorer, which is the "
         "policy that plays, and learn(rows, progress)."
     )
 
 
-class Practice(ABC):
+class Runner(ABC):
     games: int
     steps: int
     finished = False
@@ -55,13 +57,13 @@ class Practice(ABC):
 
     def __init__(
         self,
-        ground: Ground,
+        context: TrainContext,
         learners: Sequence[Any],
-        fields: Sequence[Field],
+        matchmakers: Sequence[Matchmaker],
         opponents: Sequence[Policy],
         seed: int,
     ) -> None:
-        self._ground, self.learners, self._fields = ground, learners, fields
+        self._context, self.learners, self._matchmakers = context, learners, matchmakers
         self._opponents, self._seed, self._rng = opponents, seed, stream(seed, "training")
         self._trainees = [self._in_training(at) for at in range(len(learners))]
         keep_freed_memory()
@@ -94,7 +96,7 @@ class Practice(ABC):
 
     def restore(self, state: dict[str, Any]) -> None:
         for learner, saved in zip(self.learners, state["learners"], strict=True):
-            restore_state(learner, saved, self._ground.device)
+            restore_state(learner, saved, self._context.device)
         self._restore_play(state["play"])
 
     @abstractmethod
@@ -112,48 +114,48 @@ class Practice(ABC):
 
     def _in_training(self, at: int) -> list[int]:
         """By side, whom this learner meets in self-play: that side's own learner, or itself."""
-        order = [at, *range(len(self._fields))]
+        order = [at, *range(len(self._matchmakers))]
         return [
-            next((other for other in order if side in self._fields[other].sides), at)
-            for side in range(len(self._fields[at].weights))
+            next((other for other in order if side in self._matchmakers[other].sides), at)
+            for side in range(len(self._matchmakers[at].weights))
         ]
 
 
-class Playing(Practice):
+class RolloutRunner(Runner):
     """All learners train in one collection. The games go to them in turn."""
 
     def _begin(self) -> None:
         super()._begin()
-        env = self._ground.env
+        env = self._context.env
         self._recorders = {
             at: Recorder(env.spec, env.tables, getattr(learner, "whole_games", False))
             for at, learner in enumerate(self.learners)
         }
         self._players = [learner.explorer for learner in self.learners]
         self._waiting: list[Trajectories] = []  # under overlap: played, and not yet learned from
-        if self._ground.train.overlap:
-            self._players = [explorer.understudy() for explorer in self._players]
+        if self._context.train.overlap:
+            self._players = [explorer.actor_copy() for explorer in self._players]
         policies = [*self._players, *self._opponents]
         self._collector = Collector(env, policies, self._seating, self._rng, self._recorders)
         self._curiosity = None
-        if weight := self._ground.train.curiosity:
-            config, device = self.learners[0].config, self._ground.device
+        if weight := self._context.train.curiosity:
+            config, device = self.learners[0].config, self._context.device
             self._curiosity = Curiosity(env.spec, weight, config, self._seed, device)
 
     def _seating(self, serial: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        count, (earlier, table) = len(self.learners), np.divmod(serial, self._ground.env.tables)
+        count, (earlier, table) = len(self.learners), np.divmod(serial, self._context.env.tables)
         turns, whose = np.divmod(earlier + table, count)
-        holders = np.empty((len(serial), self._ground.spec.seats), np.int64)
-        for at, field in enumerate(self._fields):
+        holders = np.empty((len(serial), self._context.spec.seats), np.int64)
+        for at, matchmaker in enumerate(self._matchmakers):
             games = np.flatnonzero(whose == at)
-            holders[games] = field.draw(turns[games], self._trainees[at], count, rng)
+            holders[games] = matchmaker.draw(turns[games], self._trainees[at], count, rng)
         return holders
 
     def _teach(self, progress: float) -> list[dict[str, float]]:
-        if not self._ground.train.overlap:
+        if not self._context.train.overlap:
             return self._learn(self._play(), progress)
         for player, learner in zip(self._players, self.learners, strict=True):
-            player.catch_up(learner.explorer)
+            player.sync_from(learner.explorer)
         batches = self._waiting or self._play()
         config = self.learners[0].config
         if isinstance(config, Architecture) and config.module:
@@ -164,7 +166,7 @@ class Playing(Practice):
         return losses
 
     def _play(self) -> list[Trajectories]:
-        for _ in range(self._ground.train.rollout):
+        for _ in range(self._context.train.rollout):
             self._collector.advance()
         self.games, self.steps = self._collector.games, self._collector.steps
         return [recorder.take() for recorder in self._recorders.values()]
@@ -200,7 +202,7 @@ def _exploring(explorer: Policy) -> dict[str, float]:
     return numbers
 
 
-class Searching(Practice):
+class EvolutionRunner(Runner):
     """A learner's proposals play the same deals, against the same opponents, in one batch."""
 
     def _teach(self, progress: float) -> list[dict[str, float]]:
@@ -209,19 +211,19 @@ class Searching(Practice):
             for at, learner in enumerate(self.learners)
         ]
 
-    def _trial(self, at: int, learner: SearchLearner) -> np.ndarray:
-        field, rng, (games, candidates) = self._fields[at], self._rng, learner.trials
+    def _trial(self, at: int, learner: EvolutionLearner) -> np.ndarray:
+        matchmaker, rng, (games, candidates) = self._matchmakers[at], self._rng, learner.trials
         known = [*(each.explorer for each in self.learners), *self._opponents]
         proposed, order = learner.propose(), np.arange(games * candidates)
         deals = candidates * rng.integers(SEARCH_DEALS // (2 * candidates)) + order
-        turns = rng.integers(len(field.sides)) + order // candidates
-        own = field.side_of(turns)[:, None] == field.teams
-        others = field.draw(turns, self._trainees[at], len(self.learners), rng)
+        turns = rng.integers(len(matchmaker.sides)) + order // candidates
+        own = matchmaker.side_of(turns)[:, None] == matchmaker.teams
+        others = matchmaker.draw(turns, self._trainees[at], len(self.learners), rng)
         seating = np.vstack(
             [np.where(own, len(known) + way, others) for way in range(len(proposed))]
         )
         collector = Collector(
-            self._ground.env,
+            self._context.env,
             [*known, *proposed],
             lambda serial, _: seating[serial],
             rng,
@@ -234,7 +236,7 @@ class Searching(Practice):
         return earned.reshape(len(proposed), games, candidates).mean(axis=1)
 
 
-class Planning(Practice):
+class PlanningRunner(Runner):
     """An iteration counts as one game and one step."""
 
     @property
@@ -256,7 +258,7 @@ class Planning(Practice):
         return [self.learners[0].iterate()]
 
 
-class Solving(Practice):
+class TreeRunner(Runner):
     """An iteration counts as one game and one step."""
 
     def _begin(self) -> None:
@@ -265,23 +267,25 @@ class Solving(Practice):
         self._plans: dict[int, np.ndarray] = {}
 
     def _teach(self, progress: float) -> list[dict[str, float]]:
-        for at, (solver, field) in enumerate(zip(self.learners, self._fields, strict=True)):
-            for side in field.sides:
-                for seat in field.seats_of(side):
+        for at, (solver, matchmaker) in enumerate(
+            zip(self.learners, self._matchmakers, strict=True)
+        ):
+            for side in matchmaker.sides:
+                for seat in matchmaker.seats_of(side):
                     solver.update(seat, self._tree.earned(seat, self._others(at, seat)))
             self.games, self.steps = self.games + 1, self.steps + 1
         return []
 
     def _others(self, at: int, seat: int) -> np.ndarray:
         """By ending, the chance that all other seats play toward it."""
-        field, own = self._fields[at], self._fields[at].teams[seat]
-        count = len(field.weights)
+        matchmaker, own = self._matchmakers[at], self._matchmakers[at].teams[seat]
+        count = len(matchmaker.weights)
         sides = [(own + step) % count for step in range(1, count)]
-        partners = [other for other in field.seats_of(own) if other != seat]
+        partners = [other for other in matchmaker.seats_of(own) if other != seat]
         reach = self._training_reach(at, partners) if partners else 1.0
-        if field.line_ups is None or field.chances is None:
+        if matchmaker.line_ups is None or matchmaker.chances is None:
             for side in sides:
-                weights = field.weights[side]
+                weights = matchmaker.weights[side]
                 reach = reach * self._side_reach(
                     at, side, {k: weights[k] for k in weights.nonzero()[0]}
                 )
@@ -292,19 +296,19 @@ class Solving(Practice):
                     [self._side_reach(at, s, {k: 1}) for s, k in zip(sides, row[1:], strict=True)],
                     axis=0,
                 )
-                for row, chance in zip(field.line_ups, field.chances, strict=True)
+                for row, chance in zip(matchmaker.line_ups, matchmaker.chances, strict=True)
             )
         return np.ones(len(self._tree.chance)) * reach
 
     def _side_reach(self, at: int, side: int, weights: dict[int, float]) -> Any:
-        field, tree = self._fields[at], self._tree
-        seats, reach = field.seats_of(side), 0.0
+        matchmaker, tree = self._matchmakers[at], self._tree
+        seats, reach = matchmaker.seats_of(side), 0.0
         for index, weight in weights.items():
             if index not in self._plans:
                 self._plans[index] = tree.plan(behaviour(tree, self._opponents[index]))
-            reach += (1 - field.self_play) * weight * tree.reach(self._plans[index], seats)
-        if field.self_play:
-            reach += field.self_play * self._training_reach(self._trainees[at][side], seats)
+            reach += (1 - matchmaker.self_play) * weight * tree.reach(self._plans[index], seats)
+        if matchmaker.self_play:
+            reach += matchmaker.self_play * self._training_reach(self._trainees[at][side], seats)
         return reach
 
     def _training_reach(self, at: int, seats: list[int]) -> Any:

@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import scipy
-from pydantic import Field as Limits
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from arena.agents.algorithms.common.solvers import Solver
 from arena.agents.policies.mixture import packed_members, unpacked_members
@@ -14,9 +13,9 @@ from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import subseed
 from arena.selfplay.budget import Budget
-from arena.selfplay.runners.runner import practice
-from arena.selfplay.schemes.matchmaker import Field
-from arena.selfplay.schemes.pool import Roster
+from arena.selfplay.runners.runner import make_runner
+from arena.selfplay.schemes.matchmaker import Matchmaker
+from arena.selfplay.schemes.pool import PolicyPool
 from arena.selfplay.schemes.scheme import Outline, Scheme
 from arena.selfplay.sizing import STRETCH_GAMES_A_TABLE
 
@@ -24,15 +23,15 @@ _SOLVER_SNAPSHOTS = 100
 
 
 class LeagueSettings(Settings):
-    interval: Annotated[int, Limits(ge=0, le=10**12)] = 0
+    interval: Annotated[int, Field(ge=0, le=10**12)] = 0
     """Games between two snapshots. 0 is 16 for each table, or a solver's 100th of the budget."""
-    pool: Annotated[int, Limits(ge=1, le=1000)] = 16
+    pool: Annotated[int, Field(ge=1, le=1000)] = 16
     """The most snapshots that are kept. Those that stay are spread over the run."""
     opponents: Literal["latest", "uniform", "prioritised"] = "prioritised"
     """latest, uniform, or prioritised toward those against which the learner does worst."""
     self_play_proportion: Share = 0.5
     """The chance that the learner takes another side too."""
-    match_games: Annotated[int, Limits(ge=1, le=10**6)] = 32
+    match_games: Annotated[int, Field(ge=1, le=10**6)] = 32
     """If prioritised in a large game: games on each side against each snapshot, to rank them."""
 
     @model_validator(mode="after")
@@ -66,8 +65,8 @@ class League(Scheme):
 
     def advance(self, progress: float) -> dict[str, float]:
         losses = super().advance(progress)
-        if self._practice.games >= (
-            self.config.interval or STRETCH_GAMES_A_TABLE * self._ground.env.tables
+        if self._runner.games >= (
+            self.config.interval or STRETCH_GAMES_A_TABLE * self._context.env.tables
         ):
             self._earlier = self.games, self.steps
             self._enlist()
@@ -77,28 +76,28 @@ class League(Scheme):
         return {"members": len(self._rounds)}
 
     def state(self) -> dict[str, Any]:
-        pool = packed_members(self._roster.members)
+        pool = packed_members(self._pool.members)
         return super().state() | {"pool": pool, "rounds": self._rounds, "weights": self._weights}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._roster = Roster(self._ground, unpacked_members(self._ground.spec, state["pool"]))
+        self._pool = PolicyPool(self._context, unpacked_members(self._context.spec, state["pool"]))
         self._rounds, self._weights = state["rounds"], state["weights"]
         self._begin()
         super().restore(state)
 
     def _start(self) -> None:
-        self._roster = Roster(self._ground)
+        self._pool = PolicyPool(self._context)
         self._rounds = []
         self._enlist()
 
     def _enlist(self) -> None:
         rounds, config = self._rounds, self.config
-        self._roster.add(self.snapshot())
+        self._pool.add(self.snapshot())
         rounds.append(rounds[-1] + 1 if rounds else 0)
         if len(rounds) > (1 if config.opponents == "latest" else config.pool):
             # The one whose neighbours are closest goes.
             leaving = 1 + int(np.subtract(rounds[2:], rounds[:-2]).argmin()) if rounds[2:] else 0
-            self._roster.remove(leaving)
+            self._pool.remove(leaving)
             del rounds[leaving]
         ranks = config.opponents == "prioritised" and len(rounds) > 1
         paid = self._newest_payoffs() if ranks else np.zeros(len(rounds))
@@ -107,21 +106,23 @@ class League(Scheme):
 
     def _newest_payoffs(self) -> np.ndarray:
         """Against each member, over all sides."""
-        roster, teams = self._roster, np.array(self._ground.spec.opposed)
-        own, members = np.unique(teams)[:, None] == teams, np.arange(len(roster.members))
+        pool, teams = self._pool, np.array(self._context.spec.opposed)
+        own, members = np.unique(teams)[:, None] == teams, np.arange(len(pool.members))
         line_ups = np.where(own, members[-1], members[:, None, None]).reshape(-1, len(teams))
         paid = (
-            roster.exact_payoffs(line_ups)
-            if roster.tree
-            else roster.played_payoffs(line_ups, self.config.match_games, self._round_seed())
+            pool.exact_payoffs(line_ups)
+            if pool.tree
+            else pool.played_payoffs(line_ups, self.config.match_games, self._round_seed())
         )
         return (paid.reshape(len(members), *own.shape) * own).sum(axis=(1, 2)) / len(teams)
 
     def _begin(self) -> None:
-        teams, share = self._ground.spec.opposed, self.config.self_play_proportion
-        fields, opponents = self._roster.opponents([Field.rotating(teams, self._weights, share)])
-        self._practice = practice(
-            self._ground, [self._learner], fields, opponents, self._round_seed()
+        teams, share = self._context.spec.opposed, self.config.self_play_proportion
+        matchmakers, opponents = self._pool.opponents(
+            [Matchmaker.rotating(teams, self._weights, share)]
+        )
+        self._runner = make_runner(
+            self._context, [self._learner], matchmakers, opponents, self._round_seed()
         )
 
     def _round_seed(self) -> int:

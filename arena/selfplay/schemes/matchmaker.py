@@ -7,7 +7,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Field:
+class Matchmaker:
     teams: tuple[int, ...]
     """The side of each seat. One policy holds a whole side."""
     sides: tuple[int, ...]
@@ -22,7 +22,9 @@ class Field:
     """Of those line-ups."""
 
     @classmethod
-    def rotating(cls, teams: tuple[int, ...], weights: np.ndarray, self_play: float) -> "Field":
+    def rotating(
+        cls, teams: tuple[int, ...], weights: np.ndarray, self_play: float
+    ) -> "Matchmaker":
         """The learner takes every side, and all draw by the same weights."""
         sides = tuple(sorted(set(teams)))
         return cls(teams, sides, np.tile(weights, (len(sides), 1)), self_play)
@@ -42,10 +44,10 @@ class Field:
             holders = np.take_along_axis(drawn, (sides - own) % len(sides), axis=1)
         elif self.weights.shape[1] > 1:
             holders = np.stack([_pick(row, count, rng) for row in self.weights], axis=1)
-        training = sides == own
+        trainer = sides == own
         if self.self_play:
-            training |= rng.random(holders.shape) < self.self_play
-        return np.where(training, trainees, start + holders).take(self.teams, axis=1)
+            trainer |= rng.random(holders.shape) < self.self_play
+        return np.where(trainer, trainees, start + holders).take(self.teams, axis=1)
 
     def side_of(self, turns: np.ndarray) -> np.ndarray:
         return np.take(self.sides, turns % len(self.sides))

@@ -14,21 +14,21 @@ from arena.core.streams import TABLE_DEALS, stream, subseed
 from arena.core.system.executor import Task, gathered
 from arena.envs.collector import Collector
 from arena.envs.env import Env
-from arena.selfplay.context import Ground, Site
-from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.context import RemoteContext, TrainContext
+from arena.selfplay.schemes.matchmaker import Matchmaker
 
 _MOST_SEQUENCES = 500_000  # each member's plan is kept
 _GAMES_AT_ONCE = 2**18
 _GAMES_A_TASK = 4000
 
 
-class Roster:
+class PolicyPool:
     """In a small game it keeps each member's plan, which makes payoffs exact and mixing free."""
 
-    def __init__(self, ground: Ground, members: Sequence[Policy] = ()) -> None:
-        self._ground, tree = ground, ground.tree
+    def __init__(self, context: TrainContext, members: Sequence[Policy] = ()) -> None:
+        self._context, tree = context, context.tree
         self.tree = tree if tree and tree.legal.size <= _MOST_SEQUENCES else None
-        self._situations = self.tree and Situations(ground.spec, self.tree)
+        self._situations = self.tree and Situations(context.spec, self.tree)
         self.members: list[Policy] = []
         self.plans: list[np.ndarray] = []
         for member in members:
@@ -58,30 +58,35 @@ class Roster:
         self, line_ups: np.ndarray, games: int, seed: int, start: int = 0
     ) -> np.ndarray:
         """[line-ups, seats]: means over the same deals, which are numbered from `start`."""
-        ground = self._ground
-        if not ground.executor:
-            return _payoffs(ground.env, self.members, line_ups, games, seed, start)
+        context = self._context
+        if not context.executor:
+            return _payoffs(context.env, self.members, line_ups, games, seed, start)
         tasks, each = [], max(1, _GAMES_A_TASK // games)
         for at in range(0, len(line_ups), each):
             members, seated = np.unique(line_ups[at : at + each], return_inverse=True)
             policies = [self.members[member] for member in members]
             terms = policies, seated, games, subseed(seed, f"line-ups {at}"), start
-            arguments = ground.site(ground.env.tables), *terms
-            tasks.append(Task(_payoffs_apart, arguments, gpu=ground.device != "cpu"))
-        return np.concatenate(gathered(ground.executor, tasks))
+            arguments = context.remote(context.env.tables), *terms
+            tasks.append(Task(_payoffs_apart, arguments, gpu=context.device != "cpu"))
+        return np.concatenate(gathered(context.executor, tasks))
 
-    def opponents(self, fields: Sequence[Field]) -> tuple[Sequence[Field], Sequence[Policy]]:
+    def opponents(
+        self, matchmakers: Sequence[Matchmaker]
+    ) -> tuple[Sequence[Matchmaker], Sequence[Policy]]:
         """The same fields, where possible with one table in place of all their members."""
-        tree, situations, seats = self.tree, self._situations, self._ground.spec.seats
-        apart = all(field.line_ups is None and len(field.weights) == seats for field in fields)
+        tree, situations, seats = self.tree, self._situations, self._context.spec.seats
+        apart = all(
+            matchmaker.line_ups is None and len(matchmaker.weights) == seats
+            for matchmaker in matchmakers
+        )
         if not (tree and situations and situations.recalls and apart):
-            return fields, list(self.members)
+            return matchmakers, list(self.members)
         tables = [
-            situations.policy("mixture", blended(tree, self.plans, f.weights)) for f in fields
+            situations.policy("mixture", blended(tree, self.plans, f.weights)) for f in matchmakers
         ]
-        rows = np.eye(len(fields))
+        rows = np.eye(len(matchmakers))
         return [
-            replace(f, weights=np.tile(rows[at], (seats, 1))) for at, f in enumerate(fields)
+            replace(f, weights=np.tile(rows[at], (seats, 1))) for at, f in enumerate(matchmakers)
         ], tables
 
 
@@ -106,6 +111,6 @@ def _payoffs(
     return sums / games
 
 
-def _payoffs_apart(site: Site, *terms: Any) -> np.ndarray:
-    with site.opened() as ground, deterministic(site.device):
-        return _payoffs(ground.env, *terms)
+def _payoffs_apart(remote: RemoteContext, *terms: Any) -> np.ndarray:
+    with remote.opened() as context, deterministic(remote.device):
+        return _payoffs(context.env, *terms)

@@ -15,10 +15,10 @@ from arena.core.policy import Policy
 from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 from arena.selfplay.budget import Budget
-from arena.selfplay.context import Ground
+from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import RunFolder
-from arena.selfplay.runners.runner import Practice, practice
-from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.runners.runner import Runner, make_runner
+from arena.selfplay.schemes.matchmaker import Matchmaker
 
 Rows = list[dict[str, Any]]
 
@@ -47,17 +47,22 @@ class Scheme(ABC):
     section: ClassVar[str] = "selfplay"
     """Of its settings."""
     counts: ClassVar[str] = "games"
-    long_lessons: ClassVar[bool] = False
+    long_iterations: ClassVar[bool] = False
     """Whether they are so few that each is judged, and the first is timed."""
     reward: Any = None
     """One that it learns."""
-    _practice: Practice
+    _runner: Runner
 
     def __init__(
-        self, ground: Ground, learner: Learner, config: Any, seed: int, opponents: Sequence[Policy]
+        self,
+        context: TrainContext,
+        learner: Learner,
+        config: Any,
+        seed: int,
+        opponents: Sequence[Policy],
     ) -> None:
-        self.check(ground, learner, config)
-        self._ground, self._learner, self.config = ground, learner, config
+        self.check(context, learner, config)
+        self._context, self._learner, self.config = context, learner, config
         self._seed, self._opponents = seed, opponents
         self._earlier = 0, 0  # games and steps
         stored_snapshot(learner)  # one that fails should do so before any work
@@ -65,11 +70,11 @@ class Scheme(ABC):
         self._start()
 
     @classmethod
-    def check(cls, ground: Ground, learner: Learner, config: Any) -> None:
+    def check(cls, context: TrainContext, learner: Learner, config: Any) -> None:
         """Refuse what cannot work. No table need be open."""
-        ground.enrol(learner)
-        if ground.spec.seats == 1:
-            raise ArenaError(f"{ground.spec.name} has one seat, so there is none for an opponent.")
+        context.enrol(learner)
+        if context.spec.seats == 1:
+            raise ArenaError(f"{context.spec.name} has one seat, so there is none for an opponent.")
 
     @staticmethod
     def outline(
@@ -79,26 +84,26 @@ class Scheme(ABC):
 
     @property
     def games(self) -> int:
-        return self._earlier[0] + self._practice.games
+        return self._earlier[0] + self._runner.games
 
     @property
     def steps(self) -> int:
-        return self._earlier[1] + self._practice.steps
+        return self._earlier[1] + self._runner.steps
 
     @property
     def progress(self) -> float:
         """Toward an end of its own, whatever is left of the budget."""
-        return float(self._practice.finished)
+        return float(self._runner.finished)
 
     def advance(self, progress: float) -> dict[str, float]:
-        return self._practice.advance(progress)
+        return self._runner.advance(progress)
 
     def snapshot(self) -> StoredPolicy:
         return stored_snapshot(self._learner)
 
     def extend(self) -> None:
         """The run gets a further budget, which no end in its settings should cut short."""
-        self._practice.extend()
+        self._runner.extend()
 
     def remark(self) -> str:
         """What the user should know about the agent of a finished run."""
@@ -106,7 +111,7 @@ class Scheme(ABC):
 
     def facts(self) -> dict[str, float]:
         """Further columns of the metrics."""
-        return self._practice.facts()
+        return self._runner.facts()
 
     def keep_inputs(self, folder: RunFolder) -> None:  # noqa: B027
         """Store what a resumed run will need, before the run starts."""
@@ -118,11 +123,11 @@ class Scheme(ABC):
         """And its further pictures."""
 
     def state(self) -> dict[str, Any]:
-        return {"earlier": self._earlier, "practice": self._practice.state()}
+        return {"earlier": self._earlier, "practice": self._runner.state()}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._earlier = tuple(state["earlier"])
-        self._practice.restore(state["practice"])
+        self._runner.restore(state["practice"])
 
     @abstractmethod
     def _start(self) -> None:
@@ -133,16 +138,16 @@ class Mirror(Scheme):
     """The learner plays every seat."""
 
     @classmethod
-    def check(cls, ground: Ground, learner: Learner, config: Any) -> None:
-        if getattr(ground.enrol(learner), "needs_opponents", False) and ground.spec.seats > 1:
+    def check(cls, context: TrainContext, learner: Learner, config: Any) -> None:
+        if getattr(context.enrol(learner), "needs_opponents", False) and context.spec.seats > 1:
             raise ArenaError(
                 "A best response needs opponents that stand still. Name them with --opponent, "
                 "use --selfplay psro, or solve the game with cfr."
             )
 
     def _start(self) -> None:
-        field = Field.rotating(self._ground.spec.opposed, np.zeros(0), 1.0)
-        self._practice = practice(self._ground, [self._learner], [field], [], self._seed)
+        matchmaker = Matchmaker.rotating(self._context.spec.opposed, np.zeros(0), 1.0)
+        self._runner = make_runner(self._context, [self._learner], [matchmaker], [], self._seed)
 
 
 class FixedOpponents(Scheme):
@@ -152,7 +157,7 @@ class FixedOpponents(Scheme):
 
     def _start(self) -> None:
         count = len(self._opponents)
-        field = Field.rotating(self._ground.spec.opposed, np.full(count, 1 / count), 0.0)
-        self._practice = practice(
-            self._ground, [self._learner], [field], self._opponents, self._seed
+        matchmaker = Matchmaker.rotating(self._context.spec.opposed, np.full(count, 1 / count), 0.0)
+        self._runner = make_runner(
+            self._context, [self._learner], [matchmaker], self._opponents, self._seed
         )

@@ -194,4 +194,4 @@ class _Values(nn.Module):
             batch = pilot.part(int(rng.integers(count - _BATCH + 1)), _BATCH)
             guess = self.luck(batch) / self._scale + torch.from_numpy(batch.seated) @ self._usual
             errors = guess.detach().numpy() - batch.paid / self._scale
-            optimiser.descend(guess, errors / _BATCH, _RATE * (1 - update / updates))
+            optimiser.step(guess, errors / _BATCH, _RATE * (1 - update / updates))

@@ -9,7 +9,7 @@ from stored import outcome
 import arena
 from arena.agents.loading import load_quickly
 from arena.agents.networks.cpu_kernels.stack import Stack
-from arena.selfplay.trainer import Training
+from arena.selfplay.trainer import Trainer
 
 SMALL = {"agent.hidden": [16], "agent.move_hidden": [32, 16], "train.evaluations": 1}
 DEVICES = [
@@ -55,10 +55,10 @@ def test_each_learner_learns_resumes_exactly_and_is_saved(suits, agent, device, 
     singly = [loaded.probabilities(step.obs[row], step.legal[row]) for row in range(50)]
     assert by_suit(np.concatenate(singly), step.legal) == expected
 
-    options["games"], calls, advance = 2000, iter(range(10**6)), Training.advance
+    options["games"], calls, advance = 2000, iter(range(10**6)), Trainer.advance
     unbroken = arena.train(suits, agent, settings=settings, **options)
     monkeypatch.setattr(
-        Training, "advance", lambda self: advance(self) if next(calls) != 5 else 1 / 0
+        Trainer, "advance", lambda self: advance(self) if next(calls) != 5 else 1 / 0
     )
     with pytest.raises(ZeroDivisionError):
         arena.train(
@@ -115,7 +115,7 @@ def test_dmc_bootstraps_through_a_time_limit(trace):
     )
     for done in range(200):
         learner.learn(env.run([learner.explorer])[0][0], done / 200)
-    assert learner.explorer.network.answer(np.ones((1, 1), np.uint8))[0, 1] == pytest.approx(
+    assert learner.explorer.network.predict(np.ones((1, 1), np.uint8))[0, 1] == pytest.approx(
         5, abs=0.3
     )
 

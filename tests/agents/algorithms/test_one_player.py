@@ -11,7 +11,7 @@ from torch import nn
 import arena
 from arena.agents.loading import load_quickly
 from arena.agents.policies.continuous import gaussian_slopes
-from arena.agents.policies.plugin import OwnPolicy
+from arena.agents.policies.plugin import PluginPolicy
 from arena.core.errors import Notice
 
 ONE = np.ones((1, 1), np.float32)
@@ -53,8 +53,8 @@ def test_a_time_limit_bootstraps_and_an_ending_does_not(name, settings, ends, va
     found = {
         "q-table": lambda: learner.explorer.values[0],
         "ddpg": lambda: learner.values(ONE, 0 * ONE),
-        "ppo": lambda: learner._critic._network.answer(ONE),
-    }.get(name, lambda: learner.explorer.network.answer(ONE))()
+        "ppo": lambda: learner._critic._network.predict(ONE),
+    }.get(name, lambda: learner.explorer.network.predict(ONE))()
     assert found.max() == pytest.approx(value, abs=0.1)
 
 
@@ -264,4 +264,4 @@ def test_an_agent_of_ones_own_class_gives_its_continuous_actions():
             return np.tile([3, 0], (len(obs), 1))
 
     learner = arena.learner("ars", game(Aim).spec)
-    assert OwnPolicy(learner, Steady()).actions(np.zeros((1, 2))).tolist() == [[3, 0]]
+    assert PluginPolicy(learner, Steady()).actions(np.zeros((1, 2))).tolist() == [[3, 0]]

@@ -4,7 +4,7 @@ import torch
 from toys import mill, walk
 
 import arena
-from arena.agents.algorithms.common.actor_critic import Lesson, advantages
+from arena.agents.algorithms.common.actor_critic import PolicyBatch, advantages
 from arena.agents.algorithms.common.critic import Estimate, _follow_traces
 
 SPEC = arena.make("leduc", tables=1).spec
@@ -36,7 +36,7 @@ def test_a_step_follows_the_papers_objective(name, settings):
     (objective + entropy).sum().backward()
     weight = {"pull" if name == "mmd" else "entropy": 0.3}
     estimate = Estimate(values.numpy(), surprise.relu().numpy(), -(-surprise).relu().numpy())
-    lesson = Lesson(None, np.ones((50, 3), bool), before.numpy(), estimate, None)
+    lesson = PolicyBatch(None, np.ones((50, 3), bool), before.numpy(), estimate, None)
     now = policy.detach().numpy()
     worth = arena.learner(name, SPEC, **settings, **weight).worth(lesson, now, 0.0)
     assert now * advantages(now, worth) == pytest.approx(logits.grad.numpy())
@@ -62,7 +62,7 @@ def test_the_critic_bootstraps_through_a_time_limit(settings):
     for done in range(200):
         learner.learn(env.run([learner.explorer])[0][0], done / 200)
     network = learner._critic._network
-    values = network.answer(np.ones((1, 1 + len(settings)), np.uint8))
+    values = network.predict(np.ones((1, 1 + len(settings)), np.uint8))
     assert values[0, 1] == pytest.approx(5, abs=0.3)
 
 

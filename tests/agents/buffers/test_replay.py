@@ -50,7 +50,7 @@ def test_importance_weights_keep_a_rare_prize_at_its_mean(name):
         one = np.ones((1, 1), np.float32)
         critic = name == "ddpg"
         found.append(
-            learner.values(one, 0 * one) if critic else learner.explorer.network.answer(one)
+            learner.values(one, 0 * one) if critic else learner.explorer.network.predict(one)
         )
     assert found[0].item() == pytest.approx(0.1, abs=0.05) and found[1].item() > 0.2
 

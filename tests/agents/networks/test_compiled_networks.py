@@ -38,7 +38,7 @@ def check_against_torch(made, inputs, legal=None):
     assert not isinstance(tape, torch.Tensor)
     outputs, expected = made.through_torch(inputs, legal=legal)
     np.testing.assert_allclose(numbers, expected, atol=2e-5 * abs(expected).max())
-    assert np.array_equal(made.answer(inputs, legal=legal), numbers)
+    assert np.array_equal(made.predict(inputs, legal=legal), numbers)
     gradient = np.random.default_rng(1).standard_normal(numbers.shape, np.float32)
     slopes = tape(gradient)
     outputs.backward(torch.from_numpy(gradient))
@@ -93,20 +93,20 @@ def test_layers_of_one_unit(inputs, hidden):
 def test_a_copy_learns_alike_and_apart(copied):
     made, inputs = network(Shape(70, 5), layer_norm=True), rows(9, 70, 0.1)
     optimiser = Optimiser(made, 0.9)
-    optimiser.descend(*made.trace(inputs), 0.01)
-    (twin, twins_optimiser), before = copied((made, optimiser)), made.answer(inputs)
-    twins_optimiser.descend(*twin.trace(inputs), 0.01)
-    assert np.array_equal(made.answer(inputs), before)
+    optimiser.step(*made.trace(inputs), 0.01)
+    (twin, twins_optimiser), before = copied((made, optimiser)), made.predict(inputs)
+    twins_optimiser.step(*twin.trace(inputs), 0.01)
+    assert np.array_equal(made.predict(inputs), before)
     check_against_torch(twin, inputs)
-    optimiser.descend(*made.trace(inputs), 0.01)
-    assert np.array_equal(made.answer(inputs), twin.answer(inputs))
-    assert not np.array_equal(made.answer(inputs), before)
+    optimiser.step(*made.trace(inputs), 0.01)
+    assert np.array_equal(made.predict(inputs), twin.predict(inputs))
+    assert not np.array_equal(made.predict(inputs), before)
 
 
 def test_a_rows_outputs_do_not_depend_on_the_others():
     made, few, many = network(Shape(70, 5), layer_norm=True), rows(9, 70, 0.1), rows(99, 70, 1)
     assert len(bags_of(few)[2]) and not len(bags_of(many)[2])
-    assert np.array_equal(made.answer(few), made.answer(np.vstack([many, few]))[len(many) :])
+    assert np.array_equal(made.predict(few), made.predict(np.vstack([many, few]))[len(many) :])
 
 
 @pytest.mark.parametrize("momentum", [0, 0.9])
@@ -115,9 +115,11 @@ def test_the_steps_are_those_of_torchs_adam(momentum):
     theirs, optimiser = copy.deepcopy(ours), Optimiser(ours, momentum)
     reference = Optimiser(theirs, momentum)
     for _ in range(20):
-        optimiser.descend(*ours.trace(inputs), 0.01)
-        reference.descend(*theirs.through_torch(inputs), 0.01)
-    assert abs(ours.answer(inputs)).mean() < 0.3 * abs(network(Shape(70, 5)).answer(inputs)).mean()
+        optimiser.step(*ours.trace(inputs), 0.01)
+        reference.step(*theirs.through_torch(inputs), 0.01)
+    assert (
+        abs(ours.predict(inputs)).mean() < 0.3 * abs(network(Shape(70, 5)).predict(inputs)).mean()
+    )
     for own, other in zip(ours.parameters(), theirs.parameters(), strict=True):
         torch.testing.assert_close(own, other, atol=1e-4, rtol=0)
     assert optimiser.state()["steps"] == reference.state()["steps"]
@@ -126,15 +128,15 @@ def test_the_steps_are_those_of_torchs_adam(momentum):
 @pytest.mark.parametrize("activation", ["relu", "tanh", "gelu"])
 def test_huge_numbers_saturate_and_a_nan_is_noticed(activation):
     made, inputs = network(Shape(70, 5), activation=activation), 1e6 * rows(40, 70, 0.1)
-    np.testing.assert_allclose(made.answer(inputs), made.through_torch(inputs)[1], rtol=2e-3)
+    np.testing.assert_allclose(made.predict(inputs), made.through_torch(inputs)[1], rtol=2e-3)
     inputs[3, 5] = np.nan
     with pytest.raises(Diverged):
-        made.answer(inputs)
+        made.predict(inputs)
 
 
 def test_inputs_of_another_width_are_refused():
     with pytest.raises(ValueError, match="do not fit"):
-        network(Shape(70, 5)).answer(rows(4, 71, 0.5))
+        network(Shape(70, 5)).predict(rows(4, 71, 0.5))
 
 
 @pytest.mark.long

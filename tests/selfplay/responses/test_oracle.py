@@ -5,7 +5,7 @@ from toys import Always, Scrambled, situations
 import arena
 from arena.agents.policies.mixture import behaviour
 from arena.games.catalog import find_game
-from arena.selfplay.schemes.matchmaker import Field
+from arena.selfplay.schemes.matchmaker import Matchmaker
 
 TREE = find_game("kuhn").tree()
 
@@ -54,8 +54,8 @@ def test_sigma_0_copies_exactly_and_the_parent_never_changes(agent, settings):
 
 
 def test_a_field_draws_by_its_weights_and_self_play_share():
-    field = Field((0, 1, 2), (1,), np.tile([0.7, 0, 0.3], (3, 1)), 0.25)
-    holders = field.draw(np.arange(40_000), [0, 1, 2], 3, np.random.default_rng(0))
+    matchmaker = Matchmaker((0, 1, 2), (1,), np.tile([0.7, 0, 0.3], (3, 1)), 0.25)
+    holders = matchmaker.draw(np.arange(40_000), [0, 1, 2], 3, np.random.default_rng(0))
     assert (holders[:, 1] == 1).all()
     shares = np.bincount(holders[:, 2], minlength=6) / 40_000
     assert shares == pytest.approx([0, 0, 0.25, 0.525, 0, 0.225], abs=0.01)
@@ -63,8 +63,8 @@ def test_a_field_draws_by_its_weights_and_self_play_share():
 
 def test_joint_line_ups_stay_together():
     line_ups, chances = np.array([[0, 1, 2], [0, 3, 4]]), np.array([0.5, 0.5])
-    field = Field((0, 1, 2), (1,), np.zeros((3, 5)), 0.0, line_ups, chances)
-    holders = field.draw(np.arange(100), [0] * 3, 10, np.random.default_rng(0))
+    matchmaker = Matchmaker((0, 1, 2), (1,), np.zeros((3, 5)), 0.0, line_ups, chances)
+    holders = matchmaker.draw(np.arange(100), [0] * 3, 10, np.random.default_rng(0))
     assert set(map(tuple, holders.tolist())) == {(12, 0, 11), (14, 0, 13)}
 
 

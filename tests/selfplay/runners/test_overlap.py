@@ -9,7 +9,7 @@ from stored import outcome
 
 import arena
 from arena.core.errors import ArenaError
-from arena.selfplay.runners.runner import Playing
+from arena.selfplay.runners.runner import RolloutRunner
 
 ON = {"train.overlap": True, "train.tables": 128, "train.evaluations": 2}
 EACH_KIND = [
@@ -30,9 +30,9 @@ def train(name, agent, games, settings=(), **options):
 @pytest.mark.parametrize(("name", "agent", "games"), EACH_KIND)
 def test_it_does_not_matter_which_thread_is_ahead(name, agent, games, monkeypatch):
     def delayed(method):
-        real = getattr(Playing, method)
+        real = getattr(RolloutRunner, method)
         with monkeypatch.context() as patch:
-            patch.setattr(Playing, method, lambda *given: time.sleep(0.02) or real(*given))
+            patch.setattr(RolloutRunner, method, lambda *given: time.sleep(0.02) or real(*given))
             return outcome(train(name, agent, games, {"train.rollout": 4}).path)
 
     assert delayed("_play") == delayed("_learn")

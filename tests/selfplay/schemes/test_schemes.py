@@ -14,10 +14,10 @@ import arena
 from arena.agents.algorithms.dqn import DQN
 from arena.agents.policies.mixture import Mixture
 from arena.agents.registry import LEARNERS
-from arena.selfplay.schemes.pool import Roster
+from arena.selfplay.schemes.pool import PolicyPool
 from arena.selfplay.schemes.psro import parents
 from arena.selfplay.schemes.psro.payoff_table import PayoffTable
-from arena.selfplay.trainer import Training
+from arena.selfplay.trainer import Trainer
 
 LARGE = "rlcard:leduc-holdem"  # it has no tree
 OWN_LEARNER = str(Path(__file__).parents[3] / "examples/own_learner.py")
@@ -37,8 +37,8 @@ def table(run, name):
 @pytest.fixture
 def schemes(monkeypatch):
     """Those of the runs so far."""
-    seen, close = [], Training.close
-    monkeypatch.setattr(Training, "close", lambda self: seen.append(self.scheme) or close(self))
+    seen, close = [], Trainer.close
+    monkeypatch.setattr(Trainer, "close", lambda self: seen.append(self.scheme) or close(self))
     return seen
 
 
@@ -98,7 +98,7 @@ def test_psro_with_ars_leaves_a_saturated_parent():
 def test_a_response_starts_from_its_parent(settings, schemes):
     train("kuhn", "ars", "psro", {"iterations": 1, "games": 2000} | settings)
     (scheme,) = schemes
-    start, parent = scheme._practice.learners[0].explorer, scheme._roster.members[1]
+    start, parent = scheme._runner.learners[0].explorer, scheme._pool.members[1]
     assert start.weights.any() == settings.get("warm_start", True)
     assert (start.weights == parent.weights).all() == (not settings)
 
@@ -122,7 +122,7 @@ def test_the_settings_reach_a_responses_field(settings, parent, line_ups, scheme
     scheme._table.means[0] = -1
     scheme._table.means[0, 1, 1, 0] = 1
     start, field = next(scheme._tasks(np.random.default_rng(0)))
-    assert start is (scheme._roster.members[1] if parent else None)
+    assert start is (scheme._pool.members[1] if parent else None)
     assert (
         (field.line_ups is None) if line_ups is None else field.line_ups[:, 1:].tolist() == line_ups
     )
@@ -134,14 +134,14 @@ def test_a_league_plays_its_pool(share, schemes):
     train("kuhn", "mmd", "league", settings, games=40_000)
     (league,) = schemes
     assert league._rounds == [1]
-    assert league._practice._collector._holders.any(axis=1).mean() == pytest.approx(
+    assert league._runner._collector._holders.any(axis=1).mean() == pytest.approx(
         1 - share, abs=0.05
     )
 
 
 def test_a_league_fits_its_tables_and_its_interval_to_the_learner(schemes):
     train("kuhn", "mmd", "league", {"interval": 320}, games=20_000)
-    assert schemes[0]._ground.env.tables == 20
+    assert schemes[0]._context.env.tables == 20
     assert train("kuhn", "cfr", "league").metrics[-1]["exploitability"] < 0.005
 
 
@@ -177,19 +177,19 @@ def test_a_large_games_mixture_plays_but_has_no_probabilities():
 
 @pytest.mark.parametrize("resample", [0, 500])
 def test_only_new_cells_are_played_unless_asked(resample, schemes, monkeypatch):
-    played, measure = [], Roster.played_payoffs
+    played, measure = [], PolicyPool.played_payoffs
 
     def counted(self, line_ups, games, *rest):
         played.append(len(line_ups) * games)
         return measure(self, line_ups, games, *rest)
 
-    monkeypatch.setattr(Roster, "played_payoffs", counted)
+    monkeypatch.setattr(PolicyPool, "played_payoffs", counted)
     settings = {"iterations": 3, "cell_games": 2000, "resample": resample}
     train("kuhn", "best-response", "psro", settings)
     (scheme,) = schemes
     games, line_ups = scheme._table.games, list(itertools.product(*scheme._populations))
     assert sum(played) == games.sum() and (games.max() > 2000) == bool(resample)
-    exact = scheme._roster.exact_payoffs(np.array(line_ups))
+    exact = scheme._pool.exact_payoffs(np.array(line_ups))
     assert pytest.approx(exact, abs=0.12) == scheme._table.means.reshape(2, -1).T
 
 
@@ -203,7 +203,7 @@ def test_a_symmetric_table_seats_its_members_at_random():
 def test_self_play_works_in_symmetric_mode(schemes):
     settings = {"symmetric": True, "self_play_proportion": 1, "games": 4000}
     train("kuhn", "dqn", "psro", settings, games=500)
-    assert not schemes[0]._practice._collector._holders.any()
+    assert not schemes[0]._runner._collector._holders.any()
 
 
 def test_selectors():
@@ -277,16 +277,16 @@ def test_resuming_is_exact(game, agent, scheme, settings, monkeypatch):
     arena.register("learner", "mine", Mine)
     runpy.run_path(OWN_LEARNER)
     settings, before = settings | {"train.tables": 64}, Mine.lessons
-    unbroken, advance = train(game, agent, scheme, settings, games=1400), Training.advance
+    unbroken, advance = train(game, agent, scheme, settings, games=1400), Trainer.advance
     assert (Mine.lessons > before) == (agent == "mine")
 
     def stop_part_way(self):
         advance(self)
         if self.games >= 750:
-            monkeypatch.setattr(Training, "advance", advance)
+            monkeypatch.setattr(Trainer, "advance", advance)
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Training, "advance", stop_part_way)
+    monkeypatch.setattr(Trainer, "advance", stop_part_way)
     with pytest.raises(KeyboardInterrupt):
         train(game, agent, scheme, settings, games=1400, out="broken")
     arena.resume("broken", progress=False)

@@ -12,13 +12,18 @@ from pydantic import Field, StrictBool
 
 from arena.agents.algorithms.common.action_values import Clock
 from arena.agents.algorithms.common.critic import ALL_CARDS, Critic, CriticSettings, Estimate
-from arena.agents.algorithms.common.unique_states import Met
+from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
 from arena.agents.networks.network import Network
 from arena.agents.networks.optimiser import Optimiser
-from arena.agents.policies.continuous import DRAWN, SteeringPolicy, gaussian_shape, gaussian_slopes
+from arena.agents.policies.continuous import (
+    DRAWN,
+    ContinuousPolicy,
+    gaussian_shape,
+    gaussian_slopes,
+)
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.errors import ArenaError
 from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
@@ -60,7 +65,7 @@ class EntropySettings(ActorSettings):
         return falling(self.entropy, self.final_entropy, progress)
 
 
-class Lesson(NamedTuple):
+class PolicyBatch(NamedTuple):
     """A batch's distinct situations, or some of them."""
 
     inputs: np.ndarray
@@ -70,10 +75,10 @@ class Lesson(NamedTuple):
     estimate: Estimate
     weight: np.ndarray
 
-    def part(self, rows: np.ndarray | slice) -> "Lesson":
+    def part(self, rows: np.ndarray | slice) -> "PolicyBatch":
         estimate = Estimate(*(column[rows] for column in self.estimate))
         inputs, legal, before, _, weight = self
-        return Lesson(inputs[rows], legal[rows], before[rows], estimate, weight[rows])
+        return PolicyBatch(inputs[rows], legal[rows], before[rows], estimate, weight[rows])
 
 
 class ActorCritic(ABC):
@@ -98,10 +103,10 @@ class ActorCritic(ABC):
         self._critic = Critic(spec, config, seed, device, self.by_action)
         self._rng = stream(seed, "minibatches")
         self._clock = Clock(spec, config.horizon)
-        self._lessons = 0
+        self._iterations = 0
         self.explorer: Any
         if not spec.continuous:
-            explorer = Overheard if config.critic_sees_all else NetworkPolicy
+            explorer = CentralCriticPolicy if config.critic_sees_all else NetworkPolicy
             self.explorer = explorer(self.name, spec, self._network, 1.0, config.exploration)
         elif self.by_action or config.exploration or config.critic_sees_all:
             raise ArenaError(
@@ -109,12 +114,12 @@ class ActorCritic(ABC):
                 "Leave out exploration, critic_sees_all and any loss but a2c."
             )
         else:
-            self.explorer = SteeringPolicy(self.name, spec, self._network)
+            self.explorer = ContinuousPolicy(self.name, spec, self._network)
         self._average = self.explorer.frozen(config)
         self._average.network.to(find_device(device))
 
     @abstractmethod
-    def worth(self, lesson: Lesson, policy: np.ndarray, progress: float) -> np.ndarray:
+    def worth(self, lesson: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
         """[situations, actions]. A step raises `sum(policy * worth)`, with `worth` held fixed."""
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
@@ -129,8 +134,8 @@ class ActorCritic(ABC):
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         losses = (self._steer if self.spec.continuous else self._choose)(rows, inputs, rate_share)
         self._network.adapt(inputs)  # afterwards, so that the batch was of the policy that played
-        self._lessons += 1
-        share = 1 / (1 + self.config.averaging * self._lessons)
+        self._iterations += 1
+        share = 1 / (1 + self.config.averaging * self._iterations)
         self._average.network.follow(self._network, share)
         return losses
 
@@ -139,19 +144,21 @@ class ActorCritic(ABC):
     ) -> dict[str, float]:
         """The lesson where actions are discrete."""
         config, progress, rows = self.config, self._clock.progress, rows.by_column()
-        met, once = Met.of(rows, inputs), self.epochs == self.minibatches == 1
+        met, once = UniqueStates.of(rows, inputs), self.epochs == self.minibatches == 1
         visits = np.bincount(met.place[: len(rows)])
         outputs, logits = met.shown_to(self._network)
         before = softmax(logits, met.legal, 1.0, 0.0)
         estimate, losses = self._critic.assess(rows, met, met.place, before, rate_share)
-        lesson = Lesson(met.inputs, met.legal, before, estimate, visits ** (1 - config.balance))
+        lesson = PolicyBatch(
+            met.inputs, met.legal, before, estimate, visits ** (1 - config.balance)
+        )
         for part in map(lesson.part, [slice(met.own)] if once else self._parts(met.own)):
             if not once:
                 outputs, logits = self._network.trace(part.inputs, legal=part.legal)
             policy = part.before if once else softmax(logits, part.legal, 1.0, 0.0)
             ascent = policy * advantages(policy, self.worth(part, policy, progress))
             slope = -ascent * part.weight[:, None] / part.weight.sum()
-            self._optimiser.descend(outputs, slope, config.learning_rate * rate_share)
+            self._optimiser.step(outputs, slope, config.learning_rate * rate_share)
         entropy = -(before * log(before)).sum(axis=1)[: met.own] @ visits / len(rows)
         return losses | {"entropy": float(entropy)}
 
@@ -161,9 +168,9 @@ class ActorCritic(ABC):
             raise ArenaError("With continuous actions, learn needs rows of learner.explorer.")
         config, drawn, count = self.config, rows.columns[DRAWN], len(self.spec.actions)
         each, certain = np.arange(len(inputs)), np.ones((len(inputs), 1), np.float32)
-        met = Met.of(rows, inputs)
+        met = UniqueStates.of(rows, inputs)
         (_, gains, drops), losses = self._critic.assess(rows, met, each, certain, rate_share)
-        before = gaussian_slopes(self._network.answer(inputs[: len(rows)]), drawn)[0]
+        before = gaussian_slopes(self._network.predict(inputs[: len(rows)]), drawn)[0]
         for part in self._parts(len(rows)):
             outputs, numbers = self._network.trace(inputs[part])
             density, slopes = gaussian_slopes(numbers, drawn[part])
@@ -171,14 +178,14 @@ class ActorCritic(ABC):
             worth = gains[part] * (ratio < 1 + self.clip) + drops[part] * (ratio > 1 - self.clip)
             ascent = ratio * worth * slopes
             ascent[:, count:] += config.entropy_at(self._clock.progress)
-            self._optimiser.descend(outputs, -ascent / len(part), config.learning_rate * rate_share)
+            self._optimiser.step(outputs, -ascent / len(part), config.learning_rate * rate_share)
         return losses | {"spread": float(np.exp(numbers[0, count:]).mean())}
 
     def _parts(self, count: int) -> Iterator[np.ndarray]:
         for _ in range(self.epochs):
             yield from np.array_split(self._rng.permutation(count), min(self.minibatches, count))
 
-    def snapshot(self) -> NetworkPolicy | SteeringPolicy:
+    def snapshot(self) -> NetworkPolicy | ContinuousPolicy:
         return self._average.frozen(self.config)
 
     def state(self) -> dict[str, Any]:
@@ -188,7 +195,7 @@ class ActorCritic(ABC):
             "critic": self._critic.state(),
             "rng": self._rng.bit_generator.state,
             "clock": self._clock.state(),
-            "lessons": self._lessons,
+            "lessons": self._iterations,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -197,17 +204,17 @@ class ActorCritic(ABC):
         self._critic.restore(state["critic"])
         self._rng.bit_generator.state = state["rng"]
         self._clock.restore(state["clock"])
-        self._lessons = state["lessons"]
+        self._iterations = state["lessons"]
 
 
-class Overheard(NetworkPolicy):
+class CentralCriticPolicy(NetworkPolicy):
     """Plays on its own observation, and records all seats' for the critic."""
 
     def actor(self, tables: int, seats: int) -> Actor:
-        return _Overhearing(self)
+        return _CentralCriticActor(self)
 
 
-class _Overhearing(Sampler):
+class _CentralCriticActor(Sampler):
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         columns = {ALL_CARDS: turn.tables.observe_all(turn.table)}
         return replace(super().act(turn, rng), columns=columns)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import StrictBool, model_validator
 
 from arena.agents.algorithms.common.action_values import squared_error
-from arena.agents.algorithms.common.unique_states import Met
+from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.networks.architecture import Architecture, Shape, shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.network import Network
@@ -96,7 +96,7 @@ class Critic:
     def assess(
         self,
         rows: Trajectories,
-        met: Met,
+        met: UniqueStates,
         situation: np.ndarray,
         policy: np.ndarray,
         rate_share: float,
@@ -104,7 +104,7 @@ class Critic:
         """Judge a batch, and then learn from it. `policy` has a row for each `situation`."""
         config, count = self._config, len(rows)
         if config.critic_sees_all:
-            met = Met.of(rows, self._all_cards(rows))
+            met = UniqueStates.of(rows, self._all_cards(rows))
         place, values, outputs = met.place, np.zeros((len(met.inputs), 1), np.float32), None
         if config.critic:
             self._network.adapt(met.inputs)
@@ -133,7 +133,7 @@ class Critic:
 
     def _fit(
         self,
-        met: Met,
+        met: UniqueStates,
         outputs: Any,
         values: np.ndarray,
         column: np.ndarray,
@@ -149,7 +149,7 @@ class Critic:
             if step or config.critic_minibatches > 1:
                 outputs, values = self._network.trace(met.inputs[own], legal=met.legal[own])
             loss, gradient = squared_error(values, at, column[part], returns[part], config.balance)
-            self._optimiser.descend(outputs, gradient, rate)
+            self._optimiser.step(outputs, gradient, rate)
             reported["value_loss"] = loss
         return reported
 

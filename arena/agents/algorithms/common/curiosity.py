@@ -43,8 +43,8 @@ class Curiosity:
         for network in (self._fixed, self._copy):
             network.adapt(inputs)
         outputs, copied = self._copy.trace(inputs)
-        gaps = copied - self._fixed.answer(inputs)
-        self._optimiser.descend(outputs, gaps / len(gaps), _RATE)
+        gaps = copied - self._fixed.predict(inputs)
+        self._optimiser.step(outputs, gaps / len(gaps), _RATE)
         errors = np.linalg.norm(gaps, axis=1)
         mean = float(errors.mean())
         self._usual = _MEMORY * (self._usual or mean) + (1 - _MEMORY) * mean

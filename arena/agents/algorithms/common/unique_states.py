@@ -9,7 +9,7 @@ from arena.core.distinct import distinct
 from arena.envs.trajectories import Trajectories
 
 
-class Met(NamedTuple):
+class UniqueStates(NamedTuple):
     """The first `own` are those of the batch's rows, and the rest follow them."""
 
     inputs: np.ndarray
@@ -27,5 +27,5 @@ class Met(NamedTuple):
     def shown_to(self, network: Network) -> tuple[Trace, np.ndarray]:
         """Its outputs for all. Only those for the rows' own are traced: no others are learned."""
         outputs, numbers = network.trace(self.inputs[: self.own], legal=self.legal[: self.own])
-        rest = network.answer(self.inputs[self.own :], legal=self.legal[self.own :])
+        rest = network.predict(self.inputs[self.own :], legal=self.legal[self.own :])
         return outputs, np.vstack([numbers, rest])

@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.core.batches import as_batch
 from arena.core.errors import ArenaError
-from arena.core.policy import Actor, Guest, Moves, Policy, Turn, ask
+from arena.core.policy import Actor, LayoutAdapter, Moves, Policy, Turn, ask
 from arena.core.ragged import Ragged
 from arena.core.step import IDLE
 from arena.games.builtin.doudizhu.game import HELD, TABLE
@@ -22,7 +22,7 @@ _HISTORY = 3
 _OTHERS = np.array([(2, 1), (0, 2), (0, 1)])  # by seat
 
 
-class InRLCard(Guest):
+class InRLCard(LayoutAdapter):
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:

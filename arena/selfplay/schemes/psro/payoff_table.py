@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.selfplay.schemes.pool import Roster
+from arena.selfplay.schemes.pool import PolicyPool
 
 
 class PayoffTable:
@@ -23,7 +23,12 @@ class PayoffTable:
         return self.games == 0
 
     def measure(
-        self, roster: Roster, populations: list[list[int]], cells: np.ndarray, games: int, seed: int
+        self,
+        pool: PolicyPool,
+        populations: list[list[int]],
+        cells: np.ndarray,
+        games: int,
+        seed: int,
     ) -> None:
         """Add so many games to the line-ups in a mask. With 0 games, compute them exactly."""
         for had in np.unique(self.games[cells]).tolist():
@@ -32,9 +37,9 @@ class PayoffTable:
             places = zip(populations, chosen.nonzero(), strict=True)
             line_ups = np.stack([np.take(members, at) for members, at in places], axis=1)
             paid = (
-                roster.played_payoffs(line_ups, games, seed, had)
+                pool.played_payoffs(line_ups, games, seed, had)
                 if games
-                else roster.exact_payoffs(line_ups)
+                else pool.exact_payoffs(line_ups)
             )
             self.games[chosen] += games or 1
             self.means[:, chosen] += (

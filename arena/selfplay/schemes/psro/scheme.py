@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field as Limits
-from pydantic import StrictBool, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.loading import RANDOM
 from arena.agents.policies.mixture import Mixture, blended, packed_members, unpacked_members
@@ -20,21 +19,21 @@ from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.selfplay.budget import Budget
-from arena.selfplay.context import Ground
+from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.output.metrics import write_table
 from arena.selfplay.responses.jobs import (
     FEWEST_GAMES,
-    Apart,
-    Commission,
+    RemoteResponses,
+    ResponseJob,
     ResponseSettings,
     begin_responses,
     note_unused,
     responded,
     response_games,
 )
-from arena.selfplay.schemes.matchmaker import Field
-from arena.selfplay.schemes.pool import Roster
+from arena.selfplay.schemes.matchmaker import Matchmaker
+from arena.selfplay.schemes.pool import PolicyPool
 from arena.selfplay.schemes.psro.parents import (
     SUPPORT,
     Selector,
@@ -52,11 +51,11 @@ _CELL_GAMES = 1000
 _USUAL_ITERATIONS = 30
 _FEWEST_ITERATIONS = 10  # that a budget should last for
 _RESAMPLED = 1e-3  # the least chance of a line-up that gets more games
-Count = Annotated[int, Limits(ge=0, le=10**6)]
+Count = Annotated[int, Field(ge=0, le=10**6)]
 
 
 class PSROSettings(ResponseSettings):
-    games: Annotated[int, Limits(ge=0, le=10**12)] = 0
+    games: Annotated[int, Field(ge=0, le=10**12)] = 0
     """Games that each response trains for. 0 leaves it to the game, learner and budget."""
     iterations: Count = 0
     """The run ends after so many, if its budget lasts. 0 leaves that to the budget."""
@@ -68,7 +67,7 @@ class PSROSettings(ResponseSettings):
     """Opponents and parents are drawn seat by seat (marginal), or as whole line-ups (joint)."""
     selector: Selector = "probabilistic"
     """Picks parents: probabilistic, top_k_probabilities, uniform, exhaustive or rectified."""
-    parents: Annotated[int, Limits(ge=1, le=100)] = 1
+    parents: Annotated[int, Field(ge=1, le=100)] = 1
     """Responses for each population in an iteration. exhaustive and rectified set their own."""
     rectifier: StrictBool = False
     """A response meets only the line-ups against which its parent earns the mean or more."""
@@ -101,9 +100,9 @@ class PSRO(Scheme):
     """Each iteration's figures, and its weights by seat and member."""
 
     @classmethod
-    def check(cls, ground: Ground, learner: Learner, config: Any) -> None:
-        super().check(ground, learner, config)
-        spec = ground.spec
+    def check(cls, context: TrainContext, learner: Learner, config: Any) -> None:
+        super().check(context, learner, config)
+        spec = context.spec
         if config.meta_solver == "nash" and not _has_a_value(spec):
             raise ArenaError(
                 f"The meta-solver nash needs two seats and payoffs that sum to zero, which "
@@ -114,7 +113,7 @@ class PSRO(Scheme):
                 f"PSRO's payoff table allows at most {_MOST_SEATS} seats, and {spec.name} has "
                 f"{spec.seats}. Use mirror or league."
             )
-        if config.resample and not config.cell_games and Roster(ground).tree:
+        if config.resample and not config.cell_games and PolicyPool(context).tree:
             raise ArenaError(
                 "Exact payoffs need no selfplay.resample. Leave it out, or set selfplay.cell_games."
             )
@@ -139,16 +138,16 @@ class PSRO(Scheme):
         return 1.0 if self._ended else (len(self._history) - 1) / (self.config.iterations or np.inf)
 
     def advance(self, progress: float) -> dict[str, float]:
-        losses = self._practice.advance(responded(self._practice, self.config.games))
-        if responded(self._practice, self.config.games) == 1:
+        losses = self._runner.advance(responded(self._runner, self.config.games))
+        if responded(self._runner, self.config.games) == 1:
             self._earlier = self.games, self.steps
             self._enlist()
             self._begin()
         return losses
 
     def snapshot(self) -> Mixture:
-        members, ground = self._roster.members, self._ground
-        mixture = Mixture("psro", ground.spec, members, self._weights(self._joint), ground.game)
+        members, context = self._pool.members, self._context
+        mixture = Mixture("psro", context.spec, members, self._weights(self._joint), context.game)
         return mixture.made_with(self.config)
 
     def extend(self) -> None:
@@ -167,7 +166,7 @@ class PSRO(Scheme):
         )
 
     def facts(self) -> dict[str, float]:
-        return {"iterations": len(self._history) - 1, "members": len(self._roster.members)}
+        return {"iterations": len(self._history) - 1, "members": len(self._pool.members)}
 
     def save(self, folder: RunFolder) -> None:
         for name, rows in self._tables().items():
@@ -191,7 +190,7 @@ class PSRO(Scheme):
 
     def state(self) -> dict[str, Any]:
         return super().state() | {
-            "members": packed_members(self._roster.members),
+            "members": packed_members(self._pool.members),
             "populations": self._populations,
             "table": self._table.state(),
             "joint": self._joint,
@@ -200,7 +199,9 @@ class PSRO(Scheme):
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._roster = Roster(self._ground, unpacked_members(self._ground.spec, state["members"]))
+        self._pool = PolicyPool(
+            self._context, unpacked_members(self._context.spec, state["members"])
+        )
         self._populations, self._joint = state["populations"], state["joint"]
         self._history, self._ended = state["history"], state["ended"]
         self._table.restore(state["table"])
@@ -208,13 +209,13 @@ class PSRO(Scheme):
         super().restore(state)
 
     def _start(self) -> None:
-        spec, config = self._ground.spec, self.config
+        spec, config = self._context.spec, self.config
         note_unused(config, self._learner)
         self._solver = {"auto": "nash" if _has_a_value(spec) else "prd"}.get(
             config.meta_solver, config.meta_solver
         )
-        self._roster, self._table = Roster(self._ground, [RANDOM]), PayoffTable(spec.seats)
-        self._cell_games = config.cell_games or (0 if self._roster.tree else _CELL_GAMES)
+        self._pool, self._table = PolicyPool(self._context, [RANDOM]), PayoffTable(spec.seats)
+        self._cell_games = config.cell_games or (0 if self._pool.tree else _CELL_GAMES)
         self._populations = [[0] for _ in range(spec.seats)]
         self._history = []
         self._ended = False
@@ -223,14 +224,14 @@ class PSRO(Scheme):
 
     def _begin(self) -> None:
         seed = self._iteration_seed()
-        parents, fields = zip(*self._tasks(stream(seed, "parents")), strict=True)
-        self._sides = [field.sides for field in fields]
-        commission = Commission(parents, *self._roster.opponents(fields), self.config, seed)
-        begin = Apart if self.config.apart else begin_responses
-        self._practice = begin(self._ground, self._learner, commission)
+        parents, matchmakers = zip(*self._tasks(stream(seed, "parents")), strict=True)
+        self._sides = [matchmaker.sides for matchmaker in matchmakers]
+        job = ResponseJob(parents, *self._pool.opponents(matchmakers), self.config, seed)
+        begin = RemoteResponses if self.config.apart else begin_responses
+        self._runner = begin(self._context, self._learner, job)
 
-    def _tasks(self, rng: np.random.Generator) -> Iterator[tuple[Policy | None, Field]]:
-        config, joint, seats = self.config, self._joint, tuple(range(self._ground.spec.seats))
+    def _tasks(self, rng: np.random.Generator) -> Iterator[tuple[Policy | None, Matchmaker]]:
+        config, joint, seats = self.config, self._joint, tuple(range(self._context.spec.seats))
         pick = select_line_ups if config.sampling == "joint" else select_by_seat
         parents = pick(config.selector, joint, config.parents, rng)
         for seat in (0,) if config.symmetric else seats:
@@ -247,35 +248,38 @@ class PSRO(Scheme):
                     chances = others[played] / others[played].sum()
                     together = np.roll(line_ups, -seat, axis=1), chances  # type: ignore[assignment]
                 sides, member = seats if config.symmetric else (seat,), self._populations[seat][at]
-                field = Field(seats, sides, weights, config.self_play_proportion, *together)
-                yield self._roster.members[member] if member and config.warm_start else None, field
+                matchmaker = Matchmaker(
+                    seats, sides, weights, config.self_play_proportion, *together
+                )
+                yield (
+                    self._pool.members[member] if member and config.warm_start else None,
+                    matchmaker,
+                )
 
     def _enlist(self) -> None:
-        roster, before = self._roster, len(self._roster.members)
+        pool, before = self._pool, len(self._pool.members)
         limit = MAX_RANKED if self._solver == "alpharank" else MAX_LINE_UPS
-        for response, seats in zip(self._practice.snapshots(), self._sides, strict=True):
+        for response, seats in zip(self._runner.snapshots(), self._sides, strict=True):
             sizes = (len(each) + (seat in seats) for seat, each in enumerate(self._populations))
             if math.prod(sizes) > limit:
                 notify(f"PSRO ends here: its payoff table is at the limit of {limit:,} line-ups.")
                 self._ended = True
                 break
-            new, known = roster.add(response), self._populations[seats[0]]
+            new, known = pool.add(response), self._populations[seats[0]]
             # Only the uniform meta-strategy counts a member that comes twice.
-            if self._solver != "uniform" and any(
-                roster.play_alike(new, old, seats) for old in known
-            ):
-                roster.remove(new)
+            if self._solver != "uniform" and any(pool.play_alike(new, old, seats) for old in known):
+                pool.remove(new)
             else:
                 for seat in seats:
                     self._populations[seat].append(new)
         exact = getattr(self._learner, "needs_opponents", False)
         chance_plays_a_part = self.config.resample or self.config.rectifier
-        self._ended |= exact and len(roster.members) == before and not chance_plays_a_part
+        self._ended |= exact and len(pool.members) == before and not chance_plays_a_part
         self._solve()
 
     def _solve(self) -> None:
-        roster, table, config = self._roster, self._table, self.config
-        measured = roster, self._populations
+        pool, table, config = self._pool, self._table, self.config
+        measured = pool, self._populations
         seed = subseed(self._iteration_seed(), "table")
         table.measure(*measured, table.grow(self._populations), self._cell_games, seed)
         self._joint = META_SOLVERS[self._solver](self._payoffs())
@@ -286,12 +290,12 @@ class PSRO(Scheme):
         row = {
             "iteration": len(self._history),
             "games": self._earlier[0],
-            "members": len(roster.members),
+            "members": len(pool.members),
         }
         judged = {}
-        if roster.tree:
+        if pool.tree:
             judged["nash_conv"] = exploit_tree(
-                roster.tree, blended(roster.tree, roster.plans, weights)
+                pool.tree, blended(pool.tree, pool.plans, weights)
             ).nash_conv
         self._history.append((row | judged, weights))
 
@@ -300,7 +304,7 @@ class PSRO(Scheme):
 
     def _weights(self, joint: np.ndarray) -> np.ndarray:
         """[seats, members]: the marginals, by each member's place in the roster."""
-        weights = np.zeros((joint.ndim, len(self._roster.members)))
+        weights = np.zeros((joint.ndim, len(self._pool.members)))
         for row, members, shares in zip(weights, self._populations, marginals(joint), strict=True):
             row[members[: len(shares)]] = shares * (shares > SUPPORT)
         return weights / weights.sum(axis=1, keepdims=True)
