@@ -116,6 +116,8 @@ def _verdict(found: "Search") -> str:
     if gain.value is None or gain.low is None or gain.high is None:
         one = len(found.fresh_seeds) == 1
         cause = "One fresh seed gives" if one else "Runs that failed or solved nothing give"
+        if len(found.fresh_seeds) == 2:
+            cause = "Two fresh seeds that tie, fail or solve nothing give"
         return f"No verdict on {trial} against the start. {cause} no interval."
     figures = f"{gain.value:.4g} (95% interval {gain.low:.4g} to {gain.high:.4g})"
     if gain.low > 0:

@@ -37,8 +37,8 @@ class OpenTables:
 class Steered(Policy, Sampler):
     """Whose moves a function makes. It is its own actor."""
 
-    def __init__(self, act_continuous: Callable[[Turn, np.random.Generator], Moves]) -> None:
-        self._steer = act_continuous
+    def __init__(self, steer: Callable[[Turn, np.random.Generator], Moves]) -> None:
+        self._steer = steer
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

@@ -205,6 +205,7 @@ def test_the_gain_over_the_start_has_the_paired_interval():
     assert (found.low, found.high) == pytest.approx(tuple(interval))
     assert gain("score", True, best, start).value == pytest.approx(-0.85)
     assert gain("time", True, best, start).value is None  # nothing was solved
+    assert gain("score", False, best[:1] * 2, start[:1] * 2).low is None  # two seeds that tie
 
 
 @pytest.mark.parametrize(
@@ -212,7 +213,7 @@ def test_the_gain_over_the_start_has_the_paired_interval():
     [([9], "beats the start"), ([1], "is worse than the start"), ([3], "cannot be told from")],
 )
 def test_a_search_claims_what_its_fresh_seeds_support(cli, games, verdict):
-    file = CFR | {"games": 3, "fresh_seeds": 2, "method": "grid", "space": {"games": games}}
+    file = CFR | {"games": 3, "fresh_seeds": 3, "method": "grid", "space": {"games": games}}
     Path("s.json").write_text(json.dumps(file))
     assert f"trial 0 {verdict}" in cli("search", "s.json", "--jobs", 0).out
 
