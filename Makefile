@@ -6,7 +6,10 @@ RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 demo: .venv/installed
 	$(BIN)/arena train leduc --time 60s --out $(RUN)
-	$(BIN)/arena tournament leduc $(RUN) rule random --gauntlet --exploitability --report $(RUN)/report
+	@printf '\nExploitability is what a perfect opponent wins, so lower is better. The built-in rule bot:\n'
+	$(BIN)/arena exploit leduc rule
+	@printf '\nYour agent:\n'
+	$(BIN)/arena tournament leduc $(RUN) random --exploitability --report $(RUN)/report
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal -m "not long"
