@@ -60,11 +60,10 @@ def _register_game(name: str, game: Any) -> None:
 
 
 def _register_learner(name: str, learner: Any) -> None:
+    from arena.agents.plugin_learner import check_learner_class
     from arena.agents.registry import LEARNERS
 
-    needed = ("Config", "snapshot", "state", "restore")
-    if not isinstance(learner, type) or not all(hasattr(learner, part) for part in needed):
-        raise ArenaError(f"A learner is a class with {', '.join(needed)}; {learner!r} is not.")
+    check_learner_class(learner)
     LEARNERS.add(name, learner)
 
 

@@ -19,8 +19,7 @@ FORMS = {
     **{
         name: (name, {})
         for name in LEARNERS.names()
-        if not hasattr(LEARNERS.get(name), "study")  # as solvers do
-        and "continuous" not in getattr(LEARNERS.get(name), "needs", ())
+        if LEARNERS.get(name).plays_games and "continuous" not in LEARNERS.get(name).needs
     },
     "dqn-prioritised-boltzmann": ("dqn", {"priority": 0.6, "explore": "boltzmann"}),
     "sarsa-expected": ("sarsa", {"target": "expected", "normalise": True}),
@@ -31,7 +30,7 @@ FORMS = {
     "pg-regrets": ("pg", {"loss": "rpg", "critic_sees_all": True, "critic_steps": 2}),
 }
 OF_TRAJECTORIES = [
-    form for form, (name, _) in FORMS.items() if hasattr(LEARNERS.get(name), "learn")
+    form for form, (name, _) in FORMS.items() if LEARNERS.get(name).runner == "rollout"
 ]
 OF_VALUES = [form for form, (name, _) in FORMS.items() if name in ("dqn", "nfsp")]
 OF_VALUES.remove("dqn-prioritised-boltzmann")  # which takes no share of random actions

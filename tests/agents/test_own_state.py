@@ -14,7 +14,7 @@ from stored import outcome
 from torch import nn
 
 import arena
-from arena.agents.learner_state import restore_state, stored_state
+from arena.agents.state_encoding import decode_state, encode_state
 from arena.core.storage.archive import all_finite
 from arena.core.system.executor import InProcess
 from arena.core.system.generators import holding_globals
@@ -154,23 +154,11 @@ def test_a_threads_count_of_torch_threads_is_its_own():
     assert in_a_thread(torch.get_num_threads) == usual
 
 
-class Keeper:
-    def __init__(self, kept=None):
-        self.kept = kept
-
-    def state(self):
-        return {"kept": self.kept}
-
-    def restore(self, state):
-        self.kept = state["kept"]
-
-
 def through_a_file(kept):
-    stored, other = stored_state(Keeper(kept)), Keeper()
+    stored = encode_state({"kept": kept}, "state")
     assert all_finite(stored)
     CHECKPOINT.write(Path("file"), stored)
-    restore_state(other, CHECKPOINT.read(Path("file")))
-    return other.kept
+    return decode_state(CHECKPOINT.read(Path("file")), "cpu")["kept"]
 
 
 DTYPES = torch.bfloat16, torch.half, torch.bool, torch.uint16, torch.cfloat, torch.float8_e5m2
@@ -205,7 +193,7 @@ def test_a_module_that_reads_the_version_of_its_weights_loads():
 
 
 def test_nan_in_a_tensor_still_counts_as_divergence():
-    assert not all_finite(stored_state(Keeper(torch.tensor([torch.nan], dtype=torch.bfloat16))))
+    assert not all_finite(encode_state(torch.tensor([torch.nan], dtype=torch.bfloat16), "state"))
 
 
 def test_what_no_file_can_hold_is_named_before_any_work(monkeypatch):

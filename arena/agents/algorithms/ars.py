@@ -5,9 +5,10 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
+from arena.agents.learner import EvolutionLearner, check_cpu
+from arena.agents.networks.architecture import MAX_WEIGHTS
 from arena.agents.networks.features import feature_count, features
 from arena.agents.policies.linear import LinearPolicy, Moments
-from arena.agents.registry import MAX_WEIGHTS, TakesNoTrajectories, check_cpu
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, within_bounds
@@ -47,16 +48,17 @@ class ARSSettings(Settings):
         return self
 
 
-class ARS(TakesNoTrajectories):
+class ARS(EvolutionLearner):
     """Augmented random search: a linear response to fixed opponents, from whole-game payoffs."""
 
     name = "ars"
     Config = ARSSettings
     needs = ("flat", "unlisted")
+    explorer: LinearPolicy
 
     def __init__(self, spec: GameSpec, config: ARSSettings, seed: int, device: str) -> None:
         check_cpu(self.name, device)
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         self.trials = config.games, config.directions
         shape = len(spec.actions), feature_count(spec)
         if config.directions * shape[0] * shape[1] > MAX_WEIGHTS:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arena.agents.algorithms.common.solvers import Solver
+from arena.agents.algorithms.common.solvers import TabularSolver
 from arena.agents.policies.tabular import TablePolicy
 from arena.core.sampling import in_proportion
 from arena.core.settings import Settings
@@ -12,7 +12,7 @@ class NoSettings(Settings):
     pass
 
 
-class BestResponse(Solver):
+class BestResponse(TabularSolver):
     """The exact best response to fixed opponents in a small game. It takes one iteration."""
 
     name = "best-response"

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from arena.agents.algorithms.common.solvers import Solver
+from arena.agents.algorithms.common.solvers import TabularSolver
 from arena.agents.policies.tabular import TablePolicy
 from arena.core.code.kernels import kernel
 from arena.core.sampling import in_proportion
@@ -35,15 +35,15 @@ class CFRSettings(Settings):
         return self
 
 
-class CFR(Solver):
+class CFR(TabularSolver):
     """CFR on the whole tree: solves a small two-seat zero-sum game."""
 
     name = "cfr"
     Config = CFRSettings
     usual_games = 2000
 
-    def study(self, tree: Tree) -> None:
-        super().study(tree)
+    def set_tree(self, tree: Tree) -> None:
+        super().set_tree(tree)
         self._regrets, self._average = np.zeros((2, *tree.legal.shape))
         self._iterations = np.zeros(self.spec.seats, np.int64)
 

@@ -10,6 +10,7 @@ from pydantic import Field, StrictBool, model_validator
 from arena.agents.algorithms.common.action_values import Clock
 from arena.agents.algorithms.common.exploration import EXPLORATIONS, Noise, NoiseName, Size
 from arena.agents.buffers.replay import Replay, Replaying
+from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.network import Network
@@ -17,7 +18,7 @@ from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.continuous import ContinuousPolicy
 from arena.core.errors import ArenaError
 from arena.core.parts import find_part
-from arena.core.policy import Moves, Policy, Turn, within_bounds
+from arena.core.policy import Moves, Turn, within_bounds
 from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
@@ -63,15 +64,16 @@ class DDPGSettings(Replaying, Architecture):
         return self
 
 
-class DDPG:
+class DDPG(TrajectoryLearner):
     """A deterministic policy for continuous actions, which climbs a critic learned from replay."""
 
     name = "ddpg"
     Config = DDPGSettings
     needs = ("continuous",)
+    explorer: "Noisy"
 
     def __init__(self, spec: GameSpec, config: DDPGSettings, seed: int, device: str) -> None:
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         valuing = shape_of(spec)._replace(outputs=1, beside=len(spec.actions))
         shapes = [shape_of(spec), *[valuing] * (1 + config.twin)]
         self._networks = [  # the policy's, then the critics
@@ -160,7 +162,7 @@ class DDPG:
         self._updates = state["updates"]
 
 
-class Noisy(Policy):
+class Noisy(Explorer):
     """Uniform through the warm-up, and then the policy with its noise."""
 
     def __init__(self, policy: ContinuousPolicy, config: DDPGSettings, clock: Clock) -> None:

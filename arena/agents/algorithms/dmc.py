@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from arena.agents.algorithms.common.action_values import Clock, ValueSettings, squared_error
+from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
@@ -42,7 +43,7 @@ class DMCSettings(ValueSettings):
     """The saved agent has a running average of the weights, over about this share of the run."""
 
 
-class DMC:
+class DMC(TrajectoryLearner):
     """Deep Monte Carlo: self-play for long games with many moves. It plays greedily."""
 
     name = "dmc"
@@ -51,9 +52,10 @@ class DMC:
     whole_games = True
     usual_rollout = 4
     games_a_table = 64
+    explorer: NetworkPolicy
 
     def __init__(self, spec: GameSpec, config: DMCSettings, seed: int, device: str) -> None:
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         self._network = Network(shape_of(spec), config, subseed(seed, "scores"), config.dueling)
         if not spec.listed:  # or the first scores may favour one action everywhere, such as a draw
             self._network.level()

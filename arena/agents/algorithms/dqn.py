@@ -7,6 +7,7 @@ import numpy as np
 
 from arena.agents.algorithms.common.action_values import Clock, ValueSettings, squared_error
 from arena.agents.buffers.replay import Replay, Replaying
+from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.network import Network
@@ -30,16 +31,17 @@ class ReplaySettings(Replaying, ValueSettings):
     """The learning network picks the next action. If not, the target network takes its best."""
 
 
-class DQN:
+class DQN(TrajectoryLearner):
     """Double DQN: a best response to fixed opponents. It plays greedily, so it is exploitable."""
 
     name = "dqn"
     Config = ReplaySettings
     needs = ("choices",)
     games_a_table = 64  # its updates follow its decisions, so it needs few lessons
+    explorer: NetworkPolicy
 
     def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         self._network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
         self._network.to(find_device(device))
         self._target = copy.deepcopy(self._network)

@@ -14,6 +14,7 @@ from arena.agents.algorithms.common.action_values import Clock, squared_error
 from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.algorithms.dqn import DQN, ReplaySettings
 from arena.agents.buffers.buffer import Reservoir
+from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Activation, shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
@@ -22,7 +23,7 @@ from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.errors import ArenaError
-from arena.core.policy import Moves, Policy, Turn
+from arena.core.policy import Moves, Turn
 from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax
 from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
@@ -106,15 +107,16 @@ class NFSPSettings(ReplaySettings):
         return self
 
 
-class NFSP:
+class NFSP(TrajectoryLearner):
     """Neural fictitious self-play: approaches an equilibrium in two-seat zero-sum games."""
 
     name = "nfsp"
     Config = NFSPSettings
     needs = ("choices",)
+    explorer: "Anticipatory"
 
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         self._response = (DQN if config.classic else SoftResponse)(spec, config, seed, device)
         self.whole_games = self._response.whole_games
         network = Network(shape_of(spec), config, subseed(seed, "average")).to(find_device(device))
@@ -232,8 +234,10 @@ class SoftResponse:
         self._decisions, self.explorer.temperature, self.explorer.exploration = state["schedules"]
 
 
-class Anticipatory(Policy):
+class Anticipatory(Explorer):
     """Plays each game with the best response or with the average, as drawn at its start."""
+
+    can_overlap = True
 
     def __init__(
         self, average: NetworkPolicy, response: NetworkPolicy, response_share: float
@@ -242,8 +246,8 @@ class Anticipatory(Policy):
         self.average, self.response, self.response_share = average, response, response_share
 
     @property
-    def exploration(self) -> float | None:
-        return getattr(self.response, "exploration", None)
+    def exploration(self) -> float:  # type: ignore[override]
+        return self.response.exploration
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

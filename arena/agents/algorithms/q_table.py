@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from arena.agents.algorithms.common.action_values import Clock, Schedules
+from arena.agents.learner import Explorer, TrajectoryLearner, check_cpu
 from arena.agents.networks.features import feature_count, features
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.registry import check_cpu
 from arena.core.batches import as_batch
 from arena.core.code.kernels import kernel
 from arena.core.distinct import distinct
@@ -34,10 +34,12 @@ class QTableSettings(Schedules):
     """Lambda: how much of an error reaches each earlier decision, back to a random one."""
 
 
-class ValueTable(StoredPolicy):
+class ValueTable(StoredPolicy, Explorer):
     """In a situation that it has not met, every legal action is alike."""
 
     kind = "values"
+    temperature: float
+    exploration: float
 
     def __init__(self, name: str, spec: GameSpec, inputs: np.ndarray, values: np.ndarray) -> None:
         super().__init__(name, spec)
@@ -84,16 +86,17 @@ class ValueTable(StoredPolicy):
         return cls("agent", spec, inputs, values)
 
 
-class QTable:
+class QTable(TrajectoryLearner):
     """Tabular Q-learning with eligibility traces, for games with few situations."""
 
     name = "q-table"
     Config = QTableSettings
     needs = ("discrete", "countable")
+    explorer: ValueTable
 
     def __init__(self, spec: GameSpec, config: QTableSettings, seed: int, device: str) -> None:
         check_cpu(self.name, device)
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         # One player's game may never end, so its traces end with the rollout.
         self.whole_games = config.trace > 0 and spec.seats > 1
         self._clock = Clock(spec, config.horizon)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import model_validator
 
 from arena.agents.algorithms.common.action_values import Clock, ValueSettings, squared_error
+from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
@@ -45,14 +46,15 @@ class SarsaSettings(ValueSettings):
         return self
 
 
-class Sarsa:
+class Sarsa(TrajectoryLearner):
     """Sarsa: action values from fresh play, without replay. The saved agent plays greedily."""
 
     name = "sarsa"
     Config = SarsaSettings
+    explorer: NetworkPolicy
 
     def __init__(self, spec: GameSpec, config: SarsaSettings, seed: int, device: str) -> None:
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         self._network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
         self._rng, self._clock = stream(seed, "minibatches"), Clock(spec, config.horizon)

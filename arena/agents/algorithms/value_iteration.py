@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from arena.agents.learner import PlanningLearner, check_cpu
 from arena.agents.policies.tabular import TablePolicy, table_of_states
-from arena.agents.registry import TakesNoTrajectories, check_cpu
 from arena.core.errors import ArenaError, notify
 from arena.core.settings import Positive, Settings, Share
 from arena.core.spec import GameSpec
@@ -38,22 +38,19 @@ class PlanningSettings(Settings):
         return self
 
 
-class ValueIteration(TakesNoTrajectories):
+class ValueIteration(PlanningLearner):
     """Value iteration: solves a one-player game that has a world model."""
 
     name = "value-iteration"
     Config = PlanningSettings
     usual_games = 10_000
-    """An iteration counts as one game."""
+    cap_settings = ("iterations",)
 
     def __init__(self, spec: GameSpec, config: PlanningSettings, seed: int, device: str) -> None:
         check_cpu(self.name, device)
-        self.spec, self.config, self.usual_games = spec, config, config.iterations
+        super().__init__(spec, config, seed, device)
+        self.usual_games = config.iterations
         self._model: WorldModel | None = None
-
-    @property
-    def ready(self) -> bool:
-        return self._model is not None
 
     @property
     def model(self) -> "WorldModel":
@@ -73,25 +70,20 @@ class ValueIteration(TakesNoTrajectories):
 
     @property
     def policy(self) -> np.ndarray:
-        """[states, actions]"""
         weights = self._weights(self.action_values)[1]
         return weights / weights.sum(axis=1, keepdims=True)
 
-    def study(self, model: "WorldModel") -> None:
-        """Start on this model."""
-        if not (hasattr(model, "transitions") and self.spec.fits(model.spec)):
+    def set_model(self, model: "WorldModel") -> None:
+        from arena.games.world_model import WorldModel  # scipy is slow to import
+
+        if not (isinstance(model, WorldModel) and self.spec.fits(model.spec)):
             raise ArenaError(f"This solver needs arena.world_model({self.spec.name!r}).")
         self._model, self._rewards = model, np.where(model.legal, model.rewards, -np.inf)
         self.values, self.iterations, self.settled = np.zeros(model.states), 0, False
-
-    def settle(self, model: "WorldModel") -> Self:
-        self.study(model)
-        while not self.finished:
-            self.iterate()
-        return self
+        self.ready = True
 
     def solve(self, model: "WorldModel") -> Self:
-        """The same, with a note if it stops at its cap."""
+        """Iterate on this model until the values settle. Warns if it stops at its cap."""
         if remark := self.settle(model).remark():
             notify(remark)
         return self
@@ -112,6 +104,12 @@ class ValueIteration(TakesNoTrajectories):
         self.values, self.settled = values, change <= config.tolerance
         self.iterations += 1
         return {"value_change": change}
+
+    def lift_caps(self) -> None:
+        if self.settled:
+            notify("The values have settled, so further iterations would change nothing.")
+        else:
+            self.config = self.config.model_copy(update={"iterations": MAX_ITERATIONS})
 
     def remark(self) -> str:
         if self.settled:

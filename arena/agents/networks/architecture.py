@@ -17,6 +17,7 @@ from arena.core.spec import GameSpec
 
 Activation = Literal["leaky_relu", "relu", "tanh", "gelu"]
 LEAK = 0.1
+MAX_WEIGHTS = 100_000_000
 MOVE_HIDDEN = (128, 64)
 Size = Annotated[int, Field(ge=1, le=4096)]
 

@@ -10,6 +10,7 @@ from torch import nn
 
 from arena.agents.networks.architecture import (
     LAYERS,
+    MAX_WEIGHTS,
     MODULES,
     Architecture,
     Conv,
@@ -18,7 +19,6 @@ from arena.agents.networks.architecture import (
 )
 from arena.agents.networks.features import is_packed
 from arena.agents.policies.linear import Moments
-from arena.agents.registry import MAX_WEIGHTS
 from arena.core import fields
 from arena.core.errors import ArenaError, Unregistered, described
 from arena.core.parts import find_part

@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.networks.architecture import LEAK, Architecture, Shape, has_encoder
+from arena.agents.networks.architecture import LEAK, MAX_WEIGHTS, Architecture, Shape, has_encoder
 from arena.agents.networks.cpu_kernels import perceptron
 from arena.agents.networks.cpu_kernels.perceptron import Tape
 from arena.agents.networks.cpu_kernels.stack import Stack
 from arena.agents.networks.devices import sent
 from arena.agents.networks.encoder import Encoder
 from arena.agents.networks.move_scorer import Scorer, moves_in
-from arena.agents.registry import MAX_WEIGHTS
 from arena.core.code.kernels import JIT
 from arena.core.errors import ArenaError, Diverged
 from arena.core.system.generators import seeded_globals

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from arena.agents.learner import Explorer
 from arena.agents.networks.architecture import Architecture, Shape, shape_of
 from arena.agents.networks.features import features
 from arena.agents.networks.network import Network
@@ -17,7 +18,7 @@ DRAWN = "drawn"
 """The column that holds a sampled action before it was cut to the bounds."""
 
 
-class ContinuousPolicy(StoredPolicy):
+class ContinuousPolicy(StoredPolicy, Explorer):
     """A network with spreads samples a Gaussian. One without plays the tanh of its outputs."""
 
     kind = "steering"

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from arena.agents.learner import Explorer
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.features import features
 from arena.agents.networks.network import Network
@@ -19,10 +20,13 @@ from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
 
-class NetworkPolicy(StoredPolicy):
+class NetworkPolicy(StoredPolicy, Explorer):
     """A softmax of the network's outputs, greedy at temperature 0, with uniform exploration."""
 
     kind = "network"
+    can_overlap = True
+    temperature: float
+    exploration: float
 
     def __init__(
         self,
@@ -66,7 +70,6 @@ class NetworkPolicy(StoredPolicy):
         return NetworkPolicy(self.name, self.spec, network, temperature).made_with(config)
 
     def actor_copy(self) -> Self:
-        """A copy that can play while this one learns."""
         twin = copy.copy(self)
         twin.network = copy.deepcopy(self.network)
         return twin

@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from arena.agents.learner_state import restore_state, stored_state
+from arena.agents.learner import Learner
+from arena.agents.plugin_learner import as_learner
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.registry import LEARNERS, Learner, name_of
+from arena.agents.registry import LEARNERS, name_of
 from arena.core.errors import Unregistered
 from arena.core.policy import Actor, Policy, check_seatable
 from arena.core.spec import GameSpec
@@ -26,7 +27,7 @@ class PluginPolicy(StoredPolicy):
         self._contents = {
             "learner": self.name,
             "config": learner.config.model_dump(mode="json"),
-            "state": copy.deepcopy(stored_state(learner)),
+            "state": copy.deepcopy(learner.state()),
         }
         self.made_with(learner.config)
 
@@ -57,8 +58,8 @@ class PluginPolicy(StoredPolicy):
         kind = LEARNERS.get(name)
         config = kind.Config.checked(contents["config"], "setting")
         with seeded_globals(0):
-            learner = kind(spec, config, 0, "cpu")
-            restore_state(learner, contents["state"])
+            learner = as_learner(kind(spec, config, 0, "cpu"))
+            learner.restore(contents["state"])
             return cls(learner, learner.snapshot())
 
 

@@ -1,10 +1,10 @@
 """What the policy-gradient learners share. Each says only how much it wants each action."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from pydantic import Field, StrictBool
 from arena.agents.algorithms.common.action_values import Clock
 from arena.agents.algorithms.common.critic import ALL_CARDS, Critic, CriticSettings, Estimate
 from arena.agents.algorithms.common.unique_states import UniqueStates
+from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
@@ -81,8 +82,8 @@ class PolicyBatch(NamedTuple):
         return PolicyBatch(inputs[rows], legal[rows], before[rows], estimate, weight[rows])
 
 
-class ActorCritic(ABC):
-    name: ClassVar[str]
+class ActorCritic(TrajectoryLearner):
+    is_policy_gradient = True
     epochs = minibatches = 1
     clip = math.inf
     """The change in an action's probability, as a share, at which a batch stops pushing it."""
@@ -91,7 +92,7 @@ class ActorCritic(ABC):
     """Whether its critic values each action."""
 
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         self.whole_games = config.critic_sees_all or not config.critic
         shape = gaussian_shape(spec) if spec.continuous else shape_of(spec)
         self._network = Network(shape, config, subseed(seed, "policy"))

@@ -1,35 +1,22 @@
-"""Learners that read a small game's tree, and play no games."""
+"""What the learners that read a small game's tree share."""
 
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any
 
-import numpy as np
-
-from arena.agents.policies.tabular import Situations, TablePolicy
-from arena.agents.registry import TakesNoTrajectories, check_cpu
+from arena.agents.learner import TreeLearner, check_cpu
+from arena.agents.policies.tabular import Situations
 from arena.core.errors import ArenaError
 from arena.core.sampling import in_proportion
 from arena.core.spec import GameSpec
 from arena.games.tree import Tree
 
 
-class Solver(TakesNoTrajectories, ABC):
-    name: ClassVar[str]
-    Config: ClassVar[type[Any]]
-    usual_games: ClassVar[int]
-    """Its default budget. An iteration counts as one game."""
-    usual_iterations: ClassVar[int] = 200
-    """Of PSRO."""
-    needs_opponents: ClassVar[bool] = False
+class TabularSolver(TreeLearner):
+    """Keeps a probability for each action in each information state."""
 
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
         check_cpu(self.name, device)
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         self._situations: Situations | None = None
-
-    @property
-    def ready(self) -> bool:
-        return self._situations is not None
 
     @property
     def situations(self) -> Situations:
@@ -40,18 +27,10 @@ class Solver(TakesNoTrajectories, ABC):
             )
         return self._situations
 
-    def study(self, tree: Tree) -> None:
-        """Start on this tree."""
+    def set_tree(self, tree: Tree) -> None:
         self.tree, self._situations = tree, Situations(self.spec, tree)
         self.current = in_proportion(tree.legal, tree.legal)
-        """[states, actions]: how it plays in the next iteration."""
-
-    @abstractmethod
-    def update(self, seat: int, earned: np.ndarray) -> None:
-        """One iteration for one seat, given `Tree.earned` against the others."""
-
-    @abstractmethod
-    def snapshot(self) -> TablePolicy: ...
+        self.ready = True
 
     def state(self) -> dict[str, Any]:
         return {"current": self.current}

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.registry import Learner, is_built_in
 from arena.core.errors import ArenaError
 
 _TYPE = "$type"
@@ -20,22 +19,12 @@ _MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (OrderedDict, Count
 _FACTORIES: dict[str, Any] = {kind.__name__: kind for kind in (int, float, list, dict, set)}
 
 
-def stored_state(learner: Learner) -> Any:
-    """It shares memory with the learner."""
-    state = learner.state()
-    return state if is_built_in(learner) else _encoded(state, f"{type(learner).__name__}.state()")
-
-
-def restore_state(learner: Learner, stored: Any, device: str = "cpu") -> None:
-    """Tensors that were on a GPU go to `device`."""
-    learner.restore(stored if is_built_in(learner) else _decoded(stored, device))
-
-
 def _tagged(kind: str, value: Any, **more: Any) -> dict[str, Any]:
     return {_TYPE: kind, "value": value, **more}
 
 
-def _encoded(node: Any, place: str) -> Any:
+def encode_state(node: Any, place: str) -> Any:
+    """`place` names the node in an error. The result shares memory with it."""
     if isinstance(node, np.generic):
         return _tagged("scalar", _encoded_array(np.asarray(node), place))
     if node is None or isinstance(node, bool | int | float | str):
@@ -93,7 +82,7 @@ def _encoded_tensor(torch: Any, tensor: Any, place: str) -> dict[str, Any]:
 
 
 def _encoded_sequence(node: Any, place: str) -> Any:
-    items = [_encoded(item, f"{place}[{at}]") for at, item in enumerate(node)]
+    items = [encode_state(item, f"{place}[{at}]") for at, item in enumerate(node)]
     if isinstance(node, deque):
         return _tagged("deque", items, maxlen=node.maxlen)
     if hasattr(node, "_fields"):
@@ -103,26 +92,29 @@ def _encoded_sequence(node: Any, place: str) -> Any:
 
 
 def _encoded_mapping(node: Mapping[Any, Any], place: str) -> dict[str, Any]:
-    values = [_encoded(value, f"{place}[{key!r}]") for key, value in node.items()]
+    values = [encode_state(value, f"{place}[{key!r}]") for key, value in node.items()]
     kind = next((name for name in _MAPPINGS if isinstance(node, _MAPPINGS[name])), "dict")
     more = {}
     for name, factory in _FACTORIES.items():
         if getattr(node, "default_factory", None) is factory:
             kind, more = "defaultdict", {"factory": name}
     if hasattr(node, "_metadata"):  # the versions by which torch's modules read their weights
-        more = {"metadata": _encoded(node._metadata, place)}
+        more = {"metadata": encode_state(node._metadata, place)}
     # A file names each array by its keys, joined by slashes.
     if kind == "dict" and all(type(k) is str and "/" not in k and k[:1] != "$" for k in node):
         return dict(zip(node, values, strict=True))
-    return _tagged(kind, values, keys=[_encoded(key, f"A key of {place}") for key in node], **more)
+    return _tagged(
+        kind, values, keys=[encode_state(key, f"A key of {place}") for key in node], **more
+    )
 
 
-def _decoded(node: Any, device: str) -> Any:
+def decode_state(node: Any, device: str) -> Any:
+    """Tensors that were on a GPU go to `device`."""
     if isinstance(node, list):
-        return [_decoded(item, device) for item in node]
+        return [decode_state(item, device) for item in node]
     if not isinstance(node, dict):
         return node
-    parts = {key: _decoded(value, device) for key, value in node.items()}
+    parts = {key: decode_state(value, device) for key, value in node.items()}
     if _TYPE not in parts:
         return parts
     kind, value = parts[_TYPE], parts["value"]

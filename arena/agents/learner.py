@@ -1,0 +1,250 @@
+"""The learner contract: all that training may ask of a learner.
+
+A learner never steps a game. It derives from one of the four kinds below, and each kind names the
+runner that feeds it. A user's class gets these members from `PluginLearner`.
+"""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from arena.agents.networks.architecture import Architecture
+from arena.core.errors import ArenaError
+from arena.core.policy import Policy
+from arena.core.spec import GameSpec
+from arena.envs.trajectories import Trajectories
+
+if TYPE_CHECKING:
+    from arena.games.tree import Tree
+    from arena.games.world_model import WorldModel
+
+
+class Learner(ABC):
+    """What all kinds of learner share."""
+
+    name: ClassVar[str]
+    """For messages. A subclass inherits it, so runs go by `registry.name_of` instead."""
+    Config: ClassVar[type[Any]]
+    """A subclass of `Settings`, whose fields are the `agent.*` settings."""
+    runner: ClassVar[str]
+    """What feeds it: "rollout", "evolution", "tree" or "planning"."""
+    plays_games: ClassVar[bool] = True
+    """If not, it reads a game's tree or world model, and an iteration counts as one game."""
+    needs: ClassVar[tuple[str, ...]] = ("discrete",)
+    """What a game must have, as keys of `registry.NEEDS`."""
+    needs_opponents: ClassVar[bool] = False
+    """It computes an exact response to frozen opponents, and so cannot play itself."""
+    is_policy_gradient: ClassVar[bool] = False
+    """Where one is a game's default learner, it also trains that game's exploiters."""
+    usual_games: int | None = None
+    """The default budget of a run or a response. With None, the game's speed decides."""
+    usual_iterations: ClassVar[int | None] = None
+    """The default number of PSRO iterations. With None, PSRO decides."""
+    cap_settings: ClassVar[tuple[str, ...]] = ()
+    """The settings that `lift_caps` changes, which may therefore differ from a checkpoint's."""
+    is_plugin: ClassVar[bool] = False
+    """Whether it is a user's code, which may draw from the global random generators."""
+
+    def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
+        self.spec, self.config = spec, config
+
+    @abstractmethod
+    def snapshot(self) -> Policy:
+        """A copy of the policy to evaluate and save, which later learning leaves alone."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """All that it needs to resume, as arrays and JSON values. It may share their memory."""
+
+    @abstractmethod
+    def restore(self, state: dict[str, Any]) -> None:
+        """Resume from what `state` returned."""
+
+    @staticmethod
+    def response_defaults(games: int) -> dict[str, Any]:
+        """Default settings for training a response to fixed opponents in so many games."""
+        return {}
+
+    def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
+        """Warm-start from an earlier snapshot, with noise of the size `sigma` on its weights."""
+        raise ArenaError(f"{self.name} cannot start from a parent. Leave it out.")
+
+    @property
+    def can_warm_start(self) -> bool:
+        """Whether its class defines `start_from`."""
+        return type(self).start_from is not Learner.start_from
+
+    def lift_caps(self) -> None:  # noqa: B027
+        """The run gets a further budget, which no cap in `config` should cut short."""
+
+    def remark(self) -> str:
+        """A warning for the user about the agent of a finished run, or nothing."""
+        return ""
+
+    @property
+    def architecture(self) -> Architecture | None:
+        """The settings of its networks, if they are arena's."""
+        return self.config if isinstance(self.config, Architecture) else None
+
+    @property
+    def unwrapped(self) -> Any:
+        """The user's own object behind a `PluginLearner`, and otherwise this learner."""
+        return self
+
+
+class Explorer(Policy):
+    """A policy that plays while its learner learns."""
+
+    exploration: float | None = None
+    """Its share of uniformly random actions, or the size of its noise."""
+    temperature: float | None = None
+    """Of its softmax."""
+    can_overlap: ClassVar[bool] = False
+    """Whether it defines `actor_copy` and `sync_from`."""
+
+    def actor_copy(self) -> Self:
+        """A copy that can play in another thread while the original learns."""
+        raise NotImplementedError
+
+    def sync_from(self, other: Self) -> None:
+        """Take the present weights and schedules of the explorer that this is a copy of."""
+        raise NotImplementedError
+
+
+class TrajectoryLearner(Learner):
+    """Learns from the decisions that its explorer makes."""
+
+    runner = "rollout"
+    explorer: Explorer
+    """The policy that plays while it learns."""
+    whole_games: bool = False
+    """Whether `learn` must get all rows of a game in one batch."""
+    usual_rollout: ClassVar[int] = 1
+    """The default `train.rollout`: the steps of all tables between two calls of `learn`."""
+    games_a_table: ClassVar[int] = 256
+    """By default a run opens so few tables that each plays at least this many games."""
+
+    @abstractmethod
+    def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
+        """Learn from new rows, and report the losses. Schedules follow `progress`, from 0 to 1."""
+
+    @property
+    def can_overlap(self) -> bool:
+        """Whether `explorer.actor_copy()` can play while it learns."""
+        return self.explorer.can_overlap
+
+    def exploration_metrics(self) -> dict[str, float]:
+        """How much the explorer explores at present, as columns of the run's metrics."""
+        return exploration_metrics(self.explorer.exploration, self.explorer.temperature)
+
+
+class _NoTrajectoriesError(ArenaError, AttributeError):
+    pass
+
+
+class _TakesNoTrajectories(Learner):
+    """Explains itself when a user's own loop asks for `learn` or `explorer`."""
+
+    if not TYPE_CHECKING:  # where it would allow any attribute
+
+        def __getattr__(self, member: str) -> Any:
+            if member in ("learn", "explorer"):
+                raise _NoTrajectoriesError(
+                    f"{self.name} has no {member}, because it takes no trajectories. Use it in "
+                    "arena.train or arena.Oracle, or choose a learner such as dqn."
+                )
+            return object.__getattribute__(self, member)
+
+
+class EvolutionLearner(_TakesNoTrajectories):
+    """Proposes candidate policies, and learns from their payoffs over whole games."""
+
+    runner = "evolution"
+    explorer: Policy
+    """Plays the other seats in self-play."""
+    trials: tuple[int, int]
+    """The games for each candidate, and the candidates in each proposed policy."""
+
+    @abstractmethod
+    def propose(self) -> list[Policy]:
+        """They all play the same deals. A game's number, modulo the candidates, picks one."""
+
+    @abstractmethod
+    def learn_payoffs(self, payoffs: np.ndarray, progress: float) -> dict[str, float]:
+        """`payoffs` are means, [proposed policies, candidates]. Reports the losses."""
+
+
+class TreeLearner(_TakesNoTrajectories):
+    """Solves a small game on its whole tree."""
+
+    runner = "tree"
+    plays_games = False
+    usual_games: int
+    usual_iterations = 200
+    ready: bool = False
+    """Whether it has been given its tree."""
+    tree: "Tree"
+    current: np.ndarray
+    """[states, actions]: how it plays in the next iteration."""
+
+    @abstractmethod
+    def set_tree(self, tree: "Tree") -> None:
+        """Start afresh on this tree."""
+
+    @abstractmethod
+    def update(self, seat: int, earned: np.ndarray) -> None:
+        """One iteration for one seat, given `Tree.earned` against the others."""
+
+
+class PlanningLearner(_TakesNoTrajectories):
+    """Solves a one-player game on its world model."""
+
+    runner = "planning"
+    plays_games = False
+    usual_games: int
+    ready: bool = False
+    """Whether it has been given its model."""
+
+    @property
+    @abstractmethod
+    def model(self) -> "WorldModel":
+        """The one that it was given."""
+
+    @property
+    @abstractmethod
+    def policy(self) -> np.ndarray:
+        """[states, actions]: its probabilities so far."""
+
+    @property
+    @abstractmethod
+    def finished(self) -> bool:
+        """Whether it has converged, or reached its cap on iterations."""
+
+    @abstractmethod
+    def set_model(self, model: "WorldModel") -> None:
+        """Start afresh on this model."""
+
+    @abstractmethod
+    def iterate(self) -> dict[str, float]:
+        """One iteration. Reports the losses."""
+
+    def settle(self, model: "WorldModel") -> Self:
+        """Start afresh on this model, and iterate until it has finished."""
+        self.set_model(model)
+        while not self.finished:
+            self.iterate()
+        return self
+
+
+def exploration_metrics(exploration: object, temperature: object) -> dict[str, float]:
+    """Those that are numbers. A temperature of 0 or 1 says nothing, and is left out."""
+    metrics = {"exploration": exploration} if isinstance(exploration, float) else {}
+    if isinstance(temperature, float) and temperature not in (0, 1):
+        metrics["temperature"] = temperature
+    return metrics
+
+
+def check_cpu(name: str, device: str) -> None:
+    if device != "cpu":
+        raise ArenaError(f"{name} has no network, and runs on the CPU only. Leave out the device.")
