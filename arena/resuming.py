@@ -1,20 +1,23 @@
 """Going on with a run of any kind."""
 
-from arena.agents.registry import Learner
-from arena.core.errors import notify
+from contextlib import closing
+from dataclasses import replace
+
+from arena.agents.loading import POLICIES, load
+from arena.core.errors import ArenaError, notify
+from arena.core.policy import Policy
 from arena.core.storage.files import PathLike
 from arena.core.system.executor import Executor
 from arena.core.system.generators import holding_globals
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.selfplay import train as runs
 from arena.selfplay.budget import MAX_COUNT, Budget
-from arena.selfplay.config import RunConfig, dotted
+from arena.selfplay.config import Opponent, RunConfig, dotted
 from arena.selfplay.fingerprints import after_edit, edited, fingerprinted
 from arena.selfplay.output.folder import RunFolder
-from arena.selfplay.plan import RunPlan, rebuilt_learner
-from arena.selfplay.trainer import Trainer
+from arena.selfplay.plan import RunPlan, plan_from_config
+from arena.selfplay.trainer import Run, Trainer
 
 
 def resume(
@@ -27,7 +30,7 @@ def resume(
     workers: int | None = None,
     executor: Executor | None = None,
     progress: bool = True,
-) -> runs.Run:
+) -> Run:
     """Go on from the last checkpoint: to the end of the run's budget, or for so much more."""
     folder, more = RunFolder(path), Budget.given(games, steps, time)
     folder.read_config()  # before locking, which would make the folder
@@ -38,29 +41,42 @@ def resume(
         device = device or config.device
         with holding_globals():  # making a game may play it for a moment
             plan = stored_plan(folder, config, find_game(config.game), device)
-        with runs.opened(plan, device, executor) as trainer:
-            runs.take_up(trainer, folder, device)
+        with closing(Trainer(plan, executor)) as trainer:
+            trainer.load_checkpoint(folder)
             if more:
-                _extend(trainer, plan.learner, more)
+                _extend(trainer, more)
             if trainer.progress < 1:
-                _record_edits(trainer, plan)
+                _record_edits(trainer)
             if trainer.config != stored:
                 folder.write_config(trainer.config)
-            return runs.finish(trainer, folder, progress)
+            return trainer.run(folder, progress)
 
 
 def stored_plan(folder: RunFolder, config: RunConfig, game: Game, device: str) -> RunPlan:
     if config.irl:
         from arena.irl.demonstrations import Demonstrations
-        from arena.irl.setup import rebuilt  # scipy is slow to import
+        from arena.irl.plan import imitation_from_config  # scipy is slow to import
 
-        return rebuilt(config, game, Demonstrations.read(folder.demonstrations), device)
-    learner = rebuilt_learner(config, game, device)
-    return RunPlan(config, game, learner, runs.stored_opponents(folder, game))
+        demos = Demonstrations.read(folder.demonstrations)
+        return imitation_from_config(config, game, demos, device)
+    plan = plan_from_config(config, game, (), device)
+    opponents = [_opponent(folder, game, *each) for each in enumerate(config.opponents)]
+    return replace(plan, opponents=opponents)
 
 
-def _record_edits(trainer: Trainer, plan: RunPlan) -> None:
-    config = trainer.config
+def _opponent(folder: RunFolder, game: Game, index: int, opponent: Opponent) -> Policy:
+    if opponent.source == "registered" and opponent.name not in POLICIES.names():
+        raise ArenaError(
+            f"This run's opponent {opponent.name!r} is Python code, which a run folder cannot "
+            f"hold. Supply it with arena.register('policy', {opponent.name!r}, ...) or --plugin."
+        )
+    policy = load(folder.opponent(index) if opponent.source == "copied" else opponent.name, game)
+    policy.name = opponent.name
+    return policy
+
+
+def _record_edits(trainer: Trainer) -> None:
+    config, plan = trainer.config, trainer.plan
     present = fingerprinted(config, plan.game, plan.learner, plan.opponents)
     if not (subjects := edited(config, present)):
         return
@@ -68,13 +84,13 @@ def _record_edits(trainer: Trainer, plan: RunPlan) -> None:
     if trained:
         notify(
             f"The code of {subjects} has changed since this run's checkpoint, after "
-            f"{trainer.spent}. The run goes on with the new code, and its config.json records "
+            f"{trainer.spent_text}. The run goes on with the new code, and its config.json records "
             "that, so no batch or comparison takes it for a run of either version."
         )
 
 
-def _extend(trainer: Trainer, learner: Learner, more: Budget) -> None:
-    config, scheme = trainer.config, trainer.scheme
+def _extend(trainer: Trainer, more: Budget) -> None:
+    config, scheme, learner = trainer.config, trainer.scheme, trainer.plan.learner
     if trainer.progress < 1:
         budgeted = f" of {config.budget}" * (config.budget.amount < MAX_COUNT)
         notify(
@@ -85,6 +101,6 @@ def _extend(trainer: Trainer, learner: Learner, more: Budget) -> None:
     before = learner.config
     scheme.extend()
     settings = config.settings | dotted(**{scheme.section: scheme.config})
-    if learner.config != before:  # value iteration has lifted its cap
+    if learner.config != before:  # a planner has lifted its cap on iterations
         settings |= dotted(agent=learner.config)
     trainer.config = config.model_copy(update={"budget": budget, "settings": settings})

@@ -64,14 +64,14 @@ def main() -> None:
     options = parser.parse_args()
     describe_machine("torch", "numba")
     for game in options.games or CASES:
-        budget, judge = options.time or CASES[game][0], CASES[game][1]
+        budget, check = options.time or CASES[game][0], CASES[game][1]
         for seed in range(options.seeds):
             with tempfile.TemporaryDirectory() as scratch:
                 out = f"{options.keep or scratch}/{game}-{seed}"
                 flags = "--time", budget, "--seed", str(seed), "--out", out
                 peak = max(watched_training(game, *flags))
                 print(f"{game}, {budget}, seed {seed}")
-                for claim, holds in judge(game, out):
+                for claim, holds in check(game, out):
                     verdict(claim, holds)
                 verdict(
                     f"memory peaks at {peak / 1e9:.2f} GB; the target is 3", peak < MEMORY_TARGET

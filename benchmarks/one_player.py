@@ -1,4 +1,4 @@
-"""One-player games on their default settings: 3 seeds, each judged on 100 fresh games.
+"""One-player games on their default settings: 3 seeds, each evaluated on 100 fresh games.
 
 python benchmarks/one_player.py [cartpole] [classic] [lander] [doom] [pong] [memory] [curves]
 """
@@ -47,14 +47,14 @@ GROUPS = {
 }
 
 
-def judged(game, entrant, seed=0):
+def evaluated(game, entrant, seed=0):
     return arena.evaluate(game, [entrant], games=GAMES, seed=FRESH + seed).standings[0]
 
 
 def ours(game, learner, seed, settings=None):
     with tempfile.TemporaryDirectory() as folder:
         run = arena.train(game, learner, seed=seed, out=folder, settings=settings, progress=False)
-    return run.metrics, judged(game, run.policy, seed)
+    return run.metrics, evaluated(game, run.policy, seed)
 
 
 def measure(case):
@@ -65,7 +65,7 @@ def measure(case):
         f"{name}: {spread(scores, '.2f')} in {spread(seconds)} s, {runs[0][0][-1]['steps']:,} steps"
     )
     if case.score is None:
-        chance = apart(judged, case.game, "random")
+        chance = apart(evaluated, case.game, "random")
         print(f"  random play: {chance.mean:.2f} ({chance.low:.2f} to {chance.high:.2f})")
         print("  lower ends of the seeds' intervals:", *(f"{run[1].low:.2f}" for run in runs))
         verdict(f"{name} is clearly above random", all(run[1].low > chance.high for run in runs))
@@ -79,7 +79,7 @@ def measure(case):
 
 
 def theirs(seed):
-    """PPO with the settings of RL Baselines3 Zoo, until it first has 475. Judging is not timed."""
+    """PPO with the settings of RL Baselines3 Zoo, until it first has 475. Tests are not timed."""
     import torch
     from stable_baselines3 import PPO
     from stable_baselines3.common.callbacks import BaseCallback
@@ -87,7 +87,7 @@ def theirs(seed):
     from stable_baselines3.common.evaluation import evaluate_policy
 
     class Evaluator(BaseCallback):
-        judging, score = 0.0, 0.0
+        evaluating, score = 0.0, 0.0
 
         def _on_rollout_start(self):
             began = time.perf_counter()
@@ -96,7 +96,7 @@ def theirs(seed):
                 self.score = evaluate_policy(self.model, fresh, games)[0]
                 if self.score < 475:
                     break
-            self.judging += time.perf_counter() - began
+            self.evaluating += time.perf_counter() - began
 
         def _on_step(self):
             return self.score < 475
@@ -107,9 +107,9 @@ def theirs(seed):
     model = PPO(
         "MlpPolicy", make_vec_env("CartPole-v1", 8, seed=seed), seed=seed, **tuned, **falling
     )
-    judge, began = Evaluator(), time.perf_counter()
-    model.learn(100_000, callback=judge)
-    return time.perf_counter() - began - judge.judging, judge.score, model.num_timesteps
+    callback, began = Evaluator(), time.perf_counter()
+    model.learn(100_000, callback=callback)
+    return time.perf_counter() - began - callback.evaluating, callback.score, model.num_timesteps
 
 
 def cartpole():

@@ -154,34 +154,34 @@ def bots(_):
     verdict(f"UNO's rule earns {told}", low > 0)
 
 
-def judge_doudizhu(run):
+def evaluate_doudizhu(run):
     share, told = against_rlcard(arena.load(run, "doudizhu"))
     verdict(f"{told} against RLCard's bot; the target is 70%, and the aim 80%", share >= 70)
     print(payoff("doudizhu", run, "rule", 20_000)[1])
 
 
-def judge_uno(run):
+def evaluate_uno(run):
     low, told = payoff("uno", run, "rule", 400_000)
     verdict(told, low > 0)
 
 
-def strength(game, budget, judge, options):
-    if options.judge:
-        return judge(options.judge)
+def strength(game, budget, evaluate, options):
+    if options.entrant:
+        return evaluate(options.entrant)
     for seed in range(options.seeds or 1):
         with tempfile.TemporaryDirectory() as scratch:
             out = f"{options.keep or scratch}/{game}-{seed}"
             peak = max(watched_training(game, "--time", budget, "--seed", str(seed), "--out", out))
             print(f"{game}, {budget}, seed {seed}")
-            judge(out)
+            evaluate(out)
             verdict(f"memory peaks at {peak / 1e9:.2f} GB; the target is 3", peak < MEMORY_TARGET)
 
 
 PARTS = {
     "speed": speed,
     "bots": bots,
-    "uno": lambda options: strength("uno", "10m", judge_uno, options),
-    "doudizhu": lambda options: strength("doudizhu", "1h", judge_doudizhu, options),
+    "uno": lambda options: strength("uno", "10m", evaluate_uno, options),
+    "doudizhu": lambda options: strength("doudizhu", "1h", evaluate_doudizhu, options),
 }
 
 if __name__ == "__main__":
@@ -190,7 +190,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int)
     parser.add_argument("--seconds", type=float, default=30, help="of each measurement of speed")
     parser.add_argument("--keep", help="a folder in which to keep the runs")
-    parser.add_argument("--judge", help="an entrant to judge, in place of training one")
+    parser.add_argument("--entrant", help="an entrant to evaluate, in place of training one")
     parser.add_argument("--peer", nargs=2, help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.peer:

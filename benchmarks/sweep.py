@@ -117,7 +117,7 @@ def examine(name: str) -> list[str]:
             return [*facts, f"FAILED: {fault}"]
         if "mcts" in game.bots() and spec.seats > 1:  # lets it make an opening move
             arena.to_gymnasium(game, "mcts(simulations=2)", seat=1).reset(seed=0)
-        with tempfile.TemporaryDirectory() as out, mock.patch("arena.selfplay.loop.draw_curves"):
+        with tempfile.TemporaryDirectory() as out, mock.patch("arena.selfplay.trainer.draw_curves"):
             small = {"train.evaluations": 1, "train.evaluation_games": 2, "train.snapshots": 0}
             arena.train(game, steps=STEPS, settings=small, out=out, workers=0, progress=False)
             if find_game(arena.load(out).game).spec != spec:

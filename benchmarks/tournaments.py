@@ -61,7 +61,7 @@ def speed() -> None:
     verdict(f"{claim}; the target is 100x", ratio >= 100)
 
 
-def field(run: Path, games: int, seed: int) -> tuple[float, float]:
+def round_robin(run: Path, games: int, seed: int) -> tuple[float, float]:
     """The seconds, imports included, and the peak memory in MB."""
     start = time.monotonic()
     arena.evaluate("leduc", [run], games, seed=seed, snapshots=True)
@@ -70,9 +70,9 @@ def field(run: Path, games: int, seed: int) -> tuple[float, float]:
 
 def crowd() -> None:
     run = trained("leduc", 2_000_000)
-    seconds, memory = zip(*(apart(field, run, 10_000, seed) for seed in SEEDS), strict=True)
+    seconds, memory = zip(*(apart(round_robin, run, 10_000, seed) for seed in SEEDS), strict=True)
     verdict(f"20 entrants take {spread(seconds, '.1f')} s; the target is 30", median(seconds) < 30)
-    more = apart(field, run, 100_000, 0)[1]
+    more = apart(round_robin, run, 100_000, 0)[1]
     claim = f"they peak at {memory[0]:.0f} MB, and with ten times the games at {more:.0f} MB"
     verdict(claim, more < 1.1 * memory[0])
 

@@ -4,6 +4,7 @@ import argparse
 import os
 import time
 import timeit
+from contextlib import closing
 from functools import partial
 from unittest.mock import patch
 
@@ -17,7 +18,7 @@ from arena.agents.networks.cpu_kernels.stack import Stack
 from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.selfplay.plan import plan_run
-from arena.selfplay.train import opened
+from arena.selfplay.trainer import Trainer
 
 GAMES = ("leduc", "nolimit-holdem", "doudizhu")
 NOTED_ITERATIONS = 10
@@ -81,7 +82,7 @@ def our_product(left, right, out):
 def measure(game, overlap, seed, seconds):
     settings = {"train.overlap": overlap}
     plan = plan_run(find_game(game), None, None, (), None, seed, settings, "cpu", 0)
-    with opened(plan, "cpu") as trainer, torch_threads(1):
+    with closing(Trainer(plan)) as trainer, torch_threads(1):
         trainer.advance()
         iterations(trainer, seconds / 2)
         each, speed = iterations(trainer, seconds)

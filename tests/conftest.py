@@ -19,8 +19,7 @@ from arena.games.catalog import GAMES
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.learned_rewards.features import FEATURES
 from arena.selfplay.output.folder import RunFolder
-from arena.selfplay.train import Run
-from arena.selfplay.trainer import Trainer
+from arena.selfplay.trainer import Run, Trainer
 
 torch.set_num_threads(1)
 doudizhu_files.unpack()  # before two test processes import them from RLCard at once
@@ -36,7 +35,7 @@ def _own_folder_and_names(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _no_curves(monkeypatch):
     """Drawing takes longer than most runs here. Shared runs and subprocesses do draw."""
-    monkeypatch.setattr("arena.selfplay.loop.draw_curves", lambda *_: None)
+    monkeypatch.setattr("arena.selfplay.trainer.draw_curves", lambda *_: None)
 
 
 @pytest.fixture(scope="session")
@@ -67,13 +66,13 @@ def rlcard_run(shared_run):
 
 @pytest.fixture
 def crash_at(monkeypatch):
-    """Makes training exit in place of these lessons, which are counted from the call."""
+    """Makes training exit in place of these iterations, which are counted from the call."""
 
-    def arm(*lessons):
+    def arm(*iterations):
         advance, calls = Trainer.advance, itertools.count()
 
         def crashing(self):
-            if next(calls) in lessons:
+            if next(calls) in iterations:
                 raise SystemExit
             advance(self)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,7 @@ from typing import Any
 from arena.agents.networks.devices import deterministic
 from arena.agents.policies.agent_file import AGENT, StoredPolicy, read_agent
 from arena.core.errors import ArenaError, Unavailable, notify
-from arena.core.policy import Policy, at_home
-from arena.core.storage.archive import digest
+from arena.core.policy import Policy
 from arena.core.storage.files import PathLike, check_folder, user_path
 from arena.core.system.console import say
 from arena.core.system.executor import Executor, Task
@@ -19,8 +18,8 @@ from arena.core.system.generators import seeded_globals
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import read_batch
 from arena.experiments.files.keys import BUDGETS
-from arena.experiments.inputs import game_by_content
-from arena.experiments.plans import Plan, Planner
+from arena.experiments.inputs import game_by_content, weights_digest
+from arena.experiments.plans import BatchRun, Planner
 from arena.experiments.results import (
     RECIPE,
     SEED_PREFIX,
@@ -30,14 +29,14 @@ from arena.experiments.results import (
     read_result,
     tested,
 )
-from arena.irl import setup as imitation
+from arena.irl.plan import imitation_from_config
 from arena.resuming import stored_plan
 from arena.selfplay import fingerprints
-from arena.selfplay import train as runs
 from arena.selfplay.config import RunConfig
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.output.metrics import Row, read_table
-from arena.selfplay.plan import RunPlan, rebuilt_learner
+from arena.selfplay.plan import plan_from_config
+from arena.selfplay.trainer import Trainer
 
 _TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")
@@ -45,7 +44,7 @@ _HARMLESS = ("train.checkpoint_seconds", "train.worker_timeout", "train.tensorbo
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunOutcome:
     name: str
     path: str
     game: str
@@ -61,7 +60,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Batch:
     path: str
-    runs: list[Outcome]
+    runs: list[RunOutcome]
 
 
 def run_batch(
@@ -73,11 +72,11 @@ def run_batch(
     progress: bool = True,
 ) -> Batch:
     """A file of runs, or a list of dicts with the same keys."""
-    plans, folder = Planner().batch(read_batch(batch)), folder_for(batch, out)
+    runs, folder = Planner().batch(read_batch(batch)), folder_for(batch, out)
     if dry_run:
-        return Batch(str(folder), [_standing(plan, folder / plan.name) for plan in plans])
+        return Batch(str(folder), [_status(run, folder / run.name) for run in runs])
     with given_or_local(executor) as chosen:
-        return Batch(str(folder), carry_out(plans, folder, chosen, progress))
+        return Batch(str(folder), run_all(runs, folder, chosen, progress))
 
 
 def folder_for(source: object, out: PathLike | None) -> Path:
@@ -88,24 +87,24 @@ def folder_for(source: object, out: PathLike | None) -> Path:
     return folder
 
 
-def carry_out(
-    plans: Sequence[Plan], out: Path, executor: Executor, progress: bool, patient: bool = True
-) -> list[Outcome]:
-    """Unless `patient`, a failure that is no fault of its run is raised."""
-    outcomes = [_standing(plan, out / plan.name) for plan in plans]
+def run_all(
+    runs: Sequence[BatchRun], out: Path, executor: Executor, progress: bool, keep_going: bool = True
+) -> list[RunOutcome]:
+    """Without `keep_going`, a failure that is no fault of its run is raised."""
+    outcomes = [_status(run, out / run.name) for run in runs]
     pending = [at for at, outcome in enumerate(outcomes) if outcome.status in _PENDING]
     if not pending:
         return outcomes
     alone = min(executor.jobs, len(pending)) == 1
     tasks = [
-        Task(_work, (plan, alone), out / plan.name, plan.config.device != "cpu")
-        for plan in (plans[at] for at in pending)
+        Task(_train_and_test, (run, alone), out / run.name, run.config.device != "cpu")
+        for run in (runs[at] for at in pending)
     ]
     busy = []
     for count, (place, result) in enumerate(executor.results(tasks), 1):
         at = pending[place]
         if isinstance(result, Unavailable):
-            if not patient:
+            if not keep_going:
                 raise result
             busy.append(at)
         if isinstance(result, ArenaError):
@@ -114,60 +113,62 @@ def carry_out(
             outcomes[at] = replace(outcomes[at], status="done", result=result)
         if progress:
             said = outcomes[at].message or f"{result.measure} {result.score:.4g}"
-            say(f"{count} of {len(tasks)}  {plans[at].name}: {said}")
+            say(f"{count} of {len(tasks)}  {runs[at].name}: {said}")
     for at in busy:  # another command may have finished it meanwhile
-        if (later := _standing(plans[at], out / plans[at].name)).result:
+        if (later := _status(runs[at], out / runs[at].name)).result:
             outcomes[at] = later
     return outcomes
 
 
-def _standing(plan: Plan, path: Path) -> Outcome:
-    config = plan.config
-    facts = (
-        plan.name,
+def _status(run: BatchRun, path: Path) -> RunOutcome:
+    config = run.config
+    identity = (
+        run.name,
         str(path),
         config.game,
         config.irl or config.agent,
-        config.spending,
+        config.budget_text,
         config.seed,
     )
     remedy = "It is left as it is. Give the run another name, or remove its folder."
-    if "/" in plan.name and os.path.lexists(RunFolder(path.parent).config):
-        return Outcome(*facts, "changed", f"{path.parent} is one run, without seeds. {remedy}")
+    if "/" in run.name and os.path.lexists(RunFolder(path.parent).config):
+        return RunOutcome(
+            *identity, "changed", f"{path.parent} is one run, without seeds. {remedy}"
+        )
     if not os.path.lexists(path):
-        return Outcome(*facts, "new")
+        return RunOutcome(*identity, "new")
     folder = RunFolder(path)
     try:
         if not os.path.lexists(folder.config):
             if any(path.glob(f"{SEED_PREFIX}*/{folder.config.name}")):
-                return Outcome(*facts, "changed", f"{path} was trained with seeds. {remedy}")
+                return RunOutcome(*identity, "changed", f"{path} was trained with seeds. {remedy}")
             folder.check_free(bool(config.irl))
-            return Outcome(*facts, "new")
+            return RunOutcome(*identity, "new")
         stored = folder.read_config()
-        if changes := _changes(plan, stored, folder):
-            return Outcome(*facts, "changed", f"{path} was trained with {changes}. {remedy}")
+        if changes := _changes(run, stored, folder):
+            return RunOutcome(*identity, "changed", f"{path} was trained with {changes}. {remedy}")
         metrics = read_table(folder.metrics) if folder.result.exists() else []
         result = read_result(folder, metrics)
     except ArenaError as error:
-        return Outcome(*facts, "failed", str(error))
-    asked = games_to_test(stored, plan.test_games), plan.solved
+        return RunOutcome(*identity, "failed", str(error))
+    asked = games_to_test(stored, run.test_games), run.solved
     if result and (result.test_games, result.threshold) == asked:
-        return Outcome(*facts, "skipped", result=result)
-    return Outcome(*facts, "unfinished")
+        return RunOutcome(*identity, "skipped", result=result)
+    return RunOutcome(*identity, "unfinished")
 
 
-def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
+def _changes(run: BatchRun, stored: RunConfig, folder: RunFolder) -> str:
     """The same words are the same run, even where a later release has other defaults."""
-    if stale := _edits(plan, stored, folder):
+    if stale := _edits(run, stored, folder):
         return stale
-    same_count = stored.settings.get("irl.demos") == plan.config.settings.get("irl.demos")
-    if same_count and stored.demonstrations != plan.config.demonstrations:
+    same_count = stored.settings.get("irl.demos") == run.config.settings.get("irl.demos")
+    if same_count and stored.demonstrations != run.config.demonstrations:
         return "other demonstrations"
-    extended = stored.budget != plan.config.budget and plan.recipe.keys() & BUDGETS
+    extended = stored.budget != run.config.budget and run.recipe.keys() & BUDGETS
     # Within one release, only an edit of the user's game or learner changes a default.
-    same_release = stored.versions.get("arena") == plan.config.versions.get("arena")
+    same_release = stored.versions.get("arena") == run.config.versions.get("arena")
     own_defaults = same_release and fingerprints.has_users_code(stored)
-    if read_recipe(folder) == plan.recipe and not (extended or own_defaults):
+    if read_recipe(folder) == run.recipe and not (extended or own_defaults):
         return ""
     before, now = (
         {
@@ -179,77 +180,72 @@ def _changes(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
             ],
             **{key: value for key, value in config.settings.items() if key not in _HARMLESS},
         }
-        for config in (stored, plan.config)
+        for config in (stored, run.config)
     )
-    if "train.threads" not in plan.recipe:  # which follows the machine
+    if "train.threads" not in run.recipe:  # which follows the machine
         del now["train.threads"]
     differing = [key for key in now if before.get(key, now[key]) != now[key]]
-    typed = [key for key in differing if key in plan.recipe or "." not in key]
+    typed = [key for key in differing if key in run.recipe or "." not in key]
     return "; ".join(f"{key} {before[key]}, not {now[key]}" for key in (typed or differing)[:3])
 
 
-def _edits(plan: Plan, stored: RunConfig, folder: RunFolder) -> str:
+def _edits(run: BatchRun, stored: RunConfig, folder: RunFolder) -> str:
     """What has changed behind names that are the same."""
-    for at, opponent in enumerate(plan.opponents):
+    for at, opponent in enumerate(run.opponents):
         copy = folder.opponent(at)
-        if copy.exists() and _learned(read_agent(copy)) != _learned(opponent):
+        if copy.exists() and weights_digest(read_agent(copy)) != weights_digest(opponent):
             return f"another opponent than {opponent.name} is now"
-    if stored.agent != plan.config.agent or game_by_content(stored.game) != game_by_content(
-        plan.config.game
+    if stored.agent != run.config.agent or game_by_content(stored.game) != game_by_content(
+        run.config.game
     ):
         return ""  # the names tell
     if not (folder.checkpoint.exists() or folder.agent.exists()):
         return ""  # it starts again, as after a bug that has since been mended
     if fingerprints.was_edited(stored):
         return "code that was edited between two resumes"
-    if subjects := fingerprints.edited(stored, plan.config):
+    if subjects := fingerprints.edited(stored, run.config):
         return f"other code of {subjects} than there is now"
-    if fingerprints.is_unknown(stored, plan.config):
+    if fingerprints.is_unknown(stored, run.config):
         notify(
             "Some runs here are too old to have recorded your code, so an edit of it since then "
             "cannot be seen. If there was one, remove their folders."
         )
     with suppress(ArenaError, KeyError, TypeError):  # resuming writes the agent again
         rules = AGENT.read(folder.agent)["game"]["rules_version"]
-        if rules != (now := plan.game.spec.rules_version):
+        if rules != (now := run.game.spec.rules_version):
             return f"version {rules} of the game's rules, not {now}"
     return ""
 
 
-def _learned(policy: Policy) -> str | None:
-    policy = at_home(policy)
-    return digest([policy.kind, policy.contents()]) if isinstance(policy, StoredPolicy) else None
-
-
-def _work(path: Path, keep: Callable[[], None], plan: Plan, alone: bool) -> Result:
-    folder, game = RunFolder(path), plan.game
+def _train_and_test(path: Path, keep: Callable[[], None], run: BatchRun, alone: bool) -> Result:
+    folder, game = RunFolder(path), run.game
     with folder.locked():
-        standing = _standing(plan, path)  # another command may have been here meanwhile
-        if standing.result:
-            return standing.result
-        if standing.status in _TROUBLE:
-            raise ArenaError(standing.message)
-        is_new, workers = standing.status == "new", plan.config.workers
+        found = _status(run, path)  # another command may have been here meanwhile
+        if found.result:
+            return found.result
+        if found.status in _TROUBLE:
+            raise ArenaError(found.message)
+        is_new, workers = found.status == "new", run.config.workers
         if workers is None and not alone and getattr(game, "gains_from_workers", False):
             workers = 0  # the jobs have the cores, and workers change no result
-        config = plan.config if is_new else _with_present_code(folder, plan)
-        settings = config.settings | {key: plan.config.settings[key] for key in _HARMLESS}
+        config = run.config if is_new else _with_present_code(folder, run)
+        settings = config.settings | {key: run.config.settings[key] for key in _HARMLESS}
         config = config.model_copy(update={"workers": workers, "settings": settings})
-        policy, metrics = _tested_before(folder) or _trained(folder, plan, config, is_new, keep)
-        games = games_to_test(config, plan.test_games)
+        policy, metrics = _tested_before(folder) or _trained(folder, run, config, is_new, keep)
+        games = games_to_test(config, run.test_games)
         draws = fingerprints.has_users_code(config)
         with seeded_globals(config.seed) if draws else nullcontext(), deterministic(config.device):
-            test = tested(policy, config, game, plan.opponents, games)
-        result = Result.of(config, metrics, test, games, plan.solved)
+            test = tested(policy, config, game, run.opponents, games)
+        result = Result.of(config, metrics, test, games, run.solved)
         result.write(folder)
     return result
 
 
-def _with_present_code(folder: RunFolder, plan: Plan) -> RunConfig:
+def _with_present_code(folder: RunFolder, run: BatchRun) -> RunConfig:
     """The stored config. Only a run that has no checkpoint yet gets here after an edit."""
     stored = folder.read_config()
-    if fingerprints.edited(stored, plan.config):
-        stored = fingerprints.after_edit(stored, plan.config, trained=False)
+    if fingerprints.edited(stored, run.config):
+        stored = fingerprints.after_edit(stored, run.config, trained=False)
         folder.write_config(stored)
     return stored
 
@@ -266,21 +262,21 @@ def _tested_before(folder: RunFolder) -> tuple[Policy, list[Row]] | None:
 
 
 def _trained(
-    folder: RunFolder, plan: Plan, config: RunConfig, is_new: bool, keep: Callable[[], None]
+    folder: RunFolder, run: BatchRun, config: RunConfig, is_new: bool, keep: Callable[[], None]
 ) -> tuple[Policy, list[Row]]:
-    game, device = plan.game, plan.config.device
+    game, device = run.game, run.config.device
     if not is_new:
-        setup = stored_plan(folder, config, game, device)
-    elif plan.demonstrations:
-        setup = imitation.rebuilt(config, game, plan.demonstrations, device)
+        plan = stored_plan(folder, config, game, device)
+    elif run.demonstrations:
+        plan = imitation_from_config(config, game, run.demonstrations, device)
     else:
-        setup = RunPlan(config, game, rebuilt_learner(config, game, device), plan.opponents)
-    with runs.opened(setup, device) as training:
+        plan = plan_from_config(config, game, run.opponents, device)
+    with closing(Trainer(plan)) as trainer:
         if is_new:
-            RECIPE.write_json(folder.recipe, {"run": plan.recipe})
-            runs.begin(training, setup.opponents, folder)
+            RECIPE.write_json(folder.recipe, {"run": run.recipe})
+            trainer.start(folder)
         else:
-            runs.take_up(training, folder, device)
-        run = runs.finish(training, folder, False, keep)
+            trainer.load_checkpoint(folder)
+        trained = trainer.run(folder, False, keep)
     keep()
-    return run.policy, run.metrics
+    return trained.policy, trained.metrics

@@ -14,7 +14,7 @@ from arena.core.literals import format_name, parse_name
 from arena.core.policy import Policy, at_home
 from arena.core.storage.archive import digest
 from arena.core.storage.files import cannot_read
-from arena.experiments.plans import Plan
+from arena.experiments.plans import BatchRun
 from arena.selfplay.config import Opponent, RunConfig
 from arena.selfplay.output.folder import RunFolder
 
@@ -35,9 +35,9 @@ class Inputs:
     demonstrations: str | None
 
     @classmethod
-    def of_plan(cls, plan: Plan) -> Self:
-        weights = [_weights(policy) for policy in plan.opponents]
-        return cls._of(plan.config, plan.game.spec.rules_version, weights)
+    def of_run(cls, run: BatchRun) -> Self:
+        weights = [weights_digest(policy) for policy in run.opponents]
+        return cls._of(run.config, run.game.spec.rules_version, weights)
 
     @classmethod
     def of_folder(cls, folder: RunFolder, config: RunConfig, known: dict[str, str]) -> Self:
@@ -76,7 +76,8 @@ def _spelled(opponent: Opponent, config: RunConfig) -> str:
     return format_name(*parse_name(opponent.name)) if is_bot else opponent.name
 
 
-def _weights(policy: Policy) -> str:
+def weights_digest(policy: Policy) -> str:
+    """Empty for a policy that no file can hold."""
     policy = at_home(policy)
     return digest([policy.kind, policy.contents()]) if isinstance(policy, StoredPolicy) else ""
 
@@ -90,7 +91,7 @@ def _weights_in(file: Path, known: dict[str, str]) -> str:
         raise cannot_read(file, error) from error
     if key not in known:
         try:
-            known[key] = _weights(read_agent(file))
+            known[key] = weights_digest(read_agent(file))
         except Unregistered:  # a comparison needs no plugin
             document = AGENT.read(file)
             known[key] = digest([document["kind"], document["policy"]])

@@ -12,37 +12,33 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from arena.agents.learner import Learner
 from arena.agents.loading import built_in_names, load
-from arena.agents.registry import LEARNERS, Learner
+from arena.agents.registry import LEARNERS
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.envs.workers.tables import checked_workers
-from arena.experiments.files.batch_file import MAX_RUNS, Mistakes, Recipe
+from arena.experiments.files.batch_file import MAX_RUNS, ErrorCollector, Recipe
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
 from arena.experiments.results import SEED_PREFIX
 from arena.games.catalog import GAMES, LIBRARIES, find_game
 from arena.games.game import Game
-from arena.irl import setup as imitation
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.lists import load_demonstrations
 from arena.irl.method import METHODS
+from arena.irl.plan import plan_imitation
 from arena.selfplay.budget import Budget
-from arena.selfplay.choices import (
-    SCHEMES,
-    build_learner,
-    find_scheme,
-    learner_settings,
-    scheme_settings,
-)
 from arena.selfplay.config import RunConfig
 from arena.selfplay.context import TrainContext
-from arena.selfplay.plan import plan_run
+from arena.selfplay.plan import build_learner, learner_settings, plan_run
+from arena.selfplay.runners.registry import prepare
+from arena.selfplay.schemes.registry import SCHEMES, find_scheme
 
 _LONGEST_NAME = 120  # bytes
-_BESIDE = ("name", "notes", "seeds", "workers", "device", "test_games", "solved")
+_NOT_OF_TRAINING = ("name", "notes", "seeds", "workers", "device", "test_games", "solved")
 _NETWORK = ("layers", "module", "normalise")
 _HARMLESS_WIDTH = 1024  # hidden layers up to this are far from the limit on weights
 _LEARNERS_KEPT = 100
@@ -50,8 +46,8 @@ _OBVIOUS = ("name", "game", "games", "agent", "notes")  # words that any message
 
 
 @dataclass(frozen=True)
-class Plan:
-    """One run, ready to start."""
+class BatchRun:
+    """One checked run of a batch. The process that trains it makes its `RunPlan` from `config`."""
 
     name: str
     """Its folder, within the batch's."""
@@ -74,26 +70,26 @@ class Planner:
         self._demos = cache(lambda path, game: load_demonstrations(path, self._context(game).game))
         self._learners: dict[str, Learner] = {}
 
-    def batch(self, recipes: Sequence[Recipe]) -> list[Plan]:
-        plans: list[Plan] = []
+    def batch(self, recipes: Sequence[Recipe]) -> list[BatchRun]:
+        runs: list[BatchRun] = []
         taken: dict[str, Recipe] = {}
-        mistakes = Mistakes()
+        mistakes = ErrorCollector()
         for recipe in recipes:
             with mistakes:
-                plans += self.runs(recipe)
-                name = folded(plans[-1].name.partition("/")[0])
+                runs += self.runs(recipe)
+                name = folded(runs[-1].name.partition("/")[0])
                 if (first := taken.setdefault(name, recipe)) is not recipe:
                     raise recipe.mistake(
                         "name",
                         f"{name!r} is also the name of {first.place.rpartition(', ')[2]}. Give "
                         "each run its own name.",
                     )
-            if len(plans) > MAX_RUNS:
+            if len(runs) > MAX_RUNS:
                 raise recipe.mistake("seeds", f"A batch has at most {MAX_RUNS:,} runs.")
         mistakes.refuse()
-        return plans
+        return runs
 
-    def runs(self, recipe: Recipe, folder: str | None = None) -> list[Plan]:
+    def runs(self, recipe: Recipe, folder: str | None = None) -> list[BatchRun]:
         """One for each seed. `folder` takes the place of its name."""
         given: dict[str, Any] = recipe.values | {
             key: _in_known_case(recipe.values[key], names)
@@ -130,19 +126,19 @@ class Planner:
         solved, settings = checked("solved", _score), {k: given[k] for k in given if "." in k}
         with _blaming(recipe, None):
             game, agent = context.game, given.get("agent")
-            terms = budget, seed or 0, settings, given.get("device", "cpu"), workers
+            arguments = budget, seed or 0, settings, given.get("device", "cpu"), workers
             if demos is None:
-                setup = plan_run(
-                    game, agent, given.get("selfplay"), opponents, *terms, self._learner
+                plan = plan_run(
+                    game, agent, given.get("selfplay"), opponents, *arguments, self._learner
                 )
-                scheme.check(context, setup.learner, scheme_settings(scheme, setup.config.settings))
+                scheme.check(context, plan.learner, plan.scheme_settings)
             else:
-                setup = imitation.plan_run(game, demos, given.get("irl"), agent, *terms)
-        config = setup.config
-        training = {key: given[key] for key in given if key not in _BESIDE}
+                plan = plan_imitation(game, demos, given.get("irl"), agent, *arguments)
+        config = plan.config
+        training = {key: given[key] for key in given if key not in _NOT_OF_TRAINING}
         name = folder or checked("name", _name) or _default_name(config, training)
         return [
-            Plan(
+            BatchRun(
                 f"{name}/{SEED_PREFIX}{each}" if seeds else name,
                 training | {"seed": each},
                 config.model_copy(update={"seed": each}),
@@ -165,23 +161,24 @@ class Planner:
         settings: Mapping[str, Any],
         seed: int,
         device: str,
-        *terms: Any,
+        *arguments: Any,
     ) -> Learner:
         """One that is never trained. Its network is that of the first of a like shape."""
-        config = learner_settings(agent, spec, settings, *terms)
+        config = learner_settings(agent, spec, settings, *arguments)
         if not LEARNERS.is_built_in(agent):  # any of its settings may decide what it builds
             shape: list[Any] = [config.model_dump_json()]
         else:
-            shape = [getattr(config, name, None) for name in _NETWORK]
-            shape += [width for width in getattr(config, "hidden", ()) if width > _HARMLESS_WIDTH]
-            shape += [value for value in vars(config).values() if isinstance(value, str | bool)]
+            values = dict(config)
+            shape = [values.get(name) for name in _NETWORK]
+            shape += [width for width in values.get("hidden", ()) if width > _HARMLESS_WIDTH]
+            shape += [value for value in values.values() if isinstance(value, str | bool)]
         key = repr([agent, spec.name, device, shape])
         if key not in self._learners:
             if len(self._learners) == _LEARNERS_KEPT:
                 del self._learners[next(iter(self._learners))]
-            self._learners[key] = build_learner(agent, spec, settings, seed, device, *terms)
-            if hasattr(self._learners[key], "study"):
-                self._context(spec.name).enrol(self._learners[key])
+            self._learners[key] = build_learner(agent, spec, settings, seed, device, *arguments)
+            if not self._learners[key].plays_games:
+                prepare(self._context(spec.name), self._learners[key])
         learner = copy.copy(self._learners[key])
         learner.config = config
         return learner

@@ -100,11 +100,12 @@ def games_to_test(config: RunConfig, asked: int | None) -> int:
 def tested(
     policy: Policy, config: RunConfig, game: Game, opponents: Sequence[Policy], games: int
 ) -> Row:
-    settings = config.settings | {"train.evaluation_games": games}
-    fresh = config.model_copy(update={"seed": subseed(config.seed, "test"), "settings": settings})
-    judge = Evaluator(TrainContext(game), opponents, fresh)
-    with closing(judge), torch_threads(config.train.threads):
-        return judge(policy)
+    """One evaluation of so many games, on deals of its own."""
+    train = config.read_train_settings().model_copy(update={"evaluation_games": games})
+    seed = subseed(config.seed, "test")
+    context = TrainContext(game, train, seed=seed, workers=config.workers, budget=config.budget)
+    with closing(Evaluator(context, opponents)) as evaluator, torch_threads(train.threads):
+        return evaluator(policy)
 
 
 def measure_of(config: RunConfig, row: Row) -> str:

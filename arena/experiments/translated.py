@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from arena.core.errors import ArenaError, notify
-from arena.experiments.files.batch_file import Mistakes, Recipe
+from arena.experiments.files.batch_file import ErrorCollector, Recipe
 from arena.experiments.plans import Planner, folded
 
 _STAND_IN = "gym:FrozenLake-v1"  # which suits every learner that URNAI's become
@@ -13,7 +13,7 @@ _NEEDING_SOFTWARE = ("agent.layers", "train.tensorboard")
 
 def check_translated(recipes: Sequence[Recipe]) -> None:
     """Runs that would share a folder, as URNAI allows, each get their own."""
-    planner, mistakes = Planner(), Mistakes()
+    planner, mistakes = Planner(), ErrorCollector()
     names: list[str] = []
     missing: dict[str, None] = {}
     for recipe in recipes:
@@ -33,8 +33,8 @@ def check_translated(recipes: Sequence[Recipe]) -> None:
 
 def _checked_on_stand_in(planner: Planner, recipe: Recipe) -> str:
     values = {key: recipe.values[key] for key in recipe.values if key not in _NEEDING_SOFTWARE}
-    (plan,) = planner.runs(replace(recipe, values=values | {"game": _STAND_IN}))
-    return plan.name if "name" in values else f"run-{plan.name[-8:]}"
+    (run,) = planner.runs(replace(recipe, values=values | {"game": _STAND_IN}))
+    return run.name if "name" in values else f"run-{run.name[-8:]}"
 
 
 def _lack_of_software(error: BaseException) -> ArenaError | None:

@@ -18,7 +18,7 @@ from arena.core.sampling import in_proportion
 from arena.games.learned_rewards.forms import Linear
 from arena.games.learned_rewards.function import RewardFunction
 from arena.irl.expert import Expert
-from arena.irl.inner import InnerSolver
+from arena.irl.inner_solver import InnerSolver
 from arena.irl.method import Discount, Method, RewardSettings
 
 _NAME = "apprenticeship"
@@ -41,7 +41,7 @@ class Apprenticeship(Method):
     reward: RewardFunction
 
     @staticmethod
-    def resolved(config: Any, expert: Expert) -> Any:
+    def resolve_settings(config: Any, expert: Expert) -> Any:
         assert expert.reward
         if not isinstance(expert.reward.form, Linear):
             raise ArenaError("Apprenticeship needs a linear or tabular reward. Change irl.reward.")
@@ -80,7 +80,7 @@ class Apprenticeship(Method):
         else:
             self._blend = shares @ self._gaps
         margin, tolerance = float(np.linalg.norm(self._blend)), self._config.tolerance
-        stuck = self._solver.plans and -before @ step <= tolerance * np.linalg.norm(before)
+        stuck = self._solver.is_exact and -before @ step <= tolerance * np.linalg.norm(before)
         self.agent, self.settled = self._mixed(shares), bool(margin <= tolerance or stuck)
         return {"margin": margin}
 
@@ -110,18 +110,20 @@ class Apprenticeship(Method):
         return self._gaps[-1]
 
     def _mixed(self, shares: np.ndarray) -> StoredPolicy:
-        spec, model, trail = self.agent.spec, self._expert.model, self._expert.trail
-        if model and trail:  # one table has the same occupancy as the mixture
+        spec, model, tabular = self.agent.spec, self._expert.model, self._expert.tabular
+        if model and tabular:  # one table has the same occupancy as the mixture
             occupancy = np.zeros(model.legal.shape)
             for share, (pairs, amounts) in zip(shares, self._members, strict=True):
                 occupancy.flat[pairs] += share * amounts
             # Elsewhere only its poor members go, which are in it to cancel each other's errors.
-            shown = trail.counts().any(axis=1, keepdims=True) & occupancy.any(axis=1, keepdims=True)
+            shown = tabular.counts().any(axis=1, keepdims=True) & occupancy.any(
+                axis=1, keepdims=True
+            )
             table = np.where(shown, occupancy, model.table(self._closest))
             mixed: StoredPolicy = table_of_states(
                 _NAME, spec, model, in_proportion(table, model.legal)
             )
-        elif spec.continuous:  # which a mixture cannot steer
+        elif spec.continuous:  # a mixture has no continuous actions
             return self._closest
         else:
             mixed = Mixture(_NAME, spec, self._members, shares[None])

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from arena.agents.learner import Learner
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
@@ -15,11 +16,11 @@ from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax
-from arena.core.settings import Batch, Passes, Positive, falling, section
+from arena.core.settings import Batch, Passes, Positive, falling
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.irl.expert import Expert
-from arena.irl.inner import InnerSolver
+from arena.irl.inner_solver import InnerSolver
 from arena.irl.method import ImitationSettings, Method
 
 CLONING = "cloning"
@@ -37,42 +38,38 @@ class CloneSettings(Architecture):
     """Of the agent: 1 draws actions as often as the expert did, and 0 plays the likeliest."""
 
 
-class Clone:
+class Clone(Learner):
     """A network, fitted by cross-entropy; or to continuous actions by least squares."""
 
+    name = CLONING
     Config = CloneSettings
+    runner = "none"  # `Cloning` feeds it the demonstrations
 
     def __init__(self, spec: GameSpec, config: CloneSettings, seed: int, device: str) -> None:
-        self.spec, self.config, self._rng = spec, config, stream(seed, "cloning")
+        super().__init__(spec, config, seed, device)
+        self._rng = stream(seed, "cloning")
         self.network = Network(shape_of(spec), config, subseed(seed, "clone"))
         self._optimiser = Optimiser(self.network.to(find_device(device)), 0.9)
-
-    @staticmethod
-    def tuned(spec: GameSpec) -> dict[str, Any]:
-        """It sees as the game's own networks do."""
-        usual = section({**spec.tuned.get("ppo", {}), **spec.tuned.get(spec.learner, {})}, "agent")
-        tuned = {key: usual[key] for key in ("hidden", "layers", "normalise") if key in usual}
-        return tuned | ({"batch": 64, "learning_rate": 0.001} if spec.has_images else {})
 
     def update(
         self, inputs: np.ndarray, legal: np.ndarray, action: np.ndarray, progress: float
     ) -> float:
         rows = self._rng.integers(len(inputs), size=self.config.batch)
         inputs, legal, action = inputs[rows], narrowed(legal[rows]), action[rows]
-        first, situation = distinct(inputs, legal)
+        first, inverse = distinct(inputs, legal)
         outputs, numbers = self.network.trace(inputs[first], legal=legal[first])
         if self.spec.continuous:
             low, high = np.transpose(self.spec.action_bounds)
-            played = np.tanh(numbers)[situation]
+            played = np.tanh(numbers)[inverse]
             errors = played - (2 * (action - low) / np.maximum(high - low, 1e-30) - 1)
-            loss, slopes = np.square(errors).mean(), errors * (1 - played**2)
+            loss, grad = np.square(errors).mean(), errors * (1 - played**2)
         else:
-            slopes = softmax(numbers, legal[first], 1.0, 0.0)[situation]
+            grad = softmax(numbers, legal[first], 1.0, 0.0)[inverse]
             taken = range(len(rows)), column_of(legal, action)
-            loss = -np.log(slopes[taken] + 1e-30).mean()
-            slopes[taken] -= 1
+            loss = -np.log(grad[taken] + 1e-30).mean()
+            grad[taken] -= 1
         rate = self.config.learning_rate * falling(1, _FINAL_RATE_SHARE, progress)
-        self._optimiser.step(outputs, totals(slopes, situation, len(first)) / len(rows), rate)
+        self._optimiser.step(outputs, totals(grad, inverse, len(first)) / len(rows), rate)
         return float(loss)
 
     def snapshot(self) -> NetworkPolicy | ContinuousPolicy:

@@ -12,16 +12,16 @@ from arena.core.errors import ArenaError
 from arena.core.settings import Passes
 from arena.games.learned_rewards.function import RewardFunction
 from arena.irl.expert import Expert
-from arena.irl.inner import InnerSolver
+from arena.irl.inner_solver import InnerSolver
 from arena.irl.likelihoods import Discounted, FiniteHorizon
 from arena.irl.method import Discount, Method, RewardSettings
-from arena.irl.trail import Trail
+from arena.irl.tabular_demos import TabularDemos
 
 Likelihood = Callable[[np.ndarray], tuple[float, np.ndarray]]
 _MOST_CELLS = 10**8  # a policy is kept for each move of the horizon
 
 
-class EntropySettings(RewardSettings):
+class MaxEntropySettings(RewardSettings):
     prior: Annotated[float, Field(ge=0)] = 1e-4
     """The pull of the parameters toward 0. An expert who never errs drives them to infinity."""
     updates: Passes = 10
@@ -30,12 +30,12 @@ class EntropySettings(RewardSettings):
     """It has settled when an iteration adds less to the log-likelihood of a game."""
 
 
-class HorizonSettings(EntropySettings):
+class HorizonSettings(MaxEntropySettings):
     horizon: Annotated[int, Field(ge=0, le=10**6)] = 0
     """The moves of a game. 0 is twice the longest demonstration, within the game's limit."""
 
 
-class CausalSettings(EntropySettings):
+class CausalSettings(MaxEntropySettings):
     discount: Discount = 0.99
     """For each further move: of the expert's, the model's and the inner solver's alike."""
 
@@ -46,26 +46,26 @@ class _Entropy(Method):
     reward: RewardFunction
 
     def __init__(self, config: Any, expert: Expert, learner: Any, solver: InnerSolver) -> None:
-        assert expert.trail and expert.reward
-        self._config, self._trail, self._solver = config, expert.trail, solver
+        assert expert.tabular and expert.reward
+        self._config, self._tabular, self._solver = config, expert.tabular, solver
         self.reward = expert.reward
         self.agent = solver.untrained()
 
     @abstractmethod
-    def likelihood(self, trail: Trail) -> Likelihood: ...
+    def likelihood(self, tabular: TabularDemos) -> Likelihood: ...
 
     def loss(self, likelihood: Likelihood, parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        """And its gradient."""
+        """The negative log-posterior, and its gradient."""
         form, features, prior = self.reward.form, self.reward.listed, self._config.prior
-        value, slope = likelihood(form.rewards(parameters, features))
+        value, grad = likelihood(form.rewards(parameters, features))
         return (
             prior * parameters @ parameters / 2 - value,
-            prior * parameters - form.slope(parameters, features, slope),
+            prior * parameters - form.slope(parameters, features, grad),
         )
 
     def iterate(self, number: int, progress: float) -> dict[str, float]:
         """Only the parameters pass from one iteration to the next, so resuming is exact."""
-        likelihood, losses = self.likelihood(self._trail), []
+        likelihood, losses = self.likelihood(self._tabular), []
 
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             losses.append(self.loss(likelihood, parameters))
@@ -85,7 +85,7 @@ class MaxEntropy(_Entropy):
     Config = HorizonSettings
 
     @staticmethod
-    def resolved(config: Any, expert: Expert) -> Any:
+    def resolve_settings(config: Any, expert: Expert) -> Any:
         assert expert.model
         longest = int(expert.demos.length.max())
         horizon = config.horizon or max(longest, min(2 * longest, expert.model.horizon))
@@ -99,11 +99,11 @@ class MaxEntropy(_Entropy):
         return config.model_copy(update={"horizon": horizon})
 
     @staticmethod
-    def solver_defaults(config: Any, plans: bool) -> dict[str, Any]:
-        return {"discount": 1.0, "iterations": config.horizon} if plans else {}
+    def solver_defaults(config: Any, exact: bool) -> dict[str, Any]:
+        return {"discount": 1.0, "iterations": config.horizon} if exact else {}
 
-    def likelihood(self, trail: Trail) -> Likelihood:
-        return FiniteHorizon(trail, self._config.horizon)
+    def likelihood(self, tabular: TabularDemos) -> Likelihood:
+        return FiniteHorizon(tabular, self._config.horizon)
 
 
 class MaxCausalEntropy(_Entropy):
@@ -111,5 +111,5 @@ class MaxCausalEntropy(_Entropy):
 
     Config = CausalSettings
 
-    def likelihood(self, trail: Trail) -> Likelihood:
-        return Discounted(trail, self._config.discount)
+    def likelihood(self, tabular: TabularDemos) -> Likelihood:
+        return Discounted(tabular, self._config.discount)

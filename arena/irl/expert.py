@@ -11,7 +11,7 @@ from arena.games.game import Game
 from arena.games.learned_rewards.function import RewardFunction
 from arena.games.world_model import optional_model
 from arena.irl.demonstrations import Demonstrations
-from arena.irl.trail import Trail
+from arena.irl.tabular_demos import TabularDemos
 from arena.selfplay.output.metrics import TRUE_RETURN, VALUE_LOST, Row
 
 _MOVES_AT_ONCE = 1024
@@ -22,20 +22,20 @@ class Expert:
         """Without a `reward` there are no features."""
         self.game, self.demos, self.reward = game, demos, reward
         self.model = optional_model(game)
-        self.trail = self.model and Trail(self.model, demos)
+        self.tabular = self.model and TabularDemos(self.model, demos)
 
     def occupancy(self, policy: Policy, discount: float) -> np.ndarray:
         """[states, actions]: discounted, and from the starts that the expert had."""
-        assert self.model and self.trail
+        assert self.model and self.tabular
         table = self.model.table(policy) * ~self.model.over[:, None]
-        visits = self.model.discounted(self.model.flow(table), discount)(self.trail.start)
+        visits = self.model.discounted(self.model.flow(table), discount)(self.tabular.start)
         return np.maximum(visits, 0)[:, None] * table
 
     def expected_features(self, discount: float) -> np.ndarray:
         assert self.reward
-        if trail := self.trail:
-            visits = trail.model.discounted(trail.step, discount)(trail.start)
-            counts = visits.take(trail.model.pair // trail.model.actions) * trail.step
+        if tabular := self.tabular:
+            visits = tabular.model.discounted(tabular.step, discount)(tabular.start)
+            counts = visits.take(tabular.model.pair // tabular.model.actions) * tabular.step
             return counts @ self.reward.listed
         return self.features_in(self.demos, discount)
 
@@ -71,8 +71,8 @@ class Expert:
     @cached_property
     def _own(self) -> tuple[float | None, Any]:
         """The expert's mean score and feature counts, where they are known."""
-        if self.trail:
-            return self._exactly(self.trail.step, self.trail.start)
+        if self.tabular:
+            return self._exactly(self.tabular.step, self.tabular.start)
         score = float(self.demos.score.mean()) if self.demos.scored.all() else None
         return score, self.reward and self.features_in(self.demos)
 

@@ -1,16 +1,17 @@
 """A method as the scheme of a run. An iteration counts as one game and one step."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from arena.agents.learner import Learner
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.registry import Learner
 from arena.core.errors import notify
+from arena.core.policy import Policy
 from arena.irl.expert import Expert
-from arena.irl.inner import InnerSolver
-from arena.irl.method import METHODS
-from arena.selfplay.config import RunConfig
+from arena.irl.inner_solver import InnerSolver
+from arena.irl.method import Method
 from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.schemes.scheme import Scheme
@@ -18,22 +19,27 @@ from arena.selfplay.schemes.scheme import Scheme
 
 class Imitation(Scheme):
     section = "irl"
-    counts = "iterations"
+    unit = "iterations"
     long_iterations = True
 
     def __init__(
-        self, expert: Expert, context: TrainContext, learner: Learner, run: RunConfig
+        self,
+        method: type[Method],
+        expert: Expert,
+        context: TrainContext,
+        learner: Learner,
+        config: Any,
+        seed: int,
+        opponents: Sequence[Policy],
     ) -> None:
-        kind = METHODS.get(str(run.irl))
-        config = kind.configured(run.settings)
-        self._expert, self._solver = expert, InnerSolver(context, learner, run)
-        self._method, self._iterations = kind(config, expert, learner, self._solver), 0
+        self._expert, self._solver = expert, InnerSolver(context, learner, config)
+        self._method, self._iterations = method(config, expert, learner, self._solver), 0
         self.reward = self._method.reward
-        super().__init__(context, learner, config, run.seed, ())
+        super().__init__(context, learner, config, seed, opponents)
 
     @classmethod
     def check(cls, context: TrainContext, learner: Learner, config: Any) -> None:
-        """Its setup has."""
+        """`plan_imitation` has checked it."""
 
     @property
     def games(self) -> int:
@@ -49,10 +55,10 @@ class Imitation(Scheme):
             1.0 if self._method.settled else self._iterations / (self.config.iterations or np.inf)
         )
 
-    def advance(self, progress: float) -> dict[str, float]:
-        measures = self._method.iterate(self._iterations, progress)
+    def train_learners(self, progress: float) -> dict[str, float]:
+        metrics = self._method.iterate(self._iterations, progress)
         self._iterations += 1
-        return measures
+        return metrics
 
     def snapshot(self) -> StoredPolicy:
         return self._method.agent
@@ -62,14 +68,14 @@ class Imitation(Scheme):
             notify("The method has settled, so further iterations would change nothing.")
         self.config = self.config.model_copy(update={"iterations": 0})
 
-    def remark(self) -> str:
+    def final_notice(self) -> str:
         return ""
 
-    def facts(self) -> dict[str, float]:
+    def extra_metrics(self) -> dict[str, float]:
         agent = self._method.agent
         return self._expert.compare(agent, lambda: self._solver.sample(agent, -self._iterations))
 
-    def keep_inputs(self, folder: RunFolder) -> None:
+    def save_inputs(self, folder: RunFolder) -> None:
         self._expert.demos.save(folder.demonstrations)
 
     def save(self, folder: RunFolder) -> None:
@@ -93,4 +99,4 @@ class Imitation(Scheme):
         self._method.restore(state["method"])
 
     def _start(self) -> None:
-        """It has no practice of its own."""
+        """It has no runner of its own."""

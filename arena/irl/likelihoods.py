@@ -12,7 +12,7 @@ import numpy as np
 
 from arena.core.errors import Diverged
 from arena.games.world_model import WorldModel
-from arena.irl.trail import Trail
+from arena.irl.tabular_demos import TabularDemos
 
 _SETTLED = 1e-10  # of the values' size
 _MOST_ROUNDS = 200
@@ -24,57 +24,57 @@ class FiniteHorizon:
     That is the model of Ziebart, Maas, Bagnell and Dey (2008).
     """
 
-    def __init__(self, trail: Trail, horizon: int) -> None:
-        self._trail = trail
-        self._pairs = [trail.pair[trail.time == time] for time in range(horizon)]
+    def __init__(self, tabular: TabularDemos, horizon: int) -> None:
+        self._tabular = tabular
+        self._pairs = [tabular.pair[tabular.time == time] for time in range(horizon)]
 
-    def __call__(self, paid: np.ndarray) -> tuple[float, np.ndarray]:
-        model, games = self._trail.model, self._trail.games
-        rewards, values = model.expected(paid), np.zeros(model.states)
+    def __call__(self, transition_rewards: np.ndarray) -> tuple[float, np.ndarray]:
+        model, games = self._tabular.model, self._tabular.games
+        rewards, values = model.expected(transition_rewards), np.zeros(model.states)
         likelihood, policies = 0.0, []
         for pairs in reversed(self._pairs):
             values, log_policy = _soft_backup(model, rewards, values)
             likelihood += log_policy.take(pairs).sum() / games
             policies.append(np.exp(log_policy))
-        slope, arriving = np.zeros(rewards.shape), np.zeros(model.states)
+        grad, arriving = np.zeros(rewards.shape), np.zeros(model.states)
         for pairs, policy in zip(self._pairs, reversed(policies), strict=True):
-            counts = np.bincount(pairs, minlength=slope.size).reshape(slope.shape) / games
+            counts = np.bincount(pairs, minlength=grad.size).reshape(grad.shape) / games
             gap = counts + policy * (arriving * ~model.over - counts.sum(axis=1))[:, None]
-            slope, arriving = slope + gap, gap.ravel() @ model.transitions
-        return likelihood, model.flow(slope)
+            grad, arriving = grad + gap, gap.ravel() @ model.transitions
+        return likelihood, model.flow(grad)
 
 
 class Discounted:
     """Without a horizon (Bloem and Bambos 2014). The expert's moves are discounted alike."""
 
-    def __init__(self, trail: Trail, discount: float) -> None:
-        self._model, self._discount = trail.model, discount
-        self._counts = trail.counts(discount)
-        self._values = np.zeros(trail.model.states)  # a start for the next call
+    def __init__(self, tabular: TabularDemos, discount: float) -> None:
+        self._model, self._discount = tabular.model, discount
+        self._counts = tabular.counts(discount)
+        self._values = np.zeros(tabular.model.states)  # a start for the next call
 
-    def __call__(self, paid: np.ndarray) -> tuple[float, np.ndarray]:
+    def __call__(self, transition_rewards: np.ndarray) -> tuple[float, np.ndarray]:
         model, discount, counts = self._model, self._discount, self._counts
-        rewards, going = model.expected(paid), ~model.over[:, None]
+        rewards, going = model.expected(transition_rewards), ~model.over[:, None]
         for _ in range(_MOST_ROUNDS):  # soft policy iteration, which is Newton's method
-            backed, log_policy = _soft_backup(model, rewards, discount * self._values)
-            policy, change = np.exp(log_policy) * going, backed - self._values
+            backed_up, log_policy = _soft_backup(model, rewards, discount * self._values)
+            policy, change = np.exp(log_policy) * going, backed_up - self._values
             solve = model.discounted(model.flow(policy), discount)
-            if np.abs(change).max() <= _SETTLED * (1 + np.abs(backed).max()):
+            if np.abs(change).max() <= _SETTLED * (1 + np.abs(backed_up).max()):
                 break
             self._values = self._values + solve(change, "T")
         else:
             raise Diverged("The soft values do not settle.")
         surplus = discount * counts.ravel() @ model.transitions - counts.sum(axis=1)
-        slope = counts + policy * solve(surplus)[:, None]
-        return float(counts[counts > 0] @ log_policy[counts > 0]), model.flow(slope)
+        grad = counts + policy * solve(surplus)[:, None]
+        return float(counts[counts > 0] @ log_policy[counts > 0]), model.flow(grad)
 
 
 def _soft_backup(
     model: WorldModel, rewards: np.ndarray, values: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The values one move earlier, and the log of the policy."""
-    worth = rewards + (model.transitions @ values).reshape(rewards.shape)
-    worth = np.where(model.legal, worth, -np.inf)
-    best = worth.max(axis=1)
-    backed = best + np.log(np.exp(worth - best[:, None]).sum(axis=1))
-    return backed * ~model.over, worth - backed[:, None]
+    action_values = rewards + (model.transitions @ values).reshape(rewards.shape)
+    action_values = np.where(model.legal, action_values, -np.inf)
+    best = action_values.max(axis=1)
+    backed_up = best + np.log(np.exp(action_values - best[:, None]).sum(axis=1))
+    return backed_up * ~model.over, action_values - backed_up[:, None]

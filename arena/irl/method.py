@@ -14,7 +14,7 @@ from arena.games.learned_rewards.features import FEATURES
 from arena.games.learned_rewards.forms import FORMS
 from arena.games.learned_rewards.function import RewardFunction
 from arena.irl.expert import Expert
-from arena.irl.inner import InnerSolver
+from arena.irl.inner_solver import InnerSolver
 
 Discount = Annotated[float, Field(gt=0, lt=1)]
 
@@ -54,18 +54,18 @@ class Method(ABC):
     settled = False
 
     @classmethod
-    def configured(cls, settings: Mapping[str, Any]) -> Any:
-        """From all of a run's settings."""
+    def read_settings(cls, settings: Mapping[str, Any]) -> Any:
+        """Its own, from all of a run's dotted settings."""
         return cls.Config.checked(section(settings, "irl"), "setting", "irl.")
 
     @staticmethod
-    def resolved(config: Any, expert: Expert) -> Any:
+    def resolve_settings(config: Any, expert: Expert) -> Any:
         """With the settings filled in that depend on the game. It refuses what cannot work."""
         return config
 
     @staticmethod
-    def solver_defaults(config: Any, plans: bool) -> dict[str, Any]:
-        """The settings that make the inner solver's problem the method's own."""
+    def solver_defaults(config: Any, exact: bool) -> dict[str, Any]:
+        """The inner solver's settings that must match the method's, such as the discount."""
         return {"discount": config.discount}
 
     @abstractmethod
@@ -73,7 +73,7 @@ class Method(ABC):
 
     @abstractmethod
     def iterate(self, number: int, progress: float) -> dict[str, float]:
-        """Gives its own measures."""
+        """One iteration. Gives its columns of the metrics."""
 
     def state(self) -> dict[str, Any]:
         parameters = self.reward and self.reward.parameters

@@ -41,16 +41,16 @@ def record(
             make(found, min(games, spec.tables), seed=seed, workers=workers) as env,
             torch_threads(spec.threads_for_agents),
         ):
-            recorded = played(env, policy, np.arange(games))
+            recorded = collect_demos(env, policy, np.arange(games))
         if path:
             recorded.save(path)
     return recorded
 
 
-def played(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations:
+def collect_demos(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations:
     parts, size = [], 0
     for start in range(0, len(deals), env.tables):
-        parts.append(_one_a_table(env, policy, deals[start : start + env.tables]))
+        parts.append(_one_game_a_table(env, policy, deals[start : start + env.tables]))
         size += parts[-1].bytes
         if size / min(start + env.tables, len(deals)) * len(deals) > MAX_BYTES:
             raise ArenaError(
@@ -111,7 +111,7 @@ def _target(out: PathLike) -> Path:
     return path
 
 
-def _one_a_table(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations:
+def _one_game_a_table(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations:
     """No table is dealt again, so each still shows how its game ended. `deals` ascend."""
     spec = env.spec
     by_seat, payoffs = env.run([policy] * spec.seats, deals)

@@ -1,6 +1,7 @@
 """Starting a run that learns from demonstrations."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from typing import Any
 
 from arena.core.errors import ArenaError
@@ -9,11 +10,11 @@ from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.irl.lists import load_demonstrations
-from arena.irl.setup import plan_run
-from arena.selfplay import train as runs
+from arena.irl.plan import plan_imitation
 from arena.selfplay.budget import Budget
-from arena.selfplay.choices import given_settings
+from arena.selfplay.config import checked_settings
 from arena.selfplay.output.folder import RunFolder
+from arena.selfplay.trainer import Run, Trainer
 
 
 @torch_threads(0)  # from here on, no other thread has a say in their number
@@ -32,9 +33,9 @@ def imitate(
     device: str = "cpu",
     workers: int | None = None,
     progress: bool = True,
-) -> runs.Run:
+) -> Run:
     """Learn a reward from demonstrations and train an agent on it, in a new run folder."""
-    found, given = find_game(game), dict(given_settings(settings))
+    found, given = find_game(game), dict(checked_settings(settings))
     RunFolder.check_out(out, imitates=True)
     for key, count in ("demos", demos), ("iterations", iterations):
         if count == 0:
@@ -42,9 +43,9 @@ def imitate(
         if count is not None and given.setdefault(f"irl.{key}", count) != count:
             raise ArenaError(f"{key} and irl.{key} are the same setting. Give one of them.")
     loaded, budget = load_demonstrations(demonstrations, found), Budget.given(None, None, time)
-    plan = plan_run(found, loaded, method, agent, budget, seed, given, device, workers)
-    with runs.opened(plan, device) as trainer:
+    plan = plan_imitation(found, loaded, method, agent, budget, seed, given, device, workers)
+    with closing(Trainer(plan)) as trainer:
         folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
         with folder.locked():
-            runs.begin(trainer, (), folder)
-            return runs.finish(trainer, folder, progress)
+            trainer.start(folder)
+            return trainer.run(folder, progress)

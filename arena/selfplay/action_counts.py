@@ -9,7 +9,7 @@ SHARE, MEAN = "share_", "mean_action_"
 _COLUMNS = 20
 
 
-class Watched(Policy):
+class ActionCounter(Policy):
     """Plays as another policy does, and counts its moves."""
 
     def __init__(self, policy: Policy, spec: GameSpec) -> None:
@@ -17,7 +17,7 @@ class Watched(Policy):
         self.moves, self._sums = 0, np.zeros(len(spec.actions))
 
     def actor(self, tables: int, seats: int) -> Actor:
-        return _Counting(self, self.policy.actor(tables, seats))
+        return _CountingActor(self, self.policy.actor(tables, seats))
 
     def count(self, action: np.ndarray) -> None:
         self.moves += len(action)
@@ -26,7 +26,7 @@ class Watched(Policy):
         else:  # an illegal action is for the tables to refuse
             self._sums += np.bincount(action % len(self._sums), minlength=len(self._sums))
 
-    def choices(self) -> dict[str, float]:
+    def metrics(self) -> dict[str, float]:
         """Each action's share; of very many, each range's. Or each continuous number's mean."""
         names, means = self._spec.actions, self._sums / max(self.moves, 1)
         if self._spec.continuous:
@@ -40,11 +40,11 @@ class Watched(Policy):
         }
 
 
-class _Counting(Sampler):
-    def __init__(self, watched: Watched, actor: Actor) -> None:
-        self._watched, self._actor = watched, actor
+class _CountingActor(Sampler):
+    def __init__(self, counter: ActionCounter, actor: Actor) -> None:
+        self._counter, self._actor = counter, actor
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         moves = self._actor.act(turn, rng)
-        self._watched.count(moves.action)
+        self._counter.count(moves.action)
         return moves

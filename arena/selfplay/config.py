@@ -1,13 +1,15 @@
 """All that defines a run, with every default filled in. It is what `config.json` holds."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictBool
 
+from arena.core.errors import ArenaError
 from arena.core.settings import Settings, section
-from arena.envs.env import MAX_TABLES, Env, make
-from arena.envs.workers.tables import MAX_TIMEOUT, TIMEOUT, default_workers
-from arena.games.game import Game
+from arena.envs.env import MAX_TABLES
+from arena.envs.workers.tables import MAX_TIMEOUT, TIMEOUT
+from arena.games.presets.schemes import PLANNER
 from arena.selfplay.budget import MAX_COUNT, Budget
 
 _ADJUSTABLE = [
@@ -22,17 +24,19 @@ _ADJUSTABLE = [
         "tensorboard",
     )
 ] + ["selfplay.iterations", "irl.iterations"]
+APART = "selfplay.apart"
+"""The setting with which a run hands tasks to an executor."""
 ITERATIONS = "agent.iterations"
-"""Only in value iteration is it known to be a cap, which a resume may lift."""
+"""For the planner it is a cap, which a resume may lift. For other learners it defines the run."""
 
 
 class TrainSettings(Settings):
     tables: Annotated[int, Field(ge=0, le=MAX_TABLES)] = 0
     """Tables in play. 0 is the game's own number, or fewer under a small budget."""
     rollout: Annotated[int, Field(ge=1, le=100_000)] = 1
-    """Moves at each table between two lessons for the learner."""
+    """Moves at each table between two updates of the learner."""
     overlap: StrictBool = False
-    """Play on while the learner learns, on a second core. Play is then one lesson behind."""
+    """Play on while the learner learns, on a second core. Play is then one update behind."""
     curiosity: Annotated[float, Field(ge=0)] = 0
     """The learner also earns about this much a move: more where it has seldom been."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 0
@@ -82,31 +86,28 @@ class RunConfig(Settings):
     opponent_fingerprint: str = ""
     """Likewise of the opponents' code."""
 
-    @property
-    def train(self) -> TrainSettings:
+    def read_train_settings(self) -> TrainSettings:
+        """Checked again, because a user may have edited the file."""
         return TrainSettings.checked(section(self.settings, "train"), "setting", "train.")
 
     @property
-    def spending(self) -> str:
-        """The budget, in words."""
+    def budget_text(self) -> str:
         iterations = self.settings.get("irl.iterations") or self.settings.get("selfplay.iterations")
         ends = iterations and self.budget.amount == MAX_COUNT
         return f"{iterations:,} iterations" if ends else str(self.budget)
-
-    def open_tables(self, game: Game, tables: int) -> Env:
-        workers = self.workers
-        if workers is None:
-            workers = default_workers(game, tables, self.budget.rough_seconds(game.spec))
-        return make(
-            game, tables, seed=self.seed, workers=workers, worker_timeout=self.train.worker_timeout
-        )
 
     def defining(self) -> dict[str, Any]:
         """What cannot change once there is a checkpoint."""
         keys = {"agent", "selfplay", "opponents", "seed", "irl", "demonstrations"}
         fixed = self.model_dump(mode="json", include=keys, exclude_defaults=True)
-        free = _ADJUSTABLE + [ITERATIONS] * (self.agent == "value-iteration")
+        free = _ADJUSTABLE + [ITERATIONS] * (self.agent == PLANNER)
         return fixed | {key: self.settings[key] for key in self.settings if key not in free}
+
+
+def checked_settings(settings: object) -> Mapping[str, Any]:
+    if not isinstance(settings, Mapping | None):
+        raise ArenaError("settings must be a dict, such as {'agent.hidden': [64, 64]}.")
+    return settings or {}
 
 
 def dotted(**sections: Settings) -> dict[str, Any]:

@@ -10,11 +10,9 @@ from arena.agents.policies.mixture import behaviour
 from arena.core.policy import Policy
 from arena.core.streams import stream
 from arena.envs.env import Env
-from arena.selfplay.action_counts import Watched
-from arena.selfplay.config import RunConfig
+from arena.selfplay.action_counts import ActionCounter
 from arena.selfplay.context import TrainContext
 from arena.selfplay.output.metrics import EXPLOITABILITY, PAYOFF, SHAPED, Row
-from arena.selfplay.sizing import evaluation_games
 from arena.tournament.entries import distinct_names
 from arena.tournament.exploitability import exploit_tree
 from arena.tournament.line_ups import round_robin
@@ -23,7 +21,7 @@ from arena.tournament.matches import play_match, playing
 _GAMES_BESIDE_A_TREE = 1000  # its exact figure is the one that counts
 
 
-class _Played(NamedTuple):
+class _MatchResult(NamedTuple):
     payoff: float
     shaped: float
     win_rate: float
@@ -33,25 +31,22 @@ class _Played(NamedTuple):
 class Evaluator:
     """The payoff against fixed opponents, and exact exploitability where the game is small.
 
-    Self-play is judged against random play, and in a large game against its bots. Where the
+    Self-play is evaluated against random play, and in a large game against its bots. Where the
     payoffs do not sum to zero, what the seats earn together counts too.
     """
 
-    def __init__(
-        self, context: TrainContext, opponents: Sequence[Policy], config: RunConfig
-    ) -> None:
-        self._game, self._opponents, self._config = context.game, opponents, config
-        self._context = context
-        self._games = evaluation_games(context.spec, config.budget, config.train)
+    def __init__(self, context: TrainContext, opponents: Sequence[Policy]) -> None:
+        self._context, self._game, self._opponents = context, context.game, opponents
         self._env: Env | None = None
 
     def __call__(self, policy: Policy) -> Row:
-        spec, scores, baselines, games = self._game.spec, {}, self._opponents, self._games
-        watched, matches = [Watched(policy, spec)], []
+        spec, scores, baselines = self._game.spec, {}, self._opponents
+        games = self._context.train.evaluation_games
+        counters, matches = [ActionCounter(policy, spec)], []
         if spec.seats == 1 or not (
             baselines or ((spec.zero_sum or spec.competitive) and spec.sides > 1)
         ):
-            matches.append(self._play(watched, (0,) * spec.seats, games))
+            matches.append(self._play(counters, (0,) * spec.seats, games))
             scores[PAYOFF] = matches[0].payoff
             scores |= {SHAPED: matches[0].shaped} if spec.shaped else {}
         if tree := self._context.tree:
@@ -61,25 +56,25 @@ class Evaluator:
             baselines = [RANDOM, *(bot for bot in bots if not bot.costly)]
             games = min(games, _GAMES_BESIDE_A_TREE) if tree else games
         for name, baseline in zip(distinct_names(baselines), baselines, strict=True):
-            watched.append(Watched(baseline, spec))
-            matches.append(self._play([watched[0], watched[-1]], spec.opposed, games))
+            counters.append(ActionCounter(baseline, spec))
+            matches.append(self._play([counters[0], counters[-1]], spec.opposed, games))
             scores[f"{PAYOFF}_vs_{name}"] = matches[-1].payoff
         return scores | {
             "win_rate": fmean(match.win_rate for match in matches[-len(baselines) :]),
-            "length": sum(each.moves for each in watched) / sum(each.games for each in matches),
-            **watched[0].choices(),
+            "length": sum(each.moves for each in counters) / sum(each.games for each in matches),
+            **counters[0].metrics(),
         }
 
     def close(self) -> None:
         if self._env:
             self._env.close()
 
-    def _play(self, policies: Sequence[Policy], teams: Sequence[int], games: int) -> _Played:
+    def _play(self, policies: Sequence[Policy], teams: Sequence[int], games: int) -> _MatchResult:
         """How the first policy fares. With no rival, a win is a score that solves the game."""
         spec = self._game.spec
         if self._env is None:
-            self._env = self._config.open_tables(self._game, min(spec.tables_for_agents, games))
-        sides, seed, earned, won, played = len(set(teams)), self._config.seed, [], [], 0
+            self._env = self._context.make_env(min(spec.tables_for_agents, games))
+        sides, seed, earned, won, played = len(set(teams)), self._context.seed, [], [], 0
         deals, rng = range(math.ceil(games / sides)), stream(seed, "tournament")
         for line_up in round_robin(len(policies), sides, seed):
             members, own = [policies[at] for at in line_up], line_up == 0
@@ -92,4 +87,4 @@ class Evaluator:
                 won.append(
                     (tally.first > 0 if spec.solved is None else tally.first >= spec.solved).mean()
                 )
-        return _Played(fmean(earned), float(tally.shaped[0]) / len(deals), fmean(won), played)
+        return _MatchResult(fmean(earned), float(tally.shaped[0]) / len(deals), fmean(won), played)

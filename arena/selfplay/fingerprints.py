@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from arena.agents.algorithms.common.exploration import EXPLORATIONS
+from arena.agents.learner import Learner
 from arena.agents.networks.architecture import MODULES
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.plugin import PluginPolicy
-from arena.agents.registry import LEARNERS, Learner
+from arena.agents.registry import LEARNERS
 from arena.core.code.fingerprint import fingerprint
 from arena.core.policy import Policy, at_home
 from arena.games.fingerprint import game_fingerprint
@@ -18,7 +19,7 @@ from arena.games.game import Game
 from arena.games.learned_rewards.features import FEATURES
 from arena.selfplay.config import RunConfig
 
-_JOINT = "+"
+_SEPARATOR = "+"
 _SUBJECTS = {
     "game_fingerprint": "the game",
     "agent_fingerprint": "the learner",
@@ -32,7 +33,7 @@ def fingerprinted(
     """With the hashes of the code as it is at present."""
     hashes = (
         game_fingerprint(game),
-        fingerprint(type(learner), *_registered_in(config.settings)),
+        fingerprint(type(learner.unwrapped), *_registered_in(config.settings)),
         _of_opponents(opponents),
     )
     return config.model_copy(update=dict(zip(_SUBJECTS, hashes, strict=True)))
@@ -45,7 +46,7 @@ def edited(stored: RunConfig, present: RunConfig) -> str:
 
 def was_edited(config: RunConfig) -> bool:
     """Whether the run went on after an edit."""
-    return any(_JOINT in getattr(config, key) for key in _SUBJECTS)
+    return any(_SEPARATOR in getattr(config, key) for key in _SUBJECTS)
 
 
 def is_unknown(stored: RunConfig, present: RunConfig) -> bool:
@@ -60,7 +61,7 @@ def has_users_code(config: RunConfig) -> bool:
 def after_edit(stored: RunConfig, present: RunConfig, trained: bool) -> RunConfig:
     """A run that is partly `trained` keeps its earlier hashes, and so equals no other run."""
     hashes = {
-        key: (getattr(stored, key) + _JOINT) * trained + getattr(present, key)
+        key: (getattr(stored, key) + _SEPARATOR) * trained + getattr(present, key)
         for key in _edited_keys(stored, present)
     }
     return stored.model_copy(update=hashes)
@@ -68,7 +69,7 @@ def after_edit(stored: RunConfig, present: RunConfig, trained: bool) -> RunConfi
 
 def _edited_keys(stored: RunConfig, present: RunConfig) -> list[str]:
     known = {key: hashes for key in _SUBJECTS if (hashes := getattr(stored, key))}
-    return [key for key in known if known[key].rpartition(_JOINT)[2] != getattr(present, key)]
+    return [key for key in known if known[key].rpartition(_SEPARATOR)[2] != getattr(present, key)]
 
 
 def _of_opponents(opponents: Sequence[Policy]) -> str:

@@ -1,33 +1,58 @@
-"""From what a user asks for to all that a run starts with."""
+"""A run's choices, resolved once: from what a user asks for, or from a stored config."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, TypeGuard
 
+import torch  # noqa: F401 (whose threads are counted)
+
+from arena.agents.learner import Learner, TrajectoryLearner
 from arena.agents.loading import Entrant, is_built_in, load_each
+from arena.agents.plugin_learner import as_learner
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.registry import Learner, name_of
-from arena.core.errors import whole_number
+from arena.agents.registry import LEARNERS, configure, kind_of, name_of, new_learner
+from arena.core.errors import ArenaError, notify, unknown, whole_number
+from arena.core.literals import round_count
 from arena.core.policy import Policy, at_home, slowed_by
+from arena.core.settings import Settings, section
+from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
+from arena.core.system.threads import usual_threads
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
 from arena.games.game import Game
 from arena.selfplay.budget import MAX_COUNT, Budget
-from arena.selfplay.choices import build_learner, find_scheme, scheme_settings
-from arena.selfplay.config import Opponent, RunConfig, dotted
+from arena.selfplay.config import Opponent, RunConfig, TrainSettings, dotted
 from arena.selfplay.context import TrainContext
 from arena.selfplay.fingerprints import fingerprinted
-from arena.selfplay.schemes.scheme import Scheme
-from arena.selfplay.sizing import default_budget, train_settings
+from arena.selfplay.output.metrics import board_writer
+from arena.selfplay.schemes.registry import find_scheme
+from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme
+
+_DEFAULT_GAMES = 1_000_000
+_DEFAULT_SECONDS = 120
+_MIN_TABLES = 16
+_BATCH_TABLES = 2048
+_RESPONSE_GAMES_A_TABLE = 24
+_EVALUATION_SHARE = 0.05  # of a run's time, for each baseline
+_EVALUATION_GAMES = 8, 10_000
 
 
-class RunPlan(NamedTuple):
+@dataclass(frozen=True)
+class RunPlan:
+    """All that a `Trainer` needs. No table is open yet, and no file is written."""
+
     config: RunConfig
+    """The same choices by name, as `config.json` records them."""
     game: Game
     learner: Learner
     opponents: Sequence[Policy]
-    scheme: Callable[[TrainContext, Learner, RunConfig], Scheme] | None = None
-    """Makes one that the config does not name."""
+    scheme: Callable[[TrainContext, Learner, Any, int, Sequence[Policy]], Scheme]
+    """Its class, with any further arguments bound."""
+    scheme_settings: Any
+    train: TrainSettings
+    device: str
+    """A resumed run may have another than the config's."""
 
 
 def plan_run(
@@ -40,44 +65,186 @@ def plan_run(
     settings: Mapping[str, Any],
     device: str,
     workers: int | None,
-    build: Callable[..., Learner] = build_learner,
+    build: Callable[..., Learner] | None = None,
 ) -> RunPlan:
+    """For a new run. A batch passes a `build` that reuses learners, to check many runs quickly."""
     seed = whole_number("seed", seed, 0, MAX_SEED)
     opponents = load_each(opponent, game)
     spec, scheme = slowed_by(opponents, game.spec), find_scheme(selfplay, opponents)
     if agent is None:
-        agent = scheme.learner or spec.learner
-    name = name_of(agent)
-    rules, response, usual, ends, stretch = scheme.outline(
-        scheme_settings(scheme, settings), spec, agent, budget
-    )
+        agent = scheme.default_learner or spec.learner
+    name, given = name_of(agent), _scheme_settings(scheme, settings)
+    kind = kind_of(agent)
+    scheme_settings = scheme.resolve_settings(given, spec, kind, budget)
+    response = scheme.response_games(scheme_settings)
+    phase = scheme.phase_games(scheme_settings, spec)
+    build = build or build_learner
     learner = build(agent, game.spec, settings, seed, device, scheme.Config, response)
-    expected = budget or (Budget("games", usual) if usual else default_budget(spec, learner))
-    train = train_settings(spec, learner, expected, settings, response, stretch)
+    games = scheme.default_games(scheme_settings, spec, kind)
+    expected = budget or (Budget("games", games) if games else default_budget(spec, learner))
+    train = resolve_train_settings(spec, learner, expected, settings, response, phase)
     config = RunConfig(
         game=spec.name,
         agent=name,
         selfplay=selfplay or (None if opponents else "mirror"),
-        opponents=tuple(_listed(policy, game) for policy in opponents),
-        budget=budget or (Budget("games", MAX_COUNT) if ends else expected),
+        opponents=tuple(_opponent_entry(policy, game) for policy in opponents),
+        budget=budget or (Budget("games", MAX_COUNT) if scheme.ends_by_itself else expected),
         seed=seed,
         device=str(device),
         workers=checked_workers(workers),
-        settings=dotted(agent=learner.config, selfplay=rules, train=train),
+        settings=dotted(agent=learner.config, selfplay=scheme_settings, train=train),
         versions=current_versions(spec.name),
     )
-    return RunPlan(fingerprinted(config, game, learner, opponents), game, learner, opponents)
+    config = fingerprinted(config, game, learner, opponents)
+    return RunPlan(config, game, learner, opponents, scheme, scheme_settings, train, device)
 
 
-def rebuilt_learner(config: RunConfig, game: Game, device: str | None = None) -> Learner:
-    """As it was before the run began."""
-    rules = find_scheme(config.selfplay, config.opponents).Config
-    return build_learner(
-        config.agent, game.spec, config.settings, config.seed, device or config.device, rules
+def plan_from_config(
+    config: RunConfig, game: Game, opponents: Sequence[Policy], device: str
+) -> RunPlan:
+    """For a run whose config is known. The learner is as it was before the run began."""
+    scheme, settings = find_scheme(config.selfplay, config.opponents), config.settings
+    learner = build_learner(config.agent, game.spec, settings, config.seed, device, scheme.Config)
+    train = stored_train_settings(config, game.spec)
+    scheme_settings = _scheme_settings(scheme, settings)
+    return RunPlan(config, game, learner, opponents, scheme, scheme_settings, train, device)
+
+
+def build_learner(
+    agent: str | Learner,
+    spec: GameSpec,
+    settings: Mapping[str, Any],
+    seed: int,
+    device: str,
+    scheme: type[Settings] = Settings,
+    response: int | None = None,
+) -> Learner:
+    """`response` is the number of games, where the learner serves as an oracle."""
+    if isinstance(agent, str):
+        config = learner_settings(agent, spec, settings, scheme, response)
+        return new_learner(LEARNERS.get(agent), spec, config, seed, device)
+    check_keys(settings, agent=agent.Config, selfplay=scheme)
+    if section(settings, "agent") or device != "cpu":
+        raise ArenaError(
+            "A learner object already has its settings and its device. Give them to "
+            "arena.learner(...), or pass the learner's name."
+        )
+    spec.check_fits(agent.spec, "This learner")
+    return as_learner(agent)
+
+
+def learner_settings(
+    agent: str,
+    spec: GameSpec,
+    settings: Mapping[str, Any],
+    scheme: type[Settings],
+    response: int | None,
+) -> Settings:
+    check_keys(settings, agent=LEARNERS.get(agent).Config, selfplay=scheme)
+    return configure(agent, spec, section(settings, "agent"), "agent.", response)
+
+
+def check_keys(settings: Mapping[str, Any], **sections: type[Settings]) -> None:
+    sections["train"] = TrainSettings
+    known = [f"{name}.{key}" for name in sections for key in sections[name].model_fields]
+    for key in settings:
+        if key not in known:
+            # If only the section is missing, suggest the same name within its section.
+            exact = [name for name in known if name.partition(".")[2] == key]
+            raise unknown("setting", key, exact or known)
+
+
+def default_budget(spec: GameSpec, learner: Learner) -> Budget:
+    usual = min(_DEFAULT_GAMES, max(1, round_count(_DEFAULT_SECONDS * spec.games_a_second)))
+    tuned = spec.tuned.get(name_of(learner), {})
+    if "steps" in tuned:
+        return Budget("steps", tuned["steps"])
+    return Budget("games", tuned.get("games", learner.usual_games or usual))
+
+
+def resolve_train_settings(
+    spec: GameSpec,
+    learner: Learner,
+    budget: Budget,
+    settings: Mapping[str, Any],
+    response: int | None = None,
+    phase: int | None = None,
+) -> TrainSettings:
+    """`response` and `phase` are the scheme's `response_games` and `phase_games`."""
+    for key in ("train.rollout", "train.curiosity", "train.overlap"):
+        if key in settings and not _takes_rollouts(learner):
+            raise ArenaError(
+                f"{key} is for a learner that learns from moves, which {name_of(learner)} does "
+                "not. Leave it out."
+            )
+    usual = {"train.rollout": learner.usual_rollout} if _takes_rollouts(learner) else {}
+    tuned = {**usual, **spec.tuned.get(name_of(learner), {})}
+    train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
+    can_overlap = _takes_rollouts(learner) and learner.can_overlap
+    if settings.get("train.overlap") and not can_overlap:
+        raise ArenaError(
+            f"train.overlap is for arena's networks that choose among actions, and "
+            f"{name_of(learner)} plays otherwise here. Leave it out."
+        )
+    if train.tensorboard:
+        board_writer()  # refuses now if the extra is not installed
+    most_tables = tuned.get("train.tables") or spec.tables
+    asked = train.tables if "train.tables" in settings else 0
+    if phase and _takes_rollouts(learner):
+        most_tables = min(most_tables, max(_MIN_TABLES, phase // PHASE_GAMES_A_TABLE))
+        if asked > phase / 2:
+            notify(
+                f"The games in play are dropped every {phase:,} games, so {asked:,} tables show "
+                "the learner mostly short ones. Leave out train.tables."
+            )
+    sizes = {
+        "tables": asked or min(most_tables, _tables_for(spec, learner, budget, response)),
+        "evaluation_games": _evaluation_games(spec, budget, train),
+        "overlap": train.overlap and can_overlap,
+        "threads": train.threads or usual_threads(),
+    }
+    return TrainSettings.checked(dict(train) | sizes, "setting", "train.")
+
+
+def stored_train_settings(config: RunConfig, spec: GameSpec) -> TrainSettings:
+    """A user may have set `train.evaluation_games` back to 0, which asks for the default."""
+    train = config.read_train_settings()
+    games = _evaluation_games(spec, config.budget, train)
+    return train.model_copy(update={"evaluation_games": games})
+
+
+def _evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> int:
+    seconds = max(0.1, _EVALUATION_SHARE * budget.rough_seconds(spec) / train.evaluations)
+    fewest, most = _EVALUATION_GAMES
+    return train.evaluation_games or max(
+        fewest, min(most, round_count(seconds * spec.games_a_second))
     )
 
 
-def _listed(policy: Policy, game: Game) -> Opponent:
+def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int | None) -> int:
+    """A larger budget goes half into more iterations, and half into larger, steadier ones."""
+    if "steps" in spec.tuned.get(name_of(learner), {}):  # a budget in steps needs no whole games
+        return _BATCH_TABLES
+    if not _takes_rollouts(learner):  # its batches do not depend on the tables
+        return _BATCH_TABLES
+    if response is not None:
+        return max(_MIN_TABLES, min(_BATCH_TABLES, response // _RESPONSE_GAMES_A_TABLE))
+    games, each = budget.rough_games(spec), learner.games_a_table
+    return max(_MIN_TABLES, int(min(2 * games**0.5, games / each)))
+
+
+def _takes_rollouts(learner: Learner) -> TypeGuard[TrajectoryLearner]:
+    return learner.runner == "rollout"
+
+
+def _scheme_settings(scheme: type[Scheme], settings: Mapping[str, Any]) -> Any:
+    given = section(settings, "selfplay")
+    if given and not scheme.Config.model_fields:
+        raise ArenaError(f"selfplay.{next(iter(given))} needs --selfplay league or psro.")
+    return scheme.Config.checked(given, "setting", "selfplay.")
+
+
+def _opponent_entry(policy: Policy, game: Game) -> Opponent:
     if isinstance(at_home(policy), StoredPolicy):
         return Opponent(name=policy.name, source="copied")
     return Opponent(

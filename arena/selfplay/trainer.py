@@ -1,80 +1,97 @@
-"""A run's moving parts: its scheme, its judge, and the record so far."""
+"""The one training loop: learn, evaluate and save until the budget is spent."""
 
 import copy
+import gc
 import math
+import threading
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import psutil
 
+from arena.agents.networks.devices import deterministic
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.registry import Learner, is_built_in
-from arena.core.errors import Diverged
-from arena.core.policy import Policy
+from arena.core.errors import ArenaError, Diverged, GameFailed, notify
+from arena.core.policy import Policy, at_home
 from arena.core.spec import GameSpec
+from arena.core.storage.archive import all_finite
 from arena.core.streams import subseed
-from arena.core.system.generators import holding_globals, seed_globals
-from arena.games.catalog import GAMES
-from arena.selfplay.choices import find_scheme, scheme_settings
-from arena.selfplay.config import RunConfig
+from arena.core.system.console import safe_output
+from arena.core.system.executor import Executor, InProcess, check_executor
+from arena.core.system.generators import (
+    holding_globals,
+    restoring_globals,
+    seed_globals,
+    seeded_globals,
+)
+from arena.core.system.signals import StopRequests, stop_requests
+from arena.core.system.threads import torch_threads
+from arena.games.catalog import GAMES, current_versions
+from arena.selfplay.config import APART, ITERATIONS, RunConfig
 from arena.selfplay.context import TrainContext
 from arena.selfplay.evaluator import Evaluator
 from arena.selfplay.fingerprints import has_users_code
-from arena.selfplay.output.metrics import Row
-from arena.selfplay.schemes.scheme import Scheme
+from arena.selfplay.output.curves import draw_curves
+from arena.selfplay.output.folder import CHECKPOINT, RunFolder
+from arena.selfplay.output.metrics import Row, tensorboard, write_table
+from arena.selfplay.output.progress import ProgressBar
+from arena.selfplay.plan import RunPlan
+
+_DRAWING = threading.Lock()  # matplotlib shares its parsers and caches among threads
+_REDRAW = 20.0  # the fewest seconds between two drawings of the curves, which take about one
 
 
-def needs_globals(config: RunConfig, spec: GameSpec, learner: Learner) -> bool:
-    """Whether a run calls a user's code, or the rules and bots of another library."""
-    return (
-        has_users_code(config)
-        or not is_built_in(learner)
-        or any(opponent.source == "registered" for opponent in config.opponents)
-        or (spec.seats > 1 and not GAMES.is_built_in(spec.name.partition("(")[0]))
-    )
+@dataclass(frozen=True)
+class Run:
+    policy: Policy
+    """The trained agent, as saved in the folder."""
+    path: Path
+    metrics: list[Row]
+    """The rows of `metrics.csv`."""
+    reward: Any = None
+    """The `RewardFunction` that it learned from demonstrations, if any."""
+    counts: str = "games"
+    """What the column `games` counts."""
 
 
 class Trainer:
-    def __init__(
-        self,
-        config: RunConfig,
-        context: TrainContext,
-        learner: Learner,
-        opponents: Sequence[Policy],
-        scheme: Callable[[TrainContext, Learner, RunConfig], Scheme] | None = None,
-    ) -> None:
-        self.config, self.train, self.spec = config, config.train, context.spec
-        self.learner, self.device = learner, context.device
+    """Carries out a plan: `start` or `load_checkpoint`, then `run`, all in a locked folder.
+
+    It opens the plan's tables, so it must be closed.
+    """
+
+    def __init__(self, plan: RunPlan, executor: Executor | None = None) -> None:
+        self.plan, self.config = plan, plan.config  # a resume may extend the config's budget
         self.seconds, self._iterations = 0.0, 0
-        self._needs_globals = needs_globals(config, context.spec, learner)
-        self._globals_seed = subseed(config.seed, "global generators")
         self.metrics: list[Row] = []
-        self._lap = 0, 0.0
+        self._lap = 0, 0.0  # the games and seconds from which speed is measured
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
-        with self.seeded():
-            if scheme:
-                self.scheme = scheme(context, learner, config)
-            else:
-                kind = find_scheme(config.selfplay, opponents)
-                settings = scheme_settings(kind, config.settings)
-                self.scheme = kind(context, learner, settings, config.seed, opponents)
-        self.evaluator = Evaluator(context, opponents, config)
+        config, executor = plan.config, _checked_executor(plan.config, executor)
+        self._needs_globals = _needs_globals(plan)
+        self._globals_seed = subseed(config.seed, "global generators")
+        context = TrainContext(
+            plan.game, plan.train, plan.device, config.seed, config.workers, config.budget, executor
+        )
+        with ExitStack() as stack:
+            if self._needs_globals:
+                stack.enter_context(restoring_globals())
+            with seeded_globals(config.seed) if self._needs_globals else nullcontext():
+                context = stack.enter_context(context.opened())
+            with self._seeded():
+                self.scheme = plan.scheme(
+                    context, plan.learner, plan.scheme_settings, config.seed, plan.opponents
+                )
+            self._evaluator = Evaluator(context, plan.opponents)
+            stack.callback(self._evaluator.close)
+            self._resources = stack.pop_all()
 
-    def seeded(self) -> AbstractContextManager[None]:
-        """Around each piece of work in which other people's code may use the global generators.
-
-        They start from the run's seed and the number of lessons so far, so neither a resume nor
-        a training in another thread changes what a lesson draws.
-        """
-        return self._seeded() if self._needs_globals else nullcontext()
-
-    @contextmanager
-    def _seeded(self) -> Iterator[None]:
-        with holding_globals():
-            seed_globals(self._globals_seed + self._iterations)
-            yield
+    def close(self) -> None:
+        self._resources.close()
 
     @property
     def games(self) -> int:
@@ -85,8 +102,8 @@ class Trainer:
         return self.scheme.steps
 
     @property
-    def spent(self) -> str:
-        return f"{self.games:,} {self.scheme.counts}"
+    def spent_text(self) -> str:
+        return f"{self.games:,} {self.scheme.unit}"
 
     @property
     def progress(self) -> float:
@@ -94,7 +111,152 @@ class Trainer:
         budget = self.config.budget
         return min(1.0, max(getattr(self, budget.unit) / budget.amount, self.scheme.progress))
 
-    def agent(self) -> StoredPolicy:
+    def start(self, folder: RunFolder, pretrained: bool = False) -> None:
+        """Write what a resume needs. A `pretrained` learner cannot be rebuilt from its seed."""
+        with folder.starting(self.config), self._seeded():
+            for index, policy in enumerate(map(at_home, self.plan.opponents)):
+                if isinstance(policy, StoredPolicy):
+                    policy.save(folder.opponent(index))
+            self.scheme.save_inputs(folder)
+            if pretrained:
+                self._write_checkpoint(folder)
+
+    def load_checkpoint(self, folder: RunFolder) -> None:
+        """Go back to it, and remove what was written later. Without one, the run starts again."""
+        if state := folder.read_checkpoint():
+            with CHECKPOINT.parsing(folder.checkpoint):
+                trained_on, began = GameSpec.from_stored(state["game"]), state["config"]
+            self.plan.game.spec.check_fits(trained_on, f"The run {folder.path}")
+            self._check_unchanged(began, folder)
+            with CHECKPOINT.parsing(folder.checkpoint), self._seeded():
+                self.seconds, self.metrics = state["seconds"], state["metrics"]
+                self._iterations = state.get("lessons", 0)
+                self._losses.update(state["losses"])
+                self.scheme.restore(state["scheme"])
+        config = self.config
+        if (config.versions, config.device) != (current_versions(config.game), self.plan.device):
+            notify(
+                "This run began on other versions or another device, so it may not end bit for "
+                "bit like one that never stopped."
+            )
+        folder.trim(self.games)
+
+    def run(
+        self,
+        folder: RunFolder,
+        show_progress: bool,
+        on_checkpoint: Callable[[], None] = lambda: None,
+    ) -> Run:
+        """Train to the end. A signal saves the run, and then raises `KeyboardInterrupt`."""
+        train, scheme = self.plan.train, self.scheme
+        since = (self.games, self.seconds) if scheme.long_iterations else None
+        with (
+            self._explaining_errors(folder),
+            torch_threads(train.threads),
+            deterministic(self.plan.device),
+            stop_requests(deferred=True) as stop,
+            safe_output(),
+            ProgressBar(show_progress, self.metrics, scheme.unit, since) as bar,
+            tensorboard(folder.tensorboard if train.tensorboard else None, self.metrics) as log,
+        ):
+            try:
+                self._loop(folder, bar, stop, log, on_checkpoint)
+            except GameFailed:
+                if stop:  # a scheduler signals the workers too
+                    raise KeyboardInterrupt("The last checkpoint stands.") from None
+                raise
+        if self.progress < 1:
+            raise KeyboardInterrupt(
+                f"Saved after {self.spent_text}. Go on with `arena resume {folder.path}`."
+            )
+        if stop:
+            raise KeyboardInterrupt(f"The run had ended, and is saved in {folder.path}.")
+        if notice := scheme.final_notice():
+            notify(notice)
+        with self._seeded():
+            policy = self._agent()
+        policy.name = str(folder.path)
+        return Run(policy, folder.path, self.metrics, scheme.reward, scheme.unit)
+
+    def _loop(
+        self,
+        folder: RunFolder,
+        bar: ProgressBar,
+        stop: StopRequests,
+        log: Callable[[Row], None],
+        on_checkpoint: Callable[[], None],
+    ) -> None:
+        train = self.plan.train
+        write_table(folder.metrics, self.metrics)
+        if self.progress < 1:
+            with self._seeded():
+                self._evaluator(self.scheme.snapshot())  # compiles before the clock starts
+        saved, drawn = self.seconds, self.seconds
+        # The clock starts after the first iteration, which may have had to compile; but not where
+        # that iteration may be most of the run.
+        start = time.monotonic() - self.seconds if self.scheme.long_iterations else None
+        self._lap = self.games, self.seconds
+        while self.progress < 1 and not stop:
+            with self._seeded():
+                before = self.progress
+                self.advance()
+                if start is None:
+                    start = time.monotonic() - self.seconds
+                    self._lap = self.games, self.seconds
+                self.seconds = time.monotonic() - start
+                due = int(self.progress * train.evaluations) > int(before * train.evaluations)
+                if due or self.scheme.long_iterations:
+                    self._evaluate()
+                    log(self.metrics[-1])
+                    write_table(folder.metrics, self.metrics)
+                if int(self.progress * train.snapshots) > int(before * train.snapshots):
+                    self._agent().save(folder.snapshot(self.games))
+                bar.update(self.games, self.seconds, self.progress)
+                if self.seconds - saved >= train.checkpoint_seconds and self.progress < 1:
+                    self._save(folder)
+                    if self.seconds - drawn >= _REDRAW:
+                        self._draw(folder)
+                        gc.collect()  # a figure is megabytes in a reference cycle
+                        drawn = self.seconds
+                    on_checkpoint()
+                    saved = time.monotonic() - start
+        with self._seeded():
+            self._save(folder)
+        self._draw(folder)
+
+    def advance(self) -> None:
+        """Have the scheme train its learners once, and keep their losses for the metrics."""
+        self._iterations += 1
+        for name, loss in self.scheme.train_learners(self.progress).items():
+            if not math.isfinite(loss):
+                raise Diverged(f"The {name.replace('_', ' ')} turned NaN or infinite.")
+            self._losses[name][0] += loss
+            self._losses[name][1] += 1
+
+    def _evaluate(self) -> None:
+        """Add a row to the metrics. Speed and losses are means since the last row."""
+        games, seconds = self.games - self._lap[0], self.seconds - self._lap[1]
+        first = {
+            "games": self.games,
+            "steps": self.steps,
+            "seconds": round(self.seconds, 4),
+            "progress": self.progress,
+            **self._evaluator(self.scheme.snapshot()),
+        }
+        extra = self.scheme.extra_metrics()
+        last = {
+            "games_per_second": round(games / max(seconds, 1e-4), 1),
+            "memory_mb": round(psutil.Process().memory_info().rss / 1e6, 1),
+        }
+        losses = {  # a user's learner may report under any name
+            f"learner_{name}" if name in first or name in last else name: total / count
+            for name, (total, count) in self._losses.items()
+        }
+        self.metrics.append(first | extra | losses | last)
+        self._losses.clear()
+        self._lap = self.games, self.seconds
+
+    def _agent(self) -> StoredPolicy:
         """The agent so far, which says how it was trained."""
         config, agent = self.config, copy.copy(self.scheme.snapshot())
         run = config.model_dump(mode="json", include={"agent", "selfplay", "seed", "budget"}) | {
@@ -107,48 +269,14 @@ class Trainer:
         agent.origin = agent.origin | {"run": run | ({"irl": config.irl} if config.irl else {})}
         return agent
 
-    def advance(self) -> None:
-        """One lesson."""
-        self._iterations += 1
-        for name, loss in self.scheme.advance(self.progress).items():
-            if not math.isfinite(loss):
-                raise Diverged(f"The {name.replace('_', ' ')} turned NaN or infinite.")
-            self._losses[name][0] += loss
-            self._losses[name][1] += 1
+    def _save(self, folder: RunFolder) -> None:
+        self._write_checkpoint(folder)
+        self._agent().save(folder.agent)
+        self.scheme.save(folder)
 
-    def evaluate(self) -> None:
-        """Add a row to the metrics. Speed and losses are means since the last row."""
-        games, seconds = self.games - self._lap[0], self.seconds - self._lap[1]
-        first = {
-            "games": self.games,
-            "steps": self.steps,
-            "seconds": round(self.seconds, 4),
-            "progress": self.progress,
-            **self.evaluator(self.scheme.snapshot()),
-        }
-        facts = self.scheme.facts()
-        last = {
-            "games_per_second": round(games / max(seconds, 1e-4), 1),
-            "memory_mb": round(psutil.Process().memory_info().rss / 1e6, 1),
-        }
-        losses = {  # a user's learner may report under any name
-            f"learner_{name}" if name in first or name in last else name: total / count
-            for name, (total, count) in self._losses.items()
-        }
-        self.metrics.append(first | facts | losses | last)
-        self._losses.clear()
-        self.start_lap()
-
-    def start_lap(self) -> None:
-        """Measure the speed from here."""
-        self._lap = self.games, self.seconds
-
-    def close(self) -> None:
-        self.evaluator.close()
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "game": self.spec.stored(),
+    def _write_checkpoint(self, folder: RunFolder) -> None:
+        state = {
+            "game": self.plan.game.spec.stored(),
             "config": self.config.defining(),
             "seconds": self.seconds,
             "lessons": self._iterations,
@@ -156,9 +284,81 @@ class Trainer:
             "losses": self._losses,
             "scheme": self.scheme.state(),
         }
+        if not all_finite(state["scheme"]):
+            raise Diverged("The learner's weights or memories turned NaN or infinite.")
+        CHECKPOINT.write(folder.checkpoint, state)
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.seconds, self.metrics = state["seconds"], state["metrics"]
-        self._iterations = state.get("lessons", 0)
-        self._losses.update(state["losses"])
-        self.scheme.restore(state["scheme"])
+    def _draw(self, folder: RunFolder) -> None:
+        if self.metrics:
+            config = self.config
+            title = f"{config.irl or config.agent} on {config.game}"
+            with self._seeded(), _DRAWING:
+                draw_curves(folder.curves, self.metrics, title, self.scheme.unit)
+                self.scheme.draw(folder)
+
+    def _check_unchanged(self, began: dict[str, Any], folder: RunFolder) -> None:
+        now = self.config.defining()
+        free = [f"agent.{name}" for name in self.plan.learner.cap_settings]
+        free += [ITERATIONS] * (ITERATIONS not in began)  # which 0.1.0 did not record
+        for key in began | now:
+            if key not in free and now.get(key) != began.get(key):
+                raise ArenaError(
+                    f"{folder.config} was changed: {key} is {now.get(key)!r}, and the run began "
+                    f"with {began.get(key)!r}. Change it back, or train a new run."
+                )
+
+    @contextmanager
+    def _explaining_errors(self, folder: RunFolder) -> Iterator[None]:
+        """Add how far the run got, and what to do next."""
+        try:
+            yield
+        except ArenaError as error:
+            exists = folder.checkpoint.exists()
+            kept = "The last good checkpoint is kept" if exists else "No checkpoint"
+            remedy = f"Once that is mended, go on with `arena resume {folder.path}`"
+            if isinstance(error, Diverged):
+                keys = ("agent.learning_rate", "agent.reward_scale")
+                known = " or ".join(key for key in keys if key in self.config.settings)
+                remedy = (
+                    f"Train again with a lower {known or 'learning rate'}, and see that the "
+                    "game's rewards are finite"
+                )
+            raise type(error)(
+                f"Training stopped after {self.spent_text}. {error} {kept} in {folder.path}. "
+                f"{remedy}."
+            ) from error
+
+    @contextmanager
+    def _seeded(self) -> Iterator[None]:
+        """Around each piece of work in which other people's code may use the global generators.
+
+        They start from the run's seed and the number of iterations so far, so neither a resume
+        nor a training in another thread changes what an iteration draws.
+        """
+        with holding_globals() if self._needs_globals else nullcontext():
+            if self._needs_globals:
+                seed_globals(self._globals_seed + self._iterations)
+            yield
+
+
+def _needs_globals(plan: RunPlan) -> bool:
+    """Whether a run calls a user's code, or the rules and bots of another library."""
+    config, spec = plan.config, plan.game.spec
+    return (
+        has_users_code(config)
+        or plan.learner.is_plugin
+        or any(opponent.source == "registered" for opponent in config.opponents)
+        or (spec.seats > 1 and not GAMES.is_built_in(spec.name.partition("(")[0]))
+    )
+
+
+def _checked_executor(config: RunConfig, executor: Executor | None) -> Executor | None:
+    check_executor(executor)
+    if config.settings.get(APART):
+        return executor or InProcess()
+    if executor:
+        raise ArenaError(
+            f"Within a run, an executor can spread only PSRO with {APART}=true. Leave it out, or "
+            "spread whole runs with `arena run`."
+        )
+    return None

@@ -15,9 +15,9 @@ from arena.core.system.executor import InProcess
 from arena.experiments import batch
 from arena.experiments.plans import Planner
 from arena.experiments.results import Result
-from arena.experiments.search import ledger
+from arena.experiments.search import database
 from arena.experiments.search.brief import read_brief
-from arena.experiments.search.objectives import Repeat, fitness, gain, time_to_solve
+from arena.experiments.search.objectives import SeedRun, fitness, gain, time_to_solve
 from arena.experiments.search.space import Axis
 from arena.selfplay.output.folder import RunFolder
 
@@ -94,7 +94,7 @@ def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):
     pruned = [trial for trial in whole.trials if trial.status == "pruned"]
     assert pruned and all(trial.seeds == 1 and trial.value > whole.best.value for trial in pruned)
     assert not Path(f"out/trials/{pruned[0].number:04}/seed-1").exists()
-    work, done = batch._work, []
+    work, done = batch._train_and_test, []
 
     def interrupted(path, *terms):
         done.append(path)
@@ -102,7 +102,7 @@ def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):
             raise KeyboardInterrupt
         return work(path, *terms)
 
-    monkeypatch.setattr(batch, "_work", interrupted)
+    monkeypatch.setattr(batch, "_train_and_test", interrupted)
     search(file | {"trials": 6}, "broken")
     with pytest.raises(KeyboardInterrupt):
         search(file, "broken")
@@ -183,7 +183,7 @@ def repeat(scores, threshold):
         {"games": 10 * at, "steps": at, "seconds": at, "payoff": score}
         for at, score in enumerate(scores, 1)
     ]
-    return Repeat(Result.of(None, rows, rows[-1], 100, threshold), rows)
+    return SeedRun(Result.of(None, rows, rows[-1], 100, threshold), rows)
 
 
 def test_fitness_and_time_by_hand():
@@ -219,7 +219,7 @@ def test_a_search_claims_what_its_fresh_seeds_support(cli, games, verdict):
 
 def forget_inputs():
     """As a search of 0.1.0 has none."""
-    with ledger.opened(Path("out/search.db")) as (study, _):
+    with database.opened(Path("out/search.db")) as (study, _):
         study.set_user_attr("arena inputs", None)
 
 
@@ -274,8 +274,11 @@ def test_a_search_stops_when_its_reward_file_was_replaced():
 
 def test_a_full_disk_is_not_taken_for_a_damaged_study():
     path = Path("search.db")
-    ledger.create(path, {}, True)
-    with pytest.raises(arena.ArenaError, match=r"Cannot write.*full"), ledger.opened(path) as found:
+    database.create(path, {}, True)
+    with (
+        pytest.raises(arena.ArenaError, match=r"Cannot write.*full"),
+        database.opened(path) as found,
+    ):
         engine = found[0]._storage._backend.engine
         event.listen(engine, "checkout", lambda link, *_: link.execute("PRAGMA max_page_count=1"))
         found[0].set_user_attr("notes", "x" * 100_000)

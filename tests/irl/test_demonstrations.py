@@ -28,7 +28,7 @@ def test_a_recording_holds_every_seats_moves_and_a_seed_repeats(cli):
     assert again.status == 2 and Path("demos.safetensors").read_bytes() == before
 
 
-def test_a_person_is_recorded_over_two_sittings(cli, monkeypatch):
+def test_a_person_is_recorded_over_two_sessions(cli, monkeypatch):
     moves = "down\ndown\nright\ndown\nright\nright\n"
     for typed in (moves + "down\n", moves):  # a game that is left unfinished is not kept
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))

@@ -12,7 +12,7 @@ import arena
 from arena.core.system.executor import InProcess
 from arena.irl.apprenticeship import nearest_blend
 from arena.irl.likelihoods import Discounted, FiniteHorizon
-from arena.irl.trail import Trail
+from arena.irl.tabular_demos import TabularDemos
 
 LAKE, ICE = "gym:FrozenLake-v1", "gym:FrozenLake-v1(is_slippery=false)"
 REWARD_METHODS = ["apprenticeship", "max-entropy", "max-causal-entropy"]
@@ -45,7 +45,7 @@ def no_pictures(monkeypatch):
 def test_the_gradient_matches_finite_differences(kind, term, form):
     name = f"{LAKE}(max_episode_steps=25)"
     reward = arena.RewardFunction(name, form, parameters="random")
-    likelihood = kind(Trail(arena.world_model(name), shown(name, 10)), term)
+    likelihood = kind(TabularDemos(arena.world_model(name), shown(name, 10)), term)
     parameters, features = reward.parameters / 2, reward.listed
     slope = likelihood(reward.form.rewards(parameters, features))[1]
     directions = np.random.default_rng(0).standard_normal((6, len(parameters)))
@@ -74,7 +74,7 @@ def test_with_certain_moves_a_games_chance_follows_its_reward():
 
     demos = arena.load_demonstrations([{"states": [0, 4, 8, 9], "actions": [1, 1, 2]}], ICE)
     exact = theta[[4, 8, 9]].sum() - np.log(weight(0, 3))
-    assert FiniteHorizon(Trail(model, demos), 3)(model.paid)[0] == pytest.approx(exact)
+    assert FiniteHorizon(TabularDemos(model, demos), 3)(model.paid)[0] == pytest.approx(exact)
 
 
 def test_the_causal_gradient_is_the_gap_in_counts_that_are_discounted_alike():
@@ -88,9 +88,9 @@ def test_the_causal_gradient_is_the_gap_in_counts_that_are_discounted_alike():
     for time in range(200):
         here = here @ onward
         gap -= 0.8**time * here
-    assert Discounted(Trail(model, demos), 0.8)(model.paid)[1] @ reward.listed == pytest.approx(
-        gap[:16]
-    )
+    assert Discounted(TabularDemos(model, demos), 0.8)(model.paid)[
+        1
+    ] @ reward.listed == pytest.approx(gap[:16])
 
 
 def test_the_nearest_blend():
@@ -269,14 +269,14 @@ def test_batches_and_searches():
     with pytest.raises(arena.ArenaError, match="needs the key demonstrations"):
         arena.run_batch([{"game": LAKE, "irl": "cloning"}], "out")
     shown(LAKE).save("demos.safetensors")
-    brief = {"game": LAKE, "demonstrations": "demos.safetensors", "irl.iterations": 2, **QUICK}
-    brief |= {
+    file = {"game": LAKE, "demonstrations": "demos.safetensors", "irl.iterations": 2, **QUICK}
+    file |= {
         "method": "grid",
         "seeds": 1,
         "fresh_seeds": 1,
         "space": {"irl.discount": [0.01, 0.99]},
     }
-    arena.search(brief, "search", executor=InProcess(), progress=False)
+    arena.search(file, "search", executor=InProcess(), progress=False)
     assert "irl.discount: 0.99" in Path("search/best.yaml").read_text()
 
 

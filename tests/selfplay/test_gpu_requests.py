@@ -53,4 +53,4 @@ def test_all_of_psros_tasks_ask_for_the_runs_gpu(seen, monkeypatch, device):
     settings = SMALL | {"selfplay.games": 50, "selfplay.iterations": 1, "selfplay.cell_games": 20}
     options = {"selfplay": "psro", "device": device, "settings": settings, "progress": False}
     arena.train("kuhn", "anywhere", executor=Listening(), **options)
-    assert asked == {("_respond", device == "cuda"), ("_payoffs_apart", device == "cuda")}
+    assert asked == {("_response_task", device == "cuda"), ("_payoffs_task", device == "cuda")}

@@ -41,8 +41,8 @@ def test_drawings_of_the_curves_do_not_pile_up_in_memory(monkeypatch):
         alive.append(sum(type(each) is Figure for each in gc.get_objects()))
         draw_curves(path, [{key: rows[0][key] for key in list(rows[0])[:5]}], *rest)
 
-    monkeypatch.setattr("arena.selfplay.loop.draw_curves", count_and_draw)
-    monkeypatch.setattr("arena.selfplay.loop._REDRAW", 0)
+    monkeypatch.setattr("arena.selfplay.trainer.draw_curves", count_and_draw)
+    monkeypatch.setattr("arena.selfplay.trainer._REDRAW", 0)
     gc.collect()
     gc.disable()
     try:
@@ -100,7 +100,7 @@ def test_the_learner_rotates_seats_and_evaluation_has_its_own_deals():
     assert not training.all()
 
 
-def test_a_large_game_is_judged_against_baselines():
+def test_a_large_game_is_evaluated_against_baselines():
     last = train("leduc(players=4)", games=500, settings={"train.evaluations": 1}).metrics[-1]
     assert {"payoff_vs_random", "payoff_vs_rule"} <= set(last) and "exploitability" not in last
 

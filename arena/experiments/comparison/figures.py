@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from arena.experiments.comparison.estimates import interquartile
-from arena.experiments.comparison.groups import Finished
-from arena.experiments.comparison.ranking import Standing
+from arena.experiments.comparison.groups import FinishedRun
+from arena.experiments.comparison.ranking import RankedGroup
 from arena.experiments.results import score_in
 from arena.selfplay.output.metrics import EXPLOITABILITY
 from arena.tournament.report.drawing import blank, label, ranges
@@ -18,7 +18,7 @@ _MOST_RANGES = 40
 _POINTS = 60
 
 
-def curves(groups: Mapping[str, Sequence[Finished]], measure: str) -> Figure:
+def curves(groups: Mapping[str, Sequence[FinishedRun]], measure: str) -> Figure:
     figure = blank(3.4 + 0.2 * -(-len(groups) // 3))
     by_games, by_time = figure.subplots(1, 2, sharey=True)
     for axes, axis in (by_games, "games"), (by_time, "seconds"):
@@ -39,7 +39,7 @@ def curves(groups: Mapping[str, Sequence[Finished]], measure: str) -> Figure:
     return figure
 
 
-def band(runs: Sequence[Finished], axis: str, measure: str) -> tuple[np.ndarray, np.ndarray]:
+def band(runs: Sequence[FinishedRun], axis: str, measure: str) -> tuple[np.ndarray, np.ndarray]:
     """Up to the end of the longest run. One that has ended keeps its last score."""
     places = [[row[axis] for row in run.metrics] for run in runs]
     first, last = max(each[0] for each in places), max(each[-1] for each in places)
@@ -51,7 +51,7 @@ def band(runs: Sequence[Finished], axis: str, measure: str) -> tuple[np.ndarray,
     return at, interquartile(np.array(scores), 300)
 
 
-def intervals(standings: Sequence[Standing]) -> Figure:
+def intervals(standings: Sequence[RankedGroup]) -> Figure:
     shown = standings[:_MOST_RANGES]
     figures = [
         (s.score, s.score, s.score) if s.low is None else (s.score, s.low, s.high) for s in shown

@@ -20,7 +20,7 @@ from arena.selfplay.output.metrics import PAYOFF, Row, read_table
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedRun:
     name: str
     config: RunConfig
     algorithm: str
@@ -33,10 +33,10 @@ class Finished:
     """The same for runs that differ by their seed alone."""
 
 
-def grouped(folders: Sequence[Path]) -> dict[str, list[Finished]]:
+def grouped(folders: Sequence[Path]) -> dict[str, list[FinishedRun]]:
     """By name. Runs that repeat a seed stay apart, so that no sample counts twice."""
-    kinds: dict[str, list[list[Finished]]] = defaultdict(list)
-    by_name: dict[tuple[str, str], list[Finished]] = defaultdict(list)
+    kinds: dict[str, list[list[FinishedRun]]] = defaultdict(list)
+    by_name: dict[tuple[str, str], list[FinishedRun]] = defaultdict(list)
     for run in _finished(folders):
         by_name[run.name, run.kind].append(run)
     for (_, kind), runs in by_name.items():
@@ -45,7 +45,7 @@ def grouped(folders: Sequence[Path]) -> dict[str, list[Finished]]:
         if (group := next(free, None)) is None:
             kinds[kind].append(group := [])
         group += runs
-    groups: dict[str, list[Finished]] = {}
+    groups: dict[str, list[FinishedRun]] = {}
     for group in (group for listed in kinds.values() for group in listed):
         first, *more = dict.fromkeys(run.name for run in group)
         name = f"{first} + {more[0] if len(more) == 1 else f'{len(more)} more'}" if more else first
@@ -69,7 +69,7 @@ def _kind(folder: RunFolder, config: RunConfig, result: Result, inputs: Inputs) 
     return json.dumps([fixed, more, _task(inputs, result.measure)], sort_keys=True)
 
 
-def _finished(folders: Sequence[Path]) -> Iterator[Finished]:
+def _finished(folders: Sequence[Path]) -> Iterator[FinishedRun]:
     seen, unfinished, opponents = set(), [], dict[str, str]()
     found = [list(_run_folders(root)) for root in folders]
     assumed = _assumed_fingerprints([path for paths in found for path in paths])
@@ -158,7 +158,7 @@ def _subjects(config: RunConfig) -> dict[str, object]:
 
 def _read(
     folder: RunFolder, name: str, opponents: dict[str, str], assumed: dict[str, str]
-) -> Finished | None:
+) -> FinishedRun | None:
     config, metrics = folder.read_config().model_copy(update=assumed), read_table(folder.metrics)
     if not metrics or metrics[-1]["progress"] < 1:
         return None
@@ -173,7 +173,7 @@ def _read(
     ]
     result = read_result(folder, metrics) or Result.of(config, metrics, metrics[-1], 0, None)
     inputs = Inputs.of_folder(folder, config, opponents)
-    return Finished(
+    return FinishedRun(
         name,
         config,
         " ".join([config.agent, *scheme, *choices]),

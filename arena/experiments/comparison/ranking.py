@@ -11,7 +11,7 @@ import numpy as np
 from arena.core.errors import notify
 from arena.core.literals import parse_name
 from arena.experiments.comparison.estimates import with_interval
-from arena.experiments.comparison.groups import Finished
+from arena.experiments.comparison.groups import FinishedRun
 from arena.experiments.results import sign_of
 
 _NAMED = 3  # of those that the first cannot be told from
@@ -19,7 +19,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Standing:
+class RankedGroup:
     task: str
     """The game, with as many of its options as tell it from the others; and any opponents."""
     rank: int
@@ -43,14 +43,14 @@ class Standing:
     """Whether it is first, and its interval overlaps that of no other in its task."""
 
 
-def ranked(groups: dict[str, list[Finished]]) -> list[Standing]:
-    tasks: dict[str, list[Standing]] = defaultdict(list)
+def ranked(groups: dict[str, list[FinishedRun]]) -> list[RankedGroup]:
+    tasks: dict[str, list[RankedGroup]] = defaultdict(list)
     for name, runs in groups.items():
         tasks[runs[0].task].append(_standing(name, runs))
     titles, standings = _titles(tasks), []
     for task in sorted(tasks, key=lambda task: (tasks[task][0].game, titles[task])):
-        listed = sorted(tasks[task], key=_merit)
-        wins = len(listed) > 1 and not _level_with_first(listed)
+        listed = sorted(tasks[task], key=_sort_key)
+        wins = len(listed) > 1 and not _overlapping_first(listed)
         standings += [
             replace(standing, task=titles[task], rank=rank, wins=wins and rank == 1)
             for rank, standing in enumerate(listed, 1)
@@ -58,9 +58,9 @@ def ranked(groups: dict[str, list[Finished]]) -> list[Standing]:
     return standings
 
 
-def verdict(standings: Sequence[Standing]) -> str:
+def verdict(standings: Sequence[RankedGroup]) -> str:
     """Of one task, best first. Empty if it has only one."""
-    first, level = standings[0], _level_with_first(standings)
+    first, level = standings[0], _overlapping_first(standings)
     if not level:
         return f"{first.name} wins: its interval overlaps no other." * (len(standings) > 1)
     names = ", ".join(each.name for each in level[:_NAMED])
@@ -72,10 +72,10 @@ def verdict(standings: Sequence[Standing]) -> str:
     return f"No winner: {first.name} cannot be told from {names}{more}. {cause}; run more seeds."
 
 
-def _level_with_first(standings: Sequence[Standing]) -> list[Standing]:
+def _overlapping_first(standings: Sequence[RankedGroup]) -> list[RankedGroup]:
     first, *others = standings
 
-    def apart(other: Standing) -> bool:
+    def apart(other: RankedGroup) -> bool:
         if first.low is None or first.high is None or other.low is None or other.high is None:
             return False
         gap = max(first.low - other.high, other.low - first.high)
@@ -84,12 +84,12 @@ def _level_with_first(standings: Sequence[Standing]) -> list[Standing]:
     return [other for other in others if not apart(other)]
 
 
-def _is_tie(standing: Standing) -> bool:
+def _is_tie(standing: RankedGroup) -> bool:
     """Of two seeds. Scores that take few values often tie by chance."""
     return standing.seeds == 2 and (standing.high or 0) - (standing.low or 0) < _ROUNDING
 
 
-def _titles(tasks: dict[str, list[Standing]]) -> dict[str, str]:
+def _titles(tasks: dict[str, list[RankedGroup]]) -> dict[str, str]:
     """Tasks that have the same names get a hash of their contents too."""
     short = _short_names([listed[0].game for listed in tasks.values()])
     titles = {task: f"{short[each[0].game]}: {each[0].measure}" for task, each in tasks.items()}
@@ -106,24 +106,24 @@ def _titles(tasks: dict[str, list[Standing]]) -> dict[str, str]:
     return titles
 
 
-def matrix(standings: Sequence[Standing]) -> dict[str, dict[str, Standing]]:
+def matrix(standings: Sequence[RankedGroup]) -> dict[str, dict[str, RankedGroup]]:
     """By task and algorithm: its best group."""
-    cells: dict[str, dict[str, Standing]] = defaultdict(dict)
+    cells: dict[str, dict[str, RankedGroup]] = defaultdict(dict)
     for standing in standings:
         cells[standing.task].setdefault(standing.algorithm, standing)
     return cells
 
 
-def _merit(standing: Standing) -> tuple[float, float]:
+def _sort_key(standing: RankedGroup) -> tuple[float, float]:
     return -sign_of(standing.measure) * standing.score, standing.seconds_to_solve or np.inf
 
 
-def _standing(name: str, runs: list[Finished]) -> Standing:
+def _standing(name: str, runs: list[FinishedRun]) -> RankedGroup:
     results, first = [run.result for run in runs], runs[0]
     score, low, high = with_interval(np.array([result.score for result in results]))
-    judged = [result.solved for result in results if result.solved is not None]
+    solved = [result.solved for result in results if result.solved is not None]
     times = [result.seconds_to_solve for result in results if result.seconds_to_solve is not None]
-    return Standing(
+    return RankedGroup(
         task="",
         rank=0,
         name=name,
@@ -133,7 +133,7 @@ def _standing(name: str, runs: list[Finished]) -> Standing:
         score=score,
         low=low,
         high=high,
-        solved_rate=sum(judged) / len(judged) if judged else None,
+        solved_rate=sum(solved) / len(solved) if solved else None,
         seconds_to_solve=median(times) if times else None,
         seconds=median(result.seconds for result in results),
         games=round(median(result.games for result in results)),

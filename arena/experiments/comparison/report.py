@@ -9,8 +9,8 @@ from arena.core.errors import ArenaError
 from arena.core.storage.archive import Format
 from arena.core.storage.files import PathLike, claim, locked, user_path, write_text
 from arena.core.storage.sheets import sheet
-from arena.experiments.comparison.groups import Finished, grouped
-from arena.experiments.comparison.ranking import Standing, matrix, ranked, verdict
+from arena.experiments.comparison.groups import FinishedRun, grouped
+from arena.experiments.comparison.ranking import RankedGroup, matrix, ranked, verdict
 from arena.experiments.search.findings import importance_in
 
 COMPARISON = Format("arena comparison", 1)
@@ -19,7 +19,7 @@ _PAGE, _TABLE, _RESULTS = _FILES = "index.html", "standings.csv", "results.json"
 
 @dataclass(frozen=True)
 class Comparison:
-    standings: list[Standing]
+    standings: list[RankedGroup]
     """By task, best first."""
     importance: dict[str, dict[str, float]]
     """By the folder of each search among those given."""
@@ -41,14 +41,14 @@ def compare(folders: PathLike | Sequence[PathLike], report: PathLike | None = No
     return result
 
 
-def _write(folder: Path, result: Comparison, groups: dict[str, list[Finished]]) -> None:
+def _write(folder: Path, result: Comparison, groups: dict[str, list[FinishedRun]]) -> None:
     from arena.experiments.comparison import figures  # these import matplotlib
     from arena.tournament.report.drawing import styled, svg
     from arena.tournament.report.page import render
 
     document, cells = asdict(result), matrix(result.standings)
     COMPARISON.write_json(folder / _RESULTS, document)
-    columns = [field.name for field in fields(Standing)]
+    columns = [field.name for field in fields(RankedGroup)]
     write_text(folder / _TABLE, sheet(columns, document["standings"]))
     tasks = {task: [each for each in result.standings if each.task == task] for task in cells}
     drawn = {}

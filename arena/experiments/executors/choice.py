@@ -50,9 +50,9 @@ def _unopened(kind: str, jobs: int | None, address: str | None) -> AbstractConte
         raise ArenaError("An address is that of a Ray cluster. Add --executor ray.")
     if jobs == 0:
         return nullcontext(InProcess())
-    from arena.experiments.executors.pool import Pool
+    from arena.experiments.executors.pool import ProcessPool
 
-    return closing(Pool(jobs or 1))
+    return closing(ProcessPool(jobs or 1))
 
 
 class _Deferred:

@@ -17,45 +17,45 @@ from arena.core.system.threads import share_cores
 from arena.envs.workers import process
 from arena.envs.workers.child import end_with_parent
 from arena.experiments.executors.backlog import Backlog
-from arena.experiments.executors.parcels import answer, opened, parcel
+from arena.experiments.executors.serialisation import pack_task, run_packed_task, unpack_result
 
 _SAVING = 30.0  # seconds that an interrupted run gets for its checkpoint
 _MOST_ON_WINDOWS = 31  # it waits for 63 handles at once, and a job has two
 
 
-class Pool:
+class ProcessPool:
     def __init__(self, jobs: int) -> None:
         if sys.platform == "win32" and jobs > _MOST_ON_WINDOWS:
             raise ArenaError(f"Windows can wait for at most {_MOST_ON_WINDOWS} jobs. Use fewer.")
         self.jobs = jobs
-        self._idle: list[_Worker] = []
-        self._alive: set[_Worker] = set()
+        self._idle: list[_PoolWorker] = []
+        self._alive: set[_PoolWorker] = set()
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         waiting = Backlog(len(tasks))
-        busy: dict[_Worker, int] = {}
+        busy: dict[_PoolWorker, int] = {}
         try:
             while waiting or busy:
                 check_stop()
                 # All start before any is sent its task, which waits for it to listen.
                 while len(self._idle) < min(len(waiting), self.jobs - len(busy)):
-                    self._idle.append(_Worker(self.jobs > 1))
+                    self._idle.append(_PoolWorker(self.jobs > 1))
                     self._alive.add(self._idle[-1])
                 while waiting and len(busy) < self.jobs:
                     at = waiting.take()
                     try:
-                        sent = parcel(tasks[at])
+                        sent = pack_task(tasks[at])
                     except ArenaError as error:
                         yield at, error
                         continue
                     busy[worker := self._idle.pop()] = at
-                    with suppress(ConnectionError):  # its answer will tell
+                    with suppress(ConnectionError):  # its missing reply will tell
                         worker.connection.send_bytes(sent)
                 for worker in _ready(busy):
-                    at, answered = busy.pop(worker), worker.answer()
-                    if answered is not None:
+                    at, reply = busy.pop(worker), worker.reply()
+                    if reply is not None:
                         self._idle.append(worker)
-                        yield at, opened(answered)
+                        yield at, unpack_result(reply)
                         continue
                     fate = process.fate(worker.process)
                     self._end([worker], 0)
@@ -69,21 +69,21 @@ class Pool:
         self._interrupt(self._alive)
         self._idle.clear()
 
-    def _interrupt(self, workers: Iterable["_Worker"]) -> None:
+    def _interrupt(self, workers: Iterable["_PoolWorker"]) -> None:
         workers = self._alive.intersection(workers)
         if sys.platform != "win32":  # there it would kill, and Ctrl-C reaches the workers anyway
             for worker in workers:
                 worker.process.terminate()  # on which a run saves itself
         self._end(workers, _SAVING)
 
-    def _end(self, workers: Iterable["_Worker"], patience: float) -> None:
+    def _end(self, workers: Iterable["_PoolWorker"], patience: float) -> None:
         for worker in self._alive.intersection(workers):
             worker.connection.close()
             process.end(worker.process, patience)
             self._alive.remove(worker)
 
 
-class _Worker:
+class _PoolWorker:
     def __init__(self, shares: bool) -> None:
         context = multiprocess.get_context("spawn")
         self.connection, theirs = context.Pipe()
@@ -91,7 +91,7 @@ class _Worker:
         process.start(self.process)
         theirs.close()
 
-    def answer(self) -> bytes | None:
+    def reply(self) -> bytes | None:
         """None if it has died."""
         with suppress(EOFError, OSError):
             if self.connection.poll():
@@ -99,7 +99,7 @@ class _Worker:
         return None
 
 
-def _ready(workers: Iterable[_Worker]) -> list[_Worker]:
+def _ready(workers: Iterable[_PoolWorker]) -> list[_PoolWorker]:
     ends = {end: each for each in workers for end in (each.connection, each.process.sentinel)}
     return list(dict.fromkeys(ends[end] for end in wait(list(ends)))) if ends else []
 
@@ -111,4 +111,4 @@ def _serve(connection: Any, shares: bool) -> None:
     os.dup2(2, 1)  # the parent's standard output is for its results
     with suppress(EOFError, ConnectionError, KeyboardInterrupt), safe_output():
         while True:
-            connection.send_bytes(answer(connection.recv_bytes()))
+            connection.send_bytes(run_packed_task(connection.recv_bytes()))

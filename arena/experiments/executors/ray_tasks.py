@@ -16,8 +16,8 @@ from arena.core.storage.files import locked
 from arena.core.system.executor import Task
 from arena.core.system.threads import share_cores
 from arena.experiments.executors.backlog import Backlog
-from arena.experiments.executors.mirror import Changes, Mirror
-from arena.experiments.executors.parcels import answer, opened, parcel
+from arena.experiments.executors.folder_sync import Changes, FolderSync
+from arena.experiments.executors.serialisation import pack_task, run_packed_task, unpack_result
 
 
 class Cluster:
@@ -48,9 +48,9 @@ class Cluster:
                     try:
                         message = ray.get(next(stream))
                         if isinstance(message, dict):
-                            Mirror(tasks[at].folder or Path()).apply(message)
+                            FolderSync(tasks[at].folder or Path()).apply(message)
                             continue
-                        result = opened(message)
+                        result = unpack_result(message)
                     except ray.exceptions.RayError as error:
                         result = waiting.lost(at, f"failed with {described(error)}")
                         again = result is None
@@ -73,32 +73,32 @@ class Cluster:
         files = None
         if task.folder:
             held.enter_context(locked(task.folder, f"Another process is writing {task.folder}."))
-            files = Mirror(task.folder).changes()
+            files = FolderSync(task.folder).changes()
         remote = self._remote_on_gpu if task.gpu else self._remote
-        return remote.remote(parcel(task), files, self._home)
+        return remote.remote(pack_task(task), files, self._home)
 
 
 def _perform(sent: bytes, files: Changes | None, home: str | None) -> Iterator[Changes | bytes]:
-    """Changes to the task's folder as they are kept, and last its answer."""
+    """Changes to the task's folder as they are kept, and last its result."""
     share_cores()
     if home:
         os.environ["HOME"] = home
     if files is None:
-        yield answer(sent)
+        yield run_packed_task(sent)
         return
     with tempfile.TemporaryDirectory(prefix="arena-run-") as folder:
-        mirror = Mirror(Path(folder))
-        mirror.apply(files)
+        sync = FolderSync(Path(folder))
+        sync.apply(files)
         messages: Queue[Any] = Queue(1)
 
         def keep() -> None:
-            messages.put(mirror.changes())
+            messages.put(sync.changes())
 
         def work() -> None:
             try:
-                answered = answer(sent, Path(folder), keep)
+                reply = run_packed_task(sent, Path(folder), keep)
                 keep()
-                messages.put(answered)
+                messages.put(reply)
             except BaseException as error:
                 messages.put(RuntimeError(described(error)))
 

@@ -58,7 +58,7 @@ class Recipe:
         return self
 
 
-class Mistakes:
+class ErrorCollector:
     """Collects them, so that one message tells of several."""
 
     def __init__(self) -> None:
@@ -105,7 +105,7 @@ def read_batch(
         entries, marks = _of_document(path, read_document(path) if is_file else source), {"."}
     if not 0 < len(entries) <= MAX_RUNS:
         raise ArenaError(f"{path} lists {len(entries):,} runs. It takes from 1 to {MAX_RUNS:,}.")
-    mistakes = Mistakes()
+    mistakes = ErrorCollector()
     for recipe, given in entries:
         with mistakes:
             if not isinstance(given, Mapping):

@@ -57,7 +57,7 @@ def read_sheet(path: Path) -> Sheet:
             for _ in _rows(text, delimiter, strict=True):
                 number += 1
     except csv.Error as error:
-        raise ArenaError(f"{path}, row {number + 1}: {error}. Check its quotes.") from None
+        raise ArenaError(f"{path}, row {number + 1}: {error}. Retest its quotes.") from None
     return Sheet(delimiter, header, rows)
 
 

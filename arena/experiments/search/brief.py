@@ -18,7 +18,7 @@ from arena.experiments.files.batch_file import DOCUMENTS, Recipe, flattened
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
 from arena.experiments.inputs import Inputs
-from arena.experiments.plans import Plan, Planner
+from arena.experiments.plans import BatchRun, Planner
 from arena.experiments.search.space import Axis
 
 MAX_TRIALS = 10_000
@@ -37,8 +37,8 @@ class Rules(Settings):
 
 
 @dataclass(frozen=True)
-class Brief:
-    rules: Rules
+class SearchConfig:
+    options: Rules
     start: Recipe
     """The run that each trial changes."""
     space: dict[str, Axis]
@@ -53,7 +53,7 @@ class Brief:
     @property
     def trials(self) -> int:
         usual = len(self.fixed) or _USUAL_TRIALS
-        return min(self.rules.trials or usual, len(self.fixed) or MAX_TRIALS)
+        return min(self.options.trials or usual, len(self.fixed) or MAX_TRIALS)
 
     def recipe(self, changes: Mapping[str, Any], seeds: list[int]) -> Recipe:
         return _changed(self.start, {**changes, "seed": None, "seeds": seeds})
@@ -65,10 +65,10 @@ class Brief:
             [key, axis.range.model_dump() if axis.range else axis.choices]
             for key, axis in self.space.items()
         ]
-        return run | self.rules.model_dump(exclude={"trials", "fresh_seeds"}) | {"space": space}
+        return run | self.options.model_dump(exclude={"trials", "fresh_seeds"}) | {"space": space}
 
 
-def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> Brief:
+def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> SearchConfig:
     place, document = "The search", source
     if isinstance(source, str | os.PathLike):
         if Path(source).suffix.lower() not in DOCUMENTS:
@@ -79,19 +79,21 @@ def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> Brief:
     given, start = dict(flattened(document)), Recipe(place)
     own = {key: given.pop(key) for key in Rules.model_fields if key in given}
     try:
-        rules = Rules.checked({key: own[key] for key in own if own[key] is not None}, "key")
+        options = Rules.checked({key: own[key] for key in own if own[key] is not None}, "key")
     except ArenaError as error:
         raise ArenaError(f"{place}: {error}") from None
     space = _space(start, given.pop("space", None), given.get("agent"))
     start.fill(given, {"."}).values.setdefault("seeds", _USUAL_SEEDS)
-    plans = planner.runs(start)
-    if rules.prune and len(plans) < 2:
+    runs = planner.runs(start)
+    if options.prune and len(runs) < 2:
         raise start.mistake("prune", "A trial is pruned between two seeds. Give it 2 or more.")
-    tried = [plans[0], *_check_values(start, space, planner)]
-    learners = sorted({plan.config.agent_fingerprint for plan in tried} - {""})
-    seeds, fixed = [plan.config.seed for plan in plans], _fixed(start, rules, space, plans[0])
-    minimises = _minimises(start, rules, plans[0], planner)
-    return Brief(rules, start, space, seeds, fixed, minimises, Inputs.of_plan(plans[0]), learners)
+    tried = [runs[0], *_check_values(start, space, planner)]
+    learners = sorted({run.config.agent_fingerprint for run in tried} - {""})
+    seeds, fixed = [run.config.seed for run in runs], _fixed(start, options, space, runs[0])
+    minimises = _minimises(start, options, runs[0], planner)
+    return SearchConfig(
+        options, start, space, seeds, fixed, minimises, Inputs.of_run(runs[0]), learners
+    )
 
 
 def _space(start: Recipe, given: Any, agent: Any) -> dict[str, Axis]:
@@ -112,37 +114,37 @@ def _changed(start: Recipe, changes: Mapping[str, Any]) -> Recipe:
     return replace(start, values={key: values[key] for key in values if values[key] is not None})
 
 
-def _check_values(start: Recipe, space: dict[str, Axis], planner: Planner) -> list[Plan]:
+def _check_values(start: Recipe, space: dict[str, Axis], planner: Planner) -> list[BatchRun]:
     """Each must work with the other keys as they start, or at their first or last values."""
     others = [{}, *({key: space[key].values[at] for key in space} for at in (0, -1))]
-    plans = []
+    runs = []
     for key, axis in space.items():
         for value in axis.values:
             errors = []
-            for company in others:
+            for other_values in others:
                 try:
-                    recipe = _changed(start, {**company, key: value, "seeds": 1})
-                    plans += planner.runs(recipe, "trial")
+                    recipe = _changed(start, {**other_values, key: value, "seeds": 1})
+                    runs += planner.runs(recipe, "trial")
                     break
                 except ArenaError as error:
                     errors.append(error)
             else:
                 raise ArenaError(f"{errors[0]} It is in the space, with {key}={value!r:.60}.")
-    return plans
+    return runs
 
 
-def _fixed(start: Recipe, rules: Rules, space: dict[str, Axis], plan: Plan) -> list[dict[str, Any]]:
+def _fixed(
+    start: Recipe, options: Rules, space: dict[str, Axis], run: BatchRun
+) -> list[dict[str, Any]]:
     trials: list[dict[str, Any]] = []
-    if rules.method == "grid":
+    if options.method == "grid":
         if math.prod(len(axis.values) for axis in space.values()) > MAX_TRIALS:
             raise start.mistake("space", f"A grid has at most {MAX_TRIALS:,} points. Try tpe.")
         points = product(*(axis.values for axis in space.values()))
         trials = [dict(zip(space, point, strict=True)) for point in points]
-    elif rules.method == "line":
+    elif options.method == "line":
         usual = (
-            plan.config.settings
-            | {"agent": plan.config.agent, "irl": plan.config.irl}
-            | start.values
+            run.config.settings | {"agent": run.config.agent, "irl": run.config.irl} | start.values
         )
         lines = (
             {key: each} for key in space for each in space[key].values if each != usual.get(key)
@@ -151,13 +153,15 @@ def _fixed(start: Recipe, rules: Rules, space: dict[str, Axis], plan: Plan) -> l
     return trials
 
 
-def _minimises(start: Recipe, rules: Rules, plan: Plan, planner: Planner) -> bool:
-    spec, has_tree = plan.game.spec, planner.has_tree(start.values["game"])
-    by_tree = has_tree and spec.zero_sum and spec.sides > 1 and not plan.opponents
-    if rules.objective == "exploitability" and not has_tree:
+def _minimises(start: Recipe, options: Rules, run: BatchRun, planner: Planner) -> bool:
+    spec, has_tree = run.game.spec, planner.has_tree(start.values["game"])
+    by_tree = has_tree and spec.zero_sum and spec.sides > 1 and not run.opponents
+    if options.objective == "exploitability" and not has_tree:
         raise start.mistake("objective", f"{spec.name} is too large for exact exploitability.")
-    if rules.objective == "time" and plan.solved is None:
+    if options.objective == "time" and run.solved is None:
         raise start.mistake("objective", "Say what solves this game, as in solved: 0.05.")
-    if rules.objective == "fitness" and by_tree:
+    if options.objective == "fitness" and by_tree:
         raise start.mistake("objective", "Fitness needs a payoff. Use score, or name an opponent.")
-    return rules.objective in ("exploitability", "time") or (rules.objective == "score" and by_tree)
+    return options.objective in ("exploitability", "time") or (
+        options.objective == "score" and by_tree
+    )

@@ -9,7 +9,7 @@ import optuna
 
 from arena.core.errors import ArenaError, notify
 from arena.experiments.inputs import Inputs
-from arena.experiments.search.brief import Brief
+from arena.experiments.search.brief import SearchConfig
 from arena.selfplay.output.folder import RunFolder
 
 _RECORDED = "arena inputs"  # the study's attribute
@@ -25,11 +25,13 @@ _CHANGED = {
 }
 
 
-def check_unchanged(folder: Path, study: optuna.Study, began: dict[str, Any], brief: Brief) -> None:
+def check_unchanged(
+    folder: Path, study: optuna.Study, began: dict[str, Any], config: SearchConfig
+) -> None:
     """A study without recorded inputs, as one of 0.1.0, goes by its runs and then records them."""
-    now, defining = asdict(brief.inputs) | {"learners": brief.learners}, brief.defining()
+    now, defining = asdict(config.inputs) | {"learners": config.learners}, config.defining()
     recorded = study.user_attrs.get(_RECORDED)
-    earlier = [recorded] if recorded else list(_inputs_of_runs(folder, brief.inputs))
+    earlier = [recorded] if recorded else list(_inputs_of_runs(folder, config.inputs))
     changed = next((key for each in earlier for key in each if each[key] != now.get(key)), None)
     for key in began | defining:
         renamed = key in _NAMES and recorded and not changed

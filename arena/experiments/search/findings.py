@@ -23,7 +23,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Check:
+class Retest:
     """Settings on seeds that the search has not seen."""
 
     value: float | None
@@ -50,8 +50,8 @@ class Search:
     trials: list[Trial]
     best: Trial
     fresh_seeds: list[int]
-    winner: Check
-    start: Check
+    winner: Retest
+    start: Retest
     importance: dict[str, float]
     gain: Gain
 

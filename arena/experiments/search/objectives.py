@@ -12,39 +12,39 @@ from arena.experiments.search.findings import Gain
 from arena.selfplay.output.metrics import EXPLOITABILITY, Row
 
 
-class Repeat(NamedTuple):
+class SeedRun(NamedTuple):
     result: Result
     metrics: list[Row]
 
 
-def score(repeats: Sequence[Repeat]) -> float:
-    return fmean(result.score for result, _ in repeats)
+def score(seed_runs: Sequence[SeedRun]) -> float:
+    return fmean(result.score for result, _ in seed_runs)
 
 
-def exploitability(repeats: Sequence[Repeat]) -> float:
-    return fmean(result.scores[EXPLOITABILITY] for result, _ in repeats)
+def exploitability(seed_runs: Sequence[SeedRun]) -> float:
+    return fmean(result.scores[EXPLOITABILITY] for result, _ in seed_runs)
 
 
-def time_to_solve(repeats: Sequence[Repeat]) -> float:
+def time_to_solve(seed_runs: Sequence[SeedRun]) -> float:
     """The seconds that all seeds spent, for each one that solved the game."""
-    solved = sum(bool(result.solved) for result, _ in repeats)
-    spent = sum(result.seconds_to_solve or result.seconds for result, _ in repeats)
+    solved = sum(bool(result.solved) for result, _ in seed_runs)
+    spent = sum(result.seconds_to_solve or result.seconds for result, _ in seed_runs)
     return spent / solved if solved else math.inf
 
 
-def fitness(repeats: Sequence[Repeat]) -> float:
+def fitness(seed_runs: Sequence[SeedRun]) -> float:
     """OpenAI Lab's, with evaluations where it has training episodes."""
     performance = fmean(
-        result.score / max(1, result.games_to_solve or result.games) for result, _ in repeats
+        result.score / max(1, result.games_to_solve or result.games) for result, _ in seed_runs
     )
-    consistency = fmean(bool(result.solved) for result, _ in repeats)
-    weight = (1 + fmean(map(_stability, repeats))) * (1 + consistency) ** 2
+    consistency = fmean(bool(result.solved) for result, _ in seed_runs)
+    weight = (1 + fmean(map(_stability, seed_runs))) * (1 + consistency) ** 2
     return performance * weight if performance > 0 else performance / weight
 
 
-def _stability(repeat: Repeat) -> float:
-    scores = [score_in(row, repeat.result.measure) for row in repeat.metrics]
-    bar = repeat.result.threshold
+def _stability(run: SeedRun) -> float:
+    scores = [score_in(row, run.result.measure) for row in run.metrics]
+    bar = run.result.threshold
     if bar is None:
         bar = max(scores) - 0.1 * (max(scores) - min(scores))
     above = [at for at, each in enumerate(scores) if each > bar]
@@ -52,7 +52,7 @@ def _stability(repeat: Repeat) -> float:
     return len(above) / since if since else 0.0
 
 
-OBJECTIVES: dict[str, Callable[[Sequence[Repeat]], float]] = {
+OBJECTIVES: dict[str, Callable[[Sequence[SeedRun]], float]] = {
     "score": score,
     "exploitability": exploitability,
     "time": time_to_solve,
@@ -60,14 +60,16 @@ OBJECTIVES: dict[str, Callable[[Sequence[Repeat]], float]] = {
 }
 
 
-def gain(objective: str, minimises: bool, best: Sequence[Repeat], start: Sequence[Repeat]) -> Gain:
+def gain(
+    objective: str, minimises: bool, best: Sequence[SeedRun], start: Sequence[SeedRun]
+) -> Gain:
     """Seed by seed. The interval is the jackknife's, which for a mean is the paired t interval."""
     of, seeds = OBJECTIVES[objective], len(best)
 
     def without(left_out: int | None) -> float:
         ours, theirs = (
-            of([each for at, each in enumerate(repeats) if at != left_out])
-            for repeats in (best, start)
+            of([each for at, each in enumerate(seed_runs) if at != left_out])
+            for seed_runs in (best, start)
         )
         return theirs - ours if minimises else ours - theirs
 

@@ -20,18 +20,18 @@ from arena.experiments import batch
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import write_batch
 from arena.experiments.files.values import as_cell
-from arena.experiments.plans import Plan, Planner
-from arena.experiments.search import ledger
-from arena.experiments.search.brief import Brief, read_brief
+from arena.experiments.plans import BatchRun, Planner
+from arena.experiments.search import database
+from arena.experiments.search.brief import SearchConfig, read_brief
 from arena.experiments.search.changes import check_unchanged
-from arena.experiments.search.findings import FINDINGS, FRESH, SEARCH, Check, Search, Trial
-from arena.experiments.search.objectives import OBJECTIVES, Repeat, gain
-from arena.experiments.search.rounds import changes_of, folder_of, play_round, repeats_of
+from arena.experiments.search.findings import FINDINGS, FRESH, SEARCH, Retest, Search, Trial
+from arena.experiments.search.objectives import OBJECTIVES, SeedRun, gain
+from arena.experiments.search.rounds import changes_of, folder_of, run_round, seed_runs_of
 
 _WINNER, _TABLE = "best.yaml", "trials.csv"
 _STATES = {"COMPLETE": "done", "PRUNED": "pruned", "FAIL": "failed"}
 _RUNS_A_JOB = 16  # in a round whose size changes nothing
-CarryOut = Callable[[list[Plan]], list[batch.Outcome]]
+RunAll = Callable[[list[BatchRun]], list[batch.RunOutcome]]
 
 
 def search(
@@ -43,99 +43,100 @@ def search(
 ) -> Search:
     """A search's file, or a dict with the same keys. Called again, it goes on."""
     planner = Planner()
-    brief, folder = read_brief(file, planner), batch.folder_for(file, out)
+    config, folder = read_brief(file, planner), batch.folder_for(file, out)
     with locked(folder, f"Another search is working in {folder}. Wait for it."):
-        if not (folder / ledger.FILE_NAME).exists():
-            _begin(folder, brief)
+        if not (folder / database.FILE_NAME).exists():
+            _begin(folder, config)
         with (
-            ledger.opened(folder / ledger.FILE_NAME) as (study, began),
+            database.opened(folder / database.FILE_NAME) as (study, began),
             given_or_local(executor) as chosen,
         ):
-            check_unchanged(folder, study, began, brief)
-            carry_out = partial(
-                batch.carry_out, out=folder, executor=chosen, progress=False, patient=False
+            check_unchanged(folder, study, began, config)
+            run_all = partial(
+                batch.run_all, out=folder, executor=chosen, progress=False, keep_going=False
             )
-            _run_trials(brief, study, planner, carry_out, chosen.jobs, folder, progress)
-            found = _conclude(brief, study, planner, carry_out, folder)
+            _run_trials(config, study, planner, run_all, chosen.jobs, folder, progress)
+            found = _conclude(config, study, planner, run_all, folder)
         SEARCH.write_json(folder / FINDINGS, asdict(found))
     return found
 
 
-def _begin(folder: Path, brief: Brief) -> None:
+def _begin(folder: Path, config: SearchConfig) -> None:
     for name in () if (folder / folder_of(0)).is_dir() else (FINDINGS, _WINNER, _TABLE):
         if os.path.lexists(folder / name):
             raise ArenaError(f"{folder / name} is in the way. Search in another folder.")
-    ledger.create(folder / ledger.FILE_NAME, brief.defining(), brief.minimises)
+    database.create(folder / database.FILE_NAME, config.defining(), config.minimises)
 
 
 def _run_trials(
-    brief: Brief,
+    config: SearchConfig,
     study: optuna.Study,
     planner: Planner,
-    carry_out: CarryOut,
+    run_all: RunAll,
     jobs: int,
     folder: Path,
     progress: bool,
 ) -> None:
     """The file holds finished trials only. A round that was cut short is proposed again."""
-    rules, kept = brief.rules, study.get_trials(deepcopy=False)
-    learns = rules.method == "tpe" or rules.prune
-    size = rules.together if learns else math.ceil(_RUNS_A_JOB * jobs / len(brief.seeds))
-    while len(kept) < brief.trials:
+    options, kept = config.options, study.get_trials(deepcopy=False)
+    learns = options.method == "tpe" or options.prune
+    size = options.together if learns else math.ceil(_RUNS_A_JOB * jobs / len(config.seeds))
+    while len(kept) < config.trials:
         first = len(kept) - len(kept) % size
-        played = play_round(
-            brief, kept[:first], min(size, brief.trials - first), planner, carry_out
-        )
+        played = run_round(config, kept[:first], min(size, config.trials - first), planner, run_all)
         for trial in played[len(kept) - first :]:
             study.add_trial(trial)
             if progress:
-                told = _trial(brief, trial)
+                told = _trial(config, trial)
                 said = told.message or ("unsolved" if told.value is None else f"{told.value:.4g}")
                 say(f"Trial {told.number} {told.status}: {said}")
         kept = study.get_trials(deepcopy=False)
-        _write_table(folder / _TABLE, brief, [_trial(brief, each) for each in kept])
+        _write_table(folder / _TABLE, config, [_trial(config, each) for each in kept])
 
 
 def _conclude(
-    brief: Brief, study: optuna.Study, planner: Planner, carry_out: CarryOut, folder: Path
+    config: SearchConfig, study: optuna.Study, planner: Planner, run_all: RunAll, folder: Path
 ) -> Search:
-    rules, trials = brief.rules, [_trial(brief, each) for each in study.get_trials(deepcopy=False)]
-    _write_table(folder / _TABLE, brief, trials)
+    options = config.options
+    trials = [_trial(config, each) for each in study.get_trials(deepcopy=False)]
+    _write_table(folder / _TABLE, config, trials)
     scored = [trial for trial in trials if trial.status == "done" and trial.value is not None]
     if not scored:
         cause = next((each.message for each in trials if each.message), "None solved the game.")
         raise ArenaError(f"No trial has a value; see {folder / _TABLE}. {cause}")
-    best = (min if brief.minimises else max)(scored, key=lambda trial: trial.value or 0.0)
-    seeds = [(max(brief.seeds) + 1 + at) % MAX_SEED for at in range(rules.fresh_seeds)]
-    recipe = brief.recipe(best.settings, seeds)
+    best = (min if config.minimises else max)(scored, key=lambda trial: trial.value or 0.0)
+    seeds = [(max(config.seeds) + 1 + at) % MAX_SEED for at in range(options.fresh_seeds)]
+    recipe = config.recipe(best.settings, seeds)
     write_batch(folder / _WINNER, [{"name": "best"} | recipe.values])
-    plans = planner.runs(recipe, f"{FRESH}/{best.number:04}")
-    outcomes = carry_out(plans + planner.runs(brief.recipe({}, seeds), f"{FRESH}/start"))
-    winner, ours = _checked(brief, outcomes[: len(plans)])
-    start, theirs = _checked(brief, outcomes[len(plans) :])
+    runs = planner.runs(recipe, f"{FRESH}/{best.number:04}")
+    outcomes = run_all(runs + planner.runs(config.recipe({}, seeds), f"{FRESH}/start"))
+    winner, ours = _checked(config, outcomes[: len(runs)])
+    start, theirs = _checked(config, outcomes[len(runs) :])
     return Search(
-        *(str(folder), rules.method, rules.objective, brief.minimises, trials, best, seeds),
-        *(winner, start, ledger.importance(study, rules.method)),
-        gain(rules.objective, brief.minimises, ours, theirs),
+        *(str(folder), options.method, options.objective, config.minimises, trials, best, seeds),
+        *(winner, start, database.importance(study, options.method)),
+        gain(options.objective, config.minimises, ours, theirs),
     )
 
 
-def _checked(brief: Brief, outcomes: list[batch.Outcome]) -> tuple[Check, list[Repeat]]:
+def _checked(
+    config: SearchConfig, outcomes: list[batch.RunOutcome]
+) -> tuple[Retest, list[SeedRun]]:
     try:
-        repeats = repeats_of(outcomes)
+        seed_runs = seed_runs_of(outcomes)
     except ArenaError as error:
-        return Check(None, [], str(error)), []
-    value = OBJECTIVES[brief.rules.objective](repeats)
-    return Check(_finite(value), [each.result.score for each in repeats], ""), repeats
+        return Retest(None, [], str(error)), []
+    value = OBJECTIVES[config.options.objective](seed_runs)
+    return Retest(_finite(value), [each.result.score for each in seed_runs], ""), seed_runs
 
 
-def _trial(brief: Brief, trial: optuna.trial.FrozenTrial) -> Trial:
+def _trial(config: SearchConfig, trial: optuna.trial.FrozenTrial) -> Trial:
     return Trial(
         trial.number,
         _STATES[trial.state.name],
         _finite(trial.value),
         trial.user_attrs["seeds"],
-        changes_of(brief, trial.params),
+        changes_of(config, trial.params),
         trial.user_attrs.get("message", ""),
     )
 
@@ -144,9 +145,9 @@ def _finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def _write_table(path: Path, brief: Brief, trials: list[Trial]) -> None:
+def _write_table(path: Path, config: SearchConfig, trials: list[Trial]) -> None:
     rows = (
         asdict(trial) | {key: as_cell(key, value) for key, value in trial.settings.items()}
         for trial in trials
     )
-    write_text(path, sheet(["number", "status", "value", "seeds", *brief.space, "message"], rows))
+    write_text(path, sheet(["number", "status", "value", "seeds", *config.space, "message"], rows))

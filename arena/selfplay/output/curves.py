@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from arena.core.storage.files import replacing
-from arena.selfplay.action_counts import MEAN, SHARE
+from arena.selfplay.action_unit import MEAN, SHARE
 from arena.selfplay.output.metrics import AXES, EXPLOITABILITY, PAYOFF, Row, columns_of
 
 _SHARED = {PAYOFF: "payoff", SHARE: "action shares", MEAN: "mean action"}  # panels, by prefix
 _ACROSS = 3
 
 
-def draw_curves(path: Path, rows: list[Row], title: str, counts: str = "games") -> None:
+def draw_curves(path: Path, rows: list[Row], title: str, unit: str = "games") -> None:
     """A panel for each measure."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter
@@ -34,7 +34,7 @@ def draw_curves(path: Path, rows: list[Row], title: str, counts: str = "games") 
             axes.plot(games, values, marker=".")
             if name == EXPLOITABILITY and 0 < min(values) < max(values) / 10:
                 axes.set_yscale("log")
-        axes.set_xlabel(counts)
+        axes.set_xlabel(unit)
         axes.set_title(name.replace("_", " "), y=1, parse_math=False)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.3, which="both")

@@ -8,13 +8,18 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from arena.core.system.console import SafeStream
-from arena.selfplay.output.metrics import scores_in
-from arena.selfplay.trainer import Trainer
+from arena.selfplay.output.metrics import Row, scores_in
 
 
 class ProgressBar:
-    def __init__(self, trainer: Trainer, shown: bool) -> None:
-        self._trainer = trainer
+    def __init__(
+        self, shown: bool, metrics: list[Row], unit: str, since: tuple[int, float] | None
+    ) -> None:
+        """It watches `metrics` for new rows.
+
+        Speed is measured `since` these games and seconds, or else since the first update.
+        """
+        self._metrics, self._unit, self._since = metrics, unit, since
         self._console = Console(file=cast(IO[str], SafeStream(sys.stderr)), quiet=not shown)
         swaps = threading.current_thread() is threading.main_thread()  # all share the streams
         self._bar = Progress(
@@ -29,9 +34,8 @@ class ProgressBar:
             redirect_stderr=swaps,
         )
         self._task = self._bar.add_task("starting", total=1)
-        self._rows = len(trainer.metrics)
+        self._rows = len(metrics)
         self._due = 0.0
-        self._since = (trainer.games, trainer.seconds) if trainer.scheme.long_iterations else None
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -41,25 +45,23 @@ class ProgressBar:
         if not self._bar.disable:
             self._bar.stop()
 
-    def update(self) -> None:
-        trainer = self._trainer
-        evaluated = len(trainer.metrics) > self._rows
-        if not evaluated and trainer.seconds < self._due:
+    def update(self, games: int, seconds: float, progress: float) -> None:
+        evaluated = len(self._metrics) > self._rows
+        if not evaluated and seconds < self._due:
             return
-        self._rows, self._due = len(trainer.metrics), trainer.seconds + 0.25
-        scores = scores_in(trainer.metrics[-1]) if trainer.metrics else {}
+        self._rows, self._due = len(self._metrics), seconds + 0.25
+        scores = scores_in(self._metrics[-1]) if self._metrics else {}
         parts = [
-            trainer.spent,
-            *self._speed(),
+            f"{games:,} {self._unit}",
+            *self._speed(games, seconds),
             *(f"{name} {score:.4f}" for name, score in scores.items()),
         ]
-        self._bar.update(self._task, completed=trainer.progress, description="  ".join(parts))
+        self._bar.update(self._task, completed=progress, description="  ".join(parts))
         if evaluated and self._bar.disable:
-            self._console.out(f"{trainer.progress:4.0%}", *parts, sep="  ", highlight=False)
+            self._console.out(f"{progress:4.0%}", *parts, sep="  ", highlight=False)
 
-    def _speed(self) -> list[str]:
-        """None yet after a short first lesson, which the clock leaves out."""
-        trainer = self._trainer
-        self._since = self._since or (trainer.games, trainer.seconds)
-        games, seconds = trainer.games - self._since[0], trainer.seconds - self._since[1]
-        return [f"{games / seconds:,.0f} {trainer.scheme.counts}/s"] if seconds > 0 else []
+    def _speed(self, games: int, seconds: float) -> list[str]:
+        """Empty until some time has been measured."""
+        self._since = self._since or (games, seconds)
+        games, seconds = games - self._since[0], seconds - self._since[1]
+        return [f"{games / seconds:,.0f} {self._unit}/s"] if seconds > 0 else []

@@ -6,10 +6,11 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
+from arena.agents.learner import Learner
 from arena.agents.networks.devices import deterministic
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.plugin import as_given
-from arena.agents.registry import LEARNERS, Learner, is_built_in, name_of, new_learner
+from arena.agents.registry import name_of, new_learner
 from arena.core.errors import notify
 from arena.core.policy import Policy
 from arena.core.settings import Settings, Share
@@ -17,8 +18,10 @@ from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.core.system.executor import Task, gathered
 from arena.core.system.generators import seeded_globals
-from arena.selfplay.context import RemoteContext, TrainContext
-from arena.selfplay.runners.runner import Runner, make_runner
+from arena.core.system.threads import torch_threads
+from arena.selfplay.context import TrainContext
+from arena.selfplay.runners.registry import make_runner, new_learner_like
+from arena.selfplay.runners.runner import Runner
 from arena.selfplay.schemes.matchmaker import Matchmaker
 
 FEWEST_GAMES = 100
@@ -36,7 +39,7 @@ class ResponseSettings(Settings):
 
 
 class ResponseJob(NamedTuple):
-    """A response for each field. One without a parent starts untrained."""
+    """A response for each matchmaker. One without a parent starts untrained."""
 
     parents: Sequence[Policy | None]
     matchmakers: Sequence[Matchmaker]
@@ -45,79 +48,76 @@ class ResponseJob(NamedTuple):
     seed: int
 
 
-def response_games(spec: GameSpec, agent: str | Learner) -> int:
-    """The default."""
-    kind = LEARNERS.get(agent) if isinstance(agent, str) else agent
+def default_response_games(spec: GameSpec, kind: type[Learner]) -> int:
     usual = min(_USUAL_GAMES, max(FEWEST_GAMES, round(_USUAL_SECONDS * spec.games_a_second)))
-    return getattr(kind, "usual_games", usual)
+    return kind.usual_games or usual
 
 
-def note_unused(config: ResponseSettings, learner: Learner) -> None:
+def warn_of_unused(config: ResponseSettings, learner: Learner) -> None:
     name = name_of(learner)
-    if config.sigma and not hasattr(learner, "start_from"):
+    if config.sigma and not learner.can_warm_start:
         notify(f"sigma has no effect on {name}, whose responses start untrained.")
-    if config.self_play_proportion and getattr(learner, "needs_opponents", False):
+    if config.self_play_proportion and learner.needs_opponents:
         notify(f"{name} answers at once, so its self_play_proportion is played at random.")
 
 
-def begin_responses(context: TrainContext, like: Learner, job: ResponseJob) -> Runner:
+def response_runner(context: TrainContext, template: Learner, job: ResponseJob) -> Runner:
     parents, matchmakers, opponents, config, seed = job
     learners = [
-        context.another(like, subseed(seed, f"response {at}")) for at in range(len(matchmakers))
+        new_learner_like(context, template, subseed(seed, f"response {at}"))
+        for at in range(len(matchmakers))
     ]
     rng = stream(seed, "sigma")
     for learner, parent in zip(learners, parents, strict=True):
-        if parent and hasattr(learner, "start_from"):
+        if parent and learner.can_warm_start:
             learner.start_from(as_given(parent), config.sigma, rng)
     return make_runner(context, learners, matchmakers, opponents, seed)
 
 
-def responded(responses: Runner, games: int) -> float:
+def response_progress(responses: Runner, games: int) -> float:
     """The share of their games that they have played."""
     return min(1.0, responses.games / (games * len(responses.learners))) if games else 1.0
 
 
 def train_responses(
-    context: TrainContext, like: Learner, job: ResponseJob
+    context: TrainContext, template: Learner, job: ResponseJob
 ) -> tuple[Runner, dict[str, float]]:
-    """To their end. Also gives their last losses."""
-    seeded = nullcontext() if is_built_in(like) else seeded_globals(job.seed)
+    """Train them for all their games. Also gives their last losses."""
+    seeded = seeded_globals(job.seed) if template.is_plugin else nullcontext()
     losses: dict[str, float] = {}
     with seeded, deterministic(context.device):
-        work = begin_responses(context, like, job)
-        while (progress := responded(work, job.config.games)) < 1:
-            losses |= work.advance(progress)
-    return work, losses
+        runner = response_runner(context, template, job)
+        while (progress := response_progress(runner, job.config.games)) < 1:
+            losses |= runner.collect_and_learn(progress)
+    return runner, losses
 
 
 class RemoteResponses(Runner):
-    """Each response is a task of its own. One lesson is their whole training."""
+    """Each response is a task of its own. One iteration is their whole training."""
 
-    def __init__(self, context: TrainContext, like: Learner, job: ResponseJob) -> None:
+    def __init__(self, context: TrainContext, template: Learner, job: ResponseJob) -> None:
         parents, matchmakers, opponents, config, seed = job
-        super().__init__(context, [like] * len(matchmakers), matchmakers, opponents, seed)
-        tables = max(
-            1, context.env.tables // len(matchmakers)
-        )  # each keeps the size of its lessons
-        self._tasks = []
+        super().__init__(context, [template] * len(matchmakers), matchmakers, opponents, seed)
+        tables = max(1, context.env.tables // len(matchmakers))  # so batches keep their size
+        kind, self._tasks = type(template.unwrapped), []
         for at, (parent, matchmaker) in enumerate(zip(parents, matchmakers, strict=True)):
             own = ResponseJob(
                 [parent], [matchmaker], opponents, config, subseed(seed, f"apart {at}")
             )
-            arguments = context.remote(tables, own.seed), type(like), like.config, own
-            self._tasks.append(Task(_respond, arguments, gpu=context.device != "cpu"))
+            arguments = context.for_task(tables, own.seed), kind, template.config, own
+            self._tasks.append(Task(_response_task, arguments, gpu=context.device != "cpu"))
 
     def snapshots(self) -> list[StoredPolicy]:
         return list(self._responses)
 
     def state(self) -> dict[str, Any]:
-        """A checkpoint falls before its one lesson."""
+        """A checkpoint falls before its one iteration."""
         return {}
 
     def restore(self, state: dict[str, Any]) -> None:
         pass
 
-    def _teach(self, progress: float) -> list[dict[str, float]]:
+    def _iterate(self, progress: float) -> list[dict[str, float]]:
         assert self._context.executor
         done = gathered(self._context.executor, self._tasks)
         self._responses, games, steps, losses = zip(*done, strict=True)
@@ -125,11 +125,11 @@ class RemoteResponses(Runner):
         return list(losses)
 
 
-def _respond(
-    remote: RemoteContext, kind: type[Learner], config: Any, job: ResponseJob
+def _response_task(
+    unopened: TrainContext, kind: type[Any], config: Any, job: ResponseJob
 ) -> tuple[StoredPolicy, int, int, dict[str, float]]:
     """Also gives its games, its steps and its last losses."""
-    with remote.opened() as context:
-        like = new_learner(kind, context.spec, config, 0, context.device)
-        work, losses = train_responses(context, like, job)
-    return work.snapshots()[0], work.games, work.steps, losses
+    with unopened.opened() as context, torch_threads(context.train.threads):
+        template = new_learner(kind, context.spec, config, 0, context.device)
+        runner, losses = train_responses(context, template, job)
+    return runner.snapshots()[0], runner.games, runner.steps, losses

@@ -5,32 +5,33 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.algorithms.common.solvers import Solver
+from arena.agents.learner import Learner
 from arena.agents.loading import Entrant, load, load_each
-from arena.agents.registry import Learner, name_of
+from arena.agents.registry import kind_of, name_of
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.settings import section
 from arena.core.streams import MAX_SEED, subseed
 from arena.core.system.threads import torch_threads
-from arena.envs.env import make
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
+from arena.games.presets.schemes import RESPONSE_LEARNER
 from arena.selfplay.budget import Budget
-from arena.selfplay.choices import build_learner, given_settings
+from arena.selfplay.config import checked_settings
 from arena.selfplay.context import TrainContext
+from arena.selfplay.plan import build_learner, resolve_train_settings
 from arena.selfplay.responses.jobs import (
     ResponseJob,
     ResponseSettings,
-    note_unused,
-    response_games,
+    default_response_games,
     train_responses,
+    warn_of_unused,
 )
+from arena.selfplay.runners.registry import prepare
 from arena.selfplay.schemes.matchmaker import Matchmaker
-from arena.selfplay.sizing import train_settings
 
-_HONOURED = ("tables", "rollout", "overlap", "threads", "worker_timeout")
+_TRAIN_SETTINGS_USED = ("tables", "rollout", "overlap", "threads", "worker_timeout")
 
 
 class Oracle:
@@ -39,7 +40,7 @@ class Oracle:
     def __init__(
         self,
         game: str | Game,
-        agent: str | Learner = "dqn",
+        agent: str | Learner = RESPONSE_LEARNER,
         *,
         games: int | None = None,
         sigma: float = 0.0,
@@ -51,8 +52,8 @@ class Oracle:
     ) -> None:
         self._game = find_game(game)
         name_of(agent)  # refuses what is no learner
-        spec, settings = self._game.spec, given_settings(settings)
-        games = response_games(spec, agent) if games is None else games
+        spec, settings = self._game.spec, checked_settings(settings)
+        games = default_response_games(spec, kind_of(agent)) if games is None else games
         self._config = ResponseSettings.checked(
             {"games": games, "sigma": sigma, "self_play_proportion": self_play_proportion},
             "oracle setting",
@@ -60,16 +61,20 @@ class Oracle:
         self._learner = build_learner(
             agent, spec, settings, seed, device, response=self._config.games
         )
-        if ignored := [key for key in section(settings, "train") if key not in _HONOURED]:
+        if ignored := [
+            key for key in section(settings, "train") if key not in _TRAIN_SETTINGS_USED
+        ]:
             raise ArenaError(f"An oracle keeps no run folder. Leave out train.{ignored[0]}.")
-        self._train = train_settings(
+        train = resolve_train_settings(
             spec, self._learner, Budget("games", 1), settings, self._config.games
         )
         self._seed = whole_number("seed", seed, 0, MAX_SEED)
-        self._workers, self._answers = checked_workers(workers) or 0, 0
-        self._context = TrainContext(self._game, self._train, device)
-        self._context.enrol(self._learner)
-        note_unused(self._config, self._learner)
+        self._responses = 0
+        self._context = TrainContext(
+            self._game, train, device, workers=checked_workers(workers) or 0
+        )
+        prepare(self._context, self._learner)
+        warn_of_unused(self._config, self._learner)
 
     def respond(
         self,
@@ -79,31 +84,23 @@ class Oracle:
         parent: Entrant | None = None,
     ) -> Policy:
         """Each game, every other seat draws one of the `opponents`, by their `weights`."""
-        game, config, train = self._game, self._config, self._train
+        game, config = self._game, self._config
         seat = whole_number("seat", seat, 0, game.spec.seats - 1)
         policies = load_each(opponents, game)
         start = None if parent is None else load(parent, game)
-        if start and not (
-            hasattr(self._learner, "start_from") or isinstance(self._learner, Solver)
-        ):
+        # A solver's response is exact, so it may ignore the parent.
+        if start and not (self._learner.can_warm_start or self._learner.runner == "tree"):
             raise ArenaError(f"{name_of(self._learner)} cannot start from a parent. Leave it out.")
         rows = np.tile(_shares(weights, len(policies)), (game.spec.seats, 1))
         matchmaker = Matchmaker(
             tuple(range(game.spec.seats)), (seat,), rows, config.self_play_proportion
         )
-        seed, context = subseed(self._seed, f"oracle {self._answers}"), self._context
-        self._answers += 1
-        context.env = make(
-            game,
-            train.tables,
-            seed=seed,
-            workers=self._workers,
-            worker_timeout=train.worker_timeout,
-        )
-        with context.env, torch_threads(train.threads):
+        self._context.seed = seed = subseed(self._seed, f"oracle {self._responses}")
+        self._responses += 1
+        with self._context.opened() as context, torch_threads(context.train.threads):
             job = ResponseJob([start], [matchmaker], policies, config, seed)
-            work, _ = train_responses(context, self._learner, job)
-        return work.learners[0].snapshot()
+            runner, _ = train_responses(context, self._learner, job)
+        return runner.learners[0].snapshot()
 
 
 def _shares(weights: Any, count: int) -> np.ndarray:

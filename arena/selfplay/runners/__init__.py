@@ -1,1 +1,1 @@
-"""How each kind of learner gets its data: rollouts, trials, a tree or a model."""
+"""How each kind of learner gets its data: rollouts, payoffs, a tree or a model."""

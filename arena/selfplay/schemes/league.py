@@ -6,18 +6,17 @@ import numpy as np
 import scipy
 from pydantic import Field, model_validator
 
-from arena.agents.algorithms.common.solvers import Solver
+from arena.agents.learner import Learner
 from arena.agents.policies.mixture import packed_members, unpacked_members
-from arena.agents.registry import Learner, kind_of
 from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import subseed
+from arena.games.presets.schemes import LEAGUE_LEARNER
 from arena.selfplay.budget import Budget
-from arena.selfplay.runners.runner import make_runner
+from arena.selfplay.runners.registry import make_runner
 from arena.selfplay.schemes.matchmaker import Matchmaker
 from arena.selfplay.schemes.pool import PolicyPool
-from arena.selfplay.schemes.scheme import Outline, Scheme
-from arena.selfplay.sizing import STRETCH_GAMES_A_TABLE
+from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme
 
 _SOLVER_SNAPSHOTS = 100
 
@@ -47,32 +46,39 @@ class League(Scheme):
     """The learner plays frozen snapshots of itself."""
 
     Config = LeagueSettings
-    learner = "mmd"
+    default_learner = LEAGUE_LEARNER
     _rounds: list[int]
-    """In which each member joined."""
+    """The phase in which each member of the pool joined."""
 
     @staticmethod
-    def outline(
-        config: Any, spec: GameSpec, agent: str | Learner, budget: Budget | None
-    ) -> Outline:
-        kind = kind_of(agent)
-        if not issubclass(kind, Solver):
-            return Outline(config, stretch=config.interval or None)
-        usual = max(kind.usual_games, _SOLVER_SNAPSHOTS)
+    def resolve_settings(
+        config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None
+    ) -> Any:
+        usual = League.default_games(config, spec, kind)
+        if config.interval or not usual:
+            return config
         iterations = budget.amount if budget and budget.unit != "seconds" else usual
-        interval = config.interval or max(1, int(iterations) // _SOLVER_SNAPSHOTS)
-        return Outline(config.model_copy(update={"interval": interval}), games=usual)
+        interval = max(1, int(iterations) // _SOLVER_SNAPSHOTS)
+        return config.checked(dict(config) | {"interval": interval}, "setting", "selfplay.")
 
-    def advance(self, progress: float) -> dict[str, float]:
-        losses = super().advance(progress)
+    @staticmethod
+    def default_games(config: Any, spec: GameSpec, kind: type[Learner]) -> int | None:
+        return max(kind.usual_games or 0, _SOLVER_SNAPSHOTS) if kind.runner == "tree" else None
+
+    @staticmethod
+    def phase_games(config: Any, spec: GameSpec) -> int | None:
+        return config.interval or None
+
+    def train_learners(self, progress: float) -> dict[str, float]:
+        losses = super().train_learners(progress)
         if self._runner.games >= (
-            self.config.interval or STRETCH_GAMES_A_TABLE * self._context.env.tables
+            self.config.interval or PHASE_GAMES_A_TABLE * self._context.env.tables
         ):
             self._earlier = self.games, self.steps
-            self._enlist()
+            self._add_snapshot()
         return losses
 
-    def facts(self) -> dict[str, float]:
+    def extra_metrics(self) -> dict[str, float]:
         return {"members": len(self._rounds)}
 
     def state(self) -> dict[str, Any]:
@@ -82,41 +88,41 @@ class League(Scheme):
     def restore(self, state: dict[str, Any]) -> None:
         self._pool = PolicyPool(self._context, unpacked_members(self._context.spec, state["pool"]))
         self._rounds, self._weights = state["rounds"], state["weights"]
-        self._begin()
+        self._start_phase()
         super().restore(state)
 
     def _start(self) -> None:
         self._pool = PolicyPool(self._context)
         self._rounds = []
-        self._enlist()
+        self._add_snapshot()
 
-    def _enlist(self) -> None:
+    def _add_snapshot(self) -> None:
         rounds, config = self._rounds, self.config
         self._pool.add(self.snapshot())
         rounds.append(rounds[-1] + 1 if rounds else 0)
         if len(rounds) > (1 if config.opponents == "latest" else config.pool):
-            # The one whose neighbours are closest goes.
+            # Drop the member whose neighbours joined closest together.
             leaving = 1 + int(np.subtract(rounds[2:], rounds[:-2]).argmin()) if rounds[2:] else 0
             self._pool.remove(leaving)
             del rounds[leaving]
         ranks = config.opponents == "prioritised" and len(rounds) > 1
-        paid = self._newest_payoffs() if ranks else np.zeros(len(rounds))
-        self._weights = scipy.special.softmax(-paid / (paid.std() or 1))
-        self._begin()
+        payoffs = self._newest_payoffs() if ranks else np.zeros(len(rounds))
+        self._weights = scipy.special.softmax(-payoffs / (payoffs.std() or 1))
+        self._start_phase()
 
     def _newest_payoffs(self) -> np.ndarray:
         """Against each member, over all sides."""
         pool, teams = self._pool, np.array(self._context.spec.opposed)
         own, members = np.unique(teams)[:, None] == teams, np.arange(len(pool.members))
         line_ups = np.where(own, members[-1], members[:, None, None]).reshape(-1, len(teams))
-        paid = (
+        payoffs = (
             pool.exact_payoffs(line_ups)
             if pool.tree
             else pool.played_payoffs(line_ups, self.config.match_games, self._round_seed())
         )
-        return (paid.reshape(len(members), *own.shape) * own).sum(axis=(1, 2)) / len(teams)
+        return (payoffs.reshape(len(members), *own.shape) * own).sum(axis=(1, 2)) / len(teams)
 
-    def _begin(self) -> None:
+    def _start_phase(self) -> None:
         teams, share = self._context.spec.opposed, self.config.self_play_proportion
         matchmakers, opponents = self._pool.opponents(
             [Matchmaker.rotating(teams, self._weights, share)]

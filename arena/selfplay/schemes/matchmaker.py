@@ -30,24 +30,24 @@ class Matchmaker:
         return cls(teams, sides, np.tile(weights, (len(sides), 1)), self_play)
 
     def draw(
-        self, turns: np.ndarray, trainees: Sequence[int], start: int, rng: np.random.Generator
+        self, turns: np.ndarray, learners: Sequence[int], start: int, rng: np.random.Generator
     ) -> np.ndarray:
         """[games, seats]: the index of each seat's policy.
 
-        `trainees` has the policy in training for each side. The opponents are counted from `start`.
+        `learners` has the learner's index for each side. The opponents are numbered from `start`.
         """
         count, sides = len(turns), np.arange(len(self.weights))
         own = self.side_of(turns)[:, None]
-        holders = np.zeros((count, len(sides)), np.int64)
+        policies = np.zeros((count, len(sides)), np.int64)
         if self.line_ups is not None and self.chances is not None:
             drawn = self.line_ups[_pick(self.chances, count, rng)]
-            holders = np.take_along_axis(drawn, (sides - own) % len(sides), axis=1)
+            policies = np.take_along_axis(drawn, (sides - own) % len(sides), axis=1)
         elif self.weights.shape[1] > 1:
-            holders = np.stack([_pick(row, count, rng) for row in self.weights], axis=1)
-        trainer = sides == own
+            policies = np.stack([_pick(row, count, rng) for row in self.weights], axis=1)
+        learning = sides == own
         if self.self_play:
-            trainer |= rng.random(holders.shape) < self.self_play
-        return np.where(trainer, trainees, start + holders).take(self.teams, axis=1)
+            learning |= rng.random(policies.shape) < self.self_play
+        return np.where(learning, learners, start + policies).take(self.teams, axis=1)
 
     def side_of(self, turns: np.ndarray) -> np.ndarray:
         return np.take(self.sides, turns % len(self.sides))

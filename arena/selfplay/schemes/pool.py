@@ -12,9 +12,10 @@ from arena.agents.policies.tabular import Situations
 from arena.core.policy import Policy
 from arena.core.streams import TABLE_DEALS, stream, subseed
 from arena.core.system.executor import Task, gathered
+from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
 from arena.envs.env import Env
-from arena.selfplay.context import RemoteContext, TrainContext
+from arena.selfplay.context import TrainContext
 from arena.selfplay.schemes.matchmaker import Matchmaker
 
 _MOST_SEQUENCES = 500_000  # each member's plan is kept
@@ -23,7 +24,7 @@ _GAMES_A_TASK = 4000
 
 
 class PolicyPool:
-    """In a small game it keeps each member's plan, which makes payoffs exact and mixing free."""
+    """In a small game it keeps realisation plans, which make payoffs exact and mixing free."""
 
     def __init__(self, context: TrainContext, members: Sequence[Policy] = ()) -> None:
         self._context, tree = context, context.tree
@@ -65,28 +66,30 @@ class PolicyPool:
         for at in range(0, len(line_ups), each):
             members, seated = np.unique(line_ups[at : at + each], return_inverse=True)
             policies = [self.members[member] for member in members]
-            terms = policies, seated, games, subseed(seed, f"line-ups {at}"), start
-            arguments = context.remote(context.env.tables), *terms
-            tasks.append(Task(_payoffs_apart, arguments, gpu=context.device != "cpu"))
+            match = policies, seated, games, subseed(seed, f"line-ups {at}"), start
+            arguments = context.for_task(context.env.tables, context.seed), *match
+            tasks.append(Task(_payoffs_task, arguments, gpu=context.device != "cpu"))
         return np.concatenate(gathered(context.executor, tasks))
 
     def opponents(
         self, matchmakers: Sequence[Matchmaker]
     ) -> tuple[Sequence[Matchmaker], Sequence[Policy]]:
-        """The same fields, where possible with one table in place of all their members."""
+        """Matchmakers and their opponents. Where it can, it merges each mix into one policy."""
         tree, situations, seats = self.tree, self._situations, self._context.spec.seats
-        apart = all(
+        independent = all(
             matchmaker.line_ups is None and len(matchmaker.weights) == seats
             for matchmaker in matchmakers
         )
-        if not (tree and situations and situations.recalls and apart):
+        if not (tree and situations and situations.recalls and independent):
             return matchmakers, list(self.members)
         tables = [
-            situations.policy("mixture", blended(tree, self.plans, f.weights)) for f in matchmakers
+            situations.policy("mixture", blended(tree, self.plans, each.weights))
+            for each in matchmakers
         ]
         rows = np.eye(len(matchmakers))
         return [
-            replace(f, weights=np.tile(rows[at], (seats, 1))) for at, f in enumerate(matchmakers)
+            replace(each, weights=np.tile(rows[at], (seats, 1)))
+            for at, each in enumerate(matchmakers)
         ], tables
 
 
@@ -111,6 +114,10 @@ def _payoffs(
     return sums / games
 
 
-def _payoffs_apart(remote: RemoteContext, *terms: Any) -> np.ndarray:
-    with remote.opened() as context, deterministic(remote.device):
-        return _payoffs(context.env, *terms)
+def _payoffs_task(unopened: TrainContext, *arguments: Any) -> np.ndarray:
+    with (
+        unopened.opened() as context,
+        torch_threads(context.train.threads),
+        deterministic(context.device),
+    ):
+        return _payoffs(context.env, *arguments)

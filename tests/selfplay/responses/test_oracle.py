@@ -53,7 +53,7 @@ def test_sigma_0_copies_exactly_and_the_parent_never_changes(agent, settings):
     assert (parent.probabilities(obs, legal) == before).all()
 
 
-def test_a_field_draws_by_its_weights_and_self_play_share():
+def test_a_matchmaker_draws_by_its_weights_and_self_play_share():
     matchmaker = Matchmaker((0, 1, 2), (1,), np.tile([0.7, 0, 0.3], (3, 1)), 0.25)
     holders = matchmaker.draw(np.arange(40_000), [0, 1, 2], 3, np.random.default_rng(0))
     assert (holders[:, 1] == 1).all()

@@ -9,7 +9,7 @@ from stored import outcome
 
 import arena
 from arena.core.errors import ArenaError
-from arena.selfplay.runners.runner import RolloutRunner
+from arena.selfplay.runners.rollout import RolloutRunner
 
 ON = {"train.overlap": True, "train.tables": 128, "train.evaluations": 2}
 EACH_KIND = [
@@ -35,11 +35,11 @@ def test_it_does_not_matter_which_thread_is_ahead(name, agent, games, monkeypatc
             patch.setattr(RolloutRunner, method, lambda *given: time.sleep(0.02) or real(*given))
             return outcome(train(name, agent, games, {"train.rollout": 4}).path)
 
-    assert delayed("_play") == delayed("_learn")
+    assert delayed("_collect_rollouts") == delayed("_learn")
 
 
 @pytest.mark.parametrize(("name", "agent", "games"), EACH_KIND)
-def test_the_games_that_wait_for_a_lesson_are_resumed(name, agent, games, crash_at):
+def test_the_games_that_wait_for_an_update_are_resumed(name, agent, games, crash_at):
     unbroken = train(name, agent, games)
     crash_at(5)
     with pytest.raises(SystemExit):

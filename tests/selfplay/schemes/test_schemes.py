@@ -111,7 +111,7 @@ def test_a_response_starts_from_its_parent(settings, schemes):
         ({"rectifier": True}, 1, [[2, 1]]),
     ],
 )
-def test_the_settings_reach_a_responses_field(settings, parent, line_ups, schemes):
+def test_the_settings_reach_a_responses_matchmaker(settings, parent, line_ups, schemes):
     """The heaviest line-up has member 0 in seat 0, and member 1 is the heavier there."""
     settings = settings | {"iterations": 1, "games": 100, "selector": "top_k_probabilities"}
     train("kuhn(players=3)", "ars", "psro", settings)
@@ -121,10 +121,12 @@ def test_the_settings_reach_a_responses_field(settings, parent, line_ups, scheme
     scheme._table.means[:] = 0
     scheme._table.means[0] = -1
     scheme._table.means[0, 1, 1, 0] = 1
-    start, field = next(scheme._tasks(np.random.default_rng(0)))
+    start, matchmaker = next(scheme._parents_and_matchmakers(np.random.default_rng(0)))
     assert start is (scheme._pool.members[1] if parent else None)
     assert (
-        (field.line_ups is None) if line_ups is None else field.line_ups[:, 1:].tolist() == line_ups
+        (matchmaker.line_ups is None)
+        if line_ups is None
+        else matchmaker.line_ups[:, 1:].tolist() == line_ups
     )
 
 
@@ -252,10 +254,10 @@ def test_a_learner_from_scratch_learns_and_its_agents_load_once_it_is_registered
 
 
 class Mine(DQN):
-    lessons = 0
+    updates = 0
 
     def learn(self, rows, progress=None):
-        Mine.lessons += 1
+        Mine.updates += 1
         return super().learn(rows, progress)
 
 
@@ -276,9 +278,9 @@ class Mine(DQN):
 def test_resuming_is_exact(game, agent, scheme, settings, monkeypatch):
     arena.register("learner", "mine", Mine)
     runpy.run_path(OWN_LEARNER)
-    settings, before = settings | {"train.tables": 64}, Mine.lessons
+    settings, before = settings | {"train.tables": 64}, Mine.updates
     unbroken, advance = train(game, agent, scheme, settings, games=1400), Trainer.advance
-    assert (Mine.lessons > before) == (agent == "mine")
+    assert (Mine.updates > before) == (agent == "mine")
 
     def stop_part_way(self):
         advance(self)

@@ -12,7 +12,7 @@ class PayoffTable:
     def __init__(self, seats: int) -> None:
         self.means = np.zeros((seats, *(0,) * seats))
         self.games = np.zeros((0,) * seats, np.int64)
-        """Behind each mean. An exact one counts 1."""
+        """The games behind each mean. An exact payoff counts as 1."""
 
     def grow(self, populations: list[list[int]]) -> np.ndarray:
         """Make room for new members. Gives a mask of the line-ups that have no payoffs yet."""
@@ -36,14 +36,14 @@ class PayoffTable:
             cells = cells & ~chosen
             places = zip(populations, chosen.nonzero(), strict=True)
             line_ups = np.stack([np.take(members, at) for members, at in places], axis=1)
-            paid = (
+            payoffs = (
                 pool.played_payoffs(line_ups, games, seed, had)
                 if games
                 else pool.exact_payoffs(line_ups)
             )
             self.games[chosen] += games or 1
             self.means[:, chosen] += (
-                (paid.T - self.means[:, chosen]) * (games or 1) / (had + (games or 1))
+                (payoffs.T - self.means[:, chosen]) * (games or 1) / (had + (games or 1))
             )
 
     def symmetric(self) -> np.ndarray:

@@ -11,13 +11,14 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
+from arena.agents.learner import Learner
 from arena.agents.loading import RANDOM
 from arena.agents.policies.mixture import Mixture, blended, packed_members, unpacked_members
-from arena.agents.registry import Learner, kind_of
 from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
+from arena.games.presets.schemes import RESPONSE_LEARNER
 from arena.selfplay.budget import Budget
 from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import RunFolder
@@ -27,10 +28,10 @@ from arena.selfplay.responses.jobs import (
     RemoteResponses,
     ResponseJob,
     ResponseSettings,
-    begin_responses,
-    note_unused,
-    responded,
-    response_games,
+    default_response_games,
+    response_progress,
+    response_runner,
+    warn_of_unused,
 )
 from arena.selfplay.schemes.matchmaker import Matchmaker
 from arena.selfplay.schemes.pool import PolicyPool
@@ -42,7 +43,7 @@ from arena.selfplay.schemes.psro.parents import (
     select_line_ups,
 )
 from arena.selfplay.schemes.psro.payoff_table import PayoffTable
-from arena.selfplay.schemes.scheme import Outline, Rows, Scheme
+from arena.selfplay.schemes.scheme import Scheme
 from arena.tournament.exploitability import exploit_tree
 from arena.tournament.statistics.meta_games import MAX_LINE_UPS, MAX_RANKED, META_SOLVERS, marginals
 
@@ -90,12 +91,17 @@ class PSROSettings(ResponseSettings):
             self.refuse_changes(["parents"], "another selector")
         return self
 
+    def responses(self, seats: int) -> int:
+        """In an iteration."""
+        return self.parents * (1 if self.symmetric else seats)
+
 
 class PSRO(Scheme):
     """Populations of responses, and the mixture of them that solves their payoff table."""
 
     Config = PSROSettings
-    learner = "dqn"
+    default_learner = RESPONSE_LEARNER
+    ends_by_itself = True
     _history: list[tuple[dict[str, float], np.ndarray]]
     """Each iteration's figures, and its weights by seat and member."""
 
@@ -103,7 +109,7 @@ class PSRO(Scheme):
     def check(cls, context: TrainContext, learner: Learner, config: Any) -> None:
         super().check(context, learner, config)
         spec = context.spec
-        if config.meta_solver == "nash" and not _has_a_value(spec):
+        if config.meta_solver == "nash" and not _is_two_player_zero_sum(spec):
             raise ArenaError(
                 f"The meta-solver nash needs two seats and payoffs that sum to zero, which "
                 f"{spec.name} lacks. Choose from: prd, alpharank, rm, uniform."
@@ -119,30 +125,40 @@ class PSRO(Scheme):
             )
 
     @staticmethod
-    def outline(
-        config: Any, spec: GameSpec, agent: str | Learner, budget: Budget | None
-    ) -> Outline:
-        usual = getattr(kind_of(agent), "usual_iterations", _USUAL_ITERATIONS)
+    def resolve_settings(
+        config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None
+    ) -> Any:
+        usual = kind.usual_iterations or _USUAL_ITERATIONS
         iterations = config.iterations or (0 if budget else usual)
-        responses = config.parents * (1 if config.symmetric else spec.seats)
-        games = response_games(spec, agent)
+        responses = config.responses(spec.seats)
+        games = default_response_games(spec, kind)
         if budget:
             share = budget.rough_games(spec) / (responses * (iterations or _FEWEST_ITERATIONS))
             games = min(games, max(FEWEST_GAMES, int(share)))
-        games = config.games or games
-        config = config.model_copy(update={"games": games, "iterations": iterations})
-        return Outline(config, games, iterations * responses * games, not budget, games * responses)
+        return config.model_copy(update={"games": config.games or games, "iterations": iterations})
+
+    @staticmethod
+    def default_games(config: Any, spec: GameSpec, kind: type[Learner]) -> int:
+        return config.iterations * PSRO.phase_games(config, spec)
+
+    @staticmethod
+    def response_games(config: Any) -> int:
+        return config.games
+
+    @staticmethod
+    def phase_games(config: Any, spec: GameSpec) -> int:
+        return config.games * config.responses(spec.seats)
 
     @property
     def progress(self) -> float:
         return 1.0 if self._ended else (len(self._history) - 1) / (self.config.iterations or np.inf)
 
-    def advance(self, progress: float) -> dict[str, float]:
-        losses = self._runner.advance(responded(self._runner, self.config.games))
-        if responded(self._runner, self.config.games) == 1:
+    def train_learners(self, progress: float) -> dict[str, float]:
+        losses = self._runner.collect_and_learn(response_progress(self._runner, self.config.games))
+        if response_progress(self._runner, self.config.games) == 1:
             self._earlier = self.games, self.steps
-            self._enlist()
-            self._begin()
+            self._add_responses()
+            self._start_phase()
         return losses
 
     def snapshot(self) -> Mixture:
@@ -156,7 +172,7 @@ class PSRO(Scheme):
         elif self.progress >= 1:
             self.config = self.config.model_copy(update={"iterations": 0})
 
-    def remark(self) -> str:
+    def final_notice(self) -> str:
         if len(self._history) > 1:
             return ""
         return (
@@ -165,14 +181,14 @@ class PSRO(Scheme):
             "train with a lower selfplay.games."
         )
 
-    def facts(self) -> dict[str, float]:
+    def extra_metrics(self) -> dict[str, float]:
         return {"iterations": len(self._history) - 1, "members": len(self._pool.members)}
 
     def save(self, folder: RunFolder) -> None:
         for name, rows in self._tables().items():
             write_table(folder.scheme_table(name), rows, ())
 
-    def _tables(self) -> dict[str, Rows]:
+    def _tables(self) -> dict[str, list[dict[str, Any]]]:
         payoffs, populations = self._payoffs(), self._populations
         return {
             "iterations": [row for row, _ in self._history],
@@ -205,13 +221,13 @@ class PSRO(Scheme):
         self._populations, self._joint = state["populations"], state["joint"]
         self._history, self._ended = state["history"], state["ended"]
         self._table.restore(state["table"])
-        self._begin()
+        self._start_phase()
         super().restore(state)
 
     def _start(self) -> None:
         spec, config = self._context.spec, self.config
-        note_unused(config, self._learner)
-        self._solver = {"auto": "nash" if _has_a_value(spec) else "prd"}.get(
+        warn_of_unused(config, self._learner)
+        self._solver = {"auto": "nash" if _is_two_player_zero_sum(spec) else "prd"}.get(
             config.meta_solver, config.meta_solver
         )
         self._pool, self._table = PolicyPool(self._context, [RANDOM]), PayoffTable(spec.seats)
@@ -220,17 +236,21 @@ class PSRO(Scheme):
         self._history = []
         self._ended = False
         self._solve()
-        self._begin()
+        self._start_phase()
 
-    def _begin(self) -> None:
+    def _start_phase(self) -> None:
         seed = self._iteration_seed()
-        parents, matchmakers = zip(*self._tasks(stream(seed, "parents")), strict=True)
+        parents, matchmakers = zip(
+            *self._parents_and_matchmakers(stream(seed, "parents")), strict=True
+        )
         self._sides = [matchmaker.sides for matchmaker in matchmakers]
         job = ResponseJob(parents, *self._pool.opponents(matchmakers), self.config, seed)
-        begin = RemoteResponses if self.config.apart else begin_responses
+        begin = RemoteResponses if self.config.apart else response_runner
         self._runner = begin(self._context, self._learner, job)
 
-    def _tasks(self, rng: np.random.Generator) -> Iterator[tuple[Policy | None, Matchmaker]]:
+    def _parents_and_matchmakers(
+        self, rng: np.random.Generator
+    ) -> Iterator[tuple[Policy | None, Matchmaker]]:
         config, joint, seats = self.config, self._joint, tuple(range(self._context.spec.seats))
         pick = select_line_ups if config.sampling == "joint" else select_by_seat
         parents = pick(config.selector, joint, config.parents, rng)
@@ -256,7 +276,7 @@ class PSRO(Scheme):
                     matchmaker,
                 )
 
-    def _enlist(self) -> None:
+    def _add_responses(self) -> None:
         pool, before = self._pool, len(self._pool.members)
         limit = MAX_RANKED if self._solver == "alpharank" else MAX_LINE_UPS
         for response, seats in zip(self._runner.snapshots(), self._sides, strict=True):
@@ -272,7 +292,7 @@ class PSRO(Scheme):
             else:
                 for seat in seats:
                     self._populations[seat].append(new)
-        exact = getattr(self._learner, "needs_opponents", False)
+        exact = self._learner.needs_opponents
         chance_plays_a_part = self.config.resample or self.config.rectifier
         self._ended |= exact and len(pool.members) == before and not chance_plays_a_part
         self._solve()
@@ -292,18 +312,18 @@ class PSRO(Scheme):
             "games": self._earlier[0],
             "members": len(pool.members),
         }
-        judged = {}
+        exact = {}
         if pool.tree:
-            judged["nash_conv"] = exploit_tree(
+            exact["nash_conv"] = exploit_tree(
                 pool.tree, blended(pool.tree, pool.plans, weights)
             ).nash_conv
-        self._history.append((row | judged, weights))
+        self._history.append((row | exact, weights))
 
     def _payoffs(self) -> np.ndarray:
         return self._table.symmetric() if self.config.symmetric else self._table.means
 
     def _weights(self, joint: np.ndarray) -> np.ndarray:
-        """[seats, members]: the marginals, by each member's place in the roster."""
+        """[seats, members]: the marginals, by each member's place in the pool."""
         weights = np.zeros((joint.ndim, len(self._pool.members)))
         for row, members, shares in zip(weights, self._populations, marginals(joint), strict=True):
             row[members[: len(shares)]] = shares * (shares > SUPPORT)
@@ -313,5 +333,5 @@ class PSRO(Scheme):
         return subseed(self._seed, f"psro {len(self._history)}")
 
 
-def _has_a_value(spec: GameSpec) -> bool:
+def _is_two_player_zero_sum(spec: GameSpec) -> bool:
     return spec.seats == 2 and spec.zero_sum

@@ -15,7 +15,7 @@ from arena.core.version import __version__
 from arena.envs.workers.packing import packed
 
 
-def parcel(task: Task) -> bytes:
+def pack_task(task: Task) -> bytes:
     """With all that the user has registered, and torch's threads, which can change a result."""
     threads = usual_threads() if "torch" in sys.modules else 0
     try:
@@ -27,10 +27,10 @@ def parcel(task: Task) -> bytes:
         ) from error
 
 
-def answer(
+def run_packed_task(
     sent: bytes, folder: Path | None = None, keep: Callable[[], None] = lambda: None
 ) -> bytes:
-    """In the worker."""
+    """In the worker. Gives the packed result, with the notices that the task raised."""
     version, threads, contents = pickle.loads(sent)
     with warnings.catch_warnings(record=True) as caught:
         try:
@@ -51,8 +51,8 @@ def answer(
     return packed((result, [str(each.message) for each in caught if each.category is Notice]))
 
 
-def opened(answered: bytes) -> Any:
-    result, notices = pickle.loads(answered)
+def unpack_result(reply: bytes) -> Any:
+    result, notices = pickle.loads(reply)
     for notice in notices:
         notify(notice)
     return result

@@ -8,7 +8,7 @@ Changes = dict[str, bytes | None]
 """By relative path, oldest first. None stands for a file that is gone."""
 
 
-class Mirror:
+class FolderSync:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._seen: dict[str, tuple[int, int, int]] = {}

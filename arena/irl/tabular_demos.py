@@ -1,4 +1,4 @@
-"""Demonstrations as a path through a world model."""
+"""Demonstrations as the numbered states and actions of a world model."""
 
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from arena.games.world_model import WorldModel
 from arena.irl.demonstrations import Demonstrations
 
 
-class Trail:
+class TabularDemos:
     """It refuses a move that cannot happen in the model."""
 
     def __init__(self, model: WorldModel, demos: Demonstrations) -> None:

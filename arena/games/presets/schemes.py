@@ -1,0 +1,19 @@
+"""The default learners of schemes, oracles and the methods that learn from demonstrations."""
+
+from typing import Any
+
+from arena.core.settings import section
+from arena.core.spec import GameSpec
+
+RESPONSE_LEARNER = "dqn"
+"""Against fixed opponents, in PSRO, and in an oracle."""
+LEAGUE_LEARNER = "mmd"
+PLANNER = "value-iteration"
+"""Turns a learned reward into a policy, in a game that has a world model."""
+
+
+def cloning_settings(spec: GameSpec) -> dict[str, Any]:
+    """Behavioural cloning takes the architecture that is tuned for the game's own learners."""
+    usual = section({**spec.tuned.get("ppo", {}), **spec.tuned.get(spec.learner, {})}, "agent")
+    tuned = {key: usual[key] for key in ("hidden", "layers", "normalise") if key in usual}
+    return tuned | ({"batch": 64, "learning_rate": 0.001} if spec.has_images else {})

@@ -1,0 +1,29 @@
+"""Plain self-play."""
+
+from typing import Any
+
+import numpy as np
+
+from arena.agents.learner import Learner
+from arena.core.errors import ArenaError
+from arena.selfplay.context import TrainContext
+from arena.selfplay.runners.registry import make_runner, prepare
+from arena.selfplay.schemes.matchmaker import Matchmaker
+from arena.selfplay.schemes.scheme import Scheme
+
+
+class Mirror(Scheme):
+    """The learner plays every seat."""
+
+    @classmethod
+    def check(cls, context: TrainContext, learner: Learner, config: Any) -> None:
+        prepare(context, learner)
+        if learner.needs_opponents and context.spec.seats > 1:
+            raise ArenaError(
+                "A best response needs opponents that stand still. Name them with --opponent, "
+                "use --selfplay psro, or solve the game with cfr."
+            )
+
+    def _start(self) -> None:
+        matchmaker = Matchmaker.rotating(self._context.spec.opposed, np.zeros(0), 1.0)
+        self._runner = make_runner(self._context, [self._learner], [matchmaker], [], self._seed)
