@@ -6,60 +6,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from arena.agents.policies.agent_file import FILE_NAME, read_agent
+from arena.agents.policies.uniform import RANDOM, Uniform
 from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
-from arena.core.batches import as_asked, as_batch
 from arena.core.errors import ArenaError, Ungamed, unknown
 from arena.core.literals import parse_name
-from arena.core.policy import Moves, Policy, Turn, check_seatable, within_bounds
-from arena.core.ragged import Ragged, as_mask
+from arena.core.policy import Policy, check_seatable
 from arena.core.registry import Registry
-from arena.core.spec import GameSpec
 from arena.core.storage.files import PathLike, user_path
 from arena.games.catalog import find_game
 from arena.games.game import Game
 
 Entrant: TypeAlias = PathLike | Policy
-
-
-class Uniform(Policy):
-    """Every legal action alike, in any game."""
-
-    name = "random"
-    recipe = "random"
-    loaded_for: GameSpec | None = None
-    """Which says whether one situation's legal actions are a mask or a list."""
-
-    def probabilities(
-        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
-    ) -> np.ndarray:
-        if isinstance(legal, Ragged):
-            return 1 / np.repeat(legal.counts, legal.counts)
-        given = np.asarray(legal)
-        if given.ndim == 1 and self.loaded_for:
-            allowed = as_batch(self.loaded_for, obs, legal)[1]
-            return as_asked(_evenly(as_mask(allowed)), allowed, legal)
-        if given.ndim == 1 and given.dtype.kind in "iu":
-            raise ArenaError(
-                "These legal actions may be a mask or a list, and only the game can tell. Name it, "
-                "as in arena.load('random', game=...), or give a mask of bools."
-            )
-        return _evenly(given)
-
-    def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return Moves.steered(within_bounds(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape)))
-
-
-def _evenly(mask: np.ndarray) -> np.ndarray:
-    weights = mask.astype(bool).astype(float)
-    choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
-    return weights / np.maximum(choices, 1)[..., None]
-
-
-RANDOM = Uniform()
-POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.loading:RANDOM"})
+POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.policies.uniform:RANDOM"})
 
 
 def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
@@ -87,7 +46,8 @@ def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
     found: Any = find_game(game)
     if getattr(found, "given", None) != {} or not isinstance(entrants, list | tuple):
         return found
-    specs = (getattr(_find(entrant, found, True), "spec", None) for entrant in entrants)
+    policies = (_find(entrant, found, True) for entrant in entrants)
+    specs = (policy.spec for policy in policies if isinstance(policy, Policy))
     ours = [spec for spec in specs if spec and f"{spec.name}(".startswith(f"{found.engine.name}(")]
     if len({spec.layout for spec in ours}) != 1:
         return found

@@ -8,7 +8,8 @@ from pydantic import Field, StrictBool, model_validator
 from arena.agents.learner import EvolutionLearner, check_cpu
 from arena.agents.networks.architecture import MAX_WEIGHTS
 from arena.agents.networks.features import feature_count, features
-from arena.agents.policies.linear import LinearPolicy, Moments
+from arena.agents.networks.moments import Moments
+from arena.agents.policies.linear import LinearPolicy
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, within_bounds

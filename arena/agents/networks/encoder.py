@@ -18,7 +18,7 @@ from arena.agents.networks.architecture import (
     encoder_shape,
 )
 from arena.agents.networks.features import is_packed
-from arena.agents.policies.linear import Moments
+from arena.agents.networks.moments import Moments
 from arena.core import fields
 from arena.core.errors import ArenaError, Unregistered, described
 from arena.core.parts import find_part

@@ -85,7 +85,7 @@ _KINDS: Registry[type[StoredPolicy]] = Registry(
     {
         "network": "arena.agents.policies.discrete:NetworkPolicy",
         "steering": "arena.agents.policies.continuous:ContinuousPolicy",
-        "values": "arena.agents.algorithms.q_table:ValueTable",
+        "values": "arena.agents.policies.value_table:ValueTable",
         "linear": "arena.agents.policies.linear:LinearPolicy",
         "table": "arena.agents.policies.tabular:TablePolicy",
         "mixture": "arena.agents.policies.mixture:Mixture",

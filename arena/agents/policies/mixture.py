@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from arena.agents.loading import RANDOM
 from arena.agents.policies.agent_file import StoredPolicy, unpacked
 from arena.agents.policies.tabular import Situations, TablePolicy
+from arena.agents.policies.uniform import RANDOM
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
 from arena.core.sampling import in_proportion, sample
@@ -36,7 +36,9 @@ class Mixture(StoredPolicy):
         used = np.flatnonzero(weights.any(axis=0)).tolist()
         self.members, self.weights = [members[at] for at in used], weights[:, used]
         self._rules = rules
-        self.runs_code = any(getattr(member, "runs_code", False) for member in self.members)
+        self.runs_code = any(
+            isinstance(each, StoredPolicy) and each.runs_code for each in self.members
+        )
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

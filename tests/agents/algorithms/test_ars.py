@@ -4,7 +4,7 @@ from toys import Always, situations, walk
 
 import arena
 from arena.agents.algorithms.ars import ARS
-from arena.agents.policies.linear import Moments
+from arena.agents.networks.moments import Moments
 
 SPEC = arena.make("kuhn", tables=1).spec
 

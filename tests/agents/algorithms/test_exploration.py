@@ -8,7 +8,7 @@ from solo_toys import Aim, Toy, game
 
 import arena
 from arena.agents.algorithms.common.exploration import EXPLORATIONS
-from arena.agents.algorithms.q_table import ValueTable
+from arena.agents.policies.value_table import ValueTable
 from arena.core.parts import find_part
 
 

@@ -62,6 +62,10 @@ class EntropySettings(ActorSettings):
     spread: Positive = 0.6
     """Of continuous actions at the start, where the bounds are at -1 and 1. It is learned."""
 
+    @property
+    def standardises_advantages(self) -> bool:
+        return self.standardise
+
     def entropy_at(self, progress: float) -> float:
         return falling(self.entropy, self.final_entropy, progress)
 

@@ -60,6 +60,10 @@ class CriticSettings(Architecture):
             self.refuse_changes(("layers", "module", "normalise"), "critic_sees_all=false")
         return self
 
+    @property
+    def standardises_advantages(self) -> bool:
+        return False
+
 
 class Estimate(NamedTuple):
     """Means over each situation's rows, [situations, actions]. Their sum is the whole estimate."""
@@ -119,7 +123,7 @@ class Critic:
         )
         summed = totals(values.take(place[:count], axis=0), situation[:count], len(policy))
         visits = np.maximum(np.bincount(situation[:count], minlength=len(policy)), 1)[:, None]
-        if getattr(config, "standardise", False):
+        if config.standardises_advantages:
             surprise = returns - values[place[:count], 0]
             surprise = (surprise - surprise.mean()) / (surprise.std() + 1e-8) / rows.probability
             cell = situation[:count] * policy.shape[1] + action
