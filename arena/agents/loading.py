@@ -2,9 +2,9 @@
 
 import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from arena.agents.policies.agent_file import FILE_NAME, read_agent
 from arena.agents.policies.uniform import RANDOM, Uniform
@@ -21,12 +21,22 @@ Entrant: TypeAlias = PathLike | Policy
 POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.policies.uniform:RANDOM"})
 
 
+@runtime_checkable
+class _TakesParts(Protocol):
+    """A one-player game. Importing its class would load Gymnasium for every other game too."""
+
+    engine: Any
+    given: Mapping[str, Any]
+
+    def with_parts_of(self, names: Sequence[str]) -> Game: ...
+
+
 def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
     """The policy of a run folder, an agent file or a name. With `game`, it must fit that game.
 
     A name wins over a folder of the same name; `./rule` is the folder.
     """
-    return _load(entrant, game, portable=False)
+    return _load(entrant, game, numpy_only=False)
 
 
 def load_each(entrants: Entrant | Sequence[Entrant], game: Game) -> list[Policy]:
@@ -37,14 +47,14 @@ def load_each(entrants: Entrant | Sequence[Entrant], game: Game) -> list[Policy]
 
 
 def load_quickly(entrant: Entrant, game: str | Game | None = None) -> Policy:
-    """For a person who is waiting, and wants one move at a time."""
-    return _load(entrant, game, portable=True)
+    """As `load`, but a network runs on NumPy, so that a person need not wait for torch."""
+    return _load(entrant, game, numpy_only=True)
 
 
 def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
     """A one-player game that is named without parts takes those that its entrants agree on."""
-    found: Any = find_game(game)
-    if getattr(found, "given", None) != {} or not isinstance(entrants, list | tuple):
+    found = find_game(game)
+    if not isinstance(found, _TakesParts) or found.given or not isinstance(entrants, list | tuple):
         return found
     policies = (_find(entrant, found, True) for entrant in entrants)
     specs = (policy.spec for policy in policies if isinstance(policy, Policy))
@@ -66,12 +76,12 @@ def is_built_in(policy: Policy, game: Game) -> bool:
     return type(named) is type(policy)
 
 
-def _load(entrant: Entrant, game: str | Game | None, portable: bool) -> Policy:
+def _load(entrant: Entrant, game: str | Game | None, numpy_only: bool) -> Policy:
     found = None if game is None else find_game(game)
-    return check_seatable(_find(entrant, found, portable), found.spec if found else None)
+    return check_seatable(_find(entrant, found, numpy_only), found.spec if found else None)
 
 
-def _find(entrant: Entrant, game: Game | None, portable: bool) -> Policy:
+def _find(entrant: Entrant, game: Game | None, numpy_only: bool) -> Policy:
     if not isinstance(entrant, str | os.PathLike):
         return entrant
     bots = game.bots() if game else {}
@@ -85,9 +95,9 @@ def _find(entrant: Entrant, game: Game | None, portable: bool) -> Policy:
         name, options = parse_name(entrant)
         policy = bots[name].with_options(options)
     elif game and entrant == PRETRAINED:
-        policy = read_agent(pretrained_file(game.spec), portable)
+        policy = read_agent(pretrained_file(game.spec), numpy_only)
     else:
-        policy = read_agent(_agent_path(entrant, game), portable)
+        policy = read_agent(_agent_path(entrant, game), numpy_only)
     policy.name = os.fspath(entrant)
     return policy
 

@@ -13,7 +13,7 @@ from arena.core.policy import Policy
 
 
 @dataclass(frozen=True)
-class Allowance:
+class RunBudget:
     unit: str
     amount: float
 
@@ -23,7 +23,7 @@ class RunFacts:
     selfplay: str | None
     opponents: list[str]
     seed: int
-    budget: Allowance
+    budget: RunBudget
     games: int
     steps: int
     versions: dict[str, str]

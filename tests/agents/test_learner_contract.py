@@ -34,7 +34,7 @@ OF_TRAJECTORIES = [
 ]
 OF_VALUES = [form for form, (name, _) in FORMS.items() if name in ("dqn", "nfsp")]
 OF_VALUES.remove("dqn-prioritised-boltzmann")  # which takes no share of random actions
-FEW = {"train.tables": 256, "train.evaluations": 3}  # few lessons, for a quick run
+FEW = {"train.tables": 256, "train.evaluations": 3}  # few iterations, for a quick run
 CUDA = pytest.param(
     "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 )
@@ -101,7 +101,7 @@ def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
 
 @pytest.mark.parametrize("opponent", [pytest.param((), marks=pytest.mark.long), ("rule", "random")])
 def test_resuming_is_exact(train, form, opponent, crash_at):
-    small = FEW | {  # so that memories fill up, and lessons are many
+    small = FEW | {  # so that memories fill up, and iterations are many
         "nfsp": {"agent.reservoir": 500},
         "dqn": {"agent.replay": 500},
         "ars": {"agent.games": 2, "agent.directions": 16},

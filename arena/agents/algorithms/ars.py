@@ -90,7 +90,7 @@ class ARS(EvolutionLearner):
         shape = self.config.directions, *self.explorer.weights.shape
         self._directions = self._rng.standard_normal(shape, np.float32)
         self._moments = self.explorer.moments
-        return [Perturbed(self, self.config.noise), Perturbed(self, -self.config.noise)]
+        return [PerturbedPolicy(self, self.config.noise), PerturbedPolicy(self, -self.config.noise)]
 
     def learn_payoffs(self, payoffs: np.ndarray, progress: float) -> dict[str, float]:
         config = self.config
@@ -104,7 +104,7 @@ class ARS(EvolutionLearner):
         self.explorer = self._policy(weights, self._moments)
         return {"trial_payoff": float(payoffs.mean())}
 
-    def perturbed(self, turn: Turn, size: float, rng: np.random.Generator) -> Moves:
+    def act_perturbed(self, turn: Turn, size: float, rng: np.random.Generator) -> Moves:
         """The moves of the policies that lie so far along each game's direction."""
         inputs, policy = features(self.spec, turn.obs, turn.player), self.explorer
         if self.config.normalise:  # for the next update
@@ -137,7 +137,7 @@ class ARS(EvolutionLearner):
         return LinearPolicy(self.name, self.spec, weights, moments, float(samples))
 
 
-class Perturbed(Policy):
+class PerturbedPolicy(Policy):
     """All directions one way, as one policy, which is its own actor."""
 
     name = "ars"
@@ -154,7 +154,7 @@ class Perturbed(Policy):
         return self
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return self._learner.perturbed(turn, self._size, rng)
+        return self._learner.act_perturbed(turn, self._size, rng)
 
     def state(self) -> dict[str, Any]:
         return {}

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from pydantic import Field, StrictBool, model_validator
 
-from arena.agents.algorithms.common.action_values import Clock
+from arena.agents.algorithms.common.action_values import ScheduleClock
 from arena.agents.algorithms.common.exploration import EXPLORATIONS, Noise, NoiseName, Size
-from arena.agents.buffers.replay import Replay, Replaying
+from arena.agents.buffers.replay import ReplayBuffer, ReplayBufferSettings
 from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
@@ -25,7 +25,7 @@ from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
 
 
-class DDPGSettings(Replaying, Architecture):
+class DDPGSettings(ReplayBufferSettings, Architecture):
     discount: Share = 0.99
     """For each further decision."""
     batch: Batch = 128
@@ -70,33 +70,33 @@ class DDPG(TrajectoryLearner):
     name = "ddpg"
     Config = DDPGSettings
     needs = ("continuous",)
-    explorer: "Noisy"
+    explorer: "NoisyPolicy"
 
     def __init__(self, spec: GameSpec, config: DDPGSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        valuing = shape_of(spec)._replace(outputs=1, beside=len(spec.actions))
-        shapes = [shape_of(spec), *[valuing] * (1 + config.twin)]
+        critic_shape = shape_of(spec)._replace(outputs=1, extra_inputs=len(spec.actions))
+        shapes = [shape_of(spec), *[critic_shape] * (1 + config.twin)]
         self._networks = [  # the policy's, then the critics
             Network(shape, config, subseed(seed, f"network {at}")).to(find_device(device))
             for at, shape in enumerate(shapes)
         ]
         self._targets = copy.deepcopy(self._networks)
         self._optimisers = [Optimiser(network, config.momentum) for network in self._networks]
-        self._replay, self._rng = Replay(spec, config), stream(seed, "replay")
-        self._clock, self._updates = Clock(spec, config.horizon), 0
+        self._replay, self._rng = ReplayBuffer(spec, config), stream(seed, "replay")
+        self._clock, self._updates = ScheduleClock(spec, config.horizon), 0
         self._policy = ContinuousPolicy(self.name, spec, self._networks[0])
-        self.explorer = Noisy(self._policy, config, self._clock)
+        self.explorer = NoisyPolicy(self._policy, config, self._clock)
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
-        inputs = self._replay.remember(rows, self._rng)
+        inputs = self._replay.add_trajectories(rows, self._rng)
         for network in self._networks:
             network.adapt(inputs)
         if not self._updates:
             for target, network in zip(self._targets, self._networks, strict=True):
-                target.follow(network, 1.0)
-        due = self.config.updates_by(self._clock.decisions) - self._updates
-        losses = [self._update() for _ in range(due)]
+                target.soft_update(network, 1.0)
+        updates_due = self.config.updates_by(self._clock.decisions) - self._updates
+        losses = [self._update() for _ in range(updates_due)]
         return {"value_loss": sum(losses) / len(losses)} if losses else {}
 
     def snapshot(self) -> ContinuousPolicy:
@@ -111,28 +111,28 @@ class DDPG(TrajectoryLearner):
 
     def _update(self) -> float:
         config, progress = self.config, self._clock.progress
-        batch = self._replay.lesson(progress, self._rng)
-        target = batch["earned"] + batch["weight"] * self._worth(batch["next_inputs"])
+        batch = self._replay.sample_batch(progress, self._rng)
+        target = batch["earned"] + batch["weight"] * self._next_value(batch["next_inputs"])
         low, high = np.array(self.spec.action_bounds, np.float32).T
         action = torch.from_numpy((2 * batch["action"] - low - high) / np.maximum(high - low, 1e-9))
         share = falling(1, config.final_learning_rate_share, progress)
         for critic, optimiser in zip(self._networks[1:], self._optimisers[1:], strict=True):
-            outputs, values = critic.through_torch(batch["inputs"], action)
+            graph, values = critic.forward_in_torch(batch["inputs"], action)
             errors = values[:, 0] - target
-            gradient = errors * batch.get("importance", 1) / len(errors)
-            optimiser.step(outputs, gradient[:, None], config.critic_learning_rate * share)
-        self._replay.judge(batch, errors)
+            grad = errors * batch.get("importance", 1) / len(errors)
+            optimiser.step(graph, grad[:, None], config.critic_learning_rate * share)
+        self._replay.update_priorities(batch, errors)
         self._updates += 1
         if self._updates % config.policy_delay == 0:
-            chosen = self._networks[0].through_torch(batch["inputs"])[0].tanh()
-            outputs, values = self._networks[1].through_torch(batch["inputs"], chosen)
+            chosen = self._networks[0].forward_in_torch(batch["inputs"])[0].tanh()
+            graph, values = self._networks[1].forward_in_torch(batch["inputs"], chosen)
             ascent = np.full_like(values, -1 / len(values))
-            self._optimisers[0].step(outputs, ascent, config.learning_rate * share)
+            self._optimisers[0].step(graph, ascent, config.learning_rate * share)
             for follower, network in zip(self._targets, self._networks, strict=True):
-                follower.follow(network, config.target_share)
+                follower.soft_update(network, config.target_share)
         return float(np.square(errors).mean())
 
-    def _worth(self, inputs: np.ndarray) -> np.ndarray:
+    def _next_value(self, inputs: np.ndarray) -> np.ndarray:
         config, action = self.config, np.tanh(self._targets[0].predict(inputs))
         if config.target_noise:
             noise = config.target_noise * self._rng.standard_normal(action.shape, np.float32)
@@ -162,10 +162,12 @@ class DDPG(TrajectoryLearner):
         self._updates = state["updates"]
 
 
-class Noisy(Explorer):
+class NoisyPolicy(Explorer):
     """Uniform through the warm-up, and then the policy with its noise."""
 
-    def __init__(self, policy: ContinuousPolicy, config: DDPGSettings, clock: Clock) -> None:
+    def __init__(
+        self, policy: ContinuousPolicy, config: DDPGSettings, clock: ScheduleClock
+    ) -> None:
         self.name, self.spec, self.actions = policy.name, policy.spec, policy.actions  # type: ignore[method-assign]
         self._policy, self._clock, self._warm_up = policy, clock, config.warm_up
         self._noise: Noise = find_part(EXPLORATIONS, config.explore)
@@ -175,28 +177,30 @@ class Noisy(Explorer):
     def actor(self, tables: int, seats: int) -> "_NoisyActor":
         return _NoisyActor(self, np.zeros((tables, len(self._policy.spec.actions))))
 
-    def played(self, obs: np.ndarray, memory: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def noisy_actions(
+        self, obs: np.ndarray, memory: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         if self._clock.decisions < self._warm_up:
-            centre, unit = np.zeros(memory.shape), rng.uniform(-1, 1, memory.shape)
+            mean, unit = np.zeros(memory.shape), rng.uniform(-1, 1, memory.shape)
         else:
-            centre = self._policy.centre(obs)[0]
-            unit = self._noise.perturb(centre, memory, self._clock.progress, rng)
-            if np.shape(unit) != centre.shape:
+            mean = self._policy.mean(obs)[0]
+            unit = self._noise.perturb(mean, memory, self._clock.progress, rng)
+            if np.shape(unit) != mean.shape:
                 raise ArenaError(
                     f"{type(self._noise).__name__}.perturb gave the shape {np.shape(unit)} for "
-                    f"actions of the shape {centre.shape}."
+                    f"actions of the shape {mean.shape}."
                 )
-        self.exploration = float(abs(unit - centre).mean())
+        self.exploration = float(abs(unit - mean).mean())
         return within_bounds(self._policy.spec, unit)
 
 
 class _NoisyActor:
-    def __init__(self, policy: Noisy, memory: np.ndarray) -> None:
+    def __init__(self, policy: NoisyPolicy, memory: np.ndarray) -> None:
         self._policy, self._memory = policy, memory
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         memory = self._memory[turn.table] * ~turn.first[:, None]
-        action = self._policy.played(turn.obs, memory, rng)
+        action = self._policy.noisy_actions(turn.obs, memory, rng)
         self._memory[turn.table] = memory
         return Moves.steered(action)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.algorithms.common.action_values import Clock, ValueSettings, squared_error
+from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings, squared_error
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
@@ -38,7 +38,7 @@ class DMCSettings(ValueSettings):
     batch: Batch = 512
     """Decisions in an update."""
     epochs: Passes = 1
-    """Passes over the games of a lesson, which are then dropped."""
+    """Passes over the games of an iteration, which are then dropped."""
     averaging: Share = 0.05
     """The saved agent has a running average of the weights, over about this share of the run."""
 
@@ -58,11 +58,11 @@ class DMC(TrajectoryLearner):
         super().__init__(spec, config, seed, device)
         self._network = Network(shape_of(spec), config, subseed(seed, "scores"), config.dueling)
         if not spec.listed:  # or the first scores may favour one action everywhere, such as a draw
-            self._network.level()
+            self._network.zero_head()
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
-        self._rng, self._clock = stream(seed, "minibatches"), Clock(spec, config.horizon)
+        self._rng, self._clock = stream(seed, "minibatches"), ScheduleClock(spec, config.horizon)
         self._iterations = 0
-        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.choice_at(0))
+        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.exploration_at(0))
         self._average = self.explorer.frozen(config)
         self._average.network.to(find_device(device))
 
@@ -73,7 +73,7 @@ class DMC(TrajectoryLearner):
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         config = self.config
         self._clock.count(rows, progress)
-        self._follow_schedule()
+        self._apply_schedule()
         legal = rows.choices
         # A forced move's score decides nothing, and no other score is learned from it.
         chosen = np.flatnonzero(legal[:, 1] if self.spec.listed else legal.sum(axis=1) > 1)
@@ -82,12 +82,12 @@ class DMC(TrajectoryLearner):
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         self._network.adapt(inputs)
         # A game that was cut off goes on at its best score, because a limit is no ending.
-        trust, worth = np.zeros((2, len(inputs) + 1))  # END finds the last place
-        trust[chosen], trust[len(rows) : -1] = 1 - config.trace, 1
-        trusted = np.flatnonzero(trust)
-        worth[trusted] = self._best(inputs[trusted], narrowed(rows.all_legal[trusted]))
+        bootstrap, best_value = np.zeros((2, len(inputs) + 1))  # END finds the last place
+        bootstrap[chosen], bootstrap[len(rows) : -1] = 1 - config.trace, 1
+        used = np.flatnonzero(bootstrap)
+        best_value[used] = self._best_value(inputs[used], narrowed(rows.all_legal[used]))
         rewards = config.reward_scale * rows.reward
-        returns = _returns(rewards, rows.next, trust, worth, config.discount)
+        returns = _returns(rewards, rows.next, bootstrap, best_value, config.discount)
         losses = [
             self._update(inputs[part], rows.action[part], returns[part])
             for _ in range(config.epochs)
@@ -96,7 +96,8 @@ class DMC(TrajectoryLearner):
             )
         ]
         self._iterations += 1
-        self._average.network.follow(self._network, 1 / (1 + config.averaging * self._iterations))
+        share = 1 / (1 + config.averaging * self._iterations)
+        self._average.network.soft_update(self._network, share)
         return {"value_loss": sum(losses) / len(losses)}
 
     def snapshot(self) -> NetworkPolicy:
@@ -117,33 +118,37 @@ class DMC(TrajectoryLearner):
         self._rng.bit_generator.state = state["rng"]
         self._clock.restore(state["clock"])
         self._iterations = state["lessons"]
-        self._follow_schedule()
+        self._apply_schedule()
 
-    def _follow_schedule(self) -> None:
-        choice = self.config.choice_at(self._clock.progress)
+    def _apply_schedule(self) -> None:
+        choice = self.config.exploration_at(self._clock.progress)
         self.explorer.temperature, self.explorer.exploration = choice
 
-    def _best(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    def _best_value(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         return np.where(legal, self._network.predict(inputs, legal=legal), -np.inf).max(axis=1)
 
     def _update(self, inputs: np.ndarray, action: np.ndarray, returns: np.ndarray) -> float:
         """Of a list, only the move that was made is scored."""
         made = alone(action) if self.spec.listed else None
-        outputs, scores = self._network.trace(inputs, legal=made)
+        graph, scores = self._network.trace(inputs, legal=made)
         column = action if made is None else np.zeros_like(action)
-        loss, gradient = squared_error(scores, np.arange(len(action)), column, returns)
-        self._optimiser.step(outputs, gradient, self.config.rate_at(self._clock.progress))
+        loss, grad = squared_error(scores, np.arange(len(action)), column, returns)
+        self._optimiser.step(graph, grad, self.config.rate_at(self._clock.progress))
         return loss
 
 
 @kernel
 def _returns(
-    reward: np.ndarray, following: np.ndarray, trust: np.ndarray, worth: np.ndarray, discount: float
+    reward: np.ndarray,
+    next_row: np.ndarray,
+    bootstrap: np.ndarray,
+    best_value: np.ndarray,
+    discount: float,
 ) -> np.ndarray:
-    """Each situation passes back its `worth` with the share `trust`, and else its own return."""
-    returns = np.zeros(len(trust))
+    """Lambda returns. `bootstrap` is the share of a situation's `best_value` in them."""
+    returns = np.zeros(len(bootstrap))
     for row in range(len(reward) - 1, -1, -1):
-        after = following[row]
-        later = returns[after] + trust[after] * (worth[after] - returns[after])
+        after = next_row[row]
+        later = returns[after] + bootstrap[after] * (best_value[after] - returns[after])
         returns[row] = reward[row] + discount * later
     return returns

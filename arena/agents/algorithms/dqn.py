@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.algorithms.common.action_values import Clock, ValueSettings, squared_error
-from arena.agents.buffers.replay import Replay, Replaying
+from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings, squared_error
+from arena.agents.buffers.replay import ReplayBuffer, ReplayBufferSettings
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
@@ -24,7 +24,7 @@ from arena.envs.trajectories import Trajectories
 _UPDATES_IN_A_RESPONSE = 150  # for each decision of a game
 
 
-class ReplaySettings(Replaying, ValueSettings):
+class ReplaySettings(ReplayBufferSettings, ValueSettings):
     target_every: Rows = 50
     """Updates between two copies to the target network."""
     double: bool = True
@@ -37,7 +37,7 @@ class DQN(TrajectoryLearner):
     name = "dqn"
     Config = ReplaySettings
     needs = ("choices",)
-    games_a_table = 64  # its updates follow its decisions, so it needs few lessons
+    games_a_table = 64  # its updates follow its decisions, so it needs few iterations
     explorer: NetworkPolicy
 
     def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
@@ -46,12 +46,12 @@ class DQN(TrajectoryLearner):
         self._network.to(find_device(device))
         self._target = copy.deepcopy(self._network)
         self._optimiser = Optimiser(self._network, config.momentum)
-        self._replay = Replay(spec, config)
+        self._replay = ReplayBuffer(spec, config)
         self.whole_games = self._replay.whole_games
         self._rng = stream(seed, "replay")
-        self._clock = Clock(spec, config.horizon)
+        self._clock = ScheduleClock(spec, config.horizon)
         self._updates = 0
-        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.choice_at(0))
+        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.exploration_at(0))
 
     @staticmethod
     def response_defaults(games: int) -> dict[str, Any]:
@@ -64,10 +64,10 @@ class DQN(TrajectoryLearner):
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
-        self._follow_schedule()
-        self._network.adapt(self._replay.remember(rows, self._rng))
-        due = self.config.updates_by(self._clock.decisions) - self._updates
-        losses = [self._update() for _ in range(due)]
+        self._apply_schedule()
+        self._network.adapt(self._replay.add_trajectories(rows, self._rng))
+        updates_due = self.config.updates_by(self._clock.decisions) - self._updates
+        losses = [self._update() for _ in range(updates_due)]
         return {"value_loss": sum(losses) / len(losses)} if losses else {}
 
     def snapshot(self) -> NetworkPolicy:
@@ -76,39 +76,38 @@ class DQN(TrajectoryLearner):
     def remark(self) -> str:
         return self.config.remark(self.name, self._clock.decisions)
 
-    def _follow_schedule(self) -> None:
-        choice = self.config.choice_at(self._clock.progress)
+    def _apply_schedule(self) -> None:
+        choice = self.config.exploration_at(self._clock.progress)
         self.explorer.temperature, self.explorer.exploration = choice
 
     def _update(self) -> float:
-        batch = self._replay.lesson(self._clock.progress, self._rng)
+        batch = self._replay.sample_batch(self._clock.progress, self._rng)
         target = batch["earned"]
-        going = np.flatnonzero(batch["weight"])
-        target[going] += batch["weight"][going] * self._worth(
-            batch["next_inputs"].take(going, axis=0), batch["next_legal"].take(going, axis=0)
+        continuing = np.flatnonzero(batch["weight"])
+        target[continuing] += batch["weight"][continuing] * self._next_value(
+            batch["next_inputs"].take(continuing, axis=0),
+            batch["next_legal"].take(continuing, axis=0),
         )
         legal, action, importance = batch["legal"], batch["action"], batch.get("importance")
         if self.spec.listed:
             legal, action = alone(action), np.zeros_like(action)
         first, situation = distinct(batch["inputs"], legal)
-        outputs, values = self._network.trace(
-            batch["inputs"].take(first, axis=0), legal=legal[first]
-        )
-        loss, gradient = squared_error(values, situation, action, target, 0, importance)
-        self._replay.judge(batch, values[situation, action] - target)
-        self._optimiser.step(outputs, gradient, self.config.rate_at(self._clock.progress))
+        graph, values = self._network.trace(batch["inputs"].take(first, axis=0), legal=legal[first])
+        loss, grad = squared_error(values, situation, action, target, 0, importance)
+        self._replay.update_priorities(batch, values[situation, action] - target)
+        self._optimiser.step(graph, grad, self.config.rate_at(self._clock.progress))
         self._updates += 1
         if self._updates % self.config.target_every == 0:
             self._target.load_state_dict(self._network.state_dict())
         return loss
 
-    def _worth(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        """The target network's value of the legal action that the learning network likes best."""
+    def _next_value(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """The target network's value of the legal action that the learning network rates best."""
         first, situation = distinct(inputs, legal := narrowed(legal))
         inputs, legal = inputs.take(first, axis=0), legal.take(first, axis=0)
         values = self._target.predict(inputs, legal=legal)
-        liked = self._network.predict(inputs, legal=legal) if self.config.double else values
-        return values[situation, np.where(legal, liked, -np.inf).argmax(axis=1)[situation]]
+        online = self._network.predict(inputs, legal=legal) if self.config.double else values
+        return values[situation, np.where(legal, online, -np.inf).argmax(axis=1)[situation]]
 
     def state(self) -> dict[str, Any]:
         return {
@@ -127,4 +126,4 @@ class DQN(TrajectoryLearner):
         self._rng.bit_generator.state = state["rng"]
         self._clock.restore(state["clock"])
         self._updates = state["updates"]
-        self._follow_schedule()
+        self._apply_schedule()

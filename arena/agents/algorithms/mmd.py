@@ -1,6 +1,6 @@
 """Magnetic mirror descent (Sokota et al. 2023).
 
-A lesson raises `E[Q] - pull * KL(policy, magnet) - KL(policy, policy before) / step`. The pull
+Each update raises `E[Q] - pull * KL(policy, magnet) - KL(policy, old policy) / step`. The pull
 stops the cycling of self-play, at the price of an equilibrium that leans toward the magnet.
 """
 
@@ -31,7 +31,7 @@ class MMDSettings(ActorSettings):
     final_pull: Weight = 0.05
     """The same at the end, if that is lower."""
     magnet_every: Annotated[int, Field(ge=0, le=10**9)] = 0
-    """Lessons after which the magnet moves to the saved agent. With 0 it stays uniform."""
+    """Iterations after which the magnet moves to the saved agent. With 0 it stays uniform."""
     epochs: Passes = 1
     """Passes over each batch."""
     minibatches: Passes = 1
@@ -68,17 +68,15 @@ class MMD(ActorCritic):
             self._magnet.load_state_dict(self._average.network.state_dict())
         return losses
 
-    def worth(self, lesson: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
-        config, values, gains, losses = self.config, *lesson.estimate
+    def action_weights(self, batch: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
+        config, values, positive, negative = self.config, *batch.estimate
         from_magnet = log(policy)
         if config.magnet_every:
-            logits = self._magnet.predict(lesson.inputs, legal=lesson.legal)
-            from_magnet -= log(softmax(logits, lesson.legal, 1.0, 0.0))
-        pull, moved = (
-            falling(config.pull, config.final_pull, progress),
-            log(policy) - log(lesson.before),
-        )
-        return values + gains + losses - pull * from_magnet - moved / config.step
+            logits = self._magnet.predict(batch.inputs, legal=batch.legal)
+            from_magnet -= log(softmax(logits, batch.legal, 1.0, 0.0))
+        pull = falling(config.pull, config.final_pull, progress)
+        log_ratio = log(policy) - log(batch.old_policy)
+        return values + positive + negative - pull * from_magnet - log_ratio / config.step
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"magnet": self._magnet.state()}

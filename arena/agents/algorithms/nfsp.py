@@ -1,7 +1,7 @@
 """Neural fictitious self-play (Heinrich and Silver 2016).
 
 Each game, a seat plays either its best response or the average of its past best responses. The
-average is what approaches an equilibrium, so it is what is judged and saved.
+average is what approaches an equilibrium, so it is what is evaluated and saved.
 """
 
 from collections.abc import Mapping
@@ -10,10 +10,10 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
-from arena.agents.algorithms.common.action_values import Clock, squared_error
+from arena.agents.algorithms.common.action_values import ScheduleClock, squared_error
 from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.algorithms.dqn import DQN, ReplaySettings
-from arena.agents.buffers.buffer import Reservoir
+from arena.agents.buffers.buffer import ReservoirBuffer
 from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Activation, shape_of
 from arena.agents.networks.devices import find_device
@@ -113,7 +113,7 @@ class NFSP(TrajectoryLearner):
     name = "nfsp"
     Config = NFSPSettings
     needs = ("choices",)
-    explorer: "Anticipatory"
+    explorer: "AnticipatoryPolicy"
 
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
@@ -122,10 +122,12 @@ class NFSP(TrajectoryLearner):
         network = Network(shape_of(spec), config, subseed(seed, "average")).to(find_device(device))
         self._average = NetworkPolicy(self.name, spec, network, 1.0)
         self._optimiser = Optimiser(network, config.momentum)
-        self._reservoir = Reservoir(config.reservoir, config.recency)
+        self._reservoir = ReservoirBuffer(config.reservoir, config.recency)
         self._rng = stream(seed, "reservoir")
-        self._clock = Clock(spec, config.horizon)
-        self.explorer = Anticipatory(self._average, self._response.explorer, config.response_share)
+        self._clock = ScheduleClock(spec, config.horizon)
+        self.explorer = AnticipatoryPolicy(
+            self._average, self._response.explorer, config.response_share
+        )
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
@@ -134,7 +136,7 @@ class NFSP(TrajectoryLearner):
         losses = self._response.learn(rows, self._clock.progress)
         own = np.flatnonzero(rows.columns.get("responding", ()))
         if isinstance(self._response, SoftResponse):
-            chosen = self._response.answers(own)
+            chosen = self._response.last_probabilities(own)
         else:
             column = column_of(rows.choices[own], rows.action[own])
             chosen = (column[:, None] == np.arange(self.spec.legal_width)).astype("f4")
@@ -158,18 +160,18 @@ class NFSP(TrajectoryLearner):
 
     def _fit_average(self) -> float:
         """One step down the cross-entropy to past best responses."""
-        batch = self._reservoir.draw(self.config.batch, self._rng)
+        batch = self._reservoir.sample(self.config.batch, self._rng)
         first, situation = distinct(batch["inputs"], legal := narrowed(batch["legal"]))
         inputs, legal = batch["inputs"].take(first, axis=0), legal.take(first, axis=0)
-        outputs, logits = self._average.network.trace(inputs, legal=legal)
-        played = softmax(logits, legal, 1.0, 0.0)
+        graph, logits = self._average.network.trace(inputs, legal=legal)
+        predicted = softmax(logits, legal, 1.0, 0.0)
         count = np.bincount(situation)[:, None]
         chosen = totals(batch["chosen"][:, : legal.shape[1]], situation, len(first))
-        wanted, weight = chosen / count, count ** (1 - self.config.balance)
+        target, weight = chosen / count, count ** (1 - self.config.balance)
         weight = weight / weight.sum()
         rate = self.config.average_learning_rate * falling(1, 0.01, self._clock.progress)
-        self._optimiser.step(outputs, weight * (played - wanted), rate)
-        return float(-(weight * wanted * np.log(played + 1e-30)).sum())
+        self._optimiser.step(graph, weight * (predicted - target), rate)
+        return float(-(weight * target * np.log(predicted + 1e-30)).sum())
 
     def state(self) -> dict[str, Any]:
         return {
@@ -202,28 +204,31 @@ class SoftResponse:
 
     def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:
         config, explorer, rows = self._config, self.explorer, rows.by_column()
-        explorer.exploration = config.choice_at(progress)[1]
+        explorer.exploration = config.exploration_at(progress)[1]
         self._decisions += len(rows)
         age = 1 + self._decisions / config.horizon
         explorer.temperature = config.temperature * age**-config.cooling
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
-        met = UniqueStates.of(rows, inputs)
+        states = UniqueStates.of(rows, inputs)
         explorer.network.adapt(inputs)
-        outputs, values = explorer.network.trace(met.inputs, legal=met.legal)
-        self._situation = met.place
-        self._answers = softmax(values, met.legal, explorer.temperature, 0)
-        worth = np.einsum("sa,sa->s", self._answers, values).take(self._situation.take(rows.next))
-        target = config.reward_scale * rows.reward + config.discount * worth * (rows.next != END)
-        situation = self._situation[: len(rows)]
-        loss, gradient = squared_error(values, situation, rows.action, target, config.balance)
-        self._optimiser.step(outputs, gradient, config.rate_at(progress))
+        graph, values = explorer.network.trace(states.inputs, legal=states.legal)
+        self._index = states.index
+        self._probabilities = softmax(values, states.legal, explorer.temperature, 0)
+        state_values = np.einsum("sa,sa->s", self._probabilities, values)
+        next_value, continuing = state_values.take(self._index.take(rows.next)), rows.next != END
+        target = config.reward_scale * rows.reward + config.discount * next_value * continuing
+        situation = self._index[: len(rows)]
+        loss, grad = squared_error(values, situation, rows.action, target, config.balance)
+        self._optimiser.step(graph, grad, config.rate_at(progress))
         return {"value_loss": loss}
 
-    def answers(self, rows: np.ndarray) -> np.ndarray:
+    def last_probabilities(self, rows: np.ndarray) -> np.ndarray:
         """The response's probabilities, without exploration, in these rows of the last batch."""
-        answers = np.zeros((len(rows), self._spec.legal_width), np.float32)
-        answers[:, : self._answers.shape[1]] = self._answers.take(self._situation[rows], axis=0)
-        return answers
+        padded = np.zeros((len(rows), self._spec.legal_width), np.float32)
+        padded[:, : self._probabilities.shape[1]] = self._probabilities.take(
+            self._index[rows], axis=0
+        )
+        return padded
 
     def state(self) -> dict[str, Any]:
         schedules = [self._decisions, self.explorer.temperature, self.explorer.exploration]
@@ -234,7 +239,7 @@ class SoftResponse:
         self._decisions, self.explorer.temperature, self.explorer.exploration = state["schedules"]
 
 
-class Anticipatory(Explorer):
+class AnticipatoryPolicy(Explorer):
     """Plays each game with the best response or with the average, as drawn at its start."""
 
     can_overlap = True
@@ -257,11 +262,11 @@ class Anticipatory(Explorer):
             "no probabilities. Ask learner.snapshot() instead."
         )
 
-    def actor_copy(self) -> "Anticipatory":
-        twins = self.average.actor_copy(), self.response.actor_copy()
-        return Anticipatory(*twins, self.response_share)
+    def actor_copy(self) -> "AnticipatoryPolicy":
+        copies = self.average.actor_copy(), self.response.actor_copy()
+        return AnticipatoryPolicy(*copies, self.response_share)
 
-    def sync_from(self, other: "Anticipatory") -> None:
+    def sync_from(self, other: "AnticipatoryPolicy") -> None:
         self.average.sync_from(other.average)
         self.response.sync_from(other.response)
 
@@ -270,7 +275,7 @@ class Anticipatory(Explorer):
 
 
 class AnticipatoryActor:
-    def __init__(self, policy: Anticipatory, responding: np.ndarray) -> None:
+    def __init__(self, policy: AnticipatoryPolicy, responding: np.ndarray) -> None:
         self._policy, self._responding = policy, responding
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
@@ -281,12 +286,14 @@ class AnticipatoryActor:
         inputs, legal = features(turn.tables.spec, turn.obs, turn.player), narrowed(turn.legal)
         first, situation = distinct(inputs, legal)
         case = situation + len(first) * responding
-        met = np.bincount(case, minlength=2 * len(first)).reshape(2, -1)
-        chances = np.empty((*met.shape, legal.shape[1]), np.float32)
+        counts = np.bincount(case, minlength=2 * len(first)).reshape(2, -1)
+        chances = np.empty((*counts.shape, legal.shape[1]), np.float32)
         for mode, policy in enumerate((self._policy.average, self._policy.response)):
-            rows = first.take(asked := np.flatnonzero(met[mode]))
-            chances[mode, asked] = policy.each(inputs.take(rows, axis=0), legal.take(rows, axis=0))
-        probabilities = chances.reshape(met.size, -1).take(case, axis=0)
+            rows = first.take(asked := np.flatnonzero(counts[mode]))
+            chances[mode, asked] = policy.predict_each(
+                inputs.take(rows, axis=0), legal.take(rows, axis=0)
+            )
+        probabilities = chances.reshape(counts.size, -1).take(case, axis=0)
         return Moves.drawn(probabilities, legal, rng, responding=responding)
 
     def state(self) -> dict[str, Any]:

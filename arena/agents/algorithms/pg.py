@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from arena.agents.algorithms.common.actor_critic import (
     ActorCritic,
-    EntropySettings,
+    EntropyBonusSettings,
     PolicyBatch,
     advantages,
     log,
@@ -18,7 +18,7 @@ from arena.core.ragged import as_mask
 _ALL_ACTION_DEFAULTS = {"exploration": 0.1, "learning_rate": 0.001}
 
 
-class PGSettings(EntropySettings):
+class PGSettings(EntropyBonusSettings):
     loss: Literal["a2c", "qpg", "rpg", "rm"] = "a2c"
     """a2c follows the action taken. qpg, rpg and rm follow the critic's values of all actions."""
 
@@ -44,24 +44,24 @@ class PG(ActorCritic):
     needs = ()
 
     @property
-    def by_action(self) -> bool:  # type: ignore[override]
+    def critic_per_action(self) -> bool:  # type: ignore[override]
         return self.config.loss != "a2c"
 
     @staticmethod
     def response_defaults(games: int) -> dict[str, Any]:
         return {"learning_rate": 0.01, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
 
-    def worth(self, lesson: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
-        (values, gains, losses), legal = lesson.estimate, as_mask(lesson.legal)
+    def action_weights(self, batch: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
+        (values, positive, negative), legal = batch.estimate, as_mask(batch.legal)
         bonus = -self.config.entropy_at(progress) * log(policy) * legal
         if self.config.loss == "a2c":
-            return gains + losses + bonus
+            return positive + negative + bonus
         values = values + bonus  # before the regrets, so that all losses rest at the same policy
         regrets = np.maximum(advantages(policy, values), 0) * legal
         match self.config.loss:
             case "qpg":
                 return values
-            case "rpg":  # lowers the sum of the positive regrets; each has the slope of -V
+            case "rpg":  # lowers the sum of the positive regrets; each has the gradient of -V
                 return values * (regrets > 0).sum(axis=1, keepdims=True)
             case _:
                 return regrets

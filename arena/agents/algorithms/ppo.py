@@ -7,7 +7,7 @@ from pydantic import Field
 
 from arena.agents.algorithms.common.actor_critic import (
     ActorCritic,
-    EntropySettings,
+    EntropyBonusSettings,
     PolicyBatch,
     log,
 )
@@ -15,7 +15,7 @@ from arena.core.settings import Passes, Positive
 from arena.core.spec import GameSpec
 
 
-class PPOSettings(EntropySettings):
+class PPOSettings(EntropyBonusSettings):
     learning_rate: Positive = 0.001
     """Adam's rate for the policy, at the start."""
     clip: Annotated[float, Field(gt=0, lt=1)] = 0.2
@@ -32,7 +32,7 @@ class PPO(ActorCritic):
     name = "ppo"
     Config = PPOSettings
     needs = ()
-    by_action = False
+    critic_per_action = False
 
     def __init__(self, spec: GameSpec, config: PPOSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
@@ -42,8 +42,9 @@ class PPO(ActorCritic):
     def response_defaults(games: int) -> dict[str, Any]:
         return {"learning_rate": 0.004, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
 
-    def worth(self, lesson: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
-        _, gains, losses = lesson.estimate
-        may_rise = policy < (1 + self.clip) * lesson.before
-        may_fall = policy > (1 - self.clip) * lesson.before
-        return gains * may_rise + losses * may_fall - self.config.entropy_at(progress) * log(policy)
+    def action_weights(self, batch: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
+        _, positive, negative = batch.estimate
+        may_rise = policy < (1 + self.clip) * batch.old_policy
+        may_fall = policy > (1 - self.clip) * batch.old_policy
+        entropy_bonus = -self.config.entropy_at(progress) * log(policy)
+        return positive * may_rise + negative * may_fall + entropy_bonus

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from arena.agents.algorithms.common.action_values import Clock, Schedules
+from arena.agents.algorithms.common.action_values import ScheduleClock, Schedules
 from arena.agents.learner import TrajectoryLearner, check_cpu
 from arena.agents.networks.features import feature_count, features
 from arena.agents.policies.value_table import ValueTable
@@ -14,7 +14,7 @@ from arena.core.settings import Share
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import END, Trajectories
 
-_FAINT = 0.01  # a trace that is dropped
+_LEAST_TRACE = 0.01  # a trace that is dropped
 
 
 class QTableSettings(Schedules):
@@ -39,20 +39,20 @@ class QTable(TrajectoryLearner):
         super().__init__(spec, config, seed, device)
         # One player's game may never end, so its traces end with the rollout.
         self.whole_games = config.trace > 0 and spec.seats > 1
-        self._clock = Clock(spec, config.horizon)
+        self._clock = ScheduleClock(spec, config.horizon)
         empty = np.zeros((0, feature_count(spec))), np.zeros((0, len(spec.actions)))
         self.explorer = ValueTable(self.name, spec, *empty)
-        self._follow_schedule()
+        self._apply_schedule()
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
-        self._follow_schedule()
+        self._apply_schedule()
         if not len(rows):
             return {}
-        config = self.config
-        places = self.explorer.places(features(self.spec, rows.all_obs, rows.all_seat), grow=True)
+        config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
+        index = self.explorer.row_indices(inputs, grow=True)
         loss = _sweep(
-            *(self.explorer.values, places, rows.all_legal, rows.action, rows.reward, rows.next),
+            *(self.explorer.values, index, rows.all_legal, rows.action, rows.reward, rows.next),
             *(config.rate_at(self._clock.progress), config.discount, config.trace),
         )
         return {"value_loss": loss}
@@ -68,21 +68,21 @@ class QTable(TrajectoryLearner):
         saved = ValueTable.from_contents(self.spec, state["table"])
         vars(self.explorer).update(vars(saved), name=self.name)  # a collector may hold it
         self._clock.restore(state["clock"])
-        self._follow_schedule()
+        self._apply_schedule()
 
-    def _follow_schedule(self) -> None:
-        choice = self.config.choice_at(self._clock.progress)
+    def _apply_schedule(self) -> None:
+        choice = self.config.exploration_at(self._clock.progress)
         self.explorer.temperature, self.explorer.exploration = choice
 
 
 @kernel
 def _sweep(
     values: np.ndarray,
-    place: np.ndarray,
+    index: np.ndarray,
     legal: np.ndarray,
     action: np.ndarray,
     reward: np.ndarray,
-    following: np.ndarray,
+    next_row: np.ndarray,
     rate: float,
     discount: float,
     trace: float,
@@ -91,20 +91,20 @@ def _sweep(
     rows, squares = len(action), 0.0
     earlier = np.full(rows, END)  # the same seat's last decision, while the trace is unbroken
     for row in range(rows):
-        value, after = values[place[row], action[row]], following[row]
-        if value < values[place[row]][legal[row]].max():
+        value, after = values[index[row], action[row]], next_row[row]
+        if value < values[index[row]][legal[row]].max():
             earlier[row] = END
         error = reward[row] - value
         if after != END and legal[after].any():
-            error += discount * values[place[after]][legal[after]].max()
+            error += discount * values[index[after]][legal[after]].max()
         if 0 <= after < rows:
             earlier[after] = row
         squares += error**2
         at, weight, moved = row, 1.0, set()
-        while at != END and weight >= _FAINT:
-            cell = place[at] * values.shape[1] + action[at]
+        while at != END and weight >= _LEAST_TRACE:
+            cell = index[at] * values.shape[1] + action[at]
             if cell not in moved:
                 moved.add(cell)
-                values[place[at], action[at]] += rate * weight * error
+                values[index[at], action[at]] += rate * weight * error
             at, weight = earlier[at], weight * discount * trace
     return squares / rows

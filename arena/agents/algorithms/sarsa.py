@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from arena.agents.algorithms.common.action_values import Clock, ValueSettings, squared_error
+from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings, squared_error
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
@@ -57,8 +57,8 @@ class Sarsa(TrajectoryLearner):
         super().__init__(spec, config, seed, device)
         self._network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
-        self._rng, self._clock = stream(seed, "minibatches"), Clock(spec, config.horizon)
-        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.choice_at(0))
+        self._rng, self._clock = stream(seed, "minibatches"), ScheduleClock(spec, config.horizon)
+        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.exploration_at(0))
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
         self.explorer.start_from(parent, sigma, rng)
@@ -74,11 +74,11 @@ class Sarsa(TrajectoryLearner):
             order = self._rng.permutation(len(rows))
             for part in np.array_split(order, min(config.minibatches, len(rows))):
                 first, situation = distinct(inputs[part], rows.legal[part])
-                outputs, values = self._network.trace(inputs[part[first]])
-                loss, gradient = squared_error(values, situation, rows.action[part], returns[part])
-                self._optimiser.step(outputs, gradient, config.rate_at(self._clock.progress))
+                graph, values = self._network.trace(inputs[part[first]])
+                loss, grad = squared_error(values, situation, rows.action[part], returns[part])
+                self._optimiser.step(graph, grad, config.rate_at(self._clock.progress))
                 losses.append(loss)
-        self._follow_schedule()
+        self._apply_schedule()
         return {"value_loss": sum(losses) / len(losses)}
 
     def returns(self, rows: Trajectories) -> np.ndarray:
@@ -91,14 +91,14 @@ class Sarsa(TrajectoryLearner):
             choice = 0.0, config.target_exploration
         policy = softmax(values, rows.all_legal, *choice)
         chosen, trace = np.arange(len(values)), np.full(len(rows), config.trace)
-        worth, taken = (policy * values).sum(axis=1), values[chosen, rows.all_action]
+        next_value, taken_value = (policy * values).sum(axis=1), values[chosen, rows.all_action]
         if config.target == "on-policy":
             cut_off = np.isin(chosen, rows.next[rows.truncated])  # where no action followed
-            worth = np.where(cut_off, worth, taken)
+            next_value = np.where(cut_off, next_value, taken_value)
         elif config.target == "off-policy":
             trace *= np.minimum(policy[chosen[: len(rows)], rows.action] / rows.probability, 1)
         reward = config.reward_scale * rows.reward
-        return _returns(reward, rows.next, worth, taken, trace, config.discount)
+        return _returns(reward, rows.next, next_value, taken_value, trace, config.discount)
 
     def snapshot(self) -> NetworkPolicy:
         return self.explorer.frozen(self.config, temperature=0.0)
@@ -117,25 +117,25 @@ class Sarsa(TrajectoryLearner):
         self._clock.restore(state["clock"])
         self.explorer.temperature, self.explorer.exploration = state["choice"]
 
-    def _follow_schedule(self) -> None:
-        choice = self.config.choice_at(self._clock.progress)
+    def _apply_schedule(self) -> None:
+        choice = self.config.exploration_at(self._clock.progress)
         self.explorer.temperature, self.explorer.exploration = choice
 
 
 @kernel
 def _returns(
     reward: np.ndarray,
-    following: np.ndarray,
-    worth: np.ndarray,
-    taken: np.ndarray,
+    next_row: np.ndarray,
+    next_value: np.ndarray,
+    taken_value: np.ndarray,
     trace: np.ndarray,
     discount: float,
 ) -> np.ndarray:
     returns = reward.astype(np.float64)
     for row in range(len(reward) - 1, -1, -1):
-        after = following[row]
+        after = next_row[row]
         if after != END:
-            returns[row] += discount * worth[after]
+            returns[row] += discount * next_value[after]
             if after < len(reward):
-                returns[row] += discount * trace[after] * (returns[after] - taken[after])
+                returns[row] += discount * trace[after] * (returns[after] - taken_value[after])
     return returns

@@ -1,4 +1,4 @@
-"""Memories of a fixed size: the latest rows, or a sample of all rows ever seen."""
+"""Buffers of a fixed size: the latest rows, or a sample of all rows ever seen."""
 
 import math
 from typing import Any
@@ -31,7 +31,7 @@ class Buffer:
             _whole_rows(column).put(slots, _whole_rows(values.take(kept, axis=0), column.dtype))
         self._seen += count
 
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    def sample(self, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """Uniformly, with replacement."""
         return self.take(rng.integers(len(self), size=count))
 
@@ -62,7 +62,7 @@ class Buffer:
         return self._columns[name]
 
 
-class Reservoir(Buffer):
+class ReservoirBuffer(Buffer):
     """Keeps the n-th row with a chance in proportion to `n ** recency`; at 0, Vitter's (1985)."""
 
     def __init__(self, capacity: int, recency: float) -> None:

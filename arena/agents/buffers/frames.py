@@ -19,18 +19,18 @@ def has_frames(spec: GameSpec) -> bool:
     return spec.seats == 1 and spec.has_images and large
 
 
-class Frames:
-    """Trades rows of features for the numbers of their frames. A frame lasts while it is held."""
+class FrameStore:
+    """Turns rows of features into frame numbers and back. Frames are reference-counted."""
 
     def __init__(self, spec: GameSpec) -> None:
         self._dtype = np.dtype("uint8" if is_packed(spec) else spec.obs_dtype)
         self._width = math.prod(spec.obs_shape) * self._dtype.itemsize
-        self._pieces: list[tuple[_Pool, slice]] = []
+        self._pieces: list[tuple[_FramePool, slice]] = []
         self._pools = []
         for array, columns in fields.placed(spec.arrays):
             stacked = len(array.shape) > 2 + fields.colours_last(array.shape)
             size = array.bytes // (array.shape[0] if stacked else 1)
-            self._pools.append(pool := _Pool(size))
+            self._pools.append(pool := _FramePool(size))
             starts = range(columns.start, columns.stop, size)
             self._pieces += [(pool, slice(start, start + size)) for start in starts]
 
@@ -39,18 +39,18 @@ class Frames:
     def __len__(self) -> int:
         return sum(map(len, self._pools))
 
-    def keep(self, rows: np.ndarray) -> np.ndarray:
-        """[rows, frames]. Each is held once more."""
+    def store(self, rows: np.ndarray) -> np.ndarray:
+        """The frame numbers, [rows, frames]. Each gains a reference."""
         listed = [
-            [pool.keep(row[columns]) for pool, columns in self._pieces]
+            [pool.store(row[columns]) for pool, columns in self._pieces]
             for row in np.ascontiguousarray(rows).view(np.uint8)
         ]
         return np.array(listed, np.int32).reshape(len(rows), len(self._pieces))
 
-    def hold(self, numbers: np.ndarray, change: int) -> None:
+    def count_references(self, numbers: np.ndarray, change: int) -> None:
         for (pool, _), column in zip(self._pieces, numbers.T.tolist(), strict=True):
             for number in column:
-                pool.hold(number, change)
+                pool.count_references(number, change)
 
     def rows(self, numbers: np.ndarray) -> np.ndarray:
         rows = np.empty((len(numbers), self._width), np.uint8)
@@ -68,14 +68,14 @@ class Frames:
             pool.restore(saved)
 
 
-class _Pool:
+class _FramePool:
     """In chunks, so that neither growing nor saving makes a second copy."""
 
     def __init__(self, size: int) -> None:
         self._size, self._length = size, max(1, min(2**16, _CHUNK_BYTES // size))
         self._chunks: list[np.ndarray] = []
         self._numbers: dict[bytes, int] = {}
-        self._holds: list[int] = []
+        self._refs: list[int] = []
         self._free: list[int] = []
 
     def __len__(self) -> int:
@@ -84,38 +84,38 @@ class _Pool:
     def frame(self, number: int) -> np.ndarray:
         return self._chunks[number // self._length][number % self._length]
 
-    def keep(self, frame: np.ndarray) -> int:
+    def store(self, frame: np.ndarray) -> int:
         key = _key(frame)
         if key not in self._numbers:
             if not self._free:
-                self._free.append(len(self._holds))
-                self._holds.append(0)
+                self._free.append(len(self._refs))
+                self._refs.append(0)
             number = self._numbers[key] = self._free.pop()
             if number == self._length * len(self._chunks):
                 self._chunks.append(np.empty((self._length, self._size), np.uint8))
             self.frame(number)[:] = frame
-        self._holds[self._numbers[key]] += 1
+        self._refs[self._numbers[key]] += 1
         return self._numbers[key]
 
-    def hold(self, number: int, change: int) -> None:
-        self._holds[number] += change
-        if not self._holds[number]:
+    def count_references(self, number: int, change: int) -> None:
+        self._refs[number] += change
+        if not self._refs[number]:
             del self._numbers[_key(self.frame(number))]
             self._free.append(number)
 
     def state(self) -> dict[str, Any]:
-        used = len(self._holds)
+        used = len(self._refs)
         chunks = [chunk[: used - at * self._length] for at, chunk in enumerate(self._chunks)]
-        counts = {"holds": np.array(self._holds, np.int64), "free": np.array(self._free, np.int64)}
+        counts = {"holds": np.array(self._refs, np.int64), "free": np.array(self._free, np.int64)}
         return {"chunks": chunks, **counts}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._holds, self._free = state["holds"].tolist(), state["free"].tolist()
+        self._refs, self._free = state["holds"].tolist(), state["free"].tolist()
         self._chunks = [
             np.pad(chunk, ((0, spare), (0, 0))) if (spare := self._length - len(chunk)) else chunk
             for chunk in state["chunks"]
         ]
-        self._numbers = {_key(self.frame(at)): at for at, held in enumerate(self._holds) if held}
+        self._numbers = {_key(self.frame(at)): at for at, refs in enumerate(self._refs) if refs}
 
 
 def _key(frame: np.ndarray) -> bytes:

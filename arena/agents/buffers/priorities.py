@@ -10,22 +10,24 @@ FLOOR = 0.01
 """Added to an error, so that every row may be drawn."""
 
 
-class Priorities:
+class PrioritySampler:
+    """Holds a priority for each slot of a replay buffer."""
+
     def __init__(self, capacity: int, power: float) -> None:
         self._leaves, self._power = 1 << (capacity - 1).bit_length(), power
         self._tree = np.zeros(2 * self._leaves)  # node n has the children 2n and 2n + 1
         self._highest = 1.0
 
-    def welcome(self, slots: np.ndarray) -> None:
+    def add(self, slots: np.ndarray) -> None:
         """A new row gets the highest priority so far."""
         _set(self._tree, self._leaves + slots, np.full(len(slots), self._highest))
 
-    def judge(self, slots: np.ndarray, errors: np.ndarray) -> None:
+    def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
         priorities = (np.abs(errors).astype(float) + FLOOR) ** self._power
         self._highest = max(self._highest, float(priorities.max()))
         _set(self._tree, self._leaves + slots, priorities)
 
-    def draw(
+    def sample(
         self, count: int, correction: float, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """One slot from each equal share of the total, and importance weights with a mean of 1."""

@@ -1,4 +1,4 @@
-"""The memory of every learner that replays."""
+"""The replay buffer of the off-policy learners."""
 
 from typing import Annotated, Any, Self
 
@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from arena.agents.buffers.buffer import Buffer
-from arena.agents.buffers.frames import Frames, has_frames
-from arena.agents.buffers.priorities import Priorities
+from arena.agents.buffers.frames import FrameStore, has_frames
+from arena.agents.buffers.priorities import PrioritySampler
 from arena.agents.networks.features import features
 from arena.core.settings import Batch, Positive, Rows, Settings, Share
 from arena.core.spec import GameSpec
@@ -16,7 +16,7 @@ from arena.envs.trajectories import END, Trajectories
 _OBSERVED = ("inputs", "next_inputs")
 
 
-class Replaying(Settings):
+class ReplayBufferSettings(Settings):
     discount: Share = 1.0
     """For each further decision of the same seat."""
     reward_scale: Positive = 1.0
@@ -56,66 +56,70 @@ class Replaying(Settings):
         )
 
 
-class Replay(Buffer):
-    """Each row with its return over `n_step` decisions, and the situation after those."""
+class ReplayBuffer(Buffer):
+    """Each row with its return over `n_step` decisions, and the situation after those.
 
-    def __init__(self, spec: GameSpec, config: Replaying) -> None:
+    The column "earned" is that return. "weight" is the discount on the next value: 0 at an ending.
+    """
+
+    def __init__(self, spec: GameSpec, config: ReplayBufferSettings) -> None:
         super().__init__(config.replay)
         self._spec, self._config = spec, config
-        self._priorities = Priorities(config.replay, config.priority) if config.priority else None
-        self.frames = Frames(spec) if has_frames(spec) else None
+        power = config.priority
+        self._priorities = PrioritySampler(config.replay, power) if power else None
+        self.frames = FrameStore(spec) if has_frames(spec) else None
         # One player's game is long, and its rollouts hold enough steps.
         self.whole_games = config.n_step > 1 and spec.seats > 1
 
-    def remember(self, rows: Trajectories, rng: np.random.Generator) -> np.ndarray:
-        """Gives the rows' features."""
+    def add_trajectories(self, rows: Trajectories, rng: np.random.Generator) -> np.ndarray:
+        """Returns the rows' features."""
         config = self._config
-        earned, after = rows.reward.copy(), rows.next.copy()
-        weight = np.full(len(rows), config.discount, np.float32)
+        returns, next_row = rows.reward.copy(), rows.next.copy()
+        discount = np.full(len(rows), config.discount, np.float32)
         for _ in range(config.n_step - 1):
-            going = np.flatnonzero((after != END) & (after < len(rows)))
-            earned[going] += weight[going] * rows.reward[after[going]]
-            weight[going] *= config.discount
-            after[going] = rows.next[after[going]]
+            continuing = np.flatnonzero((next_row != END) & (next_row < len(rows)))
+            returns[continuing] += discount[continuing] * rows.reward[next_row[continuing]]
+            discount[continuing] *= config.discount
+            next_row[continuing] = rows.next[next_row[continuing]]
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
-        stored = inputs if self.frames is None else self.frames.keep(inputs)
+        stored = inputs if self.frames is None else self.frames.store(inputs)
         columns = {
             "inputs": stored[: len(rows)],
             "legal": rows.choices,
             "action": rows.action,
-            "earned": earned * np.float32(config.reward_scale),
-            "weight": weight * (after != END),
-            "next_inputs": stored.take(after, axis=0),
-            "next_legal": rows.all_legal.take(after, axis=0),
+            "earned": returns * np.float32(config.reward_scale),
+            "weight": discount * (next_row != END),
+            "next_inputs": stored.take(next_row, axis=0),
+            "next_legal": rows.all_legal.take(next_row, axis=0),
         }
         slots = self._slots(np.arange(self._seen, self._seen + len(rows)), rng)[-self._capacity :]
         if self.frames is not None:
             for name in _OBSERVED:
-                self.frames.hold(columns[name][-self._capacity :], 1)
+                self.frames.count_references(columns[name][-self._capacity :], 1)
             for name in _OBSERVED if len(self) else ():
-                self.frames.hold(self._columns[name][slots[slots < len(self)]], -1)
-            self.frames.hold(stored, -1)
+                self.frames.count_references(self._columns[name][slots[slots < len(self)]], -1)
+            self.frames.count_references(stored, -1)
         if self._priorities:
-            self._priorities.welcome(slots)
+            self._priorities.add(slots)
         self.add(rng, **columns)
         return inputs[: len(rows)]
 
-    def lesson(self, progress: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        """A batch. With priorities it has each row's `importance`, and `judge` wants its errors."""
+    def sample_batch(self, progress: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """With priorities, it also has each row's `slot` and `importance` weight."""
         config = self._config
         if self._priorities:
             correction = config.priority_correction + (1 - config.priority_correction) * progress
-            slots, importance = self._priorities.draw(config.batch, correction, rng)
+            slots, importance = self._priorities.sample(config.batch, correction, rng)
             batch = self.take(slots) | {"slot": slots, "importance": importance}
         else:
-            batch = self.draw(config.batch, rng)
+            batch = self.sample(config.batch, rng)
         if self.frames is not None:
             batch |= {name: self.frames.rows(batch[name]) for name in _OBSERVED}
         return batch
 
-    def judge(self, batch: dict[str, np.ndarray], errors: np.ndarray) -> None:
+    def update_priorities(self, batch: dict[str, np.ndarray], errors: np.ndarray) -> None:
         if self._priorities:
-            self._priorities.judge(batch["slot"], errors)
+            self._priorities.update(batch["slot"], errors)
 
     def state(self) -> dict[str, Any]:
         return super().state() | {name: part.state() for name, part in self._parts().items()}

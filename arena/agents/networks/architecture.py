@@ -1,4 +1,4 @@
-"""The shape of a network."""
+"""The settings and sizes of a network, which can be read without torch."""
 
 import math
 from collections.abc import Callable
@@ -30,7 +30,7 @@ class Conv(Part):
     stride: Size = 1
 
 
-class Pool(Part):
+class MaxPool(Part):
     """The largest value of each square."""
 
     size: Size = 2
@@ -81,7 +81,7 @@ class Shape(NamedTuple):
     outputs: int
     spec: GameSpec | None = None
     """Where the inputs are a game's `features`."""
-    beside: int = 0
+    extra_inputs: int = 0
     """Further inputs, which join them at the hidden layers."""
     spreads: bool = False
     """The outputs are followed by the log of a spread for each, which no input changes."""
@@ -95,7 +95,7 @@ def shape_of(spec: GameSpec) -> Shape:
 
 
 class EncoderShape(NamedTuple):
-    """How the layers of an architecture read a game. It takes no building."""
+    """The sizes of an `Encoder`, worked out without building it."""
 
     images: list[fields.Field]
     numbers: int
@@ -138,13 +138,13 @@ def encoder_shape(spec: GameSpec, inputs: int, architecture: Architecture) -> En
 
 def least_weights(spec: GameSpec, architecture: Architecture, module_width: int) -> int:
     """Of a network for this game: all but its biases and a module's own."""
-    sight = encoder_shape(spec, feature_count(spec), architecture)
+    encoder = encoder_shape(spec, feature_count(spec), architecture)
     outputs = architecture.move_hidden[0] if spec.listed else len(spec.actions)
-    chains = [(sight.width + module_width, *architecture.hidden, outputs)]
+    chains = [(encoder.width + module_width, *architecture.hidden, outputs)]
     if spec.listed:
         chains.append((spec.move_features.shape[1], *architecture.move_hidden))
     dense = sum(narrow * wide for chain in chains for narrow, wide in pairwise(chain))
-    return sight.weights + dense
+    return encoder.weights + dense
 
 
 def has_encoder(spec: GameSpec, architecture: Architecture) -> bool:

@@ -44,20 +44,20 @@ def deterministic(device: str) -> Iterator[None]:
             cudnn.deterministic, cudnn.benchmark = _callers_flags.pop()
 
 
-def sent(device: torch.device, *arrays: np.ndarray) -> list[torch.Tensor]:
+def to_device(device: torch.device, *arrays: np.ndarray) -> list[torch.Tensor]:
     """On the CPU they are not copied. To a GPU they go together, in one pinned transfer."""
     tensors = list(map(torch.from_numpy, arrays))
     if device.type == "cpu":
         return tensors
     sizes = [-(-array.nbytes // _ALIGNMENT) * _ALIGNMENT for array in arrays]
-    parcel = torch.empty(sum(sizes), dtype=torch.uint8, pin_memory=True)
-    for place, tensor in zip(_unpacked(parcel, sizes, tensors), tensors, strict=True):
+    staging = torch.empty(sum(sizes), dtype=torch.uint8, pin_memory=True)
+    for place, tensor in zip(_unpacked(staging, sizes, tensors), tensors, strict=True):
         place.copy_(tensor)
-    return _unpacked(parcel.to(device, non_blocking=True), sizes, tensors)
+    return _unpacked(staging.to(device, non_blocking=True), sizes, tensors)
 
 
 def _unpacked(
-    parcel: torch.Tensor, sizes: list[int], likes: list[torch.Tensor]
+    staging: torch.Tensor, sizes: list[int], likes: list[torch.Tensor]
 ) -> list[torch.Tensor]:
-    parts = zip(parcel.split(sizes), likes, strict=True)
+    parts = zip(staging.split(sizes), likes, strict=True)
     return [part[: like.nbytes].view(like.dtype).view(like.shape) for part, like in parts]

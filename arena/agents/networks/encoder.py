@@ -14,7 +14,7 @@ from arena.agents.networks.architecture import (
     MODULES,
     Architecture,
     Conv,
-    Pool,
+    MaxPool,
     encoder_shape,
 )
 from arena.agents.networks.features import is_packed
@@ -50,14 +50,15 @@ class Encoder(nn.Module):
             self.register_buffer("deviation", torch.ones(numbers))
             self.register_buffer("seen", torch.zeros((), dtype=torch.int64))
         layers = [find_part(LAYERS, name) for name in architecture.layers]
-        self._shrink = layers[0].size if layers and isinstance(layers[0], Pool) else 1
-        self.own: nn.Module | None = None
-        self.eyes = nn.ModuleList()
+        self._shrink = layers[0].size if layers and isinstance(layers[0], MaxPool) else 1
+        # Agent files name their tensors after these two attributes.
+        self.own: nn.Module | None = None  # the user's module
+        self.eyes = nn.ModuleList()  # the convolutions of each image
         if architecture.module:
             self.own, width = _own_module(spec, architecture.module)
             self.width += width
         else:
-            self.eyes.extend(_eye(image, layers, activation) for image in self._images)
+            self.eyes.extend(_conv_stack(image, layers, activation) for image in self._images)
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         images, numbers = self._split(rows)
@@ -65,13 +66,13 @@ class Encoder(nn.Module):
             numbers = (numbers - self.mean) / self.deviation
         if self.own is not None:
             arrays = {name: self._scaled(image) for name, image in images.items()}
-            seen = [self.own(arrays if self._spec.obs_fields else arrays[""])]
+            codes = [self.own(arrays if self._spec.obs_fields else arrays[""])]
         else:
-            seen = [
-                eye(self._scaled(_as_planes(image, self._shrink)))
-                for eye, image in zip(self.eyes, images.values(), strict=True)
+            codes = [
+                stack(self._scaled(_as_planes(image, self._shrink)))
+                for stack, image in zip(self.eyes, images.values(), strict=True)
             ]
-        return torch.cat([*seen, numbers], dim=1) if seen else numbers
+        return torch.cat([*codes, numbers], dim=1) if codes else numbers
 
     def adapt(self, rows: np.ndarray) -> None:
         """Count these rows into the running mean and deviation."""
@@ -141,12 +142,16 @@ def _as_planes(images: torch.Tensor, shrink: int) -> torch.Tensor:
     return planes.contiguous(memory_format=torch.channels_last)
 
 
-def _eye(image: fields.Field, layers: list[Conv | Pool], activation: Any) -> nn.Sequential:
-    eye, planes = nn.Sequential(), fields.planes(image.shape)[0]
+def _conv_stack(
+    image: fields.Field, layers: list[Conv | MaxPool], activation: Any
+) -> nn.Sequential:
+    stack, planes = nn.Sequential(), fields.planes(image.shape)[0]
     for place, layer in enumerate(layers):
         if isinstance(layer, Conv):
-            eye.extend([nn.Conv2d(planes, layer.channels, layer.size, layer.stride), activation()])
+            stack.extend(
+                [nn.Conv2d(planes, layer.channels, layer.size, layer.stride), activation()]
+            )
             planes = layer.channels
         else:
-            eye.append(nn.MaxPool2d(layer.size) if place else nn.Identity())
-    return eye.append(nn.Flatten())
+            stack.append(nn.MaxPool2d(layer.size) if place else nn.Identity())
+    return stack.append(nn.Flatten())

@@ -11,7 +11,7 @@ from torch.nn.functional import embedding
 from arena.core.ragged import Ragged, as_mask
 
 
-class Scorer(nn.Module):
+class MoveScorer(nn.Module):
     """A state is encoded once: as a value, and as its part of each move's first layer.
 
     A move's score is that value, plus what those layers make of the move.
@@ -29,7 +29,8 @@ class Scorer(nn.Module):
         self.head = nn.Linear(widths[-1], 1, bias=False)
 
     @property
-    def stack(self) -> list[nn.Module]:
+    def sequence(self) -> list[nn.Module]:
+        """The layers that a move passes, in order."""
         return [self.moves, *self.layers, self.head]
 
     def forward(

@@ -1,4 +1,4 @@
-"""Fitting a network."""
+"""Adam, for a network that runs in torch or in the compiled loops."""
 
 from typing import Any
 
@@ -8,10 +8,10 @@ from torch.optim.adam import adam
 
 from arena.agents.networks.cpu_kernels.adam import adam_step
 from arena.agents.networks.cpu_kernels.arrays import Views
-from arena.agents.networks.devices import sent
-from arena.agents.networks.network import Network, Trace
+from arena.agents.networks.devices import to_device
+from arena.agents.networks.network import Graph, Network
 
-_MEMORY, _EPSILON = 0.99, 1e-8  # Adam's second beta, and its epsilon
+_BETA2, _EPSILON = 0.99, 1e-8  # Adam's second beta, and its epsilon
 
 
 class Optimiser:
@@ -27,27 +27,27 @@ class Optimiser:
             "steps": [weight.new_zeros(()) for weight in self._weights],
         }
 
-    def step(self, trace: Trace, gradient: np.ndarray, rate: float) -> None:
-        """One step down a loss that has this `gradient` with respect to the traced outputs."""
-        if isinstance(trace, torch.Tensor):
-            self._step_in_torch(trace, gradient, rate)
+    def step(self, graph: Graph, grad: np.ndarray, rate: float) -> None:
+        """One step down a loss that has this `grad` with respect to the graph's outputs."""
+        if isinstance(graph, torch.Tensor):
+            self._step_in_torch(graph, grad, rate)
             return
-        slopes, settings = trace(gradient), (float(rate), float(self._momentum), _MEMORY, _EPSILON)
+        grads, settings = graph(grad), (float(rate), float(self._momentum), _BETA2, _EPSILON)
         for weight, *moments in zip(self._weights, *self._moments.values(), strict=True):
-            adam_step(slopes[weight], settings, *map(self._view, (weight, *moments)))
+            adam_step(grads[weight], settings, *map(self._view, (weight, *moments)))
 
-    def _step_in_torch(self, outputs: torch.Tensor, gradient: np.ndarray, rate: float) -> None:
+    def _step_in_torch(self, outputs: torch.Tensor, grad: np.ndarray, rate: float) -> None:
         # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).
-        surrogate = (outputs * sent(outputs.device, gradient.astype("f4", copy=False))[0]).sum()
-        slopes = torch.autograd.grad(surrogate, self._weights, materialize_grads=True)
+        surrogate = (outputs * to_device(outputs.device, grad.astype("f4", copy=False))[0]).sum()
+        grads = torch.autograd.grad(surrogate, self._weights, materialize_grads=True)
         first, second, steps = self._moments.values()
         with torch.no_grad():
             adam(
-                *(self._weights, list(map(_laid_like, self._weights, slopes))),
+                *(self._weights, list(map(_with_strides_of, self._weights, grads))),
                 *(first, second, [], steps),
                 lr=rate,
                 beta1=self._momentum,
-                beta2=_MEMORY,
+                beta2=_BETA2,
                 eps=_EPSILON,
                 weight_decay=0.0,
                 fused=True,
@@ -70,6 +70,6 @@ class Optimiser:
                 tensor.copy_(torch.from_numpy(saved))
 
 
-def _laid_like(weight: torch.Tensor, slope: torch.Tensor) -> torch.Tensor:
+def _with_strides_of(weight: torch.Tensor, grad: torch.Tensor) -> torch.Tensor:
     """The fused step pairs numbers by their place in memory."""
-    return slope if slope.stride() == weight.stride() else torch.empty_like(weight).copy_(slope)
+    return grad if grad.stride() == weight.stride() else torch.empty_like(weight).copy_(grad)

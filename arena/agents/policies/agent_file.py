@@ -92,15 +92,18 @@ _KINDS: Registry[type[StoredPolicy]] = Registry(
         "learner": "arena.agents.policies.plugin:PluginPolicy",
     },
 )
-_PORTABLE = "arena.agents.policies.numpy_policy:NumpyPolicy"
+_NUMPY_POLICY = "arena.agents.policies.numpy_policy:NumpyPolicy"
 
 
-def unpacked(spec: GameSpec, packed: dict[str, Any], portable: bool = False) -> StoredPolicy:
-    """A `portable` network needs no torch. It starts sooner, and is slower on large batches."""
+def unpacked(spec: GameSpec, packed: dict[str, Any], numpy_only: bool = False) -> StoredPolicy:
+    """A `numpy_only` network needs no torch. It starts sooner, and is slower on large batches."""
     if packed["kind"] in ("network", "steering"):
         _check_network(spec, packed["kind"], packed["policy"])
-    light = pkgutil.resolve_name(_PORTABLE) if portable and packed["kind"] == "network" else None
-    kind = light if light and light.reads(spec, packed["policy"]) else _KINDS.get(packed["kind"])
+    kind: Any = None
+    if numpy_only and packed["kind"] == "network":
+        kind = pkgutil.resolve_name(_NUMPY_POLICY)
+    if not (kind and kind.reads(spec, packed["policy"])):
+        kind = _KINDS.get(packed["kind"])
     policy = kind.from_contents(spec, packed["policy"])
     policy.origin = dict(packed["origin"])
     return policy
@@ -124,12 +127,12 @@ def _check_network(spec: GameSpec, kind: str, contents: dict[str, Any]) -> None:
         raise ValueError("its weights or its normaliser are impossible")
 
 
-def read_agent(path: Path, portable: bool = False) -> Policy:
+def read_agent(path: Path, numpy_only: bool = False) -> Policy:
     """The file describes its game, so it opens whether or not that game is registered."""
     document = AGENT.read(path)
     with AGENT.parsing(path):
         if not all_finite(document):
             raise ArenaError("it holds numbers that are not finite")
-        policy = unpacked(_spec_in(document), document, portable)
+        policy = unpacked(_spec_in(document), document, numpy_only)
     policy.file = path
     return policy

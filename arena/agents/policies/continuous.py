@@ -14,7 +14,7 @@ from arena.core.batches import as_rows
 from arena.core.policy import Moves, Turn, within_bounds
 from arena.core.spec import GameSpec
 
-DRAWN = "drawn"
+UNCLIPPED_ACTION = "drawn"
 """The column that holds a sampled action before it was cut to the bounds."""
 
 
@@ -28,21 +28,21 @@ class ContinuousPolicy(StoredPolicy, Explorer):
         self.network, self.samples = network, network.log_spread is not None
         self.runs_code = bool(network.architecture.module)
 
-    def centre(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """On a scale on which the bounds are -1 and 1; and the log of any spreads."""
+    def mean(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean action, scaled to bounds of -1 and 1; and the log of any spreads."""
         outputs = self.network.predict(features(self.spec, obs, None))
-        centre, log_spread = np.hsplit(outputs, [len(self.spec.actions)])
-        return centre if self.samples else np.tanh(centre), log_spread
+        mean, log_spread = np.hsplit(outputs, [len(self.spec.actions)])
+        return mean if self.samples else np.tanh(mean), log_spread
 
     def actions(self, obs: np.ndarray) -> np.ndarray:
         rows, shape = as_rows(self.spec, obs)
-        return within_bounds(self.spec, self.centre(rows)[0]).reshape(shape)
+        return within_bounds(self.spec, self.mean(rows)[0]).reshape(shape)
 
     def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        drawn, log_spread = self.centre(turn.obs)
+        drawn, log_spread = self.mean(turn.obs)
         if self.samples:
             drawn = drawn + np.exp(log_spread) * rng.standard_normal(drawn.shape, np.float32)
-        return Moves.steered(within_bounds(self.spec, drawn), **{DRAWN: drawn})
+        return Moves.steered(within_bounds(self.spec, drawn), **{UNCLIPPED_ACTION: drawn})
 
     def frozen(self, config: Architecture) -> "ContinuousPolicy":
         network = copy.deepcopy(self.network).cpu()
@@ -68,9 +68,9 @@ def gaussian_shape(spec: GameSpec) -> Shape:
     return shape_of(spec)._replace(spreads=True)
 
 
-def gaussian_slopes(outputs: np.ndarray, drawn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's log density, up to a constant, and its gradient in the centres and log spreads."""
-    centre, log_spread = np.hsplit(outputs, 2)
+def gaussian_log_prob(outputs: np.ndarray, drawn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's log density, up to a constant, and its gradient in the means and log spreads."""
+    mean, log_spread = np.hsplit(outputs, 2)
     precision = np.exp(-log_spread)
-    gap = (drawn - centre) * precision
+    gap = (drawn - mean) * precision
     return -(gap**2 / 2 + log_spread).sum(axis=1), np.hstack([gap * precision, gap**2 - 1])

@@ -1,4 +1,4 @@
-"""The policy of a network."""
+"""The policy of a network whose actions are discrete."""
 
 import copy
 from typing import Any, Self
@@ -10,7 +10,7 @@ from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.features import features
 from arena.agents.networks.network import Network
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.policies.numpy_policy import choice_settings
+from arena.agents.policies.numpy_policy import stored_exploration
 from arena.core.batches import as_asked, as_batch
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
@@ -45,18 +45,18 @@ class NetworkPolicy(StoredPolicy, Explorer):
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
         inputs = features(self.spec, seen, player)
-        return as_asked(self.chances(inputs, allowed), allowed, legal)
+        return as_asked(self.probabilities_of(inputs, allowed), allowed, legal)
 
-    def chances(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    def probabilities_of(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """From features, and a mask or slots."""
         if is_listed(legal):  # few situations recur there
-            return self.each(inputs, legal)
+            return self.predict_each(inputs, legal)
         first, inverse = distinct(inputs, legal)
-        chances = self.each(inputs.take(first, axis=0), legal.take(first, axis=0))
-        return chances.take(inverse, axis=0)
+        unique = self.predict_each(inputs.take(first, axis=0), legal.take(first, axis=0))
+        return unique.take(inverse, axis=0)
 
-    def each(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        """The same, without looking for situations that recur."""
+    def predict_each(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """As `probabilities_of`, without merging equal rows."""
         if is_listed(legal):  # of which many leave no choice
             rows, outputs = np.flatnonzero(legal[:, 1:2]), np.zeros(legal.shape, np.float32)
             outputs[rows] = self.network.predict(inputs[rows], legal=legal[rows])
@@ -70,12 +70,12 @@ class NetworkPolicy(StoredPolicy, Explorer):
         return NetworkPolicy(self.name, self.spec, network, temperature).made_with(config)
 
     def actor_copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.network = copy.deepcopy(self.network)
-        return twin
+        duplicate = copy.copy(self)
+        duplicate.network = copy.deepcopy(self.network)
+        return duplicate
 
     def sync_from(self, other: "NetworkPolicy") -> None:
-        self.network.follow(other.network, 1.0)
+        self.network.soft_update(other.network, 1.0)
         self.temperature, self.exploration = other.temperature, other.exploration
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
@@ -106,4 +106,4 @@ class NetworkPolicy(StoredPolicy, Explorer):
         architecture = Architecture.checked(contents["architecture"], "network setting")
         network = Network(shape_of(spec), architecture, 0, bool(contents["dueling"]))
         network.restore(contents["weights"])
-        return cls("agent", spec, network, *choice_settings(contents))
+        return cls("agent", spec, network, *stored_exploration(contents))

@@ -37,7 +37,7 @@ class NumpyPolicy(StoredPolicy):
     def __init__(self, spec: GameSpec, contents: dict[str, Any]) -> None:
         super().__init__("agent", spec)
         self._contents = contents
-        self.temperature, self.exploration = choice_settings(contents)
+        self.temperature, self.exploration = stored_exploration(contents)
         architecture = Architecture.checked(contents["architecture"], "network setting")
         self.activation, normed = architecture.activation, architecture.layer_norm
         (inputs, actions, *_), dueling = shape_of(spec), bool(contents["dueling"])
@@ -112,7 +112,7 @@ class NumpyPolicy(StoredPolicy):
         return Affine(weight.astype(np.float32), bias.astype(np.float32))
 
 
-def choice_settings(contents: dict[str, Any]) -> tuple[float, float]:
+def stored_exploration(contents: dict[str, Any]) -> tuple[float, float]:
     """A stored network's temperature and exploration."""
     temperature, exploration = float(contents["temperature"]), float(contents["exploration"])
     if not (temperature >= 0 and 0 <= exploration <= 1):

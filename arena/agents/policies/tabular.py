@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class TablePolicy(StoredPolicy):
+    """Looks its probabilities up by the observation and the legal actions."""
+
     kind = "table"
 
     def __init__(
@@ -73,7 +75,7 @@ class Situations:
         first, self._of_state = distinct(inputs, tree.legal)
         self._spec, self._inputs, self.legal = spec, inputs[first], tree.legal[first]
         self.recalls = len(first) == len(inputs)
-        """Whether an observation shows all that its seat has seen and done."""
+        """Perfect recall: whether an observation shows all that its seat has seen and done."""
 
     def summed(self, by_state: np.ndarray) -> np.ndarray:
         return totals(by_state, self._of_state, len(self.legal))

@@ -29,20 +29,20 @@ class ValueTable(StoredPolicy, Explorer):
     def __init__(self, name: str, spec: GameSpec, inputs: np.ndarray, values: np.ndarray) -> None:
         super().__init__(name, spec)
         self.values, self.temperature, self.exploration = values.astype(float), 0.0, 0.0
-        self._places = {row.tobytes(): at for at, row in enumerate(inputs.astype(np.float32))}
+        self._row_of = {row.tobytes(): at for at, row in enumerate(inputs.astype(np.float32))}
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
-        places, values = self.places(features(self.spec, seen, player)), np.zeros(allowed.shape)
-        values[places != _UNKNOWN] = self.values[places[places != _UNKNOWN]]
+        index, values = self.row_indices(features(self.spec, seen, player)), np.zeros(allowed.shape)
+        values[index != _UNKNOWN] = self.values[index[index != _UNKNOWN]]
         chances = softmax(values, allowed, self.temperature or _TIE, self.exploration)
         return chances.reshape(np.shape(legal))
 
-    def places(self, inputs: np.ndarray, grow: bool = False) -> np.ndarray:
+    def row_indices(self, inputs: np.ndarray, grow: bool = False) -> np.ndarray:
         first, inverse = distinct(inputs, np.zeros((len(inputs), 0), bool))
-        known, keys = self._places, [row.tobytes() for row in inputs[first].astype(np.float32)]
+        known, keys = self._row_of, [row.tobytes() for row in inputs[first].astype(np.float32)]
         for key in keys if grow else ():
             known.setdefault(key, len(known))
         if len(known) > len(self.values):
@@ -55,8 +55,8 @@ class ValueTable(StoredPolicy, Explorer):
         return np.array([known.get(key, _UNKNOWN) for key in keys], np.int64)[inverse]
 
     def contents(self) -> dict[str, Any]:
-        inputs = np.frombuffer(b"".join(self._places), np.float32)
-        inputs = inputs.reshape(len(self._places), feature_count(self.spec))
+        inputs = np.frombuffer(b"".join(self._row_of), np.float32)
+        inputs = inputs.reshape(len(self._row_of), feature_count(self.spec))
         small = inputs.astype(np.uint8) if ((inputs >= 0) & (inputs < 256)).all() else inputs
         return {"inputs": small, "values": self.values[: len(inputs)]}
 

@@ -3,7 +3,7 @@ import pytest
 from toys import situations, walk
 
 import arena
-from arena.agents.buffers.buffer import Buffer, Reservoir
+from arena.agents.buffers.buffer import Buffer, ReservoirBuffer
 
 SPEC = arena.make("leduc", tables=1).spec
 
@@ -56,7 +56,7 @@ def test_double_q_values_the_learning_networks_legal_choice_by_the_target():
     for network, bias in ((learner._network, [9, 2, 1]), (learner._target, [5, 3, 7])):
         network.restore({"head.weight": np.zeros((3, 30), "f4"), "head.bias": np.float32(bias)})
     legal = np.array([[False, True, True], [True, True, True]])
-    assert learner._worth(np.zeros((2, 30), np.uint8), legal).tolist() == [3, 5]
+    assert learner._next_value(np.zeros((2, 30), np.uint8), legal).tolist() == [3, 5]
 
 
 def test_where_the_observation_hides_the_seat_a_network_is_told_it():
@@ -90,7 +90,7 @@ def test_replay_keeps_the_latest_rows():
     buffer, rng = Buffer(5), np.random.default_rng(0)
     for rows in (np.arange(3), np.arange(3, 15), np.arange(15, 17)):
         buffer.add(rng, serial=rows)
-    assert set(buffer.draw(200, rng)["serial"]) == {12, 13, 14, 15, 16}
+    assert set(buffer.sample(200, rng)["serial"]) == {12, 13, 14, 15, 16}
 
 
 @pytest.mark.parametrize("width", [2, 4])
@@ -103,10 +103,10 @@ def test_a_buffer_neither_cuts_nor_pads_rows(width):
 
 @pytest.mark.parametrize(("recency", "mean"), [(0, 1 / 2), (1, 2 / 3), (3, 4 / 5)])
 def test_a_reservoir_weights_the_past_as_it_says(recency, mean):
-    reservoir, rng = Reservoir(5000, recency), np.random.default_rng(0)
+    reservoir, rng = ReservoirBuffer(5000, recency), np.random.default_rng(0)
     for rows in np.linspace(0, 1, 400_000).reshape(-1, 1000):
         reservoir.add(rng, age=rows)
-    assert reservoir.draw(50_000, rng)["age"].mean() == pytest.approx(mean, abs=0.015)
+    assert reservoir.sample(50_000, rng)["age"].mean() == pytest.approx(mean, abs=0.015)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from torch import nn
 
 import arena
 from arena.agents.loading import load_quickly
-from arena.agents.policies.continuous import gaussian_slopes
+from arena.agents.policies.continuous import gaussian_log_prob
 from arena.agents.policies.plugin import PluginPolicy
 from arena.core.errors import Notice
 
@@ -94,28 +94,28 @@ def test_a_trace_reaches_back_as_far_as_a_random_action():
 
 
 @pytest.mark.parametrize(
-    ("target", "worth"),
+    ("target", "value"),
     [("on-policy", 2), ("expected", 0.25 * 2 + 0.75 * 6), ("off-policy", 0.025 * 2 + 0.975 * 6)],
 )
-def test_the_three_targets_of_sarsa(target, worth):
+def test_the_three_targets_of_sarsa(target, value):
     env = arena.make(game(Chain, True), 1)
     settings = {"discount": 0.5, "trace": 0, "exploration": 0.5, "reward_scale": 1}
     learner = arena.learner("sarsa", env.spec, target=target, dueling=False, **settings)
     with torch.no_grad():
         learner.explorer.network.head.weight.zero_()
         learner.explorer.network.head.bias.copy_(torch.tensor([2, 6]))
-    assert learner.returns(played(env, 1, 0, 0)) == pytest.approx([worth / 2, worth / 2, 1])
+    assert learner.returns(played(env, 1, 0, 0)) == pytest.approx([value / 2, value / 2, 1])
 
 
-def test_the_gaussians_slopes_are_torchs():
+def test_the_gaussians_gradients_are_torchs():
     torch.manual_seed(0)
     outputs, drawn = torch.randn(5, 4, requires_grad=True), torch.randn(5, 2)
     density = (
         torch.distributions.Normal(outputs[:, :2], outputs[:, 2:].exp()).log_prob(drawn).sum(1)
     )
-    ours, slopes = gaussian_slopes(outputs.detach().numpy(), drawn.numpy())
+    ours, grads = gaussian_log_prob(outputs.detach().numpy(), drawn.numpy())
     assert ours - np.log(2 * np.pi) == pytest.approx(density.detach().numpy(), rel=1e-4)
-    assert slopes == pytest.approx(torch.autograd.grad(density.sum(), outputs)[0].numpy(), rel=1e-3)
+    assert grads == pytest.approx(torch.autograd.grad(density.sum(), outputs)[0].numpy(), rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -152,15 +152,15 @@ class Halves(nn.Module):
         return self.mix(torch.cat([light, obs["sign"]], dim=1)).relu()
 
 
-EYES = {"layers": ["pool", "conv(4,3)", "pool(4)"], "hidden": [32], "learning_rate": 0.01}
+CONVOLUTIONS = {"layers": ["pool", "conv(4,3)", "pool(4)"], "hidden": [32], "learning_rate": 0.01}
 
 
 @pytest.mark.parametrize(
     ("name", "steps", "settings"),
     [
-        ("dqn", 2400, EYES | {"n_step": 1, "discount": 0}),
+        ("dqn", 2400, CONVOLUTIONS | {"n_step": 1, "discount": 0}),
         ("dqn", 2400, {"module": "halves", "hidden": [32], "learning_rate": 0.01, "discount": 0}),
-        long("ppo", 12_000, EYES | {"train.rollout": 8, "discount": 0}),
+        long("ppo", 12_000, CONVOLUTIONS | {"train.rollout": 8, "discount": 0}),
     ],
 )
 def test_an_image_and_a_number_are_read_together(name, steps, settings):
@@ -211,7 +211,7 @@ def test_a_running_normaliser_freezes_with_the_snapshot_and_travels():
     [
         (Aim, "ddpg", {"warm_up": 50, "explore": "ou", "priority": 0.5, "train.rollout": 2, **TD3}),
         (Aim, "ppo", {"train.rollout": 2, "train.tables": 4, "epochs": 1, "critic_steps": 1}),
-        (Lamp, "dqn", EYES | {"replay": 40, "train.curiosity": 0.1, "train.tables": 1}),
+        (Lamp, "dqn", CONVOLUTIONS | {"replay": 40, "train.curiosity": 0.1, "train.tables": 1}),
     ],
 )
 def test_resuming_is_exact(kind, name, settings, crash_at):

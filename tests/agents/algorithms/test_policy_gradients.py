@@ -5,7 +5,7 @@ from toys import mill, walk
 
 import arena
 from arena.agents.algorithms.common.actor_critic import PolicyBatch, advantages
-from arena.agents.algorithms.common.critic import Estimate, _follow_traces
+from arena.agents.algorithms.common.critic import ActionEstimates, _lambda_returns
 
 SPEC = arena.make("leduc", tables=1).spec
 
@@ -18,28 +18,28 @@ def test_a_step_follows_the_papers_objective(name, settings):
     """Torch differentiates each objective as it is written there."""
     rng = np.random.default_rng(0)
     logits = torch.tensor(rng.normal(size=(50, 3)), requires_grad=True)
-    values, surprise = torch.tensor(rng.normal(size=(2, 50, 3)))
-    before = torch.softmax(logits.detach() + 0.3 * torch.tensor(rng.normal(size=(50, 3))), 1)
+    values, sampled = torch.tensor(rng.normal(size=(2, 50, 3)))
+    old_policy = torch.softmax(logits.detach() + 0.3 * torch.tensor(rng.normal(size=(50, 3))), 1)
     policy = torch.softmax(logits, 1)
     soft = values - 0.3 * policy.log().detach()  # the regrets count the entropy as a reward
-    ratio, regrets = policy / before, (soft - (policy * soft).sum(1, keepdim=True)).relu()
-    advantage = surprise * before  # estimates are weighted up by 1 / before
+    ratio, regrets = policy / old_policy, (soft - (policy * soft).sum(1, keepdim=True)).relu()
+    advantage = sampled * old_policy  # estimates are weighted up by 1 / old_policy
     objective = {
-        "a2c": policy.detach() * surprise * policy.log(),
+        "a2c": policy.detach() * sampled * policy.log(),
         "qpg": policy * values,
         "rpg": -regrets,
         "rm": policy * regrets.detach(),
         "ppo": torch.min(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage),
-        "mmd": policy * (values + surprise - ratio.log()),
+        "mmd": policy * (values + sampled - ratio.log()),
     }[settings.get("loss", name)]
     entropy = 0 if settings.get("loss") in ("rpg", "rm") else -0.3 * policy * policy.log()
     (objective + entropy).sum().backward()
     weight = {"pull" if name == "mmd" else "entropy": 0.3}
-    estimate = Estimate(values.numpy(), surprise.relu().numpy(), -(-surprise).relu().numpy())
-    lesson = PolicyBatch(None, np.ones((50, 3), bool), before.numpy(), estimate, None)
+    estimate = ActionEstimates(values.numpy(), sampled.relu().numpy(), -(-sampled).relu().numpy())
+    batch = PolicyBatch(None, np.ones((50, 3), bool), old_policy.numpy(), estimate, None)
     now = policy.detach().numpy()
-    worth = arena.learner(name, SPEC, **settings, **weight).worth(lesson, now, 0.0)
-    assert now * advantages(now, worth) == pytest.approx(logits.grad.numpy())
+    action_weights = arena.learner(name, SPEC, **settings, **weight).action_weights(batch, now, 0.0)
+    assert now * advantages(now, action_weights) == pytest.approx(logits.grad.numpy())
 
 
 def test_with_one_value_a_situation_the_trace_is_gae():
@@ -47,7 +47,7 @@ def test_with_one_value_a_situation_the_trace_is_gae():
     rows = env.run([arena.load("random")] * 2)[0][0]
     values, own = np.array([[4.0], [-1], [2], [5]]), np.arange(4)
     taken = rows.action, rows.probability, rows.next, rows.reward
-    returns = _follow_traces(values, own, np.full((4, 2), 0.5), own, *taken, 0.9, 0.5)[0]
+    returns = _lambda_returns(values, own, np.full((4, 2), 0.5), own, *taken, 0.9, 0.5)[0]
     deltas = np.array([3, 7, 11, 7]) + 0.9 * np.array([-1, 2, 5, 0]) - values[:, 0]
     expected = [deltas[at:] @ 0.45 ** np.arange(4 - at) for at in range(4)]
     assert returns - values[:, 0] == pytest.approx(expected)

@@ -38,8 +38,8 @@ def test_cfr_solves_leduc_and_resumes_exactly():
     assert stopped.metrics[-1]["exploitability"] == pytest.approx(0.0134, abs=0.001)
     run = arena.resume(stopped.path, games=700, progress=False)
     assert outcome(run.path)[1] == outcome(solve("leduc", 800).path)[1]
-    judged = arena.exploit("leduc", run.path)
-    assert judged.exploitability < 0.001 and judged.values[0] == pytest.approx(-0.0856, abs=5e-4)
+    found = arena.exploit("leduc", run.path)
+    assert found.exploitability < 0.001 and found.values[0] == pytest.approx(-0.0856, abs=5e-4)
 
 
 def test_a_best_response_earns_the_exploitability():

@@ -9,20 +9,20 @@ from scipy.stats import chisquare
 from solo_toys import Counter, Lamp, Toy, game
 
 import arena
-from arena.agents.buffers.priorities import Priorities
-from arena.agents.buffers.replay import Replay, Replaying
+from arena.agents.buffers.priorities import PrioritySampler
+from arena.agents.buffers.replay import ReplayBuffer, ReplayBufferSettings
 
 
 def test_rows_are_drawn_by_their_priorities_and_the_weights_undo_that():
-    priorities, rng = Priorities(11, 0.6), np.random.default_rng(0)
+    priorities, rng = PrioritySampler(11, 0.6), np.random.default_rng(0)
     errors = np.array([0, -3, 0.5, 8, 1, 0.1, -20])
-    priorities.welcome(np.arange(7))
-    priorities.judge(np.arange(7), errors)
-    priorities.welcome(np.array([7]))
+    priorities.add(np.arange(7))
+    priorities.update(np.arange(7), errors)
+    priorities.add(np.array([7]))
     wanted = (np.abs([*errors, 20]) + 0.01) ** 0.6
-    singly = [priorities.draw(1, 0, rng)[0][0] for _ in range(10_000)]
+    singly = [priorities.sample(1, 0, rng)[0][0] for _ in range(10_000)]
     assert chisquare(np.bincount(singly), 10_000 * wanted / wanted.sum()).pvalue > 0.01
-    slots, weights = priorities.draw(200_000, 1.0, rng)
+    slots, weights = priorities.sample(200_000, 1.0, rng)
     assert np.bincount(slots) / 200_000 == pytest.approx(wanted / wanted.sum(), abs=1e-4)
     assert np.bincount(slots, weights) / 200_000 == pytest.approx([1 / 8] * 8, rel=0.01)
 
@@ -67,16 +67,17 @@ class Film(Counter):
 @pytest.mark.parametrize("kind", [Film, Lamp])
 def test_frames_come_back_whole_through_evictions_and_a_restore(kind, capacity):
     env = arena.make(arena.with_parts(game(kind), state="stack"), 3)
-    config, rng = Replaying(replay=capacity, batch=50, n_step=2), np.random.default_rng(0)
-    pooled, plain = Replay(env.spec, config), Replay(env.spec, config)
+    config = ReplayBufferSettings(replay=capacity, batch=50, n_step=2)
+    rng = np.random.default_rng(0)
+    pooled, plain = ReplayBuffer(env.spec, config), ReplayBuffer(env.spec, config)
     plain.frames = None
     for _ in range(12):
         (rows,), _ = env.run([arena.load("random")])
         for replay in (pooled, plain):
-            replay.remember(rows, rng)
-        saved, pooled = copy.deepcopy(pooled.state()), Replay(env.spec, config)
+            replay.add_trajectories(rows, rng)
+        saved, pooled = copy.deepcopy(pooled.state()), ReplayBuffer(env.spec, config)
         pooled.restore(saved)
-        ours, theirs = (each.lesson(0, np.random.default_rng(1)) for each in (pooled, plain))
+        ours, theirs = (each.sample_batch(0, np.random.default_rng(1)) for each in (pooled, plain))
         assert all((ours[name] == theirs[name]).all() for name in theirs)
     kept = plain.state()["columns"]
     stacks = env.spec.unpack(np.vstack([kept["inputs"], kept["next_inputs"]]))

@@ -11,7 +11,7 @@ import torch
 
 import arena
 from arena.agents.networks.architecture import Architecture, Shape, shape_of
-from arena.agents.networks.cpu_kernels.products import bags_of
+from arena.agents.networks.cpu_kernels.products import sparse_rows
 from arena.agents.networks.network import Network
 from arena.agents.networks.optimiser import Optimiser
 from arena.core.errors import Diverged
@@ -36,16 +36,16 @@ def rows(count, width, share, dtype="float32"):
 def check_against_torch(made, inputs, legal=None):
     tape, numbers = made.trace(inputs, legal)
     assert not isinstance(tape, torch.Tensor)
-    outputs, expected = made.through_torch(inputs, legal=legal)
+    outputs, expected = made.forward_in_torch(inputs, legal=legal)
     np.testing.assert_allclose(numbers, expected, atol=2e-5 * abs(expected).max())
     assert np.array_equal(made.predict(inputs, legal=legal), numbers)
     gradient = np.random.default_rng(1).standard_normal(numbers.shape, np.float32)
-    slopes = tape(gradient)
+    grads = tape(gradient)
     outputs.backward(torch.from_numpy(gradient))
-    assert len(slopes) == len(list(made.parameters()))
+    assert len(grads) == len(list(made.parameters()))
     for weight in made.parameters():
         theirs = np.atleast_2d(weight.grad.numpy().T)
-        np.testing.assert_allclose(slopes[weight], theirs, atol=5e-5 * abs(theirs).max() + 1e-6)
+        np.testing.assert_allclose(grads[weight], theirs, atol=5e-5 * abs(theirs).max() + 1e-6)
 
 
 @pytest.mark.parametrize("activation", ["leaky_relu", "relu", "tanh", "gelu"])
@@ -105,7 +105,7 @@ def test_a_copy_learns_alike_and_apart(copied):
 
 def test_a_rows_outputs_do_not_depend_on_the_others():
     made, few, many = network(Shape(70, 5), layer_norm=True), rows(9, 70, 0.1), rows(99, 70, 1)
-    assert len(bags_of(few)[2]) and not len(bags_of(many)[2])
+    assert len(sparse_rows(few)[2]) and not len(sparse_rows(many)[2])
     assert np.array_equal(made.predict(few), made.predict(np.vstack([many, few]))[len(many) :])
 
 
@@ -116,7 +116,7 @@ def test_the_steps_are_those_of_torchs_adam(momentum):
     reference = Optimiser(theirs, momentum)
     for _ in range(20):
         optimiser.step(*ours.trace(inputs), 0.01)
-        reference.step(*theirs.through_torch(inputs), 0.01)
+        reference.step(*theirs.forward_in_torch(inputs), 0.01)
     assert (
         abs(ours.predict(inputs)).mean() < 0.3 * abs(network(Shape(70, 5)).predict(inputs)).mean()
     )
@@ -128,7 +128,7 @@ def test_the_steps_are_those_of_torchs_adam(momentum):
 @pytest.mark.parametrize("activation", ["relu", "tanh", "gelu"])
 def test_huge_numbers_saturate_and_a_nan_is_noticed(activation):
     made, inputs = network(Shape(70, 5), activation=activation), 1e6 * rows(40, 70, 0.1)
-    np.testing.assert_allclose(made.predict(inputs), made.through_torch(inputs)[1], rtol=2e-3)
+    np.testing.assert_allclose(made.predict(inputs), made.forward_in_torch(inputs)[1], rtol=2e-3)
     inputs[3, 5] = np.nan
     with pytest.raises(Diverged):
         made.predict(inputs)

@@ -46,7 +46,7 @@ class Schedules(Settings):
     def rate_at(self, progress: float) -> float:
         return self.learning_rate * falling(1, self.final_learning_rate_share, progress)
 
-    def choice_at(self, progress: float) -> tuple[float, float]:
+    def exploration_at(self, progress: float) -> tuple[float, float]:
         """The explorer's temperature, and its share of uniformly random actions."""
         part = _exploration(self.explore)
         temperature, share = part.choice(progress, self.exploration, self.final_exploration)
@@ -69,17 +69,17 @@ class ValueSettings(Schedules, Architecture):
 
 def _exploration(name: str) -> Exploration:
     kind: Any = EXPLORATIONS.get(name.partition("(")[0])
-    return _found(name, kind)
+    return _cached_part(name, kind)
 
 
 @lru_cache
-def _found(name: str, kind: type) -> Exploration:
+def _cached_part(name: str, kind: type) -> Exploration:
     """`kind` is in the key, because a name may be registered again."""
     return find_part(EXPLORATIONS, name)
 
 
-class Clock:
-    """How far a learner's schedules have come."""
+class ScheduleClock:
+    """Counts a learner's decisions, and holds the progress that its schedules follow."""
 
     def __init__(self, spec: GameSpec, horizon: int) -> None:
         self._spec, self._horizon = spec, horizon
@@ -120,16 +120,16 @@ def squared_error(
     """
     cell = situation * values.shape[1] + action
     errors = values.take(cell).astype(float) - target
-    pushes = errors if importance is None else errors * importance
-    gradient = _by_cell(cell, pushes, values.size, float(balance)).reshape(values.shape)
-    return float(np.einsum("r,r", errors, errors)) / len(errors), gradient
+    weighted = errors if importance is None else errors * importance
+    grad = _by_cell(cell, weighted, values.size, float(balance)).reshape(values.shape)
+    return float(np.einsum("r,r", errors, errors)) / len(errors), grad
 
 
 @kernel
-def _by_cell(cell: np.ndarray, pushes: np.ndarray, cells: int, balance: float) -> np.ndarray:
+def _by_cell(cell: np.ndarray, weighted: np.ndarray, cells: int, balance: float) -> np.ndarray:
     sums, counts = np.zeros(cells), np.zeros(cells, np.int32)
     for row in range(len(cell)):
-        sums[cell[row]] += pushes[row] / len(cell)
+        sums[cell[row]] += weighted[row] / len(cell)
         counts[cell[row]] += 1
     for at in range(cells if balance else 0):
         if counts[at] > 1:

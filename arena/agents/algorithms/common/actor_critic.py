@@ -1,4 +1,4 @@
-"""What the policy-gradient learners share. Each says only how much it wants each action."""
+"""What the policy-gradient learners share. Each supplies only its `action_weights`."""
 
 import math
 from abc import abstractmethod
@@ -10,8 +10,13 @@ import numpy as np
 import torch
 from pydantic import Field, StrictBool
 
-from arena.agents.algorithms.common.action_values import Clock
-from arena.agents.algorithms.common.critic import ALL_CARDS, Critic, CriticSettings, Estimate
+from arena.agents.algorithms.common.action_values import ScheduleClock
+from arena.agents.algorithms.common.critic import (
+    JOINT_OBS,
+    ActionEstimates,
+    Critic,
+    CriticSettings,
+)
 from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
@@ -20,10 +25,10 @@ from arena.agents.networks.features import features
 from arena.agents.networks.network import Network
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.continuous import (
-    DRAWN,
+    UNCLIPPED_ACTION,
     ContinuousPolicy,
+    gaussian_log_prob,
     gaussian_shape,
-    gaussian_slopes,
 )
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.errors import ArenaError
@@ -51,7 +56,7 @@ class ActorSettings(CriticSettings):
     """In a loop that gives no progress: the decisions after which schedules are half way."""
 
 
-class EntropySettings(ActorSettings):
+class EntropyBonusSettings(ActorSettings):
     entropy: Weight = 0.2
     """The weight of the policy's entropy, at the start. Self-play cycles with too little."""
     final_entropy: Weight = 0.05
@@ -75,45 +80,48 @@ class PolicyBatch(NamedTuple):
 
     inputs: np.ndarray
     legal: np.ndarray
-    before: np.ndarray
-    """The policy before this lesson."""
-    estimate: Estimate
+    old_policy: np.ndarray
+    """[situations, actions]: the probabilities before this iteration's updates."""
+    estimate: ActionEstimates
     weight: np.ndarray
+    """Of each situation in the loss."""
 
-    def part(self, rows: np.ndarray | slice) -> "PolicyBatch":
-        estimate = Estimate(*(column[rows] for column in self.estimate))
-        inputs, legal, before, _, weight = self
-        return PolicyBatch(inputs[rows], legal[rows], before[rows], estimate, weight[rows])
+    def select(self, rows: np.ndarray | slice) -> "PolicyBatch":
+        estimate = ActionEstimates(*(column[rows] for column in self.estimate))
+        inputs, legal, old_policy, _, weight = self
+        return PolicyBatch(inputs[rows], legal[rows], old_policy[rows], estimate, weight[rows])
 
 
 class ActorCritic(TrajectoryLearner):
+    """A policy network and a critic, both updated from each fresh batch."""
+
     is_policy_gradient = True
     epochs = minibatches = 1
     clip = math.inf
     """The change in an action's probability, as a share, at which a batch stops pushing it."""
     usual_rollout = 4  # a trace reaches no further than its batch
-    by_action = True
-    """Whether its critic values each action."""
+    critic_per_action = True
+    """Whether its critic gives a value for each action, rather than one for the situation."""
 
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         self.whole_games = config.critic_sees_all or not config.critic
         shape = gaussian_shape(spec) if spec.continuous else shape_of(spec)
         self._network = Network(shape, config, subseed(seed, "policy"))
-        self._network.level()  # it starts from uniform play
+        self._network.zero_head()  # it starts from uniform play
         with torch.no_grad():
             if self._network.log_spread is not None:
                 self._network.log_spread.fill_(math.log(config.spread))
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
-        self._critic = Critic(spec, config, seed, device, self.by_action)
+        self._critic = Critic(spec, config, seed, device, self.critic_per_action)
         self._rng = stream(seed, "minibatches")
-        self._clock = Clock(spec, config.horizon)
+        self._clock = ScheduleClock(spec, config.horizon)
         self._iterations = 0
         self.explorer: Any
         if not spec.continuous:
             explorer = CentralCriticPolicy if config.critic_sees_all else NetworkPolicy
             self.explorer = explorer(self.name, spec, self._network, 1.0, config.exploration)
-        elif self.by_action or config.exploration or config.critic_sees_all:
+        elif self.critic_per_action or config.exploration or config.critic_sees_all:
             raise ArenaError(
                 "Continuous actions explore by their spread, and cannot be valued one by one. "
                 "Leave out exploration, critic_sees_all and any loss but a2c."
@@ -124,8 +132,8 @@ class ActorCritic(TrajectoryLearner):
         self._average.network.to(find_device(device))
 
     @abstractmethod
-    def worth(self, lesson: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
-        """[situations, actions]. A step raises `sum(policy * worth)`, with `worth` held fixed."""
+    def action_weights(self, batch: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
+        """[situations, actions]. An update raises `sum(policy * weights)` at fixed weights."""
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
         self.explorer.start_from(parent, sigma, rng)
@@ -135,58 +143,66 @@ class ActorCritic(TrajectoryLearner):
         self._clock.count(rows, progress)
         if not len(rows):
             return {}
-        rate_share = falling(1, self.config.final_learning_rate_share, self._clock.progress)
+        rate_scale = falling(1, self.config.final_learning_rate_share, self._clock.progress)
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
-        losses = (self._steer if self.spec.continuous else self._choose)(rows, inputs, rate_share)
+        learn = self._learn_continuous if self.spec.continuous else self._learn_discrete
+        losses = learn(rows, inputs, rate_scale)
         self._network.adapt(inputs)  # afterwards, so that the batch was of the policy that played
         self._iterations += 1
         share = 1 / (1 + self.config.averaging * self._iterations)
-        self._average.network.follow(self._network, share)
+        self._average.network.soft_update(self._network, share)
         return losses
 
-    def _choose(
-        self, rows: Trajectories, inputs: np.ndarray, rate_share: float
+    def _learn_discrete(
+        self, rows: Trajectories, inputs: np.ndarray, rate_scale: float
     ) -> dict[str, float]:
-        """The lesson where actions are discrete."""
         config, progress, rows = self.config, self._clock.progress, rows.by_column()
-        met, once = UniqueStates.of(rows, inputs), self.epochs == self.minibatches == 1
-        visits = np.bincount(met.place[: len(rows)])
-        outputs, logits = met.shown_to(self._network)
-        before = softmax(logits, met.legal, 1.0, 0.0)
-        estimate, losses = self._critic.assess(rows, met, met.place, before, rate_share)
-        lesson = PolicyBatch(
-            met.inputs, met.legal, before, estimate, visits ** (1 - config.balance)
+        states, one_update = UniqueStates.of(rows, inputs), self.epochs == self.minibatches == 1
+        visits = np.bincount(states.index[: len(rows)])
+        graph, logits = states.forward(self._network)
+        old_policy = softmax(logits, states.legal, 1.0, 0.0)
+        estimate, losses = self._critic.estimate_and_fit(
+            rows, states, states.index, old_policy, rate_scale
         )
-        for part in map(lesson.part, [slice(met.own)] if once else self._parts(met.own)):
-            if not once:
-                outputs, logits = self._network.trace(part.inputs, legal=part.legal)
-            policy = part.before if once else softmax(logits, part.legal, 1.0, 0.0)
-            ascent = policy * advantages(policy, self.worth(part, policy, progress))
-            slope = -ascent * part.weight[:, None] / part.weight.sum()
-            self._optimiser.step(outputs, slope, config.learning_rate * rate_share)
-        entropy = -(before * log(before)).sum(axis=1)[: met.own] @ visits / len(rows)
+        batch = PolicyBatch(
+            states.inputs, states.legal, old_policy, estimate, visits ** (1 - config.balance)
+        )
+        minibatches = [slice(states.trained)] if one_update else self._minibatches(states.trained)
+        for part in map(batch.select, minibatches):
+            if not one_update:
+                graph, logits = self._network.trace(part.inputs, legal=part.legal)
+            policy = part.old_policy if one_update else softmax(logits, part.legal, 1.0, 0.0)
+            ascent = policy * advantages(policy, self.action_weights(part, policy, progress))
+            grad = -ascent * part.weight[:, None] / part.weight.sum()
+            self._optimiser.step(graph, grad, config.learning_rate * rate_scale)
+        entropy = -(old_policy * log(old_policy)).sum(axis=1)[: states.trained] @ visits / len(rows)
         return losses | {"entropy": float(entropy)}
 
-    def _steer(self, rows: Trajectories, inputs: np.ndarray, rate_share: float) -> dict[str, float]:
-        """The lesson where they are continuous. Each row is a situation with the action drawn."""
-        if DRAWN not in rows.columns:
+    def _learn_continuous(
+        self, rows: Trajectories, inputs: np.ndarray, rate_scale: float
+    ) -> dict[str, float]:
+        """To the critic, each row is a situation whose only action is the one that was drawn."""
+        if UNCLIPPED_ACTION not in rows.columns:
             raise ArenaError("With continuous actions, learn needs rows of learner.explorer.")
-        config, drawn, count = self.config, rows.columns[DRAWN], len(self.spec.actions)
+        config, action, count = self.config, rows.columns[UNCLIPPED_ACTION], len(self.spec.actions)
         each, certain = np.arange(len(inputs)), np.ones((len(inputs), 1), np.float32)
-        met = UniqueStates.of(rows, inputs)
-        (_, gains, drops), losses = self._critic.assess(rows, met, each, certain, rate_share)
-        before = gaussian_slopes(self._network.predict(inputs[: len(rows)]), drawn)[0]
-        for part in self._parts(len(rows)):
-            outputs, numbers = self._network.trace(inputs[part])
-            density, slopes = gaussian_slopes(numbers, drawn[part])
-            ratio = np.exp(np.minimum(density - before[part], _LARGEST_LOG_RATIO))[:, None]
-            worth = gains[part] * (ratio < 1 + self.clip) + drops[part] * (ratio > 1 - self.clip)
-            ascent = ratio * worth * slopes
+        states = UniqueStates.of(rows, inputs)
+        (_, positive, negative), losses = self._critic.estimate_and_fit(
+            rows, states, each, certain, rate_scale
+        )
+        old_log_prob = gaussian_log_prob(self._network.predict(inputs[: len(rows)]), action)[0]
+        for part in self._minibatches(len(rows)):
+            graph, outputs = self._network.trace(inputs[part])
+            log_prob, grads = gaussian_log_prob(outputs, action[part])
+            ratio = np.exp(np.minimum(log_prob - old_log_prob[part], _LARGEST_LOG_RATIO))[:, None]
+            may_rise, may_fall = ratio < 1 + self.clip, ratio > 1 - self.clip
+            advantage = positive[part] * may_rise + negative[part] * may_fall
+            ascent = ratio * advantage * grads
             ascent[:, count:] += config.entropy_at(self._clock.progress)
-            self._optimiser.step(outputs, -ascent / len(part), config.learning_rate * rate_share)
-        return losses | {"spread": float(np.exp(numbers[0, count:]).mean())}
+            self._optimiser.step(graph, -ascent / len(part), config.learning_rate * rate_scale)
+        return losses | {"spread": float(np.exp(outputs[0, count:]).mean())}
 
-    def _parts(self, count: int) -> Iterator[np.ndarray]:
+    def _minibatches(self, count: int) -> Iterator[np.ndarray]:
         for _ in range(self.epochs):
             yield from np.array_split(self._rng.permutation(count), min(self.minibatches, count))
 
@@ -221,7 +237,7 @@ class CentralCriticPolicy(NetworkPolicy):
 
 class _CentralCriticActor(Sampler):
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        columns = {ALL_CARDS: turn.tables.observe_all(turn.table)}
+        columns = {JOINT_OBS: turn.tables.observe_all(turn.table)}
         return replace(super().act(turn, rng), columns=columns)
 
 

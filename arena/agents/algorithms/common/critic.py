@@ -1,4 +1,4 @@
-"""The critic of the policy-gradient learners, and their one estimate of what actions are worth."""
+"""The critic of the policy-gradient learners, and its estimates of action values."""
 
 import math
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
 
-ALL_CARDS = "all_cards"
+JOINT_OBS = "all_cards"
 """The column that holds what every seat observed."""
 
 _LARGEST_RATIO = 2.0
@@ -31,7 +31,7 @@ class CriticSettings(Architecture):
     layer_norm: bool = True
     """Normalise each hidden layer. Without it self-play ends far more exploitable."""
     critic: StrictBool = True
-    """Without one, actions are judged by the game's own return, as in REINFORCE."""
+    """Without one, actions are weighted by the game's own return, as in REINFORCE."""
     critic_sees_all: StrictBool = False
     """The critic reads every seat's observation. The policy never does."""
     critic_learning_rate: Positive = 0.01
@@ -65,15 +65,15 @@ class CriticSettings(Architecture):
         return False
 
 
-class Estimate(NamedTuple):
+class ActionEstimates(NamedTuple):
     """Means over each situation's rows, [situations, actions]. Their sum is the whole estimate."""
 
     values: np.ndarray
     """The critic's."""
-    gains: np.ndarray
-    """What the games added to those values, weighted up by how rarely each action was taken."""
-    losses: np.ndarray
-    """What they took away."""
+    positive: np.ndarray
+    """The advantages above 0 (return minus value), each divided by its action's probability."""
+    negative: np.ndarray
+    """Those below 0. They are kept apart because PPO clips the two signs differently."""
 
 
 class Critic:
@@ -86,76 +86,78 @@ class Critic:
     """
 
     def __init__(
-        self, spec: GameSpec, config: CriticSettings, seed: int, device: str, by_action: bool
+        self, spec: GameSpec, config: CriticSettings, seed: int, device: str, per_action: bool
     ) -> None:
         self._spec, self._config = spec, config
-        all_cards = spec.seats * (math.prod(spec.obs_shape) + 1)
-        shape = Shape(all_cards, 0) if config.critic_sees_all else shape_of(spec)
-        shape = shape._replace(outputs=len(spec.actions) if by_action else 1)
-        shape = shape._replace(moves=spec.move_features if by_action else None)
+        joint_width = spec.seats * (math.prod(spec.obs_shape) + 1)
+        shape = Shape(joint_width, 0) if config.critic_sees_all else shape_of(spec)
+        shape = shape._replace(outputs=len(spec.actions) if per_action else 1)
+        shape = shape._replace(moves=spec.move_features if per_action else None)
         self._rng = stream(seed, "critic")
-        self._network = Network(shape, config, subseed(seed, "critic"), dueling=by_action)
+        self._network = Network(shape, config, subseed(seed, "critic"), dueling=per_action)
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
 
-    def assess(
+    def estimate_and_fit(
         self,
         rows: Trajectories,
-        met: UniqueStates,
+        states: UniqueStates,
         situation: np.ndarray,
         policy: np.ndarray,
-        rate_share: float,
-    ) -> tuple[Estimate, dict[str, float]]:
-        """Judge a batch, and then learn from it. `policy` has a row for each `situation`."""
+        rate_scale: float,
+    ) -> tuple[ActionEstimates, dict[str, float]]:
+        """Estimate a batch, and then fit the critic to it. `policy` has a row per `situation`."""
         config, count = self._config, len(rows)
         if config.critic_sees_all:
-            met = UniqueStates.of(rows, self._all_cards(rows))
-        place, values, outputs = met.place, np.zeros((len(met.inputs), 1), np.float32), None
+            states = UniqueStates.of(rows, self._joint_inputs(rows))
+        index, values, graph = states.index, np.zeros((len(states.inputs), 1), np.float32), None
         if config.critic:
-            self._network.adapt(met.inputs)
-            outputs, values = met.shown_to(self._network)
+            self._network.adapt(states.inputs)
+            graph, values = states.forward(self._network)
         column = rows.action if values.shape[1] > 1 else np.zeros(count, np.int64)
         action = column if self._spec.continuous else rows.action
-        returns, gains, losses = _follow_traces(
-            *(values, place, policy, situation, action, rows.probability, rows.next),
+        returns, positive, negative = _lambda_returns(
+            *(values, index, policy, situation, action, rows.probability, rows.next),
             config.reward_scale * rows.reward,
             config.discount,
             config.trace if config.critic else 1.0,
         )
-        summed = totals(values.take(place[:count], axis=0), situation[:count], len(policy))
+        summed = totals(values.take(index[:count], axis=0), situation[:count], len(policy))
         visits = np.maximum(np.bincount(situation[:count], minlength=len(policy)), 1)[:, None]
         if config.standardises_advantages:
-            surprise = returns - values[place[:count], 0]
-            surprise = (surprise - surprise.mean()) / (surprise.std() + 1e-8) / rows.probability
+            advantage = returns - values[index[:count], 0]
+            advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8) / rows.probability
             cell = situation[:count] * policy.shape[1] + action
-            gains, losses = (
-                np.bincount(cell, side(surprise, 0), policy.size).reshape(policy.shape)
+            positive, negative = (
+                np.bincount(cell, side(advantage, 0), policy.size).reshape(policy.shape)
                 for side in (np.maximum, np.minimum)
             )
-        rate = config.critic_learning_rate * rate_share
-        reported = self._fit(met, outputs, values[: met.own], column, returns, rate)
-        return Estimate(summed / visits, gains / visits, losses / visits), reported
+        rate = config.critic_learning_rate * rate_scale
+        losses = self._fit(states, graph, values[: states.trained], column, returns, rate)
+        return ActionEstimates(summed / visits, positive / visits, negative / visits), losses
 
     def _fit(
         self,
-        met: UniqueStates,
-        outputs: Any,
+        states: UniqueStates,
+        graph: Any,
         values: np.ndarray,
         column: np.ndarray,
         returns: np.ndarray,
         rate: float,
     ) -> dict[str, float]:
-        config, reported = self._config, {}
-        for step, part in enumerate(self._parts(len(returns))):
-            own: Any = slice(met.own)
-            at = met.place[: len(returns)]
+        config, losses = self._config, {}
+        for step, part in enumerate(self._minibatches(len(returns))):
+            trained: Any = slice(states.trained)
+            at = states.index[: len(returns)]
             if config.critic_minibatches > 1:
-                own, at = np.unique(at[part], return_inverse=True)
+                trained, at = np.unique(at[part], return_inverse=True)
             if step or config.critic_minibatches > 1:
-                outputs, values = self._network.trace(met.inputs[own], legal=met.legal[own])
-            loss, gradient = squared_error(values, at, column[part], returns[part], config.balance)
-            self._optimiser.step(outputs, gradient, rate)
-            reported["value_loss"] = loss
-        return reported
+                graph, values = self._network.trace(
+                    states.inputs[trained], legal=states.legal[trained]
+                )
+            loss, grad = squared_error(values, at, column[part], returns[part], config.balance)
+            self._optimiser.step(graph, grad, rate)
+            losses["value_loss"] = loss
+        return losses
 
     def state(self) -> dict[str, Any]:
         return self._optimiser.state() | {"rng": self._rng.bit_generator.state}
@@ -164,7 +166,7 @@ class Critic:
         self._optimiser.restore(state)
         self._rng.bit_generator.state = state["rng"]
 
-    def _parts(self, rows: int) -> Iterator[Any]:
+    def _minibatches(self, rows: int) -> Iterator[Any]:
         """The rows of each update."""
         config = self._config
         for _ in range(config.critic_steps * config.critic):
@@ -174,45 +176,45 @@ class Critic:
                 order = self._rng.permutation(rows)
                 yield from np.array_split(order, min(config.critic_minibatches, rows))
 
-    def _all_cards(self, rows: Trajectories) -> np.ndarray:
+    def _joint_inputs(self, rows: Trajectories) -> np.ndarray:
         """A game that was cut off is valued as it stood at the seat's last decision."""
-        if ALL_CARDS not in rows.columns:
+        if JOINT_OBS not in rows.columns:
             raise ArenaError("With critic_sees_all, learn needs rows played by learner.explorer.")
         source = np.arange(len(rows.all_seat))
         beyond = np.flatnonzero(rows.next >= len(rows))
         source[rows.next[beyond]] = beyond
-        cards = rows.columns[ALL_CARDS].reshape(len(rows), -1).take(source, axis=0)
-        return np.hstack([cards, rows.all_seat[:, None] == np.arange(self._spec.seats)])
+        observations = rows.columns[JOINT_OBS].reshape(len(rows), -1).take(source, axis=0)
+        return np.hstack([observations, rows.all_seat[:, None] == np.arange(self._spec.seats)])
 
 
 @kernel
-def _follow_traces(
+def _lambda_returns(
     values: np.ndarray,
-    place: np.ndarray,
+    index: np.ndarray,
     policy: np.ndarray,
     situation: np.ndarray,
     action: np.ndarray,
     probability: np.ndarray,
-    following: np.ndarray,
+    next_row: np.ndarray,
     reward: np.ndarray,
     discount: float,
     trace: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's return; and by situation and action, the summed surprises of each sign."""
+    """Each row's return; and by situation and action, the summed advantages of each sign."""
     rows, stride = len(action), int(values.shape[1] > 1)
-    returns, carried = np.empty(rows), np.zeros(len(place))
-    gains, losses = np.zeros(policy.shape), np.zeros(policy.shape)
+    returns, carried = np.empty(rows), np.zeros(len(index))
+    positive, negative = np.zeros(policy.shape), np.zeros(policy.shape)
     for row in range(rows - 1, -1, -1):
-        returns[row], after = reward[row], following[row]
+        returns[row], after = reward[row], next_row[row]
         if after != END:
             expected = 0.0
             for choice in range(policy.shape[1]):
-                expected += policy[situation[after], choice] * values[place[after], choice * stride]
+                expected += policy[situation[after], choice] * values[index[after], choice * stride]
             returns[row] += discount * (expected + trace * carried[after])
-        surprise = returns[row] - values[place[row], action[row] * stride]
+        advantage = returns[row] - values[index[row], action[row] * stride]
         ratio = policy[situation[row], action[row]] / probability[row]
-        carried[row] = min(ratio, _LARGEST_RATIO) * surprise
-        (gains if surprise > 0 else losses)[situation[row], action[row]] += (
-            surprise / probability[row]
+        carried[row] = min(ratio, _LARGEST_RATIO) * advantage
+        (positive if advantage > 0 else negative)[situation[row], action[row]] += (
+            advantage / probability[row]
         )
-    return returns, gains, losses
+    return returns, positive, negative

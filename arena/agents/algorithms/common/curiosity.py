@@ -16,46 +16,47 @@ from arena.envs.trajectories import END, Trajectories
 
 _OUTPUTS = 32
 _RATE = 0.001
-_MEMORY = 0.99  # of the running mean of the errors, for each lesson
+_DECAY = 0.99  # of the running mean of the errors, for each batch
 
 
 class Curiosity:
-    """One network learns to copy another, which is random. Where it fails, it has seldom been."""
+    """A predictor learns to copy a fixed random network. Its error is large in rare states."""
 
     def __init__(self, spec: GameSpec, weight: float, config: Any, seed: int, device: str) -> None:
         """Images are read by the learner's own layers, if its network is one of arena's."""
-        self._spec, self._weight, self._usual = spec, weight, 0.0
+        self._spec, self._weight, self._mean_error = spec, weight, 0.0
         layers = config.layers if isinstance(config, Architecture) else ()
         architecture = Architecture(layers=layers, normalise=True)
         shape = shape_of(spec)._replace(outputs=_OUTPUTS)
-        self._fixed, self._copy = (
+        self._target, self._predictor = (
             Network(shape, architecture, subseed(seed, name)).to(find_device(device))
             for name in ("fixed", "copy")
         )
-        self._optimiser = Optimiser(self._copy, 0.9)
+        self._optimiser = Optimiser(self._predictor, 0.9)
 
     def rewarded(self, rows: Trajectories) -> Trajectories:
-        """A decision earns `weight` times the error where it leads, over the usual error."""
-        going = np.flatnonzero(rows.next != END)
-        if not len(going):
+        """A decision earns `weight` times the error where it leads, over the mean error."""
+        continuing = np.flatnonzero(rows.next != END)
+        if not len(continuing):
             return rows
-        inputs = features(self._spec, rows.all_obs, rows.all_seat)[rows.next[going]]
-        for network in (self._fixed, self._copy):
+        inputs = features(self._spec, rows.all_obs, rows.all_seat)[rows.next[continuing]]
+        for network in (self._target, self._predictor):
             network.adapt(inputs)
-        outputs, copied = self._copy.trace(inputs)
-        gaps = copied - self._fixed.predict(inputs)
-        self._optimiser.step(outputs, gaps / len(gaps), _RATE)
+        graph, predicted = self._predictor.trace(inputs)
+        gaps = predicted - self._target.predict(inputs)
+        self._optimiser.step(graph, gaps / len(gaps), _RATE)
         errors = np.linalg.norm(gaps, axis=1)
         mean = float(errors.mean())
-        self._usual = _MEMORY * (self._usual or mean) + (1 - _MEMORY) * mean
+        self._mean_error = _DECAY * (self._mean_error or mean) + (1 - _DECAY) * mean
         reward = rows.reward.copy()
-        reward[going] += self._weight * errors / (self._usual or 1)
+        reward[continuing] += self._weight * errors / (self._mean_error or 1)
         return dataclasses.replace(rows, reward=reward)
 
     def state(self) -> dict[str, Any]:
-        return {"fixed": self._fixed.state(), "copy": self._optimiser.state(), "usual": self._usual}
+        networks = {"fixed": self._target.state(), "copy": self._optimiser.state()}
+        return networks | {"usual": self._mean_error}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._fixed.restore(state["fixed"])
+        self._target.restore(state["fixed"])
         self._optimiser.restore(state["copy"])
-        self._usual = state["usual"]
+        self._mean_error = state["usual"]

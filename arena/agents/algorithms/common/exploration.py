@@ -1,4 +1,4 @@
-"""How a learner of values strays from what it thinks best, as parts."""
+"""Exploration strategies for discrete and continuous actions, as parts."""
 
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Literal

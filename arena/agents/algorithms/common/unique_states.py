@@ -1,31 +1,34 @@
-"""The situations that a batch met, each once."""
+"""The distinct situations of a batch, so that a network computes each only once."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from arena.agents.networks.network import Network, Trace
+from arena.agents.networks.network import Graph, Network
 from arena.core.distinct import distinct
 from arena.envs.trajectories import Trajectories
 
 
 class UniqueStates(NamedTuple):
-    """The first `own` are those of the batch's rows, and the rest follow them."""
+    """Those of the batch's rows come first, and then those that occur only as a next situation."""
 
     inputs: np.ndarray
     legal: np.ndarray
-    place: np.ndarray
-    """Of each of the batch's `all_obs`."""
-    own: int
+    index: np.ndarray
+    """For each of the batch's `all_obs`, its place here."""
+    trained: int
+    """How many are those of the rows. Only these get a gradient."""
 
     @classmethod
     def of(cls, rows: Trajectories, inputs: np.ndarray) -> Self:
-        first, place = distinct(inputs, rows.all_legal)
-        own = int(np.searchsorted(first, len(rows)))
-        return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), place, own)
+        first, index = distinct(inputs, rows.all_legal)
+        trained = int(np.searchsorted(first, len(rows)))
+        return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), index, trained)
 
-    def shown_to(self, network: Network) -> tuple[Trace, np.ndarray]:
-        """Its outputs for all. Only those for the rows' own are traced: no others are learned."""
-        outputs, numbers = network.trace(self.inputs[: self.own], legal=self.legal[: self.own])
-        rest = network.predict(self.inputs[self.own :], legal=self.legal[self.own :])
-        return outputs, np.vstack([numbers, rest])
+    def forward(self, network: Network) -> tuple[Graph, np.ndarray]:
+        """The graph of the first `trained`, and the network's outputs for all."""
+        graph, outputs = network.trace(
+            self.inputs[: self.trained], legal=self.legal[: self.trained]
+        )
+        rest = network.predict(self.inputs[self.trained :], legal=self.legal[self.trained :])
+        return graph, np.vstack([outputs, rest])

@@ -1,4 +1,4 @@
-"""The activations on vectors, with their slopes."""
+"""The activations on vectors, with their derivatives."""
 
 import math
 from typing import Any
@@ -19,10 +19,10 @@ _LEAST_EXPONENT = -30.0  # lower powers would slow later sums down, as subnormal
 
 @inlined
 def activated(x: Any, kind: int) -> tuple[Any, Any]:
-    """The values, and the slopes there. NaN stays NaN."""
+    """The values, and the derivatives there. NaN stays NaN."""
     if kind in (_LEAKY, _RELU):
-        slope = if_positive(x, 1, LEAK * (kind == _LEAKY))
-        return x * slope, slope
+        derivative = if_positive(x, 1, LEAK * (kind == _LEAKY))
+        return x * derivative, derivative
     sign = if_positive(x, 1, -1)
     if kind == _TANH:
         small = _exp(-2 * sign * x)

@@ -20,7 +20,7 @@ _TINY = 1e-30
 
 @kernel(error_model="numpy")
 def adam_step(
-    slope: np.ndarray,
+    grad: np.ndarray,
     settings: tuple[float, float, float, float],
     weight: np.ndarray,
     first: np.ndarray,
@@ -28,17 +28,17 @@ def adam_step(
     steps: np.ndarray,
 ) -> None:
     """On matrices. The settings are the rate, both betas and epsilon."""
-    rate, momentum, memory, epsilon = settings
+    rate, beta1, beta2, epsilon = settings
     steps[0, 0] += 1
-    stride = rate / (1 - momentum ** steps[0, 0])
-    unbias = 1 / np.sqrt(1 - memory ** steps[0, 0])
+    step_size = rate / (1 - beta1 ** steps[0, 0])
+    bias_correction = 1 / np.sqrt(1 - beta2 ** steps[0, 0])
     for row in range(len(weight)):
         for column in range(0, weight.shape[1], LANES):
-            new = load(slope, row, column)
+            new = load(grad, row, column)
             mean, square = load(first, row, column), load(second, row, column)
-            mean = _flushed(mean + (1 - momentum) * (new - mean))
-            square = _flushed(square + (1 - memory) * (new * new - square))
-            step = stride * mean / (root(square) * unbias + epsilon)
+            mean = _flushed(mean + (1 - beta1) * (new - mean))
+            square = _flushed(square + (1 - beta2) * (new * new - square))
+            step = step_size * mean / (root(square) * bias_correction + epsilon)
             store(first, row, column, mean)
             store(second, row, column, square)
             store(weight, row, column, load(weight, row, column) - step)

@@ -1,14 +1,14 @@
 """One layer, forward and backward: a product, perhaps a layer norm, and an activation.
 
-Rows pass all three in blocks that stay in the processor's cache. A layer's inputs are either `bags`
-or, where those have no starts, the matrix `dense`.
+Rows pass all three in blocks that stay in the processor's cache. A layer's inputs are
+`sparse` or, where those have no starts, the matrix `dense`.
 """
 
 import numpy as np
 
 from arena.agents.networks.cpu_kernels.activations import NONE, activated
 from arena.agents.networks.cpu_kernels.products import (
-    Bags,
+    SparseRows,
     add_gathered,
     add_product,
     add_scattered,
@@ -31,7 +31,7 @@ _EPSILON = 1e-5  # torch's, for a layer norm
 @kernel(error_model="numpy")
 def forward(
     dense: np.ndarray,
-    bags: Bags,
+    sparse: SparseRows,
     weight: np.ndarray,
     start: np.ndarray,
     origin: np.ndarray,
@@ -44,7 +44,7 @@ def forward(
     """A row's sums begin at `start[origin[row]]`; or without origins at `start[0]`, the bias.
 
     `norm` holds the gains and the shifts, or no rows. It leaves in `sums` what `backward`
-    needs: the normalised sums, with their `scales`, or without a norm the activation's slopes.
+    needs: the normalised sums, with their `scales`, or without a norm the activation's derivatives.
     Where nothing is needed, `sums` may be `out` itself.
     """
     width = out.shape[1]
@@ -54,8 +54,8 @@ def forward(
             source = origin[row] if len(origin) else 0
             for column in range(0, width, LANES):
                 store(sums, row, column, load(start, source, column))
-        if len(bags[2]):
-            add_gathered(bags, first, weight, sums[first:end])
+        if len(sparse[2]):
+            add_gathered(sparse, first, weight, sums[first:end])
         else:
             add_product(dense[first:end], weight, sums[first:end])
         for row in range(first, end if len(norm) else 0):
@@ -65,49 +65,49 @@ def forward(
                 x = load(sums, row, column)
                 if len(norm):
                     x = x * load(norm, 0, column) + load(norm, 1, column)
-                value, steepness = activated(x, kind)
+                value, derivative = activated(x, kind)
                 if not len(norm):
-                    store(sums, row, column, steepness)
+                    store(sums, row, column, derivative)
                 store(out, row, column, value)
 
 
 @kernel(error_model="numpy")
 def backward(
     dense: np.ndarray,
-    bags: Bags,
+    sparse: SparseRows,
     transposed: np.ndarray,
     norm: np.ndarray,
     kind: int,
     sums: np.ndarray,
     scales: np.ndarray,
-    slope: np.ndarray,
-    by_weight: np.ndarray,
-    by_column: np.ndarray,
-    by_input: np.ndarray,
+    grad: np.ndarray,
+    weight_grad: np.ndarray,
+    column_grads: np.ndarray,
+    input_grad: np.ndarray,
 ) -> None:
-    """`slope` arrives as the gradient by the outputs, and is left as that by the sums.
+    """`grad` arrives as the gradient by the outputs, and is left as that by the sums.
 
-    It adds to `by_weight` and to `by_column`, whose rows are for the bias, the gains and the
-    shifts. It overwrites `by_input`, which has no rows where that gradient is not wanted.
+    It adds to `weight_grad` and to `column_grads`, whose rows are for the bias, the gains and the
+    shifts. It overwrites `input_grad`, which has no rows where that gradient is not wanted.
     """
-    for first in range(0, len(slope), _BLOCK):
-        end = min(first + _BLOCK, len(slope))
+    for first in range(0, len(grad), _BLOCK):
+        end = min(first + _BLOCK, len(grad))
         for row in range(first, end):
             if len(norm):
-                _through_norm(norm, kind, sums, scales[row], slope, row, by_column)
-            for column in range(0, slope.shape[1], LANES):
-                by_sum = load(slope, row, column)
+                _norm_backward(norm, kind, sums, scales[row], grad, row, column_grads)
+            for column in range(0, grad.shape[1], LANES):
+                sum_grad = load(grad, row, column)
                 if kind != NONE and not len(norm):
-                    by_sum = by_sum * load(sums, row, column)
-                    store(slope, row, column, by_sum)
-                store(by_column, 0, column, load(by_column, 0, column) + by_sum)
-        if len(bags[2]):
-            add_scattered(bags, first, slope[first:end], by_weight)
+                    sum_grad = sum_grad * load(sums, row, column)
+                    store(grad, row, column, sum_grad)
+                store(column_grads, 0, column, load(column_grads, 0, column) + sum_grad)
+        if len(sparse[2]):
+            add_scattered(sparse, first, grad[first:end], weight_grad)
         else:
-            add_product(dense[first:end].T, slope[first:end], by_weight)
-        if len(by_input):
-            by_input[first:end] = 0
-            add_product(slope[first:end], transposed, by_input[first:end])
+            add_product(dense[first:end].T, grad[first:end], weight_grad)
+        if len(input_grad):
+            input_grad[first:end] = 0
+            add_product(grad[first:end], transposed, input_grad[first:end])
 
 
 @inlined
@@ -126,26 +126,26 @@ def _normalise(sums: np.ndarray, row: int) -> float:
 
 
 @inlined
-def _through_norm(
+def _norm_backward(
     norm: np.ndarray,
     kind: int,
     sums: np.ndarray,
     scale: float,
-    slope: np.ndarray,
+    grad: np.ndarray,
     row: int,
-    by_column: np.ndarray,
+    column_grads: np.ndarray,
 ) -> None:
-    width, plain, weighted = slope.shape[1], full(0), full(0)
+    width, summed_grad, weighted = grad.shape[1], full(0), full(0)
     for column in range(0, width, LANES):
         x, gain = load(sums, row, column), load(norm, 0, column)
-        before = load(slope, row, column) * activated(x * gain + load(norm, 1, column), kind)[1]
-        store(by_column, 1, column, load(by_column, 1, column) + before * x)
-        store(by_column, 2, column, load(by_column, 2, column) + before)
-        store(slope, row, column, before * gain)
-        plain += before * gain
-        weighted += before * gain * x
+        normed_grad = load(grad, row, column) * activated(x * gain + load(norm, 1, column), kind)[1]
+        store(column_grads, 1, column, load(column_grads, 1, column) + normed_grad * x)
+        store(column_grads, 2, column, load(column_grads, 2, column) + normed_grad)
+        store(grad, row, column, normed_grad * gain)
+        summed_grad += normed_grad * gain
+        weighted += normed_grad * gain * x
     share = np.float32(1 / width)
-    mean, lean = total(plain) * share, total(weighted) * share
+    mean, projection = total(summed_grad) * share, total(weighted) * share
     for column in range(0, width, LANES):
-        centred = load(slope, row, column) - mean - lean * load(sums, row, column)
-        store(slope, row, column, centred * scale)
+        centred = load(grad, row, column) - mean - projection * load(sums, row, column)
+        store(grad, row, column, centred * scale)

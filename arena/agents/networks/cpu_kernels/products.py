@@ -17,10 +17,10 @@ from arena.agents.networks.cpu_kernels.vectors import (
 )
 from arena.core.code.kernels import kernel
 
-Bags = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""Of each number that is not 0 its column and its value, and where each row starts among them."""
+SparseRows = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""CSR: the column and the value of each nonzero number, and where each row starts among them."""
 
-NO_BAGS: Bags = np.zeros(0, np.uint32), np.zeros(0, np.float32), np.zeros(0, np.uint32)
+NOT_SPARSE: SparseRows = np.zeros(0, np.uint32), np.zeros(0, np.float32), np.zeros(0, np.uint32)
 _LARGEST_SHARE = 0.3  # of numbers that are not 0, beyond which a dense product wins
 _STRIP = 64  # columns of a sparse product's row that stay in registers
 _WIDE = not config.CPU_NAME and get_host_cpu_features().get("avx512f")
@@ -56,8 +56,10 @@ def _dense_columns(read: Any) -> Any:
 
 def _sparse_columns(read: Any) -> tuple[Any, Any]:
     @inlined
-    def gather(bags: Bags, first: int, table: np.ndarray, out: np.ndarray, column: int) -> None:
-        places, values, starts = bags
+    def gather(
+        sparse: SparseRows, first: int, table: np.ndarray, out: np.ndarray, column: int
+    ) -> None:
+        places, values, starts = sparse
         for row in range(len(out)):
             sums = read(out, row, column)
             for at in range(starts[first + row], starts[first + row + 1]):
@@ -65,8 +67,10 @@ def _sparse_columns(read: Any) -> tuple[Any, Any]:
             store(out, row, column, sums)
 
     @inlined
-    def scatter(bags: Bags, first: int, rows: np.ndarray, out: np.ndarray, column: int) -> None:
-        places, values, starts = bags
+    def scatter(
+        sparse: SparseRows, first: int, rows: np.ndarray, out: np.ndarray, column: int
+    ) -> None:
+        places, values, starts = sparse
         for row in range(len(rows)):
             line = read(rows, row, column)
             for at in range(starts[first + row], starts[first + row + 1]):
@@ -91,27 +95,27 @@ def add_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
 
 
 @inlined
-def add_gathered(bags: Bags, first: int, table: np.ndarray, out: np.ndarray) -> None:
-    """`out += left @ table`, where `left` is the bags from the `first` on."""
+def add_gathered(sparse: SparseRows, first: int, table: np.ndarray, out: np.ndarray) -> None:
+    """`out += left @ table`, where `left` is the sparse rows from the `first` on."""
     whole = out.shape[1] // _STRIP * _STRIP
     for column in range(0, whole, _STRIP):
-        _gather_strip(bags, first, table, out, column)
+        _gather_strip(sparse, first, table, out, column)
     for column in range(whole, out.shape[1], LANES):
-        _gather_rest(bags, first, table, out, column)
+        _gather_rest(sparse, first, table, out, column)
 
 
 @inlined
-def add_scattered(bags: Bags, first: int, rows: np.ndarray, out: np.ndarray) -> None:
+def add_scattered(sparse: SparseRows, first: int, rows: np.ndarray, out: np.ndarray) -> None:
     """`out += left.T @ rows`, likewise."""
     whole = out.shape[1] // _STRIP * _STRIP
     for column in range(0, whole, _STRIP):
-        _scatter_strip(bags, first, rows, out, column)
+        _scatter_strip(sparse, first, rows, out, column)
     for column in range(whole, out.shape[1], LANES):
-        _scatter_rest(bags, first, rows, out, column)
+        _scatter_rest(sparse, first, rows, out, column)
 
 
 @kernel
-def bags_of(rows: np.ndarray) -> Bags:
+def sparse_rows(rows: np.ndarray) -> SparseRows:
     """Without any starts, if too few of the numbers are 0."""
     most = int(_LARGEST_SHARE * rows.size)
     places, values = np.empty(most + 64, np.uint32), np.empty(most + 64, np.float32)

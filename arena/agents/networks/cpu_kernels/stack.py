@@ -1,4 +1,4 @@
-"""A stack of torch's layers, run and differentiated by the compiled loops."""
+"""A sequence of torch's layers, run and differentiated by the compiled loops."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -10,15 +10,15 @@ from torch import nn
 from arena.agents.networks.cpu_kernels.activations import KINDS, NONE
 from arena.agents.networks.cpu_kernels.arrays import Views, aligned
 from arena.agents.networks.cpu_kernels.layers import backward, forward
-from arena.agents.networks.cpu_kernels.products import NO_BAGS, Bags, bags_of
+from arena.agents.networks.cpu_kernels.products import NOT_SPARSE, SparseRows, sparse_rows
 
-Slopes = dict[torch.Tensor, np.ndarray]
+WeightGrads = dict[torch.Tensor, np.ndarray]
 """By weight, its gradient, shaped like its view."""
-Backward = Callable[[np.ndarray, Slopes], np.ndarray]
+Backward = Callable[[np.ndarray, WeightGrads], np.ndarray]
 """Given a gradient by the outputs: adds the weights', and gives that by the first layer's sums."""
 
 _NO_ROWS, _NO_ORIGIN = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
-_FEWEST_FOR_BAGS = 48  # inputs. Finding the zeros among fewer costs more than it saves.
+_FEWEST_SPARSE_INPUTS = 48  # Finding the zeros among fewer costs more than it saves.
 
 
 class Layer(NamedTuple):
@@ -50,52 +50,52 @@ class Stack:
     def run(
         self,
         inputs: np.ndarray,
-        traced: bool,
+        keep_graph: bool,
         start: np.ndarray | None = None,
         origin: np.ndarray = _NO_ORIGIN,
     ) -> tuple[np.ndarray, Backward]:
-        """The outputs and, if `traced`, the way back.
+        """The outputs and, if `keep_graph`, the backward pass.
 
-        In place of a bias, the first layer may add `start[origin]`. The way back reads the inputs
-        and the weights again, so neither may change before it is taken.
+        In place of a bias, the first layer may add `start[origin]`. The backward pass reads the
+        inputs and the weights again, so neither may change before it has run.
         """
-        count, (dense, bags), steps = len(inputs), self._read(inputs), []
+        count, (dense, sparse), steps = len(inputs), self._read(inputs), []
         for layer in self._layers:
             weight = self._view(layer.weight)
             if start is None:
                 start = np.zeros_like(weight[:1]) if layer.bias is None else self._view(layer.bias)
             norm = np.concatenate(list(map(self._view, layer.norm))) if layer.norm else _NO_ROWS
             out, scales = aligned(count, weight.shape[1]), np.empty(count, np.float32)
-            sums = aligned(*out.shape) if traced and layer.kind != NONE else out
-            forward(dense, bags, weight, start, origin, norm, layer.kind, sums, scales, out)
-            steps.append((dense, bags, weight, norm, sums, scales))
-            dense, bags, start, origin = out, NO_BAGS, None, _NO_ORIGIN
+            sums = aligned(*out.shape) if keep_graph and layer.kind != NONE else out
+            forward(dense, sparse, weight, start, origin, norm, layer.kind, sums, scales, out)
+            steps.append((dense, sparse, weight, norm, sums, scales))
+            dense, sparse, start, origin = out, NOT_SPARSE, None, _NO_ORIGIN
 
-        def back(gradient: np.ndarray, slopes: Slopes) -> np.ndarray:
-            slope = np.array(np.broadcast_to(gradient, out.shape), np.float32, order="C")
-            for at, (dense, bags, weight, norm, sums, scales) in reversed(list(enumerate(steps))):
-                layer, by_weight = self._layers[at], aligned(*weight.shape)
-                by_column = np.zeros((3, weight.shape[1]), np.float32)
-                by_input = aligned(count, len(weight)) if at else _NO_ROWS
-                by_weight.fill(0)
+        def run_backward(output_grad: np.ndarray, grads: WeightGrads) -> np.ndarray:
+            grad = np.array(np.broadcast_to(output_grad, out.shape), np.float32, order="C")
+            for at, (dense, sparse, weight, norm, sums, scales) in reversed(list(enumerate(steps))):
+                layer, weight_grad = self._layers[at], aligned(*weight.shape)
+                column_grads = np.zeros((3, weight.shape[1]), np.float32)
+                input_grad = aligned(count, len(weight)) if at else _NO_ROWS
+                weight_grad.fill(0)
                 backward(
-                    *(dense, bags, np.ascontiguousarray(weight.T) if at else _NO_ROWS),
-                    *(norm, layer.kind, sums, scales, slope, by_weight, by_column, by_input),
+                    *(dense, sparse, np.ascontiguousarray(weight.T) if at else _NO_ROWS),
+                    *(norm, layer.kind, sums, scales, grad, weight_grad, column_grads, input_grad),
                 )
-                slopes[layer.weight] = by_weight
-                slopes.update(zip(layer.norm, by_column[1:, None], strict=False))
+                grads[layer.weight] = weight_grad
+                grads.update(zip(layer.norm, column_grads[1:, None], strict=False))
                 if layer.bias is not None:
-                    slopes[layer.bias] = by_column[:1]
-                slope = by_input if at else slope
-            return slope
+                    grads[layer.bias] = column_grads[:1]
+                grad = input_grad if at else grad
+            return grad
 
-        return dense, back
+        return dense, run_backward
 
-    def _read(self, inputs: np.ndarray) -> tuple[np.ndarray, Bags]:
+    def _read(self, inputs: np.ndarray) -> tuple[np.ndarray, SparseRows]:
         """The loops follow the weights' shapes unchecked."""
         if inputs.shape[1:] != self._layers[0].weight.shape[1:]:
             raise ValueError(f"Inputs of the shape {inputs.shape} do not fit the first layer.")
         dtype = np.uint8 if inputs.dtype in (bool, np.uint8) else np.float32
         rows = np.require(inputs, dtype, ["C", "W"])
-        bags = bags_of(rows) if rows.shape[1] >= _FEWEST_FOR_BAGS else NO_BAGS
-        return (_NO_ROWS, bags) if len(bags[2]) else (rows.astype("f4", copy=False), NO_BAGS)
+        sparse = sparse_rows(rows) if rows.shape[1] >= _FEWEST_SPARSE_INPUTS else NOT_SPARSE
+        return (_NO_ROWS, sparse) if len(sparse[2]) else (rows.astype("f4", copy=False), NOT_SPARSE)
