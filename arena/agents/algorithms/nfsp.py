@@ -212,7 +212,7 @@ class SoftResponse:
         states = UniqueStates.of(rows, inputs)
         explorer.network.adapt(inputs)
         graph, values = explorer.network.trace(states.inputs, legal=states.legal)
-        self._index = states.index
+        self._index = states.inverse
         self._probabilities = softmax(values, states.legal, explorer.temperature, 0)
         state_values = np.einsum("sa,sa->s", self._probabilities, values)
         next_value, continuing = state_values.take(self._index.take(rows.next)), rows.next != END

@@ -158,11 +158,11 @@ class ActorCritic(TrajectoryLearner):
     ) -> dict[str, float]:
         config, progress, rows = self.config, self._clock.progress, rows.by_column()
         states, one_update = UniqueStates.of(rows, inputs), self.epochs == self.minibatches == 1
-        visits = np.bincount(states.index[: len(rows)])
+        visits = np.bincount(states.inverse[: len(rows)])
         graph, logits = states.forward(self._network)
         old_policy = softmax(logits, states.legal, 1.0, 0.0)
         estimate, losses = self._critic.estimate_and_fit(
-            rows, states, states.index, old_policy, rate_scale
+            rows, states, states.inverse, old_policy, rate_scale
         )
         batch = PolicyBatch(
             states.inputs, states.legal, old_policy, estimate, visits ** (1 - config.balance)

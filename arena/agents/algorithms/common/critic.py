@@ -109,7 +109,7 @@ class Critic:
         config, count = self._config, len(rows)
         if config.critic_sees_all:
             states = UniqueStates.of(rows, self._joint_inputs(rows))
-        index, values, graph = states.index, np.zeros((len(states.inputs), 1), np.float32), None
+        index, values, graph = states.inverse, np.zeros((len(states.inputs), 1), np.float32), None
         if config.critic:
             self._network.adapt(states.inputs)
             graph, values = states.forward(self._network)
@@ -147,7 +147,7 @@ class Critic:
         config, losses = self._config, {}
         for step, part in enumerate(self._minibatches(len(returns))):
             trained: Any = slice(states.trained)
-            at = states.index[: len(returns)]
+            at = states.inverse[: len(returns)]
             if config.critic_minibatches > 1:
                 trained, at = np.unique(at[part], return_inverse=True)
             if step or config.critic_minibatches > 1:

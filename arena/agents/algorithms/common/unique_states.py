@@ -14,16 +14,16 @@ class UniqueStates(NamedTuple):
 
     inputs: np.ndarray
     legal: np.ndarray
-    index: np.ndarray
+    inverse: np.ndarray
     """For each of the batch's `all_obs`, its place here."""
     trained: int
     """How many are those of the rows. Only these get a gradient."""
 
     @classmethod
     def of(cls, rows: Trajectories, inputs: np.ndarray) -> Self:
-        first, index = distinct(inputs, rows.all_legal)
+        first, inverse = distinct(inputs, rows.all_legal)
         trained = int(np.searchsorted(first, len(rows)))
-        return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), index, trained)
+        return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), inverse, trained)
 
     def forward(self, network: Network) -> tuple[Graph, np.ndarray]:
         """The graph of the first `trained`, and the network's outputs for all."""
