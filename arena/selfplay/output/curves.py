@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arena.core.storage.files import replacing
-from arena.selfplay.action_unit import MEAN, SHARE
+from arena.selfplay.action_counts import MEAN, SHARE
 from arena.selfplay.output.metrics import AXES, EXPLOITABILITY, PAYOFF, Row, columns_of
 
 _SHARED = {PAYOFF: "payoff", SHARE: "action shares", MEAN: "mean action"}  # panels, by prefix
