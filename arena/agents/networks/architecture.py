@@ -37,7 +37,7 @@ class MaxPool(Part):
 
 
 LAYERS: Registry[type[Any]] = Registry(
-    "layer", {"conv": f"{__name__}:Conv", "pool": f"{__name__}:Pool"}
+    "layer", {"conv": f"{__name__}:Conv", "pool": f"{__name__}:MaxPool"}
 )
 MODULES: Registry[Callable[[GameSpec], Any]] = Registry("network module", {})
 
