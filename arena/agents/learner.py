@@ -46,6 +46,10 @@ class Learner(ABC):
     is_plugin: ClassVar[bool] = False
     """Whether it is a user's code, which may draw from the global random generators."""
 
+    spec: GameSpec
+    config: Any
+    """An instance of `Config`."""
+
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
         self.spec, self.config = spec, config
 
