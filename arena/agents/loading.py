@@ -2,64 +2,33 @@
 
 import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from arena.agents.policies.agent_file import FILE_NAME, read_agent
+from arena.agents.policies.uniform import RANDOM, Uniform
 from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
-from arena.core.batches import as_asked, as_batch
 from arena.core.errors import ArenaError, Ungamed, unknown
 from arena.core.literals import parse_name
-from arena.core.policy import Moves, Policy, Turn, check_seatable, within_bounds
-from arena.core.ragged import Ragged, as_mask
+from arena.core.policy import Policy, check_seatable
 from arena.core.registry import Registry
-from arena.core.spec import GameSpec
 from arena.core.storage.files import PathLike, user_path
 from arena.games.catalog import find_game
 from arena.games.game import Game
 
 Entrant: TypeAlias = PathLike | Policy
+POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.policies.uniform:RANDOM"})
 
 
-class Uniform(Policy):
-    """Every legal action alike, in any game."""
+@runtime_checkable
+class _TakesParts(Protocol):
+    """A one-player game. Importing its class would load Gymnasium for every other game too."""
 
-    name = "random"
-    recipe = "random"
-    loaded_for: GameSpec | None = None
-    """Which says whether one situation's legal actions are a mask or a list."""
+    engine: Any
+    given: Mapping[str, Any]
 
-    def probabilities(
-        self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
-    ) -> np.ndarray:
-        if isinstance(legal, Ragged):
-            return 1 / np.repeat(legal.counts, legal.counts)
-        given = np.asarray(legal)
-        if given.ndim == 1 and self.loaded_for:
-            allowed = as_batch(self.loaded_for, obs, legal)[1]
-            return as_asked(_evenly(as_mask(allowed)), allowed, legal)
-        if given.ndim == 1 and given.dtype.kind in "iu":
-            raise ArenaError(
-                "These legal actions may be a mask or a list, and only the game can tell. Name it, "
-                "as in arena.load('random', game=...), or give a mask of bools."
-            )
-        return _evenly(given)
-
-    def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return Moves.steered(within_bounds(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape)))
-
-
-def _evenly(mask: np.ndarray) -> np.ndarray:
-    weights = mask.astype(bool).astype(float)
-    choices = weights @ np.ones(weights.shape[-1])  # faster than a sum over a short axis
-    return weights / np.maximum(choices, 1)[..., None]
-
-
-RANDOM = Uniform()
-POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.loading:RANDOM"})
+    def with_parts_of(self, names: Sequence[str]) -> Game: ...
 
 
 def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
@@ -67,7 +36,7 @@ def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
 
     A name wins over a folder of the same name; `./rule` is the folder.
     """
-    return _load(entrant, game, portable=False)
+    return _load(entrant, game, numpy_only=False)
 
 
 def load_each(entrants: Entrant | Sequence[Entrant], game: Game) -> list[Policy]:
@@ -78,16 +47,17 @@ def load_each(entrants: Entrant | Sequence[Entrant], game: Game) -> list[Policy]
 
 
 def load_quickly(entrant: Entrant, game: str | Game | None = None) -> Policy:
-    """For a person who is waiting, and wants one move at a time."""
-    return _load(entrant, game, portable=True)
+    """As `load`, but a network runs on NumPy, so that a person need not wait for torch."""
+    return _load(entrant, game, numpy_only=True)
 
 
 def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
     """A one-player game that is named without parts takes those that its entrants agree on."""
-    found: Any = find_game(game)
-    if getattr(found, "given", None) != {} or not isinstance(entrants, list | tuple):
+    found = find_game(game)
+    if not isinstance(found, _TakesParts) or found.given or not isinstance(entrants, list | tuple):
         return found
-    specs = (getattr(_find(entrant, found, True), "spec", None) for entrant in entrants)
+    policies = (_find(entrant, found, True) for entrant in entrants)
+    specs = (policy.spec for policy in policies if isinstance(policy, Policy))
     ours = [spec for spec in specs if spec and f"{spec.name}(".startswith(f"{found.engine.name}(")]
     if len({spec.layout for spec in ours}) != 1:
         return found
@@ -106,12 +76,12 @@ def is_built_in(policy: Policy, game: Game) -> bool:
     return type(named) is type(policy)
 
 
-def _load(entrant: Entrant, game: str | Game | None, portable: bool) -> Policy:
+def _load(entrant: Entrant, game: str | Game | None, numpy_only: bool) -> Policy:
     found = None if game is None else find_game(game)
-    return check_seatable(_find(entrant, found, portable), found.spec if found else None)
+    return check_seatable(_find(entrant, found, numpy_only), found.spec if found else None)
 
 
-def _find(entrant: Entrant, game: Game | None, portable: bool) -> Policy:
+def _find(entrant: Entrant, game: Game | None, numpy_only: bool) -> Policy:
     if not isinstance(entrant, str | os.PathLike):
         return entrant
     bots = game.bots() if game else {}
@@ -125,9 +95,9 @@ def _find(entrant: Entrant, game: Game | None, portable: bool) -> Policy:
         name, options = parse_name(entrant)
         policy = bots[name].with_options(options)
     elif game and entrant == PRETRAINED:
-        policy = read_agent(pretrained_file(game.spec), portable)
+        policy = read_agent(pretrained_file(game.spec), numpy_only)
     else:
-        policy = read_agent(_agent_path(entrant, game), portable)
+        policy = read_agent(_agent_path(entrant, game), numpy_only)
     policy.name = os.fspath(entrant)
     return policy
 

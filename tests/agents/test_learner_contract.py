@@ -19,8 +19,7 @@ FORMS = {
     **{
         name: (name, {})
         for name in LEARNERS.names()
-        if not hasattr(LEARNERS.get(name), "study")  # as solvers do
-        and "continuous" not in getattr(LEARNERS.get(name), "needs", ())
+        if LEARNERS.get(name).plays_games and "continuous" not in LEARNERS.get(name).needs
     },
     "dqn-prioritised-boltzmann": ("dqn", {"priority": 0.6, "explore": "boltzmann"}),
     "sarsa-expected": ("sarsa", {"target": "expected", "normalise": True}),
@@ -31,11 +30,11 @@ FORMS = {
     "pg-regrets": ("pg", {"loss": "rpg", "critic_sees_all": True, "critic_steps": 2}),
 }
 OF_TRAJECTORIES = [
-    form for form, (name, _) in FORMS.items() if hasattr(LEARNERS.get(name), "learn")
+    form for form, (name, _) in FORMS.items() if LEARNERS.get(name).runner == "rollout"
 ]
 OF_VALUES = [form for form, (name, _) in FORMS.items() if name in ("dqn", "nfsp")]
 OF_VALUES.remove("dqn-prioritised-boltzmann")  # which takes no share of random actions
-FEW = {"train.tables": 256, "train.evaluations": 3}  # few lessons, for a quick run
+FEW = {"train.tables": 256, "train.evaluations": 3}  # few iterations, for a quick run
 CUDA = pytest.param(
     "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 )
@@ -102,7 +101,7 @@ def test_a_saved_agent_plays_like_its_snapshot_and_masks(train):
 
 @pytest.mark.parametrize("opponent", [pytest.param((), marks=pytest.mark.long), ("rule", "random")])
 def test_resuming_is_exact(train, form, opponent, crash_at):
-    small = FEW | {  # so that memories fill up, and lessons are many
+    small = FEW | {  # so that memories fill up, and iterations are many
         "nfsp": {"agent.reservoir": 500},
         "dqn": {"agent.replay": 500},
         "ars": {"agent.games": 2, "agent.directions": 16},

@@ -5,9 +5,11 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
+from arena.agents.learner import EvolutionLearner, check_cpu
+from arena.agents.networks.architecture import MAX_WEIGHTS
 from arena.agents.networks.features import feature_count, features
-from arena.agents.policies.linear import LinearPolicy, Moments
-from arena.agents.registry import MAX_WEIGHTS, TakesNoTrajectories, check_cpu
+from arena.agents.networks.moments import Moments
+from arena.agents.policies.linear import LinearPolicy
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, within_bounds
@@ -47,16 +49,17 @@ class ARSSettings(Settings):
         return self
 
 
-class ARS(TakesNoTrajectories):
+class ARS(EvolutionLearner):
     """Augmented random search: a linear response to fixed opponents, from whole-game payoffs."""
 
     name = "ars"
     Config = ARSSettings
     needs = ("flat", "unlisted")
+    explorer: LinearPolicy
 
     def __init__(self, spec: GameSpec, config: ARSSettings, seed: int, device: str) -> None:
         check_cpu(self.name, device)
-        self.spec, self.config = spec, config
+        super().__init__(spec, config, seed, device)
         self.trials = config.games, config.directions
         shape = len(spec.actions), feature_count(spec)
         if config.directions * shape[0] * shape[1] > MAX_WEIGHTS:
@@ -87,7 +90,7 @@ class ARS(TakesNoTrajectories):
         shape = self.config.directions, *self.explorer.weights.shape
         self._directions = self._rng.standard_normal(shape, np.float32)
         self._moments = self.explorer.moments
-        return [Perturbed(self, self.config.noise), Perturbed(self, -self.config.noise)]
+        return [PerturbedPolicy(self, self.config.noise), PerturbedPolicy(self, -self.config.noise)]
 
     def learn_payoffs(self, payoffs: np.ndarray, progress: float) -> dict[str, float]:
         config = self.config
@@ -101,7 +104,7 @@ class ARS(TakesNoTrajectories):
         self.explorer = self._policy(weights, self._moments)
         return {"trial_payoff": float(payoffs.mean())}
 
-    def perturbed(self, turn: Turn, size: float, rng: np.random.Generator) -> Moves:
+    def act_perturbed(self, turn: Turn, size: float, rng: np.random.Generator) -> Moves:
         """The moves of the policies that lie so far along each game's direction."""
         inputs, policy = features(self.spec, turn.obs, turn.player), self.explorer
         if self.config.normalise:  # for the next update
@@ -134,7 +137,7 @@ class ARS(TakesNoTrajectories):
         return LinearPolicy(self.name, self.spec, weights, moments, float(samples))
 
 
-class Perturbed(Policy):
+class PerturbedPolicy(Policy):
     """All directions one way, as one policy, which is its own actor."""
 
     name = "ars"
@@ -151,7 +154,7 @@ class Perturbed(Policy):
         return self
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return self._learner.perturbed(turn, self._size, rng)
+        return self._learner.act_perturbed(turn, self._size, rng)
 
     def state(self) -> dict[str, Any]:
         return {}
