@@ -19,6 +19,7 @@ from arena.games.adapters.gym.catalog import adapt
 from arena.games.catalog import find_game
 from arena.games.engines.single_player.game import SoloGame
 from arena.games.game import Game
+from arena.games.presets.gym import SECONDS_A_STEP
 from arena.interop.one_table import OneTable
 
 Illegal = Literal["random", "raise"]
@@ -32,7 +33,7 @@ def from_gymnasium(make_env: Callable[[], gymnasium.Env[Any, Any]], name: str) -
             "from_gymnasium needs a function that makes an environment, one for each table: "
             "lambda: MyEnv()."
         )
-    return SoloGame(adapt(name, lambda _: make_env(), 100e-6, options={}), {})
+    return SoloGame(adapt(name, lambda _: make_env(), SECONDS_A_STEP, options={}), {})
 
 
 def to_gymnasium(

@@ -10,7 +10,7 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, draw
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
-from arena.games.tree import NoTree, Tree
+from arena.games.presets import builtin as presets
 
 ACTIONS = ("stand", "hit", "double", "split")
 STAND, HIT, DOUBLE, SPLIT = range(4)
@@ -213,11 +213,6 @@ def view(table: Table, seat: int) -> dict[str, Any]:
     return seen
 
 
-class Blackjack(CompiledGame):
-    def tree(self) -> Tree:
-        raise NoTree.too_large(self.spec.name)
-
-
 def blackjack(
     decks: Annotated[int, Field(ge=1, le=8, description="In the shoe, from 1 to 8.")] = 6,
     hit_soft_17: Annotated[StrictBool, Field(description="The dealer hits a soft 17.")] = False,
@@ -233,28 +228,7 @@ def blackjack(
         payoff_unit="bets",
         open_moves=True,
         zero_sum=False,
-        tables=8192,
-        learner="mmd",
-        tuned={
-            "mmd": {
-                "games": 40_000_000,
-                "agent.pull": 0.05,
-                "agent.final_pull": 0,
-                "agent.exploration": 0.1,
-                "agent.averaging": 0.1,
-                "train.tables": 4096,
-                "train.rollout": 2,
-                "train.threads": 1,
-            },
-            "dqn": {
-                "games": 20_000_000,
-                "agent.updates_per_decision": 0.0005,
-                "agent.batch": 2048,
-                "agent.replay": 1_000_000,
-                "agent.final_exploration": 0.1,
-                "train.threads": 1,
-            },
-        },
+        **presets.blackjack(),
     )
     start = {
         "decks": decks,
@@ -263,7 +237,7 @@ def blackjack(
         "left": 52 * decks,
         "shoe": decks * np.array([0, *[4] * 9, 16]),
     }
-    return Blackjack(
+    return CompiledGame(
         spec,
         LAYOUT,
         deal=deal,
@@ -273,4 +247,5 @@ def blackjack(
         start=start,
         bots={"rule": rule},
         view=view,
+        has_tree=False,
     )

@@ -10,11 +10,11 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, deal_cards
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.presets import builtin as presets
 
 ACTIONS = ("pass", "bet")
 PASS, BET = range(2)
 MAX_SEATS = 10
-_GRADIENTS = {"train.threads": 1, "train.rollout": 2}
 
 
 def layout(seats: int) -> np.dtype:
@@ -113,12 +113,7 @@ def kuhn(
         payoff_range=(-2, 2 * (players - 1)),
         payoff_unit="chips",
         open_moves=True,
-        tables=4096,
-        tuned={
-            "nfsp": {"games": 10_000_000, "agent.reward_scale": 8, "train.threads": 1},
-            **{name: {"games": 2_000_000, **_GRADIENTS} for name in ("pg", "ppo", "mmd")},
-            "dqn": {"games": 500_000, "train.threads": 1},
-        },
+        **presets.kuhn(),
     )
     return CompiledGame(
         spec,

@@ -11,22 +11,11 @@ from arena.games.builtin.kuhn import ranks_for
 from arena.games.engines.compiled.chance import Chance, deal_cards
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.presets import builtin as presets
 
 ACTIONS = ("fold", "call", "raise")
 FOLD, CALL, RAISE = range(3)
 MAX_SEATS = 10
-_GRADIENTS = {"agent.balance": 0, "train.tables": 8192, "train.rollout": 2, "train.threads": 1}
-_ENTROPY = {"games": 20_000_000, "agent.entropy": 0.4, "agent.final_entropy": 0.2, **_GRADIENTS}
-_MAGNET = {"agent.pull": 0.3, "agent.final_pull": 0.12, "agent.critic_sees_all": True}
-_HEADS_UP = {  # a best response that finds rare bluffs sooner
-    "agent.final_exploration": 0.07,  # at 0.04, one run in six lost its strength near the end
-    "agent.temperature": 0.1,
-    "agent.cooling": 0.25,
-    "agent.recency": 1.5,
-    "agent.momentum": 0.3,
-    "agent.final_learning_rate_share": 0.4,
-    "agent.batch": 1024,
-}
 ANTE = 1
 RAISE_SIZES = np.array([2, 4])  # by round
 MAX_RAISES = 2  # in a round
@@ -190,18 +179,7 @@ def leduc(
         payoff_range=(-MAX_STAKE, MAX_STAKE * (players - 1)),
         payoff_unit="chips",
         open_moves=True,
-        tables=16_384,
-        tuned={
-            "nfsp": {
-                "games": 50_000_000,
-                "train.threads": 1,
-                **(_HEADS_UP if players == 2 else {}),
-            },
-            "mmd": {"games": 30_000_000, **_MAGNET, **_GRADIENTS},
-            "pg": _ENTROPY,
-            "ppo": _ENTROPY,
-            "dqn": {"games": 1_000_000, "train.threads": 1},
-        },
+        **presets.leduc(players),
     )
     return CompiledGame(
         spec,

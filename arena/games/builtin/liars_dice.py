@@ -10,21 +10,9 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, draw
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.presets import builtin as presets
 
 SEATS = 2
-_SHARED = {"games": 20_000_000, "agent.hidden": [128, 128], "train.threads": 1}
-_TUNED = {
-    "mmd": {
-        **_SHARED,
-        "agent.pull": 0.1,
-        "agent.final_pull": 0.03,
-        "agent.learning_rate": 0.002,
-        "agent.critic_learning_rate": 0.004,
-        "agent.balance": 0,
-        "train.rollout": 2,
-    },
-    "nfsp": {**_SHARED, "agent.reward_scale": 4, "agent.learning_rate": 0.004},
-}
 
 
 def layout(dice: int, sides: int) -> np.dtype:
@@ -130,9 +118,7 @@ def liars_dice(
         obs_shape=(SEATS + dice * sides + len(actions),),
         payoff_range=(-1, 1),
         open_moves=True,
-        tables=4096,
-        learner="mmd",
-        tuned=_TUNED,
+        **presets.liars_dice(),
     )
     return CompiledGame(
         spec,

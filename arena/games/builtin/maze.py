@@ -11,6 +11,7 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, draw
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.presets import builtin as presets
 
 if TYPE_CHECKING:
     from arena.games.world_model import WorldModel
@@ -162,8 +163,7 @@ def maze(
         payoff_range=(-COST * DISTANCES.max() * MOVE_LIMIT, PRIZES[map].sum()),
         zero_sum=False,
         open_moves=True,
-        learner="value-iteration",
-        tuned={"value-iteration": {"agent.discount": 1.0}},
+        **presets.maze(),
     )
     return Maze(
         spec,

@@ -13,6 +13,7 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, draw, shuffle
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.presets import builtin as presets
 
 COLOURS = ("red", "green", "blue", "yellow")
 FACES = (*"0123456789", "skip", "reverse", "draw two", "wild", "wild draw four")
@@ -233,16 +234,6 @@ def uno(
     ] = 2000,
 ) -> CompiledGame:
     """UNO: match the colour or the face, and be the first with no cards."""
-    shared = {
-        "games": 1_000_000,
-        "agent.hidden": [128, 128],
-        "agent.learning_rate": 0.001,
-        "train.threads": 1,
-        "train.tables": 1024,
-        "train.rollout": 8,
-    }
-    gradients = shared | {"agent.critic_learning_rate": 0.002, "agent.balance": 0}
-    entropy = gradients | {"agent.entropy": 0.02, "agent.final_entropy": 0.002}
     spec = GameSpec(
         name=f"uno(max_moves={max_moves},players={players})",
         seats=players,
@@ -254,19 +245,7 @@ def uno(
         payoff_range=(-1 / (players - 1), 1),
         payoff_unit="wins",
         open_moves=True,
-        tables=2048,
-        games_a_second=5000,
-        steps_a_second=300_000,
-        learner="dmc",
-        tuned={
-            # Luck swamps the final return. Undiscounted, a trace favours drawing for ever.
-            "dmc": shared | {"train.rollout": 32, "agent.trace": 0.85, "agent.discount": 0.99},
-            "dqn": shared | {"agent.discount": 0.99, "agent.exploration": 0.1},
-            "nfsp": shared | {"agent.reservoir": 500_000, "agent.temperature": 0.03},
-            "mmd": gradients | {"agent.pull": 0.02, "agent.final_pull": 0.002},
-            "pg": entropy,
-            "ppo": entropy,
-        },
+        **presets.uno(),
     )
     return CompiledGame(
         spec,

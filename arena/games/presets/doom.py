@@ -1,9 +1,28 @@
-"""Settings that were tuned for single scenarios: the default learner, and each one's."""
+"""Guesses at Doom's speed. By scenario: the default learner, and tuned settings."""
 
 from typing import Any
 
-from arena.games.presets.single_player import tuning
+from arena.games.presets.single_player import Pace, tuning
 
+_SECONDS_A_TIC, _SECONDS_A_FRAME = 40e-6, 300e-6
+_MOST_TABLES = 16  # each is a process
+_USUAL = {  # the tics of a game, and the size of a reward
+    "Basic": (100, 64),
+    "SimplerBasic": (100, 64),
+    "RocketBasic": (200, 64),
+    "HealthGathering": (600, 32),
+    "HealthGatheringSupreme": (400, 32),
+    "DefendCenter": (400, 1),
+    "DefendLine": (600, 1),
+    "DeadlyCorridor": (100, 32),
+    "MyWayHome": (2000, 1),
+    "PredictPosition": (300, 1),
+    "TakeCover": (400, 16),
+    "Freedoom1": (20_000, 1),
+    "Freedoom2": (20_000, 1),
+    "Doom": (20_000, 1),
+    "Doom2": (20_000, 1),
+}
 _SMALL: dict[str, Any] = {
     "tables": 8,
     "layers": ["conv(8,6,3)", "conv(16,3,2)"],
@@ -19,3 +38,9 @@ TUNED: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
         {"dqn": tuning(80_000, **_SMALL, rollout=32, n_step=10, updates_per_decision=0.1)},
     ),
 }
+
+
+def profile(scenario: str, frame_skip: int, timeout: int) -> Pace:
+    tics, reward = _USUAL.get(scenario, (1000, 1))
+    steps = max(min(tics, timeout) / frame_skip, 1)
+    return Pace(_SECONDS_A_FRAME + _SECONDS_A_TIC * frame_skip, steps, reward, _MOST_TABLES)

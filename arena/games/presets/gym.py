@@ -1,8 +1,12 @@
-"""Settings that were tuned for single environments: the default learner, and each one's."""
+"""Guesses at Gymnasium's speed. By environment: the default learner, and tuned settings."""
 
 from typing import Any
 
-from arena.games.presets.single_player import tuning
+from arena.games.presets.single_player import Pace, tuning
+
+SECONDS_A_STEP = 100e-6
+SECONDS_A_QUICK_STEP = 20e-6  # in classic control and toy text
+ATARI = Pace(1e-3, 1000, most_tables=16)
 
 # Every step costs 1 until a distant goal, whose value has to travel far and soon.
 _RACE: dict[str, Any] = {

@@ -8,12 +8,11 @@ from arena.core.literals import parse_name
 from arena.games.adapters.deeprts.engine import module, own_map
 from arena.games.adapters.deeprts.environment import DeepRTS, Options
 from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
-from arena.games.presets.single_player import Pace
+from arena.games.presets import deeprts as presets
 
 _MAPS = ("10x10-2p-ffa-Eblil", "15x15-2p-ffa-Cresal", "21x21-2p-ffa-FindGold-Vastrana")
 _UNLOADABLE = ("21x21-2p-ffa-Eflines", *(f"31x31-{seats}p-ffa-Thelor" for seats in (2, 4, 6)))
 """The engine's maps with water. One attempt would leave it unable to load any other."""
-_USUAL_TICKS = 1400  # of a game between random players on 10x10, cut at 2,000
 
 
 def load(text: str) -> SoloGame:
@@ -29,12 +28,11 @@ def load(text: str) -> SoloGame:
     options = Options.checked(own, "DeepRTS option")
     module()
     file = own_map(name)
-    steps = min(options.step_limit, max(_USUAL_TICKS / options.ticks, 1))
     engine = Engine(
         name=f"deeprts:{name}",
         options=options.model_dump(),
         make=partial(DeepRTS, name, file if file.is_file() else None, options),
-        pace=Pace(200e-6 + 10e-6 * options.ticks, steps, most_tables=16),
+        pace=presets.profile(options.ticks, options.step_limit),
         observation="planes of the map, and the player's variables",
         replayable=False,  # damage is drawn from a generator that takes no seed
     )

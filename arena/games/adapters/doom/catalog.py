@@ -9,20 +9,12 @@ from arena.core.literals import parse_name
 from arena.core.storage.files import user_path
 from arena.games.adapters.doom.options import Options
 from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
-from arena.games.presets.doom import TUNED
-from arena.games.presets.single_player import Pace
-
-_SECONDS_A_TIC, _SECONDS_A_FRAME = 40e-6, 300e-6
-_MOST_TABLES = 16  # each is a process
+from arena.games.presets import doom as presets
 
 
 class Scenario(NamedTuple):
     file: str
     about: str
-    tics: int = 1000
-    """Of a usual game."""
-    reward: float = 1.0
-    """The usual size of one."""
     screen: str = "resize(60,80)"
     map: str | None = None
     """Where its file names none, and the first is not map01."""
@@ -30,22 +22,22 @@ class Scenario(NamedTuple):
 
 _SMALL = "resize(30,40)"
 SCENARIOS = {
-    "Basic": Scenario("basic", "shoot one monster", 100, 64, _SMALL),
-    "SimplerBasic": Scenario("simpler_basic", "the same, with more contrast", 100, 64, _SMALL),
-    "RocketBasic": Scenario("rocket_basic", "the same, with slow rockets", 200, 64, _SMALL),
-    "HealthGathering": Scenario("health_gathering", "live on medikits", 600, 32, _SMALL),
-    "HealthGatheringSupreme": Scenario("health_gathering_supreme", "the same, in a maze", 400, 32),
-    "DefendCenter": Scenario("defend_the_center", "turn and shoot, with little ammunition", 400),
-    "DefendLine": Scenario("defend_the_line", "hold off monsters that return stronger", 600),
-    "DeadlyCorridor": Scenario("deadly_corridor", "pass six gunmen to reach a vest", 100, 32),
-    "MyWayHome": Scenario("my_way_home", "find a vest in a maze", 2000),
-    "PredictPosition": Scenario("predict_position", "hit a moving monster with one rocket", 300),
-    "TakeCover": Scenario("take_cover", "dodge fireballs", 400, 16),
+    "Basic": Scenario("basic", "shoot one monster", _SMALL),
+    "SimplerBasic": Scenario("simpler_basic", "the same, with more contrast", _SMALL),
+    "RocketBasic": Scenario("rocket_basic", "the same, with slow rockets", _SMALL),
+    "HealthGathering": Scenario("health_gathering", "live on medikits", _SMALL),
+    "HealthGatheringSupreme": Scenario("health_gathering_supreme", "the same, in a maze"),
+    "DefendCenter": Scenario("defend_the_center", "turn and shoot, with little ammunition"),
+    "DefendLine": Scenario("defend_the_line", "hold off monsters that return stronger"),
+    "DeadlyCorridor": Scenario("deadly_corridor", "pass six gunmen to reach a vest"),
+    "MyWayHome": Scenario("my_way_home", "find a vest in a maze"),
+    "PredictPosition": Scenario("predict_position", "hit a moving monster with one rocket"),
+    "TakeCover": Scenario("take_cover", "dodge fireballs"),
     "Deathmatch": Scenario("deathmatch", "fight monsters with every weapon"),
-    "Freedoom1": Scenario("freedoom1", "a whole level: map=e1m1", 20_000, map="e1m1"),
-    "Freedoom2": Scenario("freedoom2", "a whole level: map=map01", 20_000),
-    "Doom": Scenario("doom", "a whole level, from your own iwad='doom.wad'", 20_000, map="e1m1"),
-    "Doom2": Scenario("doom2", "a whole level, from your own iwad='doom2.wad'", 20_000),
+    "Freedoom1": Scenario("freedoom1", "a whole level: map=e1m1", map="e1m1"),
+    "Freedoom2": Scenario("freedoom2", "a whole level: map=map01"),
+    "Doom": Scenario("doom", "a whole level, from your own iwad='doom.wad'", map="e1m1"),
+    "Doom2": Scenario("doom2", "a whole level, from your own iwad='doom2.wad'"),
 }
 
 
@@ -70,19 +62,14 @@ def load(text: str) -> SoloGame:
         options = settled(cfg, Options.checked({"map": scenario.map} | own, "Doom option"))
     except OSError as error:
         raise ArenaError(f"Cannot read {error.filename}: {error.strerror}.") from error
-    learner, tuned = TUNED.get(name, ("", {}))
+    learner, tuned = presets.TUNED.get(name, ("", {}))
     engine = Engine(
         name=f"doom:{name}",
         layout=f"doom:{layout}",
         # Where the file finds a WAD, the name leaves it out, and so holds on other machines.
         options=options.model_dump(exclude={key for key in ("wad", "iwad") if not own.get(key)}),
         make=partial(Doom, cfg, options),
-        pace=Pace(
-            _SECONDS_A_FRAME + _SECONDS_A_TIC * options.frame_skip,
-            max(min(scenario.tics, options.timeout or 0) / options.frame_skip, 1),
-            scenario.reward,
-            _MOST_TABLES,
-        ),
+        pace=presets.profile(name, options.frame_skip, options.timeout or 0),
         parts={"state": [scenario.screen]},
         observation="the screen, and any variables that the scenario shows",
         learner=learner,

@@ -15,8 +15,7 @@ from arena.games.adapters.gym import environments
 from arena.games.engines.python.options import like_defaults
 from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
 from arena.games.engines.single_player.table import Env
-from arena.games.presets.gym import TUNED
-from arena.games.presets.single_player import Pace
+from arena.games.presets import gym as presets
 
 _LIMIT = "max_episode_steps"
 _USUAL_LIMIT = 10_000  # where an environment has none: a greedy agent may never reach an end
@@ -78,12 +77,12 @@ def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     limit = {_LIMIT: entry.max_episode_steps or _USUAL_LIMIT}
     options = _options(entry, given, limit)
     whole_number(_LIMIT, options[_LIMIT], 1, 10**9)
-    learner, tuned = TUNED.get(entry.id, ("", {}))
+    learner, tuned = presets.TUNED.get(entry.id, ("", {}))
     quick = str(entry.entry_point).startswith(_OWN_FAMILIES)
     return adapt(
         f"gym:{entry.id}",
         partial(environments.registered, entry, options),
-        20e-6 if quick else 100e-6,
+        presets.SECONDS_A_QUICK_STEP if quick else presets.SECONDS_A_STEP,
         options=options,
         solved=entry.reward_threshold,
         learner=learner,
@@ -97,12 +96,12 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     cv2.setNumThreads(0)
     own = {"noop_max": 0} if entry.kwargs.get("game") in _CANNOT_WAIT else {}
     options = _options(entry, given, environments.ATARI | own, _ATARI_OWN)
-    learner, tuned = TUNED.get(entry.id, ("", {}))
+    learner, tuned = presets.TUNED.get(entry.id, ("", {}))
     return Engine(
         name=f"gym:{entry.id}",
         options=options,
         make=partial(environments.atari, entry, options),
-        pace=Pace(1e-3, 1000, most_tables=16),
+        pace=presets.ATARI,
         parts={"state": ["stack"], "reward": ["clipped"]},
         observation="the screen",
         learner=learner,

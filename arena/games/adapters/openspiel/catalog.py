@@ -20,7 +20,9 @@ from arena.games.adapters.openspiel.table import OpenSpielTable, OpenSpielTables
 from arena.games.builtin import kuhn, leduc, liars_dice
 from arena.games.engines.python.game import PythonGame
 from arena.games.engines.python.noise import errors_held
-from arena.games.presets.multiplayer import Traits, survey, with_settings
+from arena.games.engines.python.random_play import survey
+from arena.games.presets import openspiel as presets
+from arena.games.presets.multiplayer import Traits, with_settings
 from arena.games.tree import NoTree, Tree
 
 TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice"}
@@ -30,9 +32,6 @@ TWIN_OPTIONS = {"dice": "numdice", "sides": "dice_sides"}
 
 _PARTNERSHIPS = ("bridge", "euchre", "python_team_dominoes", "spades", "tiny_bridge_4p")
 _Type = pyspiel.GameType
-# These solve each deal for its payoff, so a survey would take minutes. Seconds for one move:
-_SOLVING = {"bridge": 0.03, "bridge_uncontested_bidding": 0.3}
-_BIDDING = Traits(moves=8, payoff=500)
 _RULES_VERSIONS = {"python_liars_poker": 2, "python_hangman": 2}  # version 1 observed nothing
 _PROBED_GAMES, _PROBED_MOVES = 20, 100
 
@@ -134,15 +133,15 @@ def _check_not_blind(rules: Rules) -> None:
         )
 
 
-def _pace(name: str, rules: Rules, given: Parameters) -> tuple[Traits, float]:
-    """The look of its random play, and a guess at the seconds that a move takes."""
+def _profile(name: str, rules: Rules, given: Parameters) -> tuple[Traits, float]:
+    """What its random play shows, and a guess at the seconds that a move takes."""
     table, declared = OpenSpielTable(rules), rules.game.num_distinct_actions()
     table.deal(0)
     if max(table.legal()) >= declared:
         raise _Unfit(f"it offers more actions than the {declared} that it declares")
-    if name in _SOLVING and given.get("use_double_dummy_result", True):
-        return _BIDDING, _SOLVING[name]
-    moves, seconds = (400, 100e-6) if rules.in_python else (4000, 4e-6)
+    if name in presets.SOLVING and given.get("use_double_dummy_result", True):
+        return presets.BIDDING, presets.SOLVING[name]
+    moves, seconds = presets.IN_PYTHON if rules.in_python else presets.IN_CPP
     return survey(partial(OpenSpielTable, rules), rules.game.num_players(), moves), seconds
 
 
@@ -179,9 +178,9 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
     _tensor_size(rules)  # refuses a game that has none
     if not game.num_distinct_actions():
         raise _Unfit("nobody makes a move in it")
-    if name not in _SOLVING:
+    if name not in presets.SOLVING:
         _check_not_blind(rules)
-    traits, seconds_a_move = _pace(name, rules, given)
+    traits, seconds_a_move = _profile(name, rules, given)
     options = filled(given, game)  # after play, in which some games first read their defaults
     teams: tuple[int, ...] = (0, 1, 0, 1) if seats == 4 and _has_partners(given) else ()
     spec = GameSpec(

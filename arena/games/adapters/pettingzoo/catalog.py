@@ -13,9 +13,9 @@ from arena.core.literals import format_name, parse_name
 from arena.games.adapters.pettingzoo.game import adapt, import_pettingzoo
 from arena.games.engines.python.game import PythonGame
 from arena.games.engines.python.options import like_defaults
+from arena.games.presets import pettingzoo as presets
 
 _DRAWING = ("render_mode", "screen_height", "screen_scaling", "render_ratio")
-_BLUFFING = ("holdem", "rps")
 _BLANK_UNLESS_DRAWN = ("butterfly.cooperative_pong",)
 """Their observation is the screen, which stays black without a render mode."""
 _COOPERATIVE = (
@@ -51,7 +51,7 @@ def load(text: str) -> PythonGame:
     # What the signature does not show is left for the environment to take or refuse.
     options = like_defaults(name, given, (given if open_ended else {}) | defaults, listed)
     named = {key: value for key, value in defaults.items() if _is_literal(value)} | options
-    bluffing = any(word in name for word in _BLUFFING)
+    bluffing = any(word in name for word in presets.BLUFFING)
     canonical = f"pettingzoo:{format_name(name, named)}"
     teams = None if name.rpartition("_v")[0] in _COOPERATIVE else ()
     if name.rpartition("_v")[0] not in _BLANK_UNLESS_DRAWN:

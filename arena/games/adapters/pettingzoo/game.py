@@ -11,7 +11,9 @@ from arena.core.spec import GameSpec
 from arena.games.adapters.pettingzoo.spaces import Seating
 from arena.games.adapters.pettingzoo.table import ParallelTable, TurnBasedTable
 from arena.games.engines.python.game import PythonGame
-from arena.games.presets.multiplayer import survey, with_settings
+from arena.games.engines.python.random_play import survey
+from arena.games.presets import pettingzoo as presets
+from arena.games.presets.multiplayer import with_settings
 
 _UNBOUNDED = (-float("inf"), float("inf"))  # PettingZoo states no bounds
 
@@ -39,7 +41,7 @@ def adapt(
             seating = Seating(env)
         table = partial(ParallelTable if parallel else TurnBasedTable, make_env, seating)
         doubts: dict[str, str] = {}
-        traits = survey(partial(table, doubts), len(seating.agents), 300)
+        traits = survey(partial(table, doubts), len(seating.agents), presets.MEASURED_MOVES)
     except Exception as error:
         reason = str(error) if isinstance(error, ArenaError) else described(error)
         raise ArenaError(f"Cannot play {name}: {reason.rstrip('.')}.") from error
@@ -58,4 +60,4 @@ def adapt(
         zero_sum=False,
         rules_version=rules_version,
     )
-    return PythonGame(with_settings(spec, traits, 150e-6, bluffing), table)
+    return PythonGame(with_settings(spec, traits, presets.SECONDS_A_MOVE, bluffing), table)

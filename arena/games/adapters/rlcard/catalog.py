@@ -1,7 +1,6 @@
 """`rlcard:NAME(options)`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -16,9 +15,8 @@ from arena.games.adapters.rlcard.bots import RuleBot
 from arena.games.adapters.rlcard.mahjong import MahjongTable
 from arena.games.adapters.rlcard.table import DouDizhuTable, RLCardTable, UnoTable
 from arena.games.engines.python.game import PythonGame
-from arena.games.presets.multiplayer import Traits, with_settings
+from arena.games.presets import rlcard as presets
 
-_TABLES = 256  # more would overflow the processor's cache
 _CORRECTED = {"uno": UnoTable, "mahjong": MahjongTable, "doudizhu": DouDizhuTable}
 """Their rules version is 2. Version 1 has RLCard's faults."""
 _THEIR_PLAYERS = "game_num_players"
@@ -55,11 +53,8 @@ class Entry(NamedTuple):
     options: type[Settings]
     described: Callable[[Any], dict[str, Any]]
     """The fields of its spec, given its options."""
-    traits: Traits
-    seconds_a_move: float
     rule: str = ""
-    dqn: Mapping[str, Any] = {}
-    """Settings that do better than the usual ones."""
+    """Its rule bot, as `module:class` within RLCard's models."""
 
 
 def _poker(actions: tuple[str, ...], values: int, stake: float, seats: int) -> dict[str, Any]:
@@ -92,21 +87,15 @@ _GAMES = {
             "payoff_range": (-1, 1),
             "zero_sum": False,
         },
-        Traits(moves=1.5, payoff=1),
-        60e-6,
     ),
     "leduc-holdem": Entry(
         TwoSeats,
         lambda _: _poker(_BETS, 36, 7, 2),
-        Traits(moves=4, payoff=2),
-        20e-6,
         "leducholdem_rule_models:LeducHoldemRuleAgentV1",  # V2 loses to random play
     ),
     "limit-holdem": Entry(
         Holdem,
         lambda options: _poker(_BETS, 72, 25, options.players),
-        Traits(moves=6, payoff=4),
-        40e-6,
         "limitholdem_rule_models:LimitholdemRuleAgentV1",
     ),
     "no-limit-holdem": Entry(
@@ -115,23 +104,11 @@ _GAMES = {
             _poker(_SIZED_BETS, 54, options.chips_for_each, options.players)
             | {"payoff_unit": "chips", "obs_dtype": "float32"}
         ),
-        Traits(moves=4, payoff=32),
-        70e-6,
     ),
     "uno": Entry(
         TwoSeats,
         lambda _: {"seats": 2, "actions": 61, "obs_shape": (4, 4, 15), "payoff_range": (-1, 1)},
-        Traits(moves=46, payoff=1),
-        35e-6,
         "uno_rule_models:UNORuleAgentV1",
-        # Luck decides most games, so the next hand says more about a move than the payoff does.
-        {
-            "n_step": 1,
-            "discount": 0.99,
-            "learning_rate": 0.003,
-            "target_every": 10,
-            "hidden": [64, 64],
-        },
     ),
     "mahjong": Entry(
         Settings,
@@ -142,8 +119,6 @@ _GAMES = {
             "payoff_range": (-1, 1),
             "zero_sum": False,
         },
-        Traits(moves=90, payoff=1),
-        400e-6,
     ),
     "gin-rummy": Entry(
         Settings,
@@ -154,8 +129,6 @@ _GAMES = {
             "payoff_range": (-1, 1),
             "zero_sum": False,
         },
-        Traits(moves=110, payoff=0.5),
-        80e-6,
         "gin_rummy_rule_models:GinRummyNoviceRuleAgent",
     ),
     "bridge": Entry(
@@ -168,8 +141,6 @@ _GAMES = {
             "payoff_range": (-13, 15),
             "zero_sum": False,
         },
-        Traits(moves=60, payoff=8),
-        50e-6,
     ),
     "doudizhu": Entry(
         Settings,
@@ -184,8 +155,6 @@ _GAMES = {
             "competitive": True,
             "host": _host,
         },
-        Traits(moves=60, payoff=1),
-        200e-6,
         "doudizhu_rule_models:DouDizhuRuleAgentV1",
     ),
 }
@@ -210,9 +179,7 @@ def load(text: str) -> PythonGame:
         rules_version=2 if name in _CORRECTED else 1,
         **entry.described(options),
     )
-    spec = with_settings(spec, entry.traits, entry.seconds_a_move, name.endswith("holdem"), _TABLES)
-    dqn = {**spec.tuned["dqn"], **{f"agent.{key}": value for key, value in entry.dqn.items()}}
-    spec = replace(spec, tuned={**spec.tuned, "dqn": dqn})
+    spec = presets.with_settings(spec, name)
     config = {_THEIR_PLAYERS if key == "players" else key: value for key, value in options}
     table = partial(_CORRECTED.get(name, RLCardTable), name, config, spec)
     return PythonGame(spec, table, bots={"rule": RuleBot(spec, entry.rule)} if entry.rule else {})

@@ -10,7 +10,7 @@ from arena.games.adapters.sc2.environment import StarCraft
 from arena.games.adapters.sc2.maps import LOOPS_A_SECOND, MAPS
 from arena.games.adapters.sc2.options import MAX_LOOPS, MeleeOptions, Options
 from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
-from arena.games.presets.single_player import Pace
+from arena.games.presets import sc2 as presets
 
 
 def load(text: str) -> SoloGame:
@@ -28,7 +28,7 @@ def load(text: str) -> SoloGame:
         name=f"sc2:{name}",
         options=options.model_dump(),
         make=partial(StarCraft, name, options),
-        pace=Pace(options.step_mul * 5e-4, min(limit, whole_game), chosen.reward, most_tables=2),
+        pace=presets.profile(name, options.step_mul, min(limit, whole_game)),
         parts={"state": chosen.state},
         observation="the economy, and what the state builders add",
         replayable=False,

@@ -18,8 +18,6 @@ class Map(NamedTuple):
     own: tuple[str, ...] = ("Marine",)
     enemy: tuple[str, ...] = ()
     """With `own`, the unit types worth a plane. A map without enemies ends by its clock alone."""
-    reward: float = 1.0
-    """The usual size of one."""
     melee: bool = False
 
 
@@ -37,16 +35,13 @@ MAPS = {
         ("minimap", "nearest"),
         enemy=("Zergling",),
     ),
-    "DefeatRoaches": Map(
-        "marines against roaches", 120, _FIGHT, ("nearest",), enemy=("Roach",), reward=10
-    ),
+    "DefeatRoaches": Map("marines against roaches", 120, _FIGHT, ("nearest",), enemy=("Roach",)),
     "DefeatZerglingsAndBanelings": Map(
         "marines against zerglings and banelings",
         120,
         _FIGHT,
         ("nearest(10)",),
         enemy=("Zergling", "Baneling"),
-        reward=5,
     ),
     "CollectMineralsAndGas": Map(
         "harvest as much as possible",
@@ -54,7 +49,6 @@ MAPS = {
         (*_ECONOMY, "harvest_gas", "build_refinery", "build_command_center"),
         ("grid",),
         own=(*_BASE, "Refinery"),
-        reward=10,
     ),
     "BuildMarines": Map(
         "train as many marines as possible",

@@ -26,6 +26,7 @@ from arena.games.builtin.doudizhu.observation import MOST_HELD, RECENT, SEATS, o
 from arena.games.engines.compiled.chance import Chance, shuffle
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.presets import builtin as presets
 
 LAYOUT, TEAMS = "doudizhu", (0, 1, 1)
 HELD = (MOST_HELD, 17, 17)
@@ -116,11 +117,7 @@ def doudizhu(
         zero_sum=False,
         competitive=True,
         open_moves=True,
-        tables=1024,
-        games_a_second=1500,
-        steps_a_second=60_000,
-        learner="dmc",
-        tuned=_tuned(0.5 if bombs else 1.0),
+        **presets.doudizhu(bombs),
     )
     return CompiledGame(
         spec,
@@ -134,28 +131,3 @@ def doudizhu(
         view=view,
         has_tree=False,
     )
-
-
-def _tuned(scale: float) -> dict[str, dict[str, Any]]:
-    shared = {
-        "games": 200_000,
-        "agent.hidden": [256, 256],
-        "agent.reward_scale": scale,
-        "agent.learning_rate": 0.001,
-        "train.threads": 1,
-        "train.overlap": True,
-        "train.tables": 512,
-        "train.rollout": 8,
-        "train.evaluation_games": 2000,
-    }
-    gradients = shared | {"agent.critic_learning_rate": 0.001, "agent.balance": 0}
-    entropy = gradients | {"agent.entropy": 0.02, "agent.final_entropy": 0.005}
-    return {
-        "dmc": shared | {"games": 1_000_000, "train.rollout": 16},
-        "dqn": shared | {"agent.replay": 100_000, "agent.n_step": 5, "agent.exploration": 0.1},
-        "nfsp": shared
-        | {"agent.reservoir": 100_000, "agent.temperature": 0.05, "agent.batch": 512},
-        "mmd": gradients | {"agent.pull": 0.02, "agent.final_pull": 0.005},
-        "pg": entropy,
-        "ppo": entropy,
-    }

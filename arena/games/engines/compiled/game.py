@@ -17,6 +17,7 @@ from arena.games.engines.compiled.enumeration import enumerate_tree
 from arena.games.engines.compiled.loops import Loops, compile_amounts, compile_bot, compile_rules
 from arena.games.engines.compiled.rules import Amounts, Bot, Rules, Table, check_signature
 from arena.games.engines.compiled.tables import CompiledTables
+from arena.games.presets import engines as presets
 from arena.games.tree import NoTree, Tree
 
 _COMPILED = ("loops", "bound_amounts")
@@ -58,7 +59,7 @@ class CompiledGame:
         for field in fields:
             if table[field].shape and table[field].base.kind == "b":
                 raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
-        self.spec = spec.with_defaults(tables=1024, games_a_second=100_000)
+        self.spec = spec.with_defaults(**presets.COMPILED)
         self.spec = replace(self.spec, sized=amounts is not None)
         if spec.listed and (amounts or spec.move_features is None):
             raise ArenaError(

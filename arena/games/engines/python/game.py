@@ -9,6 +9,7 @@ from arena.core.policy import Policy, check_seatable
 from arena.core.spec import GameSpec
 from arena.games.engines.python.table import PythonTable
 from arena.games.engines.python.tables import PythonTables
+from arena.games.presets import engines as presets
 from arena.games.tree import NoTree, Tree
 
 MOVE_LIMIT = 100_000
@@ -34,7 +35,7 @@ class PythonGame:
             raise ArenaError(
                 f"Only a compiled game lists its actions. Give {spec.name} no most_legal."
             )
-        self.spec = spec.with_defaults(tables=128, games_a_second=2000)
+        self.spec = spec.with_defaults(**presets.PYTHON)
         self._table = table
         self._bots = {name: check_seatable(bot, None) for name, bot in (bots or {}).items()}
         self._move_limit = whole_number("move_limit", move_limit, 1, 2**62)

@@ -1,0 +1,142 @@
+"""Settings that were tuned for arena's own games. Each function gives fields of a `GameSpec`."""
+
+from typing import Any
+
+
+def kuhn() -> dict[str, Any]:
+    gradients = {"games": 2_000_000, "train.threads": 1, "train.rollout": 2}
+    return {
+        "tables": 4096,
+        "learner": "nfsp",
+        "tuned": {
+            "nfsp": {"games": 10_000_000, "agent.reward_scale": 8, "train.threads": 1},
+            **dict.fromkeys(("pg", "ppo", "mmd"), gradients),
+            "dqn": {"games": 500_000, "train.threads": 1},
+        },
+    }
+
+
+def leduc(players: int) -> dict[str, Any]:
+    gradients = {"agent.balance": 0, "train.tables": 8192, "train.rollout": 2, "train.threads": 1}
+    entropy = {"games": 20_000_000, "agent.entropy": 0.4, "agent.final_entropy": 0.2, **gradients}
+    magnet = {"agent.pull": 0.3, "agent.final_pull": 0.12, "agent.critic_sees_all": True}
+    heads_up = {  # a best response that finds rare bluffs sooner
+        "agent.final_exploration": 0.07,  # at 0.04, one run in six lost its strength near the end
+        "agent.temperature": 0.1,
+        "agent.cooling": 0.25,
+        "agent.recency": 1.5,
+        "agent.momentum": 0.3,
+        "agent.final_learning_rate_share": 0.4,
+        "agent.batch": 1024,
+    }
+    return {
+        "tables": 16_384,
+        "learner": "nfsp",
+        "tuned": {
+            "nfsp": {"games": 50_000_000, "train.threads": 1, **(heads_up if players == 2 else {})},
+            "mmd": {"games": 30_000_000, **magnet, **gradients},
+            "pg": entropy,
+            "ppo": entropy,
+            "dqn": {"games": 1_000_000, "train.threads": 1},
+        },
+    }
+
+
+def liars_dice() -> dict[str, Any]:
+    shared = {"games": 20_000_000, "agent.hidden": [128, 128], "train.threads": 1}
+    mmd = {
+        "agent.pull": 0.1,
+        "agent.final_pull": 0.03,
+        "agent.learning_rate": 0.002,
+        "agent.critic_learning_rate": 0.004,
+        "agent.balance": 0,
+        "train.rollout": 2,
+    }
+    nfsp = {"agent.reward_scale": 4, "agent.learning_rate": 0.004}
+    return {"tables": 4096, "learner": "mmd", "tuned": {"mmd": shared | mmd, "nfsp": shared | nfsp}}
+
+
+def blackjack() -> dict[str, Any]:
+    mmd = {
+        "games": 40_000_000,
+        "agent.pull": 0.05,
+        "agent.final_pull": 0,
+        "agent.exploration": 0.1,
+        "agent.averaging": 0.1,
+        "train.tables": 4096,
+        "train.rollout": 2,
+        "train.threads": 1,
+    }
+    dqn = {
+        "games": 20_000_000,
+        "agent.updates_per_decision": 0.0005,
+        "agent.batch": 2048,
+        "agent.replay": 1_000_000,
+        "agent.final_exploration": 0.1,
+        "train.threads": 1,
+    }
+    return {"tables": 8192, "learner": "mmd", "tuned": {"mmd": mmd, "dqn": dqn}}
+
+
+def maze() -> dict[str, Any]:
+    return {"learner": "value-iteration", "tuned": {"value-iteration": {"agent.discount": 1.0}}}
+
+
+def uno() -> dict[str, Any]:
+    shared = {
+        "games": 1_000_000,
+        "agent.hidden": [128, 128],
+        "agent.learning_rate": 0.001,
+        "train.threads": 1,
+        "train.tables": 1024,
+        "train.rollout": 8,
+    }
+    gradients = shared | {"agent.critic_learning_rate": 0.002, "agent.balance": 0}
+    entropy = gradients | {"agent.entropy": 0.02, "agent.final_entropy": 0.002}
+    return {
+        "tables": 2048,
+        "games_a_second": 5000,
+        "steps_a_second": 300_000,
+        "learner": "dmc",
+        "tuned": {
+            # Luck swamps the final return. Undiscounted, a trace favours drawing for ever.
+            "dmc": shared | {"train.rollout": 32, "agent.trace": 0.85, "agent.discount": 0.99},
+            "dqn": shared | {"agent.discount": 0.99, "agent.exploration": 0.1},
+            "nfsp": shared | {"agent.reservoir": 500_000, "agent.temperature": 0.03},
+            "mmd": gradients | {"agent.pull": 0.02, "agent.final_pull": 0.002},
+            "pg": entropy,
+            "ppo": entropy,
+        },
+    }
+
+
+def doudizhu(bombs: bool) -> dict[str, Any]:
+    shared = {
+        "games": 200_000,
+        "agent.hidden": [256, 256],
+        "agent.reward_scale": 0.5 if bombs else 1.0,
+        "agent.learning_rate": 0.001,
+        "train.threads": 1,
+        "train.overlap": True,
+        "train.tables": 512,
+        "train.rollout": 8,
+        "train.evaluation_games": 2000,
+    }
+    gradients = shared | {"agent.critic_learning_rate": 0.001, "agent.balance": 0}
+    entropy = gradients | {"agent.entropy": 0.02, "agent.final_entropy": 0.005}
+    tuned = {
+        "dmc": shared | {"games": 1_000_000, "train.rollout": 16},
+        "dqn": shared | {"agent.replay": 100_000, "agent.n_step": 5, "agent.exploration": 0.1},
+        "nfsp": shared
+        | {"agent.reservoir": 100_000, "agent.temperature": 0.05, "agent.batch": 512},
+        "mmd": gradients | {"agent.pull": 0.02, "agent.final_pull": 0.005},
+        "pg": entropy,
+        "ppo": entropy,
+    }
+    return {
+        "tables": 1024,
+        "games_a_second": 1500,
+        "steps_a_second": 60_000,
+        "learner": "dmc",
+        "tuned": tuned,
+    }
