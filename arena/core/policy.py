@@ -14,7 +14,7 @@ from arena.core.spec import GameSpec
 _COSTLY_SLOWDOWN = 500
 
 
-class Tables(Protocol):
+class TableAccess(Protocol):
     """What an actor may ask about the tables at which it is to act."""
 
     spec: GameSpec
@@ -30,7 +30,7 @@ class Tables(Protocol):
 class Turn:
     """The decisions that one actor faces in one step, a row for each."""
 
-    tables: Tables
+    tables: TableAccess
     obs: np.ndarray
     """One array, as `GameSpec.pack` gives it."""
     legal: np.ndarray

@@ -1,23 +1,35 @@
 """The one way to play games: policies seated at an environment's tables."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from arena.core.errors import notify
-from arena.core.policy import Policy, Turn
-from arena.core.step import IDLE
+from arena.core.policy import Policy, TableAccess, Turn
+from arena.core.step import IDLE, Step
 from arena.envs.recorder import Recorder
-
-if TYPE_CHECKING:
-    from arena.envs.env import Env
 
 Seating = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 """Given the serial numbers of new games, the policy in each of their seats: [games, seats].
 
 The game with serial number `n * tables + t` is the one that table `t` plays after `n` others.
 """
+
+
+class BatchedEnv(TableAccess, Protocol):
+    """What a collector uses of an `Env`."""
+
+    tables: int
+    packed: Step
+
+    def reset(self, deals: np.ndarray | None = None) -> Step: ...
+
+    def step(self, actions: np.ndarray) -> Step: ...
+
+    def state(self) -> dict[str, Any]: ...
+
+    def restore(self, state: dict[str, Any]) -> Step | None: ...
 
 
 class Collector:
@@ -29,7 +41,7 @@ class Collector:
 
     def __init__(
         self,
-        env: "Env",
+        env: BatchedEnv,
         policies: Sequence[Policy],
         seating: Seating,
         rng: np.random.Generator,

@@ -94,7 +94,7 @@ def _compiled_leak(
 def _python_leak(
     game: PythonGame, twins: int, draws: float, moves: float, rng: np.random.Generator
 ) -> str | None:
-    with closing(game._table()) as one, closing(game._table()) as two:
+    with closing(game.make_table()) as one, closing(game.make_table()) as two:
         if type(one).view is PythonTable.view or type(one).__module__.startswith("arena."):
             return None
         for seed in rng.integers(2**32, size=twins).tolist():

@@ -8,8 +8,10 @@ from typing import Any
 
 from arena.core.code.bytecode import outer_values
 from arena.core.code.fingerprint import content_hash, is_installed
-from arena.games.catalog import GAMES, LIBRARIES
+from arena.games.engines.compiled.game import CompiledGame
+from arena.games.engines.python.game import PythonGame
 from arena.games.game import Game
+from arena.games.registry import GAMES, LIBRARIES
 
 _NAMED_IN_FULL = ("gymnasium.", "ale_py")
 _SPELLED = (bool, int, float, str, type(None))
@@ -27,9 +29,10 @@ def game_fingerprint(game: Game) -> str:
         digests.update(_unnamed_in_entry(given))
     if cataloged and not digests:
         return ""
-    limits = [getattr(game, field, None) for field in ("blank", "move_limit", "_move_limit")]
+    limits: list[Any] = [game.blank] if isinstance(game, CompiledGame) else []
+    limits += [game.move_limit] if isinstance(game, CompiledGame | PythonGame) else []
     sizes = game.spec.seats, len(game.spec.actions), game.spec.obs_shape, game.spec.teams
-    return content_hash((sorted(digests), [each for each in limits if each is not None], sizes))[0]
+    return content_hash((sorted(digests), limits, sizes))[0]
 
 
 def _given(value: Any, seen: set[int]) -> Iterator[Any]:

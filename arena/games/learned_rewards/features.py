@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +17,21 @@ from arena.games.world_model import WorldModel, model_of, optional_model
 MAX_FEATURES = 2**20
 Domain = Literal["s", "sa", "sas"]
 """The state that a move leads to; its state and action; or all three."""
+
+
+@runtime_checkable
+class HasFeatures(Protocol):
+    """A game with features of its own."""
+
+    feature_bounds: tuple[Any, Any]
+
+    def features(self, obs: np.ndarray, action: np.ndarray) -> Any: ...
+
+
+@runtime_checkable
+class HasObsBounds(Protocol):
+    obs_bounds: tuple[np.ndarray, np.ndarray]
+    """The least and the most of each number that the game shows."""
 
 
 class Features(Part):
@@ -34,8 +49,8 @@ class Features(Part):
 class Native(Features):
     """The game's own features. The maze has some."""
 
-    def bounds(self, game: Any) -> tuple[Any, Any]:
-        if not hasattr(game, "feature_bounds"):
+    def bounds(self, game: Game) -> tuple[Any, Any]:
+        if not isinstance(game, HasFeatures):
             raise ArenaError(
                 f"{game.spec.name} has no features of its own. Choose observation or one_hot."
             )
@@ -51,7 +66,7 @@ class Observation(Features):
     over: Domain = "s"
     """s: the next one. sa: this one, apart for each discrete action. sas: both."""
 
-    def bounds(self, game: Any) -> tuple[Any, Any]:
+    def bounds(self, game: Game) -> tuple[Any, Any]:
         spec, seen = game.spec, _observed_bounds(game)
         if spec.continuous:
             chosen = np.hstack([seen, np.transpose(spec.action_bounds)])
@@ -181,7 +196,7 @@ class FeatureMap:
 
 
 def usual_features(game: Game) -> Features:
-    if hasattr(game, "feature_bounds"):
+    if isinstance(game, HasFeatures):
         return Native()
     if model := optional_model(game):
         return Observation.model_validate({"over": model.telling})
@@ -203,9 +218,9 @@ def _flat(spec: GameSpec, obs: np.ndarray) -> np.ndarray:
     return np.hstack([each.reshape(len(obs), math.prod(each.shape[1:])) for each in arrays])
 
 
-def _observed_bounds(game: Any) -> np.ndarray:
+def _observed_bounds(game: Game) -> np.ndarray:
     """[2, numbers]. A game that states none has those of its type of number."""
-    if hasattr(game, "obs_bounds"):
+    if isinstance(game, HasObsBounds):
         return np.array(game.obs_bounds, float)
     ends = (
         np.tile(

@@ -14,10 +14,10 @@ from arena.core.spec import GameSpec
 from arena.core.storage.archive import Format, digest
 from arena.core.storage.files import PathLike, user_path
 from arena.core.streams import stream
-from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.games.learned_rewards.features import FEATURES, FeatureMap, OneHot, usual_features
 from arena.games.learned_rewards.forms import FORMS, Tabular
+from arena.games.registry import make_game, split_learned_reward
 from arena.games.world_model import WorldModel, model_of
 
 REWARD = Format("arena reward", 1)
@@ -41,9 +41,7 @@ class RewardFunction:
         parameters: Any = None,
         seed: int = 0,
     ) -> None:
-        self.game, self.form = find_game(game), find_part(FORMS, form)
-        if isinstance(paying := getattr(self.game, "reward", None), RewardFunction):
-            self.game = paying.game  # which has the features, and their bounds
+        self.game, self.form = _base_game(game), find_part(FORMS, form)
         if self.game.spec.seats > 1:
             raise ArenaError(
                 f"A reward function is for a game with one seat, and {self.game.spec.name} has "
@@ -129,7 +127,7 @@ def load_reward(path: PathLike, game: str | Game | None = None) -> RewardFunctio
                 f"This reward needs the code of its features. Supply it with "
                 f"arena.register('part', {kind!r:.80}, ...) or --plugin."
             )
-    found = find_game(spec.name if game is None else game)
+    found = _base_game(spec.name if game is None else game)
     if not found.spec.fits(spec):
         raise ArenaError(
             f"{file} is a reward for {spec.name}, whose observations or actions differ from those "
@@ -139,6 +137,13 @@ def load_reward(path: PathLike, game: str | Game | None = None) -> RewardFunctio
         reward = RewardFunction(found, form, features, parameters=parameters)
     reward.file = file.absolute()
     return reward
+
+
+def _base_game(game: str | Game) -> Game:
+    """Without any learned reward that it pays. That game has the features, and their bounds."""
+    found = game if isinstance(game, Game) else make_game(split_learned_reward(game)[0])
+    paid = getattr(found, "reward", None)
+    return paid.game if isinstance(paid, RewardFunction) else found
 
 
 def _is_given(features: Any) -> bool:

@@ -12,7 +12,6 @@ from arena.core.literals import Bare, format_name, parse_name
 from arena.core.parts import find_part, spelled
 from arena.core.policy import Policy
 from arena.core.step import IDLE, Step
-from arena.games.catalog import find_game
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.engines.single_player.rewards import Learned
 from arena.games.game import Game
@@ -89,12 +88,6 @@ def rewarded(game: Game, reward: Any) -> Rewarded:
             "or leave out the digest to use the new reward."
         )
     return Rewarded(function)
-
-
-def named(text: str) -> Rewarded:
-    name, options = parse_name(text)
-    reward = options.pop("reward")
-    return rewarded(find_game(format_name(name, options)), reward)
 
 
 class _RewardedTables:

@@ -118,12 +118,12 @@ def test_the_move_limit_cuts_off_only_the_seats_in_play(form):
     game = arena.from_pettingzoo(
         lambda: form(Scripted((0, 1, "end"), (0, 2, "cut"), (0, 9, "end"))), "scripted"
     )
-    assert endings(arena.PythonGame(game.spec, game._table, move_limit=7)) == ["end", 2, 4]
+    assert endings(arena.PythonGame(game.spec, game.make_table, move_limit=7)) == ["end", 2, 4]
 
 
 def test_the_move_limit_lets_a_round_finish():
     game = arena.from_pettingzoo(lambda: Scripted((0, 9, "end"), (0, 9, "end")), "scripted")
-    limited = arena.PythonGame(game.spec, game._table, move_limit=3)
+    limited = arena.PythonGame(game.spec, game.make_table, move_limit=3)
     assert endings(limited) == [2, 2] and (played(limited)[1] == 2).all()
 
 

@@ -1,34 +1,24 @@
-"""Checks of the numbers that a user's compiled rules write. arena's own rules are spared them."""
+"""A trial of a user's compiled rules, for numbers that do not fit the observation's type."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from arena.core.code.kernels import code_hash
-from arena.core.errors import GameFailed, notify
+from arena.core.errors import notify
 from arena.core.fields import cast, first_where
 from arena.core.sampling import uniform_actions
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
 from arena.games.engines.compiled.interpreter import interpret
 from arena.games.engines.compiled.rules import Rules
-
-if TYPE_CHECKING:
-    from arena.games.engines.compiled.tables import CompiledTables
+from arena.games.engines.compiled.tables import CompiledTables
 
 TRIAL_TABLES, _TRIAL_MOVES = 4, 24
 _tried: set[str] = set()
 
 
-def check_finite(spec: GameSpec, what: str, rows: np.ndarray) -> None:
-    if rows.dtype.kind == "f" and not np.isfinite(rows).all():
-        row = rows[np.argwhere(~np.isfinite(rows))[0, 0]]
-        number, place = first_where(row, ~np.isfinite(row))
-        raise GameFailed(f"{spec.name} failed. {what} holds {number}{place}, which is not finite.")
-
-
-def note_lost_values(spec: GameSpec, rules: Rules, tables: "CompiledTables") -> None:
+def note_lost_values(spec: GameSpec, rules: Rules, tables: CompiledTables) -> None:
     """Numba stores 0.5 in an integer observation as 0, without a word.
 
     So a short spell of random play is also observed in plain Python, as floats.

@@ -1,18 +1,16 @@
 """Listing every history of a compiled game, one depth at a time."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from arena.core.distinct import distinct
 from arena.core.step import OVER
+from arena.games.engines.compiled.batched_rules import BatchedRules
 from arena.games.engines.compiled.chance import CHANCE
 from arena.games.engines.compiled.loops import DEAL
 from arena.games.tree import EMPTY, MAX_HISTORIES, NoTree, Tree
-
-if TYPE_CHECKING:
-    from arena.games.engines.compiled.game import CompiledGame
 
 _CHUNK = 16_384
 _Moves = tuple[np.ndarray, np.ndarray, np.ndarray]  # tables, and (parent, action) pairs on them
@@ -26,7 +24,7 @@ class _Children(NamedTuple):
     """The (parent, action) pair that each came from."""
 
 
-def enumerate_tree(game: "CompiledGame") -> Tree:
+def enumerate_tree(game: BatchedRules) -> Tree:
     """An information state is all that a seat has observed and done at its own decisions.
 
     So a best response recalls its past even where the game's observation forgets it.
@@ -68,13 +66,13 @@ def enumerate_tree(game: "CompiledGame") -> Tree:
     return Tree(*(np.concatenate(column) for column in columns))
 
 
-def list_deals(game: "CompiledGame", limit: int) -> tuple[np.ndarray, np.ndarray]:
+def list_deals(game: BatchedRules, limit: int) -> tuple[np.ndarray, np.ndarray]:
     """The table after each outcome of the deal, and its probability."""
     children = _expand(game, *_root(game), limit)
     return children.tables, children.probability
 
 
-def _check_size(game: "CompiledGame") -> None:
+def _check_size(game: BatchedRules) -> None:
     """Count the histories depth first, which refuses a large game fast and in little memory."""
     left = MAX_HISTORIES
     stack = [iter([_root(game)])]
@@ -89,7 +87,7 @@ def _check_size(game: "CompiledGame") -> None:
             stack.append(_chunks(game, tables))
 
 
-def _chunks(game: "CompiledGame", tables: np.ndarray) -> Iterator[_Moves]:
+def _chunks(game: BatchedRules, tables: np.ndarray) -> Iterator[_Moves]:
     for start in range(0, len(tables), _CHUNK):
         chunk = tables[start : start + _CHUNK]
         parents, moves = _pairs(game.show(chunk)[1])
@@ -97,7 +95,7 @@ def _chunks(game: "CompiledGame", tables: np.ndarray) -> Iterator[_Moves]:
             yield chunk, parents, moves
 
 
-def _root(game: "CompiledGame") -> _Moves:
+def _root(game: BatchedRules) -> _Moves:
     return game.blank, np.zeros(1, np.int64), np.full(1, DEAL)
 
 
@@ -106,7 +104,7 @@ def _pairs(legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _expand(
-    game: "CompiledGame", tables: np.ndarray, parents: np.ndarray, moves: np.ndarray, limit: int
+    game: BatchedRules, tables: np.ndarray, parents: np.ndarray, moves: np.ndarray, limit: int
 ) -> _Children:
     """Every outcome of each move at its parent table, unless there are more than `limit`."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,18 +11,17 @@ from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.policy import Policy
 from arena.core.ragged import as_mask
 from arena.core.spec import GameSpec
-from arena.games.engines.compiled.checks import TRIAL_TABLES, check_finite, note_lost_values
+from arena.games.engines.compiled.batched_rules import CACHED_LOOPS, BatchedRules
+from arena.games.engines.compiled.checks import TRIAL_TABLES, note_lost_values
 from arena.games.engines.compiled.enumeration import enumerate_tree
-from arena.games.engines.compiled.loops import Loops, compile_amounts, compile_bot, compile_rules
+from arena.games.engines.compiled.loops import compile_bot
 from arena.games.engines.compiled.rules import Amounts, Bot, Rules, Table, check_signature
 from arena.games.engines.compiled.tables import CompiledTables
 from arena.games.presets import engines as presets
 from arena.games.tree import NoTree, Tree
 
-_COMPILED = ("loops", "bound_amounts")
 
-
-class CompiledGame:
+class CompiledGame(BatchedRules):
     """Compiles the `Rules`, and the functions that they call, with numba.
 
     `table` is the structured dtype of one table. Each deal starts from zeros, but for the fields
@@ -33,6 +31,7 @@ class CompiledGame:
     `has_tree=False` saves the second that it takes to find a game too large to enumerate.
     """
 
+    gains_from_workers = False
     opened: ClassVar[int] = 0
     """How often any game has opened tables, or listed its tree."""
 
@@ -82,24 +81,11 @@ class CompiledGame:
             check_signature("bot", bot)
         self.built_in = all(str(rule.__module__).startswith("arena.") for rule in self._rules)
 
-    @cached_property
-    def loops(self) -> Loops:
-        return compile_rules(self._rules, self.blank.dtype, self.spec.listed)
-
-    @cached_property
-    def bound_amounts(self) -> Callable[..., None]:
-        assert self.amounts
-        return compile_amounts(self.amounts, self.blank.dtype)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A worker compiles the rules for itself."""
-        return {name: value for name, value in vars(self).items() if name not in _COMPILED}
-
     def _take_up_edits(self) -> None:
         """As Python would, the rules read the constants and helpers that are there now."""
         CompiledGame.opened += 1
         if not self.built_in:
-            for name in _COMPILED:
+            for name in CACHED_LOOPS:
                 vars(self).pop(name, None)
 
     def open(self, tables: int, seed: int) -> CompiledTables:
@@ -118,16 +104,6 @@ class CompiledGame:
             raise NoTree.because(f"{self.spec.name} lists its actions")
         self._take_up_edits()
         return enumerate_tree(self)
-
-    def show(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The observation, legal actions and number of the seat to act at each table."""
-        obs = np.zeros((len(tables), *self.spec.obs_shape), self.spec.obs_dtype)
-        legal = np.zeros((len(tables), self.spec.legal_width), self.spec.legal_dtype)
-        player = np.empty(len(tables), np.int64)
-        self.loops.show(tables, obs, legal, player)
-        if not self.built_in:
-            check_finite(self.spec, "An observation", obs)
-        return obs, legal, player
 
 
 class CompiledBot(Policy):

@@ -2,26 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from arena.core.errors import ArenaError
 from arena.core.step import Step
 from arena.core.streams import subseed
+from arena.games.engines.compiled.batched_rules import BatchedRules
 from arena.games.engines.compiled.chance import CHANCE
-from arena.games.engines.compiled.checks import check_finite
 from arena.games.engines.compiled.loops import PROGRESS
-
-if TYPE_CHECKING:
-    from arena.games.engines.compiled.game import CompiledGame
 
 
 class CompiledTables:
     before_deal: Callable[[np.ndarray], None] | None = None
     """Is told the tables whose games have just ended, while those can still be observed."""
 
-    def __init__(self, game: "CompiledGame", tables: int, seed: int) -> None:
+    def __init__(self, game: BatchedRules, tables: int, seed: int) -> None:
         self._game = game
         self._key = np.uint64(subseed(seed, "chance"))
         self._tables: np.ndarray = np.repeat(game.blank, tables)
@@ -37,8 +34,7 @@ class CompiledTables:
         self._game.loops.act(
             self._tables, self._progress, self._chance, self._game.move_limit, actions, *outcome
         )
-        if not self._game.built_in:
-            check_finite(self._game.spec, "The row of rewards", outcome[0])
+        self._game.check_finite("The row of rewards", outcome[0])
         final = self._final(self._tables[truncated]) if truncated.any() else ()
         over = np.flatnonzero(terminated | truncated)
         if self.before_deal:
@@ -119,8 +115,7 @@ class CompiledTables:
         spec = self._game.spec
         obs = np.zeros((len(tables), spec.seats, *spec.obs_shape), spec.obs_dtype)
         self._game.loops.observe(tables, obs)
-        if not self._game.built_in:
-            check_finite(spec, "An observation", obs.reshape(-1, *spec.obs_shape))
+        self._game.check_finite("An observation", obs.reshape(-1, *spec.obs_shape))
         return obs
 
     def _final(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

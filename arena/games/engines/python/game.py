@@ -36,12 +36,12 @@ class PythonGame:
                 f"Only a compiled game lists its actions. Give {spec.name} no most_legal."
             )
         self.spec = spec.with_defaults(**presets.PYTHON)
-        self._table = table
+        self.make_table = table
         self._bots = {name: check_seatable(bot, None) for name, bot in (bots or {}).items()}
-        self._move_limit = whole_number("move_limit", move_limit, 1, 2**62)
+        self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
 
     def open(self, tables: int, seed: int) -> PythonTables:
-        return self.batch(self.spec, self._table, self._move_limit, tables, seed)
+        return self.batch(self.spec, self.make_table, self.move_limit, tables, seed)
 
     def bots(self) -> Mapping[str, Policy]:
         bots = {name: copy.copy(bot) for name, bot in self._bots.items()}

@@ -11,7 +11,6 @@ from arena.core.errors import ArenaError, described
 from arena.core.fields import colours_last
 from arena.core.parts import Part, spelled
 from arena.core.registry import Registry
-from arena.games.adapters import doom, sc2
 from arena.games.engines.single_player.spaces import is_picture, leaves
 
 MASK = "action_mask"
@@ -49,16 +48,8 @@ class RewardBuilder(GamePart):
     """Changes what an agent learns from. The game's own score is kept beside it."""
 
 
-def _registry(slot: str, kind: str, paths: dict[str, str]) -> Registry[type[GamePart]]:
-    """With the engines' own parts."""
-    for engine in (doom, sc2):
-        paths = paths | engine.PARTS.get(slot, {})
-    return Registry(kind, paths)
-
-
-SLOTS = {
-    "reward": _registry(
-        "reward",
+SLOTS: dict[str, Registry[type[GamePart]]] = {
+    "reward": Registry(
         "reward builder",
         {
             "native": "arena.games.engines.single_player.rewards:Native",
@@ -66,10 +57,15 @@ SLOTS = {
             "scaled": "arena.games.engines.single_player.rewards:Scaled",
             "changes": "arena.games.engines.single_player.rewards:Changes",
             "learned": "arena.games.engines.single_player.rewards:Learned",
+            "health": "arena.games.adapters.doom.rewards:Health",
+            "health_change": "arena.games.adapters.doom.rewards:HealthChange",
+            "combat": "arena.games.adapters.doom.rewards:Combat",
+            "outcome": "arena.games.adapters.sc2.rewards:Outcome",
+            "killed_units": "arena.games.adapters.sc2.rewards:KilledUnits",
+            "general": "arena.games.adapters.sc2.rewards:General",
         },
     ),
-    "actions": _registry(
-        "actions",
+    "actions": Registry(
         "action wrapper",
         {
             "subset": "arena.games.engines.single_player.actions:Subset",
@@ -78,8 +74,7 @@ SLOTS = {
             "macros": "arena.games.engines.single_player.actions:Macros",
         },
     ),
-    "state": _registry(
-        "state",
+    "state": Registry(
         "state builder",
         {
             "stack": "arena.games.engines.single_player.states:Stack",
@@ -89,10 +84,18 @@ SLOTS = {
             "variables": "arena.games.engines.single_player.states:Variables",
             "normalise": "arena.games.engines.single_player.states:Normalise",
             "bins": "arena.games.engines.single_player.states:Bins",
+            "grid": "arena.games.adapters.sc2.states:Grid",
+            "unit_types": "arena.games.adapters.sc2.states:UnitTypes",
+            "nearest": "arena.games.adapters.sc2.states:Nearest",
+            "screen": "arena.games.adapters.sc2.states:Screen",
+            "minimap": "arena.games.adapters.sc2.states:Minimap",
         },
     ),
 }
-"""By the option that lists them, from the innermost to the outermost."""
+"""By the option that lists them, from the innermost to the outermost.
+
+An adapter's parts must import without its library.
+"""
 KINDS = {"reward": RewardBuilder, "actions": ActionWrapper, "state": StateBuilder}
 
 
