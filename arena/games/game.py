@@ -1,14 +1,19 @@
-"""What every game offers, however its rules are written."""
+"""What every game offers, however its rules are written; and the hooks that only some have."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.step import Step
+from arena.core.storage.files import PathLike
 from arena.games.tree import Tree
+
+EXPLOITERS = {"lbr": "arena.poker.local_best_response:LocalBestResponse"}
+"""By method: each `Exploiter` that some game offers."""
 
 
 class Tables(Protocol):
@@ -56,3 +61,71 @@ class Game(Protocol):
 
     def tree(self) -> Tree:
         """Every way that a game can go. Raises `NoTree` where that cannot be listed."""
+
+
+class GameHooks(NamedTuple):
+    """What is special to a game, which keeps this as its attribute `hooks`.
+
+    The classes are in higher layers, so each is named by a `module:Class` path. It is imported
+    when it is needed, and a game that is sent to a worker takes only the path.
+    """
+
+    ui: str = ""
+    """A `GameUI(game)`. Without one, people see the game's `view` as text."""
+    luck: str = ""
+    """A `Luck(game)`, for AIVAT. Without one, the game's deals are listed."""
+    history_writer: str = ""
+    """A `HistoryWriter(game, seed)`."""
+    exploiters: tuple[str, ...] = ()
+    """Keys of `EXPLOITERS`."""
+    hides_moves: bool | None = None
+    """Whether a seat may have to act without knowing an earlier move. None leaves it to a probe."""
+
+
+NO_HOOKS = GameHooks()
+
+
+def hooks_of(game: Game) -> GameHooks:
+    """Hooks are no part of `Game`, so a user's own class needs none."""
+    hooks = getattr(game, "hooks", None)
+    return hooks if isinstance(hooks, GameHooks) else NO_HOOKS
+
+
+class Exploiter(Protocol):
+    """It needs no training: it plays against an agent whose probabilities it can ask for."""
+
+    title: ClassVar[str]
+    """As results name it."""
+    needs: ClassVar[str]
+    """The games that offer it, in words."""
+    test_games: ClassVar[int]
+    """How many measure it by default."""
+
+    def __init__(self, game: Any, agent: Policy, seed: int) -> None: ...
+
+    def play(self, seat: int, deals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """[deals]: its payoffs in this seat."""
+
+
+class PlayedGame(NamedTuple):
+    deal: int
+    players: Sequence[str]
+    """The name in each seat."""
+    actions: Sequence[int]
+    payoffs: Sequence[float]
+    hidden: Container[int] = ()
+    """The seats whose cards are written as unknown."""
+
+
+GameLog = Callable[[Iterable[PlayedGame]], None]
+"""Adds these games to a file."""
+
+
+class HistoryWriter(Protocol):
+    """Writes played games in the format that is usual for their game."""
+
+    def texts(self, games: Mapping[int, PlayedGame], listed: bool) -> Iterator[str]:
+        """For each game, by its number: a part of one file if `listed`, and else a whole file."""
+
+    def open(self, file: PathLike, count: int) -> AbstractContextManager[GameLog]:
+        """The file appears when all of its `count` games are written."""
