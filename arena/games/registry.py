@@ -44,6 +44,8 @@ LIBRARIES = {
     "deeprts": "",
 }
 """By the prefix of its games' names, each library's package, if it has one."""
+SELF_CONTAINED = ("openspiel", "rlcard", "doom", "sc2", "deeprts")
+"""The libraries whose games use no other package's code."""
 _SLOTS = {"state", "actions", "reward"}
 _LEARNED = re.compile(r"[(,] *reward *= *\[? *learned\b")
 

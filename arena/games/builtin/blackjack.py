@@ -10,6 +10,7 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, draw
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.game import GameHooks
 from arena.games.presets import builtin as presets
 
 ACTIONS = ("stand", "hit", "double", "split")
@@ -248,4 +249,5 @@ def blackjack(
         bots={"rule": rule},
         view=view,
         has_tree=False,
+        hooks=GameHooks(ui="arena.play.ui.blackjack:BlackjackUI"),
     )

@@ -10,6 +10,7 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, deal_cards
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.game import GameHooks
 from arena.games.presets import builtin as presets
 
 ACTIONS = ("pass", "bet")
@@ -124,4 +125,5 @@ def kuhn(
         legal=legal,
         bots={"rule": rule},
         view=view,
+        hooks=GameHooks(ui="arena.play.ui.small_poker:KuhnUI"),
     )

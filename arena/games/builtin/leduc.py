@@ -11,6 +11,7 @@ from arena.games.builtin.kuhn import ranks_for
 from arena.games.engines.compiled.chance import Chance, deal_cards
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.game import GameHooks
 from arena.games.presets import builtin as presets
 
 ACTIONS = ("fold", "call", "raise")
@@ -190,4 +191,5 @@ def leduc(
         legal=legal,
         bots={"rule": rule},
         view=view,
+        hooks=GameHooks(ui="arena.play.ui.small_poker:LeducUI"),
     )

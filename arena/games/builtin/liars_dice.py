@@ -10,6 +10,7 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, draw
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.game import GameHooks
 from arena.games.presets import builtin as presets
 
 SEATS = 2
@@ -130,4 +131,5 @@ def liars_dice(
         start={"sides": sides},
         bots={"rule": rule},
         view=view,
+        hooks=GameHooks(ui="arena.play.ui.liars_dice:LiarsDiceUI"),
     )

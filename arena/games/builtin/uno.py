@@ -13,6 +13,7 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.chance import Chance, draw, shuffle
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.game import GameHooks
 from arena.games.presets import builtin as presets
 
 COLOURS = ("red", "green", "blue", "yellow")
@@ -259,4 +260,5 @@ def uno(
         view=view,
         move_limit=max_moves,
         has_tree=False,
+        hooks=GameHooks(ui="arena.play.ui.uno:UnoUI"),
     )

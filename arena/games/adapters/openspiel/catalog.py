@@ -21,6 +21,7 @@ from arena.games.builtin import kuhn, leduc, liars_dice
 from arena.games.engines.python.game import PythonGame
 from arena.games.engines.python.noise import errors_held
 from arena.games.engines.python.random_play import survey
+from arena.games.game import GameHooks
 from arena.games.presets import openspiel as presets
 from arena.games.presets.multiplayer import Traits, with_settings
 from arena.games.tree import NoTree, Tree
@@ -38,9 +39,10 @@ _PROBED_GAMES, _PROBED_MOVES = 20, 100
 
 class OpenSpielGame(PythonGame):
     def __init__(self, spec: GameSpec, rules: Rules) -> None:
-        searches = searchable(rules.game.get_type())
-        bots = {"mcts": TreeSearch(spec, rules.calls_python)} if searches else {}
-        super().__init__(spec, partial(OpenSpielTable, rules), bots=bots)
+        kind = rules.game.get_type()
+        bots = {"mcts": TreeSearch(spec, rules.calls_python)} if searchable(kind) else {}
+        hooks = GameHooks(hides_moves=_hides_moves(kind))
+        super().__init__(spec, partial(OpenSpielTable, rules), bots=bots, hooks=hooks)
         self.rules = rules
         if not (rules.in_python or rules.from_efg):
             self.batch = OpenSpielTables
@@ -151,6 +153,13 @@ def _summary(kind: Any) -> str:
     return f"refused: {refusal(kind)}" if refusal(kind) else tensor_name(kind)
 
 
+def _hides_moves(kind: Any) -> bool:
+    return (
+        kind.information != _Type.Information.PERFECT_INFORMATION
+        or kind.dynamics == _Type.Dynamics.SIMULTANEOUS
+    )
+
+
 def _has_partners(parameters: Parameters) -> bool:
     wrapped = (value for value in parameters.values() if isinstance(value, dict))
     return parameters["name"] in _PARTNERSHIPS or any(map(_has_partners, wrapped))
@@ -205,10 +214,7 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
                 obs_shows_seat=True,
                 payoff_unit="points" if twin == "liars-dice" else "chips",
             )
-    hidden = (
-        kind.information != _Type.Information.PERFECT_INFORMATION
-        or kind.dynamics == _Type.Dynamics.SIMULTANEOUS
-    )
+    hidden = _hides_moves(kind)
     rivals = kind.utility in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM)
     spec = dataclasses.replace(spec, open_moves=not hidden or spec.layout in TWINS)
     return with_settings(spec, traits, seconds_a_move, hidden and rivals)

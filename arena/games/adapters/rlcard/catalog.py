@@ -15,6 +15,7 @@ from arena.games.adapters.rlcard.bots import RuleBot
 from arena.games.adapters.rlcard.mahjong import MahjongTable
 from arena.games.adapters.rlcard.table import DouDizhuTable, RLCardTable, UnoTable
 from arena.games.engines.python.game import PythonGame
+from arena.games.game import GameHooks
 from arena.games.presets import rlcard as presets
 
 _CORRECTED = {"uno": UnoTable, "mahjong": MahjongTable, "doudizhu": DouDizhuTable}
@@ -55,6 +56,7 @@ class Entry(NamedTuple):
     """The fields of its spec, given its options."""
     rule: str = ""
     """Its rule bot, as `module:class` within RLCard's models."""
+    ui: str = "arena.play.ui.rlcard:RLCardUI"
 
 
 def _poker(actions: tuple[str, ...], values: int, stake: float, seats: int) -> dict[str, Any]:
@@ -156,6 +158,7 @@ _GAMES = {
             "host": _host,
         },
         "doudizhu_rule_models:DouDizhuRuleAgentV1",
+        "arena.play.ui.doudizhu:RLCardDouDizhuUI",
     ),
 }
 
@@ -182,7 +185,8 @@ def load(text: str) -> PythonGame:
     spec = presets.with_settings(spec, name)
     config = {_THEIR_PLAYERS if key == "players" else key: value for key, value in options}
     table = partial(_CORRECTED.get(name, RLCardTable), name, config, spec)
-    return PythonGame(spec, table, bots={"rule": RuleBot(spec, entry.rule)} if entry.rule else {})
+    bots = {"rule": RuleBot(spec, entry.rule)} if entry.rule else {}
+    return PythonGame(spec, table, bots=bots, hooks=GameHooks(ui=entry.ui))
 
 
 def listing() -> dict[str, str]:

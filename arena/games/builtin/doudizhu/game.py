@@ -26,6 +26,7 @@ from arena.games.builtin.doudizhu.observation import MOST_HELD, RECENT, SEATS, o
 from arena.games.engines.compiled.chance import Chance, shuffle
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
+from arena.games.game import GameHooks
 from arena.games.presets import builtin as presets
 
 LAYOUT, TEAMS = "doudizhu", (0, 1, 1)
@@ -130,4 +131,5 @@ def doudizhu(
         bots={"rule": rule},
         view=view,
         has_tree=False,
+        hooks=GameHooks(ui="arena.play.ui.doudizhu:DouDizhuUI"),
     )

@@ -17,6 +17,7 @@ from arena.games.engines.compiled.enumeration import enumerate_tree
 from arena.games.engines.compiled.loops import compile_bot
 from arena.games.engines.compiled.rules import Amounts, Bot, Rules, Table, check_signature
 from arena.games.engines.compiled.tables import CompiledTables
+from arena.games.game import NO_HOOKS, GameHooks
 from arena.games.presets import engines as presets
 from arena.games.tree import NoTree, Tree
 
@@ -31,7 +32,6 @@ class CompiledGame(BatchedRules):
     `has_tree=False` saves the second that it takes to find a game too large to enumerate.
     """
 
-    gains_from_workers = False
     opened: ClassVar[int] = 0
     """How often any game has opened tables, or listed its tree."""
 
@@ -50,6 +50,7 @@ class CompiledGame(BatchedRules):
         view: Callable[[Table, int], dict[str, Any]] | None = None,
         move_limit: int = 10_000,
         has_tree: bool = True,
+        hooks: GameHooks = NO_HOOKS,
     ) -> None:
         table = np.dtype(table)
         fields = table.names or ()
@@ -65,7 +66,7 @@ class CompiledGame(BatchedRules):
                 f"{spec.name} lists its actions, so it needs move_features and no amounts."
             )
         self.amounts, self._has_tree = amounts, has_tree
-        self.view = view
+        self.view, self.hooks = view, hooks
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
         self.blank = np.zeros(1, table)
         for field, value in (start or {}).items():

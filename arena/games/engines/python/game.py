@@ -9,6 +9,7 @@ from arena.core.policy import Policy, check_seatable
 from arena.core.spec import GameSpec
 from arena.games.engines.python.table import PythonTable
 from arena.games.engines.python.tables import PythonTables
+from arena.games.game import NO_HOOKS, GameHooks
 from arena.games.presets import engines as presets
 from arena.games.tree import NoTree, Tree
 
@@ -28,6 +29,7 @@ class PythonGame:
         *,
         bots: Mapping[str, Policy] | None = None,
         move_limit: int = MOVE_LIMIT,
+        hooks: GameHooks = NO_HOOKS,
     ) -> None:
         if not callable(table):
             raise ArenaError(f"{spec.name} needs a class or a function that makes a table.")
@@ -36,7 +38,7 @@ class PythonGame:
                 f"Only a compiled game lists its actions. Give {spec.name} no most_legal."
             )
         self.spec = spec.with_defaults(**presets.PYTHON)
-        self.make_table = table
+        self.make_table, self.hooks = table, hooks
         self._bots = {name: check_seatable(bot, None) for name, bot in (bots or {}).items()}
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
 
