@@ -1,4 +1,4 @@
-"""Finding the distinct situations in a batch.
+"""Finding the distinct (observation, legal actions) pairs in a batch.
 
 Thousands of tables of a card game show few different observations, so a network that sees each
 once does a fraction of the work, with the same result.

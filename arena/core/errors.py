@@ -39,7 +39,7 @@ class Unregistered(ArenaError):
 
 
 class Ungamed(ArenaError):
-    """A name that stands for another entrant in each game came without a game."""
+    """An entrant such as `rule`, of which each game has its own, was named without a game."""
 
 
 class GameFailed(ArenaError):

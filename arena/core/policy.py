@@ -138,7 +138,7 @@ class LayoutAdapter(Policy):
 
 
 def at_home(policy: Policy) -> Policy:
-    """What a file holds of it."""
+    """The policy inside a `LayoutAdapter`, which is what a file stores; or else `policy`."""
     return policy.policy if isinstance(policy, LayoutAdapter) else policy
 
 
@@ -180,7 +180,7 @@ def ask(
 
 
 def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
-    """`policy` itself, if it is one and can play this game; or as that game's guest."""
+    """`policy` itself, if it is one and can play this game; or its `LayoutAdapter` for this game."""
     if not isinstance(policy, Policy):
         raise ArenaError(
             f"{policy!r:.60} is not a policy. Use arena.load(...), a learner's .explorer or "

@@ -77,7 +77,7 @@ class Ragged:
         return rows
 
     def gather(self, rows: np.ndarray) -> np.ndarray:
-        """The other way."""
+        """The inverse of `spread`."""
         return _gather(rows, self.offsets)
 
 
@@ -116,7 +116,7 @@ def narrowed(legal: np.ndarray) -> np.ndarray:
 
 
 def actions_in(legal: np.ndarray) -> np.ndarray:
-    """Of one row."""
+    """The numbers of the legal actions in one row."""
     return legal[legal > 0].astype(np.int64) - 1 if is_listed(legal) else np.flatnonzero(legal)
 
 

@@ -196,7 +196,7 @@ class GameSpec:
 
     @property
     def opposed(self) -> tuple[int, ...]:
-        """The teams in a game with other players. Where all seats cooperate, those are partners."""
+        """The teams that different policies hold. Where all seats cooperate, each is its own."""
         return self.teams if self.sides > 1 else tuple(range(self.seats))
 
     @property

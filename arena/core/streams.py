@@ -13,9 +13,9 @@ EVALUATION_DEALS = 2**62
 TABLE_DEALS = 2**61
 """From here up they fill a scheme's payoff tables."""
 PILOT_DEALS = 2**62 + 2**61
-"""From here up they fit what later judges the evaluation deals."""
+"""From here up they are the pilot games on which variance reduction is fitted."""
 SEARCH_DEALS = 2**60
-"""A search learner draws its deals below this."""
+"""An evolution learner draws its deals below this."""
 
 
 def stream(seed: int, purpose: str) -> np.random.Generator:

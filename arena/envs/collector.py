@@ -61,7 +61,7 @@ class Collector:
         self._step = env.packed
         self._tables = np.arange(env.tables)
         self._serial = np.arange(env.tables)
-        self._holders = np.zeros((env.tables, env.spec.seats), np.int16)
+        self._seat_policy = np.zeros((env.tables, env.spec.seats), np.int16)
         self._fresh = np.ones((env.tables, env.spec.seats), bool)  # seats that have yet to act
         self._seat(self._tables)
 
@@ -116,7 +116,7 @@ class Collector:
             "rng": self._rng.bit_generator.state,
             "env": self._env.state(),
             "serial": self._serial,
-            "holders": self._holders,
+            "holders": self._seat_policy,
             "fresh": self._fresh,
             "actors": [actor.state() for actor in self._actors],
             "recorders": [recorder.state() for recorder in self._recorders.values()],
@@ -132,7 +132,11 @@ class Collector:
         self._step = self._env.packed
         if not taken_up:
             return
-        self._serial, self._holders, self._fresh = state["serial"], state["holders"], state["fresh"]
+        self._serial, self._seat_policy, self._fresh = (
+            state["serial"],
+            state["holders"],
+            state["fresh"],
+        )
         for actor, saved in zip(self._actors, state["actors"], strict=True):
             actor.restore(saved)
         for recorder, saved in zip(self._recorders.values(), state["recorders"], strict=True):
@@ -141,7 +145,7 @@ class Collector:
     def _seat(self, tables: np.ndarray) -> None:
         if len(self._actors) > 1:
             tables = tables[self._step.game[tables] != IDLE]
-            self._holders[tables] = self._seating(self._serial[tables], self._rng)
+            self._seat_policy[tables] = self._seating(self._serial[tables], self._rng)
 
     def _groups(self, place: np.ndarray) -> Iterator[tuple[int, Any]]:
         """The tables at which each policy is to act, so that it is asked once a step."""
@@ -149,8 +153,8 @@ class Collector:
         if len(self._actors) == 1:
             yield 0, np.flatnonzero(playing)
             return
-        holder = np.where(playing, self._holders.take(place), IDLE)
-        order = np.argsort(holder, kind="stable")
-        starts = np.searchsorted(holder[order], np.arange(len(self._actors) + 1))
+        acting = np.where(playing, self._seat_policy.take(place), IDLE)
+        order = np.argsort(acting, kind="stable")
+        starts = np.searchsorted(acting[order], np.arange(len(self._actors) + 1))
         for index in np.flatnonzero(np.diff(starts)):
             yield int(index), order[starts[index] : starts[index + 1]]

@@ -18,7 +18,7 @@ from arena.core.step import IDLE, OVER
 from arena.core.streams import stream
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.python.game import PythonGame
-from arena.games.engines.python.redrawing import deal_nearly
+from arena.games.engines.python.redrawing import deal_perturbed
 from arena.games.engines.python.table import PythonTable
 from arena.games.game import Game
 
@@ -100,7 +100,7 @@ def _python_leak(
         for seed in rng.integers(2**32, size=twins).tolist():
             one.deal(seed)
             if draws:
-                deal_nearly(two, seed, draws, rng)
+                deal_perturbed(two, seed, draws, rng)
             else:
                 two.deal(seed)
             if found := _played_alike(one, two, game.spec.seats, moves, rng):

@@ -35,10 +35,10 @@ class OpenTables:
 
 
 class Steered(Policy, Sampler):
-    """Whose moves a function makes. It is its own actor."""
+    """A policy whose moves come from a function. It is its own actor."""
 
-    def __init__(self, act_continuous: Callable[[Turn, np.random.Generator], Moves]) -> None:
-        self._steer = act_continuous
+    def __init__(self, act: Callable[[Turn, np.random.Generator], Moves]) -> None:
+        self._act = act
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
@@ -49,4 +49,4 @@ class Steered(Policy, Sampler):
         return self
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return self._steer(turn, rng)
+        return self._act(turn, rng)

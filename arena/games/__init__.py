@@ -1,1 +1,1 @@
-"""Rules: compiled games, their bots, and the enumerated tree of a small game."""
+"""Games: their rules, the engines that run them, other libraries' games, and presets."""

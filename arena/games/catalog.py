@@ -1,4 +1,4 @@
-"""Games by name."""
+"""Finding a game by its name, with any learned reward around it."""
 
 import platform
 from functools import cache

@@ -73,7 +73,7 @@ class WorldModel:
     locate: Callable[[np.ndarray], np.ndarray]
     """From rows of sound observations to their states."""
     grid: Grid | None = None
-    telling: str = "s"
+    feature_domain: str = "s"
     """The usual `over` of its features: sa where the next state hides what a move did."""
 
     @classmethod

@@ -102,7 +102,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
         rng, seats = self.np_random, self._table.spec.seats
         self._table.deal(rng)
         self._seat = int(rng.integers(seats)) if self._fixed_seat is None else self._fixed_seat
-        self._holders = rng.integers(len(self._actors), size=seats)
+        self._seat_policy = rng.integers(len(self._actors), size=seats)
         self._fresh = np.ones(seats, bool)
         self._owed = self._let_others_play()
         # Dropping a game that ends before the seat's turn would bias its mean payoff.
@@ -154,6 +154,6 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
             step, here = table.step, np.zeros(1, np.int64)
             first, self._fresh[step.player] = self._fresh[step.player], False
             turn = Turn(table.env, step.obs, step.legal, step.player, here, step.game, first)
-            moves = self._actors[self._holders[table.player]].act(turn, self.np_random)
+            moves = self._actors[self._seat_policy[table.player]].act(turn, self.np_random)
             earned += float(table.play(moves.action[0])[self._seat])
         return earned

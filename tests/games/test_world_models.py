@@ -39,11 +39,11 @@ def test_the_slippery_lake_has_the_published_values():
 def test_each_backup_ends_at_its_own_equation():
     game, going = "gym:Taxi-v4", ~arena.world_model("gym:Taxi-v4").over
     soft = solved(game, discount=0.9, backup="soft", temperature=0.5)
-    worth = 0.5 * np.log(np.exp(soft.action_values / 0.5).sum(axis=1))
-    assert soft.values[going] == pytest.approx(worth[going], abs=1e-5)
+    backed_up = 0.5 * np.log(np.exp(soft.action_values / 0.5).sum(axis=1))
+    assert soft.values[going] == pytest.approx(backed_up[going], abs=1e-5)
     mean = solved(game, discount=0.9, backup="softmax", temperature=0.5)
-    worth = (mean.policy * np.nan_to_num(mean.action_values)).sum(axis=1)
-    assert mean.values[going] == pytest.approx(worth[going], abs=1e-5)
+    backed_up = (mean.policy * np.nan_to_num(mean.action_values)).sum(axis=1)
+    assert mean.values[going] == pytest.approx(backed_up[going], abs=1e-5)
     assert not soft.policy[~soft.model.legal].any() and not soft.values[~going].any()
 
 

@@ -40,16 +40,16 @@ def test_an_agent_for_our_dou_dizhu_wins_in_rlcards_own_loop():
     assert tournament(env, 20)[1] >= 0.9
 
 
-def test_a_guest_checks_its_seats_and_can_go_home():
+def test_a_layout_adapter_checks_its_seats_and_can_be_unwrapped():
     rule = arena.load("rule", game="doudizhu")
-    guest, step = arena.load(rule, "rlcard:doudizhu"), arena.make("rlcard:doudizhu", 2).reset()
-    chances = guest.probabilities(step.obs, step.legal, step.player)
-    assert (guest.probabilities(step.obs, step.legal, 0) == chances).all()
-    assert guest.probabilities(step.obs, step.legal, [-1, 0]).sum(axis=1).tolist() == [0, 1]
+    adapted, step = arena.load(rule, "rlcard:doudizhu"), arena.make("rlcard:doudizhu", 2).reset()
+    chances = adapted.probabilities(step.obs, step.legal, step.player)
+    assert (adapted.probabilities(step.obs, step.legal, 0) == chances).all()
+    assert adapted.probabilities(step.obs, step.legal, [-1, 0]).sum(axis=1).tolist() == [0, 1]
     for player in ([0], [0, 3], [0, 0.5]):
         with pytest.raises(arena.ArenaError, match="player is the seat to act"):
-            guest.probabilities(step.obs, step.legal, player)
-    assert arena.load(guest, "doudizhu") is rule
+            adapted.probabilities(step.obs, step.legal, player)
+    assert arena.load(adapted, "doudizhu") is rule
 
 
 def test_standard_leduc_is_not_rlcards(leduc_run):

@@ -62,7 +62,7 @@ def content_hash(value: Any, lookup: Callable[[str], Any] = lambda _: None) -> t
         known = len(hasher.mentioned), len(hasher.state)
         digest = hasher.total(value)
         if known == (len(hasher.mentioned), len(hasher.state)):
-            return digest[:16], hasher.met_users
+            return digest[:16], hasher.has_user_code
 
 
 @cache
@@ -92,7 +92,7 @@ class _Hasher:
         self.mentioned: set[str] = set()
         """Every name in the code. Of a user's module, only these count."""
         self.state: set[str] = set()
-        self.met_users = False
+        self.has_user_code = False
 
     def total(self, value: Any) -> str:
         """A user's function, class or module stands as its name, and is hashed after the rest.
@@ -115,7 +115,7 @@ class _Hasher:
             return self._known[id(value)][1]
         is_code = isinstance(value, FunctionType | type | ModuleType) and is_users(value)
         if is_code or self._depth == _DEEPEST:
-            self.met_users |= is_code
+            self.has_user_code |= is_code
             self._deferred.append(value)
             digest = "" if isinstance(value, ModuleType) or not is_code else value.__name__
         else:
@@ -156,7 +156,7 @@ class _Hasher:
         """A path counts as its file's content, and `module:name` as what it names."""
         for file in (os.path.join(folder, text), text):  # noqa: PTH118 (any text is tried)
             if PurePath(text).suffix and os.path.isfile(file):  # noqa: PTH113
-                self.met_users |= not is_installed(file)
+                self.has_user_code |= not is_installed(file)
                 with open(file, "rb") as opened:  # noqa: PTH123
                     return [hashlib.file_digest(opened, "sha256").hexdigest()]
         module, _, name = text.partition(":")

@@ -77,14 +77,14 @@ def built_elsewhere(value: Any) -> bool:
     return any(maker and not known_to_numba(maker) for maker in makers)
 
 
-def _described(value: Any, met: dict[int, int]) -> Iterator[bytes]:
+def _described(value: Any, seen: dict[int, int]) -> Iterator[bytes]:
     if isinstance(value, np.ndarray | np.void | FunctionType):
-        if met.get(id(value)) == _OPEN:  # Numba crashes as it loads a recursion from its cache
+        if seen.get(id(value)) == _OPEN:  # Numba crashes as it loads a recursion from its cache
             yield _THIS_PROCESS
-        if id(value) in met:
-            yield f"the same as {met[id(value)]},".encode()
+        if id(value) in seen:
+            yield f"the same as {seen[id(value)]},".encode()
             return
-        met[id(value)] = len(met)
+        seen[id(value)] = len(seen)
     if built_elsewhere(value):  # from constants that may since have changed
         yield from (
             _THIS_PROCESS,
@@ -93,18 +93,18 @@ def _described(value: Any, met: dict[int, int]) -> Iterator[bytes]:
     elif is_jitted(value):
         fixed = () if value._can_compile else value.signatures
         yield f"{sorted(value.targetoptions.items())}{value.locals}{fixed}".encode()
-        yield from _described(value.py_func, met)
+        yield from _described(value.py_func, seen)
     elif isinstance(value, FunctionType) and not known_to_numba(value):
-        place, met[id(value)] = met[id(value)], _OPEN
-        yield from _described((value.__code__, value.__defaults__, *_reached(value)), met)
-        met[id(value)] = place
+        place, seen[id(value)] = seen[id(value)], _OPEN
+        yield from _described((value.__code__, value.__defaults__, *_reached(value)), seen)
+        seen[id(value)] = place
     elif isinstance(value, CodeType):
         yield value.co_code + f"{value.co_varnames[: value.co_argcount]}".encode()
-        yield from _described((value.co_names, value.co_consts), met)
+        yield from _described((value.co_names, value.co_consts), seen)
     elif isinstance(value, tuple):
         yield f"{getattr(value, '_fields', len(value))}".encode()
         for item in value:
-            yield from _described(item, met)
+            yield from _described(item, seen)
     elif isinstance(value, frozenset):  # as in `rank in {10, 11}`
         yield f"{sorted(map(repr, value))}".encode()
     elif isinstance(value, type):  # numba knows enumerations and named tuples
@@ -114,7 +114,7 @@ def _described(value: Any, met: dict[int, int]) -> Iterator[bytes]:
         yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
     elif type(value).__name__ == "_Intrinsic":  # what it emits may be anywhere in its file
         yield Path(inspect.getfile(value.__wrapped__)).read_bytes()
-        yield from _described(value.__wrapped__, met)
+        yield from _described(value.__wrapped__, seen)
     else:
         yield f"{getattr(value, '__name__', value)!r},".encode()
 

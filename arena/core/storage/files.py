@@ -25,10 +25,10 @@ def user_path(path: PathLike) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write. One rename then makes it `path`."""
     # A folder of its own also catches any temporary file that the writer makes.
-    workshop = path.with_name(f".{path.name}.{threading.get_native_id()}{PARTIAL}")
+    draft_folder = path.with_name(f".{path.name}.{threading.get_native_id()}{PARTIAL}")
     try:
-        workshop.mkdir(parents=True, exist_ok=True)
-        draft = workshop / path.name
+        draft_folder.mkdir(parents=True, exist_ok=True)
+        draft = draft_folder / path.name
         draft.touch()
         mode = draft.stat().st_mode
         yield draft
@@ -39,13 +39,13 @@ def replacing(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:
-        shutil.rmtree(workshop, ignore_errors=True)
+        shutil.rmtree(draft_folder, ignore_errors=True)
 
 
 def discard_drafts(folder: Path, pattern: str = ".*") -> None:
     """Those that killed writers left, in a folder where nobody else is writing."""
-    for workshop in folder.glob(pattern + PARTIAL):
-        shutil.rmtree(workshop, ignore_errors=True)
+    for draft_folder in folder.glob(pattern + PARTIAL):
+        shutil.rmtree(draft_folder, ignore_errors=True)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ import numpy as np
 _PATIENCE = 0.1  # seconds
 
 
-class _Turn:
+class _OwnedLock:
     def __init__(self) -> None:
         self.lock, self.holder = threading.Lock(), 0
 
@@ -38,21 +38,21 @@ def _waits_in_users_code(thread: int) -> bool:
     return packages[:1] == ["threading"] and caller != "arena"
 
 
-_OUTERMOST = _Turn()
-_turn = ContextVar("turn", default=_OUTERMOST)
+_OUTERMOST = _OwnedLock()
+_current_lock = ContextVar("turn", default=_OUTERMOST)
 
 
 @contextmanager
 def holding_globals() -> Iterator[None]:
     """No other thread holds them meanwhile. It nests, also into a thread of `together`."""
-    turn = _turn.get()
-    taken, outer = turn.take(), _turn.set(_Turn())
+    owned = _current_lock.get()
+    taken, outer = owned.take(), _current_lock.set(_OwnedLock())
     try:
         yield
     finally:
-        _turn.reset(outer)
+        _current_lock.reset(outer)
         if taken:
-            turn.lock.release()
+            owned.lock.release()
 
 
 def seed_globals(seed: int) -> None:

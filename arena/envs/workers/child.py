@@ -30,15 +30,20 @@ _SENT = tuple(field.name for field in fields(Step) if field.name not in SHOWN)
 
 
 def serve(
-    connection: Any, last_words: Any, game: bytes, memory: SharedArrays, tables: slice, seed: int
+    connection: Any,
+    traceback_pipe: Any,
+    game: bytes,
+    memory: SharedArrays,
+    tables: slice,
+    seed: int,
 ) -> None:
     """Answer each `(method, arguments)` with `(error, result)`, until the parent hangs up."""
     _leave_signals_to_parent()
     end_with_parent()
     os.dup2(2, 1)  # the parent's standard output is for its results
     if sys.platform != "win32" and TRACEBACKS:
-        faulthandler.enable(last_words.fileno(), all_threads=False)
-        faulthandler.register(signal.SIGUSR1, last_words.fileno(), all_threads=False)
+        faulthandler.enable(traceback_pipe.fileno(), all_threads=False)
+        faulthandler.register(signal.SIGUSR1, traceback_pipe.fileno(), all_threads=False)
     else:
         faulthandler.enable(2, all_threads=False)
     try:

@@ -61,13 +61,15 @@ class Worker:
         self.tables, self._name = tables, f"Worker {number}"
         context = multiprocess.get_context("spawn")
         self.connection, theirs = context.Pipe()
-        self._last_words, mouth = context.Pipe(duplex=False)
+        self._traceback_pipe, their_traceback_pipe = context.Pipe(duplex=False)
         self._process = context.Process(
-            target=serve, args=(theirs, mouth, game, memory, tables, seed), daemon=True
+            target=serve,
+            args=(theirs, their_traceback_pipe, game, memory, tables, seed),
+            daemon=True,
         )
         start(self._process)
         theirs.close()
-        mouth.close()
+        their_traceback_pipe.close()
         self.sentinel = self._process.sentinel
 
     def ask(self, method: str, *arguments: Any) -> None:
@@ -100,15 +102,15 @@ class Worker:
     def end(self, patience: float) -> None:
         """After `hang_up`. What does not end by itself is killed."""
         end(self._process, patience)
-        self._last_words.close()
+        self._traceback_pipe.close()
 
     def _place(self, patience: float) -> str:
         """The innermost line of the traceback that a crash or SIGUSR1 makes it write."""
         text = b""
         while TRACEBACKS and b" in " not in text.rpartition(b"\n")[0]:
-            if not self._last_words.poll(patience):
+            if not self._traceback_pipe.poll(patience):
                 break
-            if not (more := os.read(self._last_words.fileno(), 4096)):
+            if not (more := os.read(self._traceback_pipe.fileno(), 4096)):
                 break
             text += more
         frames = [line.strip() for line in text.decode().splitlines() if "File " in line]

@@ -197,10 +197,10 @@ def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) 
     for action in range(len(legal)):
         if legal[action]:
             colour, face = divmod(action, 15) if action < DRAW else (max(action - NAME, 0), 0)
-            worth = obs[13 * colour : 13 * colour + 13].sum() + 0.0
-            worth += 0.5 * (face >= SKIP) - 50 * (face >= PLAIN_WILD) - 99 * (DRAW <= action < NAME)
-            if worth > most:
-                best, most = action, worth
+            score = obs[13 * colour : 13 * colour + 13].sum() + 0.0
+            score += 0.5 * (face >= SKIP) - 50 * (face >= PLAIN_WILD) - 99 * (DRAW <= action < NAME)
+            if score > most:
+                best, most = action, score
     weights[best] = 1
 
 

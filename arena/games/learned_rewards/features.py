@@ -199,7 +199,7 @@ def usual_features(game: Game) -> Features:
     if isinstance(game, HasFeatures):
         return Native()
     if model := optional_model(game):
-        return Observation.model_validate({"over": model.telling})
+        return Observation.model_validate({"over": model.feature_domain})
     measures = any(array.dtype != "uint8" for array in game.spec.arrays)
     return Quadratic() if measures else Observation()
 

@@ -13,8 +13,8 @@ from arena.games.learned_rewards.features import Domain
 class Linear(Part):
     """A weight for each feature."""
 
-    def first(self, size: int, rng: np.random.Generator) -> np.ndarray:
-        """Parameters that pay nothing, and from which a gradient leads on."""
+    def initial_parameters(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """They give a reward of 0 everywhere, and a gradient that is not 0."""
         return np.zeros(size)
 
     def rewards(self, parameters: np.ndarray, features: Any) -> np.ndarray:
@@ -32,12 +32,12 @@ class Tabular(Linear):
     """s: the state that a move leads to. sa: its state and action. sas: all three."""
 
 
-class Network(Part):
+class NeuralReward(Part):
     """A linear reward, and one hidden layer of tanh beside it."""
 
     hidden: Annotated[int, Field(ge=1, le=256)] = 16
 
-    def first(self, size: int, rng: np.random.Generator) -> np.ndarray:
+    def initial_parameters(self, size: int, rng: np.random.Generator) -> np.ndarray:
         parameters = np.zeros(size + (size + 2) * self.hidden)
         self._split(parameters)[1][:] = 0.1 * rng.standard_normal((size, self.hidden))
         return parameters
@@ -61,5 +61,9 @@ class Network(Part):
 
 FORMS: Registry[type[Any]] = Registry(
     "form of reward",
-    {name: f"{__name__}:{name.capitalize()}" for name in ("linear", "tabular", "network")},
+    {
+        "linear": f"{__name__}:Linear",
+        "tabular": f"{__name__}:Tabular",
+        "network": f"{__name__}:NeuralReward",
+    },
 )

@@ -58,7 +58,7 @@ class RewardFunction:
                 f"This reward has more than {MAX_PARAMETERS:,} parameters, which is the limit."
             )
         rng = stream(seed, "reward")
-        self._parameters = self.form.first(self.features.size, rng)
+        self._parameters = self.form.initial_parameters(self.features.size, rng)
         if isinstance(parameters, str) and parameters == "random":
             parameters = rng.standard_normal(len(self._parameters))
         self.parameters = self._parameters if parameters is None else parameters

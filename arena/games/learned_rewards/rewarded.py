@@ -43,7 +43,7 @@ class Rewarded:
 
     @property
     def rendering(self) -> Callable[[], "Rewarded"]:
-        """As `SoloGame.rendering`. It is absent where the game itself has none."""
+        """As `SoloGame.rendering`. A property, so that `hasattr` is false as on the base game."""
         renders = self._played.rendering
 
         def rendered() -> Rewarded:

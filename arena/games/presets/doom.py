@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from arena.games.presets.single_player import Pace, tuning
+from arena.games.presets.single_player import EnvProfile, preset
 
 _SECONDS_A_TIC, _SECONDS_A_FRAME = 40e-6, 300e-6
 _MOST_TABLES = 16  # each is a process
@@ -32,15 +32,15 @@ _SMALL: dict[str, Any] = {
 }
 
 TUNED: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
-    "Basic": ("dqn", {"dqn": tuning(30_000, **_SMALL, learning_rate=0.001, n_step=2)}),
+    "Basic": ("dqn", {"dqn": preset(30_000, **_SMALL, learning_rate=0.001, n_step=2)}),
     "HealthGathering": (
         "dqn",
-        {"dqn": tuning(80_000, **_SMALL, rollout=32, n_step=10, updates_per_decision=0.1)},
+        {"dqn": preset(80_000, **_SMALL, rollout=32, n_step=10, updates_per_decision=0.1)},
     ),
 }
 
 
-def profile(scenario: str, frame_skip: int, timeout: int) -> Pace:
+def profile(scenario: str, frame_skip: int, timeout: int) -> EnvProfile:
     tics, reward = _USUAL.get(scenario, (1000, 1))
     steps = max(min(tics, timeout) / frame_skip, 1)
-    return Pace(_SECONDS_A_FRAME + _SECONDS_A_TIC * frame_skip, steps, reward, _MOST_TABLES)
+    return EnvProfile(_SECONDS_A_FRAME + _SECONDS_A_TIC * frame_skip, steps, reward, _MOST_TABLES)

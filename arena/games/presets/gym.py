@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from arena.games.presets.single_player import Pace, tuning
+from arena.games.presets.single_player import EnvProfile, preset
 
 SECONDS_A_STEP = 100e-6
 SECONDS_A_QUICK_STEP = 20e-6  # in classic control and toy text
-ATARI = Pace(1e-3, 1000, most_tables=16)
+ATARI = EnvProfile(1e-3, 1000, most_tables=16)
 
 # Every step costs 1 until a distant goal, whose value has to travel far and soon.
 _RACE: dict[str, Any] = {
@@ -24,7 +24,7 @@ TUNED: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
     "CartPole-v1": (
         "ppo",
         {
-            "ppo": tuning(
+            "ppo": preset(
                 20_000,
                 rollout=16,
                 activation="gelu",
@@ -38,25 +38,25 @@ TUNED: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
                 entropy=0.0,
                 evaluations=3,
             ),
-            "pg": tuning(80_000),
-            "ars": tuning(150_000),
-            "dqn": tuning(60_000),
-            "sarsa": tuning(150_000, rollout=32, trace=0.9, learning_rate=0.0005),
+            "pg": preset(80_000),
+            "ars": preset(150_000),
+            "dqn": preset(60_000),
+            "sarsa": preset(150_000, rollout=32, trace=0.9, learning_rate=0.0005),
         },
     ),
-    "FrozenLake-v1": ("q-table", {"q-table": tuning(300_000, evaluation_games=64)}),
+    "FrozenLake-v1": ("q-table", {"q-table": preset(300_000, evaluation_games=64)}),
     "Taxi-v4": (
         "q-table",
-        {"q-table": tuning(300_000, learning_rate=0.5, final_learning_rate_share=0.2)},
+        {"q-table": preset(300_000, learning_rate=0.5, final_learning_rate_share=0.2)},
     ),
-    "Acrobot-v1": ("dqn", {"dqn": tuning(200_000, **_RACE)}),
-    "MountainCar-v0": ("dqn", {"dqn": tuning(200_000, **_RACE)}),
-    "Pendulum-v1": ("ddpg", {"ddpg": tuning(30_000, reward_scale=0.125)}),
-    "LunarLander-v3": ("ppo", {"ppo": tuning(600_000, discount=0.995, trace=0.97)}),
+    "Acrobot-v1": ("dqn", {"dqn": preset(200_000, **_RACE)}),
+    "MountainCar-v0": ("dqn", {"dqn": preset(200_000, **_RACE)}),
+    "Pendulum-v1": ("ddpg", {"ddpg": preset(30_000, reward_scale=0.125)}),
+    "LunarLander-v3": ("ppo", {"ppo": preset(600_000, discount=0.995, trace=0.97)}),
     "ALE/Pong-v5": (
         "dqn",
         {
-            "dqn": tuning(
+            "dqn": preset(
                 400_000,
                 tables=8,
                 rollout=32,

@@ -1,4 +1,4 @@
-"""Default settings for a one-player game, from its spaces and its pace."""
+"""Default settings for a one-player game, from its spaces and its speed."""
 
 import dataclasses
 import math
@@ -9,14 +9,14 @@ from arena.core.fields import is_image, planes
 from arena.core.literals import round_count
 from arena.core.spec import GameSpec
 
-_SECONDS = 120  # of a default run, by the pace's guess
+_SECONDS = 120  # of a default run, at the guessed speed
 _OF_A_RUN = ("tables", "rollout", "threads", "evaluations", "evaluation_games")
 _TABLE_STATES = 1000
 _REPLAY_BYTES = 800_000_000
 
 
-class Pace(NamedTuple):
-    """Guesses, which read no clock, so that a game's defaults are the same everywhere."""
+class EnvProfile(NamedTuple):
+    """Guesses about an environment. No clock is read, so defaults are the same anywhere."""
 
     seconds_a_step: float
     steps_a_game: float
@@ -26,24 +26,28 @@ class Pace(NamedTuple):
     """Few where each table is a process."""
 
 
-def with_settings(
-    spec: GameSpec, pace: Pace, learner: str, tuned: Mapping[str, Mapping[str, Any]], stack: int
+def with_presets(
+    spec: GameSpec,
+    profile: EnvProfile,
+    learner: str,
+    tuned: Mapping[str, Mapping[str, Any]],
+    stack: int,
 ) -> GameSpec:
     """`learner` and `tuned` are the engine's, and count where the parts leave them a use.
 
     `stack` is the frames of an observation, of which a step adds one to a replay memory.
     """
-    seconds = pace.seconds_a_step + (1e-3 if spec.has_images else 50e-6)  # the learner's part
-    scale = 2.0 ** -round(math.log2(pace.reward))
+    seconds = profile.seconds_a_step + (1e-3 if spec.has_images else 50e-6)  # the learner's part
+    scale = 2.0 ** -round(math.log2(profile.reward))
     shared = {
         "agent.discount": 0.99,
         "train.threads": 1,
-        "train.tables": min(16, pace.most_tables),
+        "train.tables": min(16, profile.most_tables),
         "train.evaluations": 10,
-        "train.evaluation_games": min(8, pace.most_tables),
+        "train.evaluation_games": min(8, profile.most_tables),
         "steps": round_count(_SECONDS / seconds),
     }
-    network = shared | {"agent.reward_scale": scale} | _eyes(spec)
+    network = shared | {"agent.reward_scale": scale} | _encoder_settings(spec)
     values = network | {
         "agent.learning_rate": 0.0005 if spec.has_images else 0.001,
         "agent.exploration": 1.0,
@@ -86,7 +90,7 @@ def with_settings(
         },
         "q-table": shared
         | {"agent.exploration": 1.0, "agent.explore": "epsilon(over=0.7)", "train.rollout": 32},
-        "ddpg": network | replay | {"train.tables": min(4, pace.most_tables)},
+        "ddpg": network | replay | {"train.tables": min(4, profile.most_tables)},
         "pg": gradients | entropy | {"agent.critic_steps": 4, "train.rollout": 16},
         "mmd": gradients | {"agent.pull": 0.01, "agent.final_pull": 0.0, "train.rollout": 16},
         "ppo": gradients
@@ -107,23 +111,25 @@ def with_settings(
             "agent.learning_rate": 0.1,
             "agent.normalise": True,
             "agent.greedy": True,
-            "train.tables": min(32, pace.most_tables),
+            "train.tables": min(32, profile.most_tables),
         },
     }
     fits = {"ddpg": spec.continuous, "q-table": _is_small(spec)}
     fits |= dict.fromkeys(("dqn", "sarsa"), not spec.continuous)
-    by_look = "q-table" if fits["q-table"] else "dqn" if spec.has_images and fits["dqn"] else "ppo"
+    by_spaces = (
+        "q-table" if fits["q-table"] else "dqn" if spec.has_images and fits["dqn"] else "ppo"
+    )
     return dataclasses.replace(
         spec,
-        tables=pace.most_tables,
+        tables=profile.most_tables,
         steps_a_second=1 / seconds,
-        games_a_second=1 / (seconds * pace.steps_a_game),
-        learner=learner if learner and fits.get(learner, True) else by_look,
+        games_a_second=1 / (seconds * profile.steps_a_game),
+        learner=learner if learner and fits.get(learner, True) else by_spaces,
         tuned={name: {**usual[name], **tuned.get(name, {})} for name in usual},
     )
 
 
-def tuning(steps: int, **settings: Any) -> dict[str, Any]:
+def preset(steps: int, **settings: Any) -> dict[str, Any]:
     """A learner's entry in `tuned`, from settings without their section."""
     keys = (f"{'train' if key in _OF_A_RUN else 'agent'}.{key}" for key in settings)
     return {"steps": steps, **dict(zip(keys, settings.values(), strict=True))}
@@ -135,7 +141,7 @@ def _is_small(spec: GameSpec) -> bool:
     return flat and not spec.continuous and spec.obs_shape[0] <= _TABLE_STATES
 
 
-def _eyes(spec: GameSpec) -> dict[str, Any]:
+def _encoder_settings(spec: GameSpec) -> dict[str, Any]:
     sides = [min(planes(array.shape)[1:]) for array in spec.arrays if is_image(array.shape)]
     if not sides:
         return {"agent.normalise": any(array.dtype == "float32" for array in spec.arrays)}

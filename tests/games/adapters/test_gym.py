@@ -9,7 +9,7 @@ from gymnasium import spaces, wrappers
 from solo_toys import Aim, Lamp, Toy, engine, game
 
 import arena
-from arena.games.engines.single_player.table import SoloTable
+from arena.games.engines.single_player.table import SinglePlayerTable
 
 
 def atari():
@@ -34,9 +34,9 @@ def atari():
     ],
 )
 def test_it_plays_as_gymnasium_does(name, make, monkeypatch):
-    seeds, deal = [], SoloTable.deal
+    seeds, deal = [], SinglePlayerTable.deal
     monkeypatch.setattr(
-        SoloTable, "deal", lambda self, seed: (seeds.append(seed), deal(self, seed))
+        SinglePlayerTable, "deal", lambda self, seed: (seeds.append(seed), deal(self, seed))
     )
     with arena.make(f"gym:{name}", tables=1) as env, make() as theirs:
         step = env.reset()

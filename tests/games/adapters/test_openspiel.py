@@ -266,7 +266,7 @@ def test_a_game_from_a_file():
 
 
 def test_a_game_that_solves_its_deals_loads_without_playing_one(monkeypatch):
-    monkeypatch.setattr("arena.games.adapters.openspiel.catalog.survey", None)
+    monkeypatch.setattr("arena.games.adapters.openspiel.catalog.profile_game", None)
     assert spec_of("bridge").games_a_second < 10
 
 

@@ -141,7 +141,7 @@ def test_both_spawn_sides_look_and_play_alike(game, table):
     melee = table("sc2:Simple64(resolution=16, state=[grid, unit_types(4), screen, minimap])")
     seen = []
     for _ in range(2):
-        obs, home = melee.obs, melee.env.unwrapped.scene.ground.home
+        obs, home = melee.obs, melee.env.unwrapped.scene.map_area.home
         assert sum(obs[name].size for name in ("economy", "buildings", "grid")) == 51
         assert obs["economy"] * 200 == pytest.approx([50 / 30, 0, 15, 12, 0, 12, 0, 12, 3])
         assert np.argwhere(obs["grid"]).tolist() == [[0, 0, 0], [1, 2, 3], [1, 3, 3]]

@@ -69,7 +69,7 @@ def test_the_legal_moves_are_rlcards_on_thousands_of_positions():
     assert len(met) == 14 + 15  # each kind has led and has followed
 
 
-def test_whole_games_go_as_in_rlcard_and_a_guest_sees_the_same():
+def test_whole_games_go_as_in_rlcard_and_a_layout_adapter_sees_the_same():
     games = 40
     with arena.make("rlcard:doudizhu", games) as outside:
         step, env = outside.reset(range(games)), arena.make("doudizhu", games)
@@ -156,15 +156,15 @@ def test_our_bot_beats_rlcards_in_its_own_game():
     assert best.name == "ours" and best.low > 0.55
 
 
-def test_a_trained_agent_is_a_guest_everywhere(recwarn):
+def test_a_trained_agent_plays_rlcards_layout_everywhere(recwarn):
     arena.learner("dmc", arena.make("doudizhu", 1).spec, hidden=[8]).snapshot().save(
         "ours.safetensors"
     )
-    guest, step = (
+    adapted, step = (
         arena.load("ours.safetensors", "rlcard:doudizhu"),
         arena.make("rlcard:doudizhu", 2).reset(),
     )
-    chances = guest.probabilities(step.obs, step.legal, step.player)
+    chances = adapted.probabilities(step.obs, step.legal, step.player)
     assert chances.sum(axis=1).tolist() == [1, 1] and not chances[~step.legal].any()
     small = {
         "train.tables": 2,

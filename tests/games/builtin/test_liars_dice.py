@@ -36,7 +36,7 @@ def test_uniform_play_has_the_known_exploitability():
     assert arena.exploit("liars-dice", "random").exploitability == pytest.approx(0.780744, abs=1e-6)
 
 
-def test_an_agent_fits_open_spiels_game_and_is_judged_the_same_there():
+def test_an_agent_fits_open_spiels_game_and_is_evaluated_the_same_there():
     ours, theirs = "liars-dice(sides=3)", "openspiel:liars_dice(dice_sides=3)"
     policy = arena.train(ours, "cfr", games=20, progress=False).policy
     exact = arena.exploit(ours, policy).nash_conv

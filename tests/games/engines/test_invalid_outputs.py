@@ -21,11 +21,11 @@ NESTED = Dict(a=Discrete(2), b=Tuple([BYTES, FLOATS]))
 
 
 @pytest.fixture(autouse=True)
-def _short_surveys(monkeypatch):
-    monkeypatch.setattr("arena.games.adapters.gym.environments._SURVEY_STEPS", 6)
+def _short_probes(monkeypatch):
+    monkeypatch.setattr("arena.games.adapters.gym.environments._PROBE_STEPS", 6)
 
 
-def solo(space, value, at=0, **attributes):
+def single(space, value, at=0, **attributes):
     """It shows `value` after `at` steps. The third step is its last."""
     space.seed(0)
     usual = space.sample()
@@ -34,7 +34,7 @@ def solo(space, value, at=0, **attributes):
 
 
 class Pair(pettingzoo.ParallelEnv):
-    """As `solo`, for the second of two agents."""
+    """As `single`, for the second of two agents."""
 
     render_mode = None
 
@@ -125,13 +125,21 @@ MISFITS = [
 @pytest.mark.parametrize(("space", "value", "words"), MISFITS)
 @pytest.mark.filterwarnings("ignore:In toy")
 def test_an_observation_that_does_not_fit_is_named_with_its_game(space, value, words):
-    for make, at in [(solo, 0), (solo, 1), (solo, 3), (pair, 0), (pair, 3), (turns, 1), (turns, 3)]:
-        whose = "the" if make is solo else "right's"
+    for make, at in [
+        (single, 0),
+        (single, 1),
+        (single, 3),
+        (pair, 0),
+        (pair, 3),
+        (turns, 1),
+        (turns, 3),
+    ]:
+        whose = "the" if make is single else "right's"
         with pytest.raises(arena.ArenaError, match=f"toy.*{whose} observation.*{re.escape(words)}"):
             rows_of(make(space, value, at))
 
 
-@pytest.mark.parametrize("make", [solo, pair, turns])
+@pytest.mark.parametrize("make", [single, pair, turns])
 def test_none_is_no_observation(make):
     with pytest.raises(arena.ArenaError, match="observation is None"):
         rows_of(make(FLOATS, None, 1))
@@ -152,11 +160,11 @@ def test_none_is_no_observation(make):
 def test_members_read_as_gymnasium_flattens_them(space):
     space.seed(1)
     value = space.sample()
-    for make in (solo, pair):
+    for make in (single, pair):
         assert (rows_of(make(space, value)).obs[0] == spaces.flatten(space, value)).all()
 
 
-@pytest.mark.parametrize("make", [solo, pair])
+@pytest.mark.parametrize("make", [single, pair])
 @pytest.mark.parametrize(
     ("space", "value", "shown"),
     [
@@ -173,7 +181,7 @@ def test_what_has_one_meaning_is_played_without_a_word(make, space, value, shown
         assert rows_of(make(space, value)).obs[0].tolist() == shown
 
 
-@pytest.mark.parametrize("make", [solo, pair])
+@pytest.mark.parametrize("make", [single, pair])
 @pytest.mark.parametrize(
     ("space", "value", "words"),
     [
@@ -191,7 +199,7 @@ def test_a_likely_mistake_that_garbles_nothing_gets_one_note(make, space, value,
 @pytest.mark.parametrize("state", [[], "stack"])
 def test_the_observation_after_a_true_ending_is_not_read(state):
     assert rows_of(
-        arena.with_parts(solo(Discrete(3), 3, 3, ends=True), state=state)
+        arena.with_parts(single(Discrete(3), 3, 3, ends=True), state=state)
     ).terminated.any()
 
 
@@ -216,7 +224,7 @@ def test_the_observation_after_a_true_ending_is_not_read(state):
 def test_no_state_builder_hides_a_fault(state, space, value, words):
     for at in (0, 3):
         with pytest.raises(arena.ArenaError, match=re.escape(words)):
-            rows_of(arena.with_parts(solo(space, value, at), state=state))
+            rows_of(arena.with_parts(single(space, value, at), state=state))
 
 
 def test_a_users_part_may_mend_a_value_and_is_named_if_it_spoils_one():
@@ -235,17 +243,17 @@ def test_a_users_part_may_mend_a_value_and_is_named_if_it_spoils_one():
 
     arena.register("part", "replaced", Replaced)
     arena.register("part", "spoiled", Spoiled)
-    toy = solo(FLOATS, np.float32([np.nan, 1]))
+    toy = single(FLOATS, np.float32([np.nan, 1]))
     mended = arena.with_parts(toy, state=["stack(2)", Replaced(by="7")])
     assert rows_of(mended).obs[0].tolist() == [7, 1, 7, 1]
     with pytest.raises(arena.ArenaError, match="after the state builder Replaced holds inf"):
         rows_of(arena.with_parts(toy, state=Replaced(by="inf")))
     with pytest.raises(arena.ArenaError, match="reward None after the reward builder Spoiled"):
-        rows_of(arena.with_parts(solo(FLOATS, [0, 0]), reward="spoiled"))
+        rows_of(arena.with_parts(single(FLOATS, [0, 0]), reward="spoiled"))
 
 
 def test_a_dict_for_a_policy_is_not_rounded():
-    spec = solo(Dict(a=BYTES), {"a": [0, 0]}).spec
+    spec = single(Dict(a=BYTES), {"a": [0, 0]}).spec
     with pytest.raises(arena.ArenaError, match=r"\['a'\] holds 0.5 at \[1\].*uint8"):
         spec.pack({"a": [1, 0.5]})
 

@@ -32,7 +32,7 @@ def load(text: str) -> SoloGame:
         name=f"deeprts:{name}",
         options=options.model_dump(),
         make=partial(DeepRTS, name, file if file.is_file() else None, options),
-        pace=presets.profile(options.ticks, options.step_limit),
+        profile=presets.profile(options.ticks, options.step_limit),
         observation="planes of the map, and the player's variables",
         replayable=False,  # damage is drawn from a generator that takes no seed
     )

@@ -69,7 +69,7 @@ def load(text: str) -> SoloGame:
         # Where the file finds a WAD, the name leaves it out, and so holds on other machines.
         options=options.model_dump(exclude={key for key in ("wad", "iwad") if not own.get(key)}),
         make=partial(Doom, cfg, options),
-        pace=presets.profile(name, options.frame_skip, options.timeout or 0),
+        profile=presets.profile(name, options.frame_skip, options.timeout or 0),
         parts={"state": [scenario.screen]},
         observation="the screen, and any variables that the scenario shows",
         learner=learner,

@@ -11,7 +11,7 @@ from arena.core.errors import ArenaError, unknown
 from arena.core.storage.files import user_path
 from arena.games.adapters.doom.options import MAP, Options
 from arena.games.adapters.doom.wads import check_map
-from arena.games.engines.python.noise import errors_into
+from arena.games.engines.python.stderr import stderr_to_file
 
 SHIPPED = Path(vizdoom.scenarios_path)
 _USUAL_TIMEOUT = 21_000  # ten minutes, where a file has none: a greedy agent may never end a game
@@ -76,7 +76,7 @@ def _read(cfg: Path) -> Any:
     text = cfg.read_text(encoding="utf-8-sig", errors="replace")
     text = re.sub(r"[ \t]#.*", "", text)  # ViZDoom takes a comment after a path for part of it
     with tempfile.TemporaryFile() as said:
-        with errors_into(said):  # ViZDoom names a bad line only there
+        with stderr_to_file(said):  # ViZDoom names a bad line only there
             understood = game.set_config(text)
         if not understood:
             said.seek(0)

@@ -53,14 +53,16 @@ def listing() -> dict[str, str]:
 
 def adapt(name: str, make: Callable[[bool], Env], seconds_a_step: float, **engine: Any) -> Engine:
     try:
-        found = environments.survey(partial(make, False), seconds_a_step)
+        found = environments.probe(partial(make, False), seconds_a_step)
     except Exception as error:
         reason = error if isinstance(error, ArenaError) else described(error)
         raise ArenaError(f"Cannot play {name}: {reason}.") from error
-    for doubt in found.doubts:
-        notify(f"In {name}, {doubt}.")
+    for mistake in found.likely_mistakes:
+        notify(f"In {name}, {mistake}.")
     make = partial(_adapted, make, found.variables)
-    return Engine(name=name, make=make, pace=found.pace, model=partial(_model, make), **engine)
+    return Engine(
+        name=name, make=make, profile=found.profile, model=partial(_model, make), **engine
+    )
 
 
 def _model(*terms: Any) -> Any:
@@ -101,7 +103,7 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
         name=f"gym:{entry.id}",
         options=options,
         make=partial(environments.atari, entry, options),
-        pace=presets.ATARI,
+        profile=presets.ATARI,
         parts={"state": ["stack"], "reward": ["clipped"]},
         observation="the screen",
         learner=learner,

@@ -13,32 +13,32 @@ from gymnasium.envs.registration import EnvSpec
 from arena.core.errors import ArenaError
 from arena.games.engines.python.checks import InvalidOutput, as_reward
 from arena.games.engines.single_player.masks import allowed_by_both, for_sampling
-from arena.games.engines.single_player.observations import doubts
+from arena.games.engines.single_player.observations import likely_mistakes
 from arena.games.engines.single_player.parts import MASK
 from arena.games.engines.single_player.table import Env
-from arena.games.presets.single_player import Pace
+from arena.games.presets.single_player import EnvProfile
 
-_SURVEY_STEPS = 300
+_PROBE_STEPS = 300
 
 
-class Survey(NamedTuple):
-    pace: Pace
+class Probe(NamedTuple):
+    profile: EnvProfile
     variables: tuple[str, ...]
     """The entries of `info` that are numbers from the start and at every step."""
-    doubts: tuple[str, ...]
+    likely_mistakes: tuple[str, ...]
     """What looks like a mistake, though it can be played."""
 
 
-def survey(make: Callable[[], Env], seconds_a_step: float) -> Survey:
+def probe(make: Callable[[], Env], seconds_a_step: float) -> Probe:
     """From a short spell of seeded random play."""
     with closing(adapted(make, ())) as env:
         env.action_space.seed(0)
         (obs, info), games, rewards = env.reset(seed=0), 1, []
         variables = [name for name in info if isinstance(info[name], numbers.Real)]
-        space, doubted = env.action_space, dict[str, str]()
+        space, mistakes = env.action_space, dict[str, str]()
         always_forced = isinstance(space, spaces.MultiBinary)
-        for _ in range(_SURVEY_STEPS):
-            doubted = dict(doubts(env.observation_space, obs)) | doubted
+        for _ in range(_PROBE_STEPS):
+            mistakes = dict(likely_mistakes(env.observation_space, obs)) | mistakes
             mask = for_sampling(space, info.get(MASK))
             always_forced = always_forced and mask is not None and bool(mask.max() < 2)
             obs, reward, ended, cut, info = env.step(space.sample(mask))
@@ -47,13 +47,13 @@ def survey(make: Callable[[], Env], seconds_a_step: float) -> Survey:
             if ended or cut:
                 games, (obs, info) = games + 1, env.reset(seed=games)
     if always_forced:
-        doubted[MASK] = (
-            f"the action mask for {space} left no choice in {_SURVEY_STEPS} steps. In an int8 mask "
+        mistakes[MASK] = (
+            f"the action mask for {space} left no choice in {_PROBE_STEPS} steps. In an int8 mask "
             "1 forces a switch on, and 2 leaves it free. In a mask of bools, true leaves it free"
         )
     paid = [reward for reward in rewards if reward > 0] or [1.0]
-    pace = Pace(seconds_a_step, _SURVEY_STEPS / games, float(np.median(paid)))
-    return Survey(pace, (*variables,), (*doubted.values(),))
+    profile = EnvProfile(seconds_a_step, _PROBE_STEPS / games, float(np.median(paid)))
+    return Probe(profile, (*variables,), (*mistakes.values(),))
 
 
 def adapted(make: Callable[[], Env], variables: tuple[str, ...]) -> Env:

@@ -56,7 +56,9 @@ def listed_model(
         horizon=min([horizon, *limits]),
         locate=partial(_locate, states),
         grid=_grid(engine),
-        telling="sa" if isinstance(engine, toy_text.CliffWalkingEnv) else "s",  # a fall leads home
+        feature_domain="sa"
+        if isinstance(engine, toy_text.CliffWalkingEnv)
+        else "s",  # a fall leads home
     )
 
 

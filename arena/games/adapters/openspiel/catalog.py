@@ -15,15 +15,15 @@ from arena.core.step import OVER
 from arena.games.adapters.openspiel.bots import TreeSearch, searchable
 from arena.games.adapters.openspiel.enumeration import enumerate_tree
 from arena.games.adapters.openspiel.names import Parameters, filled, game_types, parse, spell
-from arena.games.adapters.openspiel.rules import NO_TENSOR, Rules, refusal, tensor_name
+from arena.games.adapters.openspiel.rules import NO_TENSOR, OpenSpielRules, refusal, tensor_name
 from arena.games.adapters.openspiel.table import OpenSpielTable, OpenSpielTables
 from arena.games.builtin import kuhn, leduc, liars_dice
 from arena.games.engines.python.game import PythonGame
-from arena.games.engines.python.noise import errors_held
-from arena.games.engines.python.random_play import survey
+from arena.games.engines.python.random_play import profile_game
+from arena.games.engines.python.stderr import stderr_deferred
 from arena.games.game import GameHooks
 from arena.games.presets import openspiel as presets
-from arena.games.presets.multiplayer import Traits, with_settings
+from arena.games.presets.multiplayer import GameProfile, with_presets
 from arena.games.tree import NoTree, Tree
 
 TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice"}
@@ -38,7 +38,7 @@ _PROBED_GAMES, _PROBED_MOVES = 20, 100
 
 
 class OpenSpielGame(PythonGame):
-    def __init__(self, spec: GameSpec, rules: Rules) -> None:
+    def __init__(self, spec: GameSpec, rules: OpenSpielRules) -> None:
         kind = rules.game.get_type()
         bots = {"mcts": TreeSearch(spec, rules.calls_python)} if searchable(kind) else {}
         hooks = GameHooks(hides_moves=_hides_moves(kind))
@@ -62,8 +62,8 @@ def load(text: str) -> OpenSpielGame:
     try:
         if declared.dynamics == _Type.Dynamics.MEAN_FIELD:
             raise _Unfit(refusal(declared))
-        with errors_held():  # OpenSpiel prints each error that it raises
-            rules = Rules(parameters)
+        with stderr_deferred():  # OpenSpiel prints each error that it raises
+            rules = OpenSpielRules(parameters)
             return OpenSpielGame(_spec(name, rules, parameters), rules)
     except Exception as error:
         ours = isinstance(error, _Unfit | ArenaError)
@@ -79,7 +79,7 @@ class _Unfit(Exception):
     pass
 
 
-def _tensor_size(rules: Rules) -> int:
+def _tensor_size(rules: OpenSpielRules) -> int:
     """Some games declare a tensor, and have none."""
     try:
         table = OpenSpielTable(rules)
@@ -94,7 +94,7 @@ def _tensor_size(rules: Rules) -> int:
     return size
 
 
-def _tensor_changes(rules: Rules) -> tuple[bool, bool]:
+def _tensor_changes(rules: OpenSpielRules) -> tuple[bool, bool]:
     """Whether some seat's tensor changes in random play; and if none does, whether its text does.
 
     In a game of one move each, such as a matrix game, neither changes.
@@ -118,7 +118,7 @@ def _tensor_changes(rules: Rules) -> tuple[bool, bool]:
     return False, len(texts) > len(tensors)
 
 
-def _check_not_blind(rules: Rules) -> None:
+def _check_not_blind(rules: OpenSpielRules) -> None:
     """A Python observer that fills its `tensor`, and not its `dict`, is read by that tensor."""
     changes, text_changes = _tensor_changes(rules)
     if changes:
@@ -135,7 +135,7 @@ def _check_not_blind(rules: Rules) -> None:
         )
 
 
-def _profile(name: str, rules: Rules, given: Parameters) -> tuple[Traits, float]:
+def _profile(name: str, rules: OpenSpielRules, given: Parameters) -> tuple[GameProfile, float]:
     """What its random play shows, and a guess at the seconds that a move takes."""
     table, declared = OpenSpielTable(rules), rules.game.num_distinct_actions()
     table.deal(0)
@@ -144,7 +144,7 @@ def _profile(name: str, rules: Rules, given: Parameters) -> tuple[Traits, float]
     if name in presets.SOLVING and given.get("use_double_dummy_result", True):
         return presets.BIDDING, presets.SOLVING[name]
     moves, seconds = presets.IN_PYTHON if rules.in_python else presets.IN_CPP
-    return survey(partial(OpenSpielTable, rules), rules.game.num_players(), moves), seconds
+    return profile_game(partial(OpenSpielTable, rules), rules.game.num_players(), moves), seconds
 
 
 def _summary(kind: Any) -> str:
@@ -176,7 +176,7 @@ def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
     return liars_dice.action_names(dice, options["dice_sides"]) if same else ()
 
 
-def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
+def _spec(name: str, rules: OpenSpielRules, given: Parameters) -> GameSpec:
     game, kind = rules.game, rules.game.get_type()
     if reason := refusal(kind):
         raise _Unfit(reason)
@@ -189,7 +189,7 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
         raise _Unfit("nobody makes a move in it")
     if name not in presets.SOLVING:
         _check_not_blind(rules)
-    traits, seconds_a_move = _profile(name, rules, given)
+    profile, seconds_a_move = _profile(name, rules, given)
     options = filled(given, game)  # after play, in which some games first read their defaults
     teams: tuple[int, ...] = (0, 1, 0, 1) if seats == 4 and _has_partners(given) else ()
     spec = GameSpec(
@@ -217,4 +217,4 @@ def _spec(name: str, rules: Rules, given: Parameters) -> GameSpec:
     hidden = _hides_moves(kind)
     rivals = kind.utility in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM)
     spec = dataclasses.replace(spec, open_moves=not hidden or spec.layout in TWINS)
-    return with_settings(spec, traits, seconds_a_move, hidden and rivals)
+    return with_presets(spec, profile, seconds_a_move, hidden and rivals)

@@ -9,7 +9,7 @@ import numpy as np
 
 from arena.core.spec import GameSpec
 from arena.games.adapters.openspiel.names import samples_chance
-from arena.games.adapters.openspiel.rules import Rules
+from arena.games.adapters.openspiel.rules import OpenSpielRules
 from arena.games.adapters.openspiel.table import CHANCE, TERMINAL, Position
 from arena.games.tree import EMPTY, NoTree, Tree
 
@@ -18,7 +18,7 @@ MAX_BYTES = 500_000_000  # of the information states' observations and probabili
 _PROBES = 200
 
 
-def enumerate_tree(spec: GameSpec, rules: Rules) -> Tree:
+def enumerate_tree(spec: GameSpec, rules: OpenSpielRules) -> Tree:
     """An information state is OpenSpiel's, together with all that its seat did and observed."""
     kind = rules.game.get_type()
     if samples_chance(kind):

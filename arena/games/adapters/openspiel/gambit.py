@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import pyspiel
 
 from arena.core.errors import ArenaError
-from arena.games.engines.python.noise import errors_held
+from arena.games.engines.python.stderr import stderr_deferred
 
 _TOKEN = re.compile(r'"(?:\\"|[^"])*+"|[{}"]|[^\s{},"]+')
 _ROUNDING = 1e-3  # by which the probabilities of a chance node may miss a sum of 1
@@ -56,7 +56,7 @@ def _read(filename: str | None) -> str:
 
 
 def _loads(name: str, filename: str) -> bool:
-    with suppress(Exception), errors_held():
+    with suppress(Exception), stderr_deferred():
         pyspiel.load_game(name, {"filename": filename})
         return True
     return False

@@ -65,9 +65,9 @@ def game_types() -> dict[str, Any]:
 
 def parse(text: str) -> Parameters:
     """Checked against what each game declares. Text may be quoted, and must be if it has commas."""
-    reader = _Reader(text)
-    parameters = reader.game(reader.word(), 0)
-    reader.expect("")
+    parser = _Parser(text)
+    parameters = parser.game(parser.word(), 0)
+    parser.expect("")
     return parameters
 
 
@@ -91,7 +91,7 @@ def _spelled(value: Any) -> str:
     return f"'{value}'" if isinstance(value, str) and not _PLAIN.fullmatch(value) else str(value)
 
 
-class _Reader:
+class _Parser:
     def __init__(self, text: str) -> None:
         self._text, self._at = text, 0
 

@@ -44,7 +44,7 @@ def tensor_name(kind: Any) -> str:
     return "observation tensor"
 
 
-class Rules:
+class OpenSpielRules:
     """Unlike OpenSpiel's own game, it can be sent to a worker in which nothing is registered."""
 
     reads_dict = True
@@ -58,7 +58,9 @@ class Rules:
             self._python_class = type(self.game)
             self._parameters = without_seed(self.game.get_parameters()) | parameters
         self._kind = game_types()[parameters["name"]]
-        self._wrapped = [Rules(value) for value in parameters.values() if isinstance(value, dict)]
+        self._wrapped = [
+            OpenSpielRules(value) for value in parameters.values() if isinstance(value, dict)
+        ]
 
     @property
     def in_python(self) -> bool:

@@ -8,7 +8,7 @@ import pyspiel
 
 from arena.core.step import OVER
 from arena.games.adapters.openspiel.observers import is_to_act
-from arena.games.adapters.openspiel.rules import Rules
+from arena.games.adapters.openspiel.rules import OpenSpielRules
 from arena.games.engines.python.table import PythonTable
 from arena.games.engines.python.tables import PythonTables
 
@@ -64,7 +64,7 @@ class Position:
 class OpenSpielTable(Position, PythonTable):
     """A move takes OpenSpiel about a microsecond, so the usual one makes no further call."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: OpenSpielRules) -> None:
         self._rules, self._kind, self.observer = rules, rules.game.get_type(), rules.observer()
         self._pays_early = self._kind.reward_model == pyspiel.GameType.RewardModel.REWARDS
 

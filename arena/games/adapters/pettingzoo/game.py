@@ -8,12 +8,12 @@ from typing import Any
 
 from arena.core.errors import ArenaError, described, needing_extra, notify
 from arena.core.spec import GameSpec
-from arena.games.adapters.pettingzoo.spaces import Seating
+from arena.games.adapters.pettingzoo.spaces import AgentSpaces
 from arena.games.adapters.pettingzoo.table import ParallelTable, TurnBasedTable
 from arena.games.engines.python.game import PythonGame
-from arena.games.engines.python.random_play import survey
+from arena.games.engines.python.random_play import profile_game
 from arena.games.presets import pettingzoo as presets
-from arena.games.presets.multiplayer import with_settings
+from arena.games.presets.multiplayer import with_presets
 
 _UNBOUNDED = (-float("inf"), float("inf"))  # PettingZoo states no bounds
 
@@ -38,26 +38,28 @@ def adapt(
             parallel = isinstance(env, pettingzoo.ParallelEnv)
             if not parallel and not isinstance(env, pettingzoo.AECEnv):
                 raise ArenaError(f"{env!r:.80} is no PettingZoo environment")
-            seating = Seating(env)
-        table = partial(ParallelTable if parallel else TurnBasedTable, make_env, seating)
-        doubts: dict[str, str] = {}
-        traits = survey(partial(table, doubts), len(seating.agents), presets.MEASURED_MOVES)
+            agent_spaces = AgentSpaces(env)
+        table = partial(ParallelTable if parallel else TurnBasedTable, make_env, agent_spaces)
+        likely_mistakes: dict[str, str] = {}
+        profile = profile_game(
+            partial(table, likely_mistakes), len(agent_spaces.agents), presets.MEASURED_MOVES
+        )
     except Exception as error:
         reason = str(error) if isinstance(error, ArenaError) else described(error)
         raise ArenaError(f"Cannot play {name}: {reason.rstrip('.')}.") from error
-    for doubt in doubts.values():
-        notify(f"In {name}, {doubt}.")
+    for mistake in likely_mistakes.values():
+        notify(f"In {name}, {mistake}.")
     spec = GameSpec(
         name=name,
-        seats=len(seating.agents),
-        teams=(0,) * len(seating.agents) if teams is None else tuple(teams),
-        actions=seating.actions,  # type: ignore[arg-type]
-        obs_shape=seating.shape,
-        obs_dtype=seating.dtype,
+        seats=len(agent_spaces.agents),
+        teams=(0,) * len(agent_spaces.agents) if teams is None else tuple(teams),
+        actions=agent_spaces.actions,  # type: ignore[arg-type]
+        obs_shape=agent_spaces.shape,
+        obs_dtype=agent_spaces.dtype,
         obs_shows_seat=False,
         observation="PettingZoo's own, which may forget history",
         payoff_range=_UNBOUNDED,
         zero_sum=False,
         rules_version=rules_version,
     )
-    return PythonGame(with_settings(spec, traits, presets.SECONDS_A_MOVE, bluffing), table)
+    return PythonGame(with_presets(spec, profile, presets.SECONDS_A_MOVE, bluffing), table)

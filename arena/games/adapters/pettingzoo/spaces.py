@@ -11,16 +11,16 @@ from arena.games.engines.python.checks import InvalidOutput
 from arena.games.engines.single_player.masks import legal_actions
 from arena.games.engines.single_player.observations import (
     check_finite,
-    doubts,
     flattened,
     leaf_values,
+    likely_mistakes,
     member,
 )
 
 _MASK, _OBSERVATION = "action_mask", "observation"
 
 
-class Seating:
+class AgentSpaces:
     """Arrays of one shape and type are kept as they are. Others are flattened and zero-padded."""
 
     def __init__(self, env: Any) -> None:
@@ -75,8 +75,10 @@ class Seating:
             member(*leaf, self.dtype if self._alike else None)
         check_finite(*given)
 
-    def doubts(self, seat: int, observed: Any) -> Iterator[tuple[str, str]]:
-        return doubts(self._observed[seat], self._without_mask(seat, observed), self._where[seat])
+    def likely_mistakes(self, seat: int, observed: Any) -> Iterator[tuple[str, str]]:
+        return likely_mistakes(
+            self._observed[seat], self._without_mask(seat, observed), self._where[seat]
+        )
 
     def legal(self, seat: int, observed: Any, info: Any, over: bool = False) -> list[int]:
         """What the masks in the observation and in the info both allow."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.step import OVER
-from arena.games.adapters.pettingzoo.spaces import Seating
+from arena.games.adapters.pettingzoo.spaces import AgentSpaces
 from arena.games.engines.python.checks import InvalidOutput, as_numbers
 from arena.games.engines.python.table import PythonTable
 
@@ -18,38 +18,43 @@ class _Table(PythonTable):
     """Each agent has an ending of its own: the first that the environment reports for it."""
 
     def __init__(
-        self, make_env: Callable[[], Any], seating: Seating, doubts: dict[str, str] | None = None
+        self,
+        make_env: Callable[[], Any],
+        agent_spaces: AgentSpaces,
+        likely_mistakes: dict[str, str] | None = None,
     ) -> None:
-        """`doubts` collects what looks like a mistake in the observations."""
-        self._env, self._seating, self._doubts = make_env(), seating, doubts
+        """`likely_mistakes` collects what looks like a mistake in the observations."""
+        self._env, self._spaces, self._likely_mistakes = make_env(), agent_spaces, likely_mistakes
         self._was_cut: dict[Any, bool] = {}  # by agent that is done: truncated, or terminated
         self._left_with: dict[Any, tuple[Any, Any]] = {}  # its last observation and info
 
     def observe(self, seat: int) -> np.ndarray:
         observed = self._shown(seat)[0]
         if seat == self.player:
-            obs = self._seating.obs(seat, observed)
-            if self._doubts is not None:
-                if as_numbers(obs) is None:  # a survey has no batch, whose check would name it
+            obs = self._spaces.obs(seat, observed)
+            if self._likely_mistakes is not None:
+                if as_numbers(obs) is None:  # profiling has no batch, whose check would name it
                     self.check_observation(seat)
-                self._doubts.update(dict(self._seating.doubts(seat, observed)) | self._doubts)
+                self._likely_mistakes.update(
+                    dict(self._spaces.likely_mistakes(seat, observed)) | self._likely_mistakes
+                )
             return obs
-        if observed is not None and self._is_going(self._seating.agents[seat]):
-            return self._seating.obs(seat, observed)
+        if observed is not None and self._is_going(self._spaces.agents[seat]):
+            return self._spaces.obs(seat, observed)
         with suppress(InvalidOutput):  # no learner sees it, so it need not fit its space
-            self._seating.check(seat, observed)
-            return self._seating.obs(seat, observed)
-        return np.zeros(self._seating.shape, self._seating.dtype)
+            self._spaces.check(seat, observed)
+            return self._spaces.obs(seat, observed)
+        return np.zeros(self._spaces.shape, self._spaces.dtype)
 
     def check_observation(self, seat: int) -> None:
-        self._seating.check(seat, self._shown(seat)[0])
+        self._spaces.check(seat, self._shown(seat)[0])
 
     def truncated_seats(self) -> list[int]:
-        return [seat for agent, seat in self._seating.seats.items() if self._is_going(agent)]
+        return [seat for agent, seat in self._spaces.seats.items() if self._is_going(agent)]
 
     def final_legal(self) -> Mapping[int, Collection[int]]:
         return {
-            seat: self._seating.legal(seat, *self._shown(seat), over=True)
+            seat: self._spaces.legal(seat, *self._shown(seat), over=True)
             for seat in self.truncated_seats()
         }
 
@@ -70,16 +75,16 @@ class TurnBasedTable(_Table):
         self._env.reset(seed=seed % 2**31)
         self._was_cut, self._left_with = {}, {}
         self._last_turn: dict[Any, tuple[Any, Any]] = {}
-        self._find_player([0.0] * len(self._seating.agents))
+        self._find_player([0.0] * len(self._spaces.agents))
 
     def act(self, action: int) -> list[float]:
-        self._env.step(self._seating.action(self.player, action))
-        rewards = self._seating.rewards(self._env.rewards)
+        self._env.step(self._spaces.action(self.player, action))
+        rewards = self._spaces.rewards(self._env.rewards)
         self._find_player(rewards)
         return rewards
 
     def legal(self) -> list[int]:
-        legal = self._seating.legal(self.player, *self._turn)
+        legal = self._spaces.legal(self.player, *self._turn)
         if not legal:
             raise InvalidOutput(
                 f"it is the turn of {self._env.agent_selection}, whose action_mask allows nothing"
@@ -87,7 +92,7 @@ class TurnBasedTable(_Table):
         return legal
 
     def _shown(self, seat: int) -> tuple[Any, Any]:
-        agent = self._seating.agents[seat]
+        agent = self._spaces.agents[seat]
         if seat == self.player:
             return self._turn
         return self._left_with.get(agent) or self._look(agent)
@@ -120,7 +125,7 @@ class TurnBasedTable(_Table):
                 return
             agent = env.agent_selection
             if agent not in done:
-                self.player = self._seating.seat(agent)
+                self.player = self._spaces.seat(agent)
                 self._turn = self._last_turn[agent] = env.observe(agent), env.infos[agent]
                 self._was_cut.pop(agent, None)  # it may be back in the game
                 self._left_with.pop(agent, None)
@@ -133,8 +138,8 @@ class TurnBasedTable(_Table):
         before = dict(getattr(self._env, "_cumulative_rewards", {}))
         self._env.step(None)
         for agent, total in getattr(self._env, "_cumulative_rewards", {}).items():
-            if total != before.get(agent, 0) and agent in self._seating.seats:
-                seat = self._seating.seats[agent]
+            if total != before.get(agent, 0) and agent in self._spaces.seats:
+                seat = self._spaces.seats[agent]
                 rewards[seat] = rewards[seat] + self._env.rewards.get(agent, 0)
 
 
@@ -147,7 +152,7 @@ class ParallelTable(_Table):
         self._start_round(self._env.agents)
 
     def act(self, action: int) -> list[float] | None:
-        self._chosen[self._seating.agents[self.player]] = self._seating.action(self.player, action)
+        self._chosen[self._spaces.agents[self.player]] = self._spaces.action(self.player, action)
         self.mid_round = bool(self._waiting)
         if self._waiting:
             self.player = self._waiting.pop()
@@ -163,19 +168,19 @@ class ParallelTable(_Table):
             self._left_with[agent] = _copied(observed, self._infos.get(agent))
         self.truncated = not playing and any(self._was_cut[agent] for agent in acted)
         self._start_round(playing)
-        return self._seating.rewards(rewards)
+        return self._spaces.rewards(rewards)
 
     def legal(self) -> list[int]:
         """Every agent must send an action, so one that has none sends the first."""
-        return self._seating.legal(self.player, *self._shown(self.player)) or [0]
+        return self._spaces.legal(self.player, *self._shown(self.player)) or [0]
 
     def _shown(self, seat: int) -> tuple[Any, Any]:
-        agent = self._seating.agents[seat]
+        agent = self._spaces.agents[seat]
         return self._left_with.get(agent) or (self._observed.get(agent), self._infos.get(agent))
 
     def _start_round(self, agents: list[Any]) -> None:
         self._chosen: dict[Any, int] = {}
-        self._waiting = sorted(map(self._seating.seat, agents), reverse=True)
+        self._waiting = sorted(map(self._spaces.seat, agents), reverse=True)
         self.player, self.mid_round = self._waiting.pop() if agents else OVER, False
         for agent in agents if self._was_cut else ():  # it may be back in the game
             self._was_cut.pop(agent, None)

@@ -25,16 +25,16 @@ _BETS = ("call", "raise", "fold", "check")
 _SIZED_BETS = ("fold", "check or call", "raise half pot", "raise pot", "all in")
 
 
-class TwoSeats(Settings):
+class TwoSeatOptions(Settings):
     players: Literal[2] = 2
     """RLCard takes other numbers here, but ignores them or fails in play."""
 
 
-class Holdem(Settings):
+class HoldemOptions(Settings):
     players: Annotated[int, Field(ge=2, le=10)] = 2
 
 
-class NoLimit(Holdem):
+class NoLimitOptions(HoldemOptions):
     chips_for_each: Annotated[int, Field(ge=3, le=10**6)] = 100
     dealer_id: Annotated[StrictInt, Field(ge=0)] | None = None
 
@@ -45,14 +45,14 @@ class NoLimit(Holdem):
         return self
 
 
-class Blackjack(Settings):
+class BlackjackOptions(Settings):
     players: Annotated[int, Field(ge=1, le=5)] = 1
     game_num_decks: Annotated[int, Field(ge=0, le=8)] = 1
 
 
-class Entry(NamedTuple):
+class GameInfo(NamedTuple):
     options: type[Settings]
-    described: Callable[[Any], dict[str, Any]]
+    spec_fields: Callable[[Any], dict[str, Any]]
     """The fields of its spec, given its options."""
     rule: str = ""
     """Its rule bot, as `module:class` within RLCard's models."""
@@ -69,19 +69,19 @@ def _poker(actions: tuple[str, ...], values: int, stake: float, seats: int) -> d
     }
 
 
-def _host(policy: Policy, spec: GameSpec) -> Policy:
+def _adapt_layout(policy: Policy, spec: GameSpec) -> Policy:
     if not (policy.spec and policy.spec.layout == "doudizhu"):
         return policy
     from arena.games.builtin.doudizhu.rlcard_layout import (
-        InRLCard,  # which builds the table of moves
+        RLCardLayoutAdapter,  # which builds the table of moves
     )
 
-    return InRLCard(policy, spec)
+    return RLCardLayoutAdapter(policy, spec)
 
 
 _GAMES = {
-    "blackjack": Entry(
-        Blackjack,
+    "blackjack": GameInfo(
+        BlackjackOptions,
         lambda options: {
             "seats": options.players,
             "actions": ("hit", "stand"),
@@ -90,29 +90,29 @@ _GAMES = {
             "zero_sum": False,
         },
     ),
-    "leduc-holdem": Entry(
-        TwoSeats,
+    "leduc-holdem": GameInfo(
+        TwoSeatOptions,
         lambda _: _poker(_BETS, 36, 7, 2),
         "leducholdem_rule_models:LeducHoldemRuleAgentV1",  # V2 loses to random play
     ),
-    "limit-holdem": Entry(
-        Holdem,
+    "limit-holdem": GameInfo(
+        HoldemOptions,
         lambda options: _poker(_BETS, 72, 25, options.players),
         "limitholdem_rule_models:LimitholdemRuleAgentV1",
     ),
-    "no-limit-holdem": Entry(
-        NoLimit,
+    "no-limit-holdem": GameInfo(
+        NoLimitOptions,
         lambda options: (
             _poker(_SIZED_BETS, 54, options.chips_for_each, options.players)
             | {"payoff_unit": "chips", "obs_dtype": "float32"}
         ),
     ),
-    "uno": Entry(
-        TwoSeats,
+    "uno": GameInfo(
+        TwoSeatOptions,
         lambda _: {"seats": 2, "actions": 61, "obs_shape": (4, 4, 15), "payoff_range": (-1, 1)},
         "uno_rule_models:UNORuleAgentV1",
     ),
-    "mahjong": Entry(
+    "mahjong": GameInfo(
         Settings,
         lambda _: {
             "seats": 4,
@@ -122,7 +122,7 @@ _GAMES = {
             "zero_sum": False,
         },
     ),
-    "gin-rummy": Entry(
+    "gin-rummy": GameInfo(
         Settings,
         lambda _: {
             "seats": 2,
@@ -133,7 +133,7 @@ _GAMES = {
         },
         "gin_rummy_rule_models:GinRummyNoviceRuleAgent",
     ),
-    "bridge": Entry(
+    "bridge": GameInfo(
         Settings,
         lambda _: {
             "seats": 4,
@@ -144,7 +144,7 @@ _GAMES = {
             "zero_sum": False,
         },
     ),
-    "doudizhu": Entry(
+    "doudizhu": GameInfo(
         Settings,
         lambda _: {
             "seats": 3,
@@ -155,7 +155,7 @@ _GAMES = {
             "payoff_unit": "wins",
             "zero_sum": False,
             "competitive": True,
-            "host": _host,
+            "host": _adapt_layout,
         },
         "doudizhu_rule_models:DouDizhuRuleAgentV1",
         "arena.play.ui.doudizhu:RLCardDouDizhuUI",
@@ -167,12 +167,12 @@ def load(text: str) -> PythonGame:
     name, given = parse_name(text)
     if name not in _GAMES:
         raise unknown("RLCard game", name, _GAMES)
-    entry = _GAMES[name]
-    if _THEIR_PLAYERS in given and "players" in entry.options.model_fields:
+    info = _GAMES[name]
+    if _THEIR_PLAYERS in given and "players" in info.options.model_fields:
         if "players" in given:
             raise ArenaError(f"Give players or {_THEIR_PLAYERS}, not both: they are one option.")
         given["players"] = given.pop(_THEIR_PLAYERS)
-    options = entry.options.checked(given, f"rlcard:{name} option")
+    options = info.options.checked(given, f"rlcard:{name} option")
     spec = GameSpec(
         name=f"rlcard:{format_name(name, dict(options))}",
         obs_shows_seat=False,
@@ -180,14 +180,14 @@ def load(text: str) -> PythonGame:
         open_moves=True,
         observation="RLCard's own, which forgets history",
         rules_version=2 if name in _CORRECTED else 1,
-        **entry.described(options),
+        **info.spec_fields(options),
     )
-    spec = presets.with_settings(spec, name)
+    spec = presets.with_presets(spec, name)
     config = {_THEIR_PLAYERS if key == "players" else key: value for key, value in options}
     table = partial(_CORRECTED.get(name, RLCardTable), name, config, spec)
-    bots = {"rule": RuleBot(spec, entry.rule)} if entry.rule else {}
-    return PythonGame(spec, table, bots=bots, hooks=GameHooks(ui=entry.ui))
+    bots = {"rule": RuleBot(spec, info.rule)} if info.rule else {}
+    return PythonGame(spec, table, bots=bots, hooks=GameHooks(ui=info.ui))
 
 
 def listing() -> dict[str, str]:
-    return {name: "with a rule bot" if entry.rule else "" for name, entry in _GAMES.items()}
+    return {name: "with a rule bot" if info.rule else "" for name, info in _GAMES.items()}

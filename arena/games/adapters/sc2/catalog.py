@@ -28,7 +28,7 @@ def load(text: str) -> SoloGame:
         name=f"sc2:{name}",
         options=options.model_dump(),
         make=partial(StarCraft, name, options),
-        pace=presets.profile(name, options.step_mul, min(limit, whole_game)),
+        profile=presets.profile(name, options.step_mul, min(limit, whole_game)),
         parts={"state": chosen.state},
         observation="the economy, and what the state builders add",
         replayable=False,

@@ -11,7 +11,7 @@ from arena.games.adapters.sc2.macros import MACROS
 from arena.games.adapters.sc2.maps import LOOPS_A_SECOND, MAPS
 from arena.games.adapters.sc2.options import MeleeOptions, Options
 from arena.games.adapters.sc2.picture import picture
-from arena.games.adapters.sc2.scene import ECONOMY, VARIABLES, Ground, Scene
+from arena.games.adapters.sc2.scene import ECONOMY, VARIABLES, MapArea, Scene
 from arena.games.engines.single_player.parts import MASK
 
 _UNITS = np.array([6000 if name in ("minerals", "vespene") else 200 for name in ECONOMY])
@@ -41,13 +41,13 @@ class StarCraft(gymnasium.Env[Any, Any]):
         layers = own.resolution * self.draws_layers
         info = client.start(self.name, bot, int(self.np_random.integers(2**31)), layers)
         first = client.observe()
-        self.scene, self._steps = Scene(client, Ground.of(info, first, self.map.melee), first), 0
+        self.scene, self._steps = Scene(client, MapArea.of(info, first, self.map.melee), first), 0
         return self._shown()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         before, client = self.scene, self.scene.client
         client.play(self._orders[action] or [], self.options.step_mul)
-        self.scene = Scene(client, before.ground, client.observe())
+        self.scene = Scene(client, before.map_area, client.observe())
         self._steps += 1
         now, ended = self.scene.variables, self.scene.over and not self._time_is_up()
         now["outcome"] *= ended

@@ -42,7 +42,7 @@ def _army(scene: Scene, ability: int, target: np.ndarray | int | None = None) ->
 
 def _move(scene: Scene, heading: Sequence[float] | np.ndarray) -> Orders:
     step = _STRIDE * np.divide(heading, np.linalg.norm(heading) or 1)
-    return _army(scene, terran.MOVE, scene.ground.within(scene.centre + step))
+    return _army(scene, terran.MOVE, scene.map_area.within(scene.centre + step))
 
 
 def _flee(scene: Scene) -> Orders:
@@ -63,12 +63,12 @@ def _attack_weakest(scene: Scene) -> Orders:
 
 
 def _attack_base(scene: Scene) -> Orders:
-    base = scene.ground.enemy_home
+    base = scene.map_area.enemy_home
     return None if base is None else _army(scene, terran.ATTACK, base)
 
 
 def _attack_quarter(scene: Scene, quarter: tuple[float, float]) -> Orders:
-    return _army(scene, terran.ATTACK, scene.ground.point(np.array(quarter)))
+    return _army(scene, terran.ATTACK, scene.map_area.point(np.array(quarter)))
 
 
 def _sweep(scene: Scene) -> Orders:
@@ -76,7 +76,7 @@ def _sweep(scene: Scene) -> Orders:
     fields = places(of_kind(scene.neutral, terran.MINERAL_FIELDS))
     if not (len(fields) and scene.army):
         return None
-    fields = fields[np.linalg.norm(fields - scene.ground.home, axis=1).argsort()[::-1]]
+    fields = fields[np.linalg.norm(fields - scene.map_area.home, axis=1).argsort()[::-1]]
     spread = np.linspace(0, len(fields), len(scene.army), endpoint=False).astype(int)
     pairs = zip(scene.army, fields[spread], strict=True)
     return [Order(terran.ATTACK, [unit.tag], field) for unit, field in pairs]
@@ -101,10 +101,10 @@ def _build(scene: Scene, building: terran.Building) -> Orders:
     if not scene.builders or building.ability not in scene.abilities.get(scene.builders[0].tag, ()):
         return None
     # Against the bot, there is room for an add-on and for a tank to pass.
-    target = site(scene, building, gap=1 if scene.ground.enemy_home is None else 2)
+    target = site(scene, building, gap=1 if scene.map_area.enemy_home is None else 2)
     if target is None:
         return None
-    point = target if isinstance(target, np.ndarray) else scene.ground.home
+    point = target if isinstance(target, np.ndarray) else scene.map_area.home
     worker = [nearest(_spare(scene) or scene.builders, point).tag]
     field = mineral_field(scene, point)
     back = [Order(terran.GATHER, worker, field.tag, queued=True)] if field else []
@@ -136,7 +136,7 @@ MACROS: dict[str, Macro] = {
     "wait": lambda scene: [],
     "stop": partial(_army, ability=terran.STOP),
     "flee": _flee,
-    "retreat": lambda scene: _army(scene, terran.MOVE, scene.ground.home),
+    "retreat": lambda scene: _army(scene, terran.MOVE, scene.map_area.home),
     "attack_nearest": _attack_nearest,
     "attack_weakest": _attack_weakest,
     "attack_base": _attack_base,

@@ -17,7 +17,7 @@ class Map(NamedTuple):
     state: tuple[str, ...]
     own: tuple[str, ...] = ("Marine",)
     enemy: tuple[str, ...] = ()
-    """With `own`, the unit types worth a plane. A map without enemies ends by its clock alone."""
+    """With `own`, the unit types to show. A map without enemies ends by its clock alone."""
     melee: bool = False
 
 

@@ -8,7 +8,7 @@ from arena.games.engines.single_player.rewards import Info, Shaped
 from arena.games.engines.single_player.states import Env
 
 
-class Outcome(RewardBuilder):
+class WinOrLoss(RewardBuilder):
     """Nothing until the game is won or lost."""
 
     needs: ClassVar = ("sc2",)

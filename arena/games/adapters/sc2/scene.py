@@ -54,7 +54,7 @@ def of_kind(units: Sequence[Unit], kinds: Collection[int]) -> list[Unit]:
     return [unit for unit in units if unit.unit_type in kinds]
 
 
-class Ground(NamedTuple):
+class MapArea(NamedTuple):
     """The map of one game. Its view has (0, 0) at the top left and (1, 1) at the bottom right."""
 
     low: np.ndarray
@@ -65,7 +65,7 @@ class Ground(NamedTuple):
     """By half a circle, so that both spawn sides have their home on the left."""
 
     @classmethod
-    def of(cls, info: Any, first: Any, melee: bool) -> "Ground":
+    def of(cls, info: Any, first: Any, melee: bool) -> "MapArea":
         area, others = info.start_raw.playable_area, info.start_raw.start_locations
         low, high = (np.array([corner.x, corner.y], float) for corner in (area.p0, area.p1))
         own = [unit for unit in first.observation.raw_data.units if unit.alliance == OWN]
@@ -92,8 +92,8 @@ class Ground(NamedTuple):
 
 
 class Scene:
-    def __init__(self, client: Client, ground: Ground, response: Any) -> None:
-        self.client, self.ground, self._seen = client, ground, response.observation
+    def __init__(self, client: Client, map_area: MapArea, response: Any) -> None:
+        self.client, self.map_area, self._seen = client, map_area, response.observation
         self.own, self.neutral, self.enemies = (
             [unit for unit in self._seen.raw_data.units if unit.alliance == side]
             for side in (OWN, NEUTRAL, ENEMY)
@@ -119,7 +119,7 @@ class Scene:
     @cached_property
     def centre(self) -> np.ndarray:
         """Of the army."""
-        return places(self.army).mean(axis=0) if self.army else self.ground.home
+        return places(self.army).mean(axis=0) if self.army else self.map_area.home
 
     @cached_property
     def abilities(self) -> dict[int, set[int]]:
@@ -140,4 +140,4 @@ class Scene:
         """[rows, columns] of `renders` or `minimap_renders`."""
         image = getattr(getattr(self._seen.feature_layer_data, view), name)
         values = np.frombuffer(image.data, _LAYER_TYPES[image.bits_per_pixel])
-        return np.rot90(values.reshape(image.size.y, image.size.x), 2 * self.ground.turned)
+        return np.rot90(values.reshape(image.size.y, image.size.x), 2 * self.map_area.turned)

@@ -33,14 +33,14 @@ def site(scene: Scene, building: terran.Building, gap: int) -> np.ndarray | int 
         free = fields[(_apart(fields, bases) > _BASE).all(axis=1)]
         if not len(free):
             return None
-        first = free[np.linalg.norm(free - scene.ground.home, axis=1).argmin()]
+        first = free[np.linalg.norm(free - scene.map_area.home, axis=1).argmin()]
         anchor = free[np.linalg.norm(free - first, axis=1) <= _BASE].mean(axis=0)
         reach, stride, room = _BASE, 1, _BASE_FROM_RESOURCES
     else:
-        anchor, reach, stride, room = scene.ground.home, _SPRAWL, 2, _MINING_ROOM
+        anchor, reach, stride, room = scene.map_area.home, _SPRAWL, 2, _MINING_ROOM
     half, steps = building.side / 2, np.arange(-reach, reach + 1, stride)
     points = np.floor(anchor) + half % 1 + np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2)
-    inside = (points - half >= scene.ground.low) & (points + half <= scene.ground.high)
+    inside = (points - half >= scene.map_area.low) & (points + half <= scene.map_area.high)
     points = points[inside.all(axis=1)]
     clear = np.abs(points[:, None] - taken).max(axis=2) >= halves + half + gap
     points = points[clear.all(axis=1)]

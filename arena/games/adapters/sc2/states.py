@@ -31,7 +31,7 @@ _COUNTED = [*({each.kind} for each in terran.BUILDINGS.values()), terran.TECH_LA
 _VISIBILITY = np.array([0, 128, 255, 0], np.uint8)  # hidden, seen before, in sight, off the map
 
 
-class Grid(StateBuilder):
+class UnitGrid(StateBuilder):
     """Building counts, and own and enemy units in each cell, as seen from the spawn side."""
 
     needs: ClassVar = ("sc2",)
@@ -78,12 +78,14 @@ class Nearest(StateBuilder):
 
     def wrap(self, env: Env) -> Env:
         def rows(scene: Scene) -> np.ndarray:
-            ground, others = scene.ground, scene.enemies or scene.neutral
+            map_area, others = scene.map_area, scene.enemies or scene.neutral
             near = [others[at] for at in distances(others, scene.centre).argsort()[: self.count]]
-            centre, shown = ground.viewed(scene.centre), np.zeros((1 + self.count, 4))
+            centre, shown = map_area.viewed(scene.centre), np.zeros((1 + self.count, 4))
             if scene.army:
                 shown[0] = 1, *centre, np.mean([_health(unit) for unit in scene.army])
-            offsets = (ground.viewed(places(near)) - centre) * (ground.high - ground.low) / _FAR
+            offsets = (
+                (map_area.viewed(places(near)) - centre) * (map_area.high - map_area.low) / _FAR
+            )
             for row, unit, offset in zip(shown[1:], near, offsets, strict=False):
                 row[:] = 1, *offset, _health(unit)
             return shown.ravel()
@@ -132,7 +134,7 @@ def _kinds(names: Sequence[str]) -> list[int]:
 def _counts(scene: Scene, groups: Sequence[Sequence[Unit]], cells: int) -> np.ndarray:
     planes = np.zeros((len(groups), cells, cells))
     for plane, units in zip(planes, groups, strict=True):
-        np.add.at(plane, scene.ground.cells(units, cells), 1)
+        np.add.at(plane, scene.map_area.cells(units, cells), 1)
     return planes / _MANY
 
 

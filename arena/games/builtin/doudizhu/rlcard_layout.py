@@ -22,7 +22,7 @@ _HISTORY = 3
 _OTHERS = np.array([(2, 1), (0, 2), (0, 1)])  # by seat
 
 
-class InRLCard(LayoutAdapter):
+class RLCardLayoutAdapter(LayoutAdapter):
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
@@ -45,10 +45,10 @@ class InRLCard(LayoutAdapter):
         return probabilities.reshape(np.shape(legal))
 
     def actor(self, tables: int, seats: int) -> Actor:
-        return _Interpreter(self.policy, self.policy.actor(tables, seats))
+        return _TranslatingActor(self.policy, self.policy.actor(tables, seats))
 
 
-class _Interpreter:
+class _TranslatingActor:
     def __init__(self, policy: Policy, actor: Actor) -> None:
         self._actor, self._tables = actor, cast(Any, SimpleNamespace(spec=policy.spec))
         self.state, self.restore = actor.state, actor.restore

@@ -1,1 +1,1 @@
-"""Texas hold'em, with and without a limit, and its hand histories."""
+"""Texas hold'em, with and without a limit."""

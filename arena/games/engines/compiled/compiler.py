@@ -32,7 +32,7 @@ def compile_loop(loop: Any, table: np.dtype, changed: int = 0) -> Callable[..., 
     if name not in _loops:
         compiler = _Compiler()
         frozen = compiler.named_copy(loop, name)
-        _loops[name] = _explained(frozen, changed if compiler.met_users else 0)
+        _loops[name] = _explained(frozen, changed if compiler.has_user_code else 0)
     return _loops[name]
 
 
@@ -49,7 +49,7 @@ def borrowed(_: Any, array: Any) -> Any:
 
 
 class _Compiler(Freezer):
-    met_users = False
+    has_user_code = False
 
     def named_copy(self, loop: FunctionType, name: str) -> FunctionType:
         copies: list[FunctionType] = []
@@ -60,7 +60,7 @@ class _Compiler(Freezer):
     def helper(self, function: Any) -> Any:
         if str(function.__module__).startswith("arena."):
             return self._unchanging(function)
-        self.met_users = True
+        self.has_user_code = True
         if built_elsewhere(function):
             return function
         plain = getattr(function, "py_func", function)

@@ -22,7 +22,7 @@ class Luck(Protocol):
     """`records` are tables of the game, with their hidden cards."""
 
     pilot_games: int
-    """The most that are worth playing to learn the weights of the terms."""
+    """The most games to play in order to fit the weights of the terms."""
 
     def of_deal(self, records: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """[games, terms], for tables that were just dealt."""

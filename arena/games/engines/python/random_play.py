@@ -10,10 +10,10 @@ import numpy as np
 
 from arena.core.step import OVER
 from arena.games.engines.python.table import PythonTable
-from arena.games.presets.multiplayer import Traits
+from arena.games.presets.multiplayer import GameProfile
 
 
-def survey(new_table: Callable[[], PythonTable], seats: int, moves: int) -> Traits:
+def profile_game(new_table: Callable[[], PythonTable], seats: int, moves: int) -> GameProfile:
     """Play about so many moves. No clock is read, so a game's defaults are the same everywhere."""
     with closing(new_table()) as table:
         games: list[_Playout] = []
@@ -21,7 +21,7 @@ def survey(new_table: Callable[[], PythonTable], seats: int, moves: int) -> Trai
             games.append(_play(table, seats, len(games), left if games else 2 * moves))
         again = _play(table, seats, 0, min(len(games[0].shown), moves // 4))
     whole = [game for game in games if game.over] or games
-    return Traits(
+    return GameProfile(
         moves=float(np.mean([len(game.shown) for game in whole])),
         payoff=math.sqrt(np.mean([game.payoffs**2 for game in whole])) or 1.0,
         truncates=any(game.truncated for game in whole),

@@ -20,7 +20,7 @@ _GENERATORS = np.random.Generator, np.random.RandomState
 _DRAWS = "shuffle", "permutation", "choice", "randint", "integers"
 
 
-def deal_nearly(table: PythonTable, seed: int, share: float, rng: np.random.Generator) -> None:
+def deal_perturbed(table: PythonTable, seed: int, share: float, rng: np.random.Generator) -> None:
     """This `share` of single draws gets another outcome, and a shuffle has two places swapped."""
     thread, below = threading.get_ident(), random.Random._randbelow  # type: ignore[attr-defined]
 

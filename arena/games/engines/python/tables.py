@@ -47,17 +47,17 @@ class PythonTables:
         self._key = np.uint64(subseed(seed, "chance"))
         self._games = np.full(tables, IDLE)
         self._playing: list[int] = []  # the tables that are not idle
-        self._running = _Blame(spec.name)
+        self._game_errors = _GameErrors(spec.name)
         self._floats = [each.name for each in spec.arrays if np.dtype(each.dtype).kind == "f"]
         self._like_masks: int | None = 0  # decisions, until one has a true list of actions
         self._played: list[list[Any]] = [[] for _ in range(tables)]
-        with self._running:
+        with self._game_errors:
             self._tables = [table() for _ in range(tables)]
         if not isinstance(self._tables[0], PythonTable):
             raise ArenaError(f"The tables of {spec.name} must be of a subclass of PythonTable.")
 
     def deal(self, games: np.ndarray) -> Step:
-        with self._running:
+        with self._game_errors:
             self._deal(list(range(len(games))), games)
             self._playing = np.flatnonzero(self._games != IDLE).tolist()
             return self._show(*self._no_outcome())
@@ -67,7 +67,7 @@ class PythonTables:
         tables, records, limit = self._tables, self._played, self._move_limit
         chosen, over, paid, ends = actions.tolist(), [], [], []
         amounts: list[float] = []
-        with self._running:
+        with self._game_errors:
             for at in self._playing:
                 table, played, action = tables[at], records[at], chosen[at]
                 played.append(action)
@@ -98,20 +98,20 @@ class PythonTables:
             return self._show(rewards, terminated, truncated, *final, scores, truncated_seats)
 
     def view(self, table: int, seat: int) -> dict[str, Any]:
-        with self._running:
+        with self._game_errors:
             return self._tables[table].view(seat)
 
     def observe(self, tables: np.ndarray) -> np.ndarray:
         spec = self._spec
         each = [self._tables[at] for at in tables.tolist() for _ in range(spec.seats)]
         seats = list(range(spec.seats)) * len(tables)
-        with self._running:
+        with self._game_errors:
             obs = self._observations(each, seats)
             self._check_finite(obs, each, seats)
         return obs.reshape(len(tables), spec.seats, *spec.obs_shape)
 
     def native(self, tables: np.ndarray) -> list[Any]:
-        with self._running:
+        with self._game_errors:
             return [self._tables[at].native() for at in tables.tolist()]
 
     def state(self) -> dict[str, Any]:
@@ -121,7 +121,7 @@ class PythonTables:
         actions = np.zeros((len(flat), max(map(len, flat))), dtype)
         for row, played in zip(actions, flat, strict=True):
             row[: len(played)] = played
-        with self._running:
+        with self._game_errors:
             shown = _checksums(self._show(*self._no_outcome()))
         saved = {"games": self._games, "moves": moves, "actions": actions, "shown": shown}
         return {"layout": self._layout(), **saved}
@@ -131,7 +131,7 @@ class PythonTables:
             return None
         self.deal(state["games"])
         shape = self._spec.action_shape
-        with self._running:
+        with self._game_errors:
             for at in self._playing:
                 table = self._tables[at]
                 numbers = state["actions"][at, : state["moves"][at] * math.prod(shape)]
@@ -147,7 +147,7 @@ class PythonTables:
 
     def close(self) -> None:
         tables, self._tables = self._tables, []
-        with self._running:
+        with self._game_errors:
             for table in tables:
                 table.close()
 
@@ -318,7 +318,7 @@ class PythonTables:
         return self.observe(np.array(tables)), legal
 
 
-class _Blame:
+class _GameErrors:
     """Around a game's own code."""
 
     def __init__(self, game: str) -> None:

@@ -50,7 +50,7 @@ class Macros(ActionWrapper):
         runs += [[_number(names, action) for action in run] for run in self.sequences]
         if len(set(map(tuple, runs))) < len(runs):
             raise ArenaError("It lists an action twice")
-        return Menu(
+        return MappedActions(
             env,
             [", ".join(names[number] for number in run) for run in runs],
             [[number + start for number in run] for run in runs],
@@ -87,7 +87,7 @@ def is_vector(space: spaces.Space[Any]) -> bool:
     return isinstance(space, spaces.Box) and len(space.shape) == 1
 
 
-class Menu(gymnasium.Wrapper[Any, Any, Any, Any]):
+class MappedActions(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Action n plays `runs[n]`. `allows(mask, action)` reads the mask of the game below."""
 
     def __init__(
@@ -172,7 +172,7 @@ def _every_combination(env: Env, bins: int) -> Env:
 
     combinations = list(itertools.product(*every))
     names = [f"({' '.join(f'{value:.4g}' for value in values)})" for values in combinations]
-    return Menu(env, names, [[action(values)] for values in combinations], allows)
+    return MappedActions(env, names, [[action(values)] for values in combinations], allows)
 
 
 def _axes(space: Any, bins: int) -> list[Sequence[Any]]:

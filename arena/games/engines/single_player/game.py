@@ -24,11 +24,11 @@ from arena.games.engines.single_player.parts import (
     offers,
     wrapped,
 )
-from arena.games.engines.single_player.rewards import Learned, Native
-from arena.games.engines.single_player.states import Stack
-from arena.games.engines.single_player.table import Env, Parts, SoloTable
+from arena.games.engines.single_player.rewards import Learned, NativeReward
+from arena.games.engines.single_player.states import FrameStack
+from arena.games.engines.single_player.table import Env, Parts, SinglePlayerTable
 from arena.games.game import Game
-from arena.games.presets.single_player import Pace, with_settings
+from arena.games.presets.single_player import EnvProfile, with_presets
 
 if TYPE_CHECKING:
     from arena.games.world_model import WorldModel
@@ -52,7 +52,7 @@ class Engine:
     """The engine's own, with defaults filled in."""
     make: Callable[[bool], Env]
     """Given true, one whose `render` returns an RGB image or text. Workers get this by pickle."""
-    pace: Pace
+    profile: EnvProfile
     parts: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By slot: those used unless the name lists others."""
     layout: str = ""
@@ -60,7 +60,7 @@ class Engine:
     observation: str = ""
     learner: str = ""
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By learner, on top of the defaults that the spaces and the pace give."""
+    """By learner, on top of the defaults that the spaces and the profile give."""
     replayable: bool = True
     solved: float | None = None
     model: "Callable[..., WorldModel] | None" = None
@@ -73,7 +73,7 @@ class SoloGame(PythonGame):
         self.engine, self.given = engine, given
         try:
             self.parts = {slot: _listed(slot, given, engine) for slot in SLOTS}
-            with closing(SoloTable(partial(engine.make, False), self.parts)) as table:
+            with closing(SinglePlayerTable(partial(engine.make, False), self.parts)) as table:
                 if "actions" not in given and not _is_simple(table.env.action_space):
                     needed = "flatten" if "unmixed" in offers(table.env) else "discretise"
                     self.parts["actions"].append(find_part(SLOTS["actions"], needed))
@@ -83,11 +83,13 @@ class SoloGame(PythonGame):
         except Exception as error:
             reason = str(error) if isinstance(error, ArenaError) else described(error)
             raise ArenaError(f"Cannot play {engine.name}: {reason.rstrip('.')}.") from error
-        stack = next((part.frames for part in self.parts["state"][-1:] if type(part) is Stack), 1)
+        stack = next(
+            (part.frames for part in self.parts["state"][-1:] if type(part) is FrameStack), 1
+        )
         stack = stack if spec.has_images else 1
-        spec = with_settings(spec, engine.pace, engine.learner, engine.tuned, stack)
-        self.gains_from_workers = engine.pace.seconds_a_step >= _SLOW_STEP
-        super().__init__(spec, partial(SoloTable, partial(engine.make, False), self.parts))
+        spec = with_presets(spec, engine.profile, engine.learner, engine.tuned, stack)
+        self.gains_from_workers = engine.profile.seconds_a_step >= _SLOW_STEP
+        super().__init__(spec, partial(SinglePlayerTable, partial(engine.make, False), self.parts))
 
     @cached_property
     def model(self) -> "WorldModel":
@@ -136,7 +138,7 @@ class SoloGame(PythonGame):
 
     def rendering(self) -> PythonGame:
         """The same game. The `native` of its tables is an environment that renders."""
-        table = partial(SoloTable, partial(self.engine.make, True), self.parts)
+        table = partial(SinglePlayerTable, partial(self.engine.make, True), self.parts)
         return PythonGame(self.spec, table)
 
 
@@ -182,15 +184,15 @@ def _listed(slot: str, given: Mapping[str, Any], engine: Engine) -> list[GamePar
     if len(listed) > MAX_PARTS:
         raise ArenaError(f"{slot} lists {len(listed)} parts, and the limit is {MAX_PARTS}")
     parts = [find_part(SLOTS[slot], part) for part in listed]
-    return [part for part in parts if type(part) is not Native]
+    return [part for part in parts if type(part) is not NativeReward]
 
 
 def _is_simple(space: spaces.Space[Any]) -> bool:
     return isinstance(space, spaces.Discrete) or is_vector(space)
 
 
-def _spec(engine: Engine, parts: Parts, table: SoloTable) -> GameSpec:
-    space, reader = table.env.action_space, table.reader
+def _spec(engine: Engine, parts: Parts, table: SinglePlayerTable) -> GameSpec:
+    space, converter = table.env.action_space, table.converter
     if not _is_simple(space):
         raise ArenaError(
             f"its actions are {space}, and a learner takes one choice or one vector. End the "
@@ -216,10 +218,10 @@ def _spec(engine: Engine, parts: Parts, table: SoloTable) -> GameSpec:
         seats=1,
         actions=action_names(table.env),
         action_bounds=bounds,
-        obs_shape=reader.shape,
-        obs_dtype=reader.dtype,
-        obs_fields=reader.fields,
-        pixels=reader.pixels,
+        obs_shape=converter.shape,
+        obs_dtype=converter.dtype,
+        obs_fields=converter.fields,
+        pixels=converter.pixels,
         observation=engine.observation,
         payoff_range=(-np.inf, np.inf),
         zero_sum=False,

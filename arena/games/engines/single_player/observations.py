@@ -128,7 +128,7 @@ def check_finite(space: Any, value: Any, where: str) -> None:
         stored(values, np.float32, name, leaf)
 
 
-def doubts(space: Any, value: Any, where: str = OBSERVATION) -> Iterator[tuple[str, str]]:
+def likely_mistakes(space: Any, value: Any, where: str = OBSERVATION) -> Iterator[tuple[str, str]]:
     """What can be used, but looks like a mistake: the name of each such value, and a clause.
 
     Real environments pass the bounds of floats a little, so those get their whole width as slack.
@@ -140,10 +140,10 @@ def doubts(space: Any, value: Any, where: str = OBSERVATION) -> Iterator[tuple[s
                 f"{where} has the keys {brief(extra)}, which its space lacks: no agent sees them",
             )
         for key in space.spaces:
-            yield from doubts(space[key], value.get(key), f"{where}[{key!r}]")
+            yield from likely_mistakes(space[key], value.get(key), f"{where}[{key!r}]")
     elif isinstance(space, spaces.Tuple) and is_sequence(value, len(space.spaces)):
         for at, part in enumerate(space.spaces):
-            yield from doubts(part, value[at], f"{where}[{at}]")
+            yield from likely_mistakes(part, value[at], f"{where}[{at}]")
     elif isinstance(space, spaces.Box):
         values = as_numbers(value)
         if values is None or values.shape != space.shape:

@@ -52,7 +52,7 @@ SLOTS: dict[str, Registry[type[GamePart]]] = {
     "reward": Registry(
         "reward builder",
         {
-            "native": "arena.games.engines.single_player.rewards:Native",
+            "native": "arena.games.engines.single_player.rewards:NativeReward",
             "clipped": "arena.games.engines.single_player.rewards:Clipped",
             "scaled": "arena.games.engines.single_player.rewards:Scaled",
             "changes": "arena.games.engines.single_player.rewards:Changes",
@@ -60,7 +60,7 @@ SLOTS: dict[str, Registry[type[GamePart]]] = {
             "health": "arena.games.adapters.doom.rewards:Health",
             "health_change": "arena.games.adapters.doom.rewards:HealthChange",
             "combat": "arena.games.adapters.doom.rewards:Combat",
-            "outcome": "arena.games.adapters.sc2.rewards:Outcome",
+            "outcome": "arena.games.adapters.sc2.rewards:WinOrLoss",
             "killed_units": "arena.games.adapters.sc2.rewards:KilledUnits",
             "general": "arena.games.adapters.sc2.rewards:General",
         },
@@ -77,14 +77,14 @@ SLOTS: dict[str, Registry[type[GamePart]]] = {
     "state": Registry(
         "state builder",
         {
-            "stack": "arena.games.engines.single_player.states:Stack",
+            "stack": "arena.games.engines.single_player.states:FrameStack",
             "difference": "arena.games.engines.single_player.states:Difference",
             "grey": "arena.games.engines.single_player.states:Grey",
             "resize": "arena.games.engines.single_player.states:Resize",
             "variables": "arena.games.engines.single_player.states:Variables",
             "normalise": "arena.games.engines.single_player.states:Normalise",
             "bins": "arena.games.engines.single_player.states:Bins",
-            "grid": "arena.games.adapters.sc2.states:Grid",
+            "grid": "arena.games.adapters.sc2.states:UnitGrid",
             "unit_types": "arena.games.adapters.sc2.states:UnitTypes",
             "nearest": "arena.games.adapters.sc2.states:Nearest",
             "screen": "arena.games.adapters.sc2.states:Screen",

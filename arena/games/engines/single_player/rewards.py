@@ -15,7 +15,7 @@ from arena.games.engines.single_player.states import Env, known_variable
 Info = Mapping[str, Any]
 
 
-class Native(RewardBuilder):
+class NativeReward(RewardBuilder):
     """The game's own reward."""
 
     def wrap(self, env: Env) -> Env:

@@ -70,7 +70,7 @@ def nearest(box: spaces.Box, values: Any) -> np.ndarray:
     return np.asarray(np.minimum(np.maximum(shaped, box.low), box.high), box.dtype)
 
 
-class Reader:
+class ObservationConverter:
     """A box stays as it is, in bytes or float32. What is discrete becomes one-hot bytes.
 
     A dict becomes a dict of such arrays, with dots in the names of nested ones. So does a tuple,

@@ -35,7 +35,7 @@ Side = Annotated[int, Field(ge=8, le=1024)]
 _HUGE = 1e30  # some environments write the largest float for no bound
 
 
-class Stack(StateBuilder):
+class FrameStack(StateBuilder):
     """The latest observations, oldest first. A game's first one fills the places before it.
 
     Images gain a first axis. Other numbers become one vector, which nothing takes for an image.

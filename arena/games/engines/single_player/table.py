@@ -13,14 +13,14 @@ from arena.games.engines.python.table import PythonTable
 from arena.games.engines.single_player.masks import for_sampling, legal_actions
 from arena.games.engines.single_player.observations import OBSERVATION
 from arena.games.engines.single_player.parts import MASK, SLOTS, GamePart, wrapped
-from arena.games.engines.single_player.spaces import Reader, nearest
+from arena.games.engines.single_player.spaces import ObservationConverter, nearest
 
 Env = gymnasium.Env[Any, Any]
 Parts = Mapping[str, Sequence[GamePart]]
 """By slot."""
 
 
-class SoloTable(PythonTable):
+class SinglePlayerTable(PythonTable):
     def __init__(self, make_env: Callable[[], Env], parts: Parts) -> None:
         self.env = engine = make_env()
         try:
@@ -29,7 +29,9 @@ class SoloTable(PythonTable):
             for slot in SLOTS:
                 for part in parts.get(slot, ()):
                     self.env = wrapped(slot, part, self.env)
-            self.reader = Reader(self.env.observation_space, OBSERVATION + _after("state", parts))
+            self.converter = ObservationConverter(
+                self.env.observation_space, OBSERVATION + _after("state", parts)
+            )
         except BaseException:
             engine.close()
             raise
@@ -53,10 +55,10 @@ class SoloTable(PythonTable):
         return (reward,)
 
     def observe(self, seat: int) -> np.ndarray:
-        return self.reader(self._observed)
+        return self.converter(self._observed)
 
     def check_observation(self, seat: int) -> None:
-        self.reader.check(self._observed)
+        self.converter.check(self._observed)
 
     def legal(self) -> Collection[int]:
         if MASK not in self._info:
@@ -85,7 +87,7 @@ class SoloTable(PythonTable):
 class _Scored(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Below every reward builder, it tells the table the game's own reward."""
 
-    def __init__(self, env: Env, table: SoloTable) -> None:
+    def __init__(self, env: Env, table: SinglePlayerTable) -> None:
         super().__init__(env)
         self._table = table
 

@@ -1,4 +1,4 @@
-"""What a compiled library writes to the process's standard error, past `sys.stderr`."""
+"""Capturing what a C++ library writes to standard error, which bypasses `sys.stderr`."""
 
 import os
 import tempfile
@@ -11,7 +11,7 @@ _TURNS = threading.RLock()  # or one thread would put back another's file, for g
 
 
 @contextmanager
-def errors_into(file: IO[bytes]) -> Iterator[None]:
+def stderr_to_file(file: IO[bytes]) -> Iterator[None]:
     with _TURNS:
         kept = os.dup(2)
         os.dup2(file.fileno(), 2)
@@ -23,10 +23,10 @@ def errors_into(file: IO[bytes]) -> Iterator[None]:
 
 
 @contextmanager
-def errors_held() -> Iterator[None]:
-    """They are written afterwards, or dropped if an exception says the same."""
+def stderr_deferred() -> Iterator[None]:
+    """The output is written afterwards; or dropped after an exception, which says the same."""
     with tempfile.TemporaryFile() as said:
-        with errors_into(said):
+        with stderr_to_file(said):
             yield
         said.seek(0)
         os.write(2, said.read())
