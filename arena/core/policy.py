@@ -180,7 +180,7 @@ def ask(
 
 
 def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
-    """`policy` itself, if it is one and can play this game; or its `LayoutAdapter` for this game."""
+    """`policy` itself, if it is one and can play this game; or a `LayoutAdapter` around it."""
     if not isinstance(policy, Policy):
         raise ArenaError(
             f"{policy!r:.60} is not a policy. Use arena.load(...), a learner's .explorer or "
