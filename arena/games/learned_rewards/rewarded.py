@@ -42,11 +42,11 @@ class Rewarded:
         return replace(self.reward.world(), spec=self.spec)
 
     @property
-    def rendering(self) -> Callable[[], "Rewarded"]:
-        """As `SoloGame.rendering`. A property, so that `hasattr` is false as on the base game."""
+    def rendering(self) -> Callable[[], Game]:
+        """As on the base game. It is a property, so that it is absent where that has none."""
         renders = self._played.rendering
 
-        def rendered() -> Rewarded:
+        def rendered() -> Game:
             twin = copy.copy(self)
             twin._played = renders()
             return twin
