@@ -66,7 +66,7 @@ class Player:
         mobile = self.num_peasant + self.num_footman + self.num_archer
         hall = self.num_town_hall and self.gold >= 400
         barracks = self.num_barrack and self.gold >= 600
-        return Constants.PlayerState["RolloutRunner" if mobile or hall or barracks else "Defeat"]
+        return Constants.PlayerState["Playing" if mobile or hall or barracks else "Defeat"]
 
 
 def read_map(file):
