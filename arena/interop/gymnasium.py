@@ -19,6 +19,7 @@ from arena.games.adapters.gym.catalog import adapt
 from arena.games.catalog import find_game
 from arena.games.engines.single_player.game import SoloGame
 from arena.games.game import Game
+from arena.games.presets.gym import SECONDS_A_STEP
 from arena.interop.one_table import OneTable
 
 Illegal = Literal["random", "raise"]
@@ -32,7 +33,7 @@ def from_gymnasium(make_env: Callable[[], gymnasium.Env[Any, Any]], name: str) -
             "from_gymnasium needs a function that makes an environment, one for each table: "
             "lambda: MyEnv()."
         )
-    return SoloGame(adapt(name, lambda _: make_env(), 100e-6, options={}), {})
+    return SoloGame(adapt(name, lambda _: make_env(), SECONDS_A_STEP, options={}), {})
 
 
 def to_gymnasium(
@@ -101,7 +102,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
         rng, seats = self.np_random, self._table.spec.seats
         self._table.deal(rng)
         self._seat = int(rng.integers(seats)) if self._fixed_seat is None else self._fixed_seat
-        self._holders = rng.integers(len(self._actors), size=seats)
+        self._seat_policy = rng.integers(len(self._actors), size=seats)
         self._fresh = np.ones(seats, bool)
         self._owed = self._let_others_play()
         # Dropping a game that ends before the seat's turn would bias its mean payoff.
@@ -153,6 +154,6 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
             step, here = table.step, np.zeros(1, np.int64)
             first, self._fresh[step.player] = self._fresh[step.player], False
             turn = Turn(table.env, step.obs, step.legal, step.player, here, step.game, first)
-            moves = self._actors[self._holders[table.player]].act(turn, self.np_random)
+            moves = self._actors[self._seat_policy[table.player]].act(turn, self.np_random)
             earned += float(table.play(moves.action[0])[self._seat])
         return earned

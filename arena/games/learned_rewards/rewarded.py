@@ -12,7 +12,6 @@ from arena.core.literals import Bare, format_name, parse_name
 from arena.core.parts import find_part, spelled
 from arena.core.policy import Policy
 from arena.core.step import IDLE, Step
-from arena.games.catalog import find_game
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.engines.single_player.rewards import Learned
 from arena.games.game import Game
@@ -43,11 +42,11 @@ class Rewarded:
         return replace(self.reward.world(), spec=self.spec)
 
     @property
-    def rendering(self) -> Callable[[], "Rewarded"]:
-        """As `SoloGame.rendering`. It is absent where the game itself has none."""
+    def rendering(self) -> Callable[[], Game]:
+        """As on the base game. It is a property, so that it is absent where that has none."""
         renders = self._played.rendering
 
-        def rendered() -> Rewarded:
+        def rendered() -> Game:
             twin = copy.copy(self)
             twin._played = renders()
             return twin
@@ -89,12 +88,6 @@ def rewarded(game: Game, reward: Any) -> Rewarded:
             "or leave out the digest to use the new reward."
         )
     return Rewarded(function)
-
-
-def named(text: str) -> Rewarded:
-    name, options = parse_name(text)
-    reward = options.pop("reward")
-    return rewarded(find_game(format_name(name, options)), reward)
 
 
 class _RewardedTables:

@@ -15,8 +15,7 @@ from arena.games.adapters.gym import environments
 from arena.games.engines.python.options import like_defaults
 from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
 from arena.games.engines.single_player.table import Env
-from arena.games.presets.gym import TUNED
-from arena.games.presets.single_player import Pace
+from arena.games.presets import gym as presets
 
 _LIMIT = "max_episode_steps"
 _USUAL_LIMIT = 10_000  # where an environment has none: a greedy agent may never reach an end
@@ -54,14 +53,16 @@ def listing() -> dict[str, str]:
 
 def adapt(name: str, make: Callable[[bool], Env], seconds_a_step: float, **engine: Any) -> Engine:
     try:
-        found = environments.survey(partial(make, False), seconds_a_step)
+        found = environments.probe(partial(make, False), seconds_a_step)
     except Exception as error:
         reason = error if isinstance(error, ArenaError) else described(error)
         raise ArenaError(f"Cannot play {name}: {reason}.") from error
-    for doubt in found.doubts:
-        notify(f"In {name}, {doubt}.")
+    for mistake in found.likely_mistakes:
+        notify(f"In {name}, {mistake}.")
     make = partial(_adapted, make, found.variables)
-    return Engine(name=name, make=make, pace=found.pace, model=partial(_model, make), **engine)
+    return Engine(
+        name=name, make=make, profile=found.profile, model=partial(_model, make), **engine
+    )
 
 
 def _model(*terms: Any) -> Any:
@@ -78,12 +79,12 @@ def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     limit = {_LIMIT: entry.max_episode_steps or _USUAL_LIMIT}
     options = _options(entry, given, limit)
     whole_number(_LIMIT, options[_LIMIT], 1, 10**9)
-    learner, tuned = TUNED.get(entry.id, ("", {}))
+    learner, tuned = presets.TUNED.get(entry.id, ("", {}))
     quick = str(entry.entry_point).startswith(_OWN_FAMILIES)
     return adapt(
         f"gym:{entry.id}",
         partial(environments.registered, entry, options),
-        20e-6 if quick else 100e-6,
+        presets.SECONDS_A_QUICK_STEP if quick else presets.SECONDS_A_STEP,
         options=options,
         solved=entry.reward_threshold,
         learner=learner,
@@ -97,12 +98,12 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     cv2.setNumThreads(0)
     own = {"noop_max": 0} if entry.kwargs.get("game") in _CANNOT_WAIT else {}
     options = _options(entry, given, environments.ATARI | own, _ATARI_OWN)
-    learner, tuned = TUNED.get(entry.id, ("", {}))
+    learner, tuned = presets.TUNED.get(entry.id, ("", {}))
     return Engine(
         name=f"gym:{entry.id}",
         options=options,
         make=partial(environments.atari, entry, options),
-        pace=Pace(1e-3, 1000, most_tables=16),
+        profile=presets.ATARI,
         parts={"state": ["stack"], "reward": ["clipped"]},
         observation="the screen",
         learner=learner,
