@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from arena.tournament.results import Standing, Tournament
 
 _MOST_PAIRS = 15
-_METHODS = {"learned": "a learned exploiter", "lbr": "local best response"}
 
 
 def print_tournament(result: "Tournament", report: str | None) -> None:
@@ -83,7 +82,7 @@ def print_exploitability(result: "Exploitability") -> None:
     _print_columns(
         [
             {
-                "method": _METHODS[bound.method],
+                "method": _title(bound.method),
                 **_estimate("gain", (bound.mean, bound.low, bound.high), 4, True),
                 "games": f"{bound.games:,}",
             }
@@ -91,6 +90,12 @@ def print_exploitability(result: "Exploitability") -> None:
         ]
     )
     print("This is a lower bound: a stronger exploiter may win more.")
+
+
+def _title(method: str) -> str:
+    from arena.games.game import exploiter_class
+
+    return "a learned exploiter" if method == "learned" else exploiter_class(method).title
 
 
 def _against_first(result: "Tournament", row: "Standing") -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -105,6 +106,10 @@ class Exploiter(Protocol):
 
     def play(self, seat: int, deals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """[deals]: its payoffs in this seat."""
+
+
+def exploiter_class(method: str) -> type[Exploiter]:
+    return resolve_name(EXPLOITERS[method])
 
 
 class PlayedGame(NamedTuple):

@@ -1,30 +1,29 @@
-"""A sitting's hold'em hands as hand histories."""
+"""A session's games as hand histories, where the game has a writer for them."""
 
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
-import numpy as np
-import tomli_w
-
-from arena.games.builtin.holdem.game import Holdem
+from arena.games.game import HistoryWriter, PlayedGame, hooks_of
 from arena.play.lineup import Lineup
 from arena.play.session import PlaySession, Record
-from arena.poker.histories.writer import decks_of, in_list, written
 
 
 def has_histories(lineup: Lineup) -> bool:
-    return isinstance(lineup.game, Holdem) and lineup.ui.drawing == "poker"
+    return bool(hooks_of(lineup.game).history_writer)
 
 
 def hand_histories(session: PlaySession, records: Sequence[Record], listed: bool) -> str:
-    """A .phhs file if `listed`, and else one hand's .phh. Cards that were not shown are unknown."""
-    game = session.lineup.game
-    assert isinstance(game, Holdem)
-    decks = decks_of(game, session.seed, np.array([record.deal for record in records]))
-    texts = []
-    for record, deck in zip(records, decks, strict=True):
-        end = record.frames[-1]
-        moves = [decision.made.action for decision in record.decisions if decision.made]
-        hidden = [at for at, seat in enumerate(end.scene["seats"]) if None in seat["cards"]]
-        hand = written(game, record.number, deck, record.names, moves, end.payoffs or (), hidden)
-        texts.append(in_list(hand) if listed else tomli_w.dumps(hand))
-    return "".join(texts)
+    """A file of many hands if `listed`, and else of one. Cards that were not shown are unknown."""
+    game, ui = session.lineup.game, session.lineup.ui
+    writer: HistoryWriter = resolve_name(hooks_of(game).history_writer)(game, session.seed)
+    played = {
+        record.number: PlayedGame(
+            record.deal,
+            record.names,
+            [decision.made.action for decision in record.decisions if decision.made],
+            record.frames[-1].payoffs or (),
+            ui.hidden_seats(record.frames[-1].scene),
+        )
+        for record in records
+    }
+    return "".join(writer.texts(played, listed))

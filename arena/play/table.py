@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from arena.core.step import IDLE, Step
 from arena.envs.env import make
 from arena.games.game import Game
 from arena.play.moves import Move, tidied
-
-if TYPE_CHECKING:
-    from arena.play.ui.plain import GameUI
 
 View = dict[str, Any]
 
@@ -32,8 +29,20 @@ class Decision:
     made: Move | None = None
 
 
+class Notation(Protocol):
+    """How a game's moves are named and read: the part of a `GameUI` that a table needs."""
+
+    noun: str
+
+    def moves(self, view: View, legal: list[int]) -> list[Move]: ...
+
+    def read(self, text: str, decision: Decision) -> Move: ...
+
+    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None: ...
+
+
 class Table:
-    def __init__(self, game: Game, ui: "GameUI", seed: int = 0) -> None:
+    def __init__(self, game: Game, ui: Notation, seed: int = 0) -> None:
         self.spec, self.ui = game.spec, ui
         self.env = make(game, 1, seed=seed)
 

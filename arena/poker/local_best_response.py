@@ -22,6 +22,10 @@ _DOUBT = 1e-4  # the weight left to a hand that would not have acted so, in case
 
 
 class LocalBestResponse:
+    title = "local best response"
+    needs = "heads-up hold'em"
+    test_games = 10_000
+
     def __init__(self, game: Holdem, agent: Policy, seed: int) -> None:
         self._game, self._agent, self._tables = game, agent, OpenTables(game, _TABLES, seed)
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
+from pkgutil import resolve_name
 
 import numpy as np
 
@@ -17,9 +18,8 @@ from arena.core.streams import MAX_SEED
 from arena.core.system.executor import Executor, check_executor
 from arena.envs.workers.tables import checked_workers, default_workers
 from arena.games.catalog import current_versions
-from arena.games.game import Game
+from arena.games.game import Game, GameLog, HistoryWriter, hooks_of
 from arena.games.tree import NoTree, Tree
-from arena.poker.histories.writer import writing_hands
 from arena.tournament import line_ups as pairings
 from arena.tournament import prose
 from arena.tournament.conditions import game_conditions
@@ -184,12 +184,21 @@ def _open_court(
     stack: ExitStack, terms: Terms, total: int, workers: int | None, hands: PathLike | None
 ) -> Court:
     game, seed = terms.game, terms.seed
-    writer = None if hands is None else stack.enter_context(writing_hands(hands, game, seed, total))
+    history = None if hands is None else stack.enter_context(_history(game, seed, hands, total))
     if workers and terms.estimator == "aivat":
         raise ArenaError("AIVAT reads the tables in this process. Leave out the workers.")
     if workers is None:
         workers = default_workers(game, terms.tables, total / game.spec.games_a_second)
-    return Court(stack, terms, workers, writer)
+    return Court(stack, terms, workers, history)
+
+
+def _history(game: Game, seed: int, file: PathLike, count: int) -> AbstractContextManager[GameLog]:
+    if not (path := hooks_of(game).history_writer):
+        raise ArenaError(
+            f"Hand histories are for nolimit-holdem and limit-holdem, not {game.spec.name}."
+        )
+    writer: HistoryWriter = resolve_name(path)(game, seed)
+    return writer.open(file, count)
 
 
 def _estimator(spec: GameSpec, asked: str | None, hands: bool, stopping: Stopping) -> str:

@@ -9,7 +9,7 @@ from arena.core.policy import Policy
 from arena.core.streams import EVALUATION_DEALS
 from arena.envs.collector import Collector
 from arena.envs.env import Env
-from arena.poker.histories.writer import HandWriter
+from arena.games.game import GameLog, PlayedGame
 
 BATCHES = 200
 """Deal n counts in batch n % BATCHES. Matches share deals, so their errors add batch by batch.
@@ -77,16 +77,16 @@ class Tally(NamedTuple):
         return Tally(deals, earned, ahead, shaped, first, games, starts)
 
 
-def playing(env: Env, writer: HandWriter | None = None) -> Play:
+def playing(env: Env, history: GameLog | None = None) -> Play:
     def play(
         policies: Sequence[Policy], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, ...]:
-        log: list[list[int]] = [[] for _ in deals] if writer else []
+        log: list[list[int]] = [[] for _ in deals] if history else []
         collector = Collector(env, policies, lambda at, _: seating[at], rng, None, deals, log)
         paid = collector.finish()
-        if writer:
+        if history:
             names = np.array([policy.name for policy in policies], object)
-            writer.add(deals, names[seating].tolist(), log, paid)
+            history(map(PlayedGame, deals, names[seating].tolist(), log, paid))
         return (paid, paid, collector.rewards) if env.spec.shaped else (paid, paid)
 
     return play

@@ -13,8 +13,7 @@ from arena.core.system.executor import Executor, Task, successes
 from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
 from arena.envs.env import Env, make
-from arena.games.game import Game
-from arena.poker.histories.writer import HandWriter
+from arena.games.game import Game, GameLog
 from arena.tournament.entries import Entry
 from arena.tournament.estimators.distinct_games import playing_hashed
 from arena.tournament.estimators.openings import Openings
@@ -46,10 +45,10 @@ class Court:
     """Open tables. A match depends on who its members are, not on their names or company."""
 
     def __init__(
-        self, stack: ExitStack, terms: Terms, workers: int, writer: HandWriter | None = None
+        self, stack: ExitStack, terms: Terms, workers: int, history: GameLog | None = None
     ) -> None:
         game, spec, estimator, deals, seed, _ = self.terms = terms
-        self._writer = writer
+        self._history = history
         if estimator == "aivat":
             from arena.tournament.estimators.aivat import AIVAT  # which imports torch
 
@@ -75,7 +74,7 @@ class Court:
             return self._corrected(members, seed)
         if self.terms.openings:
             return playing_hashed(self.env, self.terms.openings.moves, self.terms.seed)
-        return playing(self.env, self._writer)
+        return playing(self.env, self._history)
 
 
 class Referee:

@@ -105,6 +105,10 @@ class GameUI:
         """What a move brought about, such as a new card. Without `before`, what the deal did."""
         return []
 
+    def hidden_seats(self, scene: Scene) -> Sequence[int]:
+        """Those whose cards the scene does not show, so that a hand history leaves them out."""
+        return range(self.spec.seats)
+
     def stage(self, table: Table, situation: Situation) -> None:
         """Bring the table to that decision, or say why no game can come to it."""
         check_legible(self.spec)

@@ -82,6 +82,9 @@ class Poker(GameUI):
                 lines.append(f"{name}: show {spelled(seat['cards'])}, {seat['hand']}".rstrip(", "))
         return lines
 
+    def hidden_seats(self, scene: Scene) -> Sequence[int]:
+        return [at for at, seat in enumerate(scene["seats"]) if None in seat["cards"]]
+
     def stage(self, table: Table, situation: Situation) -> None:
         """The betting says whose turn it is, whatever the cards. That seat then gets the hand."""
         table.deal(0)

@@ -1,12 +1,12 @@
 """Writing the hands that a game played as PHH."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TextIO
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tomli_w
-from numpy.typing import ArrayLike
 
 from arena.core.errors import ArenaError, notify
 from arena.core.step import OVER
@@ -15,30 +15,44 @@ from arena.games.builtin.holdem import betting
 from arena.games.builtin.holdem.cards import NAMES
 from arena.games.builtin.holdem.game import Holdem
 from arena.games.builtin.holdem.table import FOLDED, board_cards, hole_cards, play
-from arena.games.game import Game
+from arena.games.game import GameLog, PlayedGame
 from arena.poker.histories.dealer import pokerkit_opener
 from arena.poker.histories.phh import MAX_BYTES, USUAL_CAP
 
 MAX_HANDS = 200_000
 
 
-class HandWriter:
-    def __init__(self, game: Holdem, seed: int, file: TextIO) -> None:
-        self._game, self._seed, self._file = game, seed, file
-        self._written = 0
+class PHHWriter:
+    """Hold'em's `HistoryWriter`: a .phh file has one hand, and a .phhs file a list of them."""
 
-    def add(
-        self,
-        deals: np.ndarray,
-        players: Sequence[Sequence[str]],
-        actions: Sequence[Sequence[int]],
-        payoffs: np.ndarray,
-    ) -> None:
-        """By game: its number, the name in each seat, its actions, and what each seat won."""
-        decks = decks_of(self._game, self._seed, deals)
-        for played in zip(decks, players, actions, payoffs, strict=True):
-            self._written += 1
-            self._file.write(in_list(written(self._game, self._written, *played)))
+    def __init__(self, game: Holdem, seed: int) -> None:
+        self._game, self._seed = game, seed
+
+    def texts(self, games: Mapping[int, PlayedGame], listed: bool) -> Iterator[str]:
+        decks = decks_of(self._game, self._seed, np.array([hand.deal for hand in games.values()]))
+        for (number, hand), deck in zip(games.items(), decks, strict=True):
+            fields = _fields(self._game, number, deck, hand)
+            yield (
+                tomli_w.dumps({str(number): fields}, indent=0) + "\n"
+                if listed
+                else tomli_w.dumps(fields)
+            )
+
+    @contextmanager
+    def open(self, file: PathLike, count: int) -> Iterator[GameLog]:
+        path, written = user_path(file), 0
+        _check_writable(self._game, path, count)
+
+        def add(hands: Iterable[PlayedGame]) -> None:
+            nonlocal written
+            numbered = dict(enumerate(hands, written + 1))
+            text.writelines(self.texts(numbered, listed=True))
+            written += len(numbered)
+
+        with replacing(path) as draft, draft.open("w", encoding="utf-8") as text:
+            yield add
+        if path.stat().st_size > MAX_BYTES:
+            notify(f"{path} is over {MAX_BYTES >> 20} MB. Split it before you replay it.")
 
 
 def decks_of(game: Holdem, seed: int, deals: np.ndarray) -> list[list[int]]:
@@ -47,16 +61,7 @@ def decks_of(game: Holdem, seed: int, deals: np.ndarray) -> list[list[int]]:
     return tables.records(np.arange(len(deals)))["deck"].tolist()
 
 
-def written(
-    game: Holdem,
-    number: int,
-    deck: list[int],
-    players: Sequence[str],
-    moves: Sequence[int],
-    payoffs: ArrayLike,
-    hidden: Container[int] = (),
-) -> dict[str, Any]:
-    """A hand's fields. The cards of the `hidden` seats are written as unknown."""
+def _fields(game: Holdem, number: int, deck: list[int], hand: PlayedGame) -> dict[str, Any]:
     stakes = game.stakes
     small, big = stakes["min_bets"]
     limit = {"variant": "FT", "small_bet": small, "big_bet": big, "_raise_cap": stakes["cap"]}
@@ -65,16 +70,11 @@ def written(
         "antes": stakes["antes"],
         "blinds_or_straddles": stakes["blinds"],
         "starting_stacks": stakes["stacks"],
-        "actions": list(_actions(game, deck, moves, hidden)),
+        "actions": list(_actions(game, deck, hand.actions, hand.hidden)),
         "hand": number,
-        "players": list(players),
-        "finishing_stacks": (np.asarray(payoffs, int) + stakes["stacks"]).tolist(),
+        "players": list(hand.players),
+        "finishing_stacks": (np.asarray(hand.payoffs, int) + stakes["stacks"]).tolist(),
     }
-
-
-def in_list(hand: dict[str, Any]) -> str:
-    """As a part of a .phhs file."""
-    return tomli_w.dumps({str(hand["hand"]): hand}, indent=0) + "\n"
 
 
 def _actions(
@@ -101,14 +101,8 @@ def _actions(
                 yield f"d db {_spelled(board_cards(table)[start:end])}"
 
 
-@contextmanager
-def writing_hands(file: PathLike, game: Game, seed: int, count: int) -> Iterator[HandWriter]:
-    """The file appears when all of its `count` hands are written."""
-    path = user_path(file)
-    if not isinstance(game, Holdem):
-        raise ArenaError(
-            f"Hand histories are for nolimit-holdem and limit-holdem, not {game.spec.name}."
-        )
+def _check_writable(game: Holdem, path: Path, count: int) -> None:
+    """And say if other programs will not read the file."""
     if path.suffix.lower() != ".phhs" or path.is_dir():
         raise ArenaError(f"Hands go to a file that ends in .phhs, such as hands.phhs, not {path}.")
     if count > MAX_HANDS:
@@ -122,10 +116,6 @@ def writing_hands(file: PathLike, game: Game, seed: int, count: int) -> Iterator
     betting.post(table := betting.plain_table(game.start))
     if pokerkit_opener(table, game.stakes["blinds"]) != table.player:
         notify("With these blinds PokerKit has another seat act first, and cannot read the hands.")
-    with replacing(path) as draft, draft.open("w", encoding="utf-8") as text:
-        yield HandWriter(game, seed, text)
-    if path.stat().st_size > MAX_BYTES:
-        notify(f"{path} is over {MAX_BYTES >> 20} MB. Split it before you replay it.")
 
 
 def _spelled(cards: Sequence[int]) -> str:

@@ -7,6 +7,7 @@ deals, to leave the least variance (White and Bowling 2009). A poor one costs pr
 
 from collections.abc import Sequence
 from functools import partial
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +22,10 @@ from arena.core.policy import Moves, Policy, Turn, ask
 from arena.core.step import OVER
 from arena.core.streams import PILOT_DEALS, stream
 from arena.envs.open_tables import OpenTables, Steered
-from arena.games.builtin.holdem.game import Holdem
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.luck import ListedLuck, Luck, Replies
-from arena.games.game import Game
+from arena.games.game import Game, hooks_of
 from arena.games.tree import NoTree
-from arena.poker.luck import HoldemLuck
 from arena.tournament.entries import Entry
 from arena.tournament.matches import Play, rotations
 
@@ -64,7 +63,8 @@ class AIVAT:
         try:
             if not isinstance(game, CompiledGame):
                 raise NoTree.because(f"{game.spec.name} is not a compiled game")
-            self._luck: Luck = HoldemLuck(game) if isinstance(game, Holdem) else ListedLuck(game)
+            own = hooks_of(game).luck
+            self._luck: Luck = (resolve_name(own) if own else ListedLuck)(game)
         except NoTree as error:
             raise ArenaError(
                 f"AIVAT needs a game's chance outcomes, and {error.reason}. Use another estimator."

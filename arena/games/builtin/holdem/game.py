@@ -1,4 +1,4 @@
-"""`nolimit-holdem` and `limit-holdem`: their options, and their defaults for training."""
+"""`nolimit-holdem` and `limit-holdem`: their options, and the game that those make."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
@@ -13,6 +13,8 @@ from arena.games.builtin.holdem.view import view
 from arena.games.engines.compiled.chance import CHANCE
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.loops import PROGRESS
+from arena.games.game import GameHooks
+from arena.games.presets.holdem import preset
 from arena.games.tree import NoTree, Tree
 
 MAX_CHIPS = 1_000_000  # so that every payoff is exact as a float32
@@ -84,10 +86,7 @@ class Holdem(CompiledGame):
             payoff_unit="chips",
             big_blind=big,
             open_moves=True,
-            tables=1024,
-            games_a_second=30_000,
-            learner="mmd",
-            tuned=_tuned(big * (2.5 if cap else 10)),
+            **preset(big, limit=bool(cap)),
         )
         super().__init__(
             spec,
@@ -101,6 +100,12 @@ class Holdem(CompiledGame):
             bots={"rule": bots.rule, "call": bots.always_call, "raise": bots.always_raise},
             view=view,
             move_limit=2**31,
+        )
+        self.hooks = GameHooks(
+            ui="arena.play.ui.holdem:HoldemUI",
+            luck="arena.poker.luck:HoldemLuck",
+            history_writer="arena.poker.histories.writer:PHHWriter",
+            exploiters=("lbr",) if players == 2 else (),
         )
 
     def after(self, records: np.ndarray, actions: np.ndarray) -> np.ndarray:
@@ -135,34 +140,6 @@ def limit_holdem(
 ) -> Holdem:
     """Limit Texas hold'em. A bet is the big blind, and twice that from the turn on."""
     return Holdem("limit-holdem", players, stacks, blinds, antes, (), raise_cap)
-
-
-def _tuned(payoff: float) -> dict[str, dict[str, Any]]:
-    """`payoff` is the size of a typical one."""
-    shared = {
-        "games": 10_000_000,
-        "agent.hidden": [128, 128],
-        "agent.reward_scale": 1 / payoff,
-        "train.threads": 1,
-    }
-    gradients = {
-        "agent.learning_rate": 0.001,
-        "agent.critic_learning_rate": 0.002,
-        "agent.balance": 0,
-    }
-    entropy = shared | gradients | {"agent.entropy": 0.05, "agent.final_entropy": 0.01}
-    return {
-        "mmd": shared | gradients | {"agent.pull": 0.05, "agent.final_pull": 0.01},
-        "pg": entropy,
-        "ppo": entropy,
-        "dqn": shared | {"games": 2_000_000, "agent.learning_rate": 0.001},
-        "nfsp": shared
-        | {
-            "agent.reward_scale": 4 / payoff,
-            "agent.learning_rate": 0.002,
-            "agent.reservoir": 500_000,
-        },
-    }
 
 
 def _by_seat(option: str, chips: int | Sequence[int], players: int) -> list[int]:
