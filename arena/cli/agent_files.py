@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import arena
-from arena.cli.options import Entrant, Json, Plugins, aside, flag, load_plugins, text_option
+from arena.cli.options import (
+    EntrantArgument,
+    Json,
+    Plugins,
+    flag,
+    load_plugins,
+    stdout_to_stderr,
+    text_option,
+)
 from arena.cli.output import assignments, print_json, print_table
 from arena.core.errors import Ungamed
 
@@ -19,7 +27,7 @@ GameOption = Annotated[
 
 
 def show(
-    entrant: Entrant,
+    entrant: EntrantArgument,
     file: Annotated[
         str | None, typer.Argument(metavar="[FILE]", help="The chart's .png, .svg or .pdf file.")
     ] = None,
@@ -38,7 +46,7 @@ def show(
             f"Unexpected argument {file!r}. A game follows --game, and a picture's file --chart."
         )
     load_plugins(plugin)
-    with aside():
+    with stdout_to_stderr():
         policy = _load(entrant, game)
         summary = summarise(policy)
         if chart:
@@ -50,7 +58,7 @@ def show(
 
 
 def export(
-    entrant: Entrant,
+    entrant: EntrantArgument,
     onnx: Annotated[str, text_option("FILE", "The .onnx file to write.")],
     game: GameOption = None,
     plugin: Plugins = None,
@@ -59,7 +67,7 @@ def export(
     from arena.interop.onnx import export_onnx
 
     load_plugins(plugin)
-    with aside():
+    with stdout_to_stderr():
         layout = export_onnx(_load(entrant, game), onnx)
     print(f"Wrote {onnx}")
     print_table(layout.items(), "<<", indent="  ")

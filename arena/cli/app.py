@@ -14,16 +14,16 @@ import typer
 import arena
 from arena.cli import (
     agent_files,
+    evaluating,
     experiments,
     hands,
     imitating,
-    judging,
     listing,
     playing,
     training,
 )
-from arena.cli.ending import guarded
 from arena.cli.options import USER_ERROR, load_plugins
+from arena.cli.shutdown import guarded
 from arena.core.errors import ArenaError, Notice
 from arena.core.system.console import open_closed_streams, say
 
@@ -44,8 +44,8 @@ for command in (
     training.resume,
     imitating.record,
     imitating.irl,
-    judging.tournament,
-    judging.exploit,
+    evaluating.tournament,
+    evaluating.exploit,
     experiments.run,
     experiments.convert,
     experiments.search,

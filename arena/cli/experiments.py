@@ -19,9 +19,9 @@ from arena.cli.options import (
     Jobs,
     Json,
     Plugins,
-    aside,
     flag,
     load_plugins,
+    stdout_to_stderr,
 )
 from arena.cli.output import assignments, print_json, print_table
 from arena.core.system.executor import Executor
@@ -29,15 +29,15 @@ from arena.core.system.executor import Executor
 if TYPE_CHECKING:
     from arena.experiments.search.findings import Search
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A .json, .yaml or .csv file.")]
-Out = Annotated[
+FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A .json, .yaml or .csv file.")]
+BatchFolderOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="By default runs/NAME, after the file.")
 ]
 
 
 def run(
-    file: File,
-    out: Out = None,
+    file: FileArgument,
+    out: BatchFolderOption = None,
     dry_run: Annotated[bool, flag("--dry-run", "Check the file, and show the plan.")] = False,
     jobs: Jobs = None,
     executor: ExecutorName = None,
@@ -83,7 +83,7 @@ def convert(
 
 def search(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .yaml or .json file.")],
-    out: Out = None,
+    out: BatchFolderOption = None,
     jobs: Jobs = None,
     executor: ExecutorName = None,
     address: Address = None,
@@ -177,7 +177,7 @@ def _working(kind: str | None, jobs: int | None, address: str | None) -> Iterato
     from arena.experiments.executors.choice import deferred
 
     try:
-        with aside(), deferred(kind or "local", jobs, address) as chosen:
+        with stdout_to_stderr(), deferred(kind or "local", jobs, address) as chosen:
             yield chosen
     except KeyboardInterrupt:
         print("Interrupted. The same command goes on from here.", file=sys.stderr)

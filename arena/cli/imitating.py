@@ -8,23 +8,23 @@ import typer
 
 import arena
 from arena.cli.options import (
-    Entrant,
-    Game,
+    EntrantArgument,
+    GameArgument,
     Plugins,
     Seed,
     Workers,
-    aside,
     count_option,
     load_plugins,
+    stdout_to_stderr,
     text_option,
 )
-from arena.cli.training import Assignments, Device, Out, Time, report
+from arena.cli.training import Assignments, Device, RunFolderOption, Time, report
 from arena.core.literals import parse_assignments
 
 
 def record(
-    game: Game,
-    entrant: Entrant,
+    game: GameArgument,
+    entrant: EntrantArgument,
     out: Annotated[Path, text_option("FILE", "A new file, such as demos.safetensors.")],
     games: Annotated[int, count_option("How many.")] = 100,
     seed: Seed = 0,
@@ -33,14 +33,14 @@ def record(
 ) -> None:
     """Record an entrant's games, as demonstrations for `arena irl`."""
     load_plugins(plugin)
-    with aside():
+    with stdout_to_stderr():
         demos = arena.record(game, entrant, games, out, seed=seed, workers=workers or 0)
     score = f" Their mean score is {demos.score.mean():.4f}." * (demos.spec.seats == 1)
     print(f"Recorded {len(demos):,} games, with {len(demos.action):,} moves, in {out}.{score}")
 
 
 def irl(
-    game: Game,
+    game: GameArgument,
     demonstrations: Annotated[
         Path, typer.Argument(metavar="DEMOS", help="A recording, or lists in a .json file.")
     ],
@@ -53,7 +53,7 @@ def irl(
     iterations: Annotated[int | None, count_option("A budget in iterations.")] = None,
     time: Time = None,
     seed: Seed = 0,
-    out: Out = None,
+    out: RunFolderOption = None,
     assignments: Assignments = None,
     workers: Workers = None,
     device: Device = "cpu",

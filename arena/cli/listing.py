@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli.options import Plugins, aside, load_plugins
+from arena.cli.options import Plugins, load_plugins, stdout_to_stderr
 from arena.cli.output import assignments, print_table
 from arena.core.errors import ArenaError
 
@@ -27,7 +27,7 @@ def games(
     if game and game.rstrip(":") in LIBRARIES:
         return _print_library(game.rstrip(":"))
     if game:
-        with aside():
+        with stdout_to_stderr():
             found = find_game(game)
         print(found.spec.name)
         return _print_game(found)

@@ -36,18 +36,18 @@ def text_option(metavar: str, help: str) -> typer.models.OptionInfo:
     return typer.Option(metavar=metavar, help=help)
 
 
-def aside() -> contextlib.AbstractContextManager[object]:
+def stdout_to_stderr() -> contextlib.AbstractContextManager[object]:
     """Standard output is for the result, so whatever games and plugins print goes elsewhere."""
     return contextlib.redirect_stdout(sys.stderr)
 
 
 def load_plugins(paths: list[Path] | None) -> None:
-    with aside():
+    with stdout_to_stderr():
         for path in paths or ():
             load_plugin(path)
 
 
-def spreading(
+def chosen_executor(
     kind: str | None, jobs: int | None, address: str | None
 ) -> contextlib.AbstractContextManager[Executor | None]:
     """None where no flag asks for an executor."""
@@ -56,9 +56,11 @@ def spreading(
     return arena.executor(kind or "local", jobs=jobs, address=address)
 
 
-Game = Annotated[str, typer.Argument(help="A game, such as 'leduc(players=3)' or rlcard:uno.")]
+GameArgument = Annotated[
+    str, typer.Argument(help="A game, such as 'leduc(players=3)' or rlcard:uno.")
+]
 ENTRANT = "A run folder, an agent file, pretrained, random, or a bot such as rule."
-Entrant = Annotated[str, typer.Argument(help=ENTRANT)]
+EntrantArgument = Annotated[str, typer.Argument(help=ENTRANT)]
 Seed = Annotated[int, typer.Option(metavar="S", help="Fixes the deals and every random choice.")]
 Workers = Annotated[
     int | None,

@@ -13,14 +13,14 @@ import typer
 
 import arena
 from arena.cli.options import (
-    Entrant,
-    Game,
+    EntrantArgument,
+    GameArgument,
     Json,
     Plugins,
-    aside,
     count_option,
     flag,
     load_plugins,
+    stdout_to_stderr,
     text_option,
 )
 from arena.cli.output import print_json
@@ -32,12 +32,12 @@ if TYPE_CHECKING:
     from arena.games.engines.single_player.game import SoloGame
     from arena.irl.recording import Scribe
 
-_PATIENCE = 4  # seconds
+_SLOW_SECONDS = 4
 _SLOW = "Setting the table. The first time, a game's rules take a little while to compile."
 
 
 def play(
-    game: Game,
+    game: GameArgument,
     entrants: Annotated[
         list[str] | None,
         typer.Argument(metavar="ENTRANT...", help="The other players. The first gives hints."),
@@ -70,10 +70,10 @@ def play(
     if games is not None:
         whole_number("games", games, 1, 10**15)
     load_plugins(plugin)
-    screen, slow = sys.stdout, threading.Timer(_PATIENCE, print, [_SLOW], {"file": sys.stderr})
+    screen, slow = sys.stdout, threading.Timer(_SLOW_SECONDS, print, [_SLOW], {"file": sys.stderr})
     slow.daemon = True
     slow.start()
-    with aside(), ExitStack() as stack:
+    with stdout_to_stderr(), ExitStack() as stack:
         stack.callback(slow.cancel)
         from arena.agents.loading import as_trained
         from arena.play.lineup import Lineup
@@ -84,33 +84,35 @@ def play(
             check_video(video := user_path(video))
         found = as_trained(game, entrants or ())
         if is_solo(found) and (watch or video) and not web:
-            from arena.play.watching import Watching
+            from arena.play.watching import Spectator
 
-            watching = Watching(cast("SoloGame", found), entrants or (), screen, seat, seed, video)
+            spectator = Spectator(
+                cast("SoloGame", found), entrants or (), screen, seat, seed, video
+            )
             slow.cancel()
-            return watching.run(games)
+            return spectator.run(games)
         if video:
             raise arena.ArenaError(
                 f"{found.spec.name} draws no pictures; one-player games such as gym:CartPole-v1 "
                 "do. Use --watch in place of --video."
             )
         lineup = Lineup(found, entrants or (), seat, watch)
-        scribe = stack.enter_context(_recording(record, lineup.spec, screen))
+        on_game_end = stack.enter_context(_recording(record, lineup.spec, screen))
         if web:
             from arena.play.web.server import serve
 
-            return serve(lineup, seed, port, partial(_invite, screen, slow), scribe)
+            return serve(lineup, seed, port, partial(_invite, screen, slow), on_game_end)
         from arena.play.session import PlaySession
         from arena.play.terminal import Terminal
 
-        session = stack.enter_context(closing(PlaySession(lineup, seed, scribe)))
+        session = stack.enter_context(closing(PlaySession(lineup, seed, on_game_end)))
         slow.cancel()
         Terminal(session, screen).run(games)
 
 
 def ask(
-    game: Game,
-    entrant: Entrant,
+    game: GameArgument,
+    entrant: EntrantArgument,
     hand: Annotated[str, text_option("CARDS", "Of the seat to act: AsKd, K, or dice.")] = "",
     board: Annotated[str, text_option("CARDS", "2c7d9h; or blackjack's up card.")] = "",
     history: Annotated[str, text_option("MOVES", "Every move so far: 'raise 6, call'.")] = "",
@@ -121,7 +123,7 @@ def ask(
     from arena.play.terminal import bars
 
     load_plugins(plugin)
-    with aside():
+    with stdout_to_stderr():
         advice = arena.ask(game, entrant, hand, board, history)
     if as_json:
         return print_json(advice)

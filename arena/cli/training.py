@@ -14,15 +14,15 @@ from arena.cli.options import (
     INTERRUPTED,
     Address,
     ExecutorName,
-    Game,
+    GameArgument,
     Jobs,
     Plugins,
     Seed,
     Workers,
-    aside,
+    chosen_executor,
     count_option,
     load_plugins,
-    spreading,
+    stdout_to_stderr,
 )
 from arena.core.literals import parse_assignments
 
@@ -36,7 +36,7 @@ Steps = Annotated[int | None, count_option("A budget in moves, of all seats toge
 Time = Annotated[
     str | None, typer.Option(metavar="T", help="A budget in time, such as 120s, 10m or 1h30m.")
 ]
-Out = Annotated[
+RunFolderOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The run folder. By default runs/GAME.")
 ]
 Assignments = Annotated[
@@ -48,7 +48,7 @@ Device = Annotated[str, typer.Option(metavar="D", help="cpu, cuda or cuda:N.")]
 
 def train(
     context: typer.Context,
-    game: Game,
+    game: GameArgument,
     agent: Annotated[
         str | None, typer.Option(metavar="A", help="A learner from `arena agents`.")
     ] = None,
@@ -63,7 +63,7 @@ def train(
     steps: Steps = None,
     time: Time = None,
     seed: Seed = 0,
-    out: Out = None,
+    out: RunFolderOption = None,
     assignments: Assignments = None,
     workers: Workers = None,
     device: Device = "cpu",
@@ -81,7 +81,7 @@ def train(
         )
     load_plugins(plugin)
     report(
-        spreading(executor, jobs, address),
+        chosen_executor(executor, jobs, address),
         lambda chosen: arena.train(
             game,
             agent,
@@ -117,7 +117,7 @@ def resume(
     """Go on with a run from its checkpoint. With a budget, train for that much more."""
     load_plugins(plugin)
     report(
-        spreading(executor, jobs, address),
+        chosen_executor(executor, jobs, address),
         lambda chosen: arena.resume(
             folder,
             games=games,
@@ -132,7 +132,7 @@ def resume(
 
 def report(executor: AbstractContextManager[Any], work: "Callable[[Any], Run]") -> None:
     try:
-        with aside(), executor as chosen:
+        with stdout_to_stderr(), executor as chosen:
             run = work(chosen)
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}".rstrip(), file=sys.stderr)

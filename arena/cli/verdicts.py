@@ -13,10 +13,10 @@ _MOST_PAIRS = 15
 
 
 def print_tournament(result: "Tournament", report: str | None) -> None:
-    from arena.tournament import prose
+    from arena.tournament import summary
 
-    print(f"{result.game}: {result.payoff_unit} per game\n{prose.method(result)}\n")
-    played, places = result.estimator != "exact", prose.places(result)
+    print(f"{result.game}: {result.payoff_unit} per game\n{summary.method(result)}\n")
+    played, places = result.estimator != "exact", summary.places(result)
     gauntlet = result.pairing == "gauntlet"
     _print_columns(
         [
@@ -100,11 +100,11 @@ def _title(method: str) -> str:
 
 def _against_first(result: "Tournament", row: "Standing") -> dict[str, Any]:
     """The columns that order a gauntlet."""
-    from arena.tournament import prose
+    from arena.tournament import summary
 
     first, played = result.entrants[0].name, result.estimator != "exact"
     figures = row.against_first, row.against_first_low, row.against_first_high
-    columns = _estimate(f"{result.pair_measure} v {first}", figures, prose.places(result), played)
+    columns = _estimate(f"{result.pair_measure} v {first}", figures, summary.places(result), played)
     if row.name == first:
         return {key: cell and "-" for key, cell in columns.items()}
     return columns

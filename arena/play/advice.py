@@ -16,9 +16,9 @@ from arena.core.ragged import actions_in, as_mask, widened
 from arena.core.sampling import in_proportion
 from arena.games.game import Game
 from arena.play.moves import tidied
-from arena.play.table import Decision, Table, own_decisions
+from arena.play.table import DecisionPoint, Table, own_decisions
 from arena.play.ui import ui_of
-from arena.play.ui.plain import Situation
+from arena.play.ui.base import SituationText
 
 MAX_LENGTH = 10_000
 """Of each part of a situation, in characters."""
@@ -59,7 +59,7 @@ def ask(
     said = (tidied(text) for text in parts if text)
     gap = ui.between_cards
     cards = (tidied(_text(*part, gap)) for part in (("hand", hand), ("board", board)))
-    situation = Situation(next(cards), next(cards), tuple(filter(None, said)))
+    situation = SituationText(next(cards), next(cards), tuple(filter(None, said)))
     with closing(Table(found, ui)) as table:
         ui.stage(table, situation)
     policy, decision = load_quickly(entrant, found), table.decision
@@ -76,7 +76,9 @@ def ask(
     )
 
 
-def choices(policy: Policy, decisions: Sequence[Decision], names: Sequence[str]) -> list[Choice]:
+def choices(
+    policy: Policy, decisions: Sequence[DecisionPoint], names: Sequence[str]
+) -> list[Choice]:
     """For the last of a game's decisions. An action without a name goes by its label."""
     chances = probabilities(policy, decisions)
     named, moves = not names[-1].isdecimal(), decisions[-1].moves
@@ -92,7 +94,7 @@ def choices(policy: Policy, decisions: Sequence[Decision], names: Sequence[str])
     ]
 
 
-def probabilities(policy: Policy, decisions: Sequence[Decision]) -> np.ndarray:
+def probabilities(policy: Policy, decisions: Sequence[DecisionPoint]) -> np.ndarray:
     """By action, in the last of a game's decisions.
 
     A mixture's member counts by its chance of making the seat's earlier moves. An amount that is
@@ -114,7 +116,7 @@ def probabilities(policy: Policy, decisions: Sequence[Decision]) -> np.ndarray:
     if not isinstance(mixture, Mixture):
         return by_action(policy)[0]
     seated = mixture.members
-    if mixture is not policy:  # its members are guests too
+    if mixture is not policy:  # its members need layout adapters too
         seated = [policies.check_seatable(member, policy.spec) for member in seated]
     members = np.array(list(map(by_action, seated)))
     reach = mixture.weights[seats[0]].astype(float)

@@ -19,7 +19,7 @@ from arena.games.game import Game
 from arena.play.advice import probabilities
 from arena.play.table import Table
 from arena.play.ui import ui_of
-from arena.play.ui.plain import Panel, Situation
+from arena.play.ui.base import ChartPanel, SituationText
 
 _FORMATS = (".png", ".svg", ".pdf")
 _BLUE, _GREEN, _ORANGE, _RED, _GREY = "#7fb2dd", "#86c991", "#f6c453", "#e8695a", "#c9ced6"
@@ -31,16 +31,16 @@ _COLOURS = {
 _CELL_WIDTH, _CELL_HEIGHT, _GAP = 0.62, 0.3, 0.05  # inches, and a share of a cell
 
 
-def strategy(game: Game, policy: Policy) -> list[tuple[Panel, np.ndarray]]:
+def strategy(game: Game, policy: Policy) -> list[tuple[ChartPanel, np.ndarray]]:
     """Each panel with its probabilities, [rows, columns, actions]."""
     ui = ui_of(game)
     with closing(Table(game, ui)) as table:
 
-        def answer(situation: Situation) -> np.ndarray:
+        def answer(situation: SituationText) -> np.ndarray:
             ui.stage(table, situation)
             return probabilities(policy, table.decisions)
 
-        def grid(panel: Panel) -> np.ndarray:
+        def grid(panel: ChartPanel) -> np.ndarray:
             return np.array(
                 [[np.mean(list(map(answer, cell)), axis=0) for cell in row] for row in panel.cells]
             )
@@ -86,7 +86,7 @@ def draw_chart(policy: Policy, file: PathLike, name: str | None = None) -> Path:
     return path
 
 
-def _draw_panel(axes: Axes, panel: Panel, grid: np.ndarray, colours: list[str]) -> None:
+def _draw_panel(axes: Axes, panel: ChartPanel, grid: np.ndarray, colours: list[str]) -> None:
     rows, columns, _ = grid.shape
     boxes, faces = [], []
     for row, column in np.ndindex(rows, columns):

@@ -7,7 +7,7 @@ from arena.agents.pretrained import PRETRAINED
 from arena.core.errors import ArenaError, whole_number
 from arena.games.game import Game
 from arena.play.ui import ui_of
-from arena.play.ui.plain import check_legible
+from arena.play.ui.base import check_legible
 from arena.tournament.entries import Entry, enter
 
 YOU = "You"

@@ -1,4 +1,4 @@
-"""A person's games with a company, one after another, and the score."""
+"""A person's games against the same agents, one after another, and the score."""
 
 import secrets
 from collections import deque
@@ -18,12 +18,12 @@ from arena.play.advice import Choice, choices
 from arena.play.endings import ending
 from arena.play.lineup import Lineup
 from arena.play.moves import Move
-from arena.play.table import Decision, Table
-from arena.play.ui.plain import Scene
+from arena.play.table import DecisionPoint, Table
+from arena.play.ui.base import Scene
 
 KEPT_GAMES = 200
 KEPT_SCORES = 1000
-Scribe = Callable[["PlaySession"], None]
+GameEndCallback = Callable[["PlaySession"], None]
 """Is called as each game ends."""
 
 
@@ -43,14 +43,14 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Record:
+class GameRecord:
     """One game. It has a frame before each decision, and one at the end."""
 
     number: int
     """From 1."""
     places: list[int]
     names: list[str]
-    decisions: list[Decision]
+    decisions: list[DecisionPoint]
     frames: list[Frame] = field(default_factory=list)
 
     @property
@@ -64,21 +64,21 @@ class Record:
 
 
 class PlaySession:
-    record: Record
+    record: GameRecord
     """Of the game in play, or of the one that has just ended."""
 
     def __init__(
-        self, lineup: Lineup, seed: int | None = None, scribe: Scribe | None = None
+        self, lineup: Lineup, seed: int | None = None, on_game_end: GameEndCallback | None = None
     ) -> None:
-        """Without a seed, no two sittings get the same cards."""
-        self._scribe = scribe
+        """Without a seed, no two sessions get the same cards."""
+        self._on_game_end = on_game_end
         self.lineup, self.seed = lineup, secrets.randbelow(10**9) if seed is None else seed
         self.games = 0
         self.totals = np.zeros(lineup.spec.seats)
         """By place."""
         self.scores = deque([0.0], KEPT_SCORES + 1)
         """Place 0's total after each of the latest games."""
-        self.past: deque[Record] = deque(maxlen=KEPT_GAMES)
+        self.past: deque[GameRecord] = deque(maxlen=KEPT_GAMES)
         self.turn = 0
         """Counts up with every deal and move."""
         self._rng = stream(self.seed, "play")
@@ -98,8 +98,8 @@ class PlaySession:
         places = self.lineup.places(self.games)
         self.table.deal(EVALUATION_DEALS + self.games)
         names = [self.lineup.names[place] for place in places]
-        self.record = Record(self.games + 1, places, names, self.table.decisions)
-        self._note(None)
+        self.record = GameRecord(self.games + 1, places, names, self.table.decisions)
+        self._add_frame(None)
 
     def move(self, text: str) -> Frame:
         """The person's."""
@@ -140,17 +140,17 @@ class PlaySession:
     def _play(self, move: Move) -> Frame:
         decision = self.table.decision
         self.table.play(move)
-        self._note(decision)
+        self._add_frame(decision)
         if self.table.over:
             self.games += 1
             self.totals[self.record.places] += self.table.payoffs
             self.scores.append(tidy_number(self.totals[0]))
             self.past.append(self.record)
-            if self._scribe:
-                self._scribe(self)
+            if self._on_game_end:
+                self._on_game_end(self)
         return self.record.frames[-1]
 
-    def _note(self, decision: Decision | None) -> None:
+    def _add_frame(self, decision: DecisionPoint | None) -> None:
         """Add the frame that follows this decision, or the deal."""
         table, record, ui = self.table, self.record, self.lineup.ui
         before = record.frames[-1] if decision else None

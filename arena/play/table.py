@@ -19,7 +19,7 @@ View = dict[str, Any]
 
 
 @dataclass
-class Decision:
+class DecisionPoint:
     seat: int
     obs: np.ndarray
     legal: np.ndarray
@@ -36,9 +36,9 @@ class Notation(Protocol):
 
     def moves(self, view: View, legal: list[int]) -> list[Move]: ...
 
-    def read(self, text: str, decision: Decision) -> Move: ...
+    def read(self, text: str, decision: DecisionPoint) -> Move: ...
 
-    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None: ...
+    def recall(self, text: str, decisions: Sequence[DecisionPoint]) -> Move | None: ...
 
 
 class Table:
@@ -59,21 +59,21 @@ class Table:
         return self.env.packed
 
     @property
-    def decision(self) -> Decision:
+    def decision(self) -> DecisionPoint:
         """The one that is to be made."""
         return self.decisions[-1]
 
     def deal(self, number: int) -> None:
         self.env.reset([number])
-        self.decisions: list[Decision] = []
+        self.decisions: list[DecisionPoint] = []
         self.payoffs = np.zeros(self.spec.seats)
-        self._pose()
+        self._add_decision()
 
     def arrange(self, fields: Mapping[str, Any]) -> None:
         """Set fields of a compiled game's table, such as its cards."""
         self.env.arrange(fields)
         self.decisions.pop()
-        self._pose()
+        self._add_decision()
 
     def view(self, seat: int) -> View:
         if self.over:
@@ -97,7 +97,7 @@ class Table:
         scores = self._step.scores
         self.payoffs += (self._step.rewards if scores is None else scores)[0]
         if not self.over:
-            self._pose()
+            self._add_decision()
 
     def follow(self, history: Sequence[str]) -> None:
         """Make these moves, which must leave a decision to be made."""
@@ -117,13 +117,13 @@ class Table:
     def close(self) -> None:
         self.env.close()
 
-    def _pose(self) -> None:
+    def _add_decision(self) -> None:
         seat, legal = int(self._step.player[0]), self._step.legal[0]
         view = self.env.view(0, seat)
         moves = self.ui.moves(view, actions_in(legal).tolist())
-        self.decisions.append(Decision(seat, self._step.obs[0], legal, view, moves, self.spec))
+        self.decisions.append(DecisionPoint(seat, self._step.obs[0], legal, view, moves, self.spec))
 
 
-def own_decisions(decisions: Sequence[Decision]) -> list[Decision]:
+def own_decisions(decisions: Sequence[DecisionPoint]) -> list[DecisionPoint]:
     """The last one, after the earlier ones of the same seat."""
     return [decision for decision in decisions if decision.seat == decisions[-1].seat]

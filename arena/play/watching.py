@@ -28,7 +28,7 @@ _TABLE = np.array([0])
 Viewer = Callable[[Any], None]
 
 
-class Watching:
+class Spectator:
     def __init__(
         self,
         game: SoloGame,

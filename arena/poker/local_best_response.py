@@ -52,11 +52,11 @@ class LocalBestResponse:
         records, action = self._tables.records(turn.table), np.full(len(turn.table), CALL)
         late = np.flatnonzero(records["round"] >= _FIRST_ROUND)
         if len(late):
-            worth = self._worth(records[late], turn.table[late], turn.legal[late], rng)
-            action[late] = np.where(turn.legal[late], worth, -np.inf).argmax(axis=1)
+            payoffs = self._expected_payoffs(records[late], turn.table[late], turn.legal[late], rng)
+            action[late] = np.where(turn.legal[late], payoffs, -np.inf).argmax(axis=1)
         return Moves(action, np.ones(len(action)))
 
-    def _worth(
+    def _expected_payoffs(
         self, records: np.ndarray, tables: np.ndarray, legal: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         """[tables, actions]: the expected payoff of the hand."""
@@ -65,12 +65,14 @@ class LocalBestResponse:
         weights = self._weights[tables] * possible + 1e-300
         weights /= weights.sum(axis=1, keepdims=True)
         holes, board = holdings(
-            self._imagined(records, tables, possible), 2, records["round"][possible.nonzero()[0]]
+            self._with_each_hand(records, tables, possible),
+            2,
+            records["round"][possible.nonzero()[0]],
         )
         edge = np.zeros(weights.shape)
         edge[possible] = 2 * pot_shares(holes, board, holes > 0, _RUN_OUTS, rng)[:, own] - 1
-        worth = np.zeros(legal.shape)
-        worth[:, FOLD] = -records["stake"][:, own]
+        payoffs = np.zeros(legal.shape)
+        payoffs[:, FOLD] = -records["stake"][:, own]
         for action in range(CALL, legal.shape[1]):
             rows = np.flatnonzero(legal[:, action])
             after = self._game.after(records[rows], np.full(len(rows), action))
@@ -79,13 +81,15 @@ class LocalBestResponse:
                 folds = self._chances(after, tables[rows], np.full(len(rows), FOLD))
             called = np.minimum(stake[:, own], stake[:, rival] + after["stack"][:, rival])
             paid = folds * stake[:, [rival]] + (1 - folds) * edge[rows] * called[:, None]
-            worth[rows, action] = (weights[rows] * paid).sum(axis=1)
-        return worth
+            payoffs[rows, action] = (weights[rows] * paid).sum(axis=1)
+        return payoffs
 
     def _chances(self, records: np.ndarray, tables: np.ndarray, action: np.ndarray) -> np.ndarray:
         """[tables, hands]: that the agent, which is to act, takes this action with each hand."""
         possible = self._possible(records, tables)
-        answers = ask(self._agent, *self._game.show(self._imagined(records, tables, possible)))
+        answers = ask(
+            self._agent, *self._game.show(self._with_each_hand(records, tables, possible))
+        )
         chances = np.zeros(possible.shape)
         chances[possible] = answers[np.arange(len(answers)), action[possible.nonzero()[0]]]
         return chances
@@ -94,10 +98,10 @@ class LocalBestResponse:
         holes, board = holdings(records, 2, records["round"])
         return BITS[self._hands[tables]].sum(axis=2) & (holes[:, self._seat] | board)[:, None] == 0
 
-    def _imagined(
+    def _with_each_hand(
         self, records: np.ndarray, tables: np.ndarray, possible: np.ndarray
     ) -> np.ndarray:
         """A table for each possible hand, at which the agent holds it."""
-        imagined, start = records.take(possible.nonzero()[0]), 5 + 2 * (1 - self._seat)
-        imagined["deck"][:, start : start + 2] = self._hands[tables][possible]
-        return imagined
+        copies, start = records.take(possible.nonzero()[0]), 5 + 2 * (1 - self._seat)
+        copies["deck"][:, start : start + 2] = self._hands[tables][possible]
+        return copies

@@ -1,4 +1,4 @@
-"""The luck in a hand of hold'em: of the choices, and of how the cards change each seat's lot."""
+"""The luck in a hand of hold'em: of the choices, and of the cards that are dealt."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from arena.poker.odds import BOARD_SIZES, against_random, fresh_cards, holdings,
 
 _SHARE_SAMPLES, _LOOK_SAMPLES = 256, 32
 _REPEATS, _REDEALS = 8, 24
-_PROSPECTS = 6
+_STRENGTH_TERMS = 6
 
 
 class HoldemLuck:
@@ -26,12 +26,12 @@ class HoldemLuck:
     def of_deal(self, records: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         holes, board = holdings(records, len(self._seats), np.zeros(len(records), int))
         live = holes > 0
-        terms = np.mean([_prospects(holes, board, live, rng) for _ in range(_REPEATS)], axis=0)
+        terms = np.mean([_strength_terms(holes, board, live, rng) for _ in range(_REPEATS)], axis=0)
         for _ in range(_REDEALS):
             others = np.zeros_like(holes)
             for seat in self._seats:
                 others[:, seat] = fresh_cards(others.sum(axis=1), np.full(len(holes), 2), rng)
-            terms -= _prospects(others, board, live, rng) / _REDEALS
+            terms -= _strength_terms(others, board, live, rng) / _REDEALS
         shares = pot_shares(holes, board, live, _SHARE_SAMPLES, rng) - 1 / len(self._seats)
         return np.hstack([shares, terms.reshape(len(records), -1)])
 
@@ -60,24 +60,25 @@ class HoldemLuck:
         surprise: np.ndarray,
         replies: Replies,
     ) -> np.ndarray:
-        """What the action is worth if the hand is called down at once, or after the next reply.
+        """Terms for the choice of action, in total and by action.
 
-        By action too, with its pot.
+        They weigh an action by its pot, and by its expected payoff if the hand is called down at
+        once or after the next reply.
         """
         afters = self._afters(records, legal)
-        values = np.stack([self._worth(after, shares) for after in afters], axis=1)
+        values = np.stack([self._expected_payoffs(after, shares) for after in afters], axis=1)
         pots = np.stack([self._called(after).sum(axis=1) for after in afters], axis=1)
         gains = np.zeros_like(values)
         for action in range(FIRST_RAISE, len(afters)):
             rows = np.flatnonzero(surprise[:, action])
             chances = replies(rows, afters[action][rows])
             for reply, after in enumerate(self._afters(afters[action][rows], chances > 0)):
-                gain = self._worth(after, shares[rows]) - values[rows, action]
+                gain = self._expected_payoffs(after, shares[rows]) - values[rows, action]
                 gains[rows, action] += chances[:, [reply]] * gain
         sizes = (surprise * pots)[:, None].repeat(len(self._seats), axis=1)
-        worth, more = ((surprise[:, :, None] * each).swapaxes(1, 2) for each in (values, gains))
+        payoffs, more = ((surprise[:, :, None] * each).swapaxes(1, 2) for each in (values, gains))
         return np.dstack(
-            [worth.sum(axis=2), worth, sizes, more.sum(axis=2), more[:, :, FIRST_RAISE:]]
+            [payoffs.sum(axis=2), payoffs, sizes, more.sum(axis=2), more[:, :, FIRST_RAISE:]]
         )
 
     def _afters(self, records: np.ndarray, legal: np.ndarray) -> list[np.ndarray]:
@@ -85,7 +86,7 @@ class HoldemLuck:
         moves = (np.where(allowed, action, CALL) for action, allowed in enumerate(legal.T))
         return [self._game.after(records, actions) for actions in moves]
 
-    def _worth(self, records: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    def _expected_payoffs(self, records: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """To each seat, if the hand is called down."""
         stakes, held = self._called(records), self._live(records) * (shares + 1e-6)
         return held * (stakes.sum(axis=1) / held.sum(axis=1))[:, None] - stakes
@@ -95,7 +96,7 @@ class HoldemLuck:
     ) -> np.ndarray:
         """Of the board cards that the move brought, if any. An all-in has a term of its own."""
         rows = np.flatnonzero(after["round"] > rounds)
-        terms, after = np.zeros((len(after), len(self._seats), 2 + _PROSPECTS)), after[rows]
+        terms, after = np.zeros((len(after), len(self._seats), 2 + _STRENGTH_TERMS)), after[rows]
         live, pot = self._live(after), self._called(after).sum(axis=1, keepdims=True)
         holes, before = holdings(after, len(self._seats), rounds[rows])
         board, all_in = (
@@ -109,10 +110,12 @@ class HoldemLuck:
         rows, holes, before, board, live, pot = (
             each[~all_in] for each in (rows, holes, before, board, live, pot)
         )
-        changes = np.mean([_prospects(holes, board, live, rng) for _ in range(_REPEATS)], axis=0)
+        changes = np.mean(
+            [_strength_terms(holes, board, live, rng) for _ in range(_REPEATS)], axis=0
+        )
         for _ in range(_REDEALS):
             other = before | fresh_cards(before + holes.sum(axis=1), count, rng)
-            changes -= _prospects(holes, other, live, rng) / _REDEALS
+            changes -= _strength_terms(holes, other, live, rng) / _REDEALS
         terms[rows, :, 2:] = np.sqrt(pot)[:, :, None] * changes
         return terms
 
@@ -126,7 +129,7 @@ class HoldemLuck:
         return np.minimum(reach, np.minimum(stake.max(axis=1), np.sort(reach)[:, -2])[:, None])
 
 
-def _prospects(
+def _strength_terms(
     holes: np.ndarray, board: np.ndarray, live: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """[tables, seats, _PROSPECTS]. Hands that look good make large pots, whoever then wins."""

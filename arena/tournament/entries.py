@@ -25,7 +25,7 @@ MAX_ENTRANTS = 128
 
 
 @dataclass(frozen=True)
-class Record:
+class EntrantInfo:
     """What the result says about an entrant."""
 
     name: str
@@ -42,27 +42,28 @@ class EntrantFailed(ArenaError):
 
 
 class Entry(Policy):
-    """An entrant's policy, which takes the blame for its own errors."""
+    """An entrant's policy in a tournament. Its errors name the entrant."""
 
-    def __init__(self, policy: Policy, record: Record) -> None:
-        self.policy, self.record = policy, record
-        self.name, self.spec, self.costly = record.name, policy.spec, policy.costly
-        self.identity = record.hash or f"code {record.name}"
+    def __init__(self, policy: Policy, info: EntrantInfo) -> None:
+        self.policy, self.info = policy, info
+        self.name, self.spec, self.costly = info.name, policy.spec, policy.costly
+        self.identity = info.hash or f"code {info.name}"
 
     @property
-    def transparent(self) -> bool:
+    def stateless(self) -> bool:
         """Whether `probabilities` is all there is to its play."""
         return type(as_given(self.policy)).actor is Policy.actor
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
-        return self.blamed(self.policy.probabilities, obs, legal, player)
+        return self.call(self.policy.probabilities, obs, legal, player)
 
-    def actor(self, tables: int, seats: int) -> "_Blamed":
-        return _Blamed(self, self.blamed(self.policy.actor, tables, seats))
+    def actor(self, tables: int, seats: int) -> "_EntryActor":
+        return _EntryActor(self, self.call(self.policy.actor, tables, seats))
 
-    def blamed(self, work: Any, *arguments: Any) -> Any:
+    def call(self, work: Any, *arguments: Any) -> Any:
+        """Run the entrant's code."""
         try:
             return work(*arguments)
         except (GameFailed, EntrantFailed):
@@ -72,12 +73,12 @@ class Entry(Policy):
             raise EntrantFailed(f"The entrant {self.name} failed: {reason}") from error
 
 
-class _Blamed(Sampler):
+class _EntryActor(Sampler):
     def __init__(self, entry: Entry, actor: Any) -> None:
         self._entry, self._actor = entry, actor
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return self._entry.blamed(self._actor.act, turn, rng)
+        return self._entry.call(self._actor.act, turn, rng)
 
 
 def enter(game: Game, entrants: Sequence[Entrant], snapshots: bool = False) -> list[Entry]:
@@ -96,7 +97,7 @@ def enter(game: Game, entrants: Sequence[Entrant], snapshots: bool = False) -> l
         if run:
             policy.name = f"{run} @ {games:,}"
     return [
-        Entry(policy, Record(name, _hash_in(game, policy), _file_hash(policy), run, games))
+        Entry(policy, EntrantInfo(name, _hash_in(game, policy), _file_hash(policy), run, games))
         for policy, name, (_, run, games) in zip(
             policies, distinct_names(policies), listed, strict=True
         )
@@ -121,13 +122,13 @@ def _expanded(
 ) -> Iterator[tuple[Entrant, str | None, int | None]]:
     files: dict[int, Path] = {}
     if snapshots and isinstance(entrant, str | os.PathLike) and entrant not in built_in_names(game):
-        files = _stages(user_path(entrant))
+        files = _snapshot_files(user_path(entrant))
     yield from ((files[games], str(entrant), games) for games in sorted(files))
     if not files:
         yield entrant, None, None
 
 
-def _stages(run: Path) -> dict[int, Path]:
+def _snapshot_files(run: Path) -> dict[int, Path]:
     """Its snapshots, by the games played; and its agent, if it stopped between two of them."""
     listed = (run / SNAPSHOTS).glob("*.safetensors")
     files = {int(file.stem): file for file in sorted(listed) if file.stem.isdecimal()}

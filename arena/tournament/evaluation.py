@@ -21,20 +21,20 @@ from arena.games.catalog import current_versions
 from arena.games.game import Game, GameLog, HistoryWriter, hooks_of
 from arena.games.tree import NoTree, Tree
 from arena.tournament import line_ups as pairings
-from arena.tournament import prose
+from arena.tournament import summary
 from arena.tournament.conditions import game_conditions
 from arena.tournament.entries import EntrantFailed, Entry, enter
 from arena.tournament.estimators.exact import behaviours, check_cost, exact_matches, single_lines
 from arena.tournament.estimators.openings import choose_openings
 from arena.tournament.exploitability import exploit_tree
-from arena.tournament.matches import MOST_DISTINCT, Tally
+from arena.tournament.matches import MOST_DISTINCT, MatchStats
 from arena.tournament.progress import counting
-from arena.tournament.referee import Court, Members, Referee, Terms, try_out
 from arena.tournament.report.folder import opened_report
-from arena.tournament.results import Tournament, findings
-from arena.tournament.statistics.crosstable import Crosstable, cross, is_duel
+from arena.tournament.results import Tournament, rankings
+from arena.tournament.scheduler import LineUp, MatchConfig, MatchRunner, MatchScheduler, smoke_test
+from arena.tournament.statistics.crosstable import Crosstable, crosstable, is_duel
 from arena.tournament.statistics.intervals import Confidence
-from arena.tournament.statistics.stopping import Stopping
+from arena.tournament.statistics.stopping import StoppingRule
 from arena.tournament.store import MatchStore
 
 MAX_GAMES = 10**10
@@ -71,7 +71,7 @@ def evaluate(
     `exploitability` adds each entrant's exact figure, in a small game.
     """
     found, seed = as_trained(game, entrants), whole_number("seed", seed, 0, MAX_SEED)
-    entries, stopping = enter(found, entrants, snapshots), Stopping(until_decided, precision)
+    entries, stopping = enter(found, entrants, snapshots), StoppingRule(until_decided, precision)
     spec = slowed_by(entries, found.spec)
     if len(entries) < 2 and (gauntlet or until_decided):
         raise ArenaError("A gauntlet, or playing until it is decided, needs two entrants or more.")
@@ -103,19 +103,19 @@ def evaluate(
     conditions = game_conditions(found) if keeps else {}  # before play can change any state
 
     with ExitStack() as stack:
-        terms = Terms(found, spec, estimator, looks[-1], seed)
+        config = MatchConfig(found, spec, estimator, looks[-1], seed)
         if not exact:
-            court = _open_court(stack, terms, total, 0 if executor else workers, hands)
-            try_out(court.env, entries, seed)
-            openings = choose_openings(found, court.env, members, opening_moves)
+            runner = _open_runner(stack, config, total, 0 if executor else workers, hands)
+            smoke_test(runner.env, entries, seed)
+            openings = choose_openings(found, runner.env, members, opening_moves)
             if openings and (openings.moves or openings.repeats):
                 estimator = "duplicate"  # the others would take each repeat for a new sample
-            terms = court.terms = terms._replace(openings=openings, estimator=estimator)
+            config = runner.config = config._replace(openings=openings, estimator=estimator)
         folder = None if report is None else stack.enter_context(opened_report(report))
         if tree and exact:
             plans = list(map(tree.plan, behaviours(tree, entries)))
-            tallies = exact_matches(tree, plans, line_ups, spec.teams, progress)
-            table, stopped = cross(spec, line_ups, tallies, Confidence(0)), None
+            all_stats = exact_matches(tree, plans, line_ups, spec.teams, progress)
+            table, stopped = crosstable(spec, line_ups, all_stats, Confidence(0)), None
             repeated = single_lines(tree, plans, line_ups)
         else:
             conditions |= {"seed": seed, "estimator": estimator}
@@ -123,73 +123,77 @@ def evaluate(
                 conditions["opening_moves"] = openings.moves
             store = MatchStore(folder.matches, conditions) if folder and keeps else None
             advance = stack.enter_context(counting("Playing", total, progress))
-            referee = Referee(terms, court, executor, store, advance)
+            scheduler = MatchScheduler(config, runner, executor, store, advance)
             try:
-                table, tallies, stopped = _play(terms, referee, members, line_ups, looks, stopping)
+                table, all_stats, stopped = _play(
+                    config, scheduler, members, line_ups, looks, stopping
+                )
             except EntrantFailed as error:
                 kept = f" The finished matches are kept in {report}." if store else ""
                 raise ArenaError(f"{error}{kept}") from error
             repeated = table.repeated
         names = [entry.name for entry in entries]
-        moves = terms.openings.moves if terms.openings else 0
+        moves = config.openings.moves if config.openings else 0
         result = Tournament(
             game=spec.name,
             payoff_unit=spec.payoff_unit,
             estimator=estimator,
             pairing="gauntlet" if gauntlet else "round robin",
             line_ups=len(line_ups),
-            deals=0 if exact else int(tallies[0].deals.sum()),
+            deals=0 if exact else int(all_stats[0].deals.sum()),
             stopped=stopped,
             looks=[] if exact else looks,
             precision=None if precision is None else float(precision),
             pair_measure="payoff" if is_duel(spec) else "lead",
-            entrants=[entry.record for entry in entries],
+            entrants=[entry.info for entry in entries],
             seed=seed,
             versions=versions,
             opening_moves=moves,
-            openings=len(tallies[0].starts) if moves else 0,
-            distinct_games=sum(len(tally.games) for tally in tallies) or None,
+            openings=len(all_stats[0].starts) if moves else 0,
+            distinct_games=sum(len(stats.games) for stats in all_stats) or None,
             repeated=[[names[at] for at in sorted(set(each))] for each in line_ups[repeated]],
             verdict=[],
-            **findings(spec, names, table, seed, gauntlet, exploitable),
+            **rankings(spec, names, table, seed, gauntlet, exploitable),
         )
-        result = replace(result, verdict=list(prose.verdict(result)))
+        result = replace(result, verdict=list(summary.verdict(result)))
         if folder:
             folder.write(result)
     return result
 
 
 def _play(
-    terms: Terms,
-    referee: Referee,
-    members: Sequence[Members],
+    config: MatchConfig,
+    scheduler: MatchScheduler,
+    members: Sequence[LineUp],
     line_ups: np.ndarray,
     looks: list[int],
-    stopping: Stopping,
-) -> tuple[Crosstable, list[Tally], str | None]:
-    tallies = [Tally.empty(terms.spec.sides) for _ in line_ups]
-    opened = bool(terms.openings and terms.openings.moves)
+    stopping: StoppingRule,
+) -> tuple[Crosstable, list[MatchStats], str | None]:
+    all_stats = [MatchStats.empty(config.spec.sides) for _ in line_ups]
+    opened = bool(config.openings and config.openings.moves)
     for done, deals in zip([0, *looks], looks, strict=False):
-        known = len(tallies[0].starts)
-        tallies = list(map(Tally.plus, tallies, referee.matches(members, range(done, deals))))
-        confidence = Confidence(int(np.count_nonzero(tallies[0].deals)), len(looks))
-        table = cross(terms.spec, line_ups, tallies, confidence, terms.openings)
-        no_new_opening = opened and known == len(tallies[0].starts) < MOST_DISTINCT
+        known = len(all_stats[0].starts)
+        all_stats = list(
+            map(MatchStats.plus, all_stats, scheduler.matches(members, range(done, deals)))
+        )
+        confidence = Confidence(int(np.count_nonzero(all_stats[0].deals)), len(looks))
+        table = crosstable(config.spec, line_ups, all_stats, confidence, config.openings)
+        no_new_opening = opened and known == len(all_stats[0].starts) < MOST_DISTINCT
         if reason := stopping.reason(table, line_ups, no_new_opening):
-            return table, tallies, reason
-    return table, tallies, "cap" if stopping else None
+            return table, all_stats, reason
+    return table, all_stats, "cap" if stopping else None
 
 
-def _open_court(
-    stack: ExitStack, terms: Terms, total: int, workers: int | None, hands: PathLike | None
-) -> Court:
-    game, seed = terms.game, terms.seed
+def _open_runner(
+    stack: ExitStack, config: MatchConfig, total: int, workers: int | None, hands: PathLike | None
+) -> MatchRunner:
+    game, seed = config.game, config.seed
     history = None if hands is None else stack.enter_context(_history(game, seed, hands, total))
-    if workers and terms.estimator == "aivat":
+    if workers and config.estimator == "aivat":
         raise ArenaError("AIVAT reads the tables in this process. Leave out the workers.")
     if workers is None:
-        workers = default_workers(game, terms.tables, total / game.spec.games_a_second)
-    return Court(stack, terms, workers, history)
+        workers = default_workers(game, config.tables, total / game.spec.games_a_second)
+    return MatchRunner(stack, config, workers, history)
 
 
 def _history(game: Game, seed: int, file: PathLike, count: int) -> AbstractContextManager[GameLog]:
@@ -201,7 +205,7 @@ def _history(game: Game, seed: int, file: PathLike, count: int) -> AbstractConte
     return writer.open(file, count)
 
 
-def _estimator(spec: GameSpec, asked: str | None, hands: bool, stopping: Stopping) -> str:
+def _estimator(spec: GameSpec, asked: str | None, hands: bool, stopping: StoppingRule) -> str:
     if asked is not None and str(asked).lower() not in ESTIMATORS:
         raise unknown("estimator", asked, ESTIMATORS, "Exact values have their own flag.")
     chosen = asked.lower() if asked else "duplicate"

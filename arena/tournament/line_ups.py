@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.core.streams import stream
 
-MOST_TABLEFULS = 500
+MOST_UNSAMPLED = 500
 """With three sides or more, more line-ups than this are sampled."""
 _SAMPLED = 200
 _CANDIDATES = 200
@@ -18,7 +18,7 @@ def round_robin(entrants: int, sides: int, seed: int) -> np.ndarray:
     if entrants < sides:
         shifts = 1 if sides % entrants == 0 else entrants
         return (np.arange(shifts)[:, None] + np.arange(sides)) % entrants
-    if sides > 2 and math.comb(entrants, sides) > MOST_TABLEFULS:
+    if sides > 2 and math.comb(entrants, sides) > MOST_UNSAMPLED:
         return _balanced(entrants, sides, stream(seed, "line-ups"))
     return np.array(list(combinations(range(entrants), sides)))
 

@@ -1,7 +1,7 @@
 """One line-up's games, kept as sums that take the same room however many they are."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -24,8 +24,8 @@ _TIE = 1e-6
 _NO_HASHES = np.zeros(0, np.int64)
 
 
-class Hashed(NamedTuple):
-    """What `Play` gives in a game without chance."""
+class HashedGames(NamedTuple):
+    """What `PlayGames` gives in a game without chance."""
 
     payoffs: tuple[np.ndarray, ...]
     games: np.ndarray
@@ -35,13 +35,13 @@ class Hashed(NamedTuple):
     opened: bool
 
 
-Play: TypeAlias = Callable[[Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], Any]
-"""`play(policies, seating, deals, rng)` gives arrays of [games, seats]: what was paid, the same as
-estimated, and in a shaped game what a learner would have been paid. Or it gives them `Hashed`."""
+PlayGames = Callable[[Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], Any]
+"""`play(policies, seating, deals, rng)` gives arrays of [games, seats]: the payoffs, an estimator's
+corrected payoffs, and in a shaped game a learner's rewards. Or it gives them as `HashedGames`."""
 
 
-class Tally(NamedTuple):
-    """A *deal* is one game for each rotation of the members."""
+class MatchStats(NamedTuple):
+    """The sums over a match's deals. A *deal* is one game for each rotation of the members."""
 
     deals: np.ndarray
     """[batches]"""
@@ -55,7 +55,7 @@ class Tally(NamedTuple):
     first: np.ndarray
     """With one side: the first deals' payoffs, by which entrants are compared game by game."""
     games: np.ndarray = _NO_HASHES
-    """In a game without chance: the distinct ones of `Hashed.games`, and of its `starts`."""
+    """In a game without chance: the distinct ones of `HashedGames.games`, and of its `starts`."""
     starts: np.ndarray = _NO_HASHES
 
     @property
@@ -69,15 +69,15 @@ class Tally(NamedTuple):
         shapes = (BATCHES,), (BATCHES, members), (BATCHES, 2, members, members), (members,), (0,)
         return cls(*map(np.zeros, shapes))
 
-    def plus(self, later: "Tally") -> "Tally":
+    def plus(self, later: "MatchStats") -> "MatchStats":
         deals, earned, ahead, shaped = map(np.add, self[:4], later[:4])
         first = np.append(self.first, later.first)[:KEPT_DEALS]
         games = np.union1d(self.games, later.games)[:MOST_DISTINCT].copy()
         starts = np.union1d(self.starts, later.starts)[:MOST_DISTINCT].copy()
-        return Tally(deals, earned, ahead, shaped, first, games, starts)
+        return MatchStats(deals, earned, ahead, shaped, first, games, starts)
 
 
-def playing(env: Env, history: GameLog | None = None) -> Play:
+def playing(env: Env, history: GameLog | None = None) -> PlayGames:
     def play(
         policies: Sequence[Policy], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, ...]:
@@ -93,7 +93,7 @@ def playing(env: Env, history: GameLog | None = None) -> Play:
 
 
 def play_match(
-    play: Play,
+    play: PlayGames,
     members: Sequence[Policy],
     teams: Sequence[int],
     deals: range,
@@ -101,20 +101,20 @@ def play_match(
     duplicate: bool = True,
     advance: Callable[[int], None] = lambda _: None,
     at_once: int = _GAMES_AT_ONCE,
-) -> Tally:
+) -> MatchStats:
     """A member holds all the seats of a side, and earns their mean."""
     sides = len(members)
     policies = list({id(member): member for member in members}.values())
     holder = np.array([list(map(id, policies)).index(id(member)) for member in members])
-    tally, step = Tally.empty(sides), max(1, min(at_once, _GAMES_AT_ONCE) // sides)
+    stats, step = MatchStats.empty(sides), max(1, min(at_once, _GAMES_AT_ONCE) // sides)
     for start in deals[::step]:
         numbers = np.arange(start, min(start + step, deals.stop))
         member = rotations(len(numbers), sides, rng)
         seating = holder[member].reshape(-1, sides).take(teams, axis=1)
         dealt = numbers.repeat(sides) if duplicate else start * sides + np.arange(len(seating))
         played = play(policies, seating, EVALUATION_DEALS + dealt, rng)
-        more, batch = Tally.empty(sides), numbers % BATCHES
-        if isinstance(played, Hashed):
+        more, batch = MatchStats.empty(sides), numbers % BATCHES
+        if isinstance(played, HashedGames):
             more = more._replace(games=played.games, starts=played.starts)
             batch = played.starts[::sides] % BATCHES if played.opened else batch
             played = played.payoffs
@@ -126,9 +126,9 @@ def play_match(
         np.add.at(more.earned, batch, estimated.mean(axis=1))
         more.shaped[:] = sum(rewards.mean(axis=1).sum(axis=0) for rewards in shaped)
         np.add.at(more.ahead, batch, leads(paid).sum(axis=1))
-        tally = tally.plus(more._replace(first=paid.ravel()) if sides == 1 else more)
+        stats = stats.plus(more._replace(first=paid.ravel()) if sides == 1 else more)
         advance(len(seating))
-    return tally
+    return stats
 
 
 def rotations(deals: int, sides: int, rng: np.random.Generator) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
-from arena.tournament.entries import Record
+from arena.tournament.entries import EntrantInfo
 from arena.tournament.statistics import ratings
 from arena.tournament.statistics.crosstable import Crosstable, gaps_between, is_duel
 from arena.tournament.statistics.intervals import Means
@@ -87,7 +87,7 @@ class Tournament:
     """`payoff` or `lead`."""
     pairs: list[Pair]
     cycles: list[list[str]]
-    entrants: list[Record]
+    entrants: list[EntrantInfo]
     seed: int
     versions: dict[str, str]
     opening_moves: int
@@ -102,7 +102,7 @@ class Tournament:
     """What the figures support, in sentences."""
 
 
-def findings(
+def rankings(
     spec: GameSpec,
     names: Sequence[str],
     table: Crosstable,
@@ -116,7 +116,7 @@ def findings(
     for pair in pairs:
         beats[names.index(pair.name), names.index(pair.rival)] = pair.significant
     merit, confidence = table.payoffs, table.gap_confidence
-    if gauntlet:  # the first entrant's mean is against another field than the others' are
+    if gauntlet:  # the first entrant's mean is against other rivals than the others' are
         merit = Means(*(np.insert(-each[..., : count - 1], 0, 0, -1) for each in table.margins))
         confidence = table.pair_confidence
     gaps, signs = gaps_between(merit), np.zeros(beats.shape)

@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.core.errors import ArenaError, notify
 from arena.core.storage.archive import Format, all_finite, digest
-from arena.tournament.matches import Tally
+from arena.tournament.matches import MatchStats
 
 MATCH = Format("arena match", 1)
 
@@ -22,7 +22,7 @@ class MatchStore:
             if end.isdecimal():
                 self._ends[key, start].append(int(end))
 
-    def read(self, members: list[str], deals: range) -> tuple[Tally, int] | None:
+    def read(self, members: list[str], deals: range) -> tuple[MatchStats, int] | None:
         """The longest run that starts with these deals and stays within them, and its end."""
         ends = self._ends[self._key(members), str(deals.start)]
         end = max((end for end in ends if end in range(deals.start + 1, deals.stop + 1)), default=0)
@@ -32,17 +32,17 @@ class MatchStore:
         try:
             document = MATCH.read(path)
             with MATCH.parsing(path):
-                tally = Tally.empty(len(members)).plus(Tally(**document["tally"]))
-                if not all_finite(tally) or tally.deals.sum() != end - deals.start:
+                stats = MatchStats.empty(len(members)).plus(MatchStats(**document["tally"]))
+                if not all_finite(stats) or stats.deals.sum() != end - deals.start:
                     raise ValueError("its sums are impossible")
         except ArenaError as error:
             notify(f"{error} That match is played again.")
             return None
-        return tally, end
+        return stats, end
 
-    def write(self, members: list[str], deals: range, tally: Tally) -> None:
-        sums = tally._asdict()
-        if not len(tally.games):
+    def write(self, members: list[str], deals: range, stats: MatchStats) -> None:
+        sums = stats._asdict()
+        if not len(stats.games):
             del sums["games"], sums["starts"]
         document = {**self._conditions, "members": members, "tally": sums}
         MATCH.write(self._path(members, deals), document)

@@ -16,7 +16,7 @@ def test_help_imports_nothing_heavy(python):
     assert not {"torch", "numba", "numpy", "pydantic"} & set(python("-c", script).split())
 
 
-def test_train_resume_and_judge(cli):
+def test_train_resume_and_evaluate(cli):
     settings = ("--set", "agent.hidden=[16, 8]", "--set", "agent.activation=tanh")
     trained = cli("train", "kuhn", "--opponent", "rule", "random", "--games", "2e3", *settings)
     assert trained.status == 0 and "runs/kuhn" in trained.out
@@ -41,9 +41,9 @@ arena.register("policy", "chatty", Chatty())
 
 def test_json_is_all_that_is_printed(cli):
     Path("chatty.py").write_text(CHATTY)
-    judged = json.loads(cli("exploit", "kuhn", "chatty", "--json", "--plugin", "chatty.py").out)
-    assert judged["exact"] is True
-    assert (judged["nash_conv"], judged["exploitability"]) == pytest.approx((11 / 12, 11 / 24))
+    result = json.loads(cli("exploit", "kuhn", "chatty", "--json", "--plugin", "chatty.py").out)
+    assert result["exact"] is True
+    assert (result["nash_conv"], result["exploitability"]) == pytest.approx((11 / 12, 11 / 24))
     result = json.loads(cli("tournament", "leduc", "random", "rule", "--games", 999, "--json").out)
     expected = arena.evaluate("leduc", ["random", "rule"], 999).standings
     assert result["standings"] == [vars(row) for row in expected]

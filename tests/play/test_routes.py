@@ -14,16 +14,16 @@ import arena
 from arena.games.builtin.holdem.cards import NAMES
 from arena.play.cards import spelled
 from arena.play.lineup import Lineup
-from arena.play.web.room import MAX_SITTINGS, PATIENCE, Room
 from arena.play.web.routes import application
+from arena.play.web.sessions import IDLE_SECONDS, MAX_SESSIONS, SessionPool
 from arena.poker.histories.writer import decks_of
 
 
 class Browser:
-    def __init__(self, room, app=None):
-        self.client = TestClient(app or application(room), "http://127.0.0.1:8000")
+    def __init__(self, sessions, app=None):
+        self.client = TestClient(app or application(sessions), "http://127.0.0.1:8000")
         self.state = self.client.post("/api/sit").json()
-        self.session = room.find(self.client.cookies.get("arena-8000"))
+        self.session = sessions.find(self.client.cookies.get("arena-8000"))
 
     def post(self, path, **body):
         response = self.client.post(f"/api/{path}", json={"turn": self.state["turn"], **body})
@@ -47,7 +47,7 @@ class Browser:
 
 
 def sit(game, *entrants, **options):
-    return Browser(Room(Lineup(game, entrants, **options), 3))
+    return Browser(SessionPool(Lineup(game, entrants, **options), 3))
 
 
 @pytest.mark.parametrize("game", ["nolimit-holdem", "nolimit-holdem(players=4,stacks=30)"])
@@ -98,7 +98,7 @@ def test_responses_are_the_same_whatever_is_hidden(game, field, hidden, values):
         cards[hidden] = value
         table.arrange({field: cards})
         browser.session.record.frames.clear()
-        browser.session._note(None)
+        browser.session._add_frame(None)
         texts = browser.client.post("/api/sit").text, browser.client.get("/api/hint").text
         said.add((*texts, browser.client.get("/api/games/1").status_code))
     assert len(said) == 1 and said.pop()[2] == 404
@@ -114,7 +114,7 @@ def test_responses_are_the_same_whichever_rival_holds_which_hand(game):
         assert np.any(hands[1] != hands[2])
         table.arrange({"hand": hands[order][None]})
         browser.session.record.frames.clear()
-        browser.session._note(None)
+        browser.session._add_frame(None)
         hint = browser.client.get("/api/hint")
         said.add((browser.client.post("/api/sit").text, hint.text, hint.status_code))
     assert len(said) == 1 and said.pop()[2] == 200
@@ -237,19 +237,19 @@ def test_only_its_own_page_is_answered(headers, status):
 
 def test_each_browser_has_its_own_game_up_to_a_limit():
     now = [0]
-    room = Room(Lineup("kuhn", ["rule"]), None, lambda: now[0])
-    app = application(room)
-    first, second = Browser(room, app), Browser(room, app)
+    sessions = SessionPool(Lineup("kuhn", ["rule"]), None, lambda: now[0])
+    app = application(sessions)
+    first, second = Browser(sessions, app), Browser(sessions, app)
     first.post("move", move="bet")
     assert (first.session.games, second.session.games) == (1, 0)
     assert first.session.seed != second.session.seed
     now[0] = 1
-    for _ in range(MAX_SITTINGS - 2):
-        room.open()
-    assert "in use" in Browser(room, app).state["detail"]
-    now[0] = PATIENCE
+    for _ in range(MAX_SESSIONS - 2):
+        sessions.open()
+    assert "in use" in Browser(sessions, app).state["detail"]
+    now[0] = IDLE_SECONDS
     first.post("go")
-    assert Browser(room, app).session
+    assert Browser(sessions, app).session
     assert second.client.get("/api/hint").status_code == 409
     assert first.client.get("/api/hint").status_code == 200
 

@@ -14,7 +14,7 @@ from arena.play.lineup import Lineup
 from arena.play.session import PlaySession
 from arena.play.table import Table
 from arena.play.ui import ui_of
-from arena.play.ui.plain import Situation
+from arena.play.ui.base import SituationText
 
 LANDLORD, PEASANT = "3334456789TJQQKKA2BR", "4455666789TTJAA22"
 UNO_HAND = "red 7, red draw two, blue 5, green 5, yellow skip, wild, wild draw four"
@@ -23,7 +23,7 @@ UNO_HAND = "red 7, red draw two, blue 5, green 5, yellow skip, wild, wild draw f
 def staged(game, *situation):
     found = find_game(game)
     table = Table(found, ui_of(found))
-    table.ui.stage(table, Situation(*situation))
+    table.ui.stage(table, SituationText(*situation))
     return table
 
 
@@ -167,7 +167,7 @@ def test_a_game_in_the_terminal_asks_again_after_a_mistake(cli, monkeypatch, gam
     )
 
 
-def test_a_mixture_gives_hints_as_a_guest():
+def test_a_mixture_gives_hints_through_a_layout_adapter():
     greedy = arena.learner("dmc", find_game("doudizhu").spec, hidden=[8]).snapshot()
     mixture = Mixture("both", greedy.spec, [greedy, arena.load("random")], np.full((3, 2), 0.5))
     with closing(PlaySession(Lineup("rlcard:doudizhu", [mixture], seat=0), seed=0)) as session:

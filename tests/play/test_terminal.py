@@ -167,15 +167,15 @@ def test_a_bid_has_many_spellings(typed):
 def test_the_dealers_cards_explain_each_result():
     session = PlaySession(Lineup("blackjack", ["rule"], watch=True), 0)
 
-    def worth(hand):
+    def total(hand):
         words = hand["total"].replace("blackjack", "22").split()
         return 0 if words[0] == "bust" else int(words[-1])
 
     for _ in range(300):
         *_, end = session.others_moves()
-        dealer, won = worth(end.scene["dealer"]), 0
+        dealer, won = total(end.scene["dealer"]), 0
         for hand in end.scene["hands"]:
-            own = worth(hand)
+            own = total(hand)
             stake = 1.5 if own == 22 else hand["bet"]
             won += stake * ((own > dealer) - (own < dealer or not own))
         assert end.payoffs == [won]

@@ -14,7 +14,7 @@ from arena.agents.loading import Uniform
 from arena.games.catalog import find_game
 from arena.tournament.entries import enter
 from arena.tournament.line_ups import round_robin
-from arena.tournament.prose import verdict
+from arena.tournament.summary import verdict
 
 
 class Noisy(Uniform):
@@ -169,7 +169,7 @@ def test_a_gauntlet_sets_the_first_against_a_table_of_each_other():
     assert len(result.pairs) == result.line_ups == 2 and result.standings[0].nash_average is None
 
 
-def test_a_gauntlet_is_judged_by_its_matches_and_not_by_unlike_means():
+def test_a_gauntlet_is_ranked_by_its_matches_and_not_by_unlike_means():
     result = arena.evaluate(
         "limit-holdem", ["raise", "rule", "random", "random"], 3000, gauntlet=True
     )

@@ -13,7 +13,7 @@ from toys import Always, walk
 import arena
 from arena.agents.policies.mixture import Mixture
 from arena.games.catalog import find_game
-from arena.tournament import conditions, referee
+from arena.tournament import conditions, scheduler
 from arena.tournament.entries import enter
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x^$ 名前"]
@@ -22,13 +22,13 @@ HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x^$ 名前"]
 @pytest.fixture
 def played(monkeypatch):
     """The names in each match that is played, and its deals. It skips the page, which is slow."""
-    seen, play = [], referee.play_match
+    seen, play = [], scheduler.play_match
 
     def noted(way, members, teams, deals, *rest):
         seen.append((*sorted(member.name for member in members), len(deals)))
         return play(way, members, teams, deals, *rest)
 
-    monkeypatch.setattr(referee, "play_match", noted)
+    monkeypatch.setattr(scheduler, "play_match", noted)
     monkeypatch.setattr("arena.tournament.report.folder.ReportFolder.write", lambda *_: None)
     return seen
 
@@ -61,7 +61,7 @@ def test_a_rerun_plays_only_what_is_missing(played):
 
 def test_only_arenas_own_bots_have_a_hash_and_it_follows_their_options():
     def hashes(game, *entrants):
-        return [entry.record.hash for entry in enter(find_game(game), entrants)]
+        return [entry.info.hash for entry in enter(find_game(game), entrants)]
 
     game = "openspiel:tic_tac_toe"
     search = arena.load("mcts", game)
@@ -77,7 +77,7 @@ def test_an_agent_whose_play_a_users_code_changes_has_no_hash():
     derived.__class__ = type("Mine", (type(plain),), {"__module__": __name__})
     mixed = Mixture("mixed", game.spec, [plain, Always(1)], np.full((2, 2), 0.5))
     entries = enter(game, [plain, patched, derived, mixed])
-    assert [bool(entry.record.hash) for entry in entries] == [True, False, False, False]
+    assert [bool(entry.info.hash) for entry in entries] == [True, False, False, False]
 
 
 class Wage(gymnasium.Env):

@@ -1,22 +1,22 @@
-"""How people speak of each game. A game without a dialect of its own gets the plain one."""
+"""How each game is shown to people, and how they type its moves."""
 
 import pkgutil
 
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.game import Game
-from arena.play.ui.plain import GameUI
-from arena.play.ui.rlcard import RLCard
-from arena.play.ui.solo import Solo
+from arena.play.ui.base import GameUI
+from arena.play.ui.rlcard import RLCardUI
+from arena.play.ui.solo import SoloUI
 
 _UIS = {
-    "kuhn": "small_poker:Kuhn",
-    "leduc": "small_poker:Leduc",
-    "nolimit-holdem": "holdem:Holdem",
-    "limit-holdem": "holdem:Holdem",
-    "blackjack": "blackjack:Blackjack",
-    "liars-dice": "liars_dice:LiarsDice",
-    "doudizhu": "doudizhu:DouDizhu",
-    "uno": "uno:Uno",
+    "kuhn": "small_poker:KuhnUI",
+    "leduc": "small_poker:LeducUI",
+    "nolimit-holdem": "holdem:HoldemUI",
+    "limit-holdem": "holdem:HoldemUI",
+    "blackjack": "blackjack:BlackjackUI",
+    "liars-dice": "liars_dice:LiarsDiceUI",
+    "doudizhu": "doudizhu:DouDizhuUI",
+    "uno": "uno:UnoUI",
 }
 
 
@@ -27,10 +27,10 @@ def ui_of(game: Game) -> GameUI:
     if name in _UIS and str(home).startswith("arena."):
         return pkgutil.resolve_name(f"{__name__}.{_UIS[name]}")(game)
     if name == "rlcard:doudizhu":
-        return pkgutil.resolve_name(f"{__name__}.doudizhu:InRLCard")(game)
+        return pkgutil.resolve_name(f"{__name__}.doudizhu:RLCardDouDizhuUI")(game)
     if name.startswith("rlcard:"):
-        return RLCard(game)
-    return Solo(game) if is_solo(game) else GameUI(game)
+        return RLCardUI(game)
+    return SoloUI(game) if is_solo(game) else GameUI(game)
 
 
 def is_solo(game: Game) -> bool:

@@ -11,7 +11,7 @@ from arena.games.engines.compiled.game import CompiledGame
 from arena.play.cards import read_cards, spelled
 from arena.play.moves import Move, find_move
 from arena.play.table import Table, View
-from arena.play.ui.plain import GameUI, Panel, Scene, Situation
+from arena.play.ui.base import ChartPanel, GameUI, Scene, SituationText
 
 _MOVES = (
     Move(0, "stand", ("s", "stay", "stick"), "s"),
@@ -22,7 +22,7 @@ _MOVES = (
 _BEST = 21
 
 
-class Blackjack(GameUI):
+class BlackjackUI(GameUI):
     drawing = "blackjack"
     noun = "hand"
     open_choices = True
@@ -58,7 +58,7 @@ class Blackjack(GameUI):
         hands = [f"{names[0]}: {_told(hand)}" for hand in after["hands"]]
         return [*hands, f"Dealer: {_told(after['dealer'])}"]
 
-    def stage(self, table: Table, situation: Situation) -> None:
+    def stage(self, table: Table, situation: SituationText) -> None:
         """A hand's third card and on were hits. After splits, it is the first of the hands."""
         hand, up = _values(situation.hand, "hand", "A7"), _values(situation.board, "board", "9")
         if len(hand) < 2 or len(up) != 1:
@@ -93,7 +93,7 @@ class Blackjack(GameUI):
                 "more, split aces get one card each, and three splits are the most."
             )
 
-    def chart(self, table: Table) -> list[Panel]:
+    def chart(self, table: Table) -> list[ChartPanel]:
         ups = NAMES[2:] + "A"
         hard = {str(total): NAMES[max(2, total - TEN)] for total in range(5, 20)}
         parts = {
@@ -102,11 +102,11 @@ class Blackjack(GameUI):
             "Pairs": {spelled(card * 2).replace(" ", ", "): card * 2 for card in ups},
         }
         return [
-            Panel(
+            ChartPanel(
                 f"{title}, by the dealer's card",
                 list(hands),
                 spelled(ups).split(),
-                [[[Situation(hand, up)] for up in ups] for hand in hands.values()],
+                [[[SituationText(hand, up)] for up in ups] for hand in hands.values()],
             )
             for title, hands in parts.items()
         ]

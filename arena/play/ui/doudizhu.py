@@ -19,9 +19,9 @@ from arena.games.builtin.doudizhu.moves import (
 )
 from arena.games.builtin.doudizhu.observation import SEATS
 from arena.play.moves import Move, find_move, listed
-from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import GameUI, Scene, Situation
-from arena.play.ui.rlcard import RLCard
+from arena.play.table import DecisionPoint, Table, View
+from arena.play.ui.base import GameUI, Scene, SituationText
+from arena.play.ui.rlcard import RLCardUI
 
 _PASSES = ("pass", "p", "-")
 _WORDS = {
@@ -35,20 +35,20 @@ _ROLES = ("landlord", "peasant", "peasant")
 _WHOLE_DECK = np.array(list(map(spelled(DECK).count, RANKS)))
 
 
-class DouDizhu(GameUI):
+class DouDizhuUI(GameUI):
     drawing = "doudizhu"
     numbered = False
 
     def moves(self, view: View, legal: list[int]) -> list[Move]:
         return [Move(at, NAMES[at], *((_PASSES, "p") if at == PASS else ())) for at in legal]
 
-    def read(self, text: str, decision: Decision) -> Move:
+    def read(self, text: str, decision: DecisionPoint) -> Move:
         """Cards come in any order and case, with or without spaces."""
         if move := _meant(text, decision.moves):
             return move
         raise IllegalAction(f"{_fault(text, decision.view)}. Choose {listed(decision.moves)}.")
 
-    def recall(self, text: str, decisions: Sequence[Decision]) -> Move:
+    def recall(self, text: str, decisions: Sequence[DecisionPoint]) -> Move:
         """No other moves are offered, because those of a hidden hand are made up."""
         if move := _meant(text, decisions[-1].moves):
             return move
@@ -90,7 +90,7 @@ class DouDizhu(GameUI):
         held = zip(names, after["hands"], strict=True) if after["over"] else ()
         return [f"{name}: show {_grouped(hand)}" for name, hand in held if hand]
 
-    def stage(self, table: Table, situation: Situation) -> None:
+    def stage(self, table: Table, situation: SituationText) -> None:
         """The hand is as it was dealt, or as it is now. The unseen cards fill the other hands."""
         if situation.board:
             raise ArenaError("Dou Dizhu has no board. Leave it out.")
@@ -128,12 +128,12 @@ class DouDizhu(GameUI):
         table.follow(situation.history)
 
 
-class InRLCard(RLCard):
+class RLCardDouDizhuUI(RLCardUI):
     """RLCard's table as it describes itself, with cards that are typed as at ours."""
 
     numbered = False
 
-    def read(self, text: str, decision: Decision) -> Move:
+    def read(self, text: str, decision: DecisionPoint) -> Move:
         if move := _meant(text, decision.moves):
             return move
         raise IllegalAction(f"{text!r:.40} is not a move here. Choose {listed(decision.moves)}.")

@@ -10,9 +10,9 @@ from arena.games.builtin.holdem.cards import NAMES, RANKS
 from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD, amount_of
 from arena.play.cards import read_cards, spelled
 from arena.play.moves import Move, find_move
-from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import Panel, Scene, Situation
-from arena.play.ui.poker import RAISES, Poker, calling, folding, raising, stacked
+from arena.play.table import DecisionPoint, Table, View
+from arena.play.ui.base import ChartPanel, Scene, SituationText
+from arena.play.ui.poker import RAISES, PokerUI, calling, folding, raising, stacked
 
 _ALL_IN = ("all-in", "all in", "allin", "a", "shove", "jam", "max", "raise all-in", "raise all in")
 _VERB = f"(?:{'|'.join(RAISES)})"
@@ -24,7 +24,7 @@ _LEAST = re.compile(rf"min[ -]?{_VERB}?|{_VERB} min")
 _BOARD = 5
 
 
-class Holdem(Poker):
+class HoldemUI(PokerUI):
     asks_forced = False
 
     @property
@@ -42,7 +42,7 @@ class Holdem(Poker):
             )
         return [moves[action] for action in legal]
 
-    def amounts(self, decision: Decision) -> dict[str, Any] | None:
+    def amounts(self, decision: DecisionPoint) -> dict[str, Any] | None:
         view = decision.view
         least, most = view["raise_range"]
         if self._limit or not most:
@@ -56,12 +56,12 @@ class Holdem(Poker):
             "marks": [["min", least], *map(list, marks.items()), ["all-in", most]],
         }
 
-    def nearest_action(self, decision: Decision) -> int:
+    def nearest_action(self, decision: DecisionPoint) -> int:
         action, menu = super().nearest_action(decision), decision.view["raise_to"]
         amount = action - len(self.spec.actions)
         return action if amount < 0 else min(menu, key=lambda each: abs(menu[each] - amount))
 
-    def read(self, text: str, decision: Decision) -> Move:
+    def read(self, text: str, decision: DecisionPoint) -> Move:
         view, words = decision.view, text.lower()
         least, most = view["raise_range"]
         if move := find_move(text, decision.moves):
@@ -120,7 +120,7 @@ class Holdem(Poker):
         posted = sorted((seat["bet"], at) for at, seat in enumerate(after["seats"]) if seat["bet"])
         return [f"{names[at]}: post {blind:,}" for blind, at in posted]
 
-    def dealt(self, situation: Situation, view: View) -> dict[str, Any]:
+    def dealt(self, situation: SituationText, view: View) -> dict[str, Any]:
         hand = read_cards(_with_suits(situation), "hand", "AsKd")
         board = read_cards(situation.board, "board", "2c7d9h")
         if view["board"] and not situation.history:
@@ -141,7 +141,7 @@ class Holdem(Poker):
         known = dict(zip(places, map(NAMES.index, board + hand), strict=True))
         return {"deck": stacked(len(NAMES), len(NAMES), known)}
 
-    def chart(self, table: Table) -> list[Panel]:
+    def chart(self, table: Table) -> list[ChartPanel]:
         """The starting hands: suited above the diagonal, and offsuit below it."""
         table.deal(0)
         openings: dict[str, tuple[str, ...]] = {"First to act": ()}
@@ -156,18 +156,18 @@ class Holdem(Poker):
             for r in places
         ]
         return [
-            Panel(
+            ChartPanel(
                 title,
                 (),
                 (),
-                [[[Situation(h, "", said)] for h in row] for row in captions],
+                [[[SituationText(h, "", said)] for h in row] for row in captions],
                 captions,
             )
             for title, said in openings.items()
         ]
 
 
-def _with_suits(situation: Situation) -> str:
+def _with_suits(situation: SituationText) -> str:
     """Before the flop, AKs, AKo and AA say all that matters."""
     kind = re.fullmatch(r"([2-9tjqka])(?:\1|(?!\1)([2-9tjqka])([so]))", situation.hand.lower())
     if situation.board or not kind:

@@ -7,8 +7,8 @@ import numpy as np
 
 from arena.core.errors import ArenaError, IllegalAction
 from arena.play.moves import Move
-from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import GameUI, Panel, Scene, Situation
+from arena.play.table import DecisionPoint, Table, View
+from arena.play.ui.base import ChartPanel, GameUI, Scene, SituationText
 
 _CHALLENGES = ("l", "liar!", "lie", "call", "challenge", "doubt", "dudo", "bluff")
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
@@ -17,7 +17,7 @@ _BID = re.compile(r"(?:bid )?(\w+?) ?[-x\u00d7* ] ?(\w+?)(?:'?s)?")
 _MOST_CHARTED = 24  # bids
 
 
-class LiarsDice(GameUI):
+class LiarsDiceUI(GameUI):
     drawing = "dice"
     open_choices = True
 
@@ -36,7 +36,7 @@ class LiarsDice(GameUI):
             for at in legal
         ]
 
-    def read(self, text: str, decision: Decision) -> Move:
+    def read(self, text: str, decision: DecisionPoint) -> Move:
         """A bid is `2-4`, `2 4`, `2x4` or `two fours`."""
         words = re.sub(r"\bsix(es)?\b", "6", text.lower())  # whose x is no sign
         if bid := _BID.fullmatch(words):
@@ -44,7 +44,7 @@ class LiarsDice(GameUI):
             text = f"{count}-{face}" if (count + face).isdecimal() else text
         return super().read(text, decision)
 
-    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
+    def recall(self, text: str, decisions: Sequence[DecisionPoint]) -> Move | None:
         if text.isdecimal():
             raise IllegalAction(f"{text!r:.40} is half a bid. Write count-face, as in 1-3.")
         return super().recall(text, decisions)
@@ -75,7 +75,7 @@ class LiarsDice(GameUI):
             f"The bid {count}-{face} was {verdict}: the dice have {after['found']}.",
         ]
 
-    def stage(self, table: Table, situation: Situation) -> None:
+    def stage(self, table: Table, situation: SituationText) -> None:
         if situation.board:
             raise ArenaError("Liar's dice has no board. Leave it out.")
         sides, text = self._sides, situation.hand
@@ -93,7 +93,7 @@ class LiarsDice(GameUI):
         table.arrange({"face": sorted(int(face) - 1 for face in faces)})  # for both seats
         table.follow(situation.history)
 
-    def chart(self, table: Table) -> list[Panel]:
+    def chart(self, table: Table) -> list[ChartPanel]:
         if self._dice > 1 or len(self.spec.actions) > _MOST_CHARTED:
             raise ArenaError(
                 f"A chart of liar's dice needs one die each, and under {_MOST_CHARTED} bids. Use "
@@ -101,8 +101,8 @@ class LiarsDice(GameUI):
             )
         faces = [str(face) for face in range(1, self._sides + 1)]
         rows = {"first to bid": (), **{f"after {bid}": (bid,) for bid in self.spec.actions[:-1]}}
-        cells = [[[Situation(face, "", said)] for face in faces] for said in rows.values()]
-        return [Panel("The first two moves, by the own die", list(rows), faces, cells)]
+        cells = [[[SituationText(face, "", said)] for face in faces] for said in rows.values()]
+        return [ChartPanel("The first two moves, by the own die", list(rows), faces, cells)]
 
 
 def _parts(bid: str) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""What the poker games' dialects share."""
+"""What the poker games' UIs share."""
 
 import re
 from abc import abstractmethod
@@ -8,8 +8,8 @@ from typing import Any
 from arena.core.errors import IllegalAction
 from arena.play.cards import spelled
 from arena.play.moves import Move, find_move
-from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import GameUI, Scene, Situation
+from arena.play.table import DecisionPoint, Table, View
+from arena.play.ui.base import GameUI, Scene, SituationText
 
 FOLDS = ("fold", "folds", "f")
 _CHECKS = ("check", "checks", "k", "x")
@@ -31,7 +31,7 @@ def raising(action: int, to: int, opens: bool) -> Move:
     return Move(action, f"bet {to}" if opens else f"raise to {to}", (*RAISES, *sized), "r")
 
 
-class Poker(GameUI):
+class PokerUI(GameUI):
     """Its scene has `seats`, `board`, `board_places`, `round`, `pot` and `button`.
 
     A seat has `cards`, with None for one that is face down, `hand`, `stack`, `bet` and `folded`.
@@ -42,7 +42,7 @@ class Poker(GameUI):
     open_choices = True
     separator = re.compile(r"[;\n]|((?<!\d)/|/(?!\d))|,(?!\d{3}\b)")
 
-    def read(self, text: str, decision: Decision) -> Move:
+    def read(self, text: str, decision: DecisionPoint) -> Move:
         if text.lower() in FOLDS and not find_move(text, decision.moves):
             raise IllegalAction("There is no bet to fold to. Check instead.")
         move = super().read(text, decision)
@@ -50,7 +50,7 @@ class Poker(GameUI):
             raise IllegalAction(f"A seat that faces a bet cannot check. It may {move.label}.")
         return move
 
-    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
+    def recall(self, text: str, decisions: Sequence[DecisionPoint]) -> Move | None:
         if text == "/":
             boards = [decision.view.get("board") for decision in decisions[-2:]]
             if boards[0] == boards[-1]:
@@ -85,7 +85,7 @@ class Poker(GameUI):
     def hidden_seats(self, scene: Scene) -> Sequence[int]:
         return [at for at, seat in enumerate(scene["seats"]) if None in seat["cards"]]
 
-    def stage(self, table: Table, situation: Situation) -> None:
+    def stage(self, table: Table, situation: SituationText) -> None:
         """The betting says whose turn it is, whatever the cards. That seat then gets the hand."""
         table.deal(0)
         table.follow(situation.history)
@@ -95,7 +95,7 @@ class Poker(GameUI):
         table.follow(situation.history)
 
     @abstractmethod
-    def dealt(self, situation: Situation, view: View) -> Mapping[str, Any]:
+    def dealt(self, situation: SituationText, view: View) -> Mapping[str, Any]:
         """The table's fields that give the seat of this view the situation's cards."""
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from arena.play.table import View
-from arena.play.ui.plain import GameUI, Scene
+from arena.play.ui.base import GameUI, Scene
 
 
-class RLCard(GameUI):
+class RLCardUI(GameUI):
     def scene(self, views: Mapping[int, View]) -> Scene:
         """Some of them give a waiting seat nothing but the numbers that it last observed."""
         waits = next(iter(views.values())).keys() == {"obs", "legal"}

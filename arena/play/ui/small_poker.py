@@ -9,13 +9,13 @@ from arena.games.builtin import kuhn, leduc
 from arena.play.cards import read_cards
 from arena.play.moves import Move
 from arena.play.table import Table, View
-from arena.play.ui.plain import Panel, Scene, Situation
-from arena.play.ui.poker import Poker, calling, folding, raising, stacked
+from arena.play.ui.base import ChartPanel, Scene, SituationText
+from arena.play.ui.poker import PokerUI, calling, folding, raising, stacked
 
 _MOST_ROWS = 100
 
 
-class Kuhn(Poker):
+class KuhnUI(PokerUI):
     def moves(self, view: View, legal: list[int]) -> list[Move]:
         if "bet" in view["history"]:
             return [folding(kuhn.PASS, "pass", "p"), calling(kuhn.BET, 1, "bet", "b")]
@@ -29,7 +29,7 @@ class Kuhn(Poker):
             bets[turn % seats] = int(action == "bet")
         return _scene(views, bets, folded, view["pot"], 0)
 
-    def dealt(self, situation: Situation, view: View) -> dict[str, Any]:
+    def dealt(self, situation: SituationText, view: View) -> dict[str, Any]:
         ranks, hand = kuhn.ranks_for(self.spec.seats), read_cards(situation.hand, "hand", "K")
         if situation.board:
             raise ArenaError("Kuhn poker has no board. Leave it out.")
@@ -38,13 +38,13 @@ class Kuhn(Poker):
         known = {view["seat"]: ranks.index(hand[0][0])}
         return {"card": stacked(len(ranks), self.spec.seats, known)}
 
-    def chart(self, table: Table) -> list[Panel]:
+    def chart(self, table: Table) -> list[ChartPanel]:
         ranks, histories = kuhn.ranks_for(self.spec.seats), list(_histories(table))
-        cells = [[[Situation(rank, "", history)] for rank in ranks] for history in histories]
-        return [Panel("By the betting so far and the card", _rows(histories), ranks, cells)]
+        cells = [[[SituationText(rank, "", history)] for rank in ranks] for history in histories]
+        return [ChartPanel("By the betting so far and the card", _rows(histories), ranks, cells)]
 
 
-class Leduc(Poker):
+class LeducUI(PokerUI):
     def moves(self, view: View, legal: list[int]) -> list[Move]:
         bets, size = _bets(view), int(leduc.RAISE_SIZES[len(view["history"]) - 1])
         moves = (
@@ -58,7 +58,7 @@ class Leduc(Poker):
         view = next(iter(views.values()))
         return _scene(views, _bets(view), view["folded"], sum(view["stakes"]), 1)
 
-    def dealt(self, situation: Situation, view: View) -> dict[str, Any]:
+    def dealt(self, situation: SituationText, view: View) -> dict[str, Any]:
         if bool(situation.board) != bool(view["board"]):
             raise ArenaError(
                 "The first round's betting is over, so there is a board card. Name it."
@@ -77,27 +77,27 @@ class Leduc(Poker):
             known[place] = free[0]
         return {"card": stacked(leduc.deck_size(seats), seats + 1, known)}
 
-    def chart(self, table: Table) -> list[Panel]:
+    def chart(self, table: Table) -> list[ChartPanel]:
         """Suits decide nothing, so a cell is the mean over them."""
         deck, histories = leduc.deck_for(self.spec.seats), _histories(table)
         ranks = [card[0] for card in deck[::2]]
         pairs = [(board, own) for board in ranks for own in ranks]
 
-        def cell(own: str, board: str, history: tuple[str, ...]) -> list[Situation]:
+        def cell(own: str, board: str, history: tuple[str, ...]) -> list[SituationText]:
             boards = [card for card in deck if card[0] == board] or [""]
             ways = product((card for card in deck if card[0] == own), boards)
-            return [Situation(*cards, history) for cards in ways if cards[0] != cards[1]]
+            return [SituationText(*cards, history) for cards in ways if cards[0] != cards[1]]
 
         early = [history for history, view in histories.items() if not view["board"]]
         late = [history for history, view in histories.items() if view["board"]]
         return [
-            Panel(
+            ChartPanel(
                 "Before the board",
                 _rows(early),
                 ranks,
                 [[cell(own, "", history) for own in ranks] for history in early],
             ),
-            Panel(
+            ChartPanel(
                 "With the board",
                 [_by_round(history, len(histories[history]["history"][0])) for history in late],
                 [f"{own} on {board}" for board, own in pairs],

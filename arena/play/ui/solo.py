@@ -1,4 +1,4 @@
-"""The dialect of a one-player game with an engine: its observation in numbers, and any map."""
+"""The UI of a one-player game with an engine: its observation in numbers, and any map."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,10 @@ import numpy as np
 from arena.games.game import Game
 from arena.play.moves import Move
 from arena.play.table import View
-from arena.play.ui.plain import GameUI, Scene, as_text
+from arena.play.ui.base import GameUI, Scene, as_text
 
 
-class Solo(GameUI):
+class SoloUI(GameUI):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         from arena.games.world_model import optional_model  # scipy is slow to import

@@ -9,8 +9,8 @@ from arena.core.errors import ArenaError, IllegalAction
 from arena.games.builtin import uno
 from arena.games.builtin.uno import ACTIONS, CARD_NAMES, CARD_OF, COLOURS, DRAW, FACES, NAME, PASS
 from arena.play.moves import Move, find_move, listed
-from arena.play.table import Decision, Table, View
-from arena.play.ui.plain import GameUI, Scene, Situation
+from arena.play.table import DecisionPoint, Table, View
+from arena.play.ui.base import GameUI, Scene, SituationText
 
 _COLOUR = "(red|green|blue|yellow|[rgby](?!e[vd]))"
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -30,7 +30,7 @@ _KEYS = {DRAW: "d", PASS: "p"}
 _IN_DECK = np.bincount(uno.DECK)
 
 
-class Uno(GameUI):
+class UnoUI(GameUI):
     drawing = "uno"
     numbered = False
     between_cards = ", "
@@ -38,7 +38,7 @@ class Uno(GameUI):
     def moves(self, view: View, legal: list[int]) -> list[Move]:
         return [Move(at, ACTIONS[at], _words(at), _KEYS.get(at, "")) for at in legal]
 
-    def read(self, text: str, decision: Decision) -> Move:
+    def read(self, text: str, decision: DecisionPoint) -> Move:
         """A card is `red 7`, `r7`, `blue +2` or `wild green`; or a face, if only one fits."""
         moves, words = decision.moves, _plain(text).removesuffix(" uno")
         cause = f"{text!r:.40} is not a move here"
@@ -99,7 +99,7 @@ class Uno(GameUI):
             lines += [f"{name}: UNO!"] * (has == 1 < had)
         return lines
 
-    def stage(self, table: Table, situation: Situation) -> None:
+    def stage(self, table: Table, situation: SituationText) -> None:
         """Seat 0 is to act. The board is the discards, and the history each other seat's cards."""
         seats, hands = self.spec.seats, np.zeros((self.spec.seats, uno.KINDS), np.int64)
         held, discards = _cards(situation.hand, "hand"), _cards(situation.board, "board")

@@ -14,7 +14,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class RequestGuard:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -19,9 +19,9 @@ from arena.core.errors import ArenaError, IllegalAction
 from arena.play.endings import has_gains_and_losses
 from arena.play.histories import hand_histories, has_histories
 from arena.play.review import review
-from arena.play.session import Frame, PlaySession, Record, tidy_number
-from arena.play.web.guard import Guard
-from arena.play.web.room import Room, RoomFull, public_id
+from arena.play.session import Frame, GameRecord, PlaySession, tidy_number
+from arena.play.web.guard import RequestGuard
+from arena.play.web.sessions import NoFreeSession, SessionPool, public_id
 
 _MOVES_A_REQUEST = 50
 _COOKIE_SECONDS = 7 * 24 * 3600
@@ -29,35 +29,35 @@ _GONE = (
     "This game no longer exists. The server was restarted, or gave the table to someone else "
     "while you were away."
 )
-_STATUS = {IllegalAction: 422, RoomFull: 503}
+_STATUS = {IllegalAction: 422, NoFreeSession: 503}
 
 
-class Go(BaseModel):
+class TurnRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
     turn: int
     """Of the state that the page shows."""
 
 
-class Play(Go):
+class MoveRequest(TurnRequest):
     move: str
 
 
-def application(room: Room) -> FastAPI:
+def application(sessions: SessionPool) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.add_middleware(Guard)
+    app.add_middleware(RequestGuard)
 
     def token_of(request: Request) -> str:
-        """All tabs share the cookie, so it may be of a later sitting than this page shows."""
+        """All tabs share the cookie, so it may be of a later session than this page shows."""
         token, shown = (
             request.cookies.get(_cookie(request), ""),
             request.query_params.get("sitting"),
         )
-        if shown is not None and not (room.has(token) and shown == public_id(token)):
+        if shown is not None and not (sessions.has(token) and shown == public_id(token)):
             raise HTTPException(410, _GONE)
         return token
 
     async def seated(request: Request) -> PlaySession:
-        if session := room.find(token_of(request)):
+        if session := sessions.find(token_of(request)):
             return session
         raise HTTPException(409, "This browser has no game here. Load the page again.")
 
@@ -65,10 +65,10 @@ def application(room: Room) -> FastAPI:
 
     @app.post("/api/sit")
     async def sit(request: Request) -> Response:
-        if session := room.find(token := token_of(request)):
+        if session := sessions.find(token := token_of(request)):
             response = _state(session, session.record.frames[-1:])
         else:
-            token, session = room.open()
+            token, session = sessions.open()
             response = _state(session, [*session.record.frames, *_replies(session)])
             response.set_cookie(
                 _cookie(request), token, _COOKIE_SECONDS, httponly=True, samesite="strict"
@@ -82,12 +82,12 @@ def application(room: Room) -> FastAPI:
         return JSONResponse({})
 
     @app.post("/api/move")
-    async def move(play: Play, session: Own) -> Response:
+    async def move(play: MoveRequest, session: Own) -> Response:
         _check_turn(session, play)
         return _state(session, [session.move(play.move), *_replies(session)])
 
     @app.post("/api/go")
-    async def go_on(go: Go, session: Own) -> Response:
+    async def go_on(go: TurnRequest, session: Own) -> Response:
         """With the next game, or with the agents' moves."""
         _check_turn(session, go)
         if session.asks_person:
@@ -105,12 +105,12 @@ def application(room: Room) -> FastAPI:
     async def past_game(number: int, session: Own) -> Response:
         record = _past(session, number)
         return JSONResponse(
-            _heading(record) | {"steps": list(map(asdict, review(room.lineup, record)))}
+            _heading(record) | {"steps": list(map(asdict, review(sessions.lineup, record)))}
         )
 
     @app.get("/api/hands")
     async def hands(session: Own, number: int | None = None) -> Response:
-        if not (has_histories(room.lineup) and session.past):
+        if not (has_histories(sessions.lineup) and session.past):
             raise HTTPException(404, "There are no hold'em hands to download.")
         records = list(session.past) if number is None else [_past(session, number)]
         name = "hands.phhs" if number is None else f"hand-{number}.phh"
@@ -138,7 +138,7 @@ def _cookie(request: Request) -> str:
     return f"arena-{request.headers['host'].partition(':')[2]}"
 
 
-def _check_turn(session: PlaySession, go: Go) -> None:
+def _check_turn(session: PlaySession, go: TurnRequest) -> None:
     if go.turn != session.turn:
         raise HTTPException(409, "The game has moved on since this page showed it.")
 
@@ -151,14 +151,14 @@ def _replies(session: PlaySession) -> list[Frame]:
     return list(islice(session.others_moves(), _MOVES_A_REQUEST))
 
 
-def _past(session: PlaySession, number: int) -> Record:
+def _past(session: PlaySession, number: int) -> GameRecord:
     for record in session.past:
         if record.number == number:
             return record
     raise HTTPException(404, f"Game {number} is not among the latest finished ones.")
 
 
-def _heading(record: Record) -> dict[str, Any]:
+def _heading(record: GameRecord) -> dict[str, Any]:
     return {"number": record.number, "names": record.names, "seat": record.seat}
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from arena.core.errors import ArenaError, needing_extra, whole_number
 from arena.play.lineup import Lineup
-from arena.play.session import PlaySession, Scribe
-from arena.play.web.room import Room
+from arena.play.session import GameEndCallback, PlaySession
+from arena.play.web.sessions import SessionPool
 
 USUAL_PORT = 8000
 _LOOPBACK = "127.0.0.1"
@@ -18,7 +18,7 @@ def serve(
     seed: int | None,
     port: int | None,
     tell: Callable[[str], None],
-    scribe: Scribe | None = None,
+    on_game_end: GameEndCallback | None = None,
 ) -> None:
     """Until Ctrl-C. `tell` gets the address, once a browser can open it."""
     with needing_extra("web", "A table in the browser"):
@@ -26,9 +26,9 @@ def serve(
 
         from arena.play.web.routes import application
     with _listening(port) as listener:
-        _rehearse(lineup, seed)
+        _warm_up(lineup, seed)
         config = uvicorn.Config(
-            application(Room(lineup, seed, scribe=scribe)),
+            application(SessionPool(lineup, seed, on_game_end=on_game_end)),
             log_config=None,  # uvicorn's own would close every log handler of the process
             log_level="error",
             lifespan="off",
@@ -54,7 +54,7 @@ def _listening(port: int | None) -> socket.socket:
     return listener
 
 
-def _rehearse(lineup: Lineup, seed: int | None) -> None:
+def _warm_up(lineup: Lineup, seed: int | None) -> None:
     """A first move loads compiled code, and shows a fault before any browser meets it."""
     with contextlib.closing(PlaySession(lineup, seed)) as session:
         if session.asks_person:

@@ -21,7 +21,7 @@ VARIANTS = {"NT": "no-limit Texas hold'em", "FT": "limit Texas hold'em"}
 _HEADER = re.compile(r"""^[ \t]*\[[ \t]*([\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*]""", re.MULTILINE)
 _ABOVE = "there is text above the first hand. Give each hand a header, as [1]"
 
-Result = Annotated[Decimal, Field(ge=0, le=MAX_SEATS * MAX_AMOUNT)]
+FinalStack = Annotated[Decimal, Field(ge=0, le=MAX_SEATS * MAX_AMOUNT)]
 Amount = Annotated[Decimal, Field(ge=0, le=MAX_AMOUNT, decimal_places=MAX_DECIMALS)]
 Blind = Annotated[Decimal, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT, decimal_places=MAX_DECIMALS)]
 Bet = Annotated[Amount, Field(gt=0)]
@@ -39,7 +39,7 @@ class Hand(BaseModel):
     big_bet: Bet | None = None
     actions: list[str]
     ante_trimming_status: StrictBool = False
-    finishing_stacks: list[Result | None] | None = None
+    finishing_stacks: list[FinalStack | None] | None = None
     raise_cap: Annotated[int, Field(ge=1, alias="_raise_cap")] = USUAL_CAP
 
     @model_validator(mode="after")

@@ -12,7 +12,7 @@ from arena.poker.histories.dealer import Dealer, unit_of
 from arena.poker.histories.phh import checked_hand, read_hands
 
 _ROUNDING = Decimal("0.005")  # of a chip
-Stacks = list[float | None]
+StackList = list[float | None]
 """In the file's player order. None is unknown."""
 
 
@@ -20,8 +20,8 @@ Stacks = list[float | None]
 class ReplayedHand:
     file: str
     hand: str
-    finishing_stacks: Stacks
-    recorded_stacks: Stacks | None
+    finishing_stacks: StackList
+    recorded_stacks: StackList | None
     """The file's own result, if it has one."""
     differs: bool
     """Whether the two differ by more than the way in which they split an odd chip."""
@@ -98,5 +98,5 @@ def _replay_hand(file: str, name: str, fields: dict[str, Any]) -> ReplayedHand |
     return ReplayedHand(file, name, _plain(stacks), recorded, differs, undecided)
 
 
-def _plain(stacks: Iterable[Decimal | None]) -> Stacks:
+def _plain(stacks: Iterable[Decimal | None]) -> StackList:
     return [None if stack is None else (float if stack % 1 else int)(stack) for stack in stacks]

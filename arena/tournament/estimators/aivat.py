@@ -27,14 +27,14 @@ from arena.games.engines.compiled.luck import ListedLuck, Luck, Replies
 from arena.games.game import Game, hooks_of
 from arena.games.tree import NoTree
 from arena.tournament.entries import Entry
-from arena.tournament.matches import Play, rotations
+from arena.tournament.matches import PlayGames, rotations
 
 _TABLES = 4096
 _LEAST_PILOT, _PILOT_RATIO = 15_000, 4
 _PASSES, _BATCH, _RATE = 20, 512, 0.005
 
 
-class _Games(NamedTuple):
+class _WatchedGames(NamedTuple):
     paid: np.ndarray
     """[games, seats]"""
     dealt: np.ndarray
@@ -48,13 +48,15 @@ class _Games(NamedTuple):
     game: np.ndarray
     """[decisions], in rising order"""
 
-    def part(self, first: int, count: int) -> "_Games":
+    def part(self, first: int, count: int) -> "_WatchedGames":
         games, rows = (
             slice(first, first + count),
             slice(*self.game.searchsorted([first, first + count])),
         )
         by_game = self.paid[games], self.dealt[games], self.seated[games]
-        return _Games(*by_game, self.features[rows], self.terms[rows], self.game[rows] - first)
+        return _WatchedGames(
+            *by_game, self.features[rows], self.terms[rows], self.game[rows] - first
+        )
 
 
 class AIVAT:
@@ -73,7 +75,7 @@ class AIVAT:
         self._game, self._spec = game, game.spec
         self._tables = OpenTables(game, _TABLES, seed)
 
-    def fitted(self, members: Sequence[Entry], seed: int) -> Play:
+    def fitted(self, members: Sequence[Entry], seed: int) -> PlayGames:
         """With a value function for this line-up."""
         policies, values = list(dict.fromkeys(members)), self._values(members, seed)
 
@@ -94,19 +96,19 @@ class AIVAT:
 
         return play
 
-    def _values(self, members: Sequence[Entry], seed: int) -> "_Values":
+    def _values(self, members: Sequence[Entry], seed: int) -> "_ValueFunction":
         rng, sides, policies = stream(seed, "pilot"), len(members), list(dict.fromkeys(members))
         holder = np.array([policies.index(member) for member in members])
         member = rotations(self._pilot // sides, sides, rng).reshape(-1, sides)
         seating = holder[member].take(self._spec.teams, axis=1)
         pilot = self._watch(policies, seating, PILOT_DEALS + np.arange(len(seating)), rng)
-        values = _Values(pilot, seed)
+        values = _ValueFunction(pilot, seed)
         values.fit(pilot, rng)
         return values
 
     def _watch(
         self, entries: list[Entry], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
-    ) -> _Games:
+    ) -> _WatchedGames:
         paid, dealt, rows = [], [], []
         for part in self._tables.parts(len(deals)):
             seen: list[tuple[np.ndarray, ...]] = []
@@ -120,7 +122,7 @@ class AIVAT:
         seated = (seating[:, :, None] == np.arange(len(entries))).reshape(len(deals), -1)
         order, features = game.argsort(kind="stable"), np.hstack([features, seated[game]])
         columns = np.concatenate(paid), np.concatenate(dealt), seated, features[order], terms[order]
-        return _Games(*(column.astype(np.float32) for column in columns), game[order])  # type: ignore[call-arg]
+        return _WatchedGames(*(column.astype(np.float32) for column in columns), game[order])  # type: ignore[call-arg]
 
     def _replies(
         self, entries: list[Entry], seating: np.ndarray, tables: np.ndarray, records: np.ndarray
@@ -129,10 +131,8 @@ class AIVAT:
         chances = np.zeros(legal.shape)
         for at, entry in enumerate(entries):
             rows = np.flatnonzero((seating[tables, player] == at) & (player != OVER))
-            if entry.transparent and len(rows):
-                chances[rows] = entry.blamed(
-                    ask, entry.policy, obs[rows], legal[rows], player[rows]
-                )
+            if entry.stateless and len(rows):
+                chances[rows] = entry.call(ask, entry.policy, obs[rows], legal[rows], player[rows])
         return chances
 
     def _watched(
@@ -143,8 +143,8 @@ class AIVAT:
 
         def act(turn: Turn, rng: np.random.Generator) -> Moves:
             chances = surprise = np.zeros(turn.legal.shape)
-            if entry.transparent:
-                chances = entry.blamed(ask, entry.policy, turn.obs, turn.legal, turn.player)
+            if entry.stateless:
+                chances = entry.call(ask, entry.policy, turn.obs, turn.legal, turn.player)
                 moves = Moves.drawn(chances, turn.legal, rng)
                 surprise = (moves.action[:, None] == np.arange(chances.shape[1])) - chances
             else:
@@ -164,10 +164,10 @@ class AIVAT:
         return Steered(act)
 
 
-class _Values(nn.Module):
+class _ValueFunction(nn.Module):
     """A network weights each decision's terms, and a table by seating the deal's."""
 
-    def __init__(self, pilot: _Games, seed: int) -> None:
+    def __init__(self, pilot: _WatchedGames, seed: int) -> None:
         super().__init__()
         self._scale = float(pilot.paid.std()) or 1.0
         self._sizes = torch.from_numpy(np.sqrt(np.square(pilot.terms).mean(axis=0)) + 1e-6)
@@ -179,7 +179,7 @@ class _Values(nn.Module):
         self._deal = nn.Parameter(torch.zeros(pilot.dealt.shape[1], seatings, seats))
         self._usual = nn.Parameter(torch.zeros(seatings, seats))
 
-    def luck(self, games: _Games) -> torch.Tensor:
+    def luck(self, games: _WatchedGames) -> torch.Tensor:
         """[games, seats]"""
         _, dealt, seated, features, terms, game = map(torch.from_numpy, games)
         weights = self._network(features).view(terms.shape)
@@ -187,7 +187,7 @@ class _Values(nn.Module):
         moves = (weights * terms / self._sizes).sum(dim=2) / 4
         return self._scale * luck.index_add(0, game, moves)
 
-    def fit(self, pilot: _Games, rng: np.random.Generator) -> None:
+    def fit(self, pilot: _WatchedGames, rng: np.random.Generator) -> None:
         optimiser, count = Optimiser(self, 0.9), len(pilot.paid)  # type: ignore[arg-type]
         updates = _PASSES * count // _BATCH
         for update in range(updates):

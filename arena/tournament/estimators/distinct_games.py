@@ -11,7 +11,7 @@ from arena.core.streams import subseed
 from arena.envs.collector import Collector
 from arena.envs.env import Env
 from arena.tournament.estimators.probes import picked_actions
-from arena.tournament.matches import Hashed, Play
+from arena.tournament.matches import HashedGames, PlayGames
 
 
 class HashingEnv:
@@ -64,12 +64,12 @@ class HashingEnv:
         self._unfinished -= int(over.sum())
 
 
-def playing_hashed(env: Env, opening_moves: int, seed: int) -> Play:
+def playing_hashed(env: Env, opening_moves: int, seed: int) -> PlayGames:
     tables = HashingEnv(env, opening_moves, seed)
 
     def play(
         policies: Sequence[Policy], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
-    ) -> Hashed:
+    ) -> HashedGames:
         parts, size = [], env.tables if opening_moves else len(deals)
         for start in range(0, len(deals), size):
             part = slice(start, start + size)
@@ -77,7 +77,7 @@ def playing_hashed(env: Env, opening_moves: int, seed: int) -> Play:
             parts.append((collector.finish(), collector.rewards, tables.hashes, tables.openings))
         paid, shaped, moves, openings = map(np.concatenate, zip(*parts, strict=True))
         seated = hashed(*seating.T)
-        return Hashed(
+        return HashedGames(
             (paid, paid, shaped) if env.spec.shaped else (paid, paid),
             hashed(seated, moves),
             openings if opening_moves else seated,

@@ -9,10 +9,10 @@ from arena.agents.policies.mixture import behaviour
 from arena.core.errors import ArenaError, notify
 from arena.games.tree import EMPTY, Tree
 from arena.tournament.entries import Entry
-from arena.tournament.matches import Tally, by_side, leads
+from arena.tournament.matches import MatchStats, by_side, leads
 from arena.tournament.progress import counting
 
-_MOST_SECONDS, _WORTH_A_NOTICE = 3600, 10
+_MOST_SECONDS, _NOTICE_SECONDS = 3600, 10
 _SECONDS_A_SEATING, _SECONDS_A_PAYOFF = 100e-6, 4e-9  # the second for each ending and side
 
 
@@ -27,12 +27,12 @@ def check_cost(tree: Tree, line_ups: np.ndarray) -> None:
     )
     if seconds > _MOST_SECONDS:
         raise ArenaError(f"{cost} Enter fewer entrants, run a gauntlet, or play games instead.")
-    if seconds > _WORTH_A_NOTICE:
+    if seconds > _NOTICE_SECONDS:
         notify(cost)
 
 
 def behaviours(tree: Tree, entries: Sequence[Entry]) -> Iterator[np.ndarray]:
-    return (entry.blamed(behaviour, tree, entry.policy) for entry in entries)
+    return (entry.call(behaviour, tree, entry.policy) for entry in entries)
 
 
 def exact_matches(
@@ -41,7 +41,7 @@ def exact_matches(
     line_ups: np.ndarray,
     teams: Sequence[int],
     progress: bool,
-) -> list[Tally]:
+) -> list[MatchStats]:
     """`plans` has one for each entrant."""
     with counting("Computing", _seating_count(line_ups), progress, "seatings") as advance:
         paid = by_side(tree.payoffs, teams)
@@ -67,23 +67,23 @@ def _match(
     outcomes: np.ndarray,
     outcome: np.ndarray,
     advance: Callable[[int], None],
-) -> Tally:
+) -> MatchStats:
     """What one deal gives on average, over all seatings."""
     sides, count = len(line_up), _seating_count(np.array([line_up]))
     seats = [np.flatnonzero(np.equal(teams, side)).tolist() for side in range(sides)]
     reach = {at: [tree.reach(plans[at], held) for held in seats] for at in set(line_up)}
-    tally, beats = Tally.empty(sides), leads(outcomes).reshape(len(outcomes), -1)
+    stats, beats = MatchStats.empty(sides), leads(outcomes).reshape(len(outcomes), -1)
     for side_of in _seatings(line_up):
         chance = tree.chance / count
         for entrant, side in zip(line_up, side_of, strict=True):
             chance *= reach[entrant][side]
         chances = np.bincount(outcome, chance)
         ahead = sides * (chances @ beats).reshape(2, sides, sides)
-        tally.earned[0] += (chances @ outcomes).take(side_of)
-        tally.ahead[0] += ahead[np.ix_((0, 1), side_of, side_of)]
+        stats.earned[0] += (chances @ outcomes).take(side_of)
+        stats.ahead[0] += ahead[np.ix_((0, 1), side_of, side_of)]
         advance(1)
-    tally.deals[0] = 1
-    return tally
+    stats.deals[0] = 1
+    return stats
 
 
 def _seatings(line_up: list[int], taken: tuple[int, ...] = ()) -> Iterator[tuple[int, ...]]:

@@ -19,7 +19,7 @@ from arena.core.storage.files import (
     write_text,
 )
 from arena.core.storage.sheets import sheet
-from arena.tournament import prose
+from arena.tournament import summary
 from arena.tournament.results import Pair, Standing, Tournament
 
 RESULTS = Format("arena tournament", 1)
@@ -71,5 +71,5 @@ def _page(result: Tournament, figures: dict[str, str], margins: np.ndarray) -> s
     pairs = {(pair.name, pair.rival): (pair, 1) for pair in result.pairs}
     pairs |= {(pair.rival, pair.name): (pair, -1) for pair in result.pairs}
     widest = np.nanmax(margins, initial=1e-12)
-    values = {"result": result, "prose": prose, "pairs": pairs, "widest": widest}
+    values = {"result": result, "summary": summary, "pairs": pairs, "widest": widest}
     return render(__package__, "page.html", figures, letters=letters, **values)

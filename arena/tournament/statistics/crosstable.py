@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.core.spec import GameSpec
 from arena.tournament.estimators.openings import Openings
-from arena.tournament.matches import BATCHES, MOST_DISTINCT, Tally, leads
+from arena.tournament.matches import BATCHES, MOST_DISTINCT, MatchStats, leads
 from arena.tournament.statistics.intervals import Confidence, Means
 
 _UNBOUNDED = 1e30
@@ -21,7 +21,7 @@ class Crosstable(NamedTuple):
     margins: Means
     """[pairs]: the first's payoff in a duel that sums to zero, and else its lead."""
     ahead: np.ndarray
-    """[batches, 2, entrants, entrants], as in a tally."""
+    """[batches, 2, entrants, entrants], as in `MatchStats`."""
     compared: np.ndarray
     """[batches, entrants, entrants]: the games that they played together."""
     games: np.ndarray
@@ -40,47 +40,47 @@ class Crosstable(NamedTuple):
     gap_confidence: Confidence
 
 
-def cross(
+def crosstable(
     spec: GameSpec,
     line_ups: np.ndarray,
-    tallies: Sequence[Tally],
+    all_stats: Sequence[MatchStats],
     confidence: Confidence,
     openings: Openings | None = None,
 ) -> Crosstable:
-    """A tally's members are in the order of its line-up."""
+    """Each match's members are in the order of its line-up."""
     count = int(line_ups.max()) + 1
     own, together = np.zeros((1 + BATCHES, count)), np.zeros((1 + BATCHES, count, count))
     ahead, compared = np.zeros((BATCHES, 2, count, count)), np.zeros((BATCHES, count, count))
     meetings, games = np.zeros((count, count)), np.zeros(count, np.int64)
     shaped, fresh, distinct = np.zeros(count), np.zeros_like(meetings), np.zeros_like(meetings, int)
-    deals = samples = tallies[0].deals.sum()
+    deals = samples = all_stats[0].deals.sum()
     opened = bool(openings and openings.moves)
-    if opened and len(tallies[0].starts) < MOST_DISTINCT:
-        samples = len(tallies[0].starts)
+    if opened and len(all_stats[0].starts) < MOST_DISTINCT:
+        samples = len(all_stats[0].starts)
     once = bool(openings and openings.repeats_count_once and not opened)
-    repeated = np.array([once and tally.only_repeats for tally in tallies])
-    for number, (line_up, tally) in enumerate(zip(line_ups, tallies, strict=True)):
-        shaped[line_up] += tally.shaped * spec.sides
-        figures = np.vstack(Means.of(tally.earned, tally.deals))  # the mean, and then its errors
+    repeated = np.array([once and stats.only_repeats for stats in all_stats])
+    for number, (line_up, stats) in enumerate(zip(line_ups, all_stats, strict=True)):
+        shaped[line_up] += stats.shaped * spec.sides
+        figures = np.vstack(Means.of(stats.earned, stats.deals))  # the mean, and then its errors
         if repeated[number]:  # one deal says nothing of its spread, so that is the whole range
             places = np.arange(spec.sides)
             batches = (number * spec.sides + places) % BATCHES
             figures[1 + batches, places] += _range(spec, figures[0])
-        distinct[np.ix_(line_up, line_up)] += len(tally.games)
-        games[line_up] += int(tally.deals.sum()) * spec.sides
+        distinct[np.ix_(line_up, line_up)] += len(stats.games)
+        games[line_up] += int(stats.deals.sum()) * spec.sides
         for place, entrant in enumerate(line_up):
             own[:, entrant] += figures[:, place]
             for other in np.flatnonzero(line_up != entrant):
                 meetings[entrant, line_up[other]] += 1
                 together[:, entrant, line_up[other]] += figures[:, place] - figures[:, other]
-                ahead[..., entrant, line_up[other]] += tally.ahead[..., place, other]
-                compared[:, entrant, line_up[other]] += tally.deals * spec.sides
+                ahead[..., entrant, line_up[other]] += stats.ahead[..., place, other]
+                compared[:, entrant, line_up[other]] += stats.deals * spec.sides
                 fresh[entrant, line_up[other]] += (1 if repeated[number] else samples) / deals
     own /= np.bincount(line_ups.ravel())
     payoffs = Means(own[0], own[1:])
     if spec.sides == 1:  # each plays the same deals alone
         pairs = np.transpose(np.triu_indices(count, 1))
-        paid = np.transpose([tally.first for tally in tallies])
+        paid = np.transpose([stats.first for stats in all_stats])
         for batch in range(BATCHES):
             ahead[batch] = leads(paid[batch::BATCHES]).sum(axis=0)
             compared[batch] = len(paid[batch::BATCHES]) * (1 - np.eye(count))

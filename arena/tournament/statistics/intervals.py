@@ -31,7 +31,7 @@ class Confidence(NamedTuple):
     grain: float | np.ndarray = 0.0
     """How far one upset would move each mean. Two are allowed for, as a sample may hold none."""
     zero_is_level: bool = True
-    """Otherwise a steady 0 may be nothing but losses, and is no surer than any other figure."""
+    """Whether a 0 without variance is a sure tie. If not, it may be nothing but losses."""
 
     @property
     def width(self) -> float:

@@ -14,7 +14,7 @@ _GROWTH = 1.5
 
 
 @dataclass(frozen=True)
-class Stopping:
+class StoppingRule:
     until_decided: bool
     precision: float | None
 

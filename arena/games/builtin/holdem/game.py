@@ -21,14 +21,16 @@ MAX_CHIPS = 1_000_000  # so that every payoff is exact as a float32
 
 Players = Annotated[int, Field(ge=2, le=table.MAX_SEATS, description="Seats, from 2 to 9.")]
 Chips = Annotated[int, Field(ge=0, le=MAX_CHIPS)]
-Stack = Annotated[int, Field(ge=1, le=MAX_CHIPS)]
+StackSize = Annotated[int, Field(ge=1, le=MAX_CHIPS)]
 T = TypeVar("T")
 PerSeat = Annotated[  # chosen by form, so that an error speaks of what was given
     Annotated[T, Tag("one")] | Annotated[tuple[T, ...], Tag("list")],
     Discriminator(lambda given: "list" if isinstance(given, list | tuple) else "one"),
 ]
-Stacks = Annotated[PerSeat[Stack], Field(description="Chips for all seats, or a list by seat.")]
-Blinds = Annotated[tuple[Chips, Stack], Field(description="The small and the big blind.")]
+StackSizes = Annotated[
+    PerSeat[StackSize], Field(description="Chips for all seats, or a list by seat.")
+]
+Blinds = Annotated[tuple[Chips, StackSize], Field(description="The small and the big blind.")]
 Antes = Annotated[
     PerSeat[Chips],
     Field(description="For all seats, or a list from the small blind on."),
@@ -122,7 +124,7 @@ class Holdem(CompiledGame):
 
 def nolimit_holdem(
     players: Players = 2,
-    stacks: Stacks = 200,
+    stacks: StackSizes = 200,
     blinds: Blinds = (1, 2),
     antes: Antes = 0,
     fractions: Fractions = (0.5, 1.0),
@@ -133,7 +135,7 @@ def nolimit_holdem(
 
 def limit_holdem(
     players: Players = 2,
-    stacks: Stacks = 200,
+    stacks: StackSizes = 200,
     blinds: Blinds = (1, 2),
     antes: Antes = 0,
     raise_cap: Cap = 4,

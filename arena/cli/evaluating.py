@@ -8,19 +8,19 @@ import arena
 from arena.cli.options import (
     ENTRANT,
     Address,
-    Entrant,
+    EntrantArgument,
     ExecutorName,
-    Game,
+    GameArgument,
     Jobs,
     Json,
     Plugins,
     Seed,
     Workers,
-    aside,
+    chosen_executor,
     count_option,
     flag,
     load_plugins,
-    spreading,
+    stdout_to_stderr,
     text_option,
 )
 from arena.cli.output import print_json
@@ -29,7 +29,7 @@ from arena.core.literals import parse_assignments
 
 
 def tournament(
-    game: Game,
+    game: GameArgument,
     entrants: Annotated[list[str], typer.Argument(metavar="ENTRANT...", help=ENTRANT)],
     games: Annotated[
         int | None, count_option("Games for each line-up; or the cap on them.")
@@ -66,7 +66,7 @@ def tournament(
 ) -> None:
     """Find out which entrant is stronger, and how sure that is."""
     load_plugins(plugin)
-    with aside(), spreading(executor, jobs, address) as chosen:
+    with stdout_to_stderr(), chosen_executor(executor, jobs, address) as chosen:
         result = arena.evaluate(
             game,
             entrants,
@@ -90,8 +90,8 @@ def tournament(
 
 
 def exploit(
-    game: Game,
-    entrant: Entrant,
+    game: GameArgument,
+    entrant: EntrantArgument,
     method: Annotated[str | None, text_option("M", "exact, learned, or lbr for hold'em.")] = None,
     agent: Annotated[str | None, text_option("A", "The exploiter's learner.")] = None,
     games: Annotated[int | None, count_option("Games that the exploiter trains for.")] = None,
@@ -107,7 +107,7 @@ def exploit(
 ) -> None:
     """How much a best response wins against an entrant: exactly, or as a lower bound."""
     load_plugins(plugin)
-    with aside():
+    with stdout_to_stderr():
         result = arena.exploit(
             game,
             entrant,

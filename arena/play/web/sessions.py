@@ -1,4 +1,4 @@
-"""A sitting for each browser, up to a limit."""
+"""A session for each browser, up to a limit."""
 
 import hashlib
 import secrets
@@ -8,33 +8,33 @@ from collections.abc import Callable
 from arena.core.errors import ArenaError
 from arena.core.streams import MAX_SEED
 from arena.play.lineup import Lineup
-from arena.play.session import PlaySession, Scribe
+from arena.play.session import GameEndCallback, PlaySession
 
-MAX_SITTINGS = 64
-PATIENCE = 600
-"""The seconds after which a sitting may have to make way for a new one."""
+MAX_SESSIONS = 64
+IDLE_SECONDS = 600
+"""The seconds after which an idle session may have to make way for a new one."""
 
 
-class RoomFull(ArenaError):
+class NoFreeSession(ArenaError):
     pass
 
 
 def public_id(token: str) -> str:
-    """By which a page says what sitting it shows. Its script cannot read the token."""
+    """By which a page says what session it shows. Its script cannot read the token."""
     return hashlib.sha256(token.encode()).hexdigest()[:16]
 
 
-class Room:
+class SessionPool:
     def __init__(
         self,
         lineup: Lineup,
         seed: int | None,
         clock: Callable[[], float] = time.monotonic,
-        scribe: Scribe | None = None,
+        on_game_end: GameEndCallback | None = None,
     ) -> None:
         """The first browser gets the `seed`, the next one more, and so on."""
         self.lineup, self._seed, self._clock = lineup, seed, clock
-        self._scribe = scribe
+        self._on_game_end = on_game_end
         self._sessions: dict[str, PlaySession] = {}
         self._used: dict[str, float] = {}
 
@@ -48,16 +48,17 @@ class Room:
         return self._sessions.get(token)
 
     def open(self) -> tuple[str, PlaySession]:
-        if len(self._sessions) >= MAX_SITTINGS:
+        if len(self._sessions) >= MAX_SESSIONS:
             idlest = min(self._used, key=self._used.__getitem__)
-            if self._clock() - self._used[idlest] < PATIENCE:
-                raise RoomFull(
-                    f"All {MAX_SITTINGS} tables are in use. One is freed when nobody has played "
-                    f"at it for {PATIENCE // 60} minutes."
+            if self._clock() - self._used[idlest] < IDLE_SECONDS:
+                raise NoFreeSession(
+                    f"All {MAX_SESSIONS} tables are in use. One is freed when nobody has played "
+                    f"at it for {IDLE_SECONDS // 60} minutes."
                 )
             del self._used[idlest]
             self._sessions.pop(idlest).close()
-        token, session = secrets.token_urlsafe(), PlaySession(self.lineup, self._seed, self._scribe)
+        token = secrets.token_urlsafe()
+        session = PlaySession(self.lineup, self._seed, self._on_game_end)
         self._sessions[token], self._used[token] = session, self._clock()
         if self._seed is not None:
             self._seed = (self._seed + 1) % (MAX_SEED + 1)

@@ -1,4 +1,4 @@
-"""The dialect of any game: its own text, and its own names for moves."""
+"""The base class of UIs. It fits any game, by that game's own text and names for moves."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from arena.core.errors import ArenaError, IllegalAction
 from arena.core.spec import GameSpec
 from arena.games.game import Game
 from arena.play.moves import Move, find_move, listed
-from arena.play.table import Decision, Table, View
+from arena.play.table import DecisionPoint, Table, View
 
 Scene = dict[str, Any]
 """What is on the table, as plain values. The browser gets it, so it holds nothing hidden."""
@@ -22,19 +22,21 @@ _MOST_NUMBERS = 1000
 _MARKS = ".XO#@%&+*"
 
 
-class Situation(NamedTuple):
+class SituationText(NamedTuple):
+    """A decision as a person describes it to `arena ask`."""
+
     hand: str = ""
     board: str = ""
     history: tuple[str, ...] = ()
 
 
-class Panel(NamedTuple):
+class ChartPanel(NamedTuple):
     """A part of a strategy chart. A cell is the mean over its situations."""
 
     title: str
     rows: Sequence[str]
     columns: Sequence[str]
-    cells: Sequence[Sequence[Sequence[Situation]]]
+    cells: Sequence[Sequence[Sequence[SituationText]]]
     captions: Sequence[Sequence[str]] = ()
 
 
@@ -64,25 +66,25 @@ class GameUI:
             for action, label, name in zip(legal, labels, names, strict=True)
         ]
 
-    def read(self, text: str, decision: Decision) -> Move:
+    def read(self, text: str, decision: DecisionPoint) -> Move:
         if move := find_move(text, decision.moves):
             return move
         raise IllegalAction(f"{text!r:.40} is not a move here. Choose {listed(decision.moves)}.")
 
-    def recall(self, text: str, decisions: Sequence[Decision]) -> Move | None:
+    def recall(self, text: str, decisions: Sequence[DecisionPoint]) -> Move | None:
         """A part of a history, which is read more strictly. None is a mark between moves."""
         return self.read(text, decisions[-1])
 
-    def is_choice(self, decision: Decision) -> bool:
+    def is_choice(self, decision: DecisionPoint) -> bool:
         """If not, the move is made unasked and goes unmentioned."""
         return self.asks_forced or len(decision.moves) > 1
 
-    def nearest_action(self, decision: Decision) -> int:
+    def nearest_action(self, decision: DecisionPoint) -> int:
         """The one that was made; or for an amount that is off the menu, the closest on it."""
         assert decision.made
         return decision.made.action
 
-    def amounts(self, decision: Decision) -> dict[str, Any] | None:
+    def amounts(self, decision: DecisionPoint) -> dict[str, Any] | None:
         """Where a person may name one: the `least` and the `most`."""
         return None
 
@@ -109,7 +111,7 @@ class GameUI:
         """Those whose cards the scene does not show, so that a hand history leaves them out."""
         return range(self.spec.seats)
 
-    def stage(self, table: Table, situation: Situation) -> None:
+    def stage(self, table: Table, situation: SituationText) -> None:
         """Bring the table to that decision, or say why no game can come to it."""
         check_legible(self.spec)
         if situation.hand or situation.board:
@@ -128,7 +130,7 @@ class GameUI:
                     "situation. Type `hint` in `arena play`, or call policy.probabilities."
                 )
 
-    def chart(self, table: Table) -> list[Panel]:
+    def chart(self, table: Table) -> list[ChartPanel]:
         raise ArenaError(
             f"{self.spec.name} has no strategy chart. There is one for poker, blackjack and dice."
         )
