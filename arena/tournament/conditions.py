@@ -15,11 +15,10 @@ from arena.core.storage.archive import digest
 from arena.core.streams import PILOT_DEALS
 from arena.core.system.generators import seeded_globals
 from arena.envs.env import make
-from arena.games.catalog import LIBRARIES, current_versions
+from arena.games.catalog import LIBRARIES, SELF_CONTAINED, current_versions
 from arena.games.fingerprint import game_fingerprint
 from arena.games.game import Game
 
-_SELF_CONTAINED = ("openspiel", "rlcard", "doom", "sc2", "deeprts")  # their games use no others
 _WITHOUT_RULES = {"arena", "llvmlite", "numba", "numpy", "scipy", "torch", "typing_extensions"}
 _SAMPLE_TABLES, _SAMPLE_MOVES = 4, 64
 _MOST_OBJECTS = 100_000
@@ -30,7 +29,7 @@ def game_conditions(game: Game) -> dict[str, Any]:
     """Its spec, the user's code and files behind it, and the versions of the libraries."""
     code, known = game_fingerprint(game), current_versions(game.spec.name)
     versions = {name: known[name] for name in ("arena", *LIBRARIES.values()) if name in known}
-    if game.spec.name.partition(":")[0] not in _SELF_CONTAINED:
+    if game.spec.name.partition(":")[0] not in SELF_CONTAINED:
         versions = _library_versions(game) | versions
     own = {"code": code, "sample": _sample_of_play(game)} if code else {}
     return {"game": game.spec.stored(), "versions": versions} | own

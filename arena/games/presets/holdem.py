@@ -3,7 +3,7 @@
 from typing import Any
 
 
-def preset(big_blind: int, limit: bool) -> dict[str, Any]:
+def holdem(big_blind: int, limit: bool) -> dict[str, Any]:
     """The fields of its `GameSpec` that are about training."""
     typical_payoff = big_blind * (2.5 if limit else 10)
     return {

@@ -4,7 +4,7 @@ No probe depends on a tournament's seed, so a game gets the same answers in ever
 """
 
 import zlib
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from arena.core.streams import PILOT_DEALS, stream
 from arena.envs.env import Env, make
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.loops import PROGRESS
-from arena.games.game import Game
+from arena.games.game import Game, hooks_of
 
 _COMPILED_GAMES, _COMPILED_MOVES = 256, 1000
 _DEALS = 8  # that are played with the same moves
@@ -63,9 +63,8 @@ def hides_moves(game: Game) -> bool:
 
     Two games that differ in one move must look different to the next seat, if they differ at all.
     """
-    if kind := _declared(game):
-        seen = kind.information == type(kind).Information.PERFECT_INFORMATION
-        return not (seen and kind.dynamics == type(kind).Dynamics.SEQUENTIAL)
+    if (declared := hooks_of(game).hides_moves) is not None:
+        return declared
     picks = stream(0, "probe").random((_PAIRS, _PAIR_MOVES))
     with make(game, _PAIRS) as env:
         one = playouts(env, picks)
@@ -118,13 +117,6 @@ def picked_actions(env: Env, picks: np.ndarray) -> np.ndarray:
 def _checksums(*arrays: np.ndarray) -> list[int]:
     rows = zip(*arrays, strict=True)
     return [zlib.crc32(b"".join(part.tobytes() for part in row)) for row in rows]
-
-
-def _declared(game: Game) -> Any:
-    """The type of one of OpenSpiel's games, which says what its seats see."""
-    if not type(game).__module__.startswith("arena.games.adapters.openspiel."):
-        return None
-    return cast(Any, game).rules.game.get_type()
 
 
 def _draws(game: CompiledGame) -> bool:

@@ -156,7 +156,8 @@ def test_probes_find_chance_and_hidden_moves(game, chance, hidden):
 def test_the_probe_for_hidden_moves_agrees_with_what_openspiel_declares(name, monkeypatch):
     game = find_game(f"openspiel:{name}")
     declared = probes.hides_moves(game)
-    monkeypatch.setattr(probes, "_declared", lambda _: None)
+    assert game.hooks.hides_moves is not None
+    monkeypatch.delattr(game, "hooks")
     assert probes.hides_moves(game) == declared == (name in ("phantom_ttt", "dark_hex"))
 
 

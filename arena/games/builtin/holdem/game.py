@@ -14,7 +14,7 @@ from arena.games.engines.compiled.chance import CHANCE
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.loops import PROGRESS
 from arena.games.game import GameHooks
-from arena.games.presets.holdem import preset
+from arena.games.presets import holdem as presets
 from arena.games.tree import NoTree, Tree
 
 MAX_CHIPS = 1_000_000  # so that every payoff is exact as a float32
@@ -88,7 +88,7 @@ class Holdem(CompiledGame):
             payoff_unit="chips",
             big_blind=big,
             open_moves=True,
-            **preset(big, limit=bool(cap)),
+            **presets.holdem(big, limit=bool(cap)),
         )
         super().__init__(
             spec,
@@ -102,12 +102,12 @@ class Holdem(CompiledGame):
             bots={"rule": bots.rule, "call": bots.always_call, "raise": bots.always_raise},
             view=view,
             move_limit=2**31,
-        )
-        self.hooks = GameHooks(
-            ui="arena.play.ui.holdem:HoldemUI",
-            luck="arena.poker.luck:HoldemLuck",
-            history_writer="arena.poker.histories.writer:PHHWriter",
-            exploiters=("lbr",) if players == 2 else (),
+            hooks=GameHooks(
+                ui="arena.play.ui.holdem:HoldemUI",
+                luck="arena.poker.luck:HoldemLuck",
+                history_writer="arena.poker.histories.writer:PHHWriter",
+                exploiters=("lbr",) if players == 2 else (),
+            ),
         )
 
     def after(self, records: np.ndarray, actions: np.ndarray) -> np.ndarray:
