@@ -84,7 +84,8 @@ class Terminal:
         session, record, asked = self._session, self._session.record, False
         where = f", you in seat {record.seat}" * (len(record.names) > 1)
         title = f"{self._lineup.ui.noun.capitalize()} {record.number}"
-        self._print("", f"── {title}{'' if self._lineup.watching else where} ".ljust(60, "─"))
+        title += "" if self._lineup.watching else where
+        self._print("", f"── {title} ".ljust(60, "─"))
         self._tell(record.frames[0])
         while True:
             for frame in session.others_moves():
