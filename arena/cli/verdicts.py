@@ -10,14 +10,13 @@ if TYPE_CHECKING:
     from arena.tournament.results import Standing, Tournament
 
 _MOST_PAIRS = 15
-_METHODS = {"learned": "a learned exploiter", "lbr": "local best response"}
 
 
 def print_tournament(result: "Tournament", report: str | None) -> None:
-    from arena.tournament import prose
+    from arena.tournament import summary
 
-    print(f"{result.game}: {result.payoff_unit} per game\n{prose.method(result)}\n")
-    played, places = result.estimator != "exact", prose.places(result)
+    print(f"{result.game}: {result.payoff_unit} per game\n{summary.method(result)}\n")
+    played, places = result.estimator != "exact", summary.places(result)
     gauntlet = result.pairing == "gauntlet"
     _print_columns(
         [
@@ -83,7 +82,7 @@ def print_exploitability(result: "Exploitability") -> None:
     _print_columns(
         [
             {
-                "method": _METHODS[bound.method],
+                "method": _title(bound.method),
                 **_estimate("gain", (bound.mean, bound.low, bound.high), 4, True),
                 "games": f"{bound.games:,}",
             }
@@ -93,13 +92,19 @@ def print_exploitability(result: "Exploitability") -> None:
     print("This is a lower bound: a stronger exploiter may win more.")
 
 
+def _title(method: str) -> str:
+    from arena.games.game import exploiter_class
+
+    return "a learned exploiter" if method == "learned" else exploiter_class(method).title
+
+
 def _against_first(result: "Tournament", row: "Standing") -> dict[str, Any]:
     """The columns that order a gauntlet."""
-    from arena.tournament import prose
+    from arena.tournament import summary
 
     first, played = result.entrants[0].name, result.estimator != "exact"
     figures = row.against_first, row.against_first_low, row.against_first_high
-    columns = _estimate(f"{result.pair_measure} v {first}", figures, prose.places(result), played)
+    columns = _estimate(f"{result.pair_measure} v {first}", figures, summary.places(result), played)
     if row.name == first:
         return {key: cell and "-" for key, cell in columns.items()}
     return columns

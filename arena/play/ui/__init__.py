@@ -1,36 +1,18 @@
-"""How people speak of each game. A game without a dialect of its own gets the plain one."""
+"""How each game is shown to people, and how they type its moves."""
 
-import pkgutil
+from pkgutil import resolve_name
 
-from arena.games.engines.compiled.game import CompiledGame
-from arena.games.game import Game
-from arena.play.ui.plain import GameUI
-from arena.play.ui.rlcard import RLCard
-from arena.play.ui.solo import Solo
-
-_UIS = {
-    "kuhn": "small_poker:Kuhn",
-    "leduc": "small_poker:Leduc",
-    "nolimit-holdem": "holdem:Holdem",
-    "limit-holdem": "holdem:Holdem",
-    "blackjack": "blackjack:Blackjack",
-    "liars-dice": "liars_dice:LiarsDice",
-    "doudizhu": "doudizhu:DouDizhu",
-    "uno": "uno:Uno",
-}
+from arena.games.game import Game, hooks_of
+from arena.play.ui.base import GameUI
+from arena.play.ui.solo import SoloUI
 
 
 def ui_of(game: Game) -> GameUI:
+    """The one that the game names, or else one that fits any game."""
     game = getattr(getattr(game, "reward", None), "game", game)  # without a learned reward
-    name = game.spec.name.partition("(")[0]
-    home = getattr(game.view, "__module__", "") if isinstance(game, CompiledGame) else ""
-    if name in _UIS and str(home).startswith("arena."):
-        return pkgutil.resolve_name(f"{__name__}.{_UIS[name]}")(game)
-    if name == "rlcard:doudizhu":
-        return pkgutil.resolve_name(f"{__name__}.doudizhu:InRLCard")(game)
-    if name.startswith("rlcard:"):
-        return RLCard(game)
-    return Solo(game) if is_solo(game) else GameUI(game)
+    if own := hooks_of(game).ui:
+        return resolve_name(own)(game)
+    return SoloUI(game) if is_solo(game) else GameUI(game)
 
 
 def is_solo(game: Game) -> bool:
