@@ -39,10 +39,10 @@ _HOMES = {
     "from_openspiel_bot": "interop.openspiel",
     "from_pettingzoo": "interop.pettingzoo",
     "from_rlcard_agent": "interop.rlcard",
-    "imitate": "irl.runs",
+    "imitate": "irl.imitate",
     "learner": "agents.registry",
     "load": "agents.loading",
-    "load_demonstrations": "irl.lists",
+    "load_demonstrations": "irl.loading",
     "load_reward": "games.learned_rewards.function",
     "make": "envs.env",
     "record": "irl.recording",
@@ -57,7 +57,7 @@ _HOMES = {
     "to_pettingzoo": "interop.pettingzoo",
     "to_rlcard_agent": "interop.rlcard",
     "train": "selfplay.train",
-    "with_parts": "games.engines.single_player.game",
+    "with_parts": "games.with_parts",
     "world_model": "games.catalog",
 }
 __all__ = list(_HOMES)
@@ -86,13 +86,13 @@ if TYPE_CHECKING:
     from arena.games.engines.compiled.game import CompiledGame as CompiledGame
     from arena.games.engines.python.game import PythonGame as PythonGame
     from arena.games.engines.python.table import PythonTable as PythonTable
-    from arena.games.engines.single_player.game import with_parts as with_parts
     from arena.games.engines.single_player.parts import ActionWrapper as ActionWrapper
     from arena.games.engines.single_player.parts import RewardBuilder as RewardBuilder
     from arena.games.engines.single_player.parts import StateBuilder as StateBuilder
     from arena.games.learned_rewards.features import Features as Features
     from arena.games.learned_rewards.function import RewardFunction as RewardFunction
     from arena.games.learned_rewards.function import load_reward as load_reward
+    from arena.games.with_parts import with_parts as with_parts
     from arena.interop.gymnasium import from_gymnasium as from_gymnasium
     from arena.interop.gymnasium import to_gymnasium as to_gymnasium
     from arena.interop.openspiel import from_openspiel_bot as from_openspiel_bot
@@ -102,9 +102,9 @@ if TYPE_CHECKING:
     from arena.interop.pettingzoo import to_pettingzoo as to_pettingzoo
     from arena.interop.rlcard import from_rlcard_agent as from_rlcard_agent
     from arena.interop.rlcard import to_rlcard_agent as to_rlcard_agent
-    from arena.irl.lists import load_demonstrations as load_demonstrations
+    from arena.irl.imitate import imitate as imitate
+    from arena.irl.loading import load_demonstrations as load_demonstrations
     from arena.irl.recording import record as record
-    from arena.irl.runs import imitate as imitate
     from arena.play.advice import ask as ask
     from arena.plugins import register as register
     from arena.poker.histories.replay import replay as replay

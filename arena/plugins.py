@@ -51,8 +51,8 @@ def load_plugin(path: Path) -> None:
 
 
 def _register_game(name: str, game: Any) -> None:
-    from arena.games.catalog import GAMES
     from arena.games.game import Game
+    from arena.games.registry import GAMES
 
     if not (isinstance(game, Game) or callable(game)):
         raise ArenaError(f"{game!r} is neither a game nor a function that returns one.")

@@ -20,8 +20,9 @@ import numpy as np
 from measuring import apart
 
 import arena
-from arena.games.catalog import find_game, library
+from arena.games.catalog import find_game
 from arena.games.game import Game
+from arena.games.registry import library
 
 PAGE = Path(__file__).parents[1] / "docs" / "games" / "sweep.md"
 GAMES, STEPS = 10, 1500

@@ -14,7 +14,7 @@ from numba import njit
 
 from arena.agents.networks.cpu_kernels.arrays import aligned
 from arena.agents.networks.cpu_kernels.products import add_product
-from arena.agents.networks.cpu_kernels.stack import Stack
+from arena.agents.networks.cpu_kernels.sequential import CompiledSequential
 from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.selfplay.plan import plan_run
@@ -29,7 +29,7 @@ def iterations(trainer, seconds):
     """The seconds of one, and the games a second."""
     count, games, start = 0, trainer.games, time.perf_counter()
     while (spent := time.perf_counter() - start) < seconds:
-        trainer.advance()
+        trainer.run_iteration()
         count += 1
     return spent / count, (trainer.games - games) / spent
 
@@ -38,7 +38,7 @@ def products_in(trainer):
     """The three sizes of each product, forward and backward, as if every layer were dense."""
     sizes = []
 
-    run = Stack.run
+    run = CompiledSequential.run
 
     def noted(stack, inputs, traced, *rest):
         for at, layer in enumerate(stack._layers):
@@ -48,9 +48,9 @@ def products_in(trainer):
                 sizes.extend([(inner, rows, width), (rows, width, inner)][: 2 if at else 1])
         return run(stack, inputs, traced, *rest)
 
-    with patch.object(Stack, "run", noted):
+    with patch.object(CompiledSequential, "run", noted):
         for _ in range(NOTED_ITERATIONS):
-            trainer.advance()
+            trainer.run_iteration()
     return sizes
 
 
@@ -83,7 +83,7 @@ def measure(game, overlap, seed, seconds):
     settings = {"train.overlap": overlap}
     plan = plan_run(find_game(game), None, None, (), None, seed, settings, "cpu", 0)
     with closing(Trainer(plan)) as trainer, torch_threads(1):
-        trainer.advance()
+        trainer.run_iteration()
         iterations(trainer, seconds / 2)
         each, speed = iterations(trainer, seconds)
         cores = min(1 + overlap, os.cpu_count())

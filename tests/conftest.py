@@ -15,9 +15,9 @@ from arena.agents.networks.architecture import MODULES
 from arena.agents.registry import LEARNERS
 from arena.cli.app import main
 from arena.games.adapters.rlcard import doudizhu_files
-from arena.games.catalog import GAMES
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.learned_rewards.features import FEATURES
+from arena.games.registry import GAMES
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.trainer import Run, Trainer
 
@@ -69,14 +69,14 @@ def crash_at(monkeypatch):
     """Makes training exit in place of these iterations, which are counted from the call."""
 
     def arm(*iterations):
-        advance, calls = Trainer.advance, itertools.count()
+        advance, calls = Trainer.run_iteration, itertools.count()
 
         def crashing(self):
             if next(calls) in iterations:
                 raise SystemExit
             advance(self)
 
-        monkeypatch.setattr(Trainer, "advance", crashing)
+        monkeypatch.setattr(Trainer, "run_iteration", crashing)
 
     return arm
 

@@ -18,7 +18,7 @@ import psutil
 from stored import outcome
 
 from arena.cli.app import main
-from arena.selfplay import loop
+from arena.selfplay import trainer
 
 OUT, FILLER = Path("disk/out"), Path("disk/filler")
 SETTINGS = {"tables": 256, "threads": 1, "evaluations": 3, "evaluation_games": 100, "snapshots": 2}
@@ -114,7 +114,7 @@ def result():
 def suffer(job, mishap, rounds):
     for name, document in FILES.items():
         Path(name).write_text(json.dumps(document))
-    loop.draw_curves = lambda *_: None  # or most moments would fall in matplotlib
+    trainer.draw_curves = lambda *_: None  # or most moments would fall in matplotlib
     words, rng, struck = JOBS[job], random.Random(0), 0
     with suppress(SystemExit):
         command(words)

@@ -22,8 +22,8 @@ from arena.agents.algorithms.dqn import DQN
 
 class Mortal(DQN):
     def learn(self, rows, progress=None):
-        import arena.selfplay.loop
-        arena.selfplay.loop.draw_curves = lambda *_: None
+        import arena.selfplay.trainer
+        arena.selfplay.trainer.draw_curves = lambda *_: None
         if progress > 0.5 and os.path.exists(FUSE):
             word = open(FUSE).read()
             os.remove(FUSE)

@@ -15,14 +15,14 @@ from arena.agents.registry import NEEDS as LEARNER_NEEDS
 from arena.cli.app import app
 from arena.core.parts import by_place
 from arena.experiments.files import keys
-from arena.games.catalog import GAMES, LIBRARIES, options_of
 from arena.games.engines.single_player.parts import NEEDS as PART_NEEDS
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.learned_rewards.features import FEATURES
 from arena.games.learned_rewards.forms import FORMS
+from arena.games.registry import GAMES, LIBRARIES, options_of
 from arena.irl.method import METHODS
 from arena.play.web.routes import application
-from arena.selfplay.choices import SCHEMES
+from arena.selfplay.schemes.registry import SCHEMES
 
 LIST = Path(__file__).with_name("compatibility") / "surface.txt"
 
@@ -41,7 +41,7 @@ MEMBERS = {
     "agents.algorithms.common.exploration:Exploration": "choice",
     "agents.algorithms.common.exploration:Noise": "perturb",
     "selfplay.responses.oracle:Oracle": "respond",
-    "selfplay.train:Run": "policy path metrics reward",
+    "selfplay.trainer:Run": "policy path metrics reward",
     "irl.demonstrations:Demonstrations": "obs legal action next_obs length game seat score save "
     "__len__",
     "games.engines.python.table:PythonTable": "player deal act observe legal truncated "
@@ -68,12 +68,12 @@ RESULTS = {
 }
 SETTINGS = {
     "setting train.": "selfplay.config:TrainSettings",
-    "search key ": "experiments.search.brief:Rules",
+    "search key ": "experiments.search.config:SearchOptions",
     "search range key ": "experiments.search.space:Range",
     "bot mcts option ": "games.adapters.openspiel.bots:SearchSettings",
-    "library doom option ": "games.adapters.doom.options:Options",
+    "library doom option ": "games.adapters.doom.options:DoomOptions",
     "library sc2 option ": "games.adapters.sc2.options:MeleeOptions",
-    "library deeprts option ": "games.adapters.deeprts.environment:Options",
+    "library deeprts option ": "games.adapters.deeprts.environment:DeepRTSOptions",
 }
 
 
@@ -139,7 +139,7 @@ def settings():
     configs |= {f"scheme {name} selfplay.": scheme.Config for name, scheme in SCHEMES.items()}
     configs |= {f"method {name} irl.": METHODS.get(name).Config for name in METHODS.names()}
     yield from (prefix.rpartition(" option")[0] or prefix.rpartition(" ")[0] for prefix in configs)
-    configs["method cloning agent."] = find("irl.cloning:Clone").Config
+    configs["method cloning agent."] = find("irl.cloning:CloningLearner").Config
     configs |= {prefix: find(path) for prefix, path in SETTINGS.items()}
     yield from (prefix + key for prefix, config in configs.items() for key in config.model_fields)
     for registry in (*SLOTS.values(), EXPLORATIONS, LAYERS, FEATURES, FORMS):

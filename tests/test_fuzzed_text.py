@@ -10,12 +10,13 @@ from fuzzing import EFFORT, change_document, fuzz, garbled
 import arena
 from arena.agents.registry import LEARNERS, configure
 from arena.core.literals import parse_assignments
-from arena.experiments.files.batch_file import convert, read_batch
-from arena.experiments.plans import Planner
-from arena.experiments.search.brief import read_brief
+from arena.experiments.convert import convert
+from arena.experiments.files.batch_file import read_batch
+from arena.experiments.planner import BatchPlanner
+from arena.experiments.search.config import read_search
 from arena.games.adapters.openspiel import names
 from arena.games.catalog import find_game
-from arena.play.table import Table
+from arena.play.table import PlayTable
 from arena.play.ui import ui_of
 from arena.selfplay.budget import parse_duration
 from arena.selfplay.config import TrainSettings
@@ -105,7 +106,7 @@ SITUATIONS = {
 @EFFORT
 def test_a_typed_move(game, effort):
     found = find_game(game)
-    with closing(Table(found, ui_of(found))) as table:
+    with closing(PlayTable(found, ui_of(found))) as table:
         table.deal(0)
 
         def make(rng):
@@ -201,7 +202,7 @@ BATCHES = {
 def test_a_number_too_long_for_python(text):
     write("runs.yaml", text)
     with pytest.raises(arena.ArenaError, match=r"limit of 1000|1,000 digits|hidden cannot be"):
-        Planner().batch(read_batch("runs.yaml"))
+        BatchPlanner().batch(read_batch("runs.yaml"))
 
 
 def write(name, text):
@@ -211,7 +212,7 @@ def write(name, text):
 @pytest.mark.parametrize("suffix", BATCHES)
 @EFFORT
 def test_a_batch_file(suffix, effort):
-    planner = Planner()
+    planner = BatchPlanner()
 
     def use(text):
         write(f"runs.{suffix}", text)
@@ -223,7 +224,7 @@ def test_a_batch_file(suffix, effort):
 @pytest.mark.parametrize("sound", [RUN, URNAI, RUN | {"space": SPACE, "method": "grid"}])
 @EFFORT
 def test_the_values_in_a_batch_or_search(sound, effort):
-    planner = Planner()
+    planner = BatchPlanner()
 
     def make(rng):
         document = json.loads(json.dumps(sound))
@@ -233,7 +234,7 @@ def test_the_values_in_a_batch_or_search(sound, effort):
 
     def use(_):
         if "space" in sound:
-            assert read_brief("runs.json", planner).trials
+            assert read_search("runs.json", planner).trials
         elif sound is RUN:
             assert planner.batch(read_batch("runs.json"))
         else:

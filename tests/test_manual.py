@@ -177,7 +177,7 @@ def follow(cli, monkeypatch):
         return nullcontext(InProcess())
 
     monkeypatch.setattr(Budget, "__init__", cut)
-    monkeypatch.setattr("arena.selfplay.sizing._EVALUATION_GAMES", (1, 1))
+    monkeypatch.setattr("arena.selfplay.plan._EVALUATION_GAMES", (1, 1))
     monkeypatch.setattr("arena.play.watching.WATCHED_GAMES", 1)
     monkeypatch.setattr(arena, "evaluate", with_few(arena.evaluate, "games", exact))
     monkeypatch.setattr(arena, "exploit", with_few(arena.exploit, "test_games", by_tree))

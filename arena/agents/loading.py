@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 from arena.agents.policies.agent_file import FILE_NAME, read_agent
 from arena.agents.policies.uniform import RANDOM, Uniform
 from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
-from arena.core.errors import ArenaError, Ungamed, unknown
+from arena.core.errors import ArenaError, NeedsGame, unknown
 from arena.core.literals import parse_name
 from arena.core.policy import Policy, check_seatable
 from arena.core.registry import Registry
@@ -114,7 +114,7 @@ def _agent_path(entrant: PathLike, game: Game | None) -> Path:
             "that stopped before it saved an agent goes on with `arena resume`."
         )
     if game is None and entrant in ("rule", "mcts", PRETRAINED):
-        raise Ungamed(f"Each game has its own {entrant}. Name one: load({entrant!r}, game=...).")
+        raise NeedsGame(f"Each game has its own {entrant}. Name one: load({entrant!r}, game=...).")
     nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")]
     choices = built_in_names(game) if game else POLICIES.names()
     choices += [other.removesuffix(os.sep + FILE_NAME) for other in sorted(nearby)[:20]]

@@ -16,7 +16,7 @@ from arena.cli.options import (
     text_option,
 )
 from arena.cli.output import assignments, print_json, print_table
-from arena.core.errors import Ungamed
+from arena.core.errors import NeedsGame
 
 if TYPE_CHECKING:
     from arena.agents.summary import Summary
@@ -78,7 +78,7 @@ def _load(entrant: str, game: str | None) -> "arena.Policy":
 
     try:
         return load_quickly(entrant, game)
-    except Ungamed:
+    except NeedsGame:
         raise arena.ArenaError(
             f"Each game has its own {entrant}. Name one, as in --game leduc."
         ) from None

@@ -75,10 +75,10 @@ def convert(
     plugin: Plugins = None,
 ) -> None:
     """Write a batch file in another format."""
-    from arena.experiments.files import batch_file
+    from arena.experiments.convert import convert as convert_file
 
     load_plugins(plugin)
-    print(f"Wrote {batch_file.convert(source, target)}")
+    print(f"Wrote {convert_file(source, target)}")
 
 
 def search(

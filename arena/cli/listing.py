@@ -21,7 +21,8 @@ def games(
     plugin: Plugins = None,
 ) -> None:
     """List the games, with their options and defaults."""
-    from arena.games.catalog import GAMES, LIBRARIES, find_game, options_of
+    from arena.games.catalog import find_game
+    from arena.games.registry import GAMES, LIBRARIES, options_of
 
     load_plugins(plugin)
     if game and game.rstrip(":") in LIBRARIES:
@@ -50,10 +51,10 @@ def games(
 def agents(plugin: Plugins = None) -> None:
     """List the learners, schemes and methods, with their settings and defaults."""
     from arena.agents.registry import LEARNERS
-    from arena.irl.cloning import Clone
+    from arena.irl.cloning import CloningLearner
     from arena.irl.method import METHODS
-    from arena.selfplay.choices import SCHEMES
     from arena.selfplay.config import TrainSettings
+    from arena.selfplay.schemes.registry import SCHEMES
 
     load_plugins(plugin)
     for name in LEARNERS.names():
@@ -65,7 +66,7 @@ def agents(plugin: Plugins = None) -> None:
     for name in METHODS.names():
         _print_entry(f"irl --method {name}", METHODS.get(name), METHODS.get(name).Config, "irl.")
         print()
-    _print_entry("Under cloning", Clone, Clone.Config, "agent.")
+    _print_entry("Under cloning", CloningLearner, CloningLearner.Config, "agent.")
     print()
     _print_entry("Every run", None, TrainSettings, "train.")
     print("\nChange one with --set key=value. `arena games` shows each game's own defaults.")
@@ -95,7 +96,7 @@ def parts(plugin: Plugins = None) -> None:
 
 
 def _print_library(name: str) -> None:
-    from arena.games.catalog import library
+    from arena.games.registry import library
 
     print_table(
         ((f"{name}:{game}", words) for game, words in library(name).listing().items()), "<<"

@@ -29,8 +29,8 @@ from arena.core.storage.files import user_path
 
 if TYPE_CHECKING:
     from arena.core.spec import GameSpec
-    from arena.games.engines.single_player.game import SoloGame
-    from arena.irl.recording import Scribe
+    from arena.games.engines.single_player.game import SinglePlayerGame
+    from arena.irl.recording import DemoRecorder
 
 _SLOW_SECONDS = 4
 _SLOW = "Setting the table. The first time, a game's rules take a little while to compile."
@@ -76,7 +76,7 @@ def play(
     with stdout_to_stderr(), ExitStack() as stack:
         stack.callback(slow.cancel)
         from arena.agents.loading import as_trained
-        from arena.play.lineup import Lineup
+        from arena.play.setup import PlaySetup
         from arena.play.ui import is_solo
         from arena.play.video import check_video
 
@@ -87,7 +87,7 @@ def play(
             from arena.play.watching import Spectator
 
             spectator = Spectator(
-                cast("SoloGame", found), entrants or (), screen, seat, seed, video
+                cast("SinglePlayerGame", found), entrants or (), screen, seat, seed, video
             )
             slow.cancel()
             return spectator.run(games)
@@ -96,16 +96,16 @@ def play(
                 f"{found.spec.name} draws no pictures; one-player games such as gym:CartPole-v1 "
                 "do. Use --watch in place of --video."
             )
-        lineup = Lineup(found, entrants or (), seat, watch)
-        on_game_end = stack.enter_context(_recording(record, lineup.spec, screen))
+        setup = PlaySetup(found, entrants or (), seat, watch)
+        on_game_end = stack.enter_context(_recording(record, setup.spec, screen))
         if web:
             from arena.play.web.server import serve
 
-            return serve(lineup, seed, port, partial(_invite, screen, slow), on_game_end)
+            return serve(setup, seed, port, partial(_invite, screen, slow), on_game_end)
         from arena.play.session import PlaySession
         from arena.play.terminal import Terminal
 
-        session = stack.enter_context(closing(PlaySession(lineup, seed, on_game_end)))
+        session = stack.enter_context(closing(PlaySession(setup, seed, on_game_end)))
         slow.cancel()
         Terminal(session, screen).run(games)
 
@@ -132,14 +132,16 @@ def ask(
 
 
 @contextmanager
-def _recording(path: Path | None, spec: "GameSpec", screen: TextIO) -> Iterator["Scribe | None"]:
+def _recording(
+    path: Path | None, spec: "GameSpec", screen: TextIO
+) -> Iterator["DemoRecorder | None"]:
     if path is None:
         yield None
         return
-    from arena.irl.recording import Scribe
+    from arena.irl.recording import DemoRecorder
 
-    yield (scribe := Scribe(path, spec))
-    print(f"Finished games added to {path}: {scribe.games:,}.", file=screen)
+    yield (recorder := DemoRecorder(path, spec))
+    print(f"Finished games added to {path}: {recorder.games:,}.", file=screen)
 
 
 def _invite(screen: TextIO, slow: threading.Timer, address: str) -> None:

@@ -27,7 +27,7 @@ from arena.cli.options import (
 from arena.core.literals import parse_assignments
 
 if TYPE_CHECKING:
-    from arena.selfplay.train import Run
+    from arena.selfplay.trainer import Run
 
 _SETTING = re.compile(r"(agent|selfplay|train)\.\w+=")
 

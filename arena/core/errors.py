@@ -38,7 +38,7 @@ class Unregistered(ArenaError):
     """A sound file needs code that the caller has not supplied."""
 
 
-class Ungamed(ArenaError):
+class NeedsGame(ArenaError):
     """An entrant such as `rule`, of which each game has its own, was named without a game."""
 
 

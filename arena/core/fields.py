@@ -14,7 +14,7 @@ _SMALLEST_IMAGE = 8  # cells on a side
 _MOST_COLOURS = 4
 
 
-class Field(NamedTuple):
+class ObsField(NamedTuple):
     name: str
     shape: tuple[int, ...]
     dtype: str
@@ -24,7 +24,7 @@ class Field(NamedTuple):
         return math.prod(self.shape) * np.dtype(self.dtype).itemsize
 
 
-def placed(fields: Sequence[Field]) -> Iterator[tuple[Field, slice]]:
+def placed(fields: Sequence[ObsField]) -> Iterator[tuple[ObsField, slice]]:
     """Each field with its columns."""
     start = 0
     for field in fields:
@@ -32,11 +32,11 @@ def placed(fields: Sequence[Field]) -> Iterator[tuple[Field, slice]]:
         start += _aligned(field.bytes)
 
 
-def width(fields: Sequence[Field]) -> int:
+def width(fields: Sequence[ObsField]) -> int:
     return sum(_aligned(field.bytes) for field in fields)
 
 
-def unpack(fields: Sequence[Field], rows: np.ndarray) -> dict[str, np.ndarray]:
+def unpack(fields: Sequence[ObsField], rows: np.ndarray) -> dict[str, np.ndarray]:
     """Views of `rows`, which are [..., width] bytes."""
     return {
         field.name: rows[..., columns].view(field.dtype).reshape(*rows.shape[:-1], *field.shape)
@@ -44,7 +44,7 @@ def unpack(fields: Sequence[Field], rows: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def pack(fields: Sequence[Field], obs: Mapping[str, Any]) -> np.ndarray:
+def pack(fields: Sequence[ObsField], obs: Mapping[str, Any]) -> np.ndarray:
     """From one observation, or a batch of them."""
     shapes = {name: np.shape(values) for name, values in obs.items()}
     first = shapes.get(fields[0].name, ())

@@ -53,7 +53,7 @@ class Moves:
     """Whatever else the actor's learner wants in its trajectories."""
 
     @classmethod
-    def steered(cls, action: np.ndarray, **columns: np.ndarray) -> "Moves":
+    def continuous(cls, action: np.ndarray, **columns: np.ndarray) -> "Moves":
         """Continuous actions, [rows, numbers]. They have no probability, and 1 stands in."""
         return cls(action, np.ones(len(action), np.float32), columns)
 
@@ -118,7 +118,7 @@ class Policy:
             raise ArenaError(
                 f"{self.name} gave actions of shape {action.shape}, not {turn.legal.shape}."
             )
-        return Moves.steered(action)
+        return Moves.continuous(action)
 
     def actor(self, tables: int, seats: int) -> Actor:
         return Sampler(self)
@@ -137,7 +137,7 @@ class LayoutAdapter(Policy):
         self.policy, self.name, self.spec, self.costly = policy, policy.name, spec, policy.costly
 
 
-def at_home(policy: Policy) -> Policy:
+def unwrap_policy(policy: Policy) -> Policy:
     """The policy inside a `LayoutAdapter`, which is what a file stores; or else `policy`."""
     return policy.policy if isinstance(policy, LayoutAdapter) else policy
 
@@ -202,7 +202,7 @@ def slowed_by(policies: Iterable[Policy], spec: GameSpec) -> GameSpec:
     return replace(spec, games_a_second=spec.games_a_second / _COSTLY_SLOWDOWN)
 
 
-def within_bounds(spec: GameSpec, unit: np.ndarray) -> np.ndarray:
+def rescale_actions(spec: GameSpec, unit: np.ndarray) -> np.ndarray:
     """Continuous actions from numbers on a scale on which the bounds are -1 and 1."""
     low, high = np.array(spec.action_bounds, np.float32).T
     return np.clip(low + (unit.astype(np.float32) + 1) * ((high - low) / 2), low, high)

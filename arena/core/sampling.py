@@ -51,7 +51,7 @@ def uniform_actions(legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return action_at(legal, sample(as_mask(narrowed(legal)), rng))
 
 
-def in_proportion(weights: np.ndarray, legal: np.ndarray) -> np.ndarray:
+def normalise_rows(weights: np.ndarray, legal: np.ndarray) -> np.ndarray:
     """Each row scaled to sum to 1. One without any weight is uniform over the legal actions."""
     weights = np.where(weights.any(axis=1, keepdims=True), weights, as_mask(legal)).astype(float)
     return weights / weights.sum(axis=1, keepdims=True)

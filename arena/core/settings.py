@@ -94,7 +94,7 @@ def _has_truth(value: Any) -> bool:
     return isinstance(value, bool)
 
 
-def falling(start: float, end: float, progress: float) -> float:
+def linear_decay(start: float, end: float, progress: float) -> float:
     """A setting that falls in a line over a run. One that starts below its end stays there."""
     return start + min(end - start, 0) * progress
 

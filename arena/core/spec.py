@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from arena.core.errors import ArenaError, notify
-from arena.core.fields import Field, is_image, pack, unpack, width
+from arena.core.fields import ObsField, is_image, pack, unpack, width
 from arena.core.ragged import MAX_LISTED, SLOT
 
 LIMITS = {"seats": 1024, "actions": 2**20, "observed values": 2**27, "observed arrays": 1024}
@@ -43,7 +43,7 @@ class GameSpec:
     payoff_range: tuple[float, float]
     """Bounds on one seat's payoff for a whole game."""
     obs_dtype: str = "uint8"
-    obs_fields: tuple[Field, ...] = ()
+    obs_fields: tuple[ObsField, ...] = ()
     """Where an observation is a dict: its arrays. `obs_shape` is then that of their bytes."""
     pixels: bool = False
     """Whether the bytes of its images run up to 255."""
@@ -129,7 +129,7 @@ class GameSpec:
         check_size("seats", self.seats)
         check_size("actions", len(self.actions))
         check_size("observed arrays", len(self.obs_fields))
-        for array in (Field("", self.obs_shape, self.obs_dtype), *self.obs_fields):
+        for array in (ObsField("", self.obs_shape, self.obs_dtype), *self.obs_fields):
             if len(array.shape) > _MOST_AXES or np.dtype(array.dtype).kind not in "biuf":
                 raise ArenaError(f"{self.name} must observe numbers, on at most {_MOST_AXES} axes.")
             check_size("observed values", math.prod(array.shape))
@@ -173,9 +173,9 @@ class GameSpec:
         return "float32" if self.continuous else "int64"
 
     @property
-    def arrays(self) -> tuple[Field, ...]:
+    def arrays(self) -> tuple[ObsField, ...]:
         """Of an observation, whether it is a dict or one array."""
-        return self.obs_fields or (Field("", self.obs_shape, self.obs_dtype),)
+        return self.obs_fields or (ObsField("", self.obs_shape, self.obs_dtype),)
 
     @property
     def has_images(self) -> bool:
@@ -195,7 +195,7 @@ class GameSpec:
         return len(set(self.teams))
 
     @property
-    def opposed(self) -> tuple[int, ...]:
+    def opposing_teams(self) -> tuple[int, ...]:
         """The teams that different policies hold. Where all seats cooperate, each is its own."""
         return self.teams if self.sides > 1 else tuple(range(self.seats))
 

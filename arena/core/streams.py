@@ -10,11 +10,11 @@ MAX_SEED = 2**63 - 1
 
 EVALUATION_DEALS = 2**62
 """Game numbers from here up are for evaluation. Training counts up from 0."""
-TABLE_DEALS = 2**61
+PAYOFF_TABLE_DEALS = 2**61
 """From here up they fill a scheme's payoff tables."""
 PILOT_DEALS = 2**62 + 2**61
 """From here up they are the pilot games on which variance reduction is fitted."""
-SEARCH_DEALS = 2**60
+EVOLUTION_DEALS = 2**60
 """An evolution learner draws its deals below this."""
 
 

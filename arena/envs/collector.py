@@ -65,7 +65,7 @@ class Collector:
         self._fresh = np.ones((env.tables, env.spec.seats), bool)  # seats that have yet to act
         self._seat(self._tables)
 
-    def advance(self) -> None:
+    def step(self) -> None:
         """Make one move at every table that has a game."""
         step = self._step
         place = self._tables * self._env.spec.seats + step.player
@@ -106,7 +106,7 @@ class Collector:
     def finish(self) -> np.ndarray:
         """Play every listed deal to its end. The payoffs are [deals, seats]."""
         while self.games < len(self.payoffs):
-            self.advance()
+            self.step()
         return self.payoffs
 
     def state(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.errors import ArenaError, whole_number
-from arena.core.policy import within_bounds
+from arena.core.policy import rescale_actions
 from arena.core.sampling import uniform_actions
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
@@ -96,7 +96,7 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
 
 def _any_action(spec: GameSpec, legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if spec.continuous:
-        return within_bounds(spec, rng.uniform(-1, 1, len(legal)))
+        return rescale_actions(spec, rng.uniform(-1, 1, len(legal)))
     return uniform_actions(legal[None], rng)[0]
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError, IllegalAction, whole_number
-from arena.core.policy import Policy, check_seatable, within_bounds
+from arena.core.policy import Policy, check_seatable, rescale_actions
 from arena.core.ragged import Ragged, actions_in, as_mask, column_of, narrowed, whole_numbers
 from arena.core.sampling import uniform_actions
 from arena.core.spec import GameSpec
@@ -101,7 +101,7 @@ class Env:
         """An action for each table, uniform over the legal ones, or within the bounds."""
         legal = self._current()[0]
         if self.spec.continuous:
-            return within_bounds(self.spec, self._rng.uniform(-1, 1, legal.shape))
+            return rescale_actions(self.spec, self._rng.uniform(-1, 1, legal.shape))
         return uniform_actions(legal, self._rng)
 
     def run(

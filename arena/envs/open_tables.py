@@ -34,7 +34,7 @@ class OpenTables:
         return Collector(self._env, policies, lambda at, _: seating[at], rng, deals=deals)
 
 
-class Steered(Policy, Sampler):
+class CallbackPolicy(Policy, Sampler):
     """A policy whose moves come from a function. It is its own actor."""
 
     def __init__(self, act: Callable[[Turn, np.random.Generator], Moves]) -> None:

@@ -19,15 +19,15 @@ from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import read_batch
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.inputs import game_by_content, weights_digest
-from arena.experiments.plans import BatchRun, Planner
+from arena.experiments.planner import BatchPlanner, BatchRun
 from arena.experiments.results import (
     RECIPE,
     SEED_PREFIX,
     Result,
+    final_scores,
     games_to_test,
     read_recipe,
     read_result,
-    tested,
 )
 from arena.irl.plan import imitation_from_config
 from arena.resuming import stored_plan
@@ -72,7 +72,7 @@ def run_batch(
     progress: bool = True,
 ) -> Batch:
     """A file of runs, or a list of dicts with the same keys."""
-    runs, folder = Planner().batch(read_batch(batch)), folder_for(batch, out)
+    runs, folder = BatchPlanner().batch(read_batch(batch)), folder_for(batch, out)
     if dry_run:
         return Batch(str(folder), [_status(run, folder / run.name) for run in runs])
     with given_or_local(executor) as chosen:
@@ -235,7 +235,7 @@ def _train_and_test(path: Path, keep: Callable[[], None], run: BatchRun, alone: 
         games = games_to_test(config, run.test_games)
         draws = fingerprints.has_users_code(config)
         with seeded_globals(config.seed) if draws else nullcontext(), deterministic(config.device):
-            test = tested(policy, config, game, run.opponents, games)
+            test = final_scores(policy, config, game, run.opponents, games)
         result = Result.of(config, metrics, test, games, run.solved)
         result.write(folder)
     return result

@@ -11,10 +11,10 @@ from typing import Self
 from arena.agents.policies.agent_file import AGENT, StoredPolicy, read_agent
 from arena.core.errors import ArenaError, Unregistered
 from arena.core.literals import format_name, parse_name
-from arena.core.policy import Policy, at_home
+from arena.core.policy import Policy, unwrap_policy
 from arena.core.storage.archive import digest
 from arena.core.storage.files import cannot_read
-from arena.experiments.plans import BatchRun
+from arena.experiments.planner import BatchRun
 from arena.selfplay.config import Opponent, RunConfig
 from arena.selfplay.output.folder import RunFolder
 
@@ -78,7 +78,7 @@ def _spelled(opponent: Opponent, config: RunConfig) -> str:
 
 def weights_digest(policy: Policy) -> str:
     """Empty for a policy that no file can hold."""
-    policy = at_home(policy)
+    policy = unwrap_policy(policy)
     return digest([policy.kind, policy.contents()]) if isinstance(policy, StoredPolicy) else ""
 
 

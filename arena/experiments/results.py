@@ -97,7 +97,7 @@ def games_to_test(config: RunConfig, asked: int | None) -> int:
     return asked or max(_FEWEST_GAMES, usual)
 
 
-def tested(
+def final_scores(
     policy: Policy, config: RunConfig, game: Game, opponents: Sequence[Policy], games: int
 ) -> Row:
     """One evaluation of so many games, on deals of its own."""

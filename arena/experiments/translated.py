@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from arena.core.errors import ArenaError, notify
 from arena.experiments.files.batch_file import ErrorCollector, Recipe
-from arena.experiments.plans import Planner, folded
+from arena.experiments.planner import BatchPlanner, folded
 
 _STAND_IN = "gym:FrozenLake-v1"  # which suits every learner that URNAI's become
 _NEEDING_SOFTWARE = ("agent.layers", "train.tensorboard")
@@ -13,7 +13,7 @@ _NEEDING_SOFTWARE = ("agent.layers", "train.tensorboard")
 
 def check_translated(recipes: Sequence[Recipe]) -> None:
     """Runs that would share a folder, as URNAI allows, each get their own."""
-    planner, mistakes = Planner(), ErrorCollector()
+    planner, mistakes = BatchPlanner(), ErrorCollector()
     names: list[str] = []
     missing: dict[str, None] = {}
     for recipe in recipes:
@@ -31,7 +31,7 @@ def check_translated(recipes: Sequence[Recipe]) -> None:
     _name_apart(recipes, names)
 
 
-def _checked_on_stand_in(planner: Planner, recipe: Recipe) -> str:
+def _checked_on_stand_in(planner: BatchPlanner, recipe: Recipe) -> str:
     values = {key: recipe.values[key] for key in recipe.values if key not in _NEEDING_SOFTWARE}
     (run,) = planner.runs(replace(recipe, values=values | {"game": _STAND_IN}))
     return run.name if "name" in values else f"run-{run.name[-8:]}"

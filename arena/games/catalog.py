@@ -7,11 +7,7 @@ from typing import TYPE_CHECKING
 
 from arena.core.version import __version__
 from arena.games.game import Game
-from arena.games.registry import GAMES as GAMES
 from arena.games.registry import LIBRARIES, make_game, split_learned_reward
-from arena.games.registry import SELF_CONTAINED as SELF_CONTAINED
-from arena.games.registry import library as library
-from arena.games.registry import options_of as options_of
 
 if TYPE_CHECKING:
     from arena.games.world_model import WorldModel

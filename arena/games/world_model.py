@@ -15,7 +15,7 @@ from scipy import sparse
 
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy, ask
-from arena.core.sampling import check_probabilities, in_proportion
+from arena.core.sampling import check_probabilities, normalise_rows
 from arena.core.spec import GameSpec
 
 MAX_CELLS = 2**27
@@ -184,7 +184,7 @@ class WorldModel:
         if isinstance(policy, Policy):
             seats = np.zeros(self.states - 1, np.int64)
             chances = ask(policy, self.obs[:-1], self.legal[:-1], seats)
-            return in_proportion(np.vstack([chances, self.legal[-1]]), self.legal)
+            return normalise_rows(np.vstack([chances, self.legal[-1]]), self.legal)
         if isinstance(policy, str | os.PathLike):
             raise ArenaError(
                 f"Give a policy, such as arena.load({str(policy)!r}, game), or a table."

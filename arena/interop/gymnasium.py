@@ -17,7 +17,7 @@ from arena.core.sampling import uniform_actions
 from arena.envs.workers.packing import packed
 from arena.games.adapters.gym.catalog import adapt
 from arena.games.catalog import find_game
-from arena.games.engines.single_player.game import SoloGame
+from arena.games.engines.single_player.game import SinglePlayerGame
 from arena.games.game import Game
 from arena.games.presets.gym import SECONDS_A_STEP
 from arena.interop.one_table import OneTable
@@ -26,14 +26,14 @@ Illegal = Literal["random", "raise"]
 _Outcome = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
 
 
-def from_gymnasium(make_env: Callable[[], gymnasium.Env[Any, Any]], name: str) -> SoloGame:
+def from_gymnasium(make_env: Callable[[], gymnasium.Env[Any, Any]], name: str) -> SinglePlayerGame:
     """A one-player game from a function that makes a new environment each time."""
     if not callable(make_env):
         raise ArenaError(
             "from_gymnasium needs a function that makes an environment, one for each table: "
             "lambda: MyEnv()."
         )
-    return SoloGame(adapt(name, lambda _: make_env(), SECONDS_A_STEP, options={}), {})
+    return SinglePlayerGame(adapt(name, lambda _: make_env(), SECONDS_A_STEP, options={}), {})
 
 
 def to_gymnasium(

@@ -8,8 +8,8 @@ import numpy as np
 
 from arena.agents.networks.architecture import LEAK
 from arena.agents.networks.features import feature_count
+from arena.agents.networks.moments import Moments
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.policies.linear import Moments
 from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.numpy_policy import NumpyPolicy
 from arena.core.errors import ArenaError, needing_extra

@@ -14,7 +14,7 @@ from arena.agents.policies.agent_file import StoredPolicy, unpacked
 from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.tabular import table_of_states
 from arena.core.errors import ArenaError
-from arena.core.sampling import in_proportion
+from arena.core.sampling import normalise_rows
 from arena.games.learned_rewards.forms import Linear
 from arena.games.learned_rewards.function import RewardFunction
 from arena.irl.expert import Expert
@@ -121,7 +121,7 @@ class Apprenticeship(Method):
             )
             table = np.where(shown, occupancy, model.table(self._closest))
             mixed: StoredPolicy = table_of_states(
-                _NAME, spec, model, in_proportion(table, model.legal)
+                _NAME, spec, model, normalise_rows(table, model.legal)
             )
         elif spec.continuous:  # a mixture has no continuous actions
             return self._closest

@@ -9,14 +9,14 @@ from arena.agents.learner import Learner
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.continuous import ContinuousPolicy
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.distinct import distinct, totals
 from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax
-from arena.core.settings import Batch, Passes, Positive, falling
+from arena.core.settings import Batch, Passes, Positive, linear_decay
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.irl.expert import Expert
@@ -27,7 +27,7 @@ CLONING = "cloning"
 _FINAL_RATE_SHARE = 0.05
 
 
-class CloneSettings(Architecture):
+class CloningSettings(Architecture):
     learning_rate: Positive = 0.005
     """Adam's rate at the start. It falls linearly to a twentieth."""
     batch: Batch = 512
@@ -38,17 +38,17 @@ class CloneSettings(Architecture):
     """Of the agent: 1 draws actions as often as the expert did, and 0 plays the likeliest."""
 
 
-class Clone(Learner):
+class CloningLearner(Learner):
     """A network, fitted by cross-entropy; or to continuous actions by least squares."""
 
     name = CLONING
-    Config = CloneSettings
+    Config = CloningSettings
     runner = "none"  # `Cloning` feeds it the demonstrations
 
-    def __init__(self, spec: GameSpec, config: CloneSettings, seed: int, device: str) -> None:
+    def __init__(self, spec: GameSpec, config: CloningSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         self._rng = stream(seed, "cloning")
-        self.network = Network(shape_of(spec), config, subseed(seed, "clone"))
+        self.network = NeuralNetwork(shape_of(spec), config, subseed(seed, "clone"))
         self._optimiser = Optimiser(self.network.to(find_device(device)), 0.9)
 
     def update(
@@ -57,7 +57,7 @@ class Clone(Learner):
         rows = self._rng.integers(len(inputs), size=self.config.batch)
         inputs, legal, action = inputs[rows], narrowed(legal[rows]), action[rows]
         first, inverse = distinct(inputs, legal)
-        outputs, numbers = self.network.trace(inputs[first], legal=legal[first])
+        outputs, numbers = self.network.forward_with_graph(inputs[first], legal=legal[first])
         if self.spec.continuous:
             low, high = np.transpose(self.spec.action_bounds)
             played = np.tanh(numbers)[inverse]
@@ -68,7 +68,7 @@ class Clone(Learner):
             taken = range(len(rows)), column_of(legal, action)
             loss = -np.log(grad[taken] + 1e-30).mean()
             grad[taken] -= 1
-        rate = self.config.learning_rate * falling(1, _FINAL_RATE_SHARE, progress)
+        rate = self.config.learning_rate * linear_decay(1, _FINAL_RATE_SHARE, progress)
         self._optimiser.step(outputs, totals(grad, inverse, len(first)) / len(rows), rate)
         return float(loss)
 
@@ -92,12 +92,14 @@ class Cloning(Method):
     Config = ImitationSettings
     usual_iterations = 20
 
-    def __init__(self, config: Any, expert: Expert, learner: Clone, solver: InnerSolver) -> None:
+    def __init__(
+        self, config: Any, expert: Expert, learner: CloningLearner, solver: InnerSolver
+    ) -> None:
         self._clone, self._demos = learner, expert.demos
         self._inputs = features(
             learner.spec, self._demos.obs, self._demos.seat[self._demos.episode]
         )
-        learner.network.adapt(self._inputs)
+        learner.network.update_normaliser(self._inputs)
         self.agent = learner.snapshot()
 
     def iterate(self, number: int, progress: float) -> dict[str, float]:

@@ -60,7 +60,7 @@ class _Entropy(Method):
         value, grad = likelihood(form.rewards(parameters, features))
         return (
             prior * parameters @ parameters / 2 - value,
-            prior * parameters - form.slope(parameters, features, grad),
+            prior * parameters - form.grad(parameters, features, grad),
         )
 
     def iterate(self, number: int, progress: float) -> dict[str, float]:

@@ -9,10 +9,10 @@ from arena.agents.learner import Learner, PlanningLearner
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.plugin import stored_snapshot
 from arena.core.policy import Policy
-from arena.core.streams import TABLE_DEALS, subseed
+from arena.core.streams import PAYOFF_TABLE_DEALS, subseed
 from arena.envs.env import make
 from arena.games.learned_rewards.function import RewardFunction
-from arena.games.learned_rewards.rewarded import Rewarded
+from arena.games.learned_rewards.rewarded import LearnedRewardGame
 from arena.games.world_model import model_of
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.recording import collect_demos
@@ -43,7 +43,7 @@ class InnerSolver:
         seed, steps = subseed(self._context.seed, f"solver {number}"), self._config.solver_steps
         learner = new_learner_like(self._context, self._template, seed)
         alone = Matchmaker.rotating((0,), np.zeros(0), 1.0)
-        with replace(self._context, game=Rewarded(reward), seed=seed).opened() as context:
+        with replace(self._context, game=LearnedRewardGame(reward), seed=seed).opened() as context:
             runner = make_runner(context, [learner], [alone], [], seed)
             while runner.steps < steps:
                 runner.collect_and_learn(runner.steps / steps)
@@ -53,4 +53,4 @@ class InnerSolver:
         games, game = self._config.games, self._context.game
         seed = subseed(self._context.seed, f"sample {number}")
         with make(game, min(games, game.spec.tables), seed=seed) as env:
-            return collect_demos(env, policy, TABLE_DEALS + np.arange(games))
+            return collect_demos(env, policy, PAYOFF_TABLE_DEALS + np.arange(games))

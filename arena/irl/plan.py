@@ -16,10 +16,10 @@ from arena.games.catalog import current_versions
 from arena.games.game import Game
 from arena.games.learned_rewards.features import FEATURES
 from arena.games.learned_rewards.function import RewardFunction
-from arena.games.learned_rewards.rewarded import Rewarded
+from arena.games.learned_rewards.rewarded import LearnedRewardGame
 from arena.games.presets.schemes import PLANNER, cloning_settings
 from arena.games.world_model import model_of, optional_model
-from arena.irl.cloning import CLONING, Clone
+from arena.irl.cloning import CLONING, CloningLearner
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.expert import Expert
 from arena.irl.imitation import Imitation
@@ -123,7 +123,7 @@ def imitation_from_config(
 
 def _checked_method(game: Game, method: str | None) -> str:
     spec = game.spec
-    if isinstance(game, Rewarded):
+    if isinstance(game, LearnedRewardGame):
         raise ArenaError("Name the game without its learned reward.")
     if method is None:
         by_rewards = "max-causal-entropy" if optional_model(game) else "apprenticeship"
@@ -172,13 +172,13 @@ def _expert(game: Game, demos: Demonstrations, method: str, irl: Any, seed: int)
 
 
 def _learner_kind(agent: str) -> Any:
-    return Clone if agent == CLONING else LEARNERS.get(agent)
+    return CloningLearner if agent == CLONING else LEARNERS.get(agent)
 
 
 def _learner(agent: str, game: Game, given: dict[str, Any], seed: int, device: str) -> Learner:
     config: Settings
     if agent == CLONING:
-        config = Clone.Config.checked(
+        config = CloningLearner.Config.checked(
             given, "cloning setting", "agent.", cloning_settings(game.spec)
         )
     else:

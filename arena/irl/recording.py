@@ -60,7 +60,7 @@ def collect_demos(env: Env, policy: Policy, deals: np.ndarray) -> Demonstrations
     return Demonstrations.joined(parts)
 
 
-class Scribe:
+class DemoRecorder:
     """Keeps a person's moves. Each finished game is added to the file at once."""
 
     def __init__(self, out: PathLike, spec: GameSpec) -> None:
@@ -77,7 +77,7 @@ class Scribe:
             raise cannot_write(self.path, PermissionError("its folder is read-only"))
 
     def __call__(self, session: PlaySession) -> None:
-        record, table, ui = session.record, session.table, session.lineup.ui
+        record, table, ui = session.record, session.table, session.setup.ui
         if not (own := [each for each in record.decisions if each.seat == record.seat]):
             return
         spec = table.spec

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from arena.core.errors import ArenaError
-from arena.core.sampling import in_proportion
+from arena.core.sampling import normalise_rows
 from arena.games.world_model import WorldModel
 from arena.irl.demonstrations import Demonstrations
 
@@ -45,7 +45,7 @@ class TabularDemos:
         shown = counts.sum(axis=1) > 0
         possible = (shown | model.over)[model.transitions.indices]
         share = model.expected(possible).take(model.pair)
-        policy = in_proportion(counts, model.legal) * shown[:, None]
+        policy = normalise_rows(counts, model.legal) * shown[:, None]
         return model.flow(policy) * possible / np.where(share, share, 1)
 
     def _fault(self, move: int) -> str:

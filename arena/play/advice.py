@@ -13,10 +13,10 @@ from arena.core import policy as policies
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.ragged import actions_in, as_mask, widened
-from arena.core.sampling import in_proportion
+from arena.core.sampling import normalise_rows
 from arena.games.game import Game
 from arena.play.moves import tidied
-from arena.play.table import DecisionPoint, Table, own_decisions
+from arena.play.table import DecisionPoint, PlayTable, own_decisions
 from arena.play.ui import ui_of
 from arena.play.ui.base import SituationText
 
@@ -60,7 +60,7 @@ def ask(
     gap = ui.between_cards
     cards = (tidied(_text(*part, gap)) for part in (("hand", hand), ("board", board)))
     situation = SituationText(next(cards), next(cards), tuple(filter(None, said)))
-    with closing(Table(found, ui)) as table:
+    with closing(PlayTable(found, ui)) as table:
         ui.stage(table, situation)
     policy, decision = load_quickly(entrant, found), table.decision
     moves = choices(policy, table.decisions, found.spec.actions)
@@ -100,7 +100,7 @@ def probabilities(policy: Policy, decisions: Sequence[DecisionPoint]) -> np.ndar
     A mixture's member counts by its chance of making the seat's earlier moves. An amount that is
     off the menu says nothing about the member.
     """
-    mixture = policies.at_home(policy)
+    mixture = policies.unwrap_policy(policy)
     own = own_decisions(decisions) if isinstance(mixture, Mixture) else decisions[-1:]
     obs = own[0].spec.unpack(np.array([each.obs for each in own]))
     legal = np.array([each.legal for each in own])
@@ -124,7 +124,7 @@ def probabilities(policy: Policy, decisions: Sequence[DecisionPoint]) -> np.ndar
         if decision.made and decision.made.action < actions:
             reach *= members[:, at, decision.made.action]
             reach /= reach.sum() or 1
-    return in_proportion((reach @ members[:, -1])[None], widened(legal[-1], actions)[None])[0]
+    return normalise_rows((reach @ members[:, -1])[None], widened(legal[-1], actions)[None])[0]
 
 
 def _text(part: str, given: Any, separator: str) -> str:

@@ -17,7 +17,7 @@ from arena.core.storage.files import PathLike, check_new, replacing, user_path
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.play.advice import probabilities
-from arena.play.table import Table
+from arena.play.table import PlayTable
 from arena.play.ui import ui_of
 from arena.play.ui.base import ChartPanel, SituationText
 
@@ -34,7 +34,7 @@ _CELL_WIDTH, _CELL_HEIGHT, _GAP = 0.62, 0.3, 0.05  # inches, and a share of a ce
 def strategy(game: Game, policy: Policy) -> list[tuple[ChartPanel, np.ndarray]]:
     """Each panel with its probabilities, [rows, columns, actions]."""
     ui = ui_of(game)
-    with closing(Table(game, ui)) as table:
+    with closing(PlayTable(game, ui)) as table:
 
         def answer(situation: SituationText) -> np.ndarray:
             ui.stage(table, situation)

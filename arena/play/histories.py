@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from arena.games.game import HistoryWriter, PlayedGame, hooks_of
-from arena.play.lineup import Lineup
 from arena.play.session import GameRecord, PlaySession
+from arena.play.setup import PlaySetup
 
 
-def has_histories(lineup: Lineup) -> bool:
-    return bool(hooks_of(lineup.game).history_writer)
+def has_histories(setup: PlaySetup) -> bool:
+    return bool(hooks_of(setup.game).history_writer)
 
 
 def hand_histories(session: PlaySession, records: Sequence[GameRecord], listed: bool) -> str:
     """A file of many hands if `listed`, and else of one. Cards that were not shown are unknown."""
-    game, ui = session.lineup.game, session.lineup.ui
+    game, ui = session.setup.game, session.setup.ui
     writer: HistoryWriter = resolve_name(hooks_of(game).history_writer)(game, session.seed)
     played = {
         record.number: PlayedGame(

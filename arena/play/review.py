@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from arena.core.errors import ArenaError
 from arena.core.system.threads import torch_threads
 from arena.play.advice import Choice, choices
-from arena.play.lineup import Lineup
 from arena.play.session import Frame, GameRecord
+from arena.play.setup import PlaySetup
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,19 @@ class ReviewStep:
     choices: list[Choice]
 
 
-def review(lineup: Lineup, record: GameRecord) -> list[ReviewStep]:
+def review(setup: PlaySetup, record: GameRecord) -> list[ReviewStep]:
     steps = []
     for count, (frame, decision) in enumerate(
         zip(record.frames, record.decisions, strict=False), 1
     ):
         place = record.places[decision.seat]
-        entry = lineup.players[place]
-        agent = entry or lineup.adviser
+        entry = setup.players[place]
+        agent = entry or setup.adviser
         weighed: list[Choice] = []
-        if lineup.shows_cards(place) or lineup.ui.open_choices:
+        if setup.shows_cards(place) or setup.ui.open_choices:
             with suppress(ArenaError), torch_threads(1):  # a search has no probabilities
-                policy = entry.policy if entry else lineup.adviser
-                weighed = choices(policy, record.decisions[:count], lineup.spec.actions)
-        made = decision.made.label if decision.made and lineup.tells_moves(place) else None
+                policy = entry.policy if entry else setup.adviser
+                weighed = choices(policy, record.decisions[:count], setup.spec.actions)
+        made = decision.made.label if decision.made and setup.tells_moves(place) else None
         steps.append(ReviewStep(frame, made, agent.name if weighed else None, weighed))
     return [*steps, ReviewStep(record.frames[-1], None, None, [])]

@@ -13,12 +13,12 @@ from arena.core.errors import IllegalAction
 from arena.core.policy import Actor
 from arena.core.streams import EVALUATION_DEALS, stream
 from arena.core.system.threads import torch_threads
-from arena.games.engines.python.bots import OutsideBot
+from arena.games.engines.python.bots import ExternalBot
 from arena.play.advice import Choice, choices
 from arena.play.endings import ending
-from arena.play.lineup import Lineup
 from arena.play.moves import Move
-from arena.play.table import DecisionPoint, Table
+from arena.play.setup import PlaySetup
+from arena.play.table import DecisionPoint, PlayTable
 from arena.play.ui.base import Scene
 
 KEPT_GAMES = 200
@@ -68,13 +68,13 @@ class PlaySession:
     """Of the game in play, or of the one that has just ended."""
 
     def __init__(
-        self, lineup: Lineup, seed: int | None = None, on_game_end: GameEndCallback | None = None
+        self, setup: PlaySetup, seed: int | None = None, on_game_end: GameEndCallback | None = None
     ) -> None:
         """Without a seed, no two sessions get the same cards."""
         self._on_game_end = on_game_end
-        self.lineup, self.seed = lineup, secrets.randbelow(10**9) if seed is None else seed
+        self.setup, self.seed = setup, secrets.randbelow(10**9) if seed is None else seed
         self.games = 0
-        self.totals = np.zeros(lineup.spec.seats)
+        self.totals = np.zeros(setup.spec.seats)
         """By place."""
         self.scores = deque([0.0], KEPT_SCORES + 1)
         """Place 0's total after each of the latest games."""
@@ -82,22 +82,22 @@ class PlaySession:
         self.turn = 0
         """Counts up with every deal and move."""
         self._rng = stream(self.seed, "play")
-        self.table = Table(lineup.game, lineup.ui, self.seed)
-        seats = lineup.spec.seats
-        self._actors = [player and player.actor(1, seats) for player in lineup.players]
+        self.table = PlayTable(setup.game, setup.ui, self.seed)
+        seats = setup.spec.seats
+        self._actors = [player and player.actor(1, seats) for player in setup.players]
         self.deal()
 
     @property
     def asks_person(self) -> bool:
-        if self.table.over or self.lineup.watching:
+        if self.table.over or self.setup.watching:
             return False
         decision = self.table.decision
-        return decision.seat == self.record.seat and self.lineup.ui.is_choice(decision)
+        return decision.seat == self.record.seat and self.setup.ui.is_choice(decision)
 
     def deal(self) -> None:
-        places = self.lineup.places(self.games)
+        places = self.setup.places(self.games)
         self.table.deal(EVALUATION_DEALS + self.games)
-        names = [self.lineup.names[place] for place in places]
+        names = [self.setup.names[place] for place in places]
         self.record = GameRecord(self.games + 1, places, names, self.table.decisions)
         self._add_frame(None)
 
@@ -116,8 +116,8 @@ class PlaySession:
         """Another library's bot has no probabilities, so it is asked for one move."""
         if not self.asks_person:
             raise IllegalAction("It is not your turn.")
-        adviser, spec = self.lineup.adviser, self.lineup.spec
-        if isinstance(adviser, OutsideBot):
+        adviser, spec = self.setup.adviser, self.setup.spec
+        if isinstance(adviser, ExternalBot):
             move = self._asked(adviser.actor(1, spec.seats), stream(self.turn, "hint"))
             return [Choice(move.action, spec.actions[move.action], move.label, 1.0)]
         with torch_threads(1):
@@ -152,14 +152,14 @@ class PlaySession:
 
     def _add_frame(self, decision: DecisionPoint | None) -> None:
         """Add the frame that follows this decision, or the deal."""
-        table, record, ui = self.table, self.record, self.lineup.ui
+        table, record, ui = self.table, self.record, self.setup.ui
         before = record.frames[-1] if decision else None
         scene = self._scene(before)
         lines = ui.news(before.scene if before else None, scene, record.names)
         uneventful = before and not lines and len(before.lines) <= 1
         said = list(before.said) if before and uneventful else [""] * len(record.names)
         if decision and decision.made and ui.is_choice(decision):
-            told = self.lineup.tells_moves(record.places[decision.seat])
+            told = self.setup.tells_moves(record.places[decision.seat])
             said[decision.seat] = decision.made.label if told else "moved"
             lines.insert(0, f"{record.names[decision.seat]}: {said[decision.seat]}")
         if table.cut_off and table.spec.seats > 1:
@@ -168,17 +168,17 @@ class PlaySession:
         player = None if table.over else table.decision.seat
         if player is not None:
             said[player] = ""
-        entrant = record.names[record.seat] if self.lineup.watching else None
+        entrant = record.names[record.seat] if self.setup.watching else None
         words = ending(table.spec, payoffs, record.seat, entrant, table.cut_off) if payoffs else ""
         record.frames.append(Frame(scene, player, lines, said, payoffs, words))
         self.turn += 1
 
     def _scene(self, before: Frame | None) -> Scene:
         table, seats = self.table, [self.record.seat]
-        if self.lineup.watching:
+        if self.setup.watching:
             first = seats[0] if table.over else table.decision.seat
             seats = [first, *(seat for seat in range(table.spec.seats) if seat != first)]
-        ui = self.lineup.ui
+        ui = self.setup.ui
         if not (before and ui.drawing == "plain"):
             return ui.scene({seat: table.view(seat) for seat in seats})
         # Some games show nothing to a seat that waits, and a `view` need only work in play.

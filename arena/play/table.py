@@ -41,7 +41,7 @@ class Notation(Protocol):
     def recall(self, text: str, decisions: Sequence[DecisionPoint]) -> Move | None: ...
 
 
-class Table:
+class PlayTable:
     def __init__(self, game: Game, ui: Notation, seed: int = 0) -> None:
         self.spec, self.ui = game.spec, ui
         self.env = make(game, 1, seed=seed)

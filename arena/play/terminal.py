@@ -46,7 +46,7 @@ class _Leaving(Exception):
 
 class Terminal:
     def __init__(self, session: PlaySession, screen: TextIO) -> None:
-        self._session, self._lineup, self._screen = session, session.lineup, screen
+        self._session, self._setup, self._screen = session, session.setup, screen
         self._console = Console(
             file=screen,
             markup=False,
@@ -62,17 +62,17 @@ class Terminal:
 
     def run(self, games: int | None = None) -> None:
         """Until so many are played, or the person leaves."""
-        session, lineup = self._session, self._lineup
-        most = games or (WATCHED_GAMES if lineup.watching else math.inf)
-        advice = "" if lineup.watching else " Type a move, or hint, help or quit."
-        self._print(f"{lineup.spec.name}, seed {session.seed}.{advice}")
+        session, setup = self._session, self._setup
+        most = games or (WATCHED_GAMES if setup.watching else math.inf)
+        advice = "" if setup.watching else " Type a move, or hint, help or quit."
+        self._print(f"{setup.spec.name}, seed {session.seed}.{advice}")
         unasked = 0
         with contextlib.suppress(_Leaving, KeyboardInterrupt):
             while True:
                 unasked = 0 if self._game() else unasked + 1
                 if session.games >= most:
                     break
-                if unasked % _UNASKED_GAMES == 0 < unasked and not lineup.watching:
+                if unasked % _UNASKED_GAMES == 0 < unasked and not setup.watching:
                     self._input(
                         "You have had no move to make. Press Enter to go on, or type quit: "
                     )
@@ -83,8 +83,8 @@ class Terminal:
         """Whether the person had a say in it."""
         session, record, asked = self._session, self._session.record, False
         where = f", you in seat {record.seat}" * (len(record.names) > 1)
-        title = f"{self._lineup.ui.noun.capitalize()} {record.number}"
-        title += "" if self._lineup.watching else where
+        title = f"{self._setup.ui.noun.capitalize()} {record.number}"
+        title += "" if self._setup.watching else where
         self._print("", f"── {title} ".ljust(60, "─"))
         self._tell(record.frames[0])
         while True:
@@ -102,21 +102,21 @@ class Terminal:
     def _tell(self, frame: Frame) -> None:
         self._print(*frame.lines)
         first, plain = frame is self._session.record.frames[0], "text" in frame.scene
-        if (plain and frame.payoffs) or (self._lineup.watching and (first or plain)):
+        if (plain and frame.payoffs) or (self._setup.watching and (first or plain)):
             self._show(frame)
-        if self._lineup.watching and self._attended:
+        if self._setup.watching and self._attended:
             time.sleep(_PAUSE)
 
     def _show(self, frame: Frame) -> None:
-        if lines := self._lineup.ui.describe(frame.scene, self._session.record.names):
+        if lines := self._setup.ui.describe(frame.scene, self._session.record.names):
             self._print("", *(f"    {line}" for line in lines), "")
 
     def _offer(self) -> None:
         decision = self._session.table.decision
         self._show(self._session.record.frames[-1])
-        numbered = self._lineup.ui.numbered
+        numbered = self._setup.ui.numbered
         offers = [_with_number(move) if numbered else move.label for move in decision.moves]
-        if bounds := self._lineup.ui.amounts(decision):
+        if bounds := self._setup.ui.amounts(decision):
             offers.append(f"or raise {bounds['least']} to raise {bounds['most']}")
         line = ""
         for offer in offers:
@@ -127,7 +127,7 @@ class Terminal:
         self._print(line.rstrip())
 
     def _persons_move(self) -> Frame:
-        session, adviser = self._session, self._lineup.adviser.name
+        session, adviser = self._session, self._setup.adviser.name
         self._offer()
         while True:
             text = self._input("Your move: ")
@@ -161,16 +161,16 @@ class Terminal:
         if not sys.stdin.isatty():  # no terminal has echoed it
             self._print(text[:80])
         labels = (move.label for move in self._session.table.decision.moves)
-        is_queen = text.lower() == "q" and not self._lineup.ui.numbered
+        is_queen = text.lower() == "q" and not self._setup.ui.numbered
         if text.lower() in _QUITS and text not in labels and not is_queen:
             raise _Leaving
         return text
 
     def _score(self) -> str:
-        session, lineup = self._session, self._lineup
-        games = f"{session.games:,} {lineup.ui.noun}{'s' * (session.games != 1)}"
-        totals = _signed(zip(lineup.names, session.totals, strict=True))
-        return f"after {games}, in {lineup.spec.payoff_unit}: {totals}."
+        session, setup = self._session, self._setup
+        games = f"{session.games:,} {setup.ui.noun}{'s' * (session.games != 1)}"
+        totals = _signed(zip(setup.names, session.totals, strict=True))
+        return f"after {games}, in {setup.spec.payoff_unit}: {totals}."
 
     def _print(self, *lines: str) -> None:
         for line in lines:

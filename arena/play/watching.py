@@ -17,7 +17,7 @@ from arena.core.streams import EVALUATION_DEALS, stream
 from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
 from arena.envs.env import Env, make
-from arena.games.engines.single_player.game import SoloGame
+from arena.games.engines.single_player.game import SinglePlayerGame
 from arena.play.terminal import WATCHED_GAMES
 from arena.play.video import recording
 from arena.play.window import hush_pygame, why_no_window, window
@@ -31,7 +31,7 @@ Viewer = Callable[[Any], None]
 class Spectator:
     def __init__(
         self,
-        game: SoloGame,
+        game: SinglePlayerGame,
         entrants: Sequence[Entrant],
         screen: TextIO,
         seat: int | None = None,
@@ -110,7 +110,7 @@ class Spectator:
                 viewer(frame)
             if collector.games:
                 return collector
-            collector.advance()
+            collector.step()
 
     def _scored(self, score: float, reward: float) -> str:
         shaped = f" (shaped reward {round(reward, 2) + 0:,.10g})" * self._game.spec.shaped

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena.core.policy import Moves, Policy, Turn, ask
-from arena.envs.open_tables import OpenTables, Steered
+from arena.envs.open_tables import CallbackPolicy, OpenTables
 from arena.games.builtin.holdem.cards import BITS
 from arena.games.builtin.holdem.game import Holdem
 from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD
@@ -32,7 +32,7 @@ class LocalBestResponse:
     def play(self, seat: int, deals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """What it wins in this seat."""
         self._seat, won = seat, np.zeros(len(deals))
-        players: Sequence[Policy] = Steered(self._respond), Steered(self._follow)
+        players: Sequence[Policy] = CallbackPolicy(self._respond), CallbackPolicy(self._follow)
         seating = np.tile([seat, 1 - seat], (_TABLES, 1))
         for part in self._tables.parts(len(deals)):
             collector = self._tables.deal(players, seating, deals[part], rng)

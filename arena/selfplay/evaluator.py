@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from arena.agents.loading import RANDOM
 from arena.agents.policies.mixture import behaviour
+from arena.agents.policies.uniform import RANDOM
 from arena.core.policy import Policy
 from arena.core.streams import stream
 from arena.envs.env import Env
@@ -57,7 +57,7 @@ class Evaluator:
             games = min(games, _GAMES_BESIDE_A_TREE) if tree else games
         for name, baseline in zip(distinct_names(baselines), baselines, strict=True):
             counters.append(ActionCounter(baseline, spec))
-            matches.append(self._play([counters[0], counters[-1]], spec.opposed, games))
+            matches.append(self._play([counters[0], counters[-1]], spec.opposing_teams, games))
             scores[f"{PAYOFF}_vs_{name}"] = matches[-1].payoff
         return scores | {
             "win_rate": fmean(match.win_rate for match in matches[-len(baselines) :]),

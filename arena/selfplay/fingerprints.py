@@ -13,7 +13,7 @@ from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.plugin import PluginPolicy
 from arena.agents.registry import LEARNERS
 from arena.core.code.fingerprint import fingerprint
-from arena.core.policy import Policy, at_home
+from arena.core.policy import Policy, unwrap_policy
 from arena.games.fingerprint import game_fingerprint
 from arena.games.game import Game
 from arena.games.learned_rewards.features import FEATURES
@@ -88,7 +88,7 @@ def _registered_in(settings: Mapping[str, Any]) -> Iterator[Any]:
 
 def _code_of(policy: Policy | None) -> Iterator[Any]:
     """An agent's weights are left out, because the run keeps a copy of them."""
-    policy = None if policy is None else at_home(policy)
+    policy = None if policy is None else unwrap_policy(policy)
     if isinstance(policy, Mixture):
         for member in policy.members:
             yield from _code_of(member)

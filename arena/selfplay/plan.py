@@ -13,7 +13,7 @@ from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.registry import LEARNERS, configure, kind_of, name_of, new_learner
 from arena.core.errors import ArenaError, notify, unknown, whole_number
 from arena.core.literals import round_count
-from arena.core.policy import Policy, at_home, slowed_by
+from arena.core.policy import Policy, slowed_by, unwrap_policy
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
@@ -245,7 +245,7 @@ def _scheme_settings(scheme: type[Scheme], settings: Mapping[str, Any]) -> Any:
 
 
 def _opponent_entry(policy: Policy, game: Game) -> Opponent:
-    if isinstance(at_home(policy), StoredPolicy):
+    if isinstance(unwrap_policy(policy), StoredPolicy):
         return Opponent(name=policy.name, source="copied")
     return Opponent(
         name=policy.name, source="built in" if is_built_in(policy, game) else "registered"

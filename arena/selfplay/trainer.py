@@ -17,7 +17,7 @@ import psutil
 from arena.agents.networks.devices import deterministic
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.core.errors import ArenaError, Diverged, GameFailed, notify
-from arena.core.policy import Policy, at_home
+from arena.core.policy import Policy, unwrap_policy
 from arena.core.spec import GameSpec
 from arena.core.storage.archive import all_finite
 from arena.core.streams import subseed
@@ -31,7 +31,8 @@ from arena.core.system.generators import (
 )
 from arena.core.system.signals import StopRequests, stop_requests
 from arena.core.system.threads import torch_threads
-from arena.games.catalog import GAMES, current_versions
+from arena.games.catalog import current_versions
+from arena.games.registry import GAMES
 from arena.selfplay.config import APART, ITERATIONS, RunConfig
 from arena.selfplay.context import TrainContext
 from arena.selfplay.evaluator import Evaluator
@@ -114,7 +115,7 @@ class Trainer:
     def start(self, folder: RunFolder, pretrained: bool = False) -> None:
         """Write what a resume needs. A `pretrained` learner cannot be rebuilt from its seed."""
         with folder.starting(self.config), self._seeded():
-            for index, policy in enumerate(map(at_home, self.plan.opponents)):
+            for index, policy in enumerate(map(unwrap_policy, self.plan.opponents)):
                 if isinstance(policy, StoredPolicy):
                     policy.save(folder.opponent(index))
             self.scheme.save_inputs(folder)
@@ -199,7 +200,7 @@ class Trainer:
         while self.progress < 1 and not stop:
             with self._seeded():
                 before = self.progress
-                self.advance()
+                self.run_iteration()
                 if start is None:
                     start = time.monotonic() - self.seconds
                     self._lap = self.games, self.seconds
@@ -224,7 +225,7 @@ class Trainer:
             self._save(folder)
         self._draw(folder)
 
-    def advance(self) -> None:
+    def run_iteration(self) -> None:
         """Have the scheme train its learners once, and keep their losses for the metrics."""
         self._iterations += 1
         for name, loss in self.scheme.train_learners(self.progress).items():

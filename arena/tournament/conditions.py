@@ -15,9 +15,10 @@ from arena.core.storage.archive import digest
 from arena.core.streams import PILOT_DEALS
 from arena.core.system.generators import seeded_globals
 from arena.envs.env import make
-from arena.games.catalog import LIBRARIES, SELF_CONTAINED, current_versions
+from arena.games.catalog import current_versions
 from arena.games.fingerprint import game_fingerprint
 from arena.games.game import Game
+from arena.games.registry import LIBRARIES, SELF_CONTAINED
 
 _WITHOUT_RULES = {"arena", "llvmlite", "numba", "numpy", "scipy", "torch", "typing_extensions"}
 _SAMPLE_TABLES, _SAMPLE_MOVES = 4, 64

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.loading import Entrant, Uniform, built_in_names, load
+from arena.agents.loading import Entrant, built_in_names, load
 from arena.agents.policies.agent_file import FILE_NAME, SNAPSHOTS, StoredPolicy, read_agent
 from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.plugin import as_given
+from arena.agents.policies.uniform import Uniform
 from arena.agents.summary import summarise
 from arena.core.errors import ArenaError, GameFailed, described
-from arena.core.policy import LayoutAdapter, Moves, Policy, Sampler, Turn, at_home
+from arena.core.policy import LayoutAdapter, Moves, Policy, Sampler, Turn, unwrap_policy
 from arena.core.storage.archive import digest
 from arena.core.storage.files import user_path
 from arena.games.game import Game
@@ -142,7 +143,7 @@ def play_hash(policy: Policy) -> str | None:
     """None where a user's code has a say. That may read anything, so its matches are not kept."""
     if _runs_users_code(policy):
         return None
-    if isinstance(policy := at_home(policy), StoredPolicy):
+    if isinstance(policy := unwrap_policy(policy), StoredPolicy):
         return digest([policy.kind, policy.contents()])
     return digest(policy.recipe) if policy.recipe else None
 
@@ -171,7 +172,7 @@ def _hash_in(game: Game, policy: Policy) -> str | None:
 
 
 def _file_hash(policy: Policy) -> str | None:
-    policy = at_home(policy)
+    policy = unwrap_policy(policy)
     if not (isinstance(policy, StoredPolicy) and policy.file and policy.file.is_file()):
         return None
     with policy.file.open("rb") as file:

@@ -141,4 +141,4 @@ def smoke_test(env: Env, entries: Sequence[Entry], seed: int) -> None:
     for entry in entries:
         collector = Collector(env, [entry], lambda *_: deal, stream(seed, "trial"), deals=deal)
         for _ in range(1 if entry.costly else env.spec.seats):
-            collector.advance()
+            collector.step()

@@ -147,7 +147,9 @@ def belongings(tmp_path_factory):
     for name in ("folder", "site"):
         (home / name).mkdir()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("arena.selfplay.loop.draw_curves", lambda path, *_: path.write_text("curves"))
+        patch.setattr(
+            "arena.selfplay.trainer.draw_curves", lambda path, *_: path.write_text("curves")
+        )
         settings = {"train.evaluations": 1, "train.snapshots": 0}
         arena.train("kuhn", "dqn", games=20, out=home / "run", settings=settings, progress=False)
     for name, text in texts.items():

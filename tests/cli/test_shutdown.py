@@ -18,7 +18,6 @@ from arena.core.storage.files import reserved
 from arena.core.system.executor import InProcess
 from arena.core.system.signals import stop_requests
 from arena.experiments import batch
-from arena.selfplay import loop
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.trainer import Trainer
 
@@ -56,7 +55,7 @@ def sender(name):
 
 
 @pytest.mark.parametrize("name", STOPS)
-@pytest.mark.parametrize(("owner", "moment"), [(Trainer, "advance"), (loop, "_draw")])
+@pytest.mark.parametrize(("owner", "moment"), [(Trainer, "run_iteration"), (Trainer, "_draw")])
 def test_a_signal_saves_the_agent_and_gives_130(cli, monkeypatch, name, owner, moment):
     before_each(monkeypatch, owner, moment, sender(name))
     done = cli(*TRAIN.split())
@@ -64,7 +63,7 @@ def test_a_signal_saves_the_agent_and_gives_130(cli, monkeypatch, name, owner, m
     assert Path("run/agent.safetensors").exists()
 
 
-@pytest.mark.parametrize(("owner", "moment"), [(loop, "_draw"), (batch, "tested")])
+@pytest.mark.parametrize(("owner", "moment"), [(Trainer, "_draw"), (batch, "final_scores")])
 def test_a_late_signal_stops_the_runs_that_follow(cli, monkeypatch, owner, moment):
     with monkeypatch.context() as patch:
         before_each(patch, owner, moment, sender("SIGHUP"))
@@ -79,7 +78,7 @@ def test_a_signal_that_other_code_catches_still_counts(cli, monkeypatch, command
         with suppress(KeyboardInterrupt):
             sender("SIGINT")()
 
-    before_each(monkeypatch, batch, "tested", swallowed)
+    before_each(monkeypatch, batch, "final_scores", swallowed)
     before_each(monkeypatch, arena, "evaluate", swallowed)
     assert cli(*command.split()).status == 130
     assert not Path("runs/runs/a/seed-1").exists()
@@ -98,7 +97,7 @@ def test_an_interrupt_that_lands_in_a_finaliser_comes_again():
 
 def test_under_nohup_a_closed_terminal_stops_nothing(cli, monkeypatch):
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    before_each(monkeypatch, Trainer, "advance", lambda: signal.raise_signal(signal.SIGHUP))
+    before_each(monkeypatch, Trainer, "run_iteration", lambda: signal.raise_signal(signal.SIGHUP))
     assert cli(*TRAIN.split()).status == 0
 
 
@@ -122,7 +121,7 @@ def broken(kind):
 def test_the_work_is_done_where_nothing_can_be_printed(
     cli, monkeypatch, kind, status, command, work
 ):
-    before_each(monkeypatch, Trainer, "advance", lambda: print("a learner's own words"))
+    before_each(monkeypatch, Trainer, "run_iteration", lambda: print("a learner's own words"))
     done = None
     with broken(kind) as out, broken(kind) as err, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
@@ -139,7 +138,7 @@ def test_a_result_that_a_full_disk_refuses_is_an_error(cli, monkeypatch):
 
 
 def test_a_script_trains_on_after_its_reader_has_left(monkeypatch):
-    before_each(monkeypatch, Trainer, "advance", lambda: print("a learner's own words"))
+    before_each(monkeypatch, Trainer, "run_iteration", lambda: print("a learner's own words"))
     with broken("pipe") as out, broken("pipe") as err, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
         patch.setattr(sys, "stderr", err)

@@ -3,7 +3,7 @@ import pytest
 from toys import mill, walk, walk_act
 
 import arena
-from arena.games.catalog import GAMES
+from arena.games.registry import GAMES
 
 # Random play makes a game of UNO last about a thousand moves.
 EACH = [pytest.param(name, marks=[pytest.mark.long] * (name == "uno")) for name in GAMES.names()]

@@ -47,7 +47,7 @@ def test_each_row_is_delivered_once_however_often_it_is_asked_for(game, whole_ga
         collector = Collector(env, [RANDOM], None, rng, {0: recorder}, np.arange(60))
         while collector.games < 60:
             for _ in range(every):
-                collector.advance()
+                collector.step()
             yield recorder.take()
 
     (at_once,) = batches(False, 300)

@@ -164,7 +164,7 @@ time.sleep(1000)
 
 
 def test_a_run_saves_when_sigterm_reaches_its_workers_too(monkeypatch):
-    advance = Trainer.advance
+    advance = Trainer.run_iteration
 
     def signalled(training):
         advance(training)
@@ -172,7 +172,7 @@ def test_a_run_saves_when_sigterm_reaches_its_workers_too(monkeypatch):
             process.terminate()
         advance(training)
 
-    monkeypatch.setattr(Trainer, "advance", signalled)
+    monkeypatch.setattr(Trainer, "run_iteration", signalled)
     with pytest.raises(KeyboardInterrupt):
         arena.train(guess(), "dqn", games=10**6, workers=1, out="run", progress=False)
     assert arena.load("run").spec.name == "guess"

@@ -6,8 +6,8 @@ from nights import MORTAL, QUICK, kill_in_mid_run, plugin, run_here, starts
 from stored import contents, outcome
 
 import arena
-from arena.experiments.plans import Planner
-from arena.experiments.search.brief import read_brief
+from arena.experiments.planner import BatchPlanner
+from arena.experiments.search.config import read_search
 from arena.plugins import load_plugin
 from arena.selfplay.output.folder import RunFolder
 
@@ -160,11 +160,11 @@ def test_a_killed_batch_and_a_lost_worker_end_as_if_unbroken(cli):
 
 
 def test_a_search_takes_a_game_with_a_capital_as_a_batch_does():
-    assert read_brief({"game": "Kuhn", "space": {"games": [1, 2]}}, Planner()).minimises
+    assert read_search({"game": "Kuhn", "space": {"games": [1, 2]}}, BatchPlanner()).minimises
 
 
 @pytest.mark.filterwarnings("ignore:.*out of date")
 def test_the_examples_are_sound():
     examples = Path(__file__).parents[2] / "examples"
     assert statuses(examples / "lab_matrix.csv", dry_run=True) == ["new"] * 18 * 3
-    assert read_brief(examples / "search.yaml", Planner()).trials == 30
+    assert read_search(examples / "search.yaml", BatchPlanner()).trials == 30

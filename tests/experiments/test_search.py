@@ -13,10 +13,10 @@ import arena
 from arena.agents.registry import LEARNERS
 from arena.core.system.executor import InProcess
 from arena.experiments import batch
-from arena.experiments.plans import Planner
+from arena.experiments.planner import BatchPlanner
 from arena.experiments.results import Result
 from arena.experiments.search import database
-from arena.experiments.search.brief import read_brief
+from arena.experiments.search.config import read_search
 from arena.experiments.search.objectives import SeedRun, fitness, gain, time_to_solve
 from arena.experiments.search.space import Axis
 from arena.selfplay.output.folder import RunFolder
@@ -84,7 +84,7 @@ def test_a_range_is_whole_where_the_users_learner_says_so():
 
     arena.register("learner", "own", Own)
     file = QUICK | {"agent": "own", "space": {"agent.hidden": {"low": 2, "high": 9, "points": 3}}}
-    assert read_brief(file, Planner()).space["agent.hidden"].values == [2, 6, 9]
+    assert read_search(file, BatchPlanner()).space["agent.hidden"].values == [2, 6, 9]
 
 
 def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):

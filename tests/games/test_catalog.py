@@ -6,7 +6,8 @@ import pytest
 from toys import walk
 
 import arena
-from arena.games.catalog import GAMES, find_game, options_of
+from arena.games.catalog import find_game
+from arena.games.registry import GAMES, options_of
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ from pkgutil import resolve_name
 import pytest
 
 import arena
-from arena.games.catalog import GAMES, find_game
+from arena.games.catalog import find_game
 from arena.games.game import exploiter_class, hooks_of
+from arena.games.registry import GAMES
 from arena.play.ui import ui_of
 from arena.play.ui.base import GameUI
 

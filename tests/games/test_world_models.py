@@ -115,9 +115,9 @@ def test_a_run_stops_when_it_settles_and_gives_an_ordinary_agent(cli, monkeypatc
     done = cli("train", game, "--agent", "value-iteration", "--out", "whole")
     assert done.status == 0 and "true_return: 0.86" in done.out and "Note" not in done.err
     assert arena.evaluate(game, ["whole"], games=100).standings[0].low > 0.5
-    advance, calls = Trainer.advance, iter(range(10**6))
+    advance, calls = Trainer.run_iteration, iter(range(10**6))
     monkeypatch.setattr(
-        Trainer, "advance", lambda self: advance(self) if next(calls) != 9 else 1 / 0
+        Trainer, "run_iteration", lambda self: advance(self) if next(calls) != 9 else 1 / 0
     )
     with pytest.raises(ZeroDivisionError):
         arena.train(

@@ -7,7 +7,8 @@ from onnx.reference import ReferenceEvaluator
 
 import arena
 from arena.agents.loading import load_quickly
-from arena.agents.policies.linear import LinearPolicy, Moments
+from arena.agents.networks.moments import Moments
+from arena.agents.policies.linear import LinearPolicy
 from arena.agents.policies.mixture import Mixture
 
 

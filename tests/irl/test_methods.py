@@ -56,7 +56,7 @@ def test_the_gradient_matches_finite_differences(kind, term, form):
     measured = (
         approx_fprime(np.zeros(6), along, 1e-4) + approx_fprime(np.zeros(6), along, -1e-4)
     ) / 2
-    assert directions @ reward.form.slope(parameters, features, slope) == pytest.approx(
+    assert directions @ reward.form.grad(parameters, features, slope) == pytest.approx(
         measured, rel=1e-4, abs=1e-5
     )
 

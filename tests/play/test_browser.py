@@ -12,7 +12,7 @@ import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 import arena
-from arena.play.lineup import Lineup
+from arena.play.setup import PlaySetup
 from arena.play.web.routes import application
 from arena.play.web.sessions import SessionPool
 
@@ -44,7 +44,7 @@ def visiting(browser, address, width=1200):
 
 @contextmanager
 def serving(game, *entrants, watch=False, port=0):
-    app = application(SessionPool(Lineup(game, entrants, watch=watch), 1))
+    app = application(SessionPool(PlaySetup(game, entrants, watch=watch), 1))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
     with socket.create_server(("127.0.0.1", port)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])

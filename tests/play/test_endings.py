@@ -5,8 +5,8 @@ import pytest
 
 import arena
 from arena.play.endings import ending
-from arena.play.lineup import Lineup
 from arena.play.session import PlaySession
+from arena.play.setup import PlaySetup
 
 DUEL = {"payoff_range": (-1, 1)}
 SCORED = {"payoff_range": (0, 26), "zero_sum": False}
@@ -60,7 +60,7 @@ def test_a_partner_a_watched_entrant_and_a_game_that_is_cut_off():
 
 def test_in_hearts_the_seat_with_the_most_penalty_points_comes_last():
     places = set()
-    with closing(PlaySession(Lineup("openspiel:hearts", ["random"], watch=True), 0)) as session:
+    with closing(PlaySession(PlaySetup("openspiel:hearts", ["random"], watch=True), 0)) as session:
         for _ in range(8):
             *_, end = session.others_moves()
             own = end.payoffs[session.record.seat]

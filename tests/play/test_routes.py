@@ -13,7 +13,7 @@ from starlette.testclient import TestClient
 import arena
 from arena.games.builtin.holdem.cards import NAMES
 from arena.play.cards import spelled
-from arena.play.lineup import Lineup
+from arena.play.setup import PlaySetup
 from arena.play.web.routes import application
 from arena.play.web.sessions import IDLE_SECONDS, MAX_SESSIONS, SessionPool
 from arena.poker.histories.writer import decks_of
@@ -47,7 +47,7 @@ class Browser:
 
 
 def sit(game, *entrants, **options):
-    return Browser(SessionPool(Lineup(game, entrants, **options), 3))
+    return Browser(SessionPool(PlaySetup(game, entrants, **options), 3))
 
 
 @pytest.mark.parametrize("game", ["nolimit-holdem", "nolimit-holdem(players=4,stacks=30)"])
@@ -56,7 +56,7 @@ def test_no_response_holds_a_hidden_card_and_the_hands_replay(game):
     for _ in range(25):
         said, record = list(browser.game(rng)), browser.session.record
         said.append((browser.client.get(f"/api/hands?number={record.number}").text, True))
-        deck = decks_of(browser.session.lineup.game, 3, np.array([record.deal]))[0]
+        deck = decks_of(browser.session.setup.game, 3, np.array([record.deal]))[0]
         live = [a for a, seat in enumerate(record.frames[-1].scene["seats"]) if not seat["folded"]]
         outcomes.add(len(live) > 1)
         last_board = 5 if len(live) > 1 else len(record.decisions[-1].view["board"])
@@ -237,7 +237,7 @@ def test_only_its_own_page_is_answered(headers, status):
 
 def test_each_browser_has_its_own_game_up_to_a_limit():
     now = [0]
-    sessions = SessionPool(Lineup("kuhn", ["rule"]), None, lambda: now[0])
+    sessions = SessionPool(PlaySetup("kuhn", ["rule"]), None, lambda: now[0])
     app = application(sessions)
     first, second = Browser(sessions, app), Browser(sessions, app)
     first.post("move", move="bet")

@@ -10,9 +10,9 @@ import pytest
 import arena
 from arena.agents.policies.mixture import Mixture
 from arena.games.catalog import find_game
-from arena.play.lineup import Lineup
 from arena.play.session import PlaySession
-from arena.play.table import Table
+from arena.play.setup import PlaySetup
+from arena.play.table import PlayTable
 from arena.play.ui import ui_of
 from arena.play.ui.base import SituationText
 
@@ -22,7 +22,7 @@ UNO_HAND = "red 7, red draw two, blue 5, green 5, yellow skip, wild, wild draw f
 
 def staged(game, *situation):
     found = find_game(game)
-    table = Table(found, ui_of(found))
+    table = PlayTable(found, ui_of(found))
     table.ui.stage(table, SituationText(*situation))
     return table
 
@@ -170,7 +170,7 @@ def test_a_game_in_the_terminal_asks_again_after_a_mistake(cli, monkeypatch, gam
 def test_a_mixture_gives_hints_through_a_layout_adapter():
     greedy = arena.learner("dmc", find_game("doudizhu").spec, hidden=[8]).snapshot()
     mixture = Mixture("both", greedy.spec, [greedy, arena.load("random")], np.full((3, 2), 0.5))
-    with closing(PlaySession(Lineup("rlcard:doudizhu", [mixture], seat=0), seed=0)) as session:
+    with closing(PlaySession(PlaySetup("rlcard:doudizhu", [mixture], seat=0), seed=0)) as session:
         chances = sorted(choice.probability for choice in session.hint())
     share = 0.5 / len(chances)
     assert chances == pytest.approx([share] * (len(chances) - 1) + [0.5 + share])

@@ -8,8 +8,8 @@ import pexpect
 import pytest
 
 import arena
-from arena.play.lineup import Lineup
 from arena.play.session import PlaySession
+from arena.play.setup import PlaySetup
 
 
 @pytest.fixture
@@ -128,12 +128,12 @@ def test_a_users_own_game_plays(play, game, file):
 
 
 def test_without_an_entrant_the_best_that_fits_is_seated():
-    assert Lineup("nolimit-holdem").names == ["You", "pretrained"]
-    assert Lineup("nolimit-holdem(fractions=[0.75])").names == ["You", "rule"]
+    assert PlaySetup("nolimit-holdem").names == ["You", "pretrained"]
+    assert PlaySetup("nolimit-holdem(fractions=[0.75])").names == ["You", "rule"]
 
 
 def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
-    session = PlaySession(Lineup("rlcard:limit-holdem", ["random"]), 1)
+    session = PlaySession(PlaySetup("rlcard:limit-holdem", ["random"]), 1)
     for _ in range(12):
         while list(session.others_moves()) or not session.table.over:
             if session.asks_person:
@@ -147,7 +147,7 @@ def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
 
 
 def test_a_seat_that_rlcard_shows_nothing_keeps_its_last_look():
-    session = PlaySession(Lineup("rlcard:doudizhu", ["random"], seat=0), 1)
+    session = PlaySession(PlaySetup("rlcard:doudizhu", ["random"], seat=0), 1)
     waiting = session.move(f"#{session.table.decision.moves[0].action}")
     assert waiting.player == 1 and "current hand" in waiting.scene["text"]
     assert waiting.scene == session.record.frames[0].scene
@@ -160,12 +160,12 @@ def test_a_simultaneous_move_is_not_told(play):
 
 @pytest.mark.parametrize("typed", ["2-6", "2\u20136", "2 6", "2x6", "Two Sixes", "bid 2 6's", "11"])
 def test_a_bid_has_many_spellings(typed):
-    session = PlaySession(Lineup("liars-dice", ["rule"]), 0)
+    session = PlaySession(PlaySetup("liars-dice", ["rule"]), 0)
     assert session.move(typed).lines == ["You: 2-6"]
 
 
 def test_the_dealers_cards_explain_each_result():
-    session = PlaySession(Lineup("blackjack", ["rule"], watch=True), 0)
+    session = PlaySession(PlaySetup("blackjack", ["rule"], watch=True), 0)
 
     def total(hand):
         words = hand["total"].replace("blackjack", "22").split()

@@ -7,7 +7,8 @@ import pytest
 from stored import outcome
 
 import arena
-from arena.games.catalog import find_game, library
+from arena.games.catalog import find_game
+from arena.games.registry import library
 from arena.selfplay.schemes.matchmaker import Matchmaker
 from arena.selfplay.trainer import Trainer
 
@@ -48,7 +49,7 @@ def test_resuming_is_exact(game, opponent, monkeypatch):
     settings = {"train.evaluations": 2, "train.checkpoint_seconds": 0, "train.rollout": 3}
     settings["train.tables"] = 16
     options = {"steps": 2000, "opponent": opponent, "settings": settings, "progress": False}
-    unbroken, advance = arena.train(game, **options), Trainer.advance
+    unbroken, advance = arena.train(game, **options), Trainer.run_iteration
 
     def crash_half_way(self):
         if self.progress > 0.6:
@@ -56,7 +57,7 @@ def test_resuming_is_exact(game, opponent, monkeypatch):
         advance(self)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Trainer, "advance", crash_half_way)
+        patch.setattr(Trainer, "run_iteration", crash_half_way)
         arena.train(game, out="broken", **options)
     arena.resume("broken", progress=False)
     assert outcome("broken") == outcome(unbroken.path)
@@ -78,7 +79,7 @@ def test_self_play_learns_to_cooperate():
     [("rlcard:doudizhu", {(1, 0, 0), (0, 1, 1)}), ("openspiel:tiny_hanabi", {(1, 0), (0, 1)})],
 )
 def test_against_opponents_the_learner_holds_a_whole_side_or_has_partners(game, seatings):
-    matchmaker = Matchmaker.rotating(find_game(game).spec.opposed, np.ones(1), 0.0)
+    matchmaker = Matchmaker.rotating(find_game(game).spec.opposing_teams, np.ones(1), 0.0)
     holders = matchmaker.draw(np.arange(8), [0, 0], 1, np.random.default_rng(0))
     assert set(map(tuple, (holders == 0).astype(int).tolist())) == seatings
 

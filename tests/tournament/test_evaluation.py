@@ -10,7 +10,7 @@ from reference import spiel_game
 from toys import Always, walk
 
 import arena
-from arena.agents.loading import Uniform
+from arena.agents.policies.uniform import Uniform
 from arena.games.catalog import find_game
 from arena.tournament.entries import enter
 from arena.tournament.line_ups import round_robin

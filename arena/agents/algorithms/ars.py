@@ -12,9 +12,9 @@ from arena.agents.networks.moments import Moments
 from arena.agents.policies.linear import LinearPolicy
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
-from arena.core.policy import Moves, Policy, Turn, within_bounds
+from arena.core.policy import Moves, Policy, Turn, rescale_actions
 from arena.core.sampling import softmax
-from arena.core.settings import Positive, Settings, Share, falling
+from arena.core.settings import Positive, Settings, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
 
@@ -98,7 +98,7 @@ class ARS(EvolutionLearner):
         best = np.argsort(-payoffs.max(axis=0), kind="stable")[:kept]
         plus, minus = payoffs[:, best]
         spread = payoffs[:, best].std() or 1.0
-        rate = config.learning_rate * falling(1, config.final_learning_rate_share, progress)
+        rate = config.learning_rate * linear_decay(1, config.final_learning_rate_share, progress)
         step = rate / (kept * spread) * np.tensordot(plus - minus, self._directions[best], 1)
         weights = (1 - config.weight_decay) * self.explorer.weights + step
         self.explorer = self._policy(weights, self._moments)
@@ -118,7 +118,7 @@ class ARS(EvolutionLearner):
             size,
         )
         if self.spec.continuous:
-            return Moves.steered(within_bounds(self.spec, logits))
+            return Moves.continuous(rescale_actions(self.spec, logits))
         return Moves.drawn(softmax(logits, turn.legal, policy.temperature, 0.0), turn.legal, rng)
 
     def snapshot(self) -> LinearPolicy:

@@ -4,7 +4,7 @@ import numpy as np
 
 from arena.agents.algorithms.common.solvers import TabularSolver
 from arena.agents.policies.tabular import TablePolicy
-from arena.core.sampling import in_proportion
+from arena.core.sampling import normalise_rows
 from arena.core.settings import Settings
 
 
@@ -28,5 +28,5 @@ class BestResponse(TabularSolver):
 
     def snapshot(self) -> TablePolicy:
         situations = self.situations
-        chosen = in_proportion(situations.summed(self.current), situations.legal)
+        chosen = normalise_rows(situations.summed(self.current), situations.legal)
         return situations.policy(self.name, chosen).made_with(self.config)

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from arena.agents.algorithms.common.solvers import TabularSolver
 from arena.agents.policies.tabular import TablePolicy
 from arena.core.code.kernels import kernel
-from arena.core.sampling import in_proportion
+from arena.core.sampling import normalise_rows
 from arena.core.settings import Settings
 from arena.games.tree import Tree
 
@@ -61,7 +61,7 @@ class CFR(TabularSolver):
 
     def snapshot(self) -> TablePolicy:
         situations = self.situations
-        average = in_proportion(situations.summed(self._average), situations.legal)
+        average = normalise_rows(situations.summed(self._average), situations.legal)
         return situations.policy(self.name, average).made_with(self.config)
 
     def state(self) -> dict[str, Any]:

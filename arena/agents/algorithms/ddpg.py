@@ -13,13 +13,13 @@ from arena.agents.buffers.replay import ReplayBuffer, ReplayBufferSettings
 from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.continuous import ContinuousPolicy
 from arena.core.errors import ArenaError
 from arena.core.parts import find_part
-from arena.core.policy import Moves, Turn, within_bounds
-from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
+from arena.core.policy import Moves, Turn, rescale_actions
+from arena.core.settings import Batch, Momentum, Positive, Rows, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
@@ -77,7 +77,7 @@ class DDPG(TrajectoryLearner):
         critic_shape = shape_of(spec)._replace(outputs=1, extra_inputs=len(spec.actions))
         shapes = [shape_of(spec), *[critic_shape] * (1 + config.twin)]
         self._networks = [  # the policy's, then the critics
-            Network(shape, config, subseed(seed, f"network {at}")).to(find_device(device))
+            NeuralNetwork(shape, config, subseed(seed, f"network {at}")).to(find_device(device))
             for at, shape in enumerate(shapes)
         ]
         self._targets = copy.deepcopy(self._networks)
@@ -91,7 +91,7 @@ class DDPG(TrajectoryLearner):
         self._clock.count(rows, progress)
         inputs = self._replay.add_trajectories(rows, self._rng)
         for network in self._networks:
-            network.adapt(inputs)
+            network.update_normaliser(inputs)
         if not self._updates:
             for target, network in zip(self._targets, self._networks, strict=True):
                 target.soft_update(network, 1.0)
@@ -115,7 +115,7 @@ class DDPG(TrajectoryLearner):
         target = batch["earned"] + batch["weight"] * self._next_value(batch["next_inputs"])
         low, high = np.array(self.spec.action_bounds, np.float32).T
         action = torch.from_numpy((2 * batch["action"] - low - high) / np.maximum(high - low, 1e-9))
-        share = falling(1, config.final_learning_rate_share, progress)
+        share = linear_decay(1, config.final_learning_rate_share, progress)
         for critic, optimiser in zip(self._networks[1:], self._optimisers[1:], strict=True):
             graph, values = critic.forward_in_torch(batch["inputs"], action)
             errors = values[:, 0] - target
@@ -191,7 +191,7 @@ class NoisyPolicy(Explorer):
                     f"actions of the shape {mean.shape}."
                 )
         self.exploration = float(abs(unit - mean).mean())
-        return within_bounds(self._policy.spec, unit)
+        return rescale_actions(self._policy.spec, unit)
 
 
 class _NoisyActor:
@@ -202,7 +202,7 @@ class _NoisyActor:
         memory = self._memory[turn.table] * ~turn.first[:, None]
         action = self._policy.noisy_actions(turn.obs, memory, rng)
         self._memory[turn.table] = memory
-        return Moves.steered(action)
+        return Moves.continuous(action)
 
     def state(self) -> dict[str, Any]:
         return {"memory": self._memory}

@@ -12,7 +12,7 @@ from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.code.kernels import kernel
@@ -56,7 +56,9 @@ class DMC(TrajectoryLearner):
 
     def __init__(self, spec: GameSpec, config: DMCSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        self._network = Network(shape_of(spec), config, subseed(seed, "scores"), config.dueling)
+        self._network = NeuralNetwork(
+            shape_of(spec), config, subseed(seed, "scores"), config.dueling
+        )
         if not spec.listed:  # or the first scores may favour one action everywhere, such as a draw
             self._network.zero_head()
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
@@ -80,7 +82,7 @@ class DMC(TrajectoryLearner):
         if not len(chosen):
             return {}
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
-        self._network.adapt(inputs)
+        self._network.update_normaliser(inputs)
         # A game that was cut off goes on at its best score, because a limit is no ending.
         bootstrap, best_value = np.zeros((2, len(inputs) + 1))  # END finds the last place
         bootstrap[chosen], bootstrap[len(rows) : -1] = 1 - config.trace, 1
@@ -130,7 +132,7 @@ class DMC(TrajectoryLearner):
     def _update(self, inputs: np.ndarray, action: np.ndarray, returns: np.ndarray) -> float:
         """Of a list, only the move that was made is scored."""
         made = alone(action) if self.spec.listed else None
-        graph, scores = self._network.trace(inputs, legal=made)
+        graph, scores = self._network.forward_with_graph(inputs, legal=made)
         column = action if made is None else np.zeros_like(action)
         loss, grad = squared_error(scores, np.arange(len(action)), column, returns)
         self._optimiser.step(graph, grad, self.config.rate_at(self._clock.progress))

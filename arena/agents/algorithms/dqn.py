@@ -10,7 +10,7 @@ from arena.agents.buffers.replay import ReplayBuffer, ReplayBufferSettings
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.distinct import distinct
@@ -42,7 +42,9 @@ class DQN(TrajectoryLearner):
 
     def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        self._network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
+        self._network = NeuralNetwork(
+            shape_of(spec), config, subseed(seed, "values"), config.dueling
+        )
         self._network.to(find_device(device))
         self._target = copy.deepcopy(self._network)
         self._optimiser = Optimiser(self._network, config.momentum)
@@ -65,7 +67,7 @@ class DQN(TrajectoryLearner):
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
         self._apply_schedule()
-        self._network.adapt(self._replay.add_trajectories(rows, self._rng))
+        self._network.update_normaliser(self._replay.add_trajectories(rows, self._rng))
         updates_due = self.config.updates_by(self._clock.decisions) - self._updates
         losses = [self._update() for _ in range(updates_due)]
         return {"value_loss": sum(losses) / len(losses)} if losses else {}
@@ -92,7 +94,9 @@ class DQN(TrajectoryLearner):
         if self.spec.listed:
             legal, action = alone(action), np.zeros_like(action)
         first, situation = distinct(batch["inputs"], legal)
-        graph, values = self._network.trace(batch["inputs"].take(first, axis=0), legal=legal[first])
+        graph, values = self._network.forward_with_graph(
+            batch["inputs"].take(first, axis=0), legal=legal[first]
+        )
         loss, grad = squared_error(values, situation, action, target, 0, importance)
         self._replay.update_priorities(batch, values[situation, action] - target)
         self._optimiser.step(graph, grad, self.config.rate_at(self._clock.progress))

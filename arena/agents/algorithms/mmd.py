@@ -18,7 +18,7 @@ from arena.agents.algorithms.common.actor_critic import (
     log,
 )
 from arena.core.sampling import softmax
-from arena.core.settings import Passes, Positive, Share, falling
+from arena.core.settings import Passes, Positive, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 
@@ -74,7 +74,7 @@ class MMD(ActorCritic):
         if config.magnet_every:
             logits = self._magnet.predict(batch.inputs, legal=batch.legal)
             from_magnet -= log(softmax(logits, batch.legal, 1.0, 0.0))
-        pull = falling(config.pull, config.final_pull, progress)
+        pull = linear_decay(config.pull, config.final_pull, progress)
         log_ratio = log(policy) - log(batch.old_policy)
         return values + positive + negative - pull * from_magnet - log_ratio / config.step
 

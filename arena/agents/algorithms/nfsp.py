@@ -18,7 +18,7 @@ from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Activation, shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.distinct import distinct, totals
@@ -26,7 +26,7 @@ from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Turn
 from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax
-from arena.core.settings import Batch, Momentum, Positive, Rows, Share, falling
+from arena.core.settings import Batch, Momentum, Positive, Rows, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
@@ -119,7 +119,9 @@ class NFSP(TrajectoryLearner):
         super().__init__(spec, config, seed, device)
         self._response = (DQN if config.classic else SoftResponse)(spec, config, seed, device)
         self.whole_games = self._response.whole_games
-        network = Network(shape_of(spec), config, subseed(seed, "average")).to(find_device(device))
+        network = NeuralNetwork(shape_of(spec), config, subseed(seed, "average")).to(
+            find_device(device)
+        )
         self._average = NetworkPolicy(self.name, spec, network, 1.0)
         self._optimiser = Optimiser(network, config.momentum)
         self._reservoir = ReservoirBuffer(config.reservoir, config.recency)
@@ -141,7 +143,7 @@ class NFSP(TrajectoryLearner):
             column = column_of(rows.choices[own], rows.action[own])
             chosen = (column[:, None] == np.arange(self.spec.legal_width)).astype("f4")
         inputs = features(self.spec, rows.obs.take(own, axis=0), rows.seat[own])
-        self._average.network.adapt(inputs)
+        self._average.network.update_normaliser(inputs)
         self._reservoir.add(
             self._rng,
             inputs=inputs,
@@ -163,13 +165,13 @@ class NFSP(TrajectoryLearner):
         batch = self._reservoir.sample(self.config.batch, self._rng)
         first, situation = distinct(batch["inputs"], legal := narrowed(batch["legal"]))
         inputs, legal = batch["inputs"].take(first, axis=0), legal.take(first, axis=0)
-        graph, logits = self._average.network.trace(inputs, legal=legal)
+        graph, logits = self._average.network.forward_with_graph(inputs, legal=legal)
         predicted = softmax(logits, legal, 1.0, 0.0)
         count = np.bincount(situation)[:, None]
         chosen = totals(batch["chosen"][:, : legal.shape[1]], situation, len(first))
         target, weight = chosen / count, count ** (1 - self.config.balance)
         weight = weight / weight.sum()
-        rate = self.config.average_learning_rate * falling(1, 0.01, self._clock.progress)
+        rate = self.config.average_learning_rate * linear_decay(1, 0.01, self._clock.progress)
         self._optimiser.step(graph, weight * (predicted - target), rate)
         return float(-(weight * target * np.log(predicted + 1e-30)).sum())
 
@@ -198,7 +200,7 @@ class SoftResponse:
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
         self._spec, self._config = spec, config
         self._decisions = 0
-        network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
+        network = NeuralNetwork(shape_of(spec), config, subseed(seed, "values"), config.dueling)
         self._optimiser = Optimiser(network.to(find_device(device)), config.momentum)
         self.explorer = NetworkPolicy("nfsp", spec, network, config.temperature, config.exploration)
 
@@ -210,8 +212,8 @@ class SoftResponse:
         explorer.temperature = config.temperature * age**-config.cooling
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
         states = UniqueStates.of(rows, inputs)
-        explorer.network.adapt(inputs)
-        graph, values = explorer.network.trace(states.inputs, legal=states.legal)
+        explorer.network.update_normaliser(inputs)
+        graph, values = explorer.network.forward_with_graph(states.inputs, legal=states.legal)
         self._index = states.inverse
         self._probabilities = softmax(values, states.legal, explorer.temperature, 0)
         state_values = np.einsum("sa,sa->s", self._probabilities, values)

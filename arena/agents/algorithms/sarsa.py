@@ -10,7 +10,7 @@ from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.code.kernels import kernel
@@ -55,7 +55,9 @@ class Sarsa(TrajectoryLearner):
 
     def __init__(self, spec: GameSpec, config: SarsaSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        self._network = Network(shape_of(spec), config, subseed(seed, "values"), config.dueling)
+        self._network = NeuralNetwork(
+            shape_of(spec), config, subseed(seed, "values"), config.dueling
+        )
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
         self._rng, self._clock = stream(seed, "minibatches"), ScheduleClock(spec, config.horizon)
         self.explorer = NetworkPolicy(self.name, spec, self._network, *config.exploration_at(0))
@@ -68,13 +70,13 @@ class Sarsa(TrajectoryLearner):
         if not len(rows):
             return {}
         config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
-        self._network.adapt(inputs)
+        self._network.update_normaliser(inputs)
         returns, losses = self.returns(rows), []
         for _ in range(config.epochs):
             order = self._rng.permutation(len(rows))
             for part in np.array_split(order, min(config.minibatches, len(rows))):
                 first, situation = distinct(inputs[part], rows.legal[part])
-                graph, values = self._network.trace(inputs[part[first]])
+                graph, values = self._network.forward_with_graph(inputs[part[first]])
                 loss, grad = squared_error(values, situation, rows.action[part], returns[part])
                 self._optimiser.step(graph, grad, config.rate_at(self._clock.progress))
                 losses.append(loss)

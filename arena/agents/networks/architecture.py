@@ -76,7 +76,7 @@ class Architecture(Settings):
         return [hidden] if type(hidden) is int else hidden
 
 
-class Shape(NamedTuple):
+class NetworkShape(NamedTuple):
     inputs: int
     outputs: int
     spec: GameSpec | None = None
@@ -89,15 +89,15 @@ class Shape(NamedTuple):
     """Their features, where the outputs are a score for each legal move of a list."""
 
 
-def shape_of(spec: GameSpec) -> Shape:
+def shape_of(spec: GameSpec) -> NetworkShape:
     """Of a network with a number for each action."""
-    return Shape(feature_count(spec), len(spec.actions), spec, moves=spec.move_features)
+    return NetworkShape(feature_count(spec), len(spec.actions), spec, moves=spec.move_features)
 
 
 class EncoderShape(NamedTuple):
     """The sizes of an `Encoder`, worked out without building it."""
 
-    images: list[fields.Field]
+    images: list[fields.ObsField]
     numbers: int
     """The inputs that are in no image."""
     width: int

@@ -74,7 +74,7 @@ class Encoder(nn.Module):
             ]
         return torch.cat([*codes, numbers], dim=1) if codes else numbers
 
-    def adapt(self, rows: np.ndarray) -> None:
+    def update_normaliser(self, rows: np.ndarray) -> None:
         """Count these rows into the running mean and deviation."""
         if self._normalises and len(rows):
             mean, deviation = self.mean.cpu().numpy(), self.deviation.cpu().numpy()
@@ -143,7 +143,7 @@ def _as_planes(images: torch.Tensor, shrink: int) -> torch.Tensor:
 
 
 def _conv_stack(
-    image: fields.Field, layers: list[Conv | MaxPool], activation: Any
+    image: fields.ObsField, layers: list[Conv | MaxPool], activation: Any
 ) -> nn.Sequential:
     stack, planes = nn.Sequential(), fields.planes(image.shape)[0]
     for place, layer in enumerate(layers):

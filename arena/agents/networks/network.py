@@ -8,10 +8,16 @@ import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.networks.architecture import LEAK, MAX_WEIGHTS, Architecture, Shape, has_encoder
+from arena.agents.networks.architecture import (
+    LEAK,
+    MAX_WEIGHTS,
+    Architecture,
+    NetworkShape,
+    has_encoder,
+)
 from arena.agents.networks.cpu_kernels import perceptron
 from arena.agents.networks.cpu_kernels.perceptron import Tape
-from arena.agents.networks.cpu_kernels.stack import Stack
+from arena.agents.networks.cpu_kernels.sequential import CompiledSequential
 from arena.agents.networks.devices import to_device
 from arena.agents.networks.encoder import Encoder
 from arena.agents.networks.move_scorer import MoveScorer, moves_in
@@ -30,11 +36,11 @@ Graph = torch.Tensor | Tape
 """What a backward pass starts from: torch's outputs, or the tape of the compiled loops."""
 
 
-class Network(nn.Module):
+class NeuralNetwork(nn.Module):
     """A perceptron. A dueling head (Wang et al. 2016) adds one value to centred advantages."""
 
     def __init__(
-        self, shape: Shape, architecture: Architecture, seed: int, dueling: bool = False
+        self, shape: NetworkShape, architecture: Architecture, seed: int, dueling: bool = False
     ) -> None:
         super().__init__()
         self.architecture = Architecture(
@@ -69,12 +75,14 @@ class Network(nn.Module):
                 moves = np.require(shape.moves, requirements=["C", "W"])  # as torch needs them
                 self.scorer = MoveScorer(moves, architecture.move_hidden, activation)
         self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
-        self._sequences: list[Stack] = []
+        self._sequences: list[CompiledSequential] = []
         small = sum(weight.numel() for weight in self.parameters()) <= _MOST_COMPILED
         if JIT and small and not (self.senses or shape.extra_inputs or shape.spreads):
             sequences = [[*self.layers, self.head]]
             sequences += [self.scorer.sequence] if self.scorer else []
-            self._sequences = [Stack(modules, architecture.activation) for modules in sequences]
+            self._sequences = [
+                CompiledSequential(modules, architecture.activation) for modules in sequences
+            ]
 
     def forward(
         self,
@@ -95,7 +103,7 @@ class Network(nn.Module):
             return torch.cat([outputs, self.log_spread.expand_as(outputs)], dim=1)
         return outputs
 
-    def trace(
+    def forward_with_graph(
         self, inputs: np.ndarray, legal: np.ndarray | None = None
     ) -> tuple[Graph, np.ndarray]:
         """The forward pass for training: its graph, for `Optimiser.step`, and the outputs.
@@ -153,12 +161,12 @@ class Network(nn.Module):
             for weight in (self.scorer or self).head.parameters():
                 weight.zero_()
 
-    def adapt(self, inputs: np.ndarray) -> None:
+    def update_normaliser(self, inputs: np.ndarray) -> None:
         """Count new rows into the running normaliser, if there is one."""
         if self.senses:
-            self.senses.adapt(inputs)
+            self.senses.update_normaliser(inputs)
 
-    def soft_update(self, other: "Network", share: float) -> None:
+    def soft_update(self, other: "NeuralNetwork", share: float) -> None:
         """Move this share of the way to another network's weights, and take its normaliser."""
         with torch.no_grad():
             for own, theirs in zip(self.parameters(), other.parameters(), strict=True):

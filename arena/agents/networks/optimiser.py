@@ -9,7 +9,7 @@ from torch.optim.adam import adam
 from arena.agents.networks.cpu_kernels.adam import adam_step
 from arena.agents.networks.cpu_kernels.arrays import Views
 from arena.agents.networks.devices import to_device
-from arena.agents.networks.network import Graph, Network
+from arena.agents.networks.network import Graph, NeuralNetwork
 
 _BETA2, _EPSILON = 0.99, 1e-8  # Adam's second beta, and its epsilon
 
@@ -17,7 +17,7 @@ _BETA2, _EPSILON = 0.99, 1e-8  # Adam's second beta, and its epsilon
 class Optimiser:
     """Fused Adam. Torch's optimiser class would double the cost of a small network's step."""
 
-    def __init__(self, network: Network, momentum: float) -> None:
+    def __init__(self, network: NeuralNetwork, momentum: float) -> None:
         self._network, self._momentum = network, momentum
         self._weights: list[torch.Tensor] = [w for w in network.parameters() if w.requires_grad]
         self._view = Views()

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 
 from arena.agents.learner import Explorer
-from arena.agents.networks.architecture import Architecture, Shape, shape_of
+from arena.agents.networks.architecture import Architecture, NetworkShape, shape_of
 from arena.agents.networks.features import features
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.core.batches import as_rows
-from arena.core.policy import Moves, Turn, within_bounds
+from arena.core.policy import Moves, Turn, rescale_actions
 from arena.core.spec import GameSpec
 
 UNCLIPPED_ACTION = "drawn"
@@ -23,7 +23,7 @@ class ContinuousPolicy(StoredPolicy, Explorer):
 
     kind = "steering"
 
-    def __init__(self, name: str, spec: GameSpec, network: Network) -> None:
+    def __init__(self, name: str, spec: GameSpec, network: NeuralNetwork) -> None:
         super().__init__(name, spec)
         self.network, self.samples = network, network.log_spread is not None
         self.runs_code = bool(network.architecture.module)
@@ -36,13 +36,13 @@ class ContinuousPolicy(StoredPolicy, Explorer):
 
     def actions(self, obs: np.ndarray) -> np.ndarray:
         rows, shape = as_rows(self.spec, obs)
-        return within_bounds(self.spec, self.mean(rows)[0]).reshape(shape)
+        return rescale_actions(self.spec, self.mean(rows)[0]).reshape(shape)
 
     def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
         drawn, log_spread = self.mean(turn.obs)
         if self.samples:
             drawn = drawn + np.exp(log_spread) * rng.standard_normal(drawn.shape, np.float32)
-        return Moves.steered(within_bounds(self.spec, drawn), **{UNCLIPPED_ACTION: drawn})
+        return Moves.continuous(rescale_actions(self.spec, drawn), **{UNCLIPPED_ACTION: drawn})
 
     def frozen(self, config: Architecture) -> "ContinuousPolicy":
         network = copy.deepcopy(self.network).cpu()
@@ -59,12 +59,12 @@ class ContinuousPolicy(StoredPolicy, Explorer):
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
         architecture = Architecture.checked(contents["architecture"], "network setting")
         shape = gaussian_shape(spec) if contents["samples"] else shape_of(spec)
-        network = Network(shape, architecture, 0)
+        network = NeuralNetwork(shape, architecture, 0)
         network.restore(contents["weights"])
         return cls("agent", spec, network)
 
 
-def gaussian_shape(spec: GameSpec) -> Shape:
+def gaussian_shape(spec: GameSpec) -> NetworkShape:
     return shape_of(spec)._replace(spreads=True)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from arena.agents.learner import Explorer
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.features import features
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.numpy_policy import stored_exploration
 from arena.core.batches import as_asked, as_batch
@@ -32,7 +32,7 @@ class NetworkPolicy(StoredPolicy, Explorer):
         self,
         name: str,
         spec: GameSpec,
-        network: Network,
+        network: NeuralNetwork,
         temperature: float,
         exploration: float = 0.0,
     ) -> None:
@@ -104,6 +104,6 @@ class NetworkPolicy(StoredPolicy, Explorer):
     @classmethod
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
         architecture = Architecture.checked(contents["architecture"], "network setting")
-        network = Network(shape_of(spec), architecture, 0, bool(contents["dueling"]))
+        network = NeuralNetwork(shape_of(spec), architecture, 0, bool(contents["dueling"]))
         network.restore(contents["weights"])
         return cls("agent", spec, network, *stored_exploration(contents))

@@ -8,7 +8,7 @@ from arena.agents.networks.features import feature_count, features
 from arena.agents.networks.moments import Moments
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.core.batches import as_batch, as_rows
-from arena.core.policy import within_bounds
+from arena.core.policy import rescale_actions
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
@@ -33,7 +33,7 @@ class LinearPolicy(StoredPolicy):
 
     def actions(self, obs: np.ndarray) -> np.ndarray:
         rows, shape = as_rows(self.spec, obs)
-        return within_bounds(self.spec, self._outputs(rows, None)).reshape(shape)
+        return rescale_actions(self.spec, self._outputs(rows, None)).reshape(shape)
 
     def _outputs(self, obs: np.ndarray, player: np.ndarray | None) -> np.ndarray:
         return self.moments.standardise(features(self.spec, obs, player)) @ self.weights.T

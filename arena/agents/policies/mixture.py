@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from arena.agents.policies.agent_file import StoredPolicy, unpacked
-from arena.agents.policies.tabular import Situations, TablePolicy
+from arena.agents.policies.tabular import ObservedStates, TablePolicy
 from arena.agents.policies.uniform import RANDOM
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
-from arena.core.sampling import in_proportion, sample
+from arena.core.sampling import normalise_rows, sample
 from arena.core.spec import GameSpec
 from arena.games.catalog import find_game, may_have_tree
 from arena.games.game import Game
@@ -73,8 +73,8 @@ class Mixture(StoredPolicy):
                     f"its observations or actions are not those of {game.spec.name}"
                 )
             tree = game.tree()
-            situations = Situations(self.spec, tree)
-            if situations.recalls:
+            situations = ObservedStates(self.spec, tree)
+            if situations.perfect_recall:
                 return situations.policy(self.name, behaviour(tree, self))
         except NoTree as error:
             reason = error.reason
@@ -113,16 +113,16 @@ def behaviour(tree: Tree, policy: Policy) -> np.ndarray:
     """[states, actions]: how any policy plays in each information state."""
     if isinstance(policy, Mixture):
         plans = (tree.plan(behaviour(tree, member)) for member in policy.members)
-        return blended(tree, list(plans), policy.weights)
-    return in_proportion(ask(policy, tree.obs, tree.legal, tree.player), tree.legal)
+        return mixed_behaviour(tree, list(plans), policy.weights)
+    return normalise_rows(ask(policy, tree.obs, tree.legal, tree.player), tree.legal)
 
 
-def blended(tree: Tree, plans: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
+def mixed_behaviour(tree: Tree, plans: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
     """The behaviour of a mixture (Kuhn 1953): in a state, a member counts by its own reach."""
     mixed = np.zeros(tree.legal.shape)
     for at in np.flatnonzero(weights.any(axis=0)).tolist():
         mixed += weights[tree.player, at, None] * plans[at][:-1].reshape(mixed.shape)
-    return in_proportion(mixed, tree.legal)
+    return normalise_rows(mixed, tree.legal)
 
 
 def packed_members(members: Sequence[Policy]) -> list[dict[str, Any] | None]:

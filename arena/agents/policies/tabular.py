@@ -67,14 +67,14 @@ def table_of_states(
     return TablePolicy(name, spec, inputs, model.legal[:-1], probabilities[:-1])
 
 
-class Situations:
+class ObservedStates:
     """A tree's information states as a policy sees them. Those that look alike are one."""
 
     def __init__(self, spec: GameSpec, tree: Tree) -> None:
         inputs = features(spec, tree.obs, tree.player)
         first, self._of_state = distinct(inputs, tree.legal)
         self._spec, self._inputs, self.legal = spec, inputs[first], tree.legal[first]
-        self.recalls = len(first) == len(inputs)
+        self.perfect_recall = len(first) == len(inputs)
         """Perfect recall: whether an observation shows all that its seat has seen and done."""
 
     def summed(self, by_state: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from arena.core.batches import as_asked, as_batch
 from arena.core.errors import ArenaError
-from arena.core.policy import Moves, Policy, Turn, within_bounds
+from arena.core.policy import Moves, Policy, Turn, rescale_actions
 from arena.core.ragged import Ragged, as_mask
 from arena.core.spec import GameSpec
 
@@ -34,7 +34,9 @@ class Uniform(Policy):
         return _evenly(given)
 
     def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return Moves.steered(within_bounds(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape)))
+        return Moves.continuous(
+            rescale_actions(turn.tables.spec, rng.uniform(-1, 1, turn.legal.shape))
+        )
 
 
 def _evenly(mask: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import yaml
 
 from arena.core.errors import ArenaError, notify, unknown
 from arena.core.storage.documents import read_document
-from arena.core.storage.files import PathLike, check_new, user_path, write_text
+from arena.core.storage.files import PathLike, user_path, write_text
 from arena.core.storage.sheets import sheet
 from arena.experiments.files import urnai
 from arena.experiments.files.keys import KINDS, SECTIONS, is_key, key_of
@@ -99,7 +99,7 @@ def read_batch(
     is_file = isinstance(source, str | os.PathLike)
     path = user_path(source) if is_file else Path("The batch")  # type: ignore[arg-type]
     entries: list[tuple[Recipe, Any]]
-    if is_file and _suffix(path) in _SHEETS:
+    if is_file and checked_suffix(path) in _SHEETS:
         entries, marks = _of_sheet(path)
     else:
         entries, marks = _of_document(path, read_document(path) if is_file else source), {"."}
@@ -133,7 +133,7 @@ def _translated(recipe: Recipe, given: Mapping[str, Any], marks: set[str]) -> di
 
 
 def write_batch(path: Path, runs: Sequence[Mapping[str, Any]]) -> None:
-    suffix = _suffix(path)
+    suffix = checked_suffix(path)
     if suffix in DOCUMENTS:
         listed = [{key: as_written(key, run[key]) for key in run} for run in runs]
         if suffix == ".json":
@@ -150,21 +150,7 @@ def write_batch(path: Path, runs: Sequence[Mapping[str, Any]]) -> None:
     write_text(path, text)
 
 
-def convert(source: PathLike, target: PathLike) -> Path:
-    """Write a batch file, or one of URNAI's, in the format that the target's name ends in."""
-    path = user_path(target)
-    check_new(path)
-    _suffix(path)
-    recipes = read_batch(source, foreign=True)
-    if translated := [recipe for recipe in recipes if recipe.sources]:
-        from arena.experiments.translated import check_translated  # which builds on this module
-
-        check_translated(translated)
-    write_batch(path, [recipe.values for recipe in recipes])
-    return path
-
-
-def _suffix(path: Path) -> str:
+def checked_suffix(path: Path) -> str:
     if path.suffix.lower() not in (*DOCUMENTS, *_SHEETS):
         raise ArenaError(
             f"{path} is no batch file by its name, which ends in .json, .yaml or .csv. From a "

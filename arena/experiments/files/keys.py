@@ -64,12 +64,12 @@ def kind_for(key: str, agent: str | None) -> Any:
 def _setting_kinds(*registered: Any) -> dict[str, Any]:
     """The user's own learners are arguments, so that the cache follows them."""
     from arena.agents.registry import LEARNERS
-    from arena.irl.cloning import Clone
+    from arena.irl.cloning import CloningLearner
     from arena.irl.method import METHODS
-    from arena.selfplay.choices import SCHEMES
     from arena.selfplay.config import TrainSettings
+    from arena.selfplay.schemes.registry import SCHEMES
 
-    learners = [*(LEARNERS.get(name).Config for name in LEARNERS.names()), Clone.Config]
+    learners = [*(LEARNERS.get(name).Config for name in LEARNERS.names()), CloningLearner.Config]
     methods = [METHODS.get(name).Config for name in METHODS.names()]
     schemes = [scheme.Config for scheme in SCHEMES.values()]
     configs: Any = learners, schemes, methods, [TrainSettings]

@@ -9,7 +9,7 @@ import optuna
 
 from arena.core.errors import ArenaError, notify
 from arena.experiments.inputs import Inputs
-from arena.experiments.search.brief import SearchConfig
+from arena.experiments.search.config import SearchConfig
 from arena.selfplay.output.folder import RunFolder
 
 _RECORDED = "arena inputs"  # the study's attribute

@@ -12,8 +12,8 @@ from optuna.trial import FrozenTrial, TrialState
 from arena.core.errors import ArenaError
 from arena.core.streams import subseed
 from arena.experiments.batch import RunOutcome
-from arena.experiments.plans import BatchRun, Planner
-from arena.experiments.search.brief import SearchConfig
+from arena.experiments.planner import BatchPlanner, BatchRun
+from arena.experiments.search.config import SearchConfig
 from arena.experiments.search.objectives import OBJECTIVES, SeedRun
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.output.metrics import read_table
@@ -61,7 +61,7 @@ def run_round(
     config: SearchConfig,
     earlier: Sequence[FrozenTrial],
     count: int,
-    planner: Planner,
+    planner: BatchPlanner,
     run_all: Callable[[list[BatchRun]], list[RunOutcome]],
 ) -> list[FrozenTrial]:
     study = optuna.create_study(direction="minimize" if config.minimises else "maximize")
@@ -99,7 +99,7 @@ def _lags(config: SearchConfig, earlier: Sequence[FrozenTrial], seeds: int, valu
 
 
 def _proposed(
-    config: SearchConfig, study: optuna.Study, number: int, planner: Planner
+    config: SearchConfig, study: optuna.Study, number: int, planner: BatchPlanner
 ) -> _RunningTrial:
     space, seed = config.space, subseed(config.seeds[0], f"trial {number}") % 2**32
     study.sampler = optuna.samplers.RandomSampler(seed)

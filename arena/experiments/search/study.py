@@ -20,10 +20,10 @@ from arena.experiments import batch
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import write_batch
 from arena.experiments.files.values import as_cell
-from arena.experiments.plans import BatchRun, Planner
+from arena.experiments.planner import BatchPlanner, BatchRun
 from arena.experiments.search import database
-from arena.experiments.search.brief import SearchConfig, read_brief
 from arena.experiments.search.changes import check_unchanged
+from arena.experiments.search.config import SearchConfig, read_search
 from arena.experiments.search.findings import FINDINGS, FRESH, SEARCH, Retest, Search, Trial
 from arena.experiments.search.objectives import OBJECTIVES, SeedRun, gain
 from arena.experiments.search.rounds import changes_of, folder_of, run_round, seed_runs_of
@@ -42,8 +42,8 @@ def search(
     progress: bool = True,
 ) -> Search:
     """A search's file, or a dict with the same keys. Called again, it goes on."""
-    planner = Planner()
-    config, folder = read_brief(file, planner), batch.folder_for(file, out)
+    planner = BatchPlanner()
+    config, folder = read_search(file, planner), batch.folder_for(file, out)
     with locked(folder, f"Another search is working in {folder}. Wait for it."):
         if not (folder / database.FILE_NAME).exists():
             _begin(folder, config)
@@ -71,7 +71,7 @@ def _begin(folder: Path, config: SearchConfig) -> None:
 def _run_trials(
     config: SearchConfig,
     study: optuna.Study,
-    planner: Planner,
+    planner: BatchPlanner,
     run_all: RunAll,
     jobs: int,
     folder: Path,
@@ -95,7 +95,7 @@ def _run_trials(
 
 
 def _conclude(
-    config: SearchConfig, study: optuna.Study, planner: Planner, run_all: RunAll, folder: Path
+    config: SearchConfig, study: optuna.Study, planner: BatchPlanner, run_all: RunAll, folder: Path
 ) -> Search:
     options = config.options
     trials = [_trial(config, each) for each in study.get_trials(deepcopy=False)]

@@ -20,7 +20,7 @@ class Linear(Part):
     def rewards(self, parameters: np.ndarray, features: Any) -> np.ndarray:
         return features @ parameters
 
-    def slope(self, parameters: np.ndarray, features: Any, weights: np.ndarray) -> np.ndarray:
+    def grad(self, parameters: np.ndarray, features: Any, weights: np.ndarray) -> np.ndarray:
         """The gradient of `weights @ rewards` in the parameters."""
         return weights @ features
 
@@ -46,12 +46,12 @@ class NeuralReward(Part):
         direct, inner, bias, outer = self._split(parameters)
         return features @ direct + np.tanh(features @ inner + bias) @ outer
 
-    def slope(self, parameters: np.ndarray, features: Any, weights: np.ndarray) -> np.ndarray:
+    def grad(self, parameters: np.ndarray, features: Any, weights: np.ndarray) -> np.ndarray:
         _, inner, bias, outer = self._split(parameters)
         hidden = np.tanh(features @ inner + bias)
         before = weights[:, None] * outer * (1 - hidden**2)
-        slopes = weights @ features, (features.T @ before).ravel(), before.sum(axis=0)
-        return np.concatenate([*slopes, weights @ hidden])
+        grads = weights @ features, (features.T @ before).ravel(), before.sum(axis=0)
+        return np.concatenate([*grads, weights @ hidden])
 
     def _split(self, parameters: np.ndarray) -> tuple[np.ndarray, ...]:
         size = (len(parameters) - 2 * self.hidden) // (1 + self.hidden)

@@ -20,7 +20,7 @@ from arena.games.tree import NoTree, Tree
 from arena.games.world_model import WorldModel
 
 
-class Rewarded:
+class LearnedRewardGame:
     """It works on whole batches, outside all other parts, so a compiled game stays compiled."""
 
     def __init__(self, reward: RewardFunction) -> None:
@@ -54,7 +54,7 @@ class Rewarded:
         return rendered
 
     def open(self, tables: int, seed: int) -> Any:
-        return _RewardedTables(self._played.open(tables, seed), self.reward)
+        return _LearnedRewardTables(self._played.open(tables, seed), self.reward)
 
     def bots(self) -> Mapping[str, Policy]:
         return self.reward.game.bots()
@@ -63,15 +63,15 @@ class Rewarded:
         raise NoTree.because("a learned reward is not listed by ending")
 
 
-def rewarded(game: Game, reward: Any) -> Rewarded:
+def rewarded(game: Game, reward: Any) -> LearnedRewardGame:
     """`reward` is a function, or the part `learned` or its spelling; alone or as a list of one."""
     only, *more = reward if isinstance(reward, list | tuple) else [reward]
     if more:
         raise ArenaError(Learned.ALONE)
-    game = game.reward.game if isinstance(game, Rewarded) else game
+    game = game.reward.game if isinstance(game, LearnedRewardGame) else game
     if isinstance(only, RewardFunction):
         if only.game.spec == game.spec:
-            return Rewarded(only)
+            return LearnedRewardGame(only)
         raise ArenaError(
             f"This reward is for {only.game.spec.name}, not {game.spec.name}. Save it, and use "
             "arena.load_reward(path, game) to move it."
@@ -87,10 +87,10 @@ def rewarded(game: Game, reward: Any) -> Rewarded:
             f"{function.file} has changed since this game was named. Put the earlier file back, "
             "or leave out the digest to use the new reward."
         )
-    return Rewarded(function)
+    return LearnedRewardGame(function)
 
 
-class _RewardedTables:
+class _LearnedRewardTables:
     def __init__(self, tables: Any, reward: RewardFunction) -> None:
         self._tables, self._reward = tables, reward
         self._endings: list[tuple[np.ndarray, np.ndarray]] = []

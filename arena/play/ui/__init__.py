@@ -16,5 +16,5 @@ def ui_of(game: Game) -> GameUI:
 
 
 def is_solo(game: Game) -> bool:
-    """Whether it is a `SoloGame`, without the wait for Gymnasium's import."""
+    """Whether it is a `SinglePlayerGame`, without the wait for Gymnasium's import."""
     return hasattr(game, "rendering")

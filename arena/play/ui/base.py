@@ -11,7 +11,7 @@ from arena.core.errors import ArenaError, IllegalAction
 from arena.core.spec import GameSpec
 from arena.games.game import Game
 from arena.play.moves import Move, find_move, listed
-from arena.play.table import DecisionPoint, Table, View
+from arena.play.table import DecisionPoint, PlayTable, View
 
 Scene = dict[str, Any]
 """What is on the table, as plain values. The browser gets it, so it holds nothing hidden."""
@@ -111,7 +111,7 @@ class GameUI:
         """Those whose cards the scene does not show, so that a hand history leaves them out."""
         return range(self.spec.seats)
 
-    def stage(self, table: Table, situation: SituationText) -> None:
+    def stage(self, table: PlayTable, situation: SituationText) -> None:
         """Bring the table to that decision, or say why no game can come to it."""
         check_legible(self.spec)
         if situation.hand or situation.board:
@@ -130,7 +130,7 @@ class GameUI:
                     "situation. Type `hint` in `arena play`, or call policy.probabilities."
                 )
 
-    def chart(self, table: Table) -> list[ChartPanel]:
+    def chart(self, table: PlayTable) -> list[ChartPanel]:
         raise ArenaError(
             f"{self.spec.name} has no strategy chart. There is one for poker, blackjack and dice."
         )

@@ -10,7 +10,7 @@ from arena.games.builtin.blackjack import ACE, HIT, LAYOUT, NAMES, SPLIT, TEN, c
 from arena.games.engines.compiled.game import CompiledGame
 from arena.play.cards import read_cards, spelled
 from arena.play.moves import Move, find_move
-from arena.play.table import Table, View
+from arena.play.table import PlayTable, View
 from arena.play.ui.base import ChartPanel, GameUI, Scene, SituationText
 
 _MOVES = (
@@ -58,7 +58,7 @@ class BlackjackUI(GameUI):
         hands = [f"{names[0]}: {_told(hand)}" for hand in after["hands"]]
         return [*hands, f"Dealer: {_told(after['dealer'])}"]
 
-    def stage(self, table: Table, situation: SituationText) -> None:
+    def stage(self, table: PlayTable, situation: SituationText) -> None:
         """A hand's third card and on were hits. After splits, it is the first of the hands."""
         hand, up = _values(situation.hand, "hand", "A7"), _values(situation.board, "board", "9")
         if len(hand) < 2 or len(up) != 1:
@@ -93,7 +93,7 @@ class BlackjackUI(GameUI):
                 "more, split aces get one card each, and three splits are the most."
             )
 
-    def chart(self, table: Table) -> list[ChartPanel]:
+    def chart(self, table: PlayTable) -> list[ChartPanel]:
         ups = NAMES[2:] + "A"
         hard = {str(total): NAMES[max(2, total - TEN)] for total in range(5, 20)}
         parts = {

@@ -19,7 +19,7 @@ from arena.games.builtin.doudizhu.moves import (
 )
 from arena.games.builtin.doudizhu.observation import SEATS
 from arena.play.moves import Move, find_move, listed
-from arena.play.table import DecisionPoint, Table, View
+from arena.play.table import DecisionPoint, PlayTable, View
 from arena.play.ui.base import GameUI, Scene, SituationText
 from arena.play.ui.rlcard import RLCardUI
 
@@ -90,7 +90,7 @@ class DouDizhuUI(GameUI):
         held = zip(names, after["hands"], strict=True) if after["over"] else ()
         return [f"{name}: show {_grouped(hand)}" for name, hand in held if hand]
 
-    def stage(self, table: Table, situation: SituationText) -> None:
+    def stage(self, table: PlayTable, situation: SituationText) -> None:
         """The hand is as it was dealt, or as it is now. The unseen cards fill the other hands."""
         if situation.board:
             raise ArenaError("Dou Dizhu has no board. Leave it out.")

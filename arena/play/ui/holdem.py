@@ -10,7 +10,7 @@ from arena.games.builtin.holdem.cards import NAMES, RANKS
 from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD, amount_of
 from arena.play.cards import read_cards, spelled
 from arena.play.moves import Move, find_move
-from arena.play.table import DecisionPoint, Table, View
+from arena.play.table import DecisionPoint, PlayTable, View
 from arena.play.ui.base import ChartPanel, Scene, SituationText
 from arena.play.ui.poker import RAISES, PokerUI, calling, folding, raising, stacked
 
@@ -141,7 +141,7 @@ class HoldemUI(PokerUI):
         known = dict(zip(places, map(NAMES.index, board + hand), strict=True))
         return {"deck": stacked(len(NAMES), len(NAMES), known)}
 
-    def chart(self, table: Table) -> list[ChartPanel]:
+    def chart(self, table: PlayTable) -> list[ChartPanel]:
         """The starting hands: suited above the diagonal, and offsuit below it."""
         table.deal(0)
         openings: dict[str, tuple[str, ...]] = {"First to act": ()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.core.errors import ArenaError, IllegalAction
 from arena.play.moves import Move
-from arena.play.table import DecisionPoint, Table, View
+from arena.play.table import DecisionPoint, PlayTable, View
 from arena.play.ui.base import ChartPanel, GameUI, Scene, SituationText
 
 _CHALLENGES = ("l", "liar!", "lie", "call", "challenge", "doubt", "dudo", "bluff")
@@ -75,7 +75,7 @@ class LiarsDiceUI(GameUI):
             f"The bid {count}-{face} was {verdict}: the dice have {after['found']}.",
         ]
 
-    def stage(self, table: Table, situation: SituationText) -> None:
+    def stage(self, table: PlayTable, situation: SituationText) -> None:
         if situation.board:
             raise ArenaError("Liar's dice has no board. Leave it out.")
         sides, text = self._sides, situation.hand
@@ -93,7 +93,7 @@ class LiarsDiceUI(GameUI):
         table.arrange({"face": sorted(int(face) - 1 for face in faces)})  # for both seats
         table.follow(situation.history)
 
-    def chart(self, table: Table) -> list[ChartPanel]:
+    def chart(self, table: PlayTable) -> list[ChartPanel]:
         if self._dice > 1 or len(self.spec.actions) > _MOST_CHARTED:
             raise ArenaError(
                 f"A chart of liar's dice needs one die each, and under {_MOST_CHARTED} bids. Use "

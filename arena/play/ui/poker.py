@@ -8,7 +8,7 @@ from typing import Any
 from arena.core.errors import IllegalAction
 from arena.play.cards import spelled
 from arena.play.moves import Move, find_move
-from arena.play.table import DecisionPoint, Table, View
+from arena.play.table import DecisionPoint, PlayTable, View
 from arena.play.ui.base import GameUI, Scene, SituationText
 
 FOLDS = ("fold", "folds", "f")
@@ -85,7 +85,7 @@ class PokerUI(GameUI):
     def hidden_seats(self, scene: Scene) -> Sequence[int]:
         return [at for at, seat in enumerate(scene["seats"]) if None in seat["cards"]]
 
-    def stage(self, table: Table, situation: SituationText) -> None:
+    def stage(self, table: PlayTable, situation: SituationText) -> None:
         """The betting says whose turn it is, whatever the cards. That seat then gets the hand."""
         table.deal(0)
         table.follow(situation.history)

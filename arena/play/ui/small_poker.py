@@ -8,7 +8,7 @@ from arena.core.errors import ArenaError
 from arena.games.builtin import kuhn, leduc
 from arena.play.cards import read_cards
 from arena.play.moves import Move
-from arena.play.table import Table, View
+from arena.play.table import PlayTable, View
 from arena.play.ui.base import ChartPanel, Scene, SituationText
 from arena.play.ui.poker import PokerUI, calling, folding, raising, stacked
 
@@ -38,7 +38,7 @@ class KuhnUI(PokerUI):
         known = {view["seat"]: ranks.index(hand[0][0])}
         return {"card": stacked(len(ranks), self.spec.seats, known)}
 
-    def chart(self, table: Table) -> list[ChartPanel]:
+    def chart(self, table: PlayTable) -> list[ChartPanel]:
         ranks, histories = kuhn.ranks_for(self.spec.seats), list(_histories(table))
         cells = [[[SituationText(rank, "", history)] for rank in ranks] for history in histories]
         return [ChartPanel("By the betting so far and the card", _rows(histories), ranks, cells)]
@@ -77,7 +77,7 @@ class LeducUI(PokerUI):
             known[place] = free[0]
         return {"card": stacked(leduc.deck_size(seats), seats + 1, known)}
 
-    def chart(self, table: Table) -> list[ChartPanel]:
+    def chart(self, table: PlayTable) -> list[ChartPanel]:
         """Suits decide nothing, so a cell is the mean over them."""
         deck, histories = leduc.deck_for(self.spec.seats), _histories(table)
         ranks = [card[0] for card in deck[::2]]
@@ -146,7 +146,7 @@ def _scene(
     }
 
 
-def _histories(table: Table) -> dict[tuple[str, ...], View]:
+def _histories(table: PlayTable) -> dict[tuple[str, ...], View]:
     """Each way that the betting can come to a decision, with a view of that."""
     found: dict[tuple[str, ...], View] = {}
     waiting: list[tuple[str, ...]] = [()]

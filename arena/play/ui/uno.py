@@ -9,7 +9,7 @@ from arena.core.errors import ArenaError, IllegalAction
 from arena.games.builtin import uno
 from arena.games.builtin.uno import ACTIONS, CARD_NAMES, CARD_OF, COLOURS, DRAW, FACES, NAME, PASS
 from arena.play.moves import Move, find_move, listed
-from arena.play.table import DecisionPoint, Table, View
+from arena.play.table import DecisionPoint, PlayTable, View
 from arena.play.ui.base import GameUI, Scene, SituationText
 
 _COLOUR = "(red|green|blue|yellow|[rgby](?!e[vd]))"
@@ -99,7 +99,7 @@ class UnoUI(GameUI):
             lines += [f"{name}: UNO!"] * (has == 1 < had)
         return lines
 
-    def stage(self, table: Table, situation: SituationText) -> None:
+    def stage(self, table: PlayTable, situation: SituationText) -> None:
         """Seat 0 is to act. The board is the discards, and the history each other seat's cards."""
         seats, hands = self.spec.seats, np.zeros((self.spec.seats, uno.KINDS), np.int64)
         held, discards = _cards(situation.hand, "hand"), _cards(situation.board, "board")

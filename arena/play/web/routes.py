@@ -105,12 +105,12 @@ def application(sessions: SessionPool) -> FastAPI:
     async def past_game(number: int, session: Own) -> Response:
         record = _past(session, number)
         return JSONResponse(
-            _heading(record) | {"steps": list(map(asdict, review(sessions.lineup, record)))}
+            _heading(record) | {"steps": list(map(asdict, review(sessions.setup, record)))}
         )
 
     @app.get("/api/hands")
     async def hands(session: Own, number: int | None = None) -> Response:
-        if not (has_histories(sessions.lineup) and session.past):
+        if not (has_histories(sessions.setup) and session.past):
             raise HTTPException(404, "There are no hold'em hands to download.")
         records = list(session.past) if number is None else [_past(session, number)]
         name = "hands.phhs" if number is None else f"hand-{number}.phh"
@@ -145,8 +145,8 @@ def _check_turn(session: PlaySession, go: TurnRequest) -> None:
 
 def _replies(session: PlaySession) -> list[Frame]:
     """None to a watcher, or where a bot is slow: the page then asks for each move by itself."""
-    lineup = session.lineup
-    if lineup.watching or any(player.costly for player in lineup.players if player):
+    setup = session.setup
+    if setup.watching or any(player.costly for player in setup.players if player):
         return []
     return list(islice(session.others_moves(), _MOVES_A_REQUEST))
 
@@ -164,17 +164,17 @@ def _heading(record: GameRecord) -> dict[str, Any]:
 
 def _state(session: PlaySession, frames: Sequence[Frame]) -> Response:
     """The page shows the `frames` one after another, and then the rest."""
-    lineup, decision, asks = session.lineup, session.table.decision, session.asks_person
-    ui, earlier = lineup.ui, session.record.frames[: -len(frames)]
+    setup, decision, asks = session.setup, session.table.decision, session.asks_person
+    ui, earlier = setup.ui, session.record.frames[: -len(frames)]
     state = {
-        "game": lineup.spec.name,
-        "unit": lineup.spec.payoff_unit,
-        "signed": has_gains_and_losses(lineup.spec),
+        "game": setup.spec.name,
+        "unit": setup.spec.payoff_unit,
+        "signed": has_gains_and_losses(setup.spec),
         "drawing": ui.drawing,
         "noun": ui.noun,
-        "watching": lineup.watching,
-        "adviser": lineup.adviser.name,
-        "histories": has_histories(lineup),
+        "watching": setup.watching,
+        "adviser": setup.adviser.name,
+        "histories": has_histories(setup),
         "turn": session.turn,
         **_heading(session.record),
         "log": [line for frame in earlier for line in frame.lines],
@@ -185,7 +185,7 @@ def _state(session: PlaySession, frames: Sequence[Frame]) -> Response:
         ],
         "amounts": ui.amounts(decision) if asks else None,
         "games": session.games,
-        "totals": list(zip(lineup.names, map(tidy_number, session.totals), strict=True)),
+        "totals": list(zip(setup.names, map(tidy_number, session.totals), strict=True)),
         "scores": list(session.scores),
         "past": [
             [each.number, (each.frames[-1].payoffs or [])[each.seat]] for each in session.past

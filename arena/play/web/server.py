@@ -5,8 +5,8 @@ import socket
 from collections.abc import Callable
 
 from arena.core.errors import ArenaError, needing_extra, whole_number
-from arena.play.lineup import Lineup
 from arena.play.session import GameEndCallback, PlaySession
+from arena.play.setup import PlaySetup
 from arena.play.web.sessions import SessionPool
 
 USUAL_PORT = 8000
@@ -14,7 +14,7 @@ _LOOPBACK = "127.0.0.1"
 
 
 def serve(
-    lineup: Lineup,
+    setup: PlaySetup,
     seed: int | None,
     port: int | None,
     tell: Callable[[str], None],
@@ -26,9 +26,9 @@ def serve(
 
         from arena.play.web.routes import application
     with _listening(port) as listener:
-        _warm_up(lineup, seed)
+        _warm_up(setup, seed)
         config = uvicorn.Config(
-            application(SessionPool(lineup, seed, on_game_end=on_game_end)),
+            application(SessionPool(setup, seed, on_game_end=on_game_end)),
             log_config=None,  # uvicorn's own would close every log handler of the process
             log_level="error",
             lifespan="off",
@@ -54,9 +54,9 @@ def _listening(port: int | None) -> socket.socket:
     return listener
 
 
-def _warm_up(lineup: Lineup, seed: int | None) -> None:
+def _warm_up(setup: PlaySetup, seed: int | None) -> None:
     """A first move loads compiled code, and shows a fault before any browser meets it."""
-    with contextlib.closing(PlaySession(lineup, seed)) as session:
+    with contextlib.closing(PlaySession(setup, seed)) as session:
         if session.asks_person:
             session.move(f"#{session.table.decision.moves[-1].action}")
         next(session.others_moves(), None)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from arena.core.errors import ArenaError
 from arena.core.streams import MAX_SEED
-from arena.play.lineup import Lineup
 from arena.play.session import GameEndCallback, PlaySession
+from arena.play.setup import PlaySetup
 
 MAX_SESSIONS = 64
 IDLE_SECONDS = 600
@@ -27,13 +27,13 @@ def public_id(token: str) -> str:
 class SessionPool:
     def __init__(
         self,
-        lineup: Lineup,
+        setup: PlaySetup,
         seed: int | None,
         clock: Callable[[], float] = time.monotonic,
         on_game_end: GameEndCallback | None = None,
     ) -> None:
         """The first browser gets the `seed`, the next one more, and so on."""
-        self.lineup, self._seed, self._clock = lineup, seed, clock
+        self.setup, self._seed, self._clock = setup, seed, clock
         self._on_game_end = on_game_end
         self._sessions: dict[str, PlaySession] = {}
         self._used: dict[str, float] = {}
@@ -58,7 +58,7 @@ class SessionPool:
             del self._used[idlest]
             self._sessions.pop(idlest).close()
         token = secrets.token_urlsafe()
-        session = PlaySession(self.lineup, self._seed, self._on_game_end)
+        session = PlaySession(self.setup, self._seed, self._on_game_end)
         self._sessions[token], self._used[token] = session, self._clock()
         if self._seed is not None:
             self._seed = (self._seed + 1) % (MAX_SEED + 1)

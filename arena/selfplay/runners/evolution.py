@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena.agents.learner import EvolutionLearner
-from arena.core.streams import SEARCH_DEALS
+from arena.core.streams import EVOLUTION_DEALS
 from arena.envs.collector import Collector
 from arena.selfplay.runners.runner import Runner
 
@@ -26,7 +26,7 @@ class EvolutionRunner(Runner):
         matchmaker, rng, (games, candidates) = self._matchmakers[at], self._rng, learner.trials
         fixed = [*(each.explorer for each in self.learners), *self._opponents]
         proposed, order = learner.propose(), np.arange(games * candidates)
-        deals = candidates * rng.integers(SEARCH_DEALS // (2 * candidates)) + order
+        deals = candidates * rng.integers(EVOLUTION_DEALS // (2 * candidates)) + order
         turns = rng.integers(len(matchmaker.sides)) + order // candidates
         own = matchmaker.side_of(turns)[:, None] == matchmaker.teams
         others = matchmaker.draw(turns, self._learner_of_side[at], len(self.learners), rng)

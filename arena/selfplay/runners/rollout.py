@@ -63,7 +63,7 @@ class RolloutRunner(Runner):
 
     def _collect_rollouts(self) -> list[Trajectories]:
         for _ in range(self._context.train.rollout):
-            self._collector.advance()
+            self._collector.step()
         self.games, self.steps = self._collector.games, self._collector.steps
         return [recorder.take() for recorder in self._recorders.values()]
 

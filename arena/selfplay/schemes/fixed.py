@@ -15,7 +15,9 @@ class FixedOpponents(Scheme):
 
     def _start(self) -> None:
         count = len(self._opponents)
-        matchmaker = Matchmaker.rotating(self._context.spec.opposed, np.full(count, 1 / count), 0.0)
+        matchmaker = Matchmaker.rotating(
+            self._context.spec.opposing_teams, np.full(count, 1 / count), 0.0
+        )
         self._runner = make_runner(
             self._context, [self._learner], [matchmaker], self._opponents, self._seed
         )

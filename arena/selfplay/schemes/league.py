@@ -112,7 +112,7 @@ class League(Scheme):
 
     def _newest_payoffs(self) -> np.ndarray:
         """Against each member, over all sides."""
-        pool, teams = self._pool, np.array(self._context.spec.opposed)
+        pool, teams = self._pool, np.array(self._context.spec.opposing_teams)
         own, members = np.unique(teams)[:, None] == teams, np.arange(len(pool.members))
         line_ups = np.where(own, members[-1], members[:, None, None]).reshape(-1, len(teams))
         payoffs = (
@@ -123,7 +123,7 @@ class League(Scheme):
         return (payoffs.reshape(len(members), *own.shape) * own).sum(axis=(1, 2)) / len(teams)
 
     def _start_phase(self) -> None:
-        teams, share = self._context.spec.opposed, self.config.self_play_proportion
+        teams, share = self._context.spec.opposing_teams, self.config.self_play_proportion
         matchmakers, opponents = self._pool.opponents(
             [Matchmaker.rotating(teams, self._weights, share)]
         )

@@ -25,5 +25,5 @@ class Mirror(Scheme):
             )
 
     def _start(self) -> None:
-        matchmaker = Matchmaker.rotating(self._context.spec.opposed, np.zeros(0), 1.0)
+        matchmaker = Matchmaker.rotating(self._context.spec.opposing_teams, np.zeros(0), 1.0)
         self._runner = make_runner(self._context, [self._learner], [matchmaker], [], self._seed)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from arena.agents.networks.devices import deterministic
-from arena.agents.policies.mixture import behaviour, blended
-from arena.agents.policies.tabular import Situations
+from arena.agents.policies.mixture import behaviour, mixed_behaviour
+from arena.agents.policies.tabular import ObservedStates
 from arena.core.policy import Policy
-from arena.core.streams import TABLE_DEALS, stream, subseed
+from arena.core.streams import PAYOFF_TABLE_DEALS, stream, subseed
 from arena.core.system.executor import Task, gathered
 from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
@@ -29,7 +29,7 @@ class PolicyPool:
     def __init__(self, context: TrainContext, members: Sequence[Policy] = ()) -> None:
         self._context, tree = context, context.tree
         self.tree = tree if tree and tree.legal.size <= _MOST_SEQUENCES else None
-        self._situations = self.tree and Situations(context.spec, self.tree)
+        self._situations = self.tree and ObservedStates(context.spec, self.tree)
         self.members: list[Policy] = []
         self.plans: list[np.ndarray] = []
         for member in members:
@@ -80,10 +80,10 @@ class PolicyPool:
             matchmaker.line_ups is None and len(matchmaker.weights) == seats
             for matchmaker in matchmakers
         )
-        if not (tree and situations and situations.recalls and independent):
+        if not (tree and situations and situations.perfect_recall and independent):
             return matchmakers, list(self.members)
         tables = [
-            situations.policy("mixture", blended(tree, self.plans, each.weights))
+            situations.policy("mixture", mixed_behaviour(tree, self.plans, each.weights))
             for each in matchmakers
         ]
         rows = np.eye(len(matchmakers))
@@ -108,7 +108,7 @@ def _payoffs(
             members,
             lambda serial, _, seating=seating: seating[serial],  # type: ignore[misc]
             rng,
-            deals=TABLE_DEALS + start + deal,
+            deals=PAYOFF_TABLE_DEALS + start + deal,
         )
         np.add.at(sums, cell, collector.finish())
     return sums / games

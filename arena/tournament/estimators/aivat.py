@@ -14,14 +14,14 @@ import numpy as np
 import torch
 from torch import nn
 
-from arena.agents.networks.architecture import Architecture, Shape
-from arena.agents.networks.network import Network
+from arena.agents.networks.architecture import Architecture, NetworkShape
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
 from arena.core.step import OVER
 from arena.core.streams import PILOT_DEALS, stream
-from arena.envs.open_tables import OpenTables, Steered
+from arena.envs.open_tables import CallbackPolicy, OpenTables
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.luck import ListedLuck, Luck, Replies
 from arena.games.game import Game, hooks_of
@@ -161,7 +161,7 @@ class AIVAT:
             seen.append((turn.table, np.hstack([features, chances]), terms))
             return moves
 
-        return Steered(act)
+        return CallbackPolicy(act)
 
 
 class _ValueFunction(nn.Module):
@@ -172,7 +172,9 @@ class _ValueFunction(nn.Module):
         self._scale = float(pilot.paid.std()) or 1.0
         self._sizes = torch.from_numpy(np.sqrt(np.square(pilot.terms).mean(axis=0)) + 1e-6)
         shape = pilot.features.shape[1], pilot.terms[0].size
-        self._network = Network(Shape(*shape), Architecture(hidden=(64, 64), layer_norm=True), seed)
+        self._network = NeuralNetwork(
+            NetworkShape(*shape), Architecture(hidden=(64, 64), layer_norm=True), seed
+        )
         nn.init.zeros_(self._network.head.weight)
         nn.init.zeros_(self._network.head.bias)
         seats, seatings = pilot.paid.shape[1], pilot.seated.shape[1]

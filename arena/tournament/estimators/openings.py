@@ -81,7 +81,7 @@ def _repeats(env: Env, members: Sequence[Entry]) -> bool:
     deals = PILOT_DEALS - 1 - np.arange(_TRIAL_GAMES)
     collector = tables.collector(members, seating, deals, stream(0, "trial"))
     for _ in range(_TRIAL_MOVES):
-        collector.advance()
+        collector.step()
         if len(np.unique(tables.hashes)) > _TRIAL_GAMES // 2:
             return False
         if collector.games == _TRIAL_GAMES:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.core.policy import within_bounds
+from arena.core.policy import rescale_actions
 from arena.core.ragged import action_at, as_mask
 from arena.core.step import IDLE
 from arena.core.streams import PILOT_DEALS, stream
@@ -109,7 +109,7 @@ def picked_actions(env: Env, picks: np.ndarray) -> np.ndarray:
     """At each table, the action that lies that far through the legal ones."""
     legal = env.packed.legal
     if env.spec.continuous:
-        return within_bounds(env.spec, np.broadcast_to(2 * picks[:, None] - 1, legal.shape))
+        return rescale_actions(env.spec, np.broadcast_to(2 * picks[:, None] - 1, legal.shape))
     counts = as_mask(legal).cumsum(axis=1)
     return action_at(legal, (counts > picks[:, None] * counts[:, -1:]).argmax(axis=1))
 

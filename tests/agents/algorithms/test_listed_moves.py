@@ -8,7 +8,7 @@ from stored import outcome
 
 import arena
 from arena.agents.loading import load_quickly
-from arena.agents.networks.cpu_kernels.stack import Stack
+from arena.agents.networks.cpu_kernels.sequential import CompiledSequential
 from arena.selfplay.trainer import Trainer
 
 SMALL = {"agent.hidden": [16], "agent.move_hidden": [32, 16], "train.evaluations": 1}
@@ -55,10 +55,10 @@ def test_each_learner_learns_resumes_exactly_and_is_saved(suits, agent, device, 
     singly = [loaded.probabilities(step.obs[row], step.legal[row]) for row in range(50)]
     assert by_suit(np.concatenate(singly), step.legal) == expected
 
-    options["games"], calls, advance = 2000, iter(range(10**6)), Trainer.advance
+    options["games"], calls, advance = 2000, iter(range(10**6)), Trainer.run_iteration
     unbroken = arena.train(suits, agent, settings=settings, **options)
     monkeypatch.setattr(
-        Trainer, "advance", lambda self: advance(self) if next(calls) != 5 else 1 / 0
+        Trainer, "run_iteration", lambda self: advance(self) if next(calls) != 5 else 1 / 0
     )
     with pytest.raises(ZeroDivisionError):
         arena.train(
@@ -100,8 +100,10 @@ def test_the_state_is_encoded_once_and_a_forced_move_not_at_all(monkeypatch):
         arena.learner("dmc", env.spec).snapshot(),
         [],
     )
-    run, choices = Stack.run, step.legal.counts[step.legal.counts > 1]
-    monkeypatch.setattr(Stack, "run", lambda *given: encoded.append(len(given[1])) or run(*given))
+    run, choices = CompiledSequential.run, step.legal.counts[step.legal.counts > 1]
+    monkeypatch.setattr(
+        CompiledSequential, "run", lambda *given: encoded.append(len(given[1])) or run(*given)
+    )
     policy.probabilities(step.obs, step.legal)
     assert encoded == [len(choices), choices.sum()] and 0 < len(choices) < 64 < choices.sum()
 

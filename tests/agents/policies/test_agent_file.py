@@ -177,7 +177,7 @@ def test_what_comes_before_the_hidden_layers_is_checked_too(shape, claimed):
 def test_no_engine_starts_for_the_game_that_a_file_names(cli, monkeypatch):
     linear = arena.learner("ars", arena.make("kuhn", tables=1).spec).snapshot()
     Mixture("mix", linear.spec, [linear, linear], np.full((2, 2), 0.5)).save("agent")
-    monkeypatch.setattr("arena.games.catalog.library", pytest.fail)
+    monkeypatch.setattr("arena.games.registry.library", pytest.fail)
     for name, message in ("doom:Basic", "cannot be listed"), ("leduc", "not those of leduc"):
         rewrite(Path("agent"), in_game(name=name, layout="other"))
         with pytest.raises(arena.ArenaError, match=message):

@@ -10,7 +10,8 @@ from rlcard.utils import tournament
 import arena
 from arena.games.adapters.rlcard import doudizhu_files
 from arena.games.adapters.rlcard.table import generator_state
-from arena.games.catalog import find_game, library
+from arena.games.catalog import find_game
+from arena.games.registry import library
 
 NINE = list(library("rlcard").listing())
 CORRECTED = {"uno": range(180, 240), "doudizhu": range(756, 864)}  # of the observed values

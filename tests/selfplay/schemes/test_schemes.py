@@ -279,16 +279,16 @@ def test_resuming_is_exact(game, agent, scheme, settings, monkeypatch):
     arena.register("learner", "mine", Mine)
     runpy.run_path(OWN_LEARNER)
     settings, before = settings | {"train.tables": 64}, Mine.updates
-    unbroken, advance = train(game, agent, scheme, settings, games=1400), Trainer.advance
+    unbroken, advance = train(game, agent, scheme, settings, games=1400), Trainer.run_iteration
     assert (Mine.updates > before) == (agent == "mine")
 
     def stop_part_way(self):
         advance(self)
         if self.games >= 750:
-            monkeypatch.setattr(Trainer, "advance", advance)
+            monkeypatch.setattr(Trainer, "run_iteration", advance)
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Trainer, "advance", stop_part_way)
+    monkeypatch.setattr(Trainer, "run_iteration", stop_part_way)
     with pytest.raises(KeyboardInterrupt):
         train(game, agent, scheme, settings, games=1400, out="broken")
     arena.resume("broken", progress=False)

@@ -16,7 +16,7 @@ from arena.agents.networks.architecture import Architecture
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
 from arena.core.parts import find_part
-from arena.core.settings import Momentum, Positive, Rows, Settings, Share, falling
+from arena.core.settings import Momentum, Positive, Rows, Settings, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
 
@@ -44,7 +44,7 @@ class Schedules(Settings):
         return self
 
     def rate_at(self, progress: float) -> float:
-        return self.learning_rate * falling(1, self.final_learning_rate_share, progress)
+        return self.learning_rate * linear_decay(1, self.final_learning_rate_share, progress)
 
     def exploration_at(self, progress: float) -> tuple[float, float]:
         """The explorer's temperature, and its share of uniformly random actions."""

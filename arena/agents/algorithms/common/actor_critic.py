@@ -22,7 +22,7 @@ from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.continuous import (
     UNCLIPPED_ACTION,
@@ -34,7 +34,7 @@ from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.errors import ArenaError
 from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
 from arena.core.sampling import softmax
-from arena.core.settings import Positive, Rows, Share, falling
+from arena.core.settings import Positive, Rows, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
@@ -72,7 +72,7 @@ class EntropyBonusSettings(ActorSettings):
         return self.standardise
 
     def entropy_at(self, progress: float) -> float:
-        return falling(self.entropy, self.final_entropy, progress)
+        return linear_decay(self.entropy, self.final_entropy, progress)
 
 
 class PolicyBatch(NamedTuple):
@@ -107,7 +107,7 @@ class ActorCritic(TrajectoryLearner):
         super().__init__(spec, config, seed, device)
         self.whole_games = config.critic_sees_all or not config.critic
         shape = gaussian_shape(spec) if spec.continuous else shape_of(spec)
-        self._network = Network(shape, config, subseed(seed, "policy"))
+        self._network = NeuralNetwork(shape, config, subseed(seed, "policy"))
         self._network.zero_head()  # it starts from uniform play
         with torch.no_grad():
             if self._network.log_spread is not None:
@@ -143,11 +143,13 @@ class ActorCritic(TrajectoryLearner):
         self._clock.count(rows, progress)
         if not len(rows):
             return {}
-        rate_scale = falling(1, self.config.final_learning_rate_share, self._clock.progress)
+        rate_scale = linear_decay(1, self.config.final_learning_rate_share, self._clock.progress)
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         learn = self._learn_continuous if self.spec.continuous else self._learn_discrete
         losses = learn(rows, inputs, rate_scale)
-        self._network.adapt(inputs)  # afterwards, so that the batch was of the policy that played
+        self._network.update_normaliser(
+            inputs
+        )  # afterwards, so that the batch was of the policy that played
         self._iterations += 1
         share = 1 / (1 + self.config.averaging * self._iterations)
         self._average.network.soft_update(self._network, share)
@@ -170,7 +172,7 @@ class ActorCritic(TrajectoryLearner):
         minibatches = [slice(states.trained)] if one_update else self._minibatches(states.trained)
         for part in map(batch.select, minibatches):
             if not one_update:
-                graph, logits = self._network.trace(part.inputs, legal=part.legal)
+                graph, logits = self._network.forward_with_graph(part.inputs, legal=part.legal)
             policy = part.old_policy if one_update else softmax(logits, part.legal, 1.0, 0.0)
             ascent = policy * advantages(policy, self.action_weights(part, policy, progress))
             grad = -ascent * part.weight[:, None] / part.weight.sum()
@@ -192,7 +194,7 @@ class ActorCritic(TrajectoryLearner):
         )
         old_log_prob = gaussian_log_prob(self._network.predict(inputs[: len(rows)]), action)[0]
         for part in self._minibatches(len(rows)):
-            graph, outputs = self._network.trace(inputs[part])
+            graph, outputs = self._network.forward_with_graph(inputs[part])
             log_prob, grads = gaussian_log_prob(outputs, action[part])
             ratio = np.exp(np.minimum(log_prob - old_log_prob[part], _LARGEST_LOG_RATIO))[:, None]
             may_rise, may_fall = ratio < 1 + self.clip, ratio > 1 - self.clip

@@ -9,9 +9,9 @@ from pydantic import StrictBool, model_validator
 
 from arena.agents.algorithms.common.action_values import squared_error
 from arena.agents.algorithms.common.unique_states import UniqueStates
-from arena.agents.networks.architecture import Architecture, Shape, shape_of
+from arena.agents.networks.architecture import Architecture, NetworkShape, shape_of
 from arena.agents.networks.devices import find_device
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.core.code.kernels import kernel
 from arena.core.distinct import totals
@@ -90,11 +90,11 @@ class Critic:
     ) -> None:
         self._spec, self._config = spec, config
         joint_width = spec.seats * (math.prod(spec.obs_shape) + 1)
-        shape = Shape(joint_width, 0) if config.critic_sees_all else shape_of(spec)
+        shape = NetworkShape(joint_width, 0) if config.critic_sees_all else shape_of(spec)
         shape = shape._replace(outputs=len(spec.actions) if per_action else 1)
         shape = shape._replace(moves=spec.move_features if per_action else None)
         self._rng = stream(seed, "critic")
-        self._network = Network(shape, config, subseed(seed, "critic"), dueling=per_action)
+        self._network = NeuralNetwork(shape, config, subseed(seed, "critic"), dueling=per_action)
         self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
 
     def estimate_and_fit(
@@ -111,7 +111,7 @@ class Critic:
             states = UniqueStates.of(rows, self._joint_inputs(rows))
         index, values, graph = states.inverse, np.zeros((len(states.inputs), 1), np.float32), None
         if config.critic:
-            self._network.adapt(states.inputs)
+            self._network.update_normaliser(states.inputs)
             graph, values = states.forward(self._network)
         column = rows.action if values.shape[1] > 1 else np.zeros(count, np.int64)
         action = column if self._spec.continuous else rows.action
@@ -151,7 +151,7 @@ class Critic:
             if config.critic_minibatches > 1:
                 trained, at = np.unique(at[part], return_inverse=True)
             if step or config.critic_minibatches > 1:
-                graph, values = self._network.trace(
+                graph, values = self._network.forward_with_graph(
                     states.inputs[trained], legal=states.legal[trained]
                 )
             loss, grad = squared_error(values, at, column[part], returns[part], config.balance)

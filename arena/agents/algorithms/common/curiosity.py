@@ -8,7 +8,7 @@ import numpy as np
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
-from arena.agents.networks.network import Network
+from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.core.spec import GameSpec
 from arena.core.streams import subseed
@@ -29,7 +29,7 @@ class Curiosity:
         architecture = Architecture(layers=layers, normalise=True)
         shape = shape_of(spec)._replace(outputs=_OUTPUTS)
         self._target, self._predictor = (
-            Network(shape, architecture, subseed(seed, name)).to(find_device(device))
+            NeuralNetwork(shape, architecture, subseed(seed, name)).to(find_device(device))
             for name in ("fixed", "copy")
         )
         self._optimiser = Optimiser(self._predictor, 0.9)
@@ -41,8 +41,8 @@ class Curiosity:
             return rows
         inputs = features(self._spec, rows.all_obs, rows.all_seat)[rows.next[continuing]]
         for network in (self._target, self._predictor):
-            network.adapt(inputs)
-        graph, predicted = self._predictor.trace(inputs)
+            network.update_normaliser(inputs)
+        graph, predicted = self._predictor.forward_with_graph(inputs)
         gaps = predicted - self._target.predict(inputs)
         self._optimiser.step(graph, gaps / len(gaps), _RATE)
         errors = np.linalg.norm(gaps, axis=1)

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from arena.core.errors import ArenaError
 from arena.core.parts import Part, find_part, spelled
 from arena.core.registry import Registry
-from arena.core.settings import Positive, Share, falling
+from arena.core.settings import Positive, Share, linear_decay
 
 Size = Annotated[float, Field(ge=0, le=100)]
 _LEAST = 1e-4  # where an exponential schedule would end at 0
@@ -51,7 +51,7 @@ class _Scheduled(Part):
     def between(self, start: float, end: float, progress: float) -> float:
         done = min(progress / self.over, 1)
         if self.schedule == "linear" or not end < start or start <= _LEAST:
-            return falling(start, end, done)
+            return linear_decay(start, end, done)
         return start * (max(end, _LEAST) / start) ** done
 
 

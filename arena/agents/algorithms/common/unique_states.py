@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from arena.agents.networks.network import Graph, Network
+from arena.agents.networks.network import Graph, NeuralNetwork
 from arena.core.distinct import distinct
 from arena.envs.trajectories import Trajectories
 
@@ -25,9 +25,9 @@ class UniqueStates(NamedTuple):
         trained = int(np.searchsorted(first, len(rows)))
         return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), inverse, trained)
 
-    def forward(self, network: Network) -> tuple[Graph, np.ndarray]:
+    def forward(self, network: NeuralNetwork) -> tuple[Graph, np.ndarray]:
         """The graph of the first `trained`, and the network's outputs for all."""
-        graph, outputs = network.trace(
+        graph, outputs = network.forward_with_graph(
             self.inputs[: self.trained], legal=self.legal[: self.trained]
         )
         rest = network.predict(self.inputs[self.trained :], legal=self.legal[self.trained :])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from arena.agents.networks.cpu_kernels.stack import Stack, WeightGrads
+from arena.agents.networks.cpu_kernels.sequential import CompiledSequential, WeightGrads
 from arena.core.distinct import totals
 
 Tape = Callable[[np.ndarray], WeightGrads]
@@ -12,7 +12,7 @@ Tape = Callable[[np.ndarray], WeightGrads]
 
 
 def run_plain(
-    sequence: Stack, inputs: np.ndarray, keep_graph: bool, dueling: bool
+    sequence: CompiledSequential, inputs: np.ndarray, keep_graph: bool, dueling: bool
 ) -> tuple[Tape, np.ndarray]:
     outputs, backward = sequence.run(inputs, keep_graph)
 
@@ -25,7 +25,7 @@ def run_plain(
 
 
 def run_scored(
-    sequences: list[Stack],
+    sequences: list[CompiledSequential],
     inputs: np.ndarray,
     keep_graph: bool,
     features: np.ndarray,

@@ -6,8 +6,8 @@ from functools import partial
 from arena.core.errors import ArenaError
 from arena.core.literals import parse_name
 from arena.games.adapters.deeprts.engine import module, own_map
-from arena.games.adapters.deeprts.environment import DeepRTS, Options
-from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
+from arena.games.adapters.deeprts.environment import DeepRTS, DeepRTSOptions
+from arena.games.engines.single_player.game import Engine, SinglePlayerGame, split_parts
 from arena.games.presets import deeprts as presets
 
 _MAPS = ("10x10-2p-ffa-Eblil", "15x15-2p-ffa-Cresal", "21x21-2p-ffa-FindGold-Vastrana")
@@ -15,7 +15,7 @@ _UNLOADABLE = ("21x21-2p-ffa-Eflines", *(f"31x31-{seats}p-ffa-Thelor" for seats 
 """The engine's maps with water. One attempt would leave it unable to load any other."""
 
 
-def load(text: str) -> SoloGame:
+def load(text: str) -> SinglePlayerGame:
     name, given = parse_name(text)
     name, (own, parts) = name.removesuffix(".json"), split_parts(given)
     if not re.fullmatch(r"\w[\w.-]*", name):
@@ -25,7 +25,7 @@ def load(text: str) -> SoloGame:
             f"DeepRTS cannot load its own map {name}: it looks up tile 334, which the map lacks. "
             f"Play one of {', '.join(_MAPS)}."
         )
-    options = Options.checked(own, "DeepRTS option")
+    options = DeepRTSOptions.checked(own, "DeepRTS option")
     module()
     file = own_map(name)
     engine = Engine(
@@ -36,7 +36,7 @@ def load(text: str) -> SoloGame:
         observation="planes of the map, and the player's variables",
         replayable=False,  # damage is drawn from a generator that takes no seed
     )
-    return SoloGame(engine, parts)
+    return SinglePlayerGame(engine, parts)
 
 
 def listing() -> dict[str, str]:

@@ -39,7 +39,7 @@ _VARIABLES = {  # the player's attribute, and the amount that shows as 1
 }
 
 
-class Options(Settings):
+class DeepRTSOptions(Settings):
     opponent: Literal["random", "idle"] = "random"
     ticks: Annotated[int, Field(ge=1, le=1000)] = 1
     """Of the engine, for each action."""
@@ -53,7 +53,7 @@ class DeepRTS(gymnasium.Env[Any, Any]):
     variable_names = tuple(_VARIABLES)
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
 
-    def __init__(self, name: str, file: Path | None, options: Options, render: bool) -> None:
+    def __init__(self, name: str, file: Path | None, options: DeepRTSOptions, render: bool) -> None:
         self._match, self._options = open_match(name, file), options
         self.render_mode = "rgb_array" if render else None
         width, height, _ = np.shape(self._match.game.state)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from arena.core.errors import ArenaError, needing_extra, unknown
 from arena.core.literals import parse_name
 from arena.core.storage.files import user_path
-from arena.games.adapters.doom.options import Options
-from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
+from arena.games.adapters.doom.options import DoomOptions
+from arena.games.engines.single_player.game import Engine, SinglePlayerGame, split_parts
 from arena.games.presets import doom as presets
 
 
@@ -41,7 +41,7 @@ SCENARIOS = {
 }
 
 
-def load(text: str) -> SoloGame:
+def load(text: str) -> SinglePlayerGame:
     with needing_extra("doom", "Doom"):
         import cv2  # noqa: F401 (the usual parts resize)
 
@@ -59,7 +59,7 @@ def load(text: str) -> SoloGame:
         cfg = SHIPPED / f"{scenario.file}.cfg"
     own, parts = split_parts(given)
     try:
-        options = settled(cfg, Options.checked({"map": scenario.map} | own, "Doom option"))
+        options = settled(cfg, DoomOptions.checked({"map": scenario.map} | own, "Doom option"))
     except OSError as error:
         raise ArenaError(f"Cannot read {error.filename}: {error.strerror}.") from error
     learner, tuned = presets.TUNED.get(name, ("", {}))
@@ -75,7 +75,7 @@ def load(text: str) -> SoloGame:
         learner=learner,
         tuned=tuned,
     )
-    return SoloGame(engine, parts)
+    return SinglePlayerGame(engine, parts)
 
 
 def listing() -> dict[str, str]:

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from arena.games.adapters.doom import buttons
 from arena.games.adapters.doom.launch import launch
-from arena.games.adapters.doom.options import Options
+from arena.games.adapters.doom.options import DoomOptions
 from arena.games.adapters.doom.scenario import configured
 from arena.games.engines.single_player.spaces import as_space
 
@@ -36,7 +36,7 @@ class Doom(gymnasium.Env[Any, Any]):
 
     engine = "doom"
 
-    def __init__(self, cfg: Path, options: Options, render: bool = False) -> None:
+    def __init__(self, cfg: Path, options: DoomOptions, render: bool = False) -> None:
         self._game = game = configured(cfg, options)
         self._options = options
         self._close: Callable[[], object] | None = None

@@ -11,7 +11,7 @@ MAP = r"^[A-Za-z0-9_]{1,32}$"
 """A map's name reaches the engine's command line and console, so it is one plain word."""
 
 
-class Options(Settings):
+class DoomOptions(Settings):
     """Those left at none come from the scenario's .cfg file."""
 
     frame_skip: Annotated[int, Field(ge=1, le=100)] = 4

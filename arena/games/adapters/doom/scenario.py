@@ -9,7 +9,7 @@ import vizdoom
 
 from arena.core.errors import ArenaError, unknown
 from arena.core.storage.files import user_path
-from arena.games.adapters.doom.options import MAP, Options
+from arena.games.adapters.doom.options import MAP, DoomOptions
 from arena.games.adapters.doom.wads import check_map
 from arena.games.engines.python.stderr import stderr_to_file
 
@@ -19,7 +19,7 @@ _MAX_BYTES = 2**20
 _RULE_SWITCHES = r"(\s*\+(sv_\w+|compat_\w+|dmflags2?|freelook)\s+\d[\d.]*(?!\S))*\s*"
 
 
-def settled(cfg: Path, options: Options) -> Options:
+def settled(cfg: Path, options: DoomOptions) -> DoomOptions:
     """The options with the file's values filled in, and with whole paths."""
     game = _read(cfg)
     named_map = options.map or game.get_doom_map()
@@ -39,7 +39,7 @@ def settled(cfg: Path, options: Options) -> Options:
     return options.model_copy(update=found)
 
 
-def configured(cfg: Path, options: Options) -> Any:
+def configured(cfg: Path, options: DoomOptions) -> Any:
     """From `settled` options. The timeout is left to the caller, who then sees the last frame."""
     game = _read(cfg)
     sizes = {name[4:].lower(): size for name, size in vizdoom.ScreenResolution.__members__.items()}

@@ -13,7 +13,7 @@ from arena.core.errors import ArenaError, described, needing_extra, notify, unkn
 from arena.core.literals import parse_name
 from arena.games.adapters.gym import environments
 from arena.games.engines.python.options import like_defaults
-from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
+from arena.games.engines.single_player.game import Engine, SinglePlayerGame, split_parts
 from arena.games.engines.single_player.table import Env
 from arena.games.presets import gym as presets
 
@@ -31,14 +31,14 @@ _CANNOT_WAIT = ("backgammon", "video_checkers")  # their own actions hold no no-
 _OWN_FAMILIES = ("gymnasium.envs.classic_control", "gymnasium.envs.toy_text")
 
 
-def load(text: str) -> SoloGame:
+def load(text: str) -> SinglePlayerGame:
     name, given = parse_name(text)
     own, parts = split_parts(given)
     if "render_mode" in own:
         raise ArenaError("Leave out render_mode. `arena play GAME ENTRANT --watch` renders.")
     entry = _entry(name)
     is_atari = str(entry.entry_point).startswith("ale_py")
-    return SoloGame((_atari if is_atari else _plain)(entry, own), parts)
+    return SinglePlayerGame((_atari if is_atari else _plain)(entry, own), parts)
 
 
 def listing() -> dict[str, str]:

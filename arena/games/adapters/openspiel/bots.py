@@ -12,7 +12,7 @@ from pydantic import Field
 from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 from arena.games.adapters.openspiel.names import samples_chance
-from arena.games.engines.python.bots import OutsideBot, Player
+from arena.games.engines.python.bots import ExternalBot, Player
 
 
 def searchable(kind: Any) -> bool:
@@ -28,7 +28,7 @@ class SearchSettings(Settings):
     simulations: Annotated[int, Field(ge=2, le=10**7)] = 1000
 
 
-class TreeSearch(OutsideBot):
+class TreeSearch(ExternalBot):
     """OpenSpiel's MCTS with one random rollout a simulation, which also proves wins and losses."""
 
     costly = True
@@ -66,7 +66,7 @@ class TreeSearch(OutsideBot):
         ).step(state)
 
 
-class OpenSpielBot(OutsideBot):
+class OpenSpielBot(ExternalBot):
     """`bot(seat)` gives the `pyspiel.Bot` for one game. If `informed`, it hears of every move."""
 
     def __init__(

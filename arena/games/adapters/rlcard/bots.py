@@ -9,10 +9,10 @@ from typing import Any
 from arena.core.errors import IllegalAction
 from arena.core.spec import GameSpec
 from arena.games.adapters.rlcard.table import Decision, plain
-from arena.games.engines.python.bots import OutsideBot, Player
+from arena.games.engines.python.bots import ExternalBot, Player
 
 
-class RLCardAgents(OutsideBot):
+class RLCardAgents(ExternalBot):
     """An agent for each seat."""
 
     def __init__(self, name: str, spec: GameSpec, agents: Sequence[Any]) -> None:
@@ -23,7 +23,7 @@ class RLCardAgents(OutsideBot):
         return partial(_choose, self.name, self._agents[seat])
 
 
-class RuleBot(OutsideBot):
+class RuleBot(ExternalBot):
     """`path` is `module:class` within RLCard's models."""
 
     repeatable = True

@@ -8,17 +8,17 @@ from arena.core.literals import parse_name
 from arena.games.adapters.sc2.client import map_file
 from arena.games.adapters.sc2.environment import StarCraft
 from arena.games.adapters.sc2.maps import LOOPS_A_SECOND, MAPS
-from arena.games.adapters.sc2.options import MAX_LOOPS, MeleeOptions, Options
-from arena.games.engines.single_player.game import Engine, SoloGame, split_parts
+from arena.games.adapters.sc2.options import MAX_LOOPS, MapOptions, MeleeOptions
+from arena.games.engines.single_player.game import Engine, SinglePlayerGame, split_parts
 from arena.games.presets import sc2 as presets
 
 
-def load(text: str) -> SoloGame:
+def load(text: str) -> SinglePlayerGame:
     name, given = parse_name(text)
     if name not in MAPS:
         raise unknown("StarCraft II map", name, MAPS)
     chosen, (own, parts) = MAPS[name], split_parts(given)
-    options = (MeleeOptions if chosen.melee else Options).checked(own, f"{name} option")
+    options = (MeleeOptions if chosen.melee else MapOptions).checked(own, f"{name} option")
     whole_game = math.ceil(chosen.seconds * LOOPS_A_SECOND / options.step_mul)
     limit = options.step_limit or whole_game
     whole_number("step_limit", limit, 1, MAX_LOOPS // options.step_mul)
@@ -33,7 +33,7 @@ def load(text: str) -> SoloGame:
         observation="the economy, and what the state builders add",
         replayable=False,
     )
-    return SoloGame(engine, parts)
+    return SinglePlayerGame(engine, parts)
 
 
 def listing() -> dict[str, str]:

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from arena.games.adapters.sc2.client import Client
 from arena.games.adapters.sc2.macros import MACROS
 from arena.games.adapters.sc2.maps import LOOPS_A_SECOND, MAPS
-from arena.games.adapters.sc2.options import MeleeOptions, Options
+from arena.games.adapters.sc2.options import MapOptions, MeleeOptions
 from arena.games.adapters.sc2.picture import picture
 from arena.games.adapters.sc2.scene import ECONOMY, VARIABLES, MapArea, Scene
 from arena.games.engines.single_player.parts import MASK
@@ -23,7 +23,7 @@ class StarCraft(gymnasium.Env[Any, Any]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
     scene: Scene
 
-    def __init__(self, name: str, options: Options, render: bool) -> None:
+    def __init__(self, name: str, options: MapOptions, render: bool) -> None:
         self.name, self.map, self.options = name, MAPS[name], options
         self.render_mode = "rgb_array" if render else None
         self.action_names = ("wait", *self.map.actions)

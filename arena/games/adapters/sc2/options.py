@@ -9,7 +9,7 @@ from arena.core.settings import Settings
 MAX_LOOPS = 524_000  # the game fails at 2**19
 
 
-class Options(Settings):
+class MapOptions(Settings):
     step_mul: Annotated[int, Field(ge=1, le=1000)] = 8
     """Game loops for each action."""
     step_limit: Annotated[int, Field(ge=0)] = 0
@@ -18,7 +18,7 @@ class Options(Settings):
     """Of the screen and the minimap."""
 
 
-class MeleeOptions(Options):
+class MeleeOptions(MapOptions):
     step_mul: Annotated[int, Field(ge=1, le=1000)] = 16
     race: Literal["random", "terran", "zerg", "protoss"] = "random"
     """The bot's."""

@@ -17,7 +17,7 @@ class Player(Protocol):
     def __call__(self, native: Any, /) -> int: ...
 
 
-class OutsideBot(Policy):
+class ExternalBot(Policy):
     spec: GameSpec
     repeatable = False
     """It is known to keep nothing between moves, so a resumed run is exact."""
@@ -37,12 +37,12 @@ class OutsideBot(Policy):
             "probabilities for an observation. It can play in tournaments and as an opponent."
         )
 
-    def actor(self, tables: int, seats: int) -> "OutsideActor":
-        return OutsideActor(self)
+    def actor(self, tables: int, seats: int) -> "ExternalActor":
+        return ExternalActor(self)
 
 
-class OutsideActor:
-    def __init__(self, bot: OutsideBot) -> None:
+class ExternalActor:
+    def __init__(self, bot: ExternalBot) -> None:
         self._bot = bot
         self._players: dict[tuple[int, int], Player] = {}  # by table and seat
 

@@ -13,7 +13,6 @@ from arena.core.errors import ArenaError, described
 from arena.core.literals import format_name, parse_name
 from arena.core.parts import find_part, spelled
 from arena.core.spec import GameSpec
-from arena.games.catalog import find_game
 from arena.games.engines.python.game import MOVE_LIMIT, PythonGame
 from arena.games.engines.single_player.actions import MAX_ACTIONS, is_vector
 from arena.games.engines.single_player.parts import (
@@ -27,7 +26,6 @@ from arena.games.engines.single_player.parts import (
 from arena.games.engines.single_player.rewards import Learned, NativeReward
 from arena.games.engines.single_player.states import FrameStack
 from arena.games.engines.single_player.table import Env, Parts, SinglePlayerTable
-from arena.games.game import Game
 from arena.games.presets.single_player import EnvProfile, with_presets
 
 if TYPE_CHECKING:
@@ -67,7 +65,7 @@ class Engine:
     """From the spec, the functions that shape rewards, and the most moves in a game."""
 
 
-class SoloGame(PythonGame):
+class SinglePlayerGame(PythonGame):
     def __init__(self, engine: Engine, given: Mapping[str, Any]) -> None:
         """`given` has a part, or a list of them, for any of the slots."""
         self.engine, self.given = engine, given
@@ -112,7 +110,7 @@ class SoloGame(PythonGame):
 
     def registered_as(
         self, name: str, options: Mapping[str, Any], parts: Mapping[str, Any]
-    ) -> "SoloGame":
+    ) -> "SinglePlayerGame":
         """Take the name that finds it again, whatever parts are put around it, now or later."""
         own = {
             slot: [spelled(SLOTS[slot], part) for part in self.parts[slot]] for slot in self.given
@@ -124,45 +122,22 @@ class SoloGame(PythonGame):
             layout=self.engine.layout or self.engine.name,
             parts={**self.engine.parts, **own},
         )
-        return SoloGame(self.engine, {**self.given, **parts}) if parts else self
+        return SinglePlayerGame(self.engine, {**self.given, **parts}) if parts else self
 
-    def with_parts_of(self, names: Sequence[str]) -> "SoloGame":
+    def with_parts_of(self, names: Sequence[str]) -> "SinglePlayerGame":
         """The same engine and options, with the parts on which those canonical names agree."""
         first, *rest = (parse_name(name.removeprefix(self.engine.name))[1] for name in names)
         agreed = {
             slot: parts
             for slot, parts in split_parts(first)[1].items()
-            if all(other.get(slot) == parts for other in rest) and not _is_learned(parts)
+            if all(other.get(slot) == parts for other in rest) and not is_learned(parts)
         }
-        return SoloGame(self.engine, agreed)
+        return SinglePlayerGame(self.engine, agreed)
 
     def rendering(self) -> PythonGame:
         """The same game. The `native` of its tables is an environment that renders."""
         table = partial(SinglePlayerTable, partial(self.engine.make, True), self.parts)
         return PythonGame(self.spec, table)
-
-
-def with_parts(
-    game: str | Game, *, state: Any = None, actions: Any = None, reward: Any = None
-) -> Game:
-    """Each takes a part, its spelling, or a list of them, in place of those that the game has."""
-    from arena.games.learned_rewards.rewarded import Rewarded, rewarded
-
-    found, named = find_game(game), {"state": state, "actions": actions, "reward": reward}
-    if _is_learned(reward):
-        changed = state is not None or actions is not None
-        return rewarded(
-            with_parts(found, state=state, actions=actions) if changed else found, reward
-        )
-    if isinstance(found, Rewarded):
-        raise ArenaError(
-            f"{found.spec.name} pays a learned reward, which goes around all other parts. Give "
-            "those to the plain game, and the reward with them."
-        )
-    if not isinstance(found, SoloGame):
-        raise ArenaError(f"{found.spec.name} takes no parts. They are for games such as gym:ID.")
-    given = {slot: parts for slot, parts in named.items() if parts is not None}
-    return SoloGame(found.engine, {**found.given, **given})
 
 
 def split_parts(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -171,7 +146,7 @@ def split_parts(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any
     return own, {key: value for key, value in given.items() if key in SLOTS}
 
 
-def _is_learned(reward: Any) -> bool:
+def is_learned(reward: Any) -> bool:
     first = reward[0] if isinstance(reward, list | tuple) and reward else reward
     if isinstance(first, str):
         return first.partition("(")[0].strip() == "learned"

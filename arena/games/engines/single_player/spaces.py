@@ -87,7 +87,7 @@ class ObservationConverter:
             raise ArenaError(f"its observations have more than {MAX_VALUES:,} values")
         boxes = any(isinstance(leaf, spaces.Box) for _, leaf in self._leaves)
         self.pixels = any(is_picture(leaf) for _, leaf in self._leaves)
-        self.fields: tuple[fields.Field, ...] = ()
+        self.fields: tuple[fields.ObsField, ...] = ()
         if isinstance(space, spaces.Dict) or (boxes and isinstance(space, spaces.Tuple)):
             self.fields = tuple(_field(*each) for each in self._leaves)
             if len({field.name for field in self.fields}) < len(self.fields):
@@ -119,13 +119,13 @@ class ObservationConverter:
         check_finite(self._space, observed, self._where)
 
 
-def _field(path: Path, space: spaces.Space[Any]) -> fields.Field:
+def _field(path: Path, space: spaces.Space[Any]) -> fields.ObsField:
     name = ".".join(map(str, path))
     if isinstance(space, spaces.Box):
-        return fields.Field(name, space.shape or (1,), kept_as(space))
+        return fields.ObsField(name, space.shape or (1,), kept_as(space))
     flat: Any = spaces.flatten_space(space)  # of a OneOf or a Text, it holds more than 0 and 1
     small = flat.dtype.kind != "f" and flat.low.min() >= 0 and flat.high.max() <= 255
-    return fields.Field(name, flat.shape, "uint8" if small else "float32")
+    return fields.ObsField(name, flat.shape, "uint8" if small else "float32")
 
 
 def _array(space: spaces.Space[Any], value: Any, where: str) -> np.ndarray:

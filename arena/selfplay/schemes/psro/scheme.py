@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
 from arena.agents.learner import Learner
-from arena.agents.loading import RANDOM
-from arena.agents.policies.mixture import Mixture, blended, packed_members, unpacked_members
+from arena.agents.policies.mixture import Mixture, mixed_behaviour, packed_members, unpacked_members
+from arena.agents.policies.uniform import RANDOM
 from arena.core.errors import ArenaError, notify
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
@@ -315,7 +315,7 @@ class PSRO(Scheme):
         exact = {}
         if pool.tree:
             exact["nash_conv"] = exploit_tree(
-                pool.tree, blended(pool.tree, pool.plans, weights)
+                pool.tree, mixed_behaviour(pool.tree, pool.plans, weights)
             ).nash_conv
         self._history.append((row | exact, weights))
 

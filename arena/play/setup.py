@@ -13,7 +13,7 @@ from arena.tournament.entries import Entry, enter
 YOU = "You"
 
 
-class Lineup:
+class PlaySetup:
     """Players keep their *places* round the table, while the seats pass from one to the next.
 
     The person has place 0. The entrants fill the other places in turn; or all, when one watches.

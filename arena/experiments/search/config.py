@@ -18,7 +18,7 @@ from arena.experiments.files.batch_file import DOCUMENTS, Recipe, flattened
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
 from arena.experiments.inputs import Inputs
-from arena.experiments.plans import BatchRun, Planner
+from arena.experiments.planner import BatchPlanner, BatchRun
 from arena.experiments.search.space import Axis
 
 MAX_TRIALS = 10_000
@@ -26,7 +26,7 @@ _USUAL_TRIALS, _USUAL_SEEDS = 30, 3
 _ADJUSTABLE = ("workers", "device", "name", "notes")
 
 
-class Rules(Settings):
+class SearchOptions(Settings):
     method: Literal["tpe", "random", "grid", "line"] = "tpe"
     objective: Literal["score", "exploitability", "time", "fitness"] = "score"
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] | None = None
@@ -38,7 +38,7 @@ class Rules(Settings):
 
 @dataclass(frozen=True)
 class SearchConfig:
-    options: Rules
+    options: SearchOptions
     start: Recipe
     """The run that each trial changes."""
     space: dict[str, Axis]
@@ -68,7 +68,7 @@ class SearchConfig:
         return run | self.options.model_dump(exclude={"trials", "fresh_seeds"}) | {"space": space}
 
 
-def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> SearchConfig:
+def read_search(source: PathLike | Mapping[str, Any], planner: BatchPlanner) -> SearchConfig:
     place, document = "The search", source
     if isinstance(source, str | os.PathLike):
         if Path(source).suffix.lower() not in DOCUMENTS:
@@ -77,9 +77,11 @@ def read_brief(source: PathLike | Mapping[str, Any], planner: Planner) -> Search
     if not isinstance(document, Mapping):
         raise ArenaError(f"{place} is no search, which is one run and a space. See the manual.")
     given, start = dict(flattened(document)), Recipe(place)
-    own = {key: given.pop(key) for key in Rules.model_fields if key in given}
+    own = {key: given.pop(key) for key in SearchOptions.model_fields if key in given}
     try:
-        options = Rules.checked({key: own[key] for key in own if own[key] is not None}, "key")
+        options = SearchOptions.checked(
+            {key: own[key] for key in own if own[key] is not None}, "key"
+        )
     except ArenaError as error:
         raise ArenaError(f"{place}: {error}") from None
     space = _space(start, given.pop("space", None), given.get("agent"))
@@ -114,7 +116,7 @@ def _changed(start: Recipe, changes: Mapping[str, Any]) -> Recipe:
     return replace(start, values={key: values[key] for key in values if values[key] is not None})
 
 
-def _check_values(start: Recipe, space: dict[str, Axis], planner: Planner) -> list[BatchRun]:
+def _check_values(start: Recipe, space: dict[str, Axis], planner: BatchPlanner) -> list[BatchRun]:
     """Each must work with the other keys as they start, or at their first or last values."""
     others = [{}, *({key: space[key].values[at] for key in space} for at in (0, -1))]
     runs = []
@@ -134,7 +136,7 @@ def _check_values(start: Recipe, space: dict[str, Axis], planner: Planner) -> li
 
 
 def _fixed(
-    start: Recipe, options: Rules, space: dict[str, Axis], run: BatchRun
+    start: Recipe, options: SearchOptions, space: dict[str, Axis], run: BatchRun
 ) -> list[dict[str, Any]]:
     trials: list[dict[str, Any]] = []
     if options.method == "grid":
@@ -153,7 +155,7 @@ def _fixed(
     return trials
 
 
-def _minimises(start: Recipe, options: Rules, run: BatchRun, planner: Planner) -> bool:
+def _minimises(start: Recipe, options: SearchOptions, run: BatchRun, planner: BatchPlanner) -> bool:
     spec, has_tree = run.game.spec, planner.has_tree(start.values["game"])
     by_tree = has_tree and spec.zero_sum and spec.sides > 1 and not run.opponents
     if options.objective == "exploitability" and not has_tree:

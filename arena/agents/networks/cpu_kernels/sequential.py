@@ -29,7 +29,7 @@ class Layer(NamedTuple):
     kind: int
 
 
-class Stack:
+class CompiledSequential:
     """It shares the modules' weights, and transposes each matrix in memory: a row for each input.
 
     Copies and moves between devices keep that layout. The parameters must stay the same objects.

@@ -24,10 +24,11 @@ from arena.experiments.files.batch_file import MAX_RUNS, ErrorCollector, Recipe
 from arena.experiments.files.keys import BUDGETS
 from arena.experiments.files.values import MAX_SEEDS
 from arena.experiments.results import SEED_PREFIX
-from arena.games.catalog import GAMES, LIBRARIES, find_game
+from arena.games.catalog import find_game
 from arena.games.game import Game
+from arena.games.registry import GAMES, LIBRARIES
 from arena.irl.demonstrations import Demonstrations
-from arena.irl.lists import load_demonstrations
+from arena.irl.loading import load_demonstrations
 from arena.irl.method import METHODS
 from arena.irl.plan import plan_imitation
 from arena.selfplay.budget import Budget
@@ -61,7 +62,7 @@ class BatchRun:
     demonstrations: Demonstrations | None
 
 
-class Planner:
+class BatchPlanner:
     """It opens no table. Games, opponents and networks that recur are made once."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from arena.core.storage.files import PathLike
 from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.games.game import Game
-from arena.irl.lists import load_demonstrations
+from arena.irl.loading import load_demonstrations
 from arena.irl.plan import plan_imitation
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import checked_settings
