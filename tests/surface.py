@@ -53,6 +53,8 @@ MEMBERS = {
     "games.learned_rewards.features:Features": "bounds measure",
 }
 PRIVATE_ARGUMENTS = {
+    "CompiledGame": "hooks",
+    "PythonGame": "hooks",
     "Env": "spec engine tables rng",
     "GameSpec": "obs_fields pixels action_bounds shaped sized steps_a_second host",
 }
