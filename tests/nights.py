@@ -29,8 +29,8 @@ class Mortal(DQN):
             os.remove(FUSE)
             time.sleep(60 if word == "hang" else 0.5)
             os.kill(os.getpid(), signal.SIGKILL)
-        with open(FUSE + ".lessons", "a") as lessons:
-            print(progress, file=lessons)
+        with open(FUSE + ".iterations", "a") as iterations:
+            print(progress, file=iterations)
         return super().learn(rows, progress)
 
 arena.register("learner", "mortal", Mortal)
@@ -81,7 +81,7 @@ def own_code(prize=1, bias=1, rate=0.1):
 
 def starts():
     """How often a `mortal` run began from nothing."""
-    return Path("fuse.lessons").read_text().split().count("0.0")
+    return Path("fuse.iterations").read_text().split().count("0.0")
 
 
 def run_here(runs, out="out", **options):

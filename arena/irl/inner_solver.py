@@ -17,8 +17,8 @@ from arena.games.world_model import model_of
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.recording import collect_demos
 from arena.selfplay.context import TrainContext
+from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.registry import make_runner, new_learner_like
-from arena.selfplay.schemes.matchmaker import Matchmaker
 
 
 class InnerSolver:

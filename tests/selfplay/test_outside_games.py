@@ -9,7 +9,7 @@ from stored import outcome
 import arena
 from arena.games.catalog import find_game
 from arena.games.registry import library
-from arena.selfplay.schemes.matchmaker import Matchmaker
+from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.trainer import Trainer
 
 SLOW = ("rlcard:doudizhu", "rlcard:mahjong", "rlcard:gin-rummy")

@@ -21,15 +21,15 @@ from arena.selfplay.budget import Budget
 from arena.selfplay.config import checked_settings
 from arena.selfplay.context import TrainContext
 from arena.selfplay.plan import build_learner, resolve_train_settings
-from arena.selfplay.responses.jobs import (
+from arena.selfplay.runners.matchmaker import Matchmaker
+from arena.selfplay.runners.registry import prepare
+from arena.selfplay.runners.responses import (
     ResponseJob,
     ResponseSettings,
     default_response_games,
     train_responses,
     warn_of_unused,
 )
-from arena.selfplay.runners.registry import prepare
-from arena.selfplay.schemes.matchmaker import Matchmaker
 
 _TRAIN_SETTINGS_USED = ("tables", "rollout", "overlap", "threads", "worker_timeout")
 

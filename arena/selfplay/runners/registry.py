@@ -7,11 +7,11 @@ from arena.agents.registry import new_learner
 from arena.core.policy import Policy
 from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.evolution import EvolutionRunner
+from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.planning import PlanningRunner
 from arena.selfplay.runners.rollout import RolloutRunner
 from arena.selfplay.runners.runner import Runner
 from arena.selfplay.runners.tree import TreeRunner
-from arena.selfplay.schemes.matchmaker import Matchmaker
 
 RUNNERS: dict[str, type[Runner]] = {
     "rollout": RolloutRunner,

@@ -14,7 +14,7 @@ from arena.core.policy import Policy
 from arena.core.streams import stream
 from arena.core.system.memory import keep_freed_memory
 from arena.selfplay.context import TrainContext
-from arena.selfplay.schemes.matchmaker import Matchmaker
+from arena.selfplay.runners.matchmaker import Matchmaker
 
 
 class Runner(ABC):

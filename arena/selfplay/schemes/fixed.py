@@ -3,8 +3,8 @@
 import numpy as np
 
 from arena.games.presets.schemes import RESPONSE_LEARNER
+from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.registry import make_runner
-from arena.selfplay.schemes.matchmaker import Matchmaker
 from arena.selfplay.schemes.scheme import Scheme
 
 

@@ -13,8 +13,8 @@ from arena.core.spec import GameSpec
 from arena.core.streams import subseed
 from arena.games.presets.schemes import LEAGUE_LEARNER
 from arena.selfplay.budget import Budget
+from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.registry import make_runner
-from arena.selfplay.schemes.matchmaker import Matchmaker
 from arena.selfplay.schemes.pool import PolicyPool
 from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme
 

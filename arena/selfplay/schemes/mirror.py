@@ -7,8 +7,8 @@ import numpy as np
 from arena.agents.learner import Learner
 from arena.core.errors import ArenaError
 from arena.selfplay.context import TrainContext
+from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.registry import make_runner, prepare
-from arena.selfplay.schemes.matchmaker import Matchmaker
 from arena.selfplay.schemes.scheme import Scheme
 
 

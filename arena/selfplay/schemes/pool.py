@@ -16,7 +16,7 @@ from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
 from arena.envs.env import Env
 from arena.selfplay.context import TrainContext
-from arena.selfplay.schemes.matchmaker import Matchmaker
+from arena.selfplay.runners.matchmaker import Matchmaker
 
 _MOST_SEQUENCES = 500_000  # each member's plan is kept
 _GAMES_AT_ONCE = 2**18

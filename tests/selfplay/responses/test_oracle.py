@@ -5,7 +5,7 @@ from toys import Always, Scrambled, situations
 import arena
 from arena.agents.policies.mixture import behaviour
 from arena.games.catalog import find_game
-from arena.selfplay.schemes.matchmaker import Matchmaker
+from arena.selfplay.runners.matchmaker import Matchmaker
 
 TREE = find_game("kuhn").tree()
 

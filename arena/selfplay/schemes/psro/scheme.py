@@ -23,7 +23,8 @@ from arena.selfplay.budget import Budget
 from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.output.metrics import write_table
-from arena.selfplay.responses.jobs import (
+from arena.selfplay.runners.matchmaker import Matchmaker
+from arena.selfplay.runners.responses import (
     FEWEST_GAMES,
     RemoteResponses,
     ResponseJob,
@@ -33,7 +34,6 @@ from arena.selfplay.responses.jobs import (
     response_runner,
     warn_of_unused,
 )
-from arena.selfplay.schemes.matchmaker import Matchmaker
 from arena.selfplay.schemes.pool import PolicyPool
 from arena.selfplay.schemes.psro.parents import (
     SUPPORT,

@@ -20,9 +20,9 @@ from arena.core.system.executor import Task, gathered
 from arena.core.system.generators import seeded_globals
 from arena.core.system.threads import torch_threads
 from arena.selfplay.context import TrainContext
+from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.registry import make_runner, new_learner_like
 from arena.selfplay.runners.runner import Runner
-from arena.selfplay.schemes.matchmaker import Matchmaker
 
 FEWEST_GAMES = 100
 _USUAL_GAMES = 50_000
