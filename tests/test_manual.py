@@ -22,6 +22,7 @@ from bs4 import BeautifulSoup
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
+from surface import PRIVATE_ARGUMENTS
 
 import arena
 from arena.cli.app import app
@@ -125,7 +126,8 @@ def check_functions(text):
             [(each.name, each.kind, each.default) for each in signature.parameters.values()]
             for signature in map(inspect.signature, (scope["shown"], getattr(arena, name)))
         )
-        assert shown == real, f"arena.{name}"
+        private = PRIVATE_ARGUMENTS.get(name, "").split()
+        assert shown == [each for each in real if each[0] not in private], f"arena.{name}"
 
 
 def check_synopsis(text):

@@ -136,7 +136,7 @@ def test_a_league_plays_its_pool(share, schemes):
     train("kuhn", "mmd", "league", settings, games=40_000)
     (league,) = schemes
     assert league._rounds == [1]
-    assert league._runner._collector._holders.any(axis=1).mean() == pytest.approx(
+    assert league._runner._collector._seat_policy.any(axis=1).mean() == pytest.approx(
         1 - share, abs=0.05
     )
 
@@ -205,7 +205,7 @@ def test_a_symmetric_table_seats_its_members_at_random():
 def test_self_play_works_in_symmetric_mode(schemes):
     settings = {"symmetric": True, "self_play_proportion": 1, "games": 4000}
     train("kuhn", "dqn", "psro", settings, games=500)
-    assert not schemes[0]._runner._collector._holders.any()
+    assert not schemes[0]._runner._collector._seat_policy.any()
 
 
 def test_selectors():
