@@ -25,7 +25,7 @@ METHODS = {
 
 def plan_the_maze():
     """The seconds and the MB that it takes above the imports."""
-    for module in ("games.maze", "games.world", "agents.value_iteration"):
+    for module in ("games.builtin.maze", "games.world_model", "agents.algorithms.value_iteration"):
         import_module(f"arena.{module}")
     learner, world_model = arena.learner, arena.world_model
     before, start = peak_memory(), time.perf_counter()
