@@ -17,6 +17,7 @@ from arena.agents.learner import (
     exploration_metrics,
 )
 from arena.agents.state_encoding import decode_state, encode_state
+from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
 from arena.core.system.generators import seeded_globals
@@ -112,7 +113,7 @@ def check_learner_class(kind: object) -> None:
 
 
 def _is_built_in(kind: type[Any]) -> bool:
-    return kind.__module__.startswith("arena.")
+    return is_arenas(kind)
 
 
 def _wrapper_class(user_class: type[Any]) -> type[PluginLearner]:

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from arena.core.ragged import as_mask
+from arena.core.code.bytecode import is_arenas
+from arena.core.ragged import allows
 from arena.core.sampling import uniform_actions
 from arena.core.step import IDLE, OVER
 from arena.core.streams import stream
@@ -81,11 +82,7 @@ def _compiled_leak(
                 return _described(seat, view, first.obs[table], second.obs[table])
             unaware[table, seat] = False
         actions = uniform_actions(first.legal, rng)
-        if game.spec.listed:
-            allowed = (second.legal == actions[:, None] + 1).any(axis=1)
-        else:
-            allowed = as_mask(second.legal)[rows, actions]
-        same = allowed & (rng.random(twins) >= moves)
+        same = allows(second.legal, actions) & (rng.random(twins) >= moves)
         others = np.where(same, actions, uniform_actions(second.legal, rng))
         first, second = one.step(actions, idle), two.step(others, idle)
     return None
@@ -95,7 +92,7 @@ def _python_leak(
     game: PythonGame, twins: int, draws: float, moves: float, rng: np.random.Generator
 ) -> str | None:
     with closing(game.make_table()) as one, closing(game.make_table()) as two:
-        if type(one).view is PythonTable.view or type(one).__module__.startswith("arena."):
+        if type(one).view is PythonTable.view or is_arenas(type(one)):
             return None
         for seed in rng.integers(2**32, size=twins).tolist():
             one.deal(seed)

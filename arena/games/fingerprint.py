@@ -6,7 +6,7 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
 
-from arena.core.code.bytecode import outer_values
+from arena.core.code.bytecode import closure_values, is_arenas
 from arena.core.code.fingerprint import content_hash, is_installed
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.python.game import PythonGame
@@ -44,15 +44,15 @@ def _given(value: Any, seen: set[int]) -> Iterator[Any]:
         inner = list(value.values())
     elif isinstance(value, tuple | list) and not _is_users_kind(value):
         inner = list(value)
-    elif isinstance(value, partial) and _is_arenas(value.func):
+    elif isinstance(value, partial) and is_arenas(value.func):
         inner = [*value.args, *value.keywords.values()]
-    elif isinstance(value, MethodType) and _is_arenas(value):
+    elif isinstance(value, MethodType) and is_arenas(value):
         inner = [value.__self__]
-    elif isinstance(value, FunctionType) and _is_arenas(value):
-        inner = [outer_values(value).get(name) for name in value.__code__.co_freevars]
-    elif isinstance(value, type) and _is_arenas(value):
+    elif isinstance(value, FunctionType) and is_arenas(value):
+        inner = closure_values(value)
+    elif isinstance(value, type) and is_arenas(value):
         inner = []
-    elif _is_arenas(type(value)):
+    elif is_arenas(type(value)):
         inner = [
             each for name, each in getattr(value, "__dict__", {}).items() if _defines(value, name)
         ]
@@ -70,14 +70,8 @@ def _defines(holder: Any, attribute: str) -> bool:
     )
 
 
-def _is_arenas(code: Any) -> bool:
-    if isinstance(code, partial):
-        return _is_arenas(code.func)
-    return str(getattr(code, "__module__", "")).startswith("arena.")
-
-
 def _is_users_kind(container: Any) -> bool:
-    return type(container) not in (dict, tuple, list) and not _is_arenas(type(container))
+    return type(container) not in (dict, tuple, list) and not is_arenas(type(container))
 
 
 def _gym_entry(text: str) -> Any:

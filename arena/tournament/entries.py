@@ -16,6 +16,7 @@ from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.plugin import as_given
 from arena.agents.policies.uniform import Uniform
 from arena.agents.summary import summarise
+from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.policy import LayoutAdapter, Moves, Policy, Sampler, Turn, unwrap_policy
 from arena.core.storage.archive import digest
@@ -151,7 +152,7 @@ def play_hash(policy: Policy) -> str | None:
 def _runs_users_code(policy: Policy) -> bool:
     """As a subclass, a method set on the instance, a network's module, or a mixture's member."""
     replaced = any(callable(getattr(type(policy), name, None)) for name in vars(policy))
-    if replaced or not type(policy).__module__.startswith("arena."):
+    if replaced or not is_arenas(type(policy)):
         return True
     if isinstance(policy, LayoutAdapter):
         return _runs_users_code(policy.policy)

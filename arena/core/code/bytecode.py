@@ -13,6 +13,11 @@ _ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
 _GROWING = ("append", "add", "extend", "update", "setdefault")
 
 
+def is_arenas(code: Any) -> bool:
+    """Whether a function or a class is defined in arena. A user's subclass is not."""
+    return str(getattr(code, "__module__", "")).startswith("arena.")
+
+
 def instructions(code: CodeType) -> Iterator[dis.Instruction]:
     """With those of the functions and comprehensions inside it."""
     for instruction in dis.get_instructions(code):
@@ -26,6 +31,11 @@ def names(code: CodeType) -> list[str]:
     """The globals, attributes and modules that it mentions."""
     inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
     return list(dict.fromkeys([*code.co_names, *(name for each in inner for name in names(each))]))
+
+
+def closure_values(function: FunctionType) -> list[Any]:
+    values = outer_values(function)
+    return [values.get(name) for name in function.__code__.co_freevars]
 
 
 def outer_values(function: FunctionType) -> dict[str, Any]:

@@ -27,7 +27,13 @@ from typing import Any
 
 import numpy as np
 
-from arena.core.code.bytecode import imports, instructions, outer_values, running_state
+from arena.core.code.bytecode import (
+    closure_values,
+    imports,
+    instructions,
+    outer_values,
+    running_state,
+)
 
 _INSTALLED = tuple(
     os.path.realpath(folder) + os.sep
@@ -186,7 +192,7 @@ class _Hasher:
 
     def _library_function(self, function: FunctionType) -> list[str]:
         """As a decorator or a wrapper, it may hold a user's."""
-        closure = [outer_values(function).get(name) for name in function.__code__.co_freevars]
+        closure = closure_values(function)
         held: list[Any] = [
             each for each in closure if isinstance(each, FunctionType | type | partial)
         ]

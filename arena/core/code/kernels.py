@@ -17,7 +17,7 @@ from numba.core.caching import FunctionCache
 from numba.core.typing.templates import builtin_registry
 from numba.extending import is_jitted
 
-from arena.core.code.bytecode import names, outer_values
+from arena.core.code.bytecode import is_arenas, names, outer_values
 
 JIT = not config.DISABLE_JIT
 """False under `NUMBA_DISABLE_JIT=1`, where everything runs as plain Python."""
@@ -70,7 +70,7 @@ def built_elsewhere(value: Any) -> bool:
     """A user's `@overload`, `@vectorize`, `@cfunc` or `@jitclass`, which Numba builds itself."""
     if not isinstance(value, FunctionType):
         return type(value).__name__ in ("DUFunc", "GUFunc", "CFunc", "JitClassType")
-    if known_to_numba(value) or str(value.__module__).startswith("arena."):
+    if known_to_numba(value) or is_arenas(value):
         return False
     kinds = (kind for known, kind in builtin_registry.globals if known is value)
     makers = (getattr(each, "_overload_func", None) for kind in kinds for each in kind.templates)

@@ -10,6 +10,7 @@ from arena.core.step import IDLE
 from arena.core.streams import subseed
 from arena.envs.collector import Collector
 from arena.envs.env import Env
+from arena.games.engines.compiled.chance import mix_bits
 from arena.tournament.estimators.probes import picked_actions
 from arena.tournament.matches import HashedGames, PlayGames
 
@@ -91,10 +92,7 @@ def hashed(*columns: np.ndarray | int) -> np.ndarray:
     """One int64 for each row of whole numbers, by SplitMix64's output function."""
     bits = np.zeros(1, np.uint64)
     for column in columns:
-        bits = bits + np.asarray(column).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        bits ^= bits >> np.uint64(31)
+        bits = mix_bits(bits + np.asarray(column).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15))
     return bits.view(np.int64)
 
 

@@ -36,7 +36,7 @@ def draw(chance: Chance, outcomes: int) -> int:
         chance.sizes[chance.draws - 1] = outcomes
         return chance.picks[chance.draws - 1]
     chance.stream += _GOLDEN
-    bits = _mix(chance.stream)
+    bits = mix_bits(chance.stream)
     pick = int(np.int64(((bits >> np.uint64(32)) * np.uint64(outcomes)) >> 32))
     if bits & np.uint64(0xFFFF) < chance.redrawn:
         # Half go to the next outcome, which disturbs the later cards of a deal the least.
@@ -65,7 +65,7 @@ def shuffle(chance: Chance, cards: np.ndarray, count: int) -> None:
 
 def stream_of(key: np.uint64, game: int) -> np.uint64:
     """Where the stream of a game number starts."""
-    return _mix(key + _mix(np.uint64(game) * _GOLDEN))
+    return mix_bits(key + mix_bits(np.uint64(game) * _GOLDEN))
 
 
 def next_outcome(chance: Chance) -> bool:
@@ -78,8 +78,8 @@ def next_outcome(chance: Chance) -> bool:
     return False
 
 
-def _mix(bits: np.uint64) -> np.uint64:
-    """The output function of SplitMix64 (Steele, Lea and Flood 2014)."""
+def mix_bits(bits: Any) -> Any:
+    """The output function of SplitMix64 (Steele, Lea and Flood 2014), on uint64s."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))

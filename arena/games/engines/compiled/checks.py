@@ -23,8 +23,9 @@ def note_lost_values(spec: GameSpec, rules: Rules, tables: CompiledTables) -> No
 
     So a short spell of random play is also observed in plain Python, as floats.
     """
-    key = code_hash((rules, spec.name, str(spec.obs_dtype)))
-    if np.dtype(spec.obs_dtype).kind == "f" or key in _tried:
+    if np.dtype(spec.obs_dtype).kind == "f":
+        return
+    if (key := code_hash((rules, spec.name, str(spec.obs_dtype)))) in _tried:
         return
     _tried.add(key)
     observe, rows, rng = interpret(rules.observe), np.arange(TRIAL_TABLES), stream(0, "trial")

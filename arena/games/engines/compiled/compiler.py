@@ -9,6 +9,7 @@ from numba import jit
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, is_jitted, register_jitable
 
+from arena.core.code.bytecode import is_arenas
 from arena.core.code.kernels import JIT, built_elsewhere, code_hash, kernel
 from arena.games.engines.compiled.errors import RecordingCompiler, compile_error, run_error
 from arena.games.engines.compiled.frozen import Freezer
@@ -58,7 +59,7 @@ class _Compiler(Freezer):
         return copies[0]
 
     def helper(self, function: Any) -> Any:
-        if str(function.__module__).startswith("arena."):
+        if is_arenas(function):
             return self._unchanging(function)
         self.has_user_code = True
         if built_elsewhere(function):

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from arena.core.batches import as_asked, as_batch
+from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.policy import Policy
 from arena.core.ragged import as_mask
@@ -80,7 +81,7 @@ class CompiledGame(BatchedRules):
                 check_signature(kind, rule)
         for bot in self._bots.values():
             check_signature("bot", bot)
-        self.built_in = all(str(rule.__module__).startswith("arena.") for rule in self._rules)
+        self.built_in = all(map(is_arenas, self._rules))
 
     def _take_up_edits(self) -> None:
         """As Python would, the rules read the constants and helpers that are there now."""
@@ -115,7 +116,7 @@ class CompiledBot(Policy):
 
     def __init__(self, name: str, game: CompiledGame, bot: Bot) -> None:
         self.name = name
-        self.recipe = name if str(bot.__module__).startswith("arena.") else None
+        self.recipe = name if is_arenas(bot) else None
         self.spec = game.spec
         self._blank, self._bot = game.blank, bot
 
