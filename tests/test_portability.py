@@ -44,7 +44,7 @@ def start(tmp_path):
     """Runs a script up to its `READY`, and gives it with all the processes that it has started."""
     Path("site").mkdir(), Path("temporary").mkdir()
     Path("site/sitecustomize.py").write_text(HIDING)
-    folders = tmp_path / "site", Path(__file__).parent, Path(__file__).parents[1]
+    folders = tmp_path / "site", Path(__file__).with_name("support"), Path(__file__).parents[1]
     names = {"PYTHONPATH": os.pathsep.join(map(str, folders)), "TMPDIR": f"{tmp_path}/temporary"}
     scripts, everyone = [], []
 

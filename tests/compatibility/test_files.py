@@ -1,4 +1,4 @@
-"""This release opens the files that each release has stored. See tests/specimens.py."""
+"""This release opens the files that each release has stored. See tests/support/specimens.py."""
 
 import json
 import re

@@ -27,7 +27,7 @@ def test_nothing_public_is_removed_or_changed(present):
 
 def test_what_is_added_is_listed(present):
     new = sorted(present - surface.listed())
-    advice = "If these are meant to stay for good, run `python tests/surface.py`:\n"
+    advice = "If these are meant to stay for good, run `python tests/support/surface.py`:\n"
     assert not new, advice + "\n".join(new)
 
 

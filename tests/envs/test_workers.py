@@ -20,7 +20,7 @@ from arena.envs.workers.tables import default_workers
 from arena.games.catalog import find_game
 from arena.selfplay.trainer import Trainer
 
-TESTS = Path(__file__).parents[1]
+SUPPORT = Path(__file__).parents[1] / "support"
 
 
 def workers_of(pid):
@@ -148,7 +148,7 @@ print("ready", flush=True)
 env.step(env.sample_actions())
 time.sleep(1000)
 """)
-    environment = os.environ | {"PYTHONPATH": str(TESTS)}
+    environment = os.environ | {"PYTHONPATH": str(SUPPORT)}
     with subprocess.Popen([sys.executable, "script.py"], stdout=-1, env=environment) as parent:
         assert parent.stdout.readline() == b"ready\n"
         time.sleep(0.3)

@@ -16,15 +16,15 @@ from arena.games.adapters.deeprts.planes import PLANES
 from arena.games.catalog import find_game
 from arena.games.fingerprint import game_fingerprint
 
-TESTS = Path(__file__).parents[2]
+SUPPORT = Path(__file__).parents[2] / "support"
 SMALL = "deeprts:10x10-2p-ffa-Eblil"
 
 
 @pytest.fixture
 def engine(monkeypatch):
     """Imported afresh, as in a new process."""
-    monkeypatch.syspath_prepend(TESTS / "deeprts_stand_in")
-    monkeypatch.setenv("PYTHONPATH", str(TESTS / "deeprts_stand_in"))
+    monkeypatch.syspath_prepend(SUPPORT / "deeprts_stand_in")
+    monkeypatch.setenv("PYTHONPATH", str(SUPPORT / "deeprts_stand_in"))
     monkeypatch.delitem(sys.modules, "libdeeprts", raising=False)
     yield importlib.import_module("libdeeprts")
     del sys.modules["libdeeprts"]
@@ -223,5 +223,5 @@ def test_workers_play_the_same_games(engine):
 
 @pytest.mark.long
 def test_the_example(engine, python):
-    printed = python(TESTS.parent / "examples/solve_deeprts.py", 1000, 4)
+    printed = python(SUPPORT.parents[1] / "examples/solve_deeprts.py", 1000, 4)
     assert "Saved in" in printed and "random" in printed

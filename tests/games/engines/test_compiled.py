@@ -1,7 +1,6 @@
 import os
 import sys
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 
 import numba
@@ -274,7 +273,7 @@ if __name__ == "__main__":
 
 
 def test_without_the_compiler_games_go_the_same_way_and_train(python):
-    tests = os.pathsep.join([str(Path(__file__).parents[2]), *sys.path])
+    tests = os.pathsep.join(sys.path)
     told = python("-c", PLAYED, env=os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": tests})
     exec(PLAYED, compiled := {"__name__": "compiled"})
     assert told.splitlines() == [str(compiled["checksums"]()), "0.333333", "True"]

@@ -1,4 +1,4 @@
-"""All that users rely on, a line each. `python tests/surface.py` adds new lines to the list."""
+"""All that users rely on, a line each. Running this file adds new lines to the list."""
 
 import dataclasses
 import inspect
@@ -24,7 +24,7 @@ from arena.irl.method import METHODS
 from arena.play.web.routes import application
 from arena.selfplay.schemes.registry import SCHEMES
 
-LIST = Path(__file__).with_name("compatibility") / "surface.txt"
+LIST = Path(__file__).parents[1] / "compatibility" / "surface.txt"
 
 # A class has more members than the manual names, and the others are private.
 MEMBERS = {

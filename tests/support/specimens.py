@@ -1,7 +1,7 @@
 """Small files of every format, as this release writes them. Later releases must open them.
 
-`python tests/specimens.py` writes tests/compatibility/VERSION again. Run it before a release,
-and leave the folders of released versions as they are.
+Running this file writes tests/compatibility/VERSION again. Run it before a release, and
+leave the folders of released versions as they are.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ import toys
 import arena
 from arena.interop.onnx import export_onnx
 
-SHELF = Path(__file__).with_name("compatibility").resolve()
+SHELF = Path(__file__).resolve().parents[1] / "compatibility"
 LAKE = "gym:FrozenLake-v1"
 _SMALL = {"train.tables": 8, "train.evaluations": 1, "train.evaluation_games": 8}
 _SMALL |= {"train.snapshots": 0, "train.threads": 1}
