@@ -3,19 +3,20 @@
 from typing import Annotated, Any
 
 import numpy as np
+import torch
 from pydantic import Field
 
 from arena.agents.learner import Learner
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
+from arena.agents.networks.distributions import Categorical
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.continuous import ContinuousPolicy
 from arena.agents.policies.discrete import NetworkPolicy
-from arena.core.distinct import distinct, totals
+from arena.core.distinct import distinct
 from arena.core.ragged import column_of, narrowed
-from arena.core.sampling import softmax
 from arena.core.settings import Batch, Passes, Positive, linear_decay
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
@@ -57,20 +58,18 @@ class CloningLearner(Learner):
         rows = self._rng.integers(len(inputs), size=self.config.batch)
         inputs, legal, action = inputs[rows], narrowed(legal[rows]), action[rows]
         first, inverse = distinct(inputs, legal)
-        outputs, numbers = self.network.forward_with_graph(inputs[first], legal=legal[first])
+        outputs = self.network(inputs[first], legal[first])
         if self.spec.continuous:
             low, high = np.transpose(self.spec.action_bounds)
-            played = np.tanh(numbers)[inverse]
-            errors = played - (2 * (action - low) / np.maximum(high - low, 1e-30) - 1)
-            loss, grad = np.square(errors).mean(), errors * (1 - played**2)
+            target = torch.from_numpy(2 * (action - low) / np.maximum(high - low, 1e-30) - 1)
+            squares = (outputs.tanh().index_select(0, torch.from_numpy(inverse)) - target).square()
+            loss, reported = squares.sum(dim=1).mean() / 2, squares.mean()
         else:
-            grad = softmax(numbers, legal[first], 1.0, 0.0)[inverse]
-            taken = range(len(rows)), column_of(legal, action)
-            loss = -np.log(grad[taken] + 1e-30).mean()
-            grad[taken] -= 1
+            policy = Categorical(outputs, legal[first], inverse)
+            loss = reported = -policy.log_prob(torch.from_numpy(column_of(legal, action))).mean()
         rate = self.config.learning_rate * linear_decay(1, _FINAL_RATE_SHARE, progress)
-        self._optimiser.step(outputs, totals(grad, inverse, len(first)) / len(rows), rate)
-        return float(loss)
+        self._optimiser.step(loss, rate)
+        return reported.item()
 
     def snapshot(self) -> NetworkPolicy | ContinuousPolicy:
         if self.spec.continuous:

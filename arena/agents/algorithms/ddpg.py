@@ -105,10 +105,6 @@ class DDPG(TrajectoryLearner):
     def remark(self) -> str:
         return self.config.remark(self.name, self._clock.decisions)
 
-    def values(self, inputs: np.ndarray, action: np.ndarray) -> np.ndarray:
-        """The first critic's, for actions on a scale on which the bounds are -1 and 1."""
-        return self._networks[1].predict(inputs, torch.from_numpy(action))[:, 0]
-
     def _update(self) -> float:
         config, progress = self.config, self._clock.progress
         batch = self._replay.sample_batch(progress, self._rng)
@@ -116,21 +112,20 @@ class DDPG(TrajectoryLearner):
         low, high = np.array(self.spec.action_bounds, np.float32).T
         action = torch.from_numpy((2 * batch["action"] - low - high) / np.maximum(high - low, 1e-9))
         share = linear_decay(1, config.final_learning_rate_share, progress)
+        inputs, importance = batch["inputs"], torch.as_tensor(batch.get("importance", 1))
         for critic, optimiser in zip(self._networks[1:], self._optimisers[1:], strict=True):
-            graph, values = critic.forward_in_torch(batch["inputs"], action)
-            errors = values[:, 0] - target
-            grad = errors * batch.get("importance", 1) / len(errors)
-            optimiser.step(graph, grad[:, None], config.critic_learning_rate * share)
-        self._replay.update_priorities(batch, errors)
+            errors = critic(inputs, extra_inputs=action)[:, 0] - torch.from_numpy(target)
+            critic_loss = (importance * errors.square()).mean() / 2
+            optimiser.step(critic_loss, config.critic_learning_rate * share)
+        self._replay.update_priorities(batch, errors.detach().numpy())
         self._updates += 1
         if self._updates % config.policy_delay == 0:
-            chosen = self._networks[0].forward_in_torch(batch["inputs"])[0].tanh()
-            graph, values = self._networks[1].forward_in_torch(batch["inputs"], chosen)
-            ascent = np.full_like(values, -1 / len(values))
-            self._optimisers[0].step(graph, ascent, config.learning_rate * share)
+            actor, critic = self._networks[:2]
+            actor_loss = -critic(inputs, extra_inputs=actor(inputs).tanh()).mean()
+            self._optimisers[0].step(actor_loss, config.learning_rate * share)
             for follower, network in zip(self._targets, self._networks, strict=True):
                 follower.soft_update(network, config.target_share)
-        return float(np.square(errors).mean())
+        return errors.detach().square().mean().item()
 
     def _next_value(self, inputs: np.ndarray) -> np.ndarray:
         config, action = self.config, np.tanh(self._targets[0].predict(inputs))
@@ -138,9 +133,8 @@ class DDPG(TrajectoryLearner):
             noise = config.target_noise * self._rng.standard_normal(action.shape, np.float32)
             action += noise.clip(-config.target_noise_clip, config.target_noise_clip)
         chosen = torch.from_numpy(action.clip(-1, 1))
-        return np.min(
-            [critic.predict(inputs, chosen)[:, 0] for critic in self._targets[1:]], axis=0
-        )
+        values = [critic.predict(inputs, extra_inputs=chosen) for critic in self._targets[1:]]
+        return np.min(values, axis=0)[:, 0]
 
     def state(self) -> dict[str, Any]:
         return {

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings, squared_error
+from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings
+from arena.agents.algorithms.common.returns import lambda_returns
+from arena.agents.algorithms.common.value_loss import mean_square, squared_error
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
@@ -15,7 +17,6 @@ from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.discrete import NetworkPolicy
-from arena.core.code.kernels import kernel
 from arena.core.policy import Policy
 from arena.core.ragged import alone, narrowed
 from arena.core.settings import Batch, Passes, Positive, Share
@@ -84,12 +85,12 @@ class DMC(TrajectoryLearner):
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         self._network.update_normaliser(inputs)
         # A game that was cut off goes on at its best score, because a limit is no ending.
-        bootstrap, best_value = np.zeros((2, len(inputs) + 1))  # END finds the last place
-        bootstrap[chosen], bootstrap[len(rows) : -1] = 1 - config.trace, 1
-        used = np.flatnonzero(bootstrap)
-        best_value[used] = self._best_value(inputs[used], narrowed(rows.all_legal[used]))
-        rewards = config.reward_scale * rows.reward
-        returns = _returns(rewards, rows.next, bootstrap, best_value, config.discount)
+        trace, best = np.ones(len(inputs)), np.zeros(len(inputs))
+        trace[chosen], trace[len(rows) :] = config.trace, 0
+        used = np.flatnonzero(trace < 1)
+        best[used] = self._best_value(inputs[used], narrowed(rows.all_legal[used]))
+        reward = config.reward_scale * rows.reward
+        returns = lambda_returns(reward, rows.next, best, best, trace, config.discount)
         losses = [
             self._update(inputs[part], rows.action[part], returns[part])
             for _ in range(config.epochs)
@@ -127,30 +128,13 @@ class DMC(TrajectoryLearner):
         self.explorer.temperature, self.explorer.exploration = choice
 
     def _best_value(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return np.where(legal, self._network.predict(inputs, legal=legal), -np.inf).max(axis=1)
+        return np.where(legal, self._network.predict(inputs, legal), -np.inf).max(axis=1)
 
     def _update(self, inputs: np.ndarray, action: np.ndarray, returns: np.ndarray) -> float:
         """Of a list, only the move that was made is scored."""
         made = alone(action) if self.spec.listed else None
-        graph, scores = self._network.forward_with_graph(inputs, legal=made)
         column = action if made is None else np.zeros_like(action)
-        loss, grad = squared_error(scores, np.arange(len(action)), column, returns)
-        self._optimiser.step(graph, grad, self.config.rate_at(self._clock.progress))
-        return loss
-
-
-@kernel
-def _returns(
-    reward: np.ndarray,
-    next_row: np.ndarray,
-    bootstrap: np.ndarray,
-    best_value: np.ndarray,
-    discount: float,
-) -> np.ndarray:
-    """Lambda returns. `bootstrap` is the share of a situation's `best_value` in them."""
-    returns = np.zeros(len(bootstrap))
-    for row in range(len(reward) - 1, -1, -1):
-        after = next_row[row]
-        later = returns[after] + bootstrap[after] * (best_value[after] - returns[after])
-        returns[row] = reward[row] + discount * later
-    return returns
+        scores = self._network(inputs, made)
+        loss, errors = squared_error(scores, np.arange(len(action)), column, returns)
+        self._optimiser.step(loss, self.config.rate_at(self._clock.progress))
+        return mean_square(errors)

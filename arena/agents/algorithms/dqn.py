@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings, squared_error
+from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings
+from arena.agents.algorithms.common.value_loss import mean_square, squared_error
 from arena.agents.buffers.replay import ReplayBuffer, ReplayBufferSettings
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
@@ -24,7 +25,7 @@ from arena.envs.trajectories import Trajectories
 _UPDATES_IN_A_RESPONSE = 150  # for each decision of a game
 
 
-class ReplaySettings(ReplayBufferSettings, ValueSettings):
+class DQNSettings(ReplayBufferSettings, ValueSettings):
     target_every: Rows = 50
     """Updates between two copies to the target network."""
     double: bool = True
@@ -35,12 +36,12 @@ class DQN(TrajectoryLearner):
     """Double DQN: a best response to fixed opponents. It plays greedily, so it is exploitable."""
 
     name = "dqn"
-    Config = ReplaySettings
+    Config = DQNSettings
     needs = ("choices",)
     games_a_table = 64  # its updates follow its decisions, so it needs few iterations
     explorer: NetworkPolicy
 
-    def __init__(self, spec: GameSpec, config: ReplaySettings, seed: int, device: str) -> None:
+    def __init__(self, spec: GameSpec, config: DQNSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         self._network = NeuralNetwork(
             shape_of(spec), config, subseed(seed, "values"), config.dueling
@@ -90,27 +91,25 @@ class DQN(TrajectoryLearner):
             batch["next_inputs"].take(continuing, axis=0),
             batch["next_legal"].take(continuing, axis=0),
         )
-        legal, action, importance = batch["legal"], batch["action"], batch.get("importance")
+        legal, action = batch["legal"], batch["action"]
         if self.spec.listed:
             legal, action = alone(action), np.zeros_like(action)
         first, situation = distinct(batch["inputs"], legal)
-        graph, values = self._network.forward_with_graph(
-            batch["inputs"].take(first, axis=0), legal=legal[first]
-        )
-        loss, grad = squared_error(values, situation, action, target, 0, importance)
-        self._replay.update_priorities(batch, values[situation, action] - target)
-        self._optimiser.step(graph, grad, self.config.rate_at(self._clock.progress))
+        values = self._network(batch["inputs"].take(first, axis=0), legal[first])
+        loss, errors = squared_error(values, situation, action, target, 0, batch.get("importance"))
+        self._optimiser.step(loss, self.config.rate_at(self._clock.progress))
+        self._replay.update_priorities(batch, errors)
         self._updates += 1
         if self._updates % self.config.target_every == 0:
             self._target.load_state_dict(self._network.state_dict())
-        return loss
+        return mean_square(errors)
 
     def _next_value(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """The target network's value of the legal action that the learning network rates best."""
         first, situation = distinct(inputs, legal := narrowed(legal))
         inputs, legal = inputs.take(first, axis=0), legal.take(first, axis=0)
-        values = self._target.predict(inputs, legal=legal)
-        online = self._network.predict(inputs, legal=legal) if self.config.double else values
+        values = self._target.predict(inputs, legal)
+        online = self._network.predict(inputs, legal) if self.config.double else values
         return values[situation, np.where(legal, online, -np.inf).argmax(axis=1)[situation]]
 
     def state(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ stops the cycling of self-play, at the price of an equilibrium that leans toward
 import copy
 from typing import Annotated, Any, Self
 
-import numpy as np
+import torch
 from pydantic import Field, model_validator
 
 from arena.agents.algorithms.common.actor_critic import (
@@ -15,9 +15,8 @@ from arena.agents.algorithms.common.actor_critic import (
     ActorSettings,
     PolicyBatch,
     Weight,
-    log,
 )
-from arena.core.sampling import softmax
+from arena.agents.networks.distributions import Categorical
 from arena.core.settings import Passes, Positive, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import Trajectories
@@ -68,15 +67,19 @@ class MMD(ActorCritic):
             self._magnet.load_state_dict(self._average.network.state_dict())
         return losses
 
-    def action_weights(self, batch: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
-        config, values, positive, negative = self.config, *batch.estimate
-        from_magnet = log(policy)
-        if config.magnet_every:
-            logits = self._magnet.predict(batch.inputs, legal=batch.legal)
-            from_magnet -= log(softmax(logits, batch.legal, 1.0, 0.0))
-        pull = linear_decay(config.pull, config.final_pull, progress)
-        log_ratio = log(policy) - log(batch.old_policy)
-        return values + positive + negative - pull * from_magnet - log_ratio / config.step
+    def loss(self, policy: Categorical, batch: PolicyBatch, progress: float) -> torch.Tensor:
+        """E[Q] is the critic's, corrected by the advantage of the action that was played."""
+        ratio = (policy.log_prob(batch.action) - batch.old_log_prob).exp()
+        from_old, from_magnet = policy.log_probs - batch.old_log_probs, policy.log_probs
+        if self.config.magnet_every:  # a uniform magnet would add only a constant
+            logits = torch.from_numpy(self._magnet.predict(batch.inputs, policy.legal))
+            from_magnet = (
+                from_magnet - Categorical(logits, policy.legal, policy.situation).log_probs
+            )
+        pull = linear_decay(self.config.pull, self.config.final_pull, progress)
+        # The expectation of such a log ratio is the KL divergence.
+        penalty = pull * from_magnet + from_old / self.config.step
+        return policy.expectation(penalty - batch.action_values) - ratio * batch.advantage
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"magnet": self._magnet.state()}

@@ -8,15 +8,18 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
+import torch
 from pydantic import Field, StrictBool, model_validator
 
-from arena.agents.algorithms.common.action_values import ScheduleClock, squared_error
+from arena.agents.algorithms.common.action_values import ScheduleClock
 from arena.agents.algorithms.common.unique_states import UniqueStates
-from arena.agents.algorithms.dqn import DQN, ReplaySettings
+from arena.agents.algorithms.common.value_loss import mean_square, squared_error
+from arena.agents.algorithms.dqn import DQN, DQNSettings
 from arena.agents.buffers.buffer import ReservoirBuffer
 from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Activation, shape_of
 from arena.agents.networks.devices import find_device
+from arena.agents.networks.distributions import Categorical
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
@@ -51,7 +54,7 @@ _CLASSIC_DEFAULTS = {
 }
 
 
-class NFSPSettings(ReplaySettings):
+class NFSPSettings(DQNSettings):
     activation: Activation = "gelu"
     """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
     learning_rate: Positive = 0.012
@@ -165,15 +168,14 @@ class NFSP(TrajectoryLearner):
         batch = self._reservoir.sample(self.config.batch, self._rng)
         first, situation = distinct(batch["inputs"], legal := narrowed(batch["legal"]))
         inputs, legal = batch["inputs"].take(first, axis=0), legal.take(first, axis=0)
-        graph, logits = self._average.network.forward_with_graph(inputs, legal=legal)
-        predicted = softmax(logits, legal, 1.0, 0.0)
-        count = np.bincount(situation)[:, None]
+        policy = Categorical(self._average.network(inputs, legal), legal, situation)
         chosen = totals(batch["chosen"][:, : legal.shape[1]], situation, len(first))
-        target, weight = chosen / count, count ** (1 - self.config.balance)
-        weight = weight / weight.sum()
+        weighted = chosen * np.bincount(situation)[:, None] ** -self.config.balance
+        target = torch.from_numpy((weighted / weighted.sum()).astype(np.float32))
+        loss = -(target * policy.log_probs).sum()
         rate = self.config.average_learning_rate * linear_decay(1, 0.01, self._clock.progress)
-        self._optimiser.step(graph, weight * (predicted - target), rate)
-        return float(-(weight * target * np.log(predicted + 1e-30)).sum())
+        self._optimiser.step(loss, rate)
+        return loss.item()
 
     def state(self) -> dict[str, Any]:
         return {
@@ -213,16 +215,17 @@ class SoftResponse:
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
         states = UniqueStates.of(rows, inputs)
         explorer.network.update_normaliser(inputs)
-        graph, values = explorer.network.forward_with_graph(states.inputs, legal=states.legal)
+        outputs = explorer.network(states.inputs, states.legal)
+        values = outputs.detach().numpy()
         self._index = states.inverse
         self._probabilities = softmax(values, states.legal, explorer.temperature, 0)
         state_values = np.einsum("sa,sa->s", self._probabilities, values)
         next_value, continuing = state_values.take(self._index.take(rows.next)), rows.next != END
         target = config.reward_scale * rows.reward + config.discount * next_value * continuing
         situation = self._index[: len(rows)]
-        loss, grad = squared_error(values, situation, rows.action, target, config.balance)
-        self._optimiser.step(graph, grad, config.rate_at(progress))
-        return {"value_loss": loss}
+        loss, errors = squared_error(outputs, situation, rows.action, target, config.balance)
+        self._optimiser.step(loss, config.rate_at(progress))
+        return {"value_loss": mean_square(errors)}
 
     def last_probabilities(self, rows: np.ndarray) -> np.ndarray:
         """The response's probabilities, without exploration, in these rows of the last batch."""

@@ -1,18 +1,15 @@
-"""Actor-critic policy gradients, with the losses of Srinivasan et al. (2018)."""
+"""Actor-critic policy gradients: A2C (Mnih et al. 2016), and those of Srinivasan et al. (2018)."""
 
 from typing import Any, Literal, Self
 
-import numpy as np
+import torch
 from pydantic import model_validator
 
 from arena.agents.algorithms.common.actor_critic import (
     ActorCritic,
     EntropyBonusSettings,
     PolicyBatch,
-    advantages,
-    log,
 )
-from arena.core.ragged import as_mask
 
 # These losses trust the critic on every action, so it must see them all, and keep up.
 _ALL_ACTION_DEFAULTS = {"exploration": 0.1, "learning_rate": 0.001}
@@ -51,17 +48,19 @@ class PG(ActorCritic):
     def response_defaults(games: int) -> dict[str, Any]:
         return {"learning_rate": 0.01, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
 
-    def action_weights(self, batch: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
-        (values, positive, negative), legal = batch.estimate, as_mask(batch.legal)
-        bonus = -self.config.entropy_at(progress) * log(policy) * legal
+    def loss(self, policy: Any, batch: PolicyBatch, progress: float) -> torch.Tensor:
+        entropy_weight = self.config.entropy_at(progress)
         if self.config.loss == "a2c":
-            return positive + negative + bonus
-        values = values + bonus  # before the regrets, so that all losses rest at the same policy
-        regrets = np.maximum(advantages(policy, values), 0) * legal
+            gain = policy.log_prob(batch.action) * batch.advantage
+            return -gain - entropy_weight * policy.entropy()
+        # The entropy counts as a reward, so that all losses come to rest at the same policy.
+        values = batch.action_values - entropy_weight * policy.log_probs.detach()
+        state_value = (policy.probs * values).sum(dim=1, keepdim=True)
+        regrets = (values - state_value).relu() * torch.from_numpy(policy.legal != 0)
         match self.config.loss:
-            case "qpg":
-                return values
-            case "rpg":  # lowers the sum of the positive regrets; each has the gradient of -V
-                return values * (regrets > 0).sum(axis=1, keepdims=True)
-            case _:
-                return regrets
+            case "qpg":  # the policy gradient over all actions
+                return -policy.expectation(values)
+            case "rpg":  # the regret policy gradient
+                return policy.total(regrets)
+            case _:  # regret matching
+                return -policy.expectation(regrets.detach())

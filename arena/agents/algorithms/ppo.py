@@ -2,17 +2,18 @@
 
 from typing import Annotated, Any
 
-import numpy as np
+import torch
 from pydantic import Field
 
 from arena.agents.algorithms.common.actor_critic import (
     ActorCritic,
     EntropyBonusSettings,
     PolicyBatch,
-    log,
 )
 from arena.core.settings import Passes, Positive
 from arena.core.spec import GameSpec
+
+_LARGEST_LOG_RATIO = 2.0  # a narrow Gaussian's ratio could overflow
 
 
 class PPOSettings(EntropyBonusSettings):
@@ -36,15 +37,16 @@ class PPO(ActorCritic):
 
     def __init__(self, spec: GameSpec, config: PPOSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        self.epochs, self.minibatches, self.clip = config.epochs, config.minibatches, config.clip
+        self.epochs, self.minibatches = config.epochs, config.minibatches
 
     @staticmethod
     def response_defaults(games: int) -> dict[str, Any]:
         return {"learning_rate": 0.004, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
 
-    def action_weights(self, batch: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
-        _, positive, negative = batch.estimate
-        may_rise = policy < (1 + self.clip) * batch.old_policy
-        may_fall = policy > (1 - self.clip) * batch.old_policy
-        entropy_bonus = -self.config.entropy_at(progress) * log(policy)
-        return positive * may_rise + negative * may_fall + entropy_bonus
+    def loss(self, policy: Any, batch: PolicyBatch, progress: float) -> torch.Tensor:
+        """The paper's equation 7, with its entropy bonus."""
+        log_ratio = policy.log_prob(batch.action) - batch.old_log_prob
+        ratio = log_ratio.clamp(max=_LARGEST_LOG_RATIO).exp()
+        clipped = ratio.clamp(1 - self.config.clip, 1 + self.config.clip)
+        surrogate = torch.min(ratio * batch.advantage, clipped * batch.advantage)
+        return -surrogate - self.config.entropy_at(progress) * policy.entropy()

@@ -5,7 +5,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings, squared_error
+from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings
+from arena.agents.algorithms.common.returns import lambda_returns
+from arena.agents.algorithms.common.value_loss import mean_square, squared_error
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
@@ -13,14 +15,13 @@ from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.discrete import NetworkPolicy
-from arena.core.code.kernels import kernel
 from arena.core.distinct import distinct
 from arena.core.policy import Policy
 from arena.core.sampling import softmax
 from arena.core.settings import Passes, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
-from arena.envs.trajectories import END, Trajectories
+from arena.envs.trajectories import Trajectories
 
 
 class SarsaSettings(ValueSettings):
@@ -76,10 +77,10 @@ class Sarsa(TrajectoryLearner):
             order = self._rng.permutation(len(rows))
             for part in np.array_split(order, min(config.minibatches, len(rows))):
                 first, situation = distinct(inputs[part], rows.legal[part])
-                graph, values = self._network.forward_with_graph(inputs[part[first]])
-                loss, grad = squared_error(values, situation, rows.action[part], returns[part])
-                self._optimiser.step(graph, grad, config.rate_at(self._clock.progress))
-                losses.append(loss)
+                values = self._network(inputs[part[first]])
+                loss, errors = squared_error(values, situation, rows.action[part], returns[part])
+                self._optimiser.step(loss, config.rate_at(self._clock.progress))
+                losses.append(mean_square(errors))
         self._apply_schedule()
         return {"value_loss": sum(losses) / len(losses)}
 
@@ -100,7 +101,7 @@ class Sarsa(TrajectoryLearner):
         elif config.target == "off-policy":
             trace *= np.minimum(policy[chosen[: len(rows)], rows.action] / rows.probability, 1)
         reward = config.reward_scale * rows.reward
-        return _returns(reward, rows.next, next_value, taken_value, trace, config.discount)
+        return lambda_returns(reward, rows.next, next_value, taken_value, trace, config.discount)
 
     def snapshot(self) -> NetworkPolicy:
         return self.explorer.frozen(self.config, temperature=0.0)
@@ -122,22 +123,3 @@ class Sarsa(TrajectoryLearner):
     def _apply_schedule(self) -> None:
         choice = self.config.exploration_at(self._clock.progress)
         self.explorer.temperature, self.explorer.exploration = choice
-
-
-@kernel
-def _returns(
-    reward: np.ndarray,
-    next_row: np.ndarray,
-    next_value: np.ndarray,
-    taken_value: np.ndarray,
-    trace: np.ndarray,
-    discount: float,
-) -> np.ndarray:
-    returns = reward.astype(np.float64)
-    for row in range(len(reward) - 1, -1, -1):
-        after = next_row[row]
-        if after != END:
-            returns[row] += discount * next_value[after]
-            if after < len(reward):
-                returns[row] += discount * trace[after] * (returns[after] - taken_value[after])
-    return returns

@@ -9,7 +9,6 @@ import torch
 
 from arena.core.errors import ArenaError
 
-_ALIGNMENT = 16  # bytes
 _LOCK = Lock()
 _callers_flags: list[tuple[bool, bool]] = []  # for each open `deterministic`, the first one first
 
@@ -44,20 +43,6 @@ def deterministic(device: str) -> Iterator[None]:
             cudnn.deterministic, cudnn.benchmark = _callers_flags.pop()
 
 
-def to_device(device: torch.device, *arrays: np.ndarray) -> list[torch.Tensor]:
-    """On the CPU they are not copied. To a GPU they go together, in one pinned transfer."""
-    tensors = list(map(torch.from_numpy, arrays))
-    if device.type == "cpu":
-        return tensors
-    sizes = [-(-array.nbytes // _ALIGNMENT) * _ALIGNMENT for array in arrays]
-    staging = torch.empty(sum(sizes), dtype=torch.uint8, pin_memory=True)
-    for place, tensor in zip(_unpacked(staging, sizes, tensors), tensors, strict=True):
-        place.copy_(tensor)
-    return _unpacked(staging.to(device, non_blocking=True), sizes, tensors)
-
-
-def _unpacked(
-    staging: torch.Tensor, sizes: list[int], likes: list[torch.Tensor]
-) -> list[torch.Tensor]:
-    parts = zip(staging.split(sizes), likes, strict=True)
-    return [part[: like.nbytes].view(like.dtype).view(like.shape) for part, like in parts]
+def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """On the CPU it is not copied."""
+    return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device)

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn.functional import embedding
 
-from arena.core.ragged import Ragged, as_mask
+from arena.agents.networks.devices import to_device
 
 
 class MoveScorer(nn.Module):
@@ -33,25 +33,13 @@ class MoveScorer(nn.Module):
         """The layers that a move passes, in order."""
         return [self.moves, *self.layers, self.head]
 
-    def forward(
-        self, states: torch.Tensor, ids: torch.Tensor, *places: torch.Tensor
-    ) -> torch.Tensor:
-        """From [rows, 1 + first width] and `moves_in(legal)`, a score for each of those slots."""
-        if not places:
-            return self._score(states, ids)
-        row, slots = places
+    def forward(self, states: torch.Tensor, slots: np.ndarray) -> torch.Tensor:
+        """From [rows, 1 + first width], a score for each slot. An empty slot gets 0."""
+        filled = np.flatnonzero(slots != 0)
+        listed = slots.take(filled).astype(np.int64) - 1, filled // slots.shape[1], filled
+        ids, row, cell = (to_device(each, states.device) for each in listed)
         # Unlike indexing, an embedding sums its gradient in a fixed order on a GPU too.
-        scores = self._score(embedding(row, states), ids)
-        return scores.new_zeros(slots.shape).masked_scatter_(slots, scores)
-
-    def _score(self, states: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
+        states = embedding(row, states)
         first = self.moves(self.features.index_select(0, ids).float()).add_(states[:, 1:])
-        return states[:, :1] + self.head(self.layers(first))
-
-
-def moves_in(legal: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The listed moves; and unless each row has one, their rows and which slots they fill."""
-    listed = Ragged.of(legal)
-    if legal.shape[1] == 1 and len(listed.ids) == len(legal):
-        return (listed.ids,)
-    return listed.ids, np.repeat(np.arange(len(legal)), listed.counts), as_mask(legal)
+        scores = states[:, 0] + self.head(self.layers(first))[:, 0]
+        return scores.new_zeros(slots.size).index_copy_(0, cell, scores).view(slots.shape)

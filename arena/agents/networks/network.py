@@ -1,6 +1,6 @@
 """Networks that give a number for each action."""
 
-from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -15,12 +15,10 @@ from arena.agents.networks.architecture import (
     NetworkShape,
     has_encoder,
 )
-from arena.agents.networks.cpu_kernels import perceptron
-from arena.agents.networks.cpu_kernels.perceptron import Tape
-from arena.agents.networks.cpu_kernels.sequential import CompiledSequential
+from arena.agents.networks.cpu_kernels.perceptron import CompiledPerceptron
 from arena.agents.networks.devices import to_device
 from arena.agents.networks.encoder import Encoder
-from arena.agents.networks.move_scorer import MoveScorer, moves_in
+from arena.agents.networks.move_scorer import MoveScorer
 from arena.core.code.kernels import JIT
 from arena.core.errors import ArenaError, Diverged
 from arena.core.system.generators import seeded_globals
@@ -32,8 +30,6 @@ _ACTIVATIONS = {
     "gelu": nn.GELU,
 }
 _MOST_COMPILED = 400_000  # weights. More overflow a core's cache, and gain from torch's threads.
-Graph = torch.Tensor | Tape
-"""What a backward pass starts from: torch's outputs, or the tape of the compiled loops."""
 
 
 class NeuralNetwork(nn.Module):
@@ -75,85 +71,86 @@ class NeuralNetwork(nn.Module):
                 moves = np.require(shape.moves, requirements=["C", "W"])  # as torch needs them
                 self.scorer = MoveScorer(moves, architecture.move_hidden, activation)
         self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
-        self._sequences: list[CompiledSequential] = []
         small = sum(weight.numel() for weight in self.parameters()) <= _MOST_COMPILED
-        if JIT and small and not (self.senses or shape.extra_inputs or shape.spreads):
-            sequences = [[*self.layers, self.head]]
-            sequences += [self.scorer.sequence] if self.scorer else []
-            self._sequences = [
-                CompiledSequential(modules, architecture.activation) for modules in sequences
-            ]
+        encodes = spec is not None and has_encoder(spec, architecture)
+        self._is_plain = JIT and small and not (encodes or shape.extra_inputs or shape.spreads)
+
+    @cached_property
+    def _compiled(self) -> CompiledPerceptron | None:
+        """Made on first use, so the network must be on its device by then."""
+        if not (self._is_plain and self.head.weight.is_cpu):
+            return None
+        layers, activation = [*self.layers, self.head], self.architecture.activation
+        return CompiledPerceptron(layers, self.scorer, self.dueling, activation)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy's parameters have their own memory, so it needs its own compiled network."""
+        return {key: value for key, value in super().__getstate__().items() if key != "_compiled"}
+
+    @property
+    def weights(self) -> list[torch.Tensor]:
+        """The tensors that a loss's gradient reaches, and that an optimiser changes."""
+        if self._compiled:
+            return [self._compiled.weights]
+        return [weight for weight in self.parameters() if weight.requires_grad]
+
+    def by_parameter(self, tensors: list[torch.Tensor]) -> list[torch.Tensor]:
+        """From tensors that are shaped like `weights`, a view for each parameter."""
+        return self._compiled.split(tensors[0]) if self._compiled else tensors
 
     def forward(
         self,
-        inputs: torch.Tensor,
+        inputs: np.ndarray,
+        legal: np.ndarray | None = None,
         extra_inputs: torch.Tensor | None = None,
-        moves: Sequence[torch.Tensor] = (),
     ) -> torch.Tensor:
-        inputs = self.senses(inputs) if self.senses else inputs.float()
+        """[rows, outputs], on the CPU wherever the network is, for a loss to be made of.
+
+        Where moves are listed, there is an output for each of the slots `legal`.
+        """
+        if self._compiled:
+            outputs = self._compiled.forward(self._normalised(inputs), legal)
+        else:
+            outputs = self._forward_in_torch(inputs, legal, extra_inputs).cpu()
+        _check_finite(outputs.detach().numpy())
+        return outputs
+
+    def predict(
+        self,
+        inputs: np.ndarray,
+        legal: np.ndarray | None = None,
+        extra_inputs: torch.Tensor | None = None,
+    ) -> np.ndarray:
+        """The same without a gradient."""
+        if not len(inputs):  # which a user's module need not expect
+            width = legal.shape[1] if self.scorer and legal is not None else self._width
+            return np.zeros((0, width), np.float32)
+        if self._compiled:
+            return _check_finite(self._compiled.predict(self._normalised(inputs), legal))
+        with torch.inference_mode():
+            return self.forward(inputs, legal, extra_inputs).numpy()
+
+    def _normalised(self, inputs: np.ndarray) -> np.ndarray:
+        if not self.senses:
+            return inputs
+        return self.senses(to_device(inputs, self.head.weight.device)).numpy()
+
+    def _forward_in_torch(
+        self, inputs: np.ndarray, legal: np.ndarray | None, extra_inputs: torch.Tensor | None
+    ) -> torch.Tensor:
+        rows = to_device(inputs, self.head.weight.device)
+        rows = self.senses(rows) if self.senses else rows.float()
         if extra_inputs is not None:
-            inputs = torch.cat([inputs, extra_inputs.to(inputs)], dim=1)
-        outputs = self.head(self.layers(inputs))
+            rows = torch.cat([rows, extra_inputs.to(rows)], dim=1)
+        outputs = self.head(self.layers(rows))
         if self.scorer:
-            return self.scorer(outputs, *moves)
+            return self.scorer(outputs, legal)
         if self.dueling:
             value, advantages = outputs[:, :1], outputs[:, 1:]
             return value + advantages - advantages.mean(dim=1, keepdim=True)
         if self.log_spread is not None:
             return torch.cat([outputs, self.log_spread.expand_as(outputs)], dim=1)
         return outputs
-
-    def forward_with_graph(
-        self, inputs: np.ndarray, legal: np.ndarray | None = None
-    ) -> tuple[Graph, np.ndarray]:
-        """The forward pass for training: its graph, for `Optimiser.step`, and the outputs.
-
-        Where moves are listed, there is an output for each of the slots `legal`.
-        """
-        if self._compiled:
-            return self._run_compiled(inputs, legal, keep_graph=True)
-        return self.forward_in_torch(inputs, legal=legal)
-
-    def predict(
-        self,
-        inputs: np.ndarray,
-        extra_inputs: torch.Tensor | None = None,
-        legal: np.ndarray | None = None,
-    ) -> np.ndarray:
-        if not len(inputs):  # which a user's module need not expect
-            width = legal.shape[1] if self.scorer and legal is not None else self._width
-            return np.zeros((0, width), np.float32)
-        if self._compiled:
-            return self._run_compiled(inputs, legal, keep_graph=False)[1]
-        with torch.inference_mode():
-            return self.forward_in_torch(inputs, extra_inputs, legal)[1]
-
-    def forward_in_torch(
-        self,
-        inputs: np.ndarray,
-        extra_inputs: torch.Tensor | None = None,
-        legal: np.ndarray | None = None,
-    ) -> tuple[torch.Tensor, np.ndarray]:
-        """A forward pass whose graph is torch's, so that another network can go on from it."""
-        listed = moves_in(legal) if self.scorer and legal is not None else ()
-        rows, *moves = to_device(self.head.weight.device, inputs, *listed)
-        outputs = self(rows, extra_inputs, moves)
-        return outputs, _finite(outputs.detach().cpu().numpy())
-
-    @property
-    def _compiled(self) -> bool:
-        return bool(self._sequences) and self.head.weight.is_cpu
-
-    def _run_compiled(
-        self, inputs: np.ndarray, legal: Any, keep_graph: bool
-    ) -> tuple[Tape, np.ndarray]:
-        layers = self._sequences
-        if self.scorer:
-            features = self.scorer.features.numpy()
-            tape, outputs = perceptron.run_scored(layers, inputs, keep_graph, features, legal)
-        else:
-            tape, outputs = perceptron.run_plain(layers[0], inputs, keep_graph, self.dueling)
-        return tape, _finite(outputs)
 
     def zero_head(self) -> None:
         """Give all actions the same output."""
@@ -169,7 +166,7 @@ class NeuralNetwork(nn.Module):
     def soft_update(self, other: "NeuralNetwork", share: float) -> None:
         """Move this share of the way to another network's weights, and take its normaliser."""
         with torch.no_grad():
-            for own, theirs in zip(self.parameters(), other.parameters(), strict=True):
+            for own, theirs in zip(self.weights, other.weights, strict=True):
                 own.lerp_(theirs, share)
             if self.senses and other.senses:
                 for kept, new in zip(self.senses.buffers(), other.senses.buffers(), strict=True):
@@ -182,7 +179,7 @@ class NeuralNetwork(nn.Module):
         self.load_state_dict({name: torch.from_numpy(array) for name, array in state.items()})
 
 
-def _finite(outputs: np.ndarray) -> np.ndarray:
+def _check_finite(outputs: np.ndarray) -> np.ndarray:
     if not np.isfinite(outputs).all():
         raise Diverged("A network's outputs turned NaN or infinite.")
     return outputs

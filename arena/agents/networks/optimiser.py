@@ -1,73 +1,79 @@
-"""Adam, for a network that runs in torch or in the compiled loops."""
+"""Adam (Kingma and Ba 2015), with a state that a checkpoint can hold."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch.optim.adam import adam
 
-from arena.agents.networks.cpu_kernels.adam import adam_step
-from arena.agents.networks.cpu_kernels.arrays import Views
-from arena.agents.networks.devices import to_device
-from arena.agents.networks.network import Graph, NeuralNetwork
+from arena.agents.networks.network import NeuralNetwork
 
-_BETA2, _EPSILON = 0.99, 1e-8  # Adam's second beta, and its epsilon
+_BETA2, _EPSILON = 0.99, 1e-8
+_FLUSH_EVERY, _TINY = 100, 1e-30
 
 
 class Optimiser:
-    """Fused Adam. Torch's optimiser class would double the cost of a small network's step."""
+    """Torch's fused Adam, called directly: `torch.optim` would double a small network's step."""
 
-    def __init__(self, network: NeuralNetwork, momentum: float) -> None:
-        self._network, self._momentum = network, momentum
-        self._weights: list[torch.Tensor] = [w for w in network.parameters() if w.requires_grad]
-        self._view = Views()
-        self._moments = {
-            "first": [torch.zeros_like(weight) for weight in self._weights],
-            "second": [torch.zeros_like(weight) for weight in self._weights],
-            "steps": [weight.new_zeros(()) for weight in self._weights],
-        }
+    def __init__(
+        self,
+        network: NeuralNetwork,
+        momentum: float,
+        max_grad_norm: float = 0,
+        others: Sequence[torch.Tensor] = (),
+    ) -> None:
+        """It trains the network's weights, and any `others`, of which it saves nothing."""
+        self._network, self._others = network, list(others)
+        self._momentum, self._max_grad_norm = momentum, max_grad_norm
+        self._first = [torch.zeros_like(weight) for weight in network.weights + self._others]
+        self._second = [torch.zeros_like(moment) for moment in self._first]
+        self._steps = 0
 
-    def step(self, graph: Graph, grad: np.ndarray, rate: float) -> None:
-        """One step down a loss that has this `grad` with respect to the graph's outputs."""
-        if isinstance(graph, torch.Tensor):
-            self._step_in_torch(graph, grad, rate)
-            return
-        grads, settings = graph(grad), (float(rate), float(self._momentum), _BETA2, _EPSILON)
-        for weight, *moments in zip(self._weights, *self._moments.values(), strict=True):
-            adam_step(grads[weight], settings, *map(self._view, (weight, *moments)))
-
-    def _step_in_torch(self, outputs: torch.Tensor, grad: np.ndarray, rate: float) -> None:
-        # A scalar, because giving torch the gradient itself makes it import sympy (0.7 s).
-        surrogate = (outputs * to_device(outputs.device, grad.astype("f4", copy=False))[0]).sum()
-        grads = torch.autograd.grad(surrogate, self._weights, materialize_grads=True)
-        first, second, steps = self._moments.values()
+    def step(self, loss: torch.Tensor, rate: float) -> None:
+        """One step down the loss, for this network only."""
+        weights = self._network.weights + self._others
+        found = torch.autograd.grad(loss, weights, materialize_grads=True)
+        grads, excess = list(map(_with_strides_of, weights, found)), None
+        if self._max_grad_norm:
+            excess = (torch.nn.utils.get_total_norm(grads) / self._max_grad_norm).clamp(min=1)
+        self._steps += 1
+        steps = [weights[0].new_full((), self._steps)] * len(weights)
         with torch.no_grad():
-            adam(
-                *(self._weights, list(map(_with_strides_of, self._weights, grads))),
-                *(first, second, [], steps),
+            torch._fused_adam_(
+                *(weights, grads, self._first, self._second, [], steps),
                 lr=rate,
                 beta1=self._momentum,
                 beta2=_BETA2,
                 eps=_EPSILON,
                 weight_decay=0.0,
-                fused=True,
                 amsgrad=False,
                 maximize=False,
+                grad_scale=excess,  # it divides the gradient
             )
+        if self._steps % _FLUSH_EVERY == 0:
+            # Where an input stays 0, its moments would decay into slow subnormal numbers.
+            for moment in self._first + self._second:
+                moment.masked_fill_(moment.abs() < _TINY, 0)
 
     def state(self) -> dict[str, Any]:
-        """The moments, and the network's weights."""
+        """The network's weights, and each parameter's moments."""
         moments = {
-            name: [tensor.cpu().numpy() for tensor in tensors]
-            for name, tensors in self._moments.items()
+            name: [moment.cpu().numpy() for moment in each]
+            for name, each in self._moments().items()
         }
-        return {"weights": self._network.state(), **moments}
+        steps = [np.array(self._steps, np.float32) for _ in moments["first"]]
+        return {"weights": self._network.state(), **moments, "steps": steps}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._network.restore(state["weights"])
-        for name, tensors in self._moments.items():
-            for tensor, saved in zip(tensors, state[name], strict=True):
-                tensor.copy_(torch.from_numpy(saved))
+        for name, each in self._moments().items():
+            for moment, saved in zip(each, state[name], strict=True):
+                moment.copy_(torch.from_numpy(saved))
+        self._steps = int(state["steps"][0])
+
+    def _moments(self) -> dict[str, list[torch.Tensor]]:
+        by_parameter = self._network.by_parameter
+        return {"first": by_parameter(self._first), "second": by_parameter(self._second)}
 
 
 def _with_strides_of(weight: torch.Tensor, grad: torch.Tensor) -> torch.Tensor:

@@ -66,11 +66,3 @@ class ContinuousPolicy(StoredPolicy, Explorer):
 
 def gaussian_shape(spec: GameSpec) -> NetworkShape:
     return shape_of(spec)._replace(spreads=True)
-
-
-def gaussian_log_prob(outputs: np.ndarray, drawn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's log density, up to a constant, and its gradient in the means and log spreads."""
-    mean, log_spread = np.hsplit(outputs, 2)
-    precision = np.exp(-log_spread)
-    gap = (drawn - mean) * precision
-    return -(gap**2 / 2 + log_spread).sum(axis=1), np.hstack([gap * precision, gap**2 - 1])

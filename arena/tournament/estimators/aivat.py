@@ -183,17 +183,19 @@ class _ValueFunction(nn.Module):
 
     def luck(self, games: _WatchedGames) -> torch.Tensor:
         """[games, seats]"""
-        _, dealt, seated, features, terms, game = map(torch.from_numpy, games)
-        weights = self._network(features).view(terms.shape)
+        _, dealt, seated, _, terms, game = map(torch.from_numpy, games)
+        weights = self._network(games.features).view(terms.shape)
         luck = (torch.tensordot(dealt, self._deal, 1) * seated[:, :, None]).sum(dim=1)
         moves = (weights * terms / self._sizes).sum(dim=2) / 4
         return self._scale * luck.index_add(0, game, moves)
 
     def fit(self, pilot: _WatchedGames, rng: np.random.Generator) -> None:
-        optimiser, count = Optimiser(self, 0.9), len(pilot.paid)  # type: ignore[arg-type]
+        optimiser = Optimiser(self._network, 0.9, others=(self._deal, self._usual))
+        count = len(pilot.paid)
         updates = _PASSES * count // _BATCH
         for update in range(updates):
             batch = pilot.part(int(rng.integers(count - _BATCH + 1)), _BATCH)
             guess = self.luck(batch) / self._scale + torch.from_numpy(batch.seated) @ self._usual
-            errors = guess.detach().numpy() - batch.paid / self._scale
-            optimiser.step(guess, errors / _BATCH, _RATE * (1 - update / updates))
+            errors = guess - torch.from_numpy(batch.paid / self._scale)
+            loss = errors.square().sum(dim=1).mean() / 2
+            optimiser.step(loss, _RATE * (1 - update / updates))

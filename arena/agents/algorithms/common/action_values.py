@@ -1,9 +1,8 @@
-"""What the learners of action values share: settings, schedules and the regression step."""
+"""What the learners of action values share: settings and schedules."""
 
 from functools import lru_cache
 from typing import Any, Self
 
-import numpy as np
 from pydantic import model_validator
 
 from arena.agents.algorithms.common.exploration import (
@@ -13,7 +12,6 @@ from arena.agents.algorithms.common.exploration import (
     ExplorationName,
 )
 from arena.agents.networks.architecture import Architecture
-from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
 from arena.core.parts import find_part
 from arena.core.settings import Momentum, Positive, Rows, Settings, Share, linear_decay
@@ -103,35 +101,3 @@ class ScheduleClock:
 
     def restore(self, state: dict[str, float]) -> None:
         self.decisions, self.progress = int(state["decisions"]), state["progress"]
-
-
-def squared_error(
-    values: np.ndarray,
-    situation: np.ndarray,
-    action: np.ndarray,
-    target: np.ndarray,
-    balance: float = 0,
-    importance: np.ndarray | None = None,
-) -> tuple[float, np.ndarray]:
-    """The mean of `(values[situation, action] - target) ** 2`, and half of its gradient.
-
-    Not the Huber loss: that leans toward the median, and a bet pays its mean. In the gradient, an
-    action that occurs n times in a situation counts `n ** (1 - balance)`.
-    """
-    cell = situation * values.shape[1] + action
-    errors = values.take(cell).astype(float) - target
-    weighted = errors if importance is None else errors * importance
-    grad = _by_cell(cell, weighted, values.size, float(balance)).reshape(values.shape)
-    return float(np.einsum("r,r", errors, errors)) / len(errors), grad
-
-
-@kernel
-def _by_cell(cell: np.ndarray, weighted: np.ndarray, cells: int, balance: float) -> np.ndarray:
-    sums, counts = np.zeros(cells), np.zeros(cells, np.int32)
-    for row in range(len(cell)):
-        sums[cell[row]] += weighted[row] / len(cell)
-        counts[cell[row]] += 1
-    for at in range(cells if balance else 0):
-        if counts[at] > 1:
-            sums[at] /= counts[at] ** balance
-    return sums

@@ -1,4 +1,4 @@
-"""What the policy-gradient learners share. Each supplies only its `action_weights`."""
+"""What the policy-gradient learners share. Each supplies only its `loss`."""
 
 import math
 from abc import abstractmethod
@@ -11,23 +11,18 @@ import torch
 from pydantic import Field, StrictBool
 
 from arena.agents.algorithms.common.action_values import ScheduleClock
-from arena.agents.algorithms.common.critic import (
-    JOINT_OBS,
-    ActionEstimates,
-    Critic,
-    CriticSettings,
-)
+from arena.agents.algorithms.common.critic import JOINT_OBS, Critic, CriticSettings
 from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.devices import find_device
+from arena.agents.networks.distributions import Categorical, gaussian
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.continuous import (
     UNCLIPPED_ACTION,
     ContinuousPolicy,
-    gaussian_log_prob,
     gaussian_shape,
 )
 from arena.agents.policies.discrete import NetworkPolicy
@@ -40,7 +35,7 @@ from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
 
 Weight = Annotated[float, Field(ge=0)]
-_LARGEST_LOG_RATIO = 2.0
+_LEAST_PROBABILITY = 1e-30  # so that an illegal action has a finite logarithm
 
 
 class ActorSettings(CriticSettings):
@@ -76,20 +71,19 @@ class EntropyBonusSettings(ActorSettings):
 
 
 class PolicyBatch(NamedTuple):
-    """A batch's distinct situations, or some of them."""
+    """The rows of one update, and their distinct situations."""
 
+    action: torch.Tensor
+    advantage: torch.Tensor
+    """Of that action, corrected for the explorer's random actions."""
+    old_log_prob: torch.Tensor
+    """Of that action, under the policy as it was before this iteration's updates."""
     inputs: np.ndarray
-    legal: np.ndarray
-    old_policy: np.ndarray
-    """[situations, actions]: the probabilities before this iteration's updates."""
-    estimate: ActionEstimates
-    weight: np.ndarray
-    """Of each situation in the loss."""
-
-    def select(self, rows: np.ndarray | slice) -> "PolicyBatch":
-        estimate = ActionEstimates(*(column[rows] for column in self.estimate))
-        inputs, legal, old_policy, _, weight = self
-        return PolicyBatch(inputs[rows], legal[rows], old_policy[rows], estimate, weight[rows])
+    """[situations, features]"""
+    old_log_probs: torch.Tensor | None = None
+    """[situations, actions], where actions are discrete."""
+    action_values: torch.Tensor | None = None
+    """[situations, actions]: the critic's, if it has one for each action."""
 
 
 class ActorCritic(TrajectoryLearner):
@@ -97,8 +91,6 @@ class ActorCritic(TrajectoryLearner):
 
     is_policy_gradient = True
     epochs = minibatches = 1
-    clip = math.inf
-    """The change in an action's probability, as a share, at which a batch stops pushing it."""
     usual_rollout = 4  # a trace reaches no further than its batch
     critic_per_action = True
     """Whether its critic gives a value for each action, rather than one for the situation."""
@@ -112,7 +104,8 @@ class ActorCritic(TrajectoryLearner):
         with torch.no_grad():
             if self._network.log_spread is not None:
                 self._network.log_spread.fill_(math.log(config.spread))
-        self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
+        self._network.to(find_device(device))
+        self._optimiser = Optimiser(self._network, config.momentum, config.max_grad_norm)
         self._critic = Critic(spec, config, seed, device, self.critic_per_action)
         self._rng = stream(seed, "minibatches")
         self._clock = ScheduleClock(spec, config.horizon)
@@ -132,8 +125,8 @@ class ActorCritic(TrajectoryLearner):
         self._average.network.to(find_device(device))
 
     @abstractmethod
-    def action_weights(self, batch: PolicyBatch, policy: np.ndarray, progress: float) -> np.ndarray:
-        """[situations, actions]. An update raises `sum(policy * weights)` at fixed weights."""
+    def loss(self, policy: Any, batch: PolicyBatch, progress: float) -> torch.Tensor:
+        """The loss of each row. `policy` is a `Categorical`, or else a `gaussian`."""
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
         self.explorer.start_from(parent, sigma, rng)
@@ -147,9 +140,7 @@ class ActorCritic(TrajectoryLearner):
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         learn = self._learn_continuous if self.spec.continuous else self._learn_discrete
         losses = learn(rows, inputs, rate_scale)
-        self._network.update_normaliser(
-            inputs
-        )  # afterwards, so that the batch was of the policy that played
+        self._network.update_normaliser(inputs)  # last: the old policy is the one that played
         self._iterations += 1
         share = 1 / (1 + self.config.averaging * self._iterations)
         self._average.network.soft_update(self._network, share)
@@ -158,51 +149,61 @@ class ActorCritic(TrajectoryLearner):
     def _learn_discrete(
         self, rows: Trajectories, inputs: np.ndarray, rate_scale: float
     ) -> dict[str, float]:
-        config, progress, rows = self.config, self._clock.progress, rows.by_column()
-        states, one_update = UniqueStates.of(rows, inputs), self.epochs == self.minibatches == 1
-        visits = np.bincount(states.inverse[: len(rows)])
-        graph, logits = states.forward(self._network)
-        old_policy = softmax(logits, states.legal, 1.0, 0.0)
-        estimate, losses = self._critic.estimate_and_fit(
-            rows, states, states.inverse, old_policy, rate_scale
-        )
-        batch = PolicyBatch(
-            states.inputs, states.legal, old_policy, estimate, visits ** (1 - config.balance)
-        )
-        minibatches = [slice(states.trained)] if one_update else self._minibatches(states.trained)
-        for part in map(batch.select, minibatches):
-            if not one_update:
-                graph, logits = self._network.forward_with_graph(part.inputs, legal=part.legal)
-            policy = part.old_policy if one_update else softmax(logits, part.legal, 1.0, 0.0)
-            ascent = policy * advantages(policy, self.action_weights(part, policy, progress))
-            grad = -ascent * part.weight[:, None] / part.weight.sum()
-            self._optimiser.step(graph, grad, config.learning_rate * rate_scale)
-        entropy = -(old_policy * log(old_policy)).sum(axis=1)[: states.trained] @ visits / len(rows)
-        return losses | {"entropy": float(entropy)}
+        rows = rows.by_column()
+        states = UniqueStates.of(rows, inputs)
+        logits, old_logits = states.forward(self._network)
+        old_probs = softmax(old_logits, states.legal, 1.0, 0.0)
+        estimates, losses = self._critic.estimate_and_fit(rows, states, old_probs, rate_scale)
+        each, old_log_probs = states.inverse[: len(rows)], np.log(old_probs + _LEAST_PROBABILITY)
+        old_log_prob = old_log_probs.take(each * old_probs.shape[1] + rows.action)
+        weights = (np.bincount(each) ** -float(self.config.balance)).astype(np.float32).take(each)
+        for update, (part, own, situation) in enumerate(self._parts(each, states.trained)):
+            batch = PolicyBatch(
+                action=torch.from_numpy(rows.action[own]),
+                advantage=torch.from_numpy(estimates.advantage[own]),
+                old_log_prob=torch.from_numpy(old_log_prob[own]),
+                inputs=states.inputs[part],
+                old_log_probs=torch.from_numpy(old_log_probs[part]),
+                action_values=torch.from_numpy(estimates.action_values[part]),
+            )
+            if update or self.minibatches > 1:
+                logits = self._network(batch.inputs, states.legal[part])
+            policy = Categorical(logits, states.legal[part], situation)
+            weight = torch.from_numpy(weights[own] / weights[own].sum())
+            self._step(weight @ self.loss(policy, batch, self._clock.progress), rate_scale)
+        entropy = -np.einsum("sa,sa->s", old_probs, old_log_probs)
+        return losses | {"entropy": float(entropy.take(each).mean())}
 
     def _learn_continuous(
         self, rows: Trajectories, inputs: np.ndarray, rate_scale: float
     ) -> dict[str, float]:
-        """To the critic, each row is a situation whose only action is the one that was drawn."""
         if UNCLIPPED_ACTION not in rows.columns:
             raise ArenaError("With continuous actions, learn needs rows of learner.explorer.")
-        config, action, count = self.config, rows.columns[UNCLIPPED_ACTION], len(self.spec.actions)
-        each, certain = np.arange(len(inputs)), np.ones((len(inputs), 1), np.float32)
         states = UniqueStates.of(rows, inputs)
-        (_, positive, negative), losses = self._critic.estimate_and_fit(
-            rows, states, each, certain, rate_scale
-        )
-        old_log_prob = gaussian_log_prob(self._network.predict(inputs[: len(rows)]), action)[0]
+        estimates, losses = self._critic.estimate_and_fit(rows, states, None, rate_scale)
+        action = torch.tensor(rows.columns[UNCLIPPED_ACTION])
+        old_outputs = torch.from_numpy(self._network.predict(inputs[: len(rows)]))
+        old_log_prob = gaussian(old_outputs).log_prob(action)
         for part in self._minibatches(len(rows)):
-            graph, outputs = self._network.forward_with_graph(inputs[part])
-            log_prob, grads = gaussian_log_prob(outputs, action[part])
-            ratio = np.exp(np.minimum(log_prob - old_log_prob[part], _LARGEST_LOG_RATIO))[:, None]
-            may_rise, may_fall = ratio < 1 + self.clip, ratio > 1 - self.clip
-            advantage = positive[part] * may_rise + negative[part] * may_fall
-            ascent = ratio * advantage * grads
-            ascent[:, count:] += config.entropy_at(self._clock.progress)
-            self._optimiser.step(graph, -ascent / len(part), config.learning_rate * rate_scale)
-        return losses | {"spread": float(np.exp(outputs[0, count:]).mean())}
+            advantage = torch.from_numpy(estimates.advantage[part])
+            batch = PolicyBatch(action[part], advantage, old_log_prob[part], inputs[part])
+            policy = gaussian(self._network(batch.inputs))
+            self._step(self.loss(policy, batch, self._clock.progress).mean(), rate_scale)
+        return losses | {"spread": policy.stddev[0].mean().item()}
+
+    def _step(self, loss: torch.Tensor, rate_scale: float) -> None:
+        self._optimiser.step(loss, self.config.learning_rate * rate_scale)
+
+    def _parts(self, situation: np.ndarray, count: int) -> Iterator[tuple[Any, Any, np.ndarray]]:
+        """For each update: some situations, all their rows, and each row's place among them."""
+        if self.minibatches == 1:
+            yield from [(slice(count), slice(None), situation)] * self.epochs
+            return
+        for part in self._minibatches(count):
+            place = np.full(count, -1)
+            place[part] = np.arange(len(part))
+            rows = np.flatnonzero(place.take(situation) >= 0)
+            yield part, rows, place.take(situation.take(rows))
 
     def _minibatches(self, count: int) -> Iterator[np.ndarray]:
         for _ in range(self.epochs):
@@ -241,12 +242,3 @@ class _CentralCriticActor(Sampler):
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         columns = {JOINT_OBS: turn.tables.observe_all(turn.table)}
         return replace(super().act(turn, rng), columns=columns)
-
-
-def advantages(policy: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return values - (policy * values).sum(axis=1, keepdims=True)
-
-
-def log(policy: np.ndarray) -> np.ndarray:
-    """Finite for an illegal action too."""
-    return np.log(policy + 1e-30)

@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 import numpy as np
+import torch
 
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.devices import find_device
@@ -42,10 +43,9 @@ class Curiosity:
         inputs = features(self._spec, rows.all_obs, rows.all_seat)[rows.next[continuing]]
         for network in (self._target, self._predictor):
             network.update_normaliser(inputs)
-        graph, predicted = self._predictor.forward_with_graph(inputs)
-        gaps = predicted - self._target.predict(inputs)
-        self._optimiser.step(graph, gaps / len(gaps), _RATE)
-        errors = np.linalg.norm(gaps, axis=1)
+        gaps = self._predictor(inputs) - torch.from_numpy(self._target.predict(inputs))
+        self._optimiser.step(gaps.square().sum(dim=1).mean() / 2, _RATE)
+        errors = gaps.detach().norm(dim=1).numpy()
         mean = float(errors.mean())
         self._mean_error = _DECAY * (self._mean_error or mean) + (1 - _DECAY) * mean
         reward = rows.reward.copy()

@@ -3,8 +3,9 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+import torch
 
-from arena.agents.networks.network import Graph, NeuralNetwork
+from arena.agents.networks.network import NeuralNetwork
 from arena.core.distinct import distinct
 from arena.envs.trajectories import Trajectories
 
@@ -25,10 +26,8 @@ class UniqueStates(NamedTuple):
         trained = int(np.searchsorted(first, len(rows)))
         return cls(inputs.take(first, axis=0), rows.all_legal.take(first, axis=0), inverse, trained)
 
-    def forward(self, network: NeuralNetwork) -> tuple[Graph, np.ndarray]:
-        """The graph of the first `trained`, and the network's outputs for all."""
-        graph, outputs = network.forward_with_graph(
-            self.inputs[: self.trained], legal=self.legal[: self.trained]
-        )
-        rest = network.predict(self.inputs[self.trained :], legal=self.legal[self.trained :])
-        return graph, np.vstack([outputs, rest])
+    def forward(self, network: NeuralNetwork) -> tuple[torch.Tensor, np.ndarray]:
+        """The outputs for the first `trained`, with their gradient; and those for all, without."""
+        outputs = network(self.inputs[: self.trained], self.legal[: self.trained])
+        rest = network.predict(self.inputs[self.trained :], self.legal[self.trained :])
+        return outputs, np.vstack([outputs.detach().numpy(), rest])

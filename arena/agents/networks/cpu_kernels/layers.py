@@ -45,7 +45,7 @@ def forward(
 
     `norm` holds the gains and the shifts, or no rows. It leaves in `sums` what `backward`
     needs: the normalised sums, with their `scales`, or without a norm the activation's derivatives.
-    Where nothing is needed, `sums` may be `out` itself.
+    Where nothing is needed, `sums` may be `out` itself; without an activation it must be.
     """
     width = out.shape[1]
     for first in range(0, len(out), _BLOCK):
@@ -60,7 +60,7 @@ def forward(
             add_product(dense[first:end], weight, sums[first:end])
         for row in range(first, end if len(norm) else 0):
             scales[row] = _normalise(sums, row)
-        for row in range(first, end):
+        for row in range(first, end if kind != NONE or len(norm) else 0):
             for column in range(0, width, LANES):
                 x = load(sums, row, column)
                 if len(norm):

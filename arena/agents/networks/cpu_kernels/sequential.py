@@ -1,99 +1,106 @@
 """A sequence of torch's layers, run and differentiated by the compiled loops."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import nn
 
 from arena.agents.networks.cpu_kernels.activations import KINDS, NONE
-from arena.agents.networks.cpu_kernels.arrays import Views, aligned
 from arena.agents.networks.cpu_kernels.layers import backward, forward
 from arena.agents.networks.cpu_kernels.products import NOT_SPARSE, SparseRows, sparse_rows
-
-WeightGrads = dict[torch.Tensor, np.ndarray]
-"""By weight, its gradient, shaped like its view."""
-Backward = Callable[[np.ndarray, WeightGrads], np.ndarray]
-"""Given a gradient by the outputs: adds the weights', and gives that by the first layer's sums."""
+from arena.agents.networks.cpu_kernels.vectors import LANES, aligned
 
 _NO_ROWS, _NO_ORIGIN = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
 _FEWEST_SPARSE_INPUTS = 48  # Finding the zeros among fewer costs more than it saves.
 
+Tape = list[tuple[np.ndarray, SparseRows, np.ndarray, np.ndarray]]
+"""What each layer's forward pass leaves for its backward pass."""
 
-class Layer(NamedTuple):
-    weight: torch.Tensor
-    bias: torch.Tensor | None
-    norm: tuple[torch.Tensor, ...]
-    """The gains and the shifts, or nothing."""
-    kind: int
+
+@dataclass
+class _Layer:
+    place: slice
+    """Of its block in a flat array: a row for each input, then the bias, the gains, the shifts."""
+    width: int
+    biased: bool
+    normed: bool = False
+    kind: int = NONE
+
+    def block(self, flat: np.ndarray) -> np.ndarray:
+        return flat[self.place].reshape(-1, self.width)
 
 
 class CompiledSequential:
-    """It shares the modules' weights, and transposes each matrix in memory: a row for each input.
+    """Linear layers, layer norms and activations, whose weights lie in a flat array."""
 
-    Copies and moves between devices keep that layout. The parameters must stay the same objects.
-    """
-
-    def __init__(self, modules: Iterable[nn.Module], activation: str) -> None:
-        self._layers: list[Layer] = []
-        self._view = Views()
+    def __init__(self, modules: Iterable[nn.Module], activation: str, start: int = 0) -> None:
+        self._layers: list[_Layer] = []
+        self.end = start
+        """Its weights reach from `start` to here."""
         for module in modules:
             if isinstance(module, nn.Linear):
-                module.weight.data = module.weight.data.T.contiguous().T
-                self._layers.append(Layer(module.weight, module.bias, (), NONE))
+                size = (module.in_features + 3) * module.out_features
+                place = slice(self.end, self.end + size)
+                self._layers.append(_Layer(place, module.out_features, module.bias is not None))
+                self.end += -(-size // LANES) * LANES
             elif isinstance(module, nn.LayerNorm):
-                self._layers[-1] = self._layers[-1]._replace(norm=(module.weight, module.bias))
+                self._layers[-1].normed = True
             else:
-                self._layers[-1] = self._layers[-1]._replace(kind=KINDS.index(activation))
+                self._layers[-1].kind = KINDS.index(activation)
 
-    def run(
+    def split(self, flat: np.ndarray) -> Iterator[np.ndarray]:
+        """A view for each of the modules' parameters, in their order and of their shape."""
+        for layer in self._layers:
+            block = layer.block(flat)
+            yield block[:-3].T
+            yield from block[-3:-2] if layer.biased else ()
+            yield from block[-2:] if layer.normed else ()
+
+    def forward(
         self,
+        weights: np.ndarray,
         inputs: np.ndarray,
-        keep_graph: bool,
+        tape: Tape | None,
         start: np.ndarray | None = None,
         origin: np.ndarray = _NO_ORIGIN,
-    ) -> tuple[np.ndarray, Backward]:
-        """The outputs and, if `keep_graph`, the backward pass.
-
-        In place of a bias, the first layer may add `start[origin]`. The backward pass reads the
-        inputs and the weights again, so neither may change before it has run.
-        """
-        count, (dense, sparse), steps = len(inputs), self._read(inputs), []
+    ) -> np.ndarray:
+        """In place of its bias, the first layer may add `start[origin]`."""
+        count, (dense, sparse) = len(inputs), self._read(weights, inputs)
         for layer in self._layers:
-            weight = self._view(layer.weight)
-            if start is None:
-                start = np.zeros_like(weight[:1]) if layer.bias is None else self._view(layer.bias)
-            norm = np.concatenate(list(map(self._view, layer.norm))) if layer.norm else _NO_ROWS
-            out, scales = aligned(count, weight.shape[1]), np.empty(count, np.float32)
-            sums = aligned(*out.shape) if keep_graph and layer.kind != NONE else out
-            forward(dense, sparse, weight, start, origin, norm, layer.kind, sums, scales, out)
-            steps.append((dense, sparse, weight, norm, sums, scales))
+            block = layer.block(weights)
+            start = block[-3:-2] if start is None else start
+            norm = block[-2:] if layer.normed else _NO_ROWS
+            out, scales = aligned(count, layer.width), np.empty(count, np.float32)
+            sums = out if tape is None or layer.kind == NONE else aligned(count, layer.width)
+            forward(dense, sparse, block[:-3], start, origin, norm, layer.kind, sums, scales, out)
+            if tape is not None:
+                tape.append((dense, sparse, sums, scales))
             dense, sparse, start, origin = out, NOT_SPARSE, None, _NO_ORIGIN
+        return dense
 
-        def run_backward(output_grad: np.ndarray, grads: WeightGrads) -> np.ndarray:
-            grad = np.array(np.broadcast_to(output_grad, out.shape), np.float32, order="C")
-            for at, (dense, sparse, weight, norm, sums, scales) in reversed(list(enumerate(steps))):
-                layer, weight_grad = self._layers[at], aligned(*weight.shape)
-                column_grads = np.zeros((3, weight.shape[1]), np.float32)
-                input_grad = aligned(count, len(weight)) if at else _NO_ROWS
-                weight_grad.fill(0)
-                backward(
-                    *(dense, sparse, np.ascontiguousarray(weight.T) if at else _NO_ROWS),
-                    *(norm, layer.kind, sums, scales, grad, weight_grad, column_grads, input_grad),
-                )
-                grads[layer.weight] = weight_grad
-                grads.update(zip(layer.norm, column_grads[1:, None], strict=False))
-                if layer.bias is not None:
-                    grads[layer.bias] = column_grads[:1]
-                grad = input_grad if at else grad
-            return grad
+    def backward(
+        self, weights: np.ndarray, tape: Tape, output_grad: np.ndarray, weight_grads: np.ndarray
+    ) -> np.ndarray:
+        """Adds to the flat `weight_grads`, and gives the gradient by the first layer's sums."""
+        grad = np.array(output_grad, np.float32, order="C")
+        for layer in reversed(self._layers):
+            dense, sparse, sums, scales = tape.pop()
+            block, grads = layer.block(weights), layer.block(weight_grads)
+            first, norm = layer is self._layers[0], block[-2:] if layer.normed else _NO_ROWS
+            input_grad = _NO_ROWS if first else aligned(len(grad), len(block) - 3)
+            backward(
+                *(dense, sparse, _NO_ROWS if first else np.ascontiguousarray(block[:-3].T)),
+                *(norm, layer.kind, sums, scales, grad, grads[:-3], grads[-3:], input_grad),
+            )
+            if not layer.biased:
+                grads[-3] = 0
+            grad = grad if first else input_grad
+        return grad
 
-        return dense, run_backward
-
-    def _read(self, inputs: np.ndarray) -> tuple[np.ndarray, SparseRows]:
+    def _read(self, weights: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, SparseRows]:
         """The loops follow the weights' shapes unchecked."""
-        if inputs.shape[1:] != self._layers[0].weight.shape[1:]:
+        if inputs.shape[1:] != (len(self._layers[0].block(weights)) - 3,):
             raise ValueError(f"Inputs of the shape {inputs.shape} do not fit the first layer.")
         dtype = np.uint8 if inputs.dtype in (bool, np.uint8) else np.float32
         rows = np.require(inputs, dtype, ["C", "W"])

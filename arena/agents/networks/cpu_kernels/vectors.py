@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -20,10 +21,20 @@ from numba.extending import (
     type_callable,
 )
 
-LANES = 16
+from arena.core.code.kernels import kernel
+
+LANES = 16  # which fill a line of the processor's cache
 inlined = register_jitable(forceinline=True, error_model="numpy")
 """Marks a function that only kernels call."""
 _INT = ir.IntType(32)
+
+
+@kernel
+def aligned(rows: int, columns: int) -> np.ndarray:
+    """A matrix, not yet filled. A vector that straddles two lines of the cache would cost twice."""
+    room = np.empty(rows * columns + LANES, np.float32)
+    skip = LANES - np.int64(room.ctypes.data) // room.itemsize % LANES
+    return room[skip : skip + rows * columns].reshape(rows, columns)
 
 
 class Vector(types.Type):
@@ -203,18 +214,12 @@ def if_positive(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
     return test(test, then, otherwise), emit
 
 
-def _by_lane(function: str) -> Any:
-    @intrinsic
-    def apply(_: Any, vector: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return _call(builder, f"{function}.v{vector.lanes}f32", arguments[0].type, *arguments)
+@intrinsic
+def nearest_whole(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, f"rint.v{vector.lanes}f32", arguments[0].type, *arguments)
 
-        return vector(vector), emit
-
-    return apply
-
-
-nearest_whole, root, magnitude = map(_by_lane, ("rint", "sqrt", "fabs"))
+    return vector(vector), emit
 
 
 @intrinsic
