@@ -20,7 +20,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from arena.core.errors import ArenaError, GameFailed, Unregistered
-from arena.core.storage.files import cannot_read, replacing, write_text
+from arena.core.storage.files import MAX_LOG_BYTES, cannot_read, read_text, replacing, write_text
 
 _TENSOR = "$tensor"
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
@@ -91,10 +91,9 @@ class Format:
         write_text(path, json.dumps(self.stamp(contents), indent=2) + "\n")
 
     def read_json(self, path: Path) -> dict[str, Any]:
+        text = read_text(path, MAX_LOG_BYTES)
         try:
-            document = json.loads(path.read_bytes())
-        except OSError as error:
-            raise cannot_read(path, error) from error
+            document = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise ArenaError(f"{path} is not valid JSON: {error}. Mend it there.") from error
         return self.unstamp(document, path)

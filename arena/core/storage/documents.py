@@ -6,31 +6,16 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
-from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from arena.core.errors import ArenaError
 from arena.core.literals import MAX_LENGTH
-from arena.core.storage.files import cannot_read
+from arena.core.storage.files import MAX_BYTES, read_text
 
-MAX_BYTES = 8_000_000
 MAX_DEPTH = 16
 _SAFE: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
 _TOO_LONG = 10**MAX_LENGTH
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep, which is the limit"
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise cannot_read(path, error) from error
-    if len(data) > MAX_BYTES:
-        raise ArenaError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
-    if not EncodingDetector.strip_byte_order_mark(data)[0]:
-        return ""  # or the library warns of lost characters
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_document(path: Path) -> Any:

@@ -1,11 +1,13 @@
-"""Writing files so that a crash or a full disk leaves the old version whole."""
+"""Reading text, and writing files so that a crash or a full disk leaves the old version whole."""
 
+import logging
 import os
 import shutil
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock, Timeout
 
@@ -14,6 +16,12 @@ from arena.core.errors import ArenaError, Unavailable
 PathLike = str | os.PathLike[str]
 PARTIAL = ".partial"
 """Ends the name of the hidden folder in which a file is written before it takes its place."""
+MAX_BYTES = 8_000_000
+"""Of a text file that a person writes."""
+MAX_LOG_BYTES = 256_000_000
+"""Of one that a program writes, such as hand histories."""
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # arena words its own errors about a file
 
 
 def user_path(path: PathLike) -> Path:
@@ -115,14 +123,28 @@ def check_folder(folder: Path) -> None:
         raise Unavailable(f"Cannot write {folder}: {nearest} is a file. Name a folder.")
 
 
+def read_text(path: Path, limit: int = MAX_BYTES, remedy: str = "Check the path.") -> str:
+    """A file in UTF-8, UTF-16 or Windows-1252. `remedy` ends the error if it cannot be opened."""
+    from bs4 import UnicodeDammit  # which is slow to import
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise cannot_read(path, error, remedy) from error
+    if len(data) > limit:
+        raise ArenaError(f"{path} is over the limit of {limit // 10**6} MB. Split it.")
+    return cast(str, UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup)
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
-def cannot_read(path: Path, error: OSError) -> ArenaError:
+def cannot_read(path: Path, error: OSError, remedy: str = "Check the path.") -> ArenaError:
     reason = "it is a folder" if os.path.isdir(path) else error.strerror or error  # noqa: PTH112
-    return ArenaError(f"Cannot read {path}: {reason}. Check the path.")
+    return ArenaError(f"Cannot read {path}: {reason}. {remedy}")
 
 
 def remove(path: Path) -> None:
