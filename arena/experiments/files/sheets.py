@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.core.errors import ArenaError
-from arena.core.storage.documents import read_text
+from arena.core.storage.files import read_text
 from arena.core.storage.sheets import unguarded
 from arena.experiments.files.keys import is_key, key_of
 

@@ -7,12 +7,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
 from pydantic import BaseModel, Field, StrictBool, ValidationError, model_validator
 
 from arena.core.errors import ArenaError
+from arena.core.storage.files import MAX_LOG_BYTES, read_text
 
-MAX_BYTES = 256 * 2**20
 MAX_SEATS = 23  # as many as one deck serves
 MAX_AMOUNT = 10**15
 MAX_DECIMALS = 8
@@ -59,7 +58,7 @@ def read_hands(path: Path) -> Iterator[tuple[str | None, dict[str, Any] | ArenaE
 
     The name is its table's; a lone hand has its number, or 1. What is above the hands has none.
     """
-    text = _text(path)
+    text = re.sub(r"\r\n?", "\n", read_text(path, MAX_LOG_BYTES, "Give a PHH file."))
     try:
         document = _parsed(text)
     except ArenaError as error:
@@ -77,22 +76,6 @@ def read_hands(path: Path) -> Iterator[tuple[str | None, dict[str, Any] | ArenaE
             return
         yield None, ArenaError(_ABOVE)
     yield from tables.items()
-
-
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            contents = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise ArenaError(f"Cannot read {path}: {error.strerror}. Give a PHH file.") from None
-    if len(contents) > MAX_BYTES:
-        raise ArenaError(
-            f"Cannot read {path}: it is over the limit of {MAX_BYTES >> 20} MB. Split it."
-        )
-    if not EncodingDetector.strip_byte_order_mark(contents)[0]:
-        return ""  # or the library warns of lost characters
-    text = UnicodeDammit(contents, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return re.sub(r"\r\n?", "\n", text or "")
 
 
 def _parsed(text: str, lines_above: int = 0) -> dict[str, Any]:

@@ -10,14 +10,14 @@ import tomli_w
 
 from arena.core.errors import ArenaError, notify
 from arena.core.step import OVER
-from arena.core.storage.files import PathLike, check_new, replacing, user_path
+from arena.core.storage.files import MAX_LOG_BYTES, PathLike, check_new, replacing, user_path
 from arena.games.builtin.holdem import betting
 from arena.games.builtin.holdem.cards import NAMES
 from arena.games.builtin.holdem.game import Holdem
 from arena.games.builtin.holdem.table import FOLDED, board_cards, hole_cards, play
 from arena.games.game import GameLog, PlayedGame
 from arena.poker.histories.dealer import pokerkit_opener
-from arena.poker.histories.phh import MAX_BYTES, USUAL_CAP
+from arena.poker.histories.phh import USUAL_CAP
 
 MAX_HANDS = 200_000
 
@@ -51,8 +51,8 @@ class PHHWriter:
 
         with replacing(path) as draft, draft.open("w", encoding="utf-8") as text:
             yield add
-        if path.stat().st_size > MAX_BYTES:
-            notify(f"{path} is over {MAX_BYTES >> 20} MB. Split it before you replay it.")
+        if path.stat().st_size > MAX_LOG_BYTES:
+            notify(f"{path} is over {MAX_LOG_BYTES // 10**6} MB. Split it before you replay it.")
 
 
 def decks_of(game: Holdem, seed: int, deals: np.ndarray) -> list[list[int]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from arena.core.errors import ArenaError, needing_extra
-from arena.core.storage.files import remove, write_text, writing
+from arena.core.storage.files import MAX_LOG_BYTES, read_text, remove, write_text, writing
 from arena.core.storage.sheets import sheet
 
 Row: TypeAlias = dict[str, float]
@@ -28,18 +28,14 @@ def write_table(path: Path, rows: list[Row], first: tuple[str, ...] = AXES) -> N
 
 
 def read_table(path: Path) -> list[Row]:
+    remedy = f"`arena resume {path.parent}` writes it again."
+    table = csv.DictReader(read_text(path, MAX_LOG_BYTES, remedy).splitlines())
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = [
-                {name: float(cell) for name, cell in row.items() if cell}
-                for row in csv.DictReader(file)
-            ]
+        rows = [{name: float(cell) for name, cell in row.items() if cell} for row in table]
         if not all(axis in row for row in rows for axis in AXES):
             raise ValueError(f"each row needs {', '.join(AXES)}")
-    except (OSError, ValueError, TypeError, csv.Error) as error:
-        raise ArenaError(
-            f"Cannot read {path}: {error}. `arena resume {path.parent}` writes it again."
-        ) from error
+    except (ValueError, TypeError, csv.Error) as error:
+        raise ArenaError(f"Cannot read {path}: {error}. {remedy}") from error
     return rows
 
 
