@@ -110,14 +110,15 @@ def test_a_helper_that_numba_builds_in_its_own_way_is_never_stale(helper):
         assert env.step([0]).rewards[0, 0] == prize
 
 
-def test_an_edit_reaches_a_bot_that_has_played():
+@pytest.mark.parametrize("same_game", [True, False])
+def test_an_edit_reaches_a_bot_that_has_played(same_game):
     cells = {"CHOICE": 0}
     exec("def bot(blank, obs, legal, weights): weights[CHOICE] = 1", cells)
     game = walk(bots={"fixed": cells["bot"]})
     bot = game.bots()["fixed"]
     for choice in (0, 1):
         cells["CHOICE"] = choice
-        rows, _ = arena.make(game, tables=2).run([bot, bot])
+        rows, _ = arena.make(game if same_game else walk(), tables=2).run([bot, bot])
         assert (rows[0].action == choice).all()
 
 

@@ -10,9 +10,9 @@ from arena.core.errors import GameFailed
 from arena.core.fields import first_where
 from arena.core.spec import GameSpec
 from arena.games.engines.compiled.loops import Loops, compile_amounts, compile_rules
-from arena.games.engines.compiled.rules import Amounts, Rules, Table
+from arena.games.engines.compiled.rules import Amounts, Bot, Rules, Table
 
-CACHED_LOOPS = ("loops", "bound_amounts")
+CACHED_LOOPS = ("loops", "bound_amounts", "bot_loops")
 
 
 class BatchedRules:
@@ -25,7 +25,7 @@ class BatchedRules:
     amounts: Amounts | None
     view: Callable[[Table, int], dict[str, Any]] | None
     built_in: bool
-    """Whether the rules are arena's own, whose numbers need no checks."""
+    """Whether the rules and bots are arena's own, whose numbers need no checks."""
     _rules: Rules
 
     @cached_property
@@ -36,6 +36,11 @@ class BatchedRules:
     def bound_amounts(self) -> Callable[..., None]:
         assert self.amounts
         return compile_amounts(self.amounts, self.blank.dtype)
+
+    @cached_property
+    def bot_loops(self) -> dict[Bot, Callable[..., None]]:
+        """Of the bots that have been asked for a move."""
+        return {}
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker compiles the rules for itself."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from arena.core.batches import as_asked, as_batch
 from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.policy import Policy
+from arena.core.policy import Actor, Policy
 from arena.core.ragged import as_mask
 from arena.core.spec import GameSpec
 from arena.games.engines.compiled.batched_rules import CACHED_LOOPS, BatchedRules
@@ -32,9 +32,6 @@ class CompiledGame(BatchedRules):
     With `amounts`, moves have sizes: `act` gets `len(spec.actions) + amount` for an exact one.
     `has_tree=False` saves the second that it takes to find a game too large to enumerate.
     """
-
-    opened: ClassVar[int] = 0
-    """How often any game has opened tables, or listed its tree."""
 
     def __init__(
         self,
@@ -81,11 +78,10 @@ class CompiledGame(BatchedRules):
                 check_signature(kind, rule)
         for bot in self._bots.values():
             check_signature("bot", bot)
-        self.built_in = all(map(is_arenas, self._rules))
+        self.built_in = all(map(is_arenas, (*self._rules, *self._bots.values())))
 
     def _take_up_edits(self) -> None:
         """As Python would, the rules read the constants and helpers that are there now."""
-        CompiledGame.opened += 1
         if not self.built_in:
             for name in CACHED_LOOPS:
                 vars(self).pop(name, None)
@@ -112,32 +108,28 @@ class CompiledBot(Policy):
     """A bot sees the observation alone, so it cannot use a hidden card."""
 
     spec: GameSpec
-    _compiled: tuple[int, Callable[..., None]] | None = None
 
     def __init__(self, name: str, game: CompiledGame, bot: Bot) -> None:
-        self.name = name
+        self.name, self.spec = name, game.spec
         self.recipe = name if is_arenas(bot) else None
-        self.spec = game.spec
-        self._blank, self._bot = game.blank, bot
+        self._game, self._bot = game, bot
 
-    @property
-    def _weigh(self) -> Callable[..., None]:
-        """A user's bot may have been edited since tables were last opened."""
-        opened = 0 if self.recipe else CompiledGame.opened
-        if self._compiled is None or self._compiled[0] != opened:
-            self._compiled = opened, compile_bot(self._bot, self._blank.dtype, self.spec.listed)
-        return self._compiled[1]
+    def definition(self) -> Any:
+        return super().definition() or (self._bot, self._game.blank)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A worker compiles the bot for itself."""
-        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+    def actor(self, tables: int, seats: int) -> Actor:
+        if not self.recipe:  # it may have been edited, and now play in another copy of its game
+            self._game.bot_loops.pop(self._bot, None)
+        return super().actor(tables, seats)
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
-        weights = np.zeros(allowed.shape)
-        self._weigh(self._blank, seen.astype(self.spec.obs_dtype, copy=False), allowed, weights)
+        blank, loops, weights = self._game.blank, self._game.bot_loops, np.zeros(allowed.shape)
+        if (weigh := loops.get(self._bot)) is None:
+            weigh = loops[self._bot] = compile_bot(self._bot, blank.dtype, self.spec.listed)
+        weigh(blank, seen.astype(self.spec.obs_dtype, copy=False), allowed, weights)
         weights *= as_mask(allowed)
         totals = weights.sum(axis=1, keepdims=True)
         return as_asked(np.divide(weights, totals, out=weights, where=totals > 0), allowed, legal)
