@@ -127,6 +127,10 @@ class Policy:
         """The bot that a name such as `mcts(simulations=100)` stands for."""
         raise ArenaError(f"The entrant {self.name} takes no options.")
 
+    def definition(self) -> Any:
+        """Of one of arena's own, for a fingerprint: all that fixes its play, or None."""
+        return self.recipe and (self.recipe, self.spec)
+
 
 class LayoutAdapter(Policy):
     """A policy in a game with the same rules and another layout. A subclass translates."""

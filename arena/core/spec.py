@@ -15,6 +15,10 @@ from arena.core.ragged import MAX_LISTED, SLOT
 
 LIMITS = {"seats": 1024, "actions": 2**20, "observed values": 2**27, "observed arrays": 1024}
 _MOST_AXES = 16
+_DEFINING = (
+    *("name", "seats", "teams", "actions", "action_bounds", "most_legal", "move_features"),
+    *("obs_shape", "obs_dtype", "payoff_range", "big_blind", "solved", "rules_version"),
+)
 _checker: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _TIDIED: dict[str, Callable[[Any], Any]] = {
     "actions": lambda names: tuple(map(str, range(names) if isinstance(names, int) else names)),
@@ -228,6 +232,10 @@ class GameSpec:
         if not self.listed:
             del stored["most_legal"]
         return stored if self.names_actions else stored | {"actions": len(self.actions)}
+
+    def definition(self) -> list[Any]:
+        """For a fingerprint. Tuning is left out, and so is any field that a later release adds."""
+        return [getattr(self, name) for name in _DEFINING]
 
     @classmethod
     def from_stored(cls, stored: Any) -> "GameSpec":

@@ -1,16 +1,17 @@
 """All about a game that decides its matches, so that a stored match is reused only for the same."""
 
-import gc
 import sys
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 from importlib.metadata import packages_distributions, version
+from itertools import islice
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from arena.core.code.objects import reachable
 from arena.core.storage.archive import digest
 from arena.core.streams import PILOT_DEALS
 from arena.core.system.generators import seeded_globals
@@ -63,20 +64,10 @@ def _library_versions(game: Game) -> dict[str, str]:
 
 
 def _modules_behind(*roots: object) -> Iterator[str]:
-    waiting, seen = list(roots), set(map(id, roots))
-    for value in waiting:  # it grows, nearest first
-        yield _module_of(value)
-        if isinstance(value, type):
-            inner: list[Any] = list(value.__bases__)
-        elif isinstance(value, FunctionType):
-            inner = list(value.__closure__ or ())
-        elif isinstance(value, ModuleType) or type(value).__module__.startswith("numba"):
-            inner = []
-        else:
-            inner = gc.get_referents(value)
-        if len(waiting) < _MOST_OBJECTS:
-            waiting += [each for each in inner if id(each) not in seen]
-            seen.update(map(id, inner))
+    objects = reachable(roots, lambda value: not type(value).__module__.startswith("numba"))
+    for value in islice(objects, _MOST_OBJECTS):
+        kind = value if isinstance(value, type) else type(value)
+        yield from map(_module_of, (value, *kind.__mro__))
 
 
 def _module_of(value: object) -> str:

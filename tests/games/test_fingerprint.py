@@ -6,6 +6,7 @@ from functools import partial, reduce
 
 import gymnasium
 import numpy as np
+import pydantic
 import pytest
 import torch
 
@@ -13,6 +14,7 @@ import arena
 from arena.core.code.fingerprint import fingerprint
 from arena.games.catalog import find_game
 from arena.games.fingerprint import game_fingerprint
+from arena.games.presets import builtin as presets
 
 SOURCE = '''
 import functools, random
@@ -189,6 +191,70 @@ def test_an_object_counts_by_its_weights():
 
     assert fingerprint(Bot(1)) == fingerprint(Bot(1)) != fingerprint(Bot(2))
     assert fingerprint(torch.nn.ReLU(), np.sum, arena.make) == ""
+
+
+USES_ARENA = """
+import arena
+from arena.games.catalog import find_game
+
+SPEC = arena.GameSpec(name="mine", seats=2, actions=2, obs_shape=1, payoff_range=(-1, 1))
+KUHN, RULE = find_game("kuhn"), arena.load("rule", "kuhn")
+LEARNER = arena.learner("dqn", KUHN.spec, seed=0, hidden=[4])
+AGENT = LEARNER.snapshot()
+
+class Cautious(type(LEARNER)):
+    class Config(type(LEARNER).Config):
+        caution: float = 0.5
+
+class Mine(arena.PythonGame):
+    def __init__(self, stake):
+        super().__init__(SPEC, dict)
+        self.stake = stake
+
+GAME, CONFIG = Mine(3), Cautious.Config(batch=16)
+def play(): return SPEC, KUHN, RULE, AGENT, GAME, CONFIG, Cautious
+"""
+
+
+def uses_arena(old="", new=""):
+    assert old in USES_ARENA
+    exec(USES_ARENA.replace(old, new), cells := {"__name__": "notebook"})
+    return cells
+
+
+def test_an_upgrade_of_arena_is_no_edit(monkeypatch, request):
+    cells = uses_arena()
+    before = fingerprint(cells["play"])
+    learner, config = type(cells["LEARNER"]), type(cells["LEARNER"].config)
+    for kind in (learner, arena.PythonGame, arena.GameSpec, type(cells["AGENT"])):
+        request.addfinalizer(partial(setattr, kind, "__name__", kind.__name__))
+        kind.__name__ = "Renamed"
+    wider = pydantic.create_model("Wider", __base__=config, __module__="arena.new", added=(int, 1))
+    monkeypatch.setattr(learner, "Config", wider)
+    monkeypatch.setattr(presets, "kuhn", lambda: {"tables": 7, "learner": "mmd"})
+    cells = uses_arena()
+    for name in ("SPEC", "KUHN", "RULE", "AGENT", "GAME"):
+        vars(cells[name])["added"] = True
+    for game in (cells["KUHN"], cells["GAME"]):
+        vars(game)["_opponents"] = vars(game).pop("_bots")
+    assert "added" in cells["Cautious"].Config.model_fields
+    assert fingerprint(cells["play"]) == before
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("seats=2", "seats=3"),
+        ('"rule"', '"random"'),
+        ("seed=0", "seed=1"),
+        ("Cautious(type(LEARNER))", "Cautious(type(arena.learner('sarsa', SPEC)))"),
+        ("0.5", "0.25"),
+        ("Mine(3)", "Mine(4)"),
+        ("batch=16", "batch=32"),
+    ],
+)
+def test_an_edit_counts_in_what_is_made_of_arenas_classes(edit):
+    assert fingerprint(uses_arena()["play"]) != fingerprint(uses_arena(*edit)["play"])
 
 
 def test_a_value_counts_however_deep_it_lies():

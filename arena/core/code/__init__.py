@@ -1,1 +1,1 @@
-"""Code as data: compiling loops, and hashing what a function reaches."""
+"""Code as data: compiling loops, and hashing what a function or an object reaches."""

@@ -2,12 +2,13 @@
 
 A fingerprint covers the bytecode of the user's functions and classes, the values that they read,
 and the files that they name. It leaves out comments, docstrings, where the code lies, and what
-changes by running it: counters, caches and random generators. What is installed, arena included,
-counts by its name alone.
+changes by running it: counters, caches and random generators. What is installed counts by its
+name alone. Of arena not even the names count, so that an upgrade is no edit.
 """
 
 import builtins
 import hashlib
+import inspect
 import itertools
 import os
 import random
@@ -22,18 +23,21 @@ from importlib import import_module
 from importlib.util import find_spec, resolve_name
 from numbers import Number
 from pathlib import Path, PurePath
-from types import BuiltinFunctionType, FunctionType, MappingProxyType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from arena.core.code.bytecode import (
     closure_values,
     imports,
     instructions,
+    is_arenas,
     outer_values,
     running_state,
 )
+from arena.core.code.objects import Defined, attributes, given
 
 _INSTALLED = tuple(
     os.path.realpath(folder) + os.sep
@@ -71,13 +75,18 @@ def content_hash(value: Any, lookup: Callable[[str], Any] = lambda _: None) -> t
             return digest[:16], hasher.has_user_code
 
 
+def file_sha256(file: str | Path) -> str:
+    with Path(file).open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
 @cache
 def is_installed(file: str) -> bool:
     """Whether it belongs to Python, to a package in site-packages, or to arena."""
     return file.startswith("<frozen") or os.path.realpath(file).startswith(_INSTALLED)
 
 
-def is_users(code: Any) -> bool:
+def _is_users(code: Any) -> bool:
     """Of a function, a class or a module. A notebook's have no file, and are the user's."""
     if isinstance(code, FunctionType):
         return not is_installed(code.__code__.co_filename)
@@ -115,11 +124,11 @@ class _Hasher:
     def digest(self, value: Any) -> str:
         if isinstance(value, _GENERATORS):
             return repr(None)  # as it is until its first use
-        if isinstance(value, _SCALARS) and not is_users(type(value)):
+        if isinstance(value, _SCALARS) and not _is_users(type(value)):
             return repr(value)
         if id(value) in self._known:
             return self._known[id(value)][1]
-        is_code = isinstance(value, FunctionType | type | ModuleType) and is_users(value)
+        is_code = isinstance(value, FunctionType | type | ModuleType) and _is_users(value)
         if is_code or self._depth == _DEEPEST:
             self.has_user_code |= is_code
             self._deferred.append(value)
@@ -148,10 +157,13 @@ class _Hasher:
             cells = value.tolist() if value.dtype.hasobject else _sha([value.tobytes()])
             return self._each(value.dtype, value.shape, cells)
         if isinstance(value, FunctionType):
-            return self._function(value) if is_users(value) else self._library_function(value)
-        if isinstance(value, type) and is_users(value):
+            return self._function(value) if _is_users(value) else self._library_function(value)
+        if isinstance(value, type) and _is_users(value):
             return self._class(value)
-        if isinstance(value, ModuleType) and is_users(value):
+        if isinstance(value, type) and is_arenas(value):
+            name = getattr(value, "name", "")  # a learner's, which files store
+            return [name if isinstance(name, str) else ""]
+        if isinstance(value, ModuleType) and _is_users(value):
             held = {name: each for name, each in vars(value).items() if name in self.mentioned}
             return self._each(held)
         if isinstance(value, type | ModuleType | BuiltinFunctionType):
@@ -163,8 +175,7 @@ class _Hasher:
         for file in (os.path.join(folder, text), text):  # noqa: PTH118 (any text is tried)
             if PurePath(text).suffix and os.path.isfile(file):  # noqa: PTH113
                 self.has_user_code |= not is_installed(file)
-                with open(file, "rb") as opened:  # noqa: PTH123
-                    return [hashlib.file_digest(opened, "sha256").hexdigest()]
+                return [file_sha256(file)]
         module, _, name = text.partition(":")
         named = getattr(sys.modules.get(module), name, None) if name else self._lookup(text)
         return [text, self.digest(named)]
@@ -192,6 +203,8 @@ class _Hasher:
 
     def _library_function(self, function: FunctionType) -> list[str]:
         """As a decorator or a wrapper, it may hold a user's."""
+        if is_arenas(function):
+            return self._unnamed([function])
         closure = closure_values(function)
         held: list[Any] = [
             each for each in closure if isinstance(each, FunctionType | type | partial)
@@ -205,8 +218,9 @@ class _Hasher:
             for name, member in vars(kind).items()
             if isinstance(member, FunctionType) or not _is_bookkeeping(name)
         }
-        fields = vars(kind).get("__pydantic_fields__", {}).items()
-        members |= {name: (field.default, field.default_factory) for name, field in fields}
+        for name, field in vars(kind).get("__pydantic_fields__", {}).items():
+            if name in inspect.get_annotations(kind):  # and so is not inherited
+                members[name] = field.default, field.default_factory
         members |= dict(kind.__members__) if issubclass(kind, Enum) else {}
         return [kind.__name__, *self._each(kind.__bases__, members)]
 
@@ -219,14 +233,43 @@ class _Hasher:
             yield from self._each(value.fget, value.fset)
         elif isinstance(value, cached_property):
             yield self.digest(value.func)
-        elif callable(value) and not is_users(kind) and hasattr(value, "__wrapped__"):
+        elif callable(value) and not _is_users(kind) and hasattr(value, "__wrapped__"):
             yield self.digest(value.__wrapped__)  # as under njit, cache and staticmethod
         elif isinstance(value, classmethod):
             yield self.digest(value.__func__)
         elif kind.__module__.startswith("torch") and hasattr(kind, "detach"):
             yield self.digest(value.detach().cpu().double().numpy())
+        elif isinstance(value, BaseModel):
+            yield from self._each(self._changed_fields(value), value.__pydantic_private__)
+        elif is_arenas(kind):
+            yield from self._arenas_object(value)
+        elif any(is_arenas(base) and "__init__" in vars(base) for base in kind.__mro__):
+            held = attributes(value)  # of which those that the user's code never names are arena's
+            yield self.digest({name: held.pop(name) for name in self.mentioned.intersection(held)})
+            yield from self._unnamed(held.values())
         else:
             yield from self._each(*_state(value))
+
+    def _changed_fields(self, model: BaseModel) -> dict[str, Any]:
+        defaults = {name: field.default for name, field in type(model).model_fields.items()}
+        return {
+            name: value
+            for name, value in model
+            if self.digest(value) != self.digest(defaults.get(name))
+        }
+
+    def _arenas_object(self, value: Any) -> list[str]:
+        if not isinstance(value, Defined):
+            return self._unnamed([value])
+        held = attributes(value).values()
+        if (definition := value.definition()) is None:
+            return self._unnamed(held)
+        patches = [each for each in held if isinstance(each, FunctionType | MethodType | partial)]
+        return [self.digest(definition), *self._unnamed(patches)]
+
+    def _unnamed(self, values: Iterable[Any]) -> list[str]:
+        """What arena was given, wherever it keeps that. Its texts are mostly its own names."""
+        return sorted({self.digest(each) for each in given(*values) if not isinstance(each, str)})
 
     def _defining(self, values: Mapping[Any, Any]) -> dict[Any, Any]:
         return {
@@ -238,8 +281,8 @@ class _Hasher:
 
 
 def _is_bookkeeping(name: str) -> bool:
-    """Such as `__doc__`, `_abc_impl` and an enumeration's `_member_map_`."""
-    return name.startswith(("__", "_abc_")) or name[0] == name[-1] == "_"
+    """Such as `__doc__`, `_abc_impl`, pydantic's and an enumeration's `_member_map_`."""
+    return name.startswith(("__", "_abc_", "model_config")) or name[0] == name[-1] == "_"
 
 
 def _imported(name: str, function: FunctionType) -> ModuleType | None:
