@@ -1,6 +1,5 @@
 """What a run was trained on and scored against, by content. A name may come to mean another."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from arena.agents.policies.agent_file import AGENT, StoredPolicy, read_agent
+from arena.core.code.fingerprint import file_sha256
 from arena.core.errors import ArenaError, Unregistered
 from arena.core.literals import format_name, parse_name
 from arena.core.policy import Policy, unwrap_policy
@@ -85,8 +85,7 @@ def weights_digest(policy: Policy) -> str:
 def _weights_in(file: Path, known: dict[str, str]) -> str:
     """The file also says how the agent was trained, which has no bearing on its play."""
     try:
-        with file.open("rb") as opened:
-            key = hashlib.file_digest(opened, "sha256").hexdigest()
+        key = file_sha256(file)
     except OSError as error:
         raise cannot_read(file, error) from error
     if key not in known:

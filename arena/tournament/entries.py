@@ -1,6 +1,5 @@
 """Who takes part in a tournament: names that tell them apart, and hashes that identify them."""
 
-import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,6 +16,7 @@ from arena.agents.policies.plugin import as_given
 from arena.agents.policies.uniform import Uniform
 from arena.agents.summary import summarise
 from arena.core.code.bytecode import is_arenas
+from arena.core.code.fingerprint import file_sha256
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.policy import LayoutAdapter, Moves, Policy, Sampler, Turn, unwrap_policy
 from arena.core.storage.archive import digest
@@ -176,5 +176,4 @@ def _file_hash(policy: Policy) -> str | None:
     policy = unwrap_policy(policy)
     if not (isinstance(policy, StoredPolicy) and policy.file and policy.file.is_file()):
         return None
-    with policy.file.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_sha256(policy.file)

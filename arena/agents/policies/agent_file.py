@@ -47,6 +47,9 @@ class StoredPolicy(Policy):
     @abstractmethod
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self: ...
 
+    def definition(self) -> Any:
+        return None if self.runs_code else (self.kind, self.contents())
+
     def made_with(self, config: Settings) -> Self:
         self.origin = {"learner": self.name, "config": config.model_dump(mode="json")}
         return self

@@ -51,6 +51,9 @@ class Mixture(StoredPolicy):
     def contents(self) -> dict[str, Any]:
         return {"members": packed_members(self.members), "weights": self.weights}
 
+    def definition(self) -> Any:
+        return self.members, self.weights
+
     @classmethod
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
         if any(member and member["kind"] == cls.kind for member in contents["members"]):
