@@ -192,8 +192,8 @@ def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
         )
     if spec and isinstance(policy, LayoutAdapter) and not spec.fits(policy.spec):
         policy = policy.policy
-    if spec and spec.host and policy.spec:
-        policy = cast(Policy, spec.host(policy, spec))
+    if spec and spec.adapt_policy and policy.spec:
+        policy = cast(Policy, spec.adapt_policy(policy, spec))
     if spec and policy.spec:
         spec.check_fits(policy.spec, policy.name)
     return policy

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
 
@@ -91,12 +91,11 @@ class GameSpec:
     steps_a_second: float = field(default=20_000, compare=False)
     """The same in moves."""
     learner: str = ""
-    """The default learner for self-play. By default nfsp, or dqn with one seat."""
+    """The default learner for self-play. Empty leaves it to the presets."""
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False, repr=False)
     """By learner: default `agent.*` and `train.*` settings, and a budget in `games` or `steps`."""
-
-    host: Any = field(default=None, compare=False, repr=False)
-    """`host(policy, spec)` wraps an agent for another layout in a `LayoutAdapter`, if it can."""
+    adapt_policy: Any = field(default=None, compare=False, repr=False)
+    """Given a policy and this spec, it wraps another layout's in a `LayoutAdapter`, if it can."""
 
     def __post_init__(self) -> None:
         """Every field takes the form in which a file will store it and read it back."""
@@ -112,7 +111,6 @@ class GameSpec:
                     f"A game's {each.name} cannot be {given!r:.80}. See GameSpec in the manual."
                 ) from None
         object.__setattr__(self, "layout", self.layout or self.name.partition("(")[0])
-        object.__setattr__(self, "learner", self.learner or ("nfsp" if self.seats > 1 else "dqn"))
         if min(self.seats, len(self.actions), *self.obs_shape, len(self.obs_shape)) < 1:
             raise ArenaError(f"{self.name} needs at least one seat, action and observed value.")
         self._check_sizes()
@@ -217,10 +215,6 @@ class GameSpec:
     def names_actions(self) -> bool:
         return any(name != str(number) for number, name in enumerate(self.actions))
 
-    def with_defaults(self, **defaults: Any) -> "GameSpec":
-        """With these values in the fields that were left at 0."""
-        return replace(self, **{key: getattr(self, key) or defaults[key] for key in defaults})
-
     def numbered(self, action: int) -> str:
         """`2 (raise)`, or `2` where actions have no names."""
         name = self.actions[action] if 0 <= action < len(self.actions) else "no such action"
@@ -244,18 +238,8 @@ class GameSpec:
         return cls(**stored)
 
     def fits(self, other: "GameSpec") -> bool:
-        ours, theirs = (
-            (
-                spec.layout,
-                spec.obs_shape,
-                spec.obs_fields,
-                spec.actions,
-                spec.action_bounds,
-                spec.listed,
-            )
-            for spec in (self, other)
-        )
-        return ours == theirs
+        shared = "layout", "obs_shape", "obs_fields", "actions", "action_bounds", "listed"
+        return all(getattr(self, name) == getattr(other, name) for name in shared)
 
     def check_fits(self, trained_on: "GameSpec", agent: str) -> None:
         """Refuse an agent whose observations or actions mean something else in this game."""

@@ -86,6 +86,26 @@ class GameHooks(NamedTuple):
 NO_HOOKS = GameHooks()
 
 
+class GameExtras:
+    """What arena's own game classes have beyond `Game`. These are the values of a game without."""
+
+    gains_from_workers = False
+    """Whether its steps take long enough to be worth other processes."""
+    renders = False
+    """Whether it has an `engine`, and `rendering()` gives the same game with pictures."""
+    engine: Any = None
+    """The `Engine` of a `SinglePlayerGame`."""
+    observation_space: Any = None
+    """Of a `SinglePlayerGame`: Gymnasium's, before it is flattened."""
+    world_model: Any = None
+    """A `WorldModel`. As a property it may raise `NoModel`, to say why there is none."""
+
+
+def extras_of(game: Game) -> GameExtras:
+    """A user's own class needs no base."""
+    return game if isinstance(game, GameExtras) else GameExtras()
+
+
 def hooks_of(game: Game) -> GameHooks:
     """Hooks are no part of `Game`, so a user's own class needs none."""
     hooks = getattr(game, "hooks", None)

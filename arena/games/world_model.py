@@ -17,6 +17,7 @@ from arena.core.errors import ArenaError
 from arena.core.policy import Policy, ask
 from arena.core.sampling import check_probabilities, normalise_rows
 from arena.core.spec import GameSpec
+from arena.games.game import Game, extras_of
 
 MAX_CELLS = 2**27
 """Of all states' observations together."""
@@ -197,14 +198,14 @@ class WorldModel:
         return self.pair * self.states + self.transitions.indices
 
 
-def model_of(game: Any, purpose: str, remedy: str = "") -> WorldModel:
-    """A game offers one as its attribute `model`, which may raise `NoModel`."""
+def model_of(game: Game, purpose: str, remedy: str = "") -> WorldModel:
+    """`purpose` and `remedy` begin and end the error, for a game that has none."""
     try:
         if game.spec.seats > 1:
             raise NoModel("it has more than one seat")
-        if not hasattr(game, "model"):
+        if (model := extras_of(game).world_model) is None:
             raise NoModel("its states are not listed")
-        return game.model
+        return model
     except NoModel as error:
         raise NoModel(
             f"{purpose} needs a world model, and {game.spec.name} has none: {error}. There is one "
@@ -212,7 +213,7 @@ def model_of(game: Any, purpose: str, remedy: str = "") -> WorldModel:
         ) from None
 
 
-def optional_model(game: Any) -> WorldModel | None:
+def optional_model(game: Game) -> WorldModel | None:
     try:
         return model_of(game, "")
     except NoModel:

@@ -1,9 +1,11 @@
 """What is special to a game reaches generic code through its hooks, which are optional."""
 
 import pickle
+from dataclasses import replace
 from pkgutil import resolve_name
 
 import pytest
+from toys import mill, walk
 
 import arena
 from arena.games.catalog import find_game
@@ -41,6 +43,14 @@ def test_a_users_own_game_needs_no_hooks():
         arena.evaluate(Own(), ["call", "random"], 20, hands="hands.phhs")
     with pytest.raises(arena.ArenaError, match="Local best response needs"):
         arena.exploit(Own(), "call", method="lbr")
+
+
+def test_a_users_own_game_that_names_no_learner_gets_the_default():
+    game = Own()
+    game.spec = replace(game.spec, learner="", tuned={})
+    quick = {"train.evaluations": 1, "train.evaluation_games": 8}
+    assert arena.train(game, games=20, settings=quick, progress=False).config.agent == "nfsp"
+    assert (walk().spec.learner, mill().spec.learner) == ("nfsp", "dqn")
 
 
 def test_local_best_response_is_offered_heads_up_only():

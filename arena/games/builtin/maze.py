@@ -125,7 +125,7 @@ class Maze(CompiledGame):
         )
 
     @cached_property
-    def model(self) -> "WorldModel":
+    def world_model(self) -> "WorldModel":
         from arena.games.world_model import Outcomes, WorldModel  # scipy is slow to import
 
         site, left = np.divmod(np.arange(STATES + 1), 1 << SITES)

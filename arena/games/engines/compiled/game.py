@@ -18,12 +18,12 @@ from arena.games.engines.compiled.enumeration import enumerate_tree
 from arena.games.engines.compiled.loops import compile_bot
 from arena.games.engines.compiled.rules import Amounts, Bot, Rules, Table, check_signature
 from arena.games.engines.compiled.tables import CompiledTables
-from arena.games.game import NO_HOOKS, GameHooks
+from arena.games.game import NO_HOOKS, GameExtras, GameHooks
 from arena.games.presets import engines as presets
 from arena.games.tree import NoTree, Tree
 
 
-class CompiledGame(BatchedRules):
+class CompiledGame(BatchedRules, GameExtras):
     """Compiles the `Rules`, and the functions that they call, with numba.
 
     `table` is the structured dtype of one table. Each deal starts from zeros, but for the fields
@@ -57,8 +57,8 @@ class CompiledGame(BatchedRules):
         for field in fields:
             if table[field].shape and table[field].base.kind == "b":
                 raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
-        self.spec = spec.with_defaults(**presets.COMPILED)
-        self.spec = replace(self.spec, sized=amounts is not None)
+        spec = presets.with_defaults(spec, presets.COMPILED)
+        self.spec = replace(spec, sized=amounts is not None)
         if spec.listed and (amounts or spec.move_features is None):
             raise ArenaError(
                 f"{spec.name} lists its actions, so it needs move_features and no amounts."

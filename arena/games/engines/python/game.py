@@ -9,14 +9,14 @@ from arena.core.policy import Policy, check_seatable
 from arena.core.spec import GameSpec
 from arena.games.engines.python.table import PythonTable
 from arena.games.engines.python.tables import PythonTables
-from arena.games.game import NO_HOOKS, GameHooks
+from arena.games.game import NO_HOOKS, GameExtras, GameHooks
 from arena.games.presets import engines as presets
 from arena.games.tree import NoTree, Tree
 
 MOVE_LIMIT = 100_000
 
 
-class PythonGame:
+class PythonGame(GameExtras):
     """`table()` makes one table. A game is truncated after `move_limit` moves."""
 
     batch = PythonTables
@@ -37,7 +37,7 @@ class PythonGame:
             raise ArenaError(
                 f"Only a compiled game lists its actions. Give {spec.name} no most_legal."
             )
-        self.spec = spec.with_defaults(**presets.PYTHON)
+        self.spec = presets.with_defaults(spec, presets.PYTHON)
         self.make_table, self.hooks = table, hooks
         self._bots = {name: check_seatable(bot, None) for name, bot in (bots or {}).items()}
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
