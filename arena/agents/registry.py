@@ -12,6 +12,7 @@ from arena.core.registry import Registry
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
 from arena.core.system.generators import holding_globals
+from arena.games.presets.engines import default_learner
 
 NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
     "discrete": ("discrete actions in a mask", lambda spec: not (spec.continuous or spec.listed)),
@@ -92,7 +93,7 @@ def fitting_learners(spec: GameSpec) -> list[str]:
 
 def exploiter_for(spec: GameSpec) -> str:
     """The learner that trains an exploiter by default."""
-    own = spec.learner
+    own = default_learner(spec)
     responds = spec.seats == 1 or (LEARNERS.is_built_in(own) and kind_of(own).is_policy_gradient)
     return own if responds else "dqn"
 

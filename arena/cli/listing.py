@@ -105,6 +105,7 @@ def _print_library(name: str) -> None:
 
 def _print_game(game: "Game") -> None:
     from arena.agents.loading import built_in_names
+    from arena.games.presets.engines import default_learner
 
     spec = game.spec
     teams = f", on the sides {list(spec.teams)}" if spec.sides < spec.seats else ""
@@ -119,7 +120,7 @@ def _print_game(game: "Game") -> None:
     bounds = ", ".join(f"{low:g} to {high:g}" for low, high in spec.action_bounds)
     print(f"  Actions: {f'continuous, from {bounds}' if bounds else actions}.")
     print(f"  Entrants: {', '.join(built_in_names(game))}.")
-    print(f"  Default learner: {spec.learner}.")
+    print(f"  Default learner: {default_learner(spec)}.")
     for learner, tuned in spec.tuned.items():
         print(f"  Defaults for {learner}: {assignments(tuned)}")
 

@@ -29,6 +29,7 @@ from arena.experiments.results import (
     read_recipe,
     read_result,
 )
+from arena.games.game import extras_of
 from arena.irl.plan import imitation_from_config
 from arena.resuming import stored_plan
 from arena.selfplay import fingerprints
@@ -226,7 +227,7 @@ def _train_and_test(path: Path, keep: Callable[[], None], run: BatchRun, alone: 
         if found.status in _TROUBLE:
             raise ArenaError(found.message)
         is_new, workers = found.status == "new", run.config.workers
-        if workers is None and not alone and getattr(game, "gains_from_workers", False):
+        if workers is None and not alone and extras_of(game).gains_from_workers:
             workers = 0  # the jobs have the cores, and workers change no result
         config = run.config if is_new else _with_present_code(folder, run)
         settings = config.settings | {key: run.config.settings[key] for key in _HARMLESS}

@@ -12,7 +12,7 @@ from arena.core.spec import GameSpec
 from arena.core.storage.documents import read_document
 from arena.core.storage.files import user_path
 from arena.games.catalog import find_game
-from arena.games.game import Game
+from arena.games.game import Game, extras_of
 from arena.games.world_model import WorldModel, optional_model
 from arena.irl.demonstrations import Demonstrations
 
@@ -125,7 +125,7 @@ def _observations(states: Any, game: Game, model: WorldModel | None) -> np.ndarr
         numbers = numbers[:, None]
     if numbers.ndim == 1 and model:
         return model.obs[_places(numbers, range(model.states), spec)]
-    ranges = _ranges(getattr(game, "observation_space", None))
+    ranges = _ranges(extras_of(game).observation_space)
     if numbers.shape[1:] != spec.obs_shape and ranges and numbers.size == len(states) * len(ranges):
         columns = zip(numbers.reshape(-1, len(ranges)).T, ranges, strict=True)
         numbers = np.hstack(

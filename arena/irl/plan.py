@@ -17,6 +17,7 @@ from arena.games.game import Game
 from arena.games.learned_rewards.features import FEATURES
 from arena.games.learned_rewards.function import RewardFunction
 from arena.games.learned_rewards.rewarded import LearnedRewardGame
+from arena.games.presets.engines import default_learner
 from arena.games.presets.schemes import PLANNER, cloning_settings
 from arena.games.world_model import model_of, optional_model
 from arena.irl.cloning import CLONING, CloningLearner
@@ -147,7 +148,7 @@ def _checked_agent(game: Game, method: str, agent: str | None) -> str:
             raise ArenaError("Cloning has no inner solver. Leave out the agent.")
         return CLONING
     if agent is None:
-        return PLANNER if optional_model(game) else game.spec.learner
+        return PLANNER if optional_model(game) else default_learner(game.spec)
     if not isinstance(agent, str):
         raise ArenaError("Each iteration trains a new solver, so name its learner, as in 'dqn'.")
     if agent in METHODS.names():

@@ -21,6 +21,7 @@ from arena.core.system.threads import usual_threads
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
 from arena.games.game import Game
+from arena.games.presets.engines import default_learner
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import Opponent, RunConfig, TrainSettings, dotted
 from arena.selfplay.context import TrainContext
@@ -72,7 +73,7 @@ def plan_run(
     opponents = load_each(opponent, game)
     spec, scheme = slowed_by(opponents, game.spec), find_scheme(selfplay, opponents)
     if agent is None:
-        agent = scheme.default_learner or spec.learner
+        agent = scheme.default_learner or default_learner(spec)
     name, given = name_of(agent), _scheme_settings(scheme, settings)
     kind = kind_of(agent)
     scheme_settings = scheme.resolve_settings(given, spec, kind, budget)

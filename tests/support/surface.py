@@ -56,7 +56,7 @@ PRIVATE_ARGUMENTS = {
     "CompiledGame": "hooks",
     "PythonGame": "hooks",
     "Env": "spec engine tables rng",
-    "GameSpec": "obs_fields pixels action_bounds shaped sized steps_a_second host",
+    "GameSpec": "obs_fields pixels action_bounds shaped sized steps_a_second adapt_policy",
 }
 RESULTS = {
     "tournament": "tournament.results:Tournament",

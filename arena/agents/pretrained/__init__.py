@@ -13,9 +13,9 @@ FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.safete
 def has_pretrained(spec: GameSpec) -> bool:
     """Options may change a game's observations or actions, so that its agent no longer fits."""
     file = FILES.get(_stem(spec))
-    # A game that hosts another layout's agents takes that game's.
+    # A game that adapts another layout's agents takes that game's.
     return file is not None and (
-        bool(spec.host) or spec.fits(GameSpec.from_stored(AGENT.read(file)["game"]))
+        bool(spec.adapt_policy) or spec.fits(GameSpec.from_stored(AGENT.read(file)["game"]))
     )
 
 
@@ -30,4 +30,4 @@ def pretrained_file(spec: GameSpec) -> Path:
 
 
 def _stem(spec: GameSpec) -> str:
-    return f"{spec.layout.partition(':')[2] if spec.host else spec.layout}-{spec.seats}"
+    return f"{spec.layout.partition(':')[2] if spec.adapt_policy else spec.layout}-{spec.seats}"

@@ -15,7 +15,7 @@ from arena.core.step import Step
 from arena.envs.workers.memory import SHOWN, SharedArrays
 from arena.envs.workers.packing import packed_game
 from arena.envs.workers.process import GRACE, Worker
-from arena.games.game import Game
+from arena.games.game import Game, extras_of
 
 MAX_WORKERS = 256
 TIMEOUT = 60.0
@@ -39,7 +39,7 @@ def checked_workers(workers: int | None) -> int | None:
 def default_workers(game: Game, tables: int, seconds: float) -> int:
     """One for each core, for a Python game and a job long enough to repay their start."""
     workers = min(cores(), _DEFAULT_MOST, tables // _FEWEST_TABLES)
-    if workers < 2 or seconds < _SHORT_JOB or not getattr(game, "gains_from_workers", False):
+    if workers < 2 or seconds < _SHORT_JOB or not extras_of(game).gains_from_workers:
         return 0
     try:
         packed_game(game)

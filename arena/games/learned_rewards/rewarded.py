@@ -1,7 +1,7 @@
 """A game that pays a reward function, and keeps its own reward as the score."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +14,13 @@ from arena.core.policy import Policy
 from arena.core.step import IDLE, Step
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.engines.single_player.rewards import Learned
-from arena.games.game import Game
+from arena.games.game import Game, GameExtras, extras_of
 from arena.games.learned_rewards.function import RewardFunction, load_reward
 from arena.games.tree import NoTree, Tree
 from arena.games.world_model import WorldModel
 
 
-class LearnedRewardGame:
+class LearnedRewardGame(GameExtras):
     """It works on whole batches, outside all other parts, so a compiled game stays compiled."""
 
     def __init__(self, reward: RewardFunction) -> None:
@@ -31,27 +31,22 @@ class LearnedRewardGame:
         part = Learned(path=str(reward.file or ""), digest=reward.digest())
         name = format_name(name, options | {"reward": [spelled(SLOTS["reward"], part)]})
         self.spec = replace(base, name=name, shaped=True)
-        self.gains_from_workers = getattr(reward.game, "gains_from_workers", False)
-        self.observation_space = getattr(reward.game, "observation_space", None)
-        self.engine = getattr(reward.game, "engine", None)
+        extras = extras_of(reward.game)
+        self.gains_from_workers, self.renders = extras.gains_from_workers, extras.renders
+        self.engine, self.observation_space = extras.engine, extras.observation_space
         self._played: Any = reward.game
 
     @property
-    def model(self) -> WorldModel:
-        self._played.model  # noqa: B018 (says why there is none)
+    def world_model(self) -> WorldModel | None:
+        if extras_of(self._played).world_model is None:
+            return None
         return replace(self.reward.world(), spec=self.spec)
 
-    @property
-    def rendering(self) -> Callable[[], Game]:
-        """As on the base game. It is a property, so that it is absent where that has none."""
-        renders = self._played.rendering
-
-        def rendered() -> Game:
-            twin = copy.copy(self)
-            twin._played = renders()
-            return twin
-
-        return rendered
+    def rendering(self) -> Game:
+        """As on the base game, if that `renders`."""
+        twin = copy.copy(self)
+        twin._played = self._played.rendering()
+        return twin
 
     def open(self, tables: int, seed: int) -> Any:
         return _LearnedRewardTables(self._played.open(tables, seed), self.reward)

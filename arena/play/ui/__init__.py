@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from arena.games.game import Game, hooks_of
+from arena.games.game import Game, extras_of, hooks_of
 from arena.play.ui.base import GameUI
 from arena.play.ui.solo import SoloUI
 
@@ -17,4 +17,4 @@ def ui_of(game: Game) -> GameUI:
 
 def is_solo(game: Game) -> bool:
     """Whether it is a `SinglePlayerGame`, without the wait for Gymnasium's import."""
-    return hasattr(game, "rendering")
+    return extras_of(game).renders

@@ -135,7 +135,7 @@ def wide_moves(document, tensors):
         (in_game(obs_fields=[["a", [8, 8], "uint8"]] * 2000), "at most 1,024 observed arrays"),
         (in_game(obs_fields=[["a", [8, 8], "uint8"]]), "bytes of its fields"),
         (in_game(obs_dtype="object"), "must observe numbers"),
-        (in_game(host="os:system"), "has no 'host'"),
+        (in_game(adapt_policy="os:system"), "has no 'adapt_policy'"),
         (in_architecture(hidden=[9000, 9000]), "weights do not fit"),
         (lambda document, _: document.update(kind="steering"), "kind does not fit"),
         (lambda document, _: document["policy"].update(temperature=10**400), "too large"),

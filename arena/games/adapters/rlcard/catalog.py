@@ -155,7 +155,7 @@ _GAMES = {
             "payoff_unit": "wins",
             "zero_sum": False,
             "competitive": True,
-            "host": _adapt_layout,
+            "adapt_policy": _adapt_layout,
         },
         "doudizhu_rule_models:DouDizhuRuleAgentV1",
         "arena.play.ui.doudizhu:RLCardDouDizhuUI",

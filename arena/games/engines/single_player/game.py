@@ -66,6 +66,8 @@ class Engine:
 
 
 class SinglePlayerGame(PythonGame):
+    renders = True
+
     def __init__(self, engine: Engine, given: Mapping[str, Any]) -> None:
         """`given` has a part, or a list of them, for any of the slots."""
         self.engine, self.given = engine, given
@@ -90,7 +92,7 @@ class SinglePlayerGame(PythonGame):
         super().__init__(spec, partial(SinglePlayerTable, partial(engine.make, False), self.parts))
 
     @cached_property
-    def model(self) -> "WorldModel":
+    def world_model(self) -> "WorldModel":
         from arena.games.world_model import NoModel
 
         if not self.engine.model:
