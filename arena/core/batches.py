@@ -30,7 +30,7 @@ def as_batch(spec: GameSpec, obs: Any, legal: Any) -> tuple[np.ndarray, np.ndarr
 
 
 def _as_listed_batch(spec: GameSpec, obs: np.ndarray, legal: Any) -> tuple[np.ndarray, np.ndarray]:
-    """One situation has its list of actions."""
+    """`legal` is a `Ragged`, or the list of actions for one observation."""
     if not isinstance(legal, Ragged):
         with suppress(ArenaError, TypeError):  # a mask, say
             obs, legal = obs[None], Ragged(legal, np.array([0, len(legal)]))
@@ -48,7 +48,7 @@ def _as_listed_batch(spec: GameSpec, obs: np.ndarray, legal: Any) -> tuple[np.nd
 
 
 def as_asked(probabilities: np.ndarray, allowed: np.ndarray, legal: Any) -> np.ndarray:
-    """From the shape of `allowed`, which `as_batch` made of `legal`, back to the caller's."""
+    """The probabilities in the form of the caller's `legal`. `as_batch` made `allowed` of it."""
     if isinstance(legal, Ragged):
         return legal.gather(probabilities)
     return (
@@ -59,7 +59,7 @@ def as_asked(probabilities: np.ndarray, allowed: np.ndarray, legal: Any) -> np.n
 
 
 def as_rows(spec: GameSpec, obs: Any) -> tuple[np.ndarray, tuple[int, ...]]:
-    """The same without masks; and the shape of the continuous actions that answer them."""
+    """A caller's observations as a batch, and the shape of the continuous actions for them."""
     obs = spec.pack(obs)
     if not spec.continuous:
         raise ArenaError(f"The actions of {spec.name} are discrete. Ask for policy.probabilities.")

@@ -21,10 +21,15 @@ def distinct(obs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """`(first, inverse)`: the first row of each distinct pair, and each row's place in `first`."""
     if not len(obs):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    rows = np.ascontiguousarray(obs).reshape(len(obs), -1).view(np.uint8)
+    rows = as_bytes(obs)
     if rows.shape[1] < _WORD:
         rows = np.pad(rows, ((0, 0), (0, _WORD - rows.shape[1])))
     return _distinct(rows, np.ascontiguousarray(legal))
+
+
+def as_bytes(rows: np.ndarray) -> np.ndarray:
+    """[rows, bytes]. It is a view where `rows` is contiguous."""
+    return np.ascontiguousarray(rows).reshape(len(rows), -1).view(np.uint8)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What can go wrong through no fault of arena's, worded for the person who can mend it."""
+"""The errors and notices that users get. Each message names the cause and the remedy."""
 
 import difflib
 import numbers

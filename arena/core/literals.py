@@ -13,7 +13,7 @@ _UNREADABLE = (SyntaxError, ValueError, TypeError, OverflowError, RecursionError
 
 
 class Bare(str):
-    """A name within a name, which is spelled without quotes."""
+    """A string whose repr has no quotes, for a part inside a game's name."""
 
     def __repr__(self) -> str:
         return str(self)
@@ -69,7 +69,7 @@ def parse_value(text: str) -> Any:
 
 
 def bounded(text: str) -> str:
-    """Without spaces around it, unless it is too long."""
+    """The text, stripped. One that is over the limit is refused."""
     if len(text) > MAX_LENGTH:
         raise ArenaError(f"{text[:40]!r}... is longer than the limit of {MAX_LENGTH} characters.")
     return text.strip()

@@ -13,7 +13,7 @@ class Part(Settings):
     """Its fields are its options."""
 
     needs: ClassVar[tuple[str, ...]] = ()
-    """All that must hold where it is used. What does not fit is refused from this."""
+    """What it requires of a game or a learner. One that lacks any of these refuses the part."""
 
 
 P = TypeVar("P", bound=Part)
@@ -25,7 +25,7 @@ def by_place(kind: type[Part]) -> list[str]:
 
 
 def find_part(registry: Registry[type[P]], part: object) -> P:
-    """From its spelling, in which options may go by their place: `stack(4)`. A part passes."""
+    """From its spelling, in which options may go by their place: `stack(4)`. A part is kept."""
     if isinstance(part, Part):
         spelled(registry, part)
         return part  # type: ignore[return-value]
@@ -37,7 +37,7 @@ def find_part(registry: Registry[type[P]], part: object) -> P:
 
 
 def spelled(registry: Registry[type[P]], part: Part) -> Bare:
-    """Canonical: with every option, sorted."""
+    """A part's canonical name, with every option, sorted."""
     for name in registry.names():
         if registry.get(name) is type(part):
             return Bare(format_name(name, part.model_dump(mode="json")))

@@ -82,7 +82,7 @@ class Ragged:
 
 
 def whole_numbers(given: Any) -> np.ndarray | None:
-    """None unless it is a flat list of them."""
+    """`given` as an int64 array, or None unless it is a flat list of whole numbers."""
     with suppress(ValueError):  # of lists whose lengths differ
         numbers = np.asarray(given)
         if numbers.ndim == 1 and (numbers.dtype.kind in "iu" or not numbers.size):
@@ -121,14 +121,14 @@ def actions_in(legal: np.ndarray) -> np.ndarray:
 
 
 def action_at(legal: np.ndarray, column: np.ndarray) -> np.ndarray:
-    """A row without any legal action gives 0."""
+    """The action in this column of each row. A row without any legal action gives 0."""
     if not is_listed(legal):
         return column
     return np.maximum(legal[np.arange(len(legal)), column].astype(np.int64) - 1, 0)
 
 
 def column_of(legal: np.ndarray, action: np.ndarray) -> np.ndarray:
-    """An action that is not listed gives 0."""
+    """The column of each row's action. An action that is not listed gives 0."""
     return _find(legal, action) if is_listed(legal) else action
 
 

@@ -38,13 +38,13 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="wrap")
     @classmethod
-    def _truth_is_no_number(
+    def _refuse_bool_as_number(
         cls, given: Any, check: ValidatorFunctionWrapHandler, info: ValidationInfo
     ) -> Any:
-        """An annotation may be of any form, so this also goes by what it makes of a value."""
+        """Refuse a bool that pydantic would turn into a number, however deep in a value it is."""
         plain = cls.model_fields[str(info.field_name)].annotation in (int, float)
         checked = None if plain and isinstance(given, bool) else check(given)
-        if _has_truth(given) and not _has_truth(checked):
+        if _has_bool(given) and not _has_bool(checked):
             raise ValueError("it should be a number, not true or false")
         return checked
 
@@ -84,13 +84,13 @@ class Settings(BaseModel):
             raise ArenaError(f"The {what} {prefix}{key} cannot {given}: {reason}.") from None
 
 
-def _has_truth(value: Any) -> bool:
+def _has_bool(value: Any) -> bool:
     if isinstance(value, BaseModel):
         value = dict(value)
     if isinstance(value, dict):
-        return any(map(_has_truth, value.values()))
+        return any(map(_has_bool, value.values()))
     if isinstance(value, list | tuple | set | frozenset):
-        return any(map(_has_truth, value))
+        return any(map(_has_bool, value))
     return isinstance(value, bool)
 
 

@@ -8,7 +8,7 @@ IDLE = -1
 """The player and the game number of a table that has no game left to play."""
 
 OVER = -1
-"""What a game's rules make the player, to end the game."""
+"""The value of `player` by which a game's rules end the game."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,3 +48,8 @@ class Step:
         if self.truncated_seats is None:
             return self.truncated
         return np.asarray(self.truncated_seats.any(axis=1))
+
+
+def no_outcome(tables: int, seats: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `rewards`, `terminated` and `truncated` of a step in which nothing has happened."""
+    return np.zeros((tables, seats), np.float32), np.zeros(tables, bool), np.zeros(tables, bool)

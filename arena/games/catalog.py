@@ -28,7 +28,7 @@ def find_game(game: str | Game) -> Game:
 
 
 def may_have_tree(name: str) -> bool:
-    """From its name alone: making a game may start an engine, or open files."""
+    """Judged by the name alone, since making a game may start an engine, or open files."""
     prefix, colon, _ = name.partition("(")[0].partition(":")
     return not colon or prefix.strip() == "openspiel"
 

@@ -17,7 +17,7 @@ _SPELLED = (bool, int, float, str, type(None))
 
 
 def game_fingerprint(game: Game) -> str:
-    """It is empty where the name says all: in arena's own games, and in the adapted libraries'."""
+    """The hash, or an empty string for a built-in or adapted game that holds no user's code."""
     name = game.spec.name.partition("(")[0]
     cataloged = GAMES.is_built_in(name) or name.partition(":")[0] in LIBRARIES
     digests = set()

@@ -49,7 +49,8 @@ def test_a_users_own_game_that_names_no_learner_gets_the_default():
     game = Own()
     game.spec = replace(game.spec, learner="", tuned={})
     quick = {"train.evaluations": 1, "train.evaluation_games": 8}
-    assert arena.train(game, games=20, settings=quick, progress=False).config.agent == "nfsp"
+    run = arena.train(game, games=20, settings=quick, progress=False)
+    assert run.policy.origin["learner"] == "nfsp"
     assert (walk().spec.learner, mill().spec.learner) == ("nfsp", "dqn")
 
 

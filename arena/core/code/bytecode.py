@@ -19,7 +19,7 @@ def is_arenas(code: Any) -> bool:
 
 
 def instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    """With those of the functions and comprehensions inside it."""
+    """Its instructions, with those of the functions and comprehensions inside it."""
     for instruction in dis.get_instructions(code):
         if isinstance(instruction.argval, CodeType):
             yield from instructions(instruction.argval)
@@ -65,7 +65,7 @@ def imports(code: CodeType) -> list[str]:
 
 
 def running_state(code: CodeType) -> set[str]:
-    """The names and keys that it keeps up as it runs: counters, logs, caches and lazy globals.
+    """The names and keys that it updates as it runs: counters, logs, caches and lazy globals.
 
     Those are as in `Env.calls += 1`, `stats["games"] += 1`, `seen.append(move)`, a method's
     `if key not in self.memo: self.memo[key] = ...`, and `if TABLE is None: TABLE = ...`. The parts

@@ -57,7 +57,7 @@ _WRITE_MODES = {"a", "a+", "ab", "w", "w+", "wb"}
 
 
 def fingerprint(*values: Any) -> str:
-    """It is empty if they hold no code or file of a user's."""
+    """The hash of these values, or an empty string if they hold no user's code or file."""
     digest, users = content_hash(values)
     return digest if users else ""
 
@@ -68,7 +68,7 @@ def content_hash(value: Any, lookup: Callable[[str], Any] = lambda _: None) -> t
     `lookup` gives what a string stands for, if it is a name in some registry.
     """
     hasher = _Hasher(lookup)
-    while True:  # what one function mentions or keeps up bears on those that were hashed before it
+    while True:  # the names and state that one function reveals affect those hashed before it
         known = len(hasher.mentioned), len(hasher.state)
         digest = hasher.total(value)
         if known == (len(hasher.mentioned), len(hasher.state)):
@@ -87,7 +87,7 @@ def is_installed(file: str) -> bool:
 
 
 def _is_users(code: Any) -> bool:
-    """Of a function, a class or a module. A notebook's have no file, and are the user's."""
+    """Whether a function, class or module is not installed. One without a file is the user's."""
     if isinstance(code, FunctionType):
         return not is_installed(code.__code__.co_filename)
     name = str(code.__name__ if isinstance(code, ModuleType) else code.__module__)
@@ -202,7 +202,7 @@ class _Hasher:
                 yield from self._text(str(value), str(PurePath(code.co_filename).parent))
 
     def _library_function(self, function: FunctionType) -> list[str]:
-        """As a decorator or a wrapper, it may hold a user's."""
+        """A library's decorator or wrapper may hold a user's function."""
         if is_arenas(function):
             return self._unnamed([function])
         closure = closure_values(function)

@@ -22,13 +22,13 @@ from arena.core.code.bytecode import is_arenas, names, outer_values
 JIT = not config.DISABLE_JIT
 """False under `NUMBA_DISABLE_JIT=1`, where everything runs as plain Python."""
 _THIS_PROCESS = os.urandom(16)  # in the hash of what must not be cached
-_built: dict[int, tuple[int, Any]] = {}  # by id; each is held, so that its id is too
+_built: dict[int, Any] = {}  # by id. Each is kept alive, so that no other object gets its id.
 _OPEN = -1  # the place of a function that is still being described
 _KNOWN_TO_NUMBA = ("numpy", "numba", "math", "cmath", "operator", "random", "heapq")
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """It lets other threads run. It is cached beside its source, or else in the user's cache."""
+    """`njit` without the GIL, cached by content: beside the source, or in the user's cache."""
     if function is None:
         return partial(kernel, **options)
     if not JIT:
@@ -53,7 +53,7 @@ class _CacheByContent(FunctionCache):
 
 
 def code_hash(value: Any) -> str:
-    """Of a function, it changes with any helper or constant that would be compiled into it."""
+    """A function's hash changes with any helper or constant that would be compiled into it."""
     digest = hashlib.sha256()
     for part in _described(value, {}):
         digest.update(part)
@@ -86,10 +86,8 @@ def _described(value: Any, seen: dict[int, int]) -> Iterator[bytes]:
             return
         seen[id(value)] = len(seen)
     if built_elsewhere(value):  # from constants that may since have changed
-        yield from (
-            _THIS_PROCESS,
-            str(_built.setdefault(id(value), (len(_built), value))[0]).encode(),
-        )
+        _built[id(value)] = value
+        yield from (_THIS_PROCESS, f"{id(value)},".encode())
     elif is_jitted(value):
         fixed = () if value._can_compile else value.signatures
         yield f"{sorted(value.targetoptions.items())}{value.locals}{fixed}".encode()

@@ -51,7 +51,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def discard_drafts(folder: Path, pattern: str = ".*") -> None:
-    """Those that killed writers left, in a folder where nobody else is writing."""
+    """Remove the drafts that killed processes left. Nobody else may be writing in the folder."""
     for draft_folder in folder.glob(pattern + PARTIAL):
         shutil.rmtree(draft_folder, ignore_errors=True)
 
@@ -66,7 +66,7 @@ def locked(folder: Path, busy: str) -> Iterator[None]:
 
 @contextmanager
 def reserved(path: Path) -> Iterator[None]:
-    """Around the work whose result goes to a new file, so that no other process takes its name."""
+    """Lock the name of a new file while its contents are made, so no other process takes it."""
     check_new(path)
     lock = path.with_name(f".{path.name}.lock")
     with _held(lock, path, f"Another process is writing {path}. Name another file."):
@@ -83,19 +83,17 @@ def _held(file: Path, target: Path, busy: str) -> Iterator[None]:
     lock = FileLock(file, timeout=0)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        held = lock.acquire()
     except Timeout:
         raise Unavailable(busy) from None
     except OSError as error:
         raise cannot_write(target, error) from error
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def claim(folder: Path, names: Iterable[str], marker: Path) -> None:
-    """Without the marker of an earlier report, a folder must hold nothing that one overwrites."""
+    """Mark a folder as a report's. If it has no `marker` yet, none of `names` may exist in it."""
     check_folder(folder)
     for name in () if os.path.lexists(marker) else names:
         if os.path.lexists(folder / name):
@@ -109,14 +107,14 @@ def claim(folder: Path, names: Iterable[str], marker: Path) -> None:
 
 
 def check_new(path: Path) -> None:
-    """Before the work whose result goes to a file that the user named."""
+    """Refuse a path that exists or cannot be made, before any work is spent on it."""
     if os.path.lexists(path):
         raise ArenaError(f"{path} exists already. Remove it, or name another file.")
     check_folder(path)
 
 
 def check_folder(folder: Path) -> None:
-    """Before the work: it must be a folder, or have room to become one."""
+    """Refuse a path that is a file or lies under one, before any work is spent on it."""
     with writing(folder):
         nearest = next((each for each in (folder, *folder.parents) if each.exists()), None)
     if nearest and not nearest.is_dir():
@@ -148,7 +146,7 @@ def cannot_read(path: Path, error: OSError, remedy: str = "Check the path.") -> 
 
 
 def remove(path: Path) -> None:
-    """If it is there."""
+    """Delete a file, if it exists."""
     with writing(path):
         path.unlink(missing_ok=True)
 

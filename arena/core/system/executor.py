@@ -51,7 +51,7 @@ class InProcess:
 
 
 def successes(executor: Executor, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
-    """The first failure is raised."""
+    """The executor's results as they finish, until the first failure, which is raised."""
     for at, result in executor.results(tasks):
         if isinstance(result, ArenaError):
             raise result

@@ -56,7 +56,7 @@ def holding_globals() -> Iterator[None]:
 
 
 def seed_globals(seed: int) -> None:
-    """While they are held."""
+    """Seed them. The caller must be `holding_globals`."""
     random.seed(int(seed))
     np.random.seed(int(seed) % 2**32)  # noqa: NPY002
     for generator in _of_torch():

@@ -40,7 +40,7 @@ class StopRequests:
 
 
 def stop_signals() -> list[int]:
-    """Those of this system. Under `nohup`, a closed terminal stays ignored."""
+    """The stop signals of this system. Under `nohup`, a closed terminal stays ignored."""
     optional = (getattr(signal, name, None) for name in ("SIGHUP", "SIGBREAK"))
     heeded = [each for each in optional if each and signal.getsignal(each) != signal.SIG_IGN]
     return [signal.SIGINT, signal.SIGTERM, *heeded]
@@ -65,7 +65,7 @@ def stop_requests(deferred: bool = False) -> Iterator[StopRequests]:
 
 
 def check_stop() -> None:
-    """Between two pieces of work, in case other people's code has caught the interrupt."""
+    """Raise a pending interrupt again between two tasks, in case a user's code has caught it."""
     requests = signal.getsignal(signal.SIGINT)
     if isinstance(requests, StopRequests) and requests and not requests.deferred:
         raise KeyboardInterrupt

@@ -33,7 +33,7 @@ def usual_threads() -> int:
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
-    """0 leaves them as they are. Where nothing has imported torch, there is no network to run."""
+    """Set torch's threads for a block; 0 keeps the count. It never imports torch."""
     torch: Any = sys.modules.get("torch")
     if not hasattr(torch, "set_num_threads"):
         yield

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
+from arena.core.step import no_outcome
 from arena.games.builtin.holdem import betting, bots, observation, table
 from arena.games.builtin.holdem.view import view
 from arena.games.engines.compiled.chance import CHANCE
@@ -15,7 +16,6 @@ from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.loops import PROGRESS
 from arena.games.game import GameHooks
 from arena.games.presets import holdem as presets
-from arena.games.tree import NoTree, Tree
 
 MAX_CHIPS = 1_000_000  # so that every payoff is exact as a float32
 
@@ -102,6 +102,7 @@ class Holdem(CompiledGame):
             bots={"rule": bots.rule, "call": bots.always_call, "raise": bots.always_raise},
             view=view,
             move_limit=2**31,
+            has_tree=False,
             hooks=GameHooks(
                 ui="arena.play.ui.holdem:HoldemUI",
                 luck="arena.poker.luck:HoldemLuck",
@@ -113,13 +114,10 @@ class Holdem(CompiledGame):
     def after(self, records: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """A copy of these tables after a legal action at each."""
         after, count = records.copy(), len(records)
-        outcome = np.zeros((count, self.spec.seats), np.float32), *np.zeros((2, count), bool)
         unused = np.zeros(count, PROGRESS), np.zeros(1, CHANCE)  # all cards are dealt at the start
+        outcome = no_outcome(count, self.spec.seats)
         self.loops.act(after, *unused, self.move_limit, actions, *outcome)
         return after
-
-    def tree(self) -> Tree:
-        raise NoTree.too_large(self.spec.name)
 
 
 def nolimit_holdem(

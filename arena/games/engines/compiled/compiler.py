@@ -32,7 +32,8 @@ def compile_loop(loop: Any, table: np.dtype, changed: int = 0) -> Callable[..., 
     name = f"{loop.__name__}_{code_hash((loop, str(table)))}"
     if name not in _loops:
         compiler = _Compiler()
-        frozen = compiler.named_copy(loop, name)
+        frozen = compiler.copy(loop)
+        frozen.__qualname__ = name  # and so the name of its file in the cache
         _loops[name] = _explained(frozen, changed if compiler.has_user_code else 0)
     return _loops[name]
 
@@ -51,12 +52,6 @@ def borrowed(_: Any, array: Any) -> Any:
 
 class _Compiler(Freezer):
     has_user_code = False
-
-    def named_copy(self, loop: FunctionType, name: str) -> FunctionType:
-        copies: list[FunctionType] = []
-        self.copy(loop, copies.append)
-        copies[0].__qualname__ = name  # and so the name of its file in the cache
-        return copies[0]
 
     def helper(self, function: Any) -> Any:
         if is_arenas(function):
@@ -89,7 +84,7 @@ class _Compiler(Freezer):
         if not is_jitted(function) and function not in _registered:
             _registered.add(function)
             register_jitable(**_INLINED)(function)
-            self.copy(function, lambda _: None)  # which reaches its helpers
+            self.copy(function)  # which reaches its helpers
         return function
 
 

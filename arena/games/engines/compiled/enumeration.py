@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.core.distinct import distinct
+from arena.core.distinct import as_bytes, distinct
 from arena.core.step import OVER
 from arena.games.engines.compiled.batched_rules import BatchedRules
 from arena.games.engines.compiled.chance import CHANCE
@@ -48,7 +48,7 @@ def enumerate_tree(game: BatchedRules) -> Tree:
         tables = children.tables[live]
         obs, legal, player = game.show(tables)
         parent = sequences[live, player]
-        known = np.hstack([_bytes(obs), _bytes(parent), _bytes(player)])
+        known = np.hstack([as_bytes(obs), as_bytes(parent), as_bytes(player)])
         first, inverse = distinct(known, legal)
         # A state can span depths, where a seat does not see how many moves the others made.
         before = len(numbers)
@@ -123,7 +123,3 @@ def _expand(
     if count > limit:
         raise NoTree.too_large(game.spec.name)
     return fill(count)[1]
-
-
-def _bytes(column: np.ndarray) -> np.ndarray:
-    return column.reshape(len(column), -1).view(np.uint8)

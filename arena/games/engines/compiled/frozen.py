@@ -20,7 +20,9 @@ from arena.core.code.kernels import known_to_numba
 class Freezer(ABC):
     """A subclass says what stands in for a helper, an array or a library."""
 
-    def copy(self, function: FunctionType, announce: Callable[[FunctionType], None]) -> None:
+    def copy(
+        self, function: FunctionType, announce: Callable[[FunctionType], None] = lambda _: None
+    ) -> FunctionType:
         """`announce` gets the copy before its helpers are frozen, since one may call it back."""
         code = function.__code__
         cells = {name: CellType() for name in code.co_freevars}
@@ -37,6 +39,7 @@ class Freezer(ABC):
                 cells[name].cell_contents = self.frozen(value, mentioned)
             else:
                 twin.__globals__[name] = self.frozen(value, mentioned)
+        return twin
 
     def frozen(self, value: Any, mentioned: list[str], inside: tuple[ModuleType, ...] = ()) -> Any:
         """Of a module, only the `mentioned` attributes are kept."""

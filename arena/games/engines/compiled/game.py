@@ -73,21 +73,22 @@ class CompiledGame(BatchedRules, GameExtras):
             self.blank[field] = value
         self._rules = Rules(deal, act, observe, legal)
         self._bots = dict(bots or {})
-        for kind, rule in (*self._rules._asdict().items(), ("amounts", amounts)):
-            if rule or kind != "amounts":
-                check_signature(kind, rule)
+        for kind, rule in self._rules._asdict().items():
+            check_signature(kind, rule)
+        if amounts:
+            check_signature("amounts", amounts)
         for bot in self._bots.values():
             check_signature("bot", bot)
         self.built_in = all(map(is_arenas, (*self._rules, *self._bots.values())))
 
-    def _take_up_edits(self) -> None:
+    def _reload_rules(self) -> None:
         """As Python would, the rules read the constants and helpers that are there now."""
         if not self.built_in:
             for name in CACHED_LOOPS:
                 vars(self).pop(name, None)
 
     def open(self, tables: int, seed: int) -> CompiledTables:
-        self._take_up_edits()
+        self._reload_rules()
         if not self.built_in:
             note_lost_values(self.spec, self._rules, CompiledTables(self, TRIAL_TABLES, 0))
         return CompiledTables(self, tables, seed)
@@ -100,7 +101,7 @@ class CompiledGame(BatchedRules, GameExtras):
             raise NoTree.too_large(self.spec.name)
         if self.spec.listed:
             raise NoTree.because(f"{self.spec.name} lists its actions")
-        self._take_up_edits()
+        self._reload_rules()
         return enumerate_tree(self)
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.lib.recfunctions import repack_fields
 
-from arena.core.distinct import distinct
+from arena.core.distinct import as_bytes, distinct
 from arena.core.policy import Turn
 from arena.games.engines.compiled.enumeration import list_deals
 from arena.games.engines.compiled.game import CompiledGame
@@ -80,4 +80,4 @@ class ListedLuck:
 
 
 def _bytes(records: np.ndarray) -> np.ndarray:
-    return repack_fields(records).view(np.uint8).reshape(len(records), -1)
+    return as_bytes(repack_fields(records))

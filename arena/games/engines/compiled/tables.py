@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.distinct import as_bytes
 from arena.core.errors import ArenaError
-from arena.core.step import Step
+from arena.core.step import Step, no_outcome
 from arena.core.streams import subseed
 from arena.games.engines.compiled.batched_rules import BatchedRules
 from arena.games.engines.compiled.chance import CHANCE
@@ -27,10 +28,10 @@ class CompiledTables:
 
     def deal(self, games: np.ndarray) -> Step:
         self._deal(np.arange(len(games)), games)
-        return self._show(*self._no_outcome())
+        return self._show()
 
     def step(self, actions: np.ndarray, following: np.ndarray) -> Step:
-        outcome = _, terminated, truncated = self._no_outcome()
+        outcome = _, terminated, truncated = no_outcome(len(self._tables), self._game.spec.seats)
         self._game.loops.act(
             self._tables, self._progress, self._chance, self._game.move_limit, actions, *outcome
         )
@@ -66,7 +67,7 @@ class CompiledTables:
         """Overwrite these fields of every table, as with cards that were not left to chance."""
         for name, value in fields.items():
             self._tables[name] = value
-        return self._show(*self._no_outcome())
+        return self._show()
 
     def redraw(self, share: float) -> None:
         """Give this share of all draws another outcome, and leave the rest as they would be."""
@@ -81,16 +82,16 @@ class CompiledTables:
     def state(self) -> dict[str, Any]:
         return {
             "layout": self._layout(),
-            "tables": _as_bytes(self._tables),
-            "progress": _as_bytes(self._progress),
+            "tables": as_bytes(self._tables),
+            "progress": as_bytes(self._progress),
         }
 
     def restore(self, state: dict[str, Any]) -> Step | None:
         if state["layout"] != self._layout():
             return None
-        _as_bytes(self._tables)[:] = state["tables"]
-        _as_bytes(self._progress)[:] = state["progress"]
-        return self._show(*self._no_outcome())
+        as_bytes(self._tables)[:] = state["tables"]
+        as_bytes(self._progress)[:] = state["progress"]
+        return self._show()
 
     def close(self) -> None:
         pass
@@ -103,12 +104,8 @@ class CompiledTables:
             self._tables, self._progress, self._chance, self._game.blank, self._key, which, games
         )
 
-    def _no_outcome(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        count = len(self._tables)
-        rewards = np.zeros((count, self._game.spec.seats), np.float32)
-        return rewards, np.zeros(count, bool), np.zeros(count, bool)
-
     def _show(self, *outcome: np.ndarray) -> Step:
+        outcome = outcome or no_outcome(len(self._tables), self._game.spec.seats)
         return Step(*self._game.show(self._tables), self._progress["game"].copy(), *outcome)
 
     def _observe(self, tables: np.ndarray) -> np.ndarray:
@@ -122,7 +119,3 @@ class CompiledTables:
         _, legal, player = self._game.show(tables)
         to_act = player[:, None] == np.arange(self._game.spec.seats)
         return self._observe(tables), legal[:, None] * to_act[:, :, None]
-
-
-def _as_bytes(records: np.ndarray) -> np.ndarray:
-    return records.view(np.uint8).reshape(len(records), -1)

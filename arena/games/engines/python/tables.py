@@ -2,8 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.fields import cast
 from arena.core.spec import GameSpec
-from arena.core.step import IDLE, OVER, Step
+from arena.core.step import IDLE, OVER, Step, no_outcome
 from arena.core.streams import subseed
 from arena.games.engines.compiled.chance import stream_of
 from arena.games.engines.compiled.compiler import compile_loop
@@ -47,27 +47,26 @@ class PythonTables:
         self._key = np.uint64(subseed(seed, "chance"))
         self._games = np.full(tables, IDLE)
         self._playing: list[int] = []  # the tables that are not idle
-        self._game_errors = _GameErrors(spec.name)
         self._floats = [each.name for each in spec.arrays if np.dtype(each.dtype).kind == "f"]
         self._like_masks: int | None = 0  # decisions, until one has a true list of actions
         self._played: list[list[Any]] = [[] for _ in range(tables)]
-        with self._game_errors:
+        with self._game_errors():
             self._tables = [table() for _ in range(tables)]
         if not isinstance(self._tables[0], PythonTable):
             raise ArenaError(f"The tables of {spec.name} must be of a subclass of PythonTable.")
 
     def deal(self, games: np.ndarray) -> Step:
-        with self._game_errors:
+        with self._game_errors():
             self._deal(list(range(len(games))), games)
             self._playing = np.flatnonzero(self._games != IDLE).tolist()
-            return self._show(*self._no_outcome())
+            return self._show()
 
     def step(self, actions: np.ndarray, following: np.ndarray) -> Step:
-        rewards, terminated, truncated = self._no_outcome()
+        rewards, terminated, truncated = no_outcome(len(self._games), self._spec.seats)
         tables, records, limit = self._tables, self._played, self._move_limit
         chosen, over, paid, ends = actions.tolist(), [], [], []
         amounts: list[float] = []
-        with self._game_errors:
+        with self._game_errors():
             for at in self._playing:
                 table, played, action = tables[at], records[at], chosen[at]
                 played.append(action)
@@ -98,20 +97,20 @@ class PythonTables:
             return self._show(rewards, terminated, truncated, *final, scores, truncated_seats)
 
     def view(self, table: int, seat: int) -> dict[str, Any]:
-        with self._game_errors:
+        with self._game_errors():
             return self._tables[table].view(seat)
 
     def observe(self, tables: np.ndarray) -> np.ndarray:
         spec = self._spec
         each = [self._tables[at] for at in tables.tolist() for _ in range(spec.seats)]
         seats = list(range(spec.seats)) * len(tables)
-        with self._game_errors:
+        with self._game_errors():
             obs = self._observations(each, seats)
             self._check_finite(obs, each, seats)
         return obs.reshape(len(tables), spec.seats, *spec.obs_shape)
 
     def native(self, tables: np.ndarray) -> list[Any]:
-        with self._game_errors:
+        with self._game_errors():
             return [self._tables[at].native() for at in tables.tolist()]
 
     def state(self) -> dict[str, Any]:
@@ -121,8 +120,8 @@ class PythonTables:
         actions = np.zeros((len(flat), max(map(len, flat))), dtype)
         for row, played in zip(actions, flat, strict=True):
             row[: len(played)] = played
-        with self._game_errors:
-            shown = _checksums(self._show(*self._no_outcome()))
+        with self._game_errors():
+            shown = _checksums(self._show())
         saved = {"games": self._games, "moves": moves, "actions": actions, "shown": shown}
         return {"layout": self._layout(), **saved}
 
@@ -131,7 +130,7 @@ class PythonTables:
             return None
         self.deal(state["games"])
         shape = self._spec.action_shape
-        with self._game_errors:
+        with self._game_errors():
             for at in self._playing:
                 table = self._tables[at]
                 numbers = state["actions"][at, : state["moves"][at] * math.prod(shape)]
@@ -142,14 +141,26 @@ class PythonTables:
                     table.act(action)
                     if table.player == OVER:
                         return None
-            step = self._show(*self._no_outcome())
+            step = self._show()
         return step if (_checksums(step) == state["shown"]).all() else None
 
     def close(self) -> None:
         tables, self._tables = self._tables, []
-        with self._game_errors:
+        with self._game_errors():
             for table in tables:
                 table.close()
+
+    @contextmanager
+    def _game_errors(self) -> Iterator[None]:
+        """Around the game's own code."""
+        try:
+            yield
+        except InvalidOutput as error:
+            raise GameFailed(f"In {self._spec.name}, {error}.") from None
+        except ArenaError:
+            raise
+        except Exception as error:
+            raise GameFailed(f"{self._spec.name} failed. {described(error)}.") from error
 
     def _layout(self) -> str:
         return f"actions {self._spec.rules_version}"
@@ -167,11 +178,6 @@ class PythonTables:
                 self._tables[at].deal(seed)
         if IDLE in listed:
             self._playing = np.flatnonzero(self._games != IDLE).tolist()
-
-    def _no_outcome(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        count = len(self._games)
-        rewards = np.zeros((count, self._spec.seats), np.float32)
-        return rewards, np.zeros(count, bool), np.zeros(count, bool)
 
     def _show(self, *outcome: Any) -> Step:
         spec, playing, count = self._spec, self._playing, len(self._games)
@@ -194,6 +200,7 @@ class PythonTables:
                 shown[place] = np.full((count, *rows.shape[1:]), blank, rows.dtype)
                 shown[place][playing] = rows
         obs, legal, player = shown
+        outcome = outcome or no_outcome(count, spec.seats)
         return Step(obs, legal, player, self._games.copy(), *outcome)
 
     def _look(self, tables: list[Any], seats: list[int]) -> tuple[np.ndarray, list[int], list[int]]:
@@ -316,22 +323,6 @@ class PythonTables:
             for seat, actions in self._tables[at].final_legal().items():
                 row[seat, list(actions)] = True
         return self.observe(np.array(tables)), legal
-
-
-class _GameErrors:
-    """Around a game's own code."""
-
-    def __init__(self, game: str) -> None:
-        self._game = game
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if isinstance(error, InvalidOutput):
-            raise GameFailed(f"In {self._game}, {error}.") from None
-        if isinstance(error, Exception) and not isinstance(error, ArenaError):
-            raise GameFailed(f"{self._game} failed. {described(error)}.") from error
 
 
 def _fill_seeds(key: np.uint64, games: np.ndarray) -> np.ndarray:
