@@ -127,6 +127,10 @@ class Policy:
         """The bot that a name such as `mcts(simulations=100)` stands for."""
         raise ArenaError(f"The entrant {self.name} takes no options.")
 
+    def definition(self) -> Any:
+        """Of one of arena's own, for a fingerprint: all that fixes its play, or None."""
+        return self.recipe and (self.recipe, self.spec)
+
 
 class LayoutAdapter(Policy):
     """A policy in a game with the same rules and another layout. A subclass translates."""
@@ -188,8 +192,8 @@ def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
         )
     if spec and isinstance(policy, LayoutAdapter) and not spec.fits(policy.spec):
         policy = policy.policy
-    if spec and spec.host and policy.spec:
-        policy = cast(Policy, spec.host(policy, spec))
+    if spec and spec.adapt_policy and policy.spec:
+        policy = cast(Policy, spec.adapt_policy(policy, spec))
     if spec and policy.spec:
         spec.check_fits(policy.spec, policy.name)
     return policy

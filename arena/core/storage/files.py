@@ -1,11 +1,13 @@
-"""Writing files so that a crash or a full disk leaves the old version whole."""
+"""Reading text, and writing files so that a crash or a full disk leaves the old version whole."""
 
+import logging
 import os
 import shutil
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock, Timeout
 
@@ -14,6 +16,12 @@ from arena.core.errors import ArenaError, Unavailable
 PathLike = str | os.PathLike[str]
 PARTIAL = ".partial"
 """Ends the name of the hidden folder in which a file is written before it takes its place."""
+MAX_BYTES = 8_000_000
+"""Of a text file that a person writes."""
+MAX_LOG_BYTES = 256_000_000
+"""Of one that a program writes, such as hand histories."""
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # arena words its own errors about a file
 
 
 def user_path(path: PathLike) -> Path:
@@ -43,7 +51,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def discard_drafts(folder: Path, pattern: str = ".*") -> None:
-    """Those that killed writers left, in a folder where nobody else is writing."""
+    """Remove the drafts that killed processes left. Nobody else may be writing in the folder."""
     for draft_folder in folder.glob(pattern + PARTIAL):
         shutil.rmtree(draft_folder, ignore_errors=True)
 
@@ -58,7 +66,7 @@ def locked(folder: Path, busy: str) -> Iterator[None]:
 
 @contextmanager
 def reserved(path: Path) -> Iterator[None]:
-    """Around the work whose result goes to a new file, so that no other process takes its name."""
+    """Lock the name of a new file while its contents are made, so no other process takes it."""
     check_new(path)
     lock = path.with_name(f".{path.name}.lock")
     with _held(lock, path, f"Another process is writing {path}. Name another file."):
@@ -75,19 +83,17 @@ def _held(file: Path, target: Path, busy: str) -> Iterator[None]:
     lock = FileLock(file, timeout=0)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        held = lock.acquire()
     except Timeout:
         raise Unavailable(busy) from None
     except OSError as error:
         raise cannot_write(target, error) from error
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def claim(folder: Path, names: Iterable[str], marker: Path) -> None:
-    """Without the marker of an earlier report, a folder must hold nothing that one overwrites."""
+    """Mark a folder as a report's. If it has no `marker` yet, none of `names` may exist in it."""
     check_folder(folder)
     for name in () if os.path.lexists(marker) else names:
         if os.path.lexists(folder / name):
@@ -101,18 +107,32 @@ def claim(folder: Path, names: Iterable[str], marker: Path) -> None:
 
 
 def check_new(path: Path) -> None:
-    """Before the work whose result goes to a file that the user named."""
+    """Refuse a path that exists or cannot be made, before any work is spent on it."""
     if os.path.lexists(path):
         raise ArenaError(f"{path} exists already. Remove it, or name another file.")
     check_folder(path)
 
 
 def check_folder(folder: Path) -> None:
-    """Before the work: it must be a folder, or have room to become one."""
+    """Refuse a path that is a file or lies under one, before any work is spent on it."""
     with writing(folder):
         nearest = next((each for each in (folder, *folder.parents) if each.exists()), None)
     if nearest and not nearest.is_dir():
         raise Unavailable(f"Cannot write {folder}: {nearest} is a file. Name a folder.")
+
+
+def read_text(path: Path, limit: int = MAX_BYTES, remedy: str = "Check the path.") -> str:
+    """A file in UTF-8, UTF-16 or Windows-1252. `remedy` ends the error if it cannot be opened."""
+    from bs4 import UnicodeDammit  # which is slow to import
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise cannot_read(path, error, remedy) from error
+    if len(data) > limit:
+        raise ArenaError(f"{path} is over the limit of {limit // 10**6} MB. Split it.")
+    return cast(str, UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -120,13 +140,13 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
-def cannot_read(path: Path, error: OSError) -> ArenaError:
+def cannot_read(path: Path, error: OSError, remedy: str = "Check the path.") -> ArenaError:
     reason = "it is a folder" if os.path.isdir(path) else error.strerror or error  # noqa: PTH112
-    return ArenaError(f"Cannot read {path}: {reason}. Check the path.")
+    return ArenaError(f"Cannot read {path}: {reason}. {remedy}")
 
 
 def remove(path: Path) -> None:
-    """If it is there."""
+    """Delete a file, if it exists."""
     with writing(path):
         path.unlink(missing_ok=True)
 
