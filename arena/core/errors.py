@@ -61,6 +61,16 @@ def needing_extra(extra: str, purpose: str) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def cannot_play(game: str) -> Iterator[None]:
+    """Around the making of another library's game: any error becomes one that names the game."""
+    try:
+        yield
+    except Exception as error:
+        reason = str(error) if isinstance(error, ArenaError) else described(error)
+        raise ArenaError(f"Cannot play {game}: {reason.rstrip('.')}.") from error
+
+
 def described(error: BaseException) -> str:
     """An error of someone else's code, on one line, with the place where it was raised."""
     frames = traceback.extract_tb(error.__traceback__)
