@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from arena.core.errors import ArenaError
-from arena.games.adapters.pettingzoo.game import adapt, import_pettingzoo
+from arena.games.adapters.pettingzoo.catalog import adapt, import_pettingzoo
 from arena.games.game import Game
 
 

@@ -2,9 +2,8 @@
 
 from typing import ClassVar
 
-from arena.games.engines.single_player.parts import RewardBuilder
+from arena.games.engines.single_player.parts import GymEnv, RewardBuilder
 from arena.games.engines.single_player.rewards import Changes, Shaped
-from arena.games.engines.single_player.states import Env
 
 
 class Health(RewardBuilder):
@@ -13,7 +12,7 @@ class Health(RewardBuilder):
     needs: ClassVar = ("doom",)
     weight: float = 0.01
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return Shaped(env, lambda earned, _, after, __: earned + self.weight * after["health"])
 
 
@@ -25,7 +24,7 @@ class HealthChange(RewardBuilder):
     rises_only: bool = False
     """Pay for healing, and charge nothing for harm."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return Changes(weights={"health": self.weight}, rises_only=self.rises_only).wrap(env)
 
 
@@ -43,7 +42,7 @@ class Combat(RewardBuilder):
     ammo: float = 0.01
     death: float = -1.0
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         weights = {
             "killcount": self.kill,
             "damagecount": self.damage,

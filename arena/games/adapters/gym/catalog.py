@@ -1,6 +1,5 @@
 """`gym:ID(options)`. An id is looked up in Gymnasium's registry alone, and imports nothing."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
@@ -9,12 +8,12 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from arena.core.errors import ArenaError, described, needing_extra, notify, unknown, whole_number
+from arena.core.errors import ArenaError, cannot_play, needing_extra, notify, unknown, whole_number
 from arena.core.literals import parse_name
 from arena.games.adapters.gym import environments
-from arena.games.engines.python.options import like_defaults
+from arena.games.adapters.options import signature_options
 from arena.games.engines.single_player.game import Engine, SinglePlayerGame, split_parts
-from arena.games.engines.single_player.table import Env
+from arena.games.engines.single_player.parts import GymEnv
 from arena.games.presets import gym as presets
 
 _LIMIT = "max_episode_steps"
@@ -51,15 +50,14 @@ def listing() -> dict[str, str]:
     return dict(sorted(families.items())) | {"ALE/Pong-v5": "and the other Atari games"}
 
 
-def adapt(name: str, make: Callable[[bool], Env], seconds_a_step: float, **engine: Any) -> Engine:
-    try:
-        found = environments.probe(partial(make, False), seconds_a_step)
-    except Exception as error:
-        reason = error if isinstance(error, ArenaError) else described(error)
-        raise ArenaError(f"Cannot play {name}: {reason}.") from error
+def adapt(
+    name: str, make: Callable[[bool], GymEnv], seconds_a_step: float, **engine: Any
+) -> Engine:
+    with cannot_play(name):
+        found = environments.probe(make, seconds_a_step)
     for mistake in found.likely_mistakes:
         notify(f"In {name}, {mistake}.")
-    make = partial(_adapted, make, found.variables)
+    make = partial(environments.adapted, make, found.variables)
     return Engine(
         name=name, make=make, profile=found.profile, model=partial(_model, make), **engine
     )
@@ -69,10 +67,6 @@ def _model(*terms: Any) -> Any:
     from arena.games.adapters.gym.toy_text import listed_model  # scipy is slow to import
 
     return listed_model(*terms)
-
-
-def _adapted(make: Callable[[bool], Env], variables: tuple[str, ...], render: bool) -> Env:
-    return environments.adapted(partial(make, render), variables)
 
 
 def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
@@ -137,16 +131,10 @@ def _entry(name: str) -> EnvSpec:
 def _options(
     entry: EnvSpec, given: Mapping[str, Any], more: Mapping[str, Any], hidden: tuple[str, ...] = ()
 ) -> dict[str, Any]:
-    """With every default that can be spelled."""
-    listed = inspect.signature(_creator(entry)).parameters.values()
-    defaults = {
-        each.name: entry.kwargs.get(each.name, each.default)
-        for each in listed
-        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
-        and each.name not in ("self", "render_mode", *hidden)
-    } | dict(more)
-    open_ended = any(each.kind is each.VAR_KEYWORD for each in listed)
-    options = like_defaults(entry.id, given, (dict(given) if open_ended else {}) | defaults, listed)
+    """The `given` options, and every default that a game's name can hold."""
+    defaults, options = signature_options(
+        entry.id, given, _creator(entry), entry.kwargs, more, ("render_mode", *hidden)
+    )
     plain = (bool, int, float, str)
     return {key: value for key, value in defaults.items() if type(value) in plain} | options
 
@@ -154,11 +142,9 @@ def _options(
 def _creator(entry: EnvSpec) -> Any:
     point: Any = entry.entry_point
     try:
-        creator = point if callable(point) else load_env_creator(point)
+        return point if callable(point) else load_env_creator(point)
     except (ImportError, gymnasium.error.DependencyNotInstalled) as error:
         remedy = "arena-rl[box2d]" if "box2d" in point else "gymnasium[all]"
         raise ArenaError(
             f"gym:{entry.id} needs a package that is missing. {error} Try: pip install '{remedy}'."
         ) from error
-    # A generic class would show the signature of its `__new__`.
-    return inspect.getattr_static(creator, "__init__") if isinstance(creator, type) else creator

@@ -12,12 +12,18 @@ from gymnasium.envs.registration import EnvSpec
 
 from arena.core.errors import ArenaError
 from arena.games.engines.python.checks import InvalidOutput, as_reward
-from arena.games.engines.single_player.masks import allowed_by_both, for_sampling
+from arena.games.engines.single_player.masks import (
+    MASK,
+    allowed_by_both,
+    for_sampling,
+    without_mask,
+)
 from arena.games.engines.single_player.observations import likely_mistakes
-from arena.games.engines.single_player.parts import MASK
-from arena.games.engines.single_player.table import Env
+from arena.games.engines.single_player.parts import GymEnv
 from arena.games.presets.single_player import EnvProfile
 
+ATARI = {"frame_skip": 4, "noop_max": 30, "screen_size": 84, "grayscale_obs": True}
+"""The defaults of the options for `AtariPreprocessing`."""
 _PROBE_STEPS = 300
 
 
@@ -29,9 +35,9 @@ class Probe(NamedTuple):
     """What looks like a mistake, though it can be played."""
 
 
-def probe(make: Callable[[], Env], seconds_a_step: float) -> Probe:
-    """From a short spell of seeded random play."""
-    with closing(adapted(make, ())) as env:
+def probe(make: Callable[[bool], GymEnv], seconds_a_step: float) -> Probe:
+    """Measure an environment by a short spell of seeded random play."""
+    with closing(adapted(make, (), False)) as env:
         env.action_space.seed(0)
         (obs, info), games, rewards = env.reset(seed=0), 1, []
         variables = [name for name in info if isinstance(info[name], numbers.Real)]
@@ -56,8 +62,8 @@ def probe(make: Callable[[], Env], seconds_a_step: float) -> Probe:
     return Probe(profile, (*variables,), (*mistakes.values(),))
 
 
-def adapted(make: Callable[[], Env], variables: tuple[str, ...]) -> Env:
-    env = make()
+def adapted(make: Callable[[bool], GymEnv], variables: tuple[str, ...], render: bool) -> GymEnv:
+    env = make(render)
     if not isinstance(env, gymnasium.Env):
         raise ArenaError(f"{env!r:.80} is no Gymnasium environment")
     if variables:
@@ -67,7 +73,7 @@ def adapted(make: Callable[[], Env], variables: tuple[str, ...]) -> Env:
     return _MaskInInfo(env) if is_dict or compound or env.has_wrapper_attr("action_masks") else env
 
 
-def registered(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> Env:
+def registered(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> GymEnv:
     """Without the wrappers that only check their caller, which cost a quarter of a small step."""
     env = gymnasium.make(entry, disable_env_checker=True, **options)
     modes = [mode for mode in ("rgb_array", "ansi") if mode in env.metadata.get("render_modes", ())]
@@ -79,7 +85,7 @@ def registered(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> Env:
     return env
 
 
-def atari(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> Env:
+def atari(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> GymEnv:
     """With the preprocessing of Machado et al. (2018). A lost life ends no game."""
     import ale_py
 
@@ -94,23 +100,20 @@ def atari(entry: EnvSpec, options: Mapping[str, Any], render: bool) -> Env:
     return wrappers.AtariPreprocessing(env, **preprocessing)
 
 
-ATARI = {"frame_skip": 4, "noop_max": 30, "screen_size": 84, "grayscale_obs": True}
-
-
 class _MaskInInfo(gymnasium.Wrapper[Any, Any, Any, Any]):
     """A mask may also be in the observation, or come from a method `action_masks`.
 
     It is passed on in the form that Gymnasium's `sample` takes. Of several, all are obeyed.
     """
 
-    def __init__(self, env: Env) -> None:
+    def __init__(self, env: GymEnv) -> None:
         super().__init__(env)
         space = env.observation_space
         self._is_dict = isinstance(space, spaces.Dict)
         self._in_obs = isinstance(space, spaces.Dict) and MASK in space.spaces
         self._in_method = env.has_wrapper_attr("action_masks")
         if self._in_obs:
-            self.observation_space = spaces.Dict(_without_mask(space))
+            self.observation_space = spaces.Dict(without_mask(space))
 
     def reset(self, **given: Any) -> tuple[Any, dict[str, Any]]:
         obs, info = self.env.reset(**given)
@@ -126,7 +129,7 @@ class _MaskInInfo(gymnasium.Wrapper[Any, Any, Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         given = {}
         if self._is_dict and isinstance(obs, Mapping) and MASK in obs:
-            given[f"the observation[{MASK!r}]"], obs = obs[MASK], _without_mask(obs)
+            given[f"the observation[{MASK!r}]"], obs = obs[MASK], without_mask(obs)
         elif self._in_obs and not (ended or cut):
             raise InvalidOutput(f"the observation lacks the key {MASK!r}, which its space has")
         if self._in_method:
@@ -147,7 +150,3 @@ class _MaskInInfo(gymnasium.Wrapper[Any, Any, Any, Any]):
             if not ended:  # after the end no move follows, so any mask will do
                 raise
         return obs, info | {MASK: mask}
-
-
-def _without_mask(parts: Any) -> dict[str, Any]:
-    return {key: part for key, part in parts.items() if key != MASK}

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from arena.core.spec import GameSpec
-from arena.games.engines.single_player.table import Env
+from arena.games.engines.single_player.parts import GymEnv
 from arena.games.world_model import MAX_CELLS, Grid, NoModel, Outcomes, WorldModel
 
 _HARMLESS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
@@ -21,7 +21,7 @@ _TAXI_ABOARD, _TAXI_GOAL = 4, 1
 
 
 def listed_model(
-    make: Callable[[bool], Env],
+    make: Callable[[bool], GymEnv],
     spec: GameSpec,
     shaping: Sequence[Callable[[np.ndarray], np.ndarray]],
     horizon: int,
@@ -56,9 +56,8 @@ def listed_model(
         horizon=min([horizon, *limits]),
         locate=partial(_locate, states),
         grid=_grid(engine),
-        feature_domain="sa"
-        if isinstance(engine, toy_text.CliffWalkingEnv)
-        else "s",  # a fall leads home
+        # A fall off the cliff leads to the start, so the next state does not show its reward.
+        feature_domain="sa" if isinstance(engine, toy_text.CliffWalkingEnv) else "s",
     )
 
 
@@ -66,7 +65,7 @@ def _locate(absorbing: int, obs: np.ndarray) -> np.ndarray:
     return np.where(obs.any(axis=1), obs.argmax(axis=1), absorbing)
 
 
-def _wrappers(env: Env) -> list[Any]:
+def _wrappers(env: GymEnv) -> list[Any]:
     return [env, *_wrappers(env.env)] if isinstance(env, gymnasium.Wrapper) else []
 
 
@@ -85,7 +84,7 @@ def _check(engine: Any, layers: list[Any]) -> None:
 
 
 def _final_states(outcomes: Outcomes, ends: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """By the moves that a game can come to. Taxi lists others, which drive on from an end."""
+    """The terminal states. Only reachable moves count: Taxi lists some from beyond an end."""
     state, following, possible = outcomes.state, outcomes.following, outcomes.chance > 0
     going = possible & ~ends
     graph = sparse.csr_array((going[going], (state[going], following[going])), (len(start),) * 2)

@@ -11,7 +11,7 @@ import pyspiel
 
 from arena.core.errors import ArenaError, unknown
 from arena.games.adapters.openspiel.gambit import readable
-from arena.games.engines.python.options import like_defaults
+from arena.games.adapters.options import like_defaults
 
 Parameters = dict[str, Any]
 """A game's options, and its `name`. An option that is a game is such a dict itself."""

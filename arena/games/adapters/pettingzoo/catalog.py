@@ -1,19 +1,25 @@
 """`pettingzoo:FAMILY.NAME(options)`. Names are looked up in PettingZoo's registry alone."""
 
-import inspect
+import math
 import pkgutil
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
+from types import ModuleType
 from typing import Any
 
-from arena.core.errors import ArenaError, unknown
+from arena.core.errors import ArenaError, cannot_play, needing_extra, notify, unknown
 from arena.core.literals import format_name, parse_name
-from arena.games.adapters.pettingzoo.game import adapt, import_pettingzoo
+from arena.core.spec import GameSpec
+from arena.games.adapters.options import signature_options
+from arena.games.adapters.pettingzoo.spaces import AgentSpaces
+from arena.games.adapters.pettingzoo.table import ParallelTable, TurnBasedTable
 from arena.games.engines.python.game import PythonGame
-from arena.games.engines.python.options import like_defaults
+from arena.games.engines.python.random_play import profile_game
 from arena.games.presets import pettingzoo as presets
+from arena.games.presets.multiplayer import with_presets
 
 _DRAWING = ("render_mode", "screen_height", "screen_scaling", "render_ratio")
 _BLANK_UNLESS_DRAWN = ("butterfly.cooperative_pong",)
@@ -36,21 +42,11 @@ def load(text: str) -> PythonGame:
     if drawing := [key for key in given if key in _DRAWING]:
         raise ArenaError(f"arena does not draw PettingZoo's games. Leave out {drawing[0]}.")
     entry, _ = entries[name]
+    limit = {} if entry.max_cycles is None else {"max_cycles": entry.max_cycles}
     creator = _creator(name, entry.entry_point)
-    listed = _signature(creator, entry.entry_point)
-    defaults = {
-        each.name: each.default
-        for each in listed
-        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
-        and each.name not in ("self", *_DRAWING)
-    }
-    open_ended = any(each.kind is each.VAR_KEYWORD for each in listed)
-    defaults |= {key: value for key, value in entry.kwargs.items() if key in defaults}
-    if entry.max_cycles is not None:
-        defaults["max_cycles"] = entry.max_cycles
-    # What the signature does not show is left for the environment to take or refuse.
-    options = like_defaults(name, given, (given if open_ended else {}) | defaults, listed)
-    named = {key: value for key, value in defaults.items() if _is_literal(value)} | options
+    defaults, options = signature_options(name, given, creator, entry.kwargs, limit, _DRAWING)
+    plain = (bool, int, float, str, type(None))
+    named = {key: value for key, value in defaults.items() if type(value) in plain} | options
     bluffing = any(word in name for word in presets.BLUFFING)
     canonical = f"pettingzoo:{format_name(name, named)}"
     teams = None if name.rpartition("_v")[0] in _COOPERATIVE else ()
@@ -62,6 +58,50 @@ def load(text: str) -> PythonGame:
 
 def listing() -> dict[str, str]:
     return {name: form for name, (_, form) in sorted(_entries().items())}
+
+
+def import_pettingzoo() -> ModuleType:
+    with needing_extra("pettingzoo", "PettingZoo"):
+        import pettingzoo
+    return pettingzoo
+
+
+def adapt(
+    make_env: Callable[[], Any],
+    name: str,
+    teams: Sequence[int] | None = (),
+    bluffing: bool = False,
+    rules_version: int = 1,
+) -> PythonGame:
+    """`teams` is None where all agents cooperate."""
+    pettingzoo = import_pettingzoo()
+    with cannot_play(name):
+        with closing(make_env()) as env:
+            parallel = isinstance(env, pettingzoo.ParallelEnv)
+            if not parallel and not isinstance(env, pettingzoo.AECEnv):
+                raise ArenaError(f"{env!r:.80} is no PettingZoo environment")
+            agent_spaces = AgentSpaces(env)
+        table = partial(ParallelTable if parallel else TurnBasedTable, make_env, agent_spaces)
+        likely_mistakes: dict[str, str] = {}
+        profile = profile_game(
+            partial(table, likely_mistakes), len(agent_spaces.agents), presets.MEASURED_MOVES
+        )
+    for mistake in likely_mistakes.values():
+        notify(f"In {name}, {mistake}.")
+    spec = GameSpec(
+        name=name,
+        seats=len(agent_spaces.agents),
+        teams=(0,) * len(agent_spaces.agents) if teams is None else tuple(teams),
+        actions=agent_spaces.actions,  # type: ignore[arg-type]
+        obs_shape=agent_spaces.shape,
+        obs_dtype=agent_spaces.dtype,
+        obs_shows_seat=False,
+        observation="PettingZoo's own, which may forget history",
+        payoff_range=(-math.inf, math.inf),  # PettingZoo states no bounds
+        zero_sum=False,
+        rules_version=rules_version,
+    )
+    return PythonGame(with_presets(spec, profile, presets.SECONDS_A_MOVE, bluffing), table)
 
 
 def _entries() -> dict[str, tuple[Any, str]]:
@@ -76,23 +116,16 @@ def _entries() -> dict[str, tuple[Any, str]]:
 
 
 def _creator(name: str, entry_point: Any) -> Callable[..., Any]:
+    """The class or function whose signature shows the game's options."""
+    if callable(entry_point):
+        return entry_point
     try:
-        return entry_point if callable(entry_point) else pkgutil.resolve_name(entry_point)
+        creator = pkgutil.resolve_name(entry_point)
     except ImportError as error:
         family = name.partition(".")[0]
         raise ArenaError(
             f"pettingzoo:{name} needs the package {error.name}. Install it with: "
             f"pip install 'pettingzoo[{family}]'"
         ) from error
-
-
-def _signature(creator: Any, entry_point: Any) -> list[inspect.Parameter]:
-    if isinstance(entry_point, str):  # by convention, `env(**options)` wraps `raw_env`
-        creator = getattr(sys.modules[entry_point.partition(":")[0]], "raw_env", creator)
-    # A generic class would show the signature of its `__new__`.
-    function = inspect.getattr_static(creator, "__init__") if isinstance(creator, type) else creator
-    return list(inspect.signature(function).parameters.values())
-
-
-def _is_literal(value: Any) -> bool:
-    return value is None or type(value) in (bool, int, float, str)
+    # By convention, `env(**options)` wraps `raw_env`.
+    return getattr(sys.modules[entry_point.partition(":")[0]], "raw_env", creator)

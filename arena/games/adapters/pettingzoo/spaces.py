@@ -7,17 +7,16 @@ import numpy as np
 from gymnasium import spaces
 
 from arena.core.errors import ArenaError
-from arena.games.engines.python.checks import InvalidOutput
-from arena.games.engines.single_player.masks import legal_actions
+from arena.games.engines.python.checks import InvalidOutput, stored
+from arena.games.engines.single_player.masks import MASK, legal_actions, without_mask
 from arena.games.engines.single_player.observations import (
-    check_finite,
     flattened,
     leaf_values,
     likely_mistakes,
     member,
 )
 
-_MASK, _OBSERVATION = "action_mask", "observation"
+_OBSERVATION = "observation"
 
 
 class AgentSpaces:
@@ -32,11 +31,11 @@ class AgentSpaces:
                 raise ArenaError(f"its actions are {space}, and arena needs a Discrete space")
         self.actions = max(int(space.n) for space in self._actions)
         declared = [env.observation_space(agent) for agent in self.agents]
-        self._masked = [isinstance(each, spaces.Dict) and _MASK in each.spaces for each in declared]
+        self._masked = [isinstance(each, spaces.Dict) and MASK in each.spaces for each in declared]
         self._observed = [_unmasked(space) for space in declared]
         # Whether the space that is left describes the entry `observation`, and not the whole dict.
         self._inside = [
-            not isinstance(space, spaces.Dict) or set(space.spaces) == {_MASK, _OBSERVATION}
+            not isinstance(space, spaces.Dict) or set(space.spaces) == {MASK, _OBSERVATION}
             for space in declared
         ]
         self._where = [f"{agent}'s observation" for agent in self.agents]
@@ -70,10 +69,11 @@ class AgentSpaces:
 
     def check(self, seat: int, observed: Any) -> None:
         """Raise the error that names what is wrong with it, if anything is."""
-        given = self._observed[seat], self._without_mask(seat, observed), self._where[seat]
-        for leaf in leaf_values(*given):
-            member(*leaf, self.dtype if self._alike else None)
-        check_finite(*given)
+        observed, dtype = self._without_mask(seat, observed), self.dtype if self._alike else None
+        for leaf, value, where in leaf_values(self._observed[seat], observed, self._where[seat]):
+            box = isinstance(leaf, spaces.Box)
+            values = member(leaf, value, where, dtype) if box else flattened(leaf, value, where)
+            stored(values, np.float32, where, leaf)
 
     def likely_mistakes(self, seat: int, observed: Any) -> Iterator[tuple[str, str]]:
         return likely_mistakes(
@@ -84,12 +84,12 @@ class AgentSpaces:
         """What the masks in the observation and in the info both allow."""
         space, agent = self._actions[seat], self.agents[seat]
         found = [
-            legal_actions(space, source[_MASK], f"the action_mask in {agent}'s {name}")
+            legal_actions(space, source[MASK], f"the action_mask in {agent}'s {name}")
             for name, source in (("observation", observed), ("info", info))
-            if isinstance(source, Mapping) and _MASK in source
+            if isinstance(source, Mapping) and MASK in source
         ]
         if not found and self._masked[seat] and not over:
-            raise InvalidOutput(f"{self._where[seat]} lacks the key {_MASK!r}, which its space has")
+            raise InvalidOutput(f"{self._where[seat]} lacks the key {MASK!r}, which its space has")
         if len(found) == 2:
             return sorted(set(found[0]).intersection(found[1]))
         return found[0] if found else list(range(space.n))
@@ -101,14 +101,14 @@ class AgentSpaces:
         return [by_agent.get(agent, 0) for agent in self.agents]
 
     def _without_mask(self, seat: int, observed: Any) -> Any:
-        if not (isinstance(observed, Mapping) and (self._masked[seat] or _MASK in observed)):
+        if not (isinstance(observed, Mapping) and (self._masked[seat] or MASK in observed)):
             return observed
-        rest = {key: value for key, value in observed.items() if key != _MASK}
+        rest = without_mask(observed)
         return rest[_OBSERVATION] if self._inside[seat] and _OBSERVATION in rest else rest
 
 
 def _unmasked(space: Any) -> Any:
-    if isinstance(space, spaces.Dict) and _MASK in space.spaces:
-        rest = {key: part for key, part in space.items() if key != _MASK}
+    if isinstance(space, spaces.Dict) and MASK in space.spaces:
+        rest = without_mask(space)
         return rest[_OBSERVATION] if rest.keys() == {_OBSERVATION} else spaces.Dict(rest)
     return space

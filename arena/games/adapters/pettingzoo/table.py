@@ -12,6 +12,7 @@ from arena.core.step import OVER
 from arena.games.adapters.pettingzoo.spaces import AgentSpaces
 from arena.games.engines.python.checks import InvalidOutput, as_numbers
 from arena.games.engines.python.table import PythonTable
+from arena.games.engines.single_player.masks import MASK
 
 
 class _Table(PythonTable):
@@ -35,9 +36,8 @@ class _Table(PythonTable):
             if self._likely_mistakes is not None:
                 if as_numbers(obs) is None:  # profiling has no batch, whose check would name it
                     self.check_observation(seat)
-                self._likely_mistakes.update(
-                    dict(self._spaces.likely_mistakes(seat, observed)) | self._likely_mistakes
-                )
+                for where, mistake in self._spaces.likely_mistakes(seat, observed):
+                    self._likely_mistakes.setdefault(where, mistake)
             return obs
         if observed is not None and self._is_going(self._spaces.agents[seat]):
             return self._spaces.obs(seat, observed)
@@ -189,5 +189,5 @@ class ParallelTable(_Table):
 
 def _copied(observed: Any, info: Any) -> tuple[Any, Any]:
     """The environment may change them later. Of the info, only the mask is of use."""
-    masked = isinstance(info, Mapping) and "action_mask" in info
-    return deepcopy((observed, {"action_mask": info["action_mask"]} if masked else None))
+    masked = isinstance(info, Mapping) and MASK in info
+    return deepcopy((observed, {MASK: info[MASK]} if masked else None))

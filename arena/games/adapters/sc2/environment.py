@@ -12,7 +12,7 @@ from arena.games.adapters.sc2.maps import LOOPS_A_SECOND, MAPS
 from arena.games.adapters.sc2.options import MapOptions, MeleeOptions
 from arena.games.adapters.sc2.picture import picture
 from arena.games.adapters.sc2.scene import ECONOMY, VARIABLES, MapArea, Scene
-from arena.games.engines.single_player.parts import MASK
+from arena.games.engines.single_player.masks import MASK
 
 _UNITS = np.array([6000 if name in ("minerals", "vespene") else 200 for name in ECONOMY])
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from arena.games.engines.single_player.parts import RewardBuilder
+from arena.games.engines.single_player.parts import GymEnv, RewardBuilder
 from arena.games.engines.single_player.rewards import Info, Shaped
-from arena.games.engines.single_player.states import Env
 
 
 class WinOrLoss(RewardBuilder):
@@ -15,7 +14,7 @@ class WinOrLoss(RewardBuilder):
     win: float = 1.0
     loss: float = -1.0
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return _paying(env, {}, {1: self.win, -1: self.loss})
 
 
@@ -25,7 +24,7 @@ class KilledUnits(RewardBuilder):
     needs: ClassVar = ("sc2",)
     win: float = 5000.0
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return _paying(env, {"killed_unit_value": 1, "killed_structure_value": 1}, {1: self.win})
 
 
@@ -40,13 +39,13 @@ class General(RewardBuilder):
     killed_unit_value: float = 1.0
     killed_structure_value: float = 2.0
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return _paying(env, self.model_dump(exclude={"step"}), {}, self.step)
 
 
 def _paying(
-    env: Env, weights: Mapping[str, float], prizes: Mapping[int, float], step: float = 0
-) -> Env:
+    env: GymEnv, weights: Mapping[str, float], prizes: Mapping[int, float], step: float = 0
+) -> GymEnv:
     def reward(earned: float, before: Info, after: Info, ended: bool) -> float:
         gains = (weight * (after[name] - before[name]) for name, weight in weights.items())
         return step + sum(gains) + prizes.get(after["outcome"], 0)

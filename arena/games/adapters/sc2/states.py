@@ -21,8 +21,7 @@ from arena.games.adapters.sc2.scene import (
     of_kind,
     places,
 )
-from arena.games.engines.single_player.parts import StateBuilder
-from arena.games.engines.single_player.states import Env
+from arena.games.engines.single_player.parts import GymEnv, StateBuilder
 
 Cells = Annotated[int, Field(ge=1, le=64)]
 _MANY = 10  # units, which show as 1
@@ -38,7 +37,7 @@ class UnitGrid(StateBuilder):
     cells: Cells = 4
     """On each side."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         def buildings(scene: Scene) -> np.ndarray:
             return np.array([len(of_kind(scene.structures, kinds)) for kinds in _COUNTED]) / _MANY
 
@@ -58,7 +57,7 @@ class UnitTypes(StateBuilder):
     """By PySC2's names, such as SiegeTank. By default those that matter on the map."""
     enemy: tuple[str, ...] = ()
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         usual = _engine(env).map
         own, enemy = _kinds(self.own or usual.own), _kinds(self.enemy or usual.enemy)
 
@@ -76,7 +75,7 @@ class Nearest(StateBuilder):
     needs: ClassVar = ("sc2",)
     count: Annotated[int, Field(ge=1, le=64)] = 4
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         def rows(scene: Scene) -> np.ndarray:
             map_area, others = scene.map_area, scene.enemies or scene.neutral
             near = [others[at] for at in distances(others, scene.centre).argsort()[: self.count]]
@@ -98,7 +97,7 @@ class Screen(StateBuilder):
 
     needs: ClassVar = ("sc2",)
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return _layers(env, "screen", "renders", "unit_hit_points_ratio", np.asarray)
 
 
@@ -107,11 +106,11 @@ class Minimap(StateBuilder):
 
     needs: ClassVar = ("sc2",)
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return _layers(env, "minimap", "minimap_renders", "visibility_map", _VISIBILITY.take)
 
 
-def _engine(env: Env) -> StarCraft:
+def _engine(env: GymEnv) -> StarCraft:
     return cast(StarCraft, env.unwrapped)
 
 
@@ -138,7 +137,7 @@ def _counts(scene: Scene, groups: Sequence[Sequence[Unit]], cells: int) -> np.nd
     return planes / _MANY
 
 
-def _layers(env: Env, name: str, view: str, last: str, as_bytes: Callable[[Any], Any]) -> Env:
+def _layers(env: GymEnv, name: str, view: str, last: str, as_bytes: Callable[[Any], Any]) -> GymEnv:
     def planes(scene: Scene) -> np.ndarray:
         sides = scene.layer(view, "player_relative")
         marks = [255 * (sides == side) for side in (OWN, NEUTRAL, ENEMY)]
@@ -149,7 +148,9 @@ def _layers(env: Env, name: str, view: str, last: str, as_bytes: Callable[[Any],
     return _adding(env, name, spaces.Box(0, 255, (4, side, side), np.uint8), planes)
 
 
-def _adding(env: Env, name: str, space: spaces.Box, read: Callable[[Scene], np.ndarray]) -> Env:
+def _adding(
+    env: GymEnv, name: str, space: spaces.Box, read: Callable[[Scene], np.ndarray]
+) -> GymEnv:
     engine, was_dict = _engine(env), isinstance(env.observation_space, spaces.Dict)
 
     def joined(obs: Any, array: Any) -> dict[str, Any]:

@@ -13,10 +13,9 @@ from pydantic import Field
 
 from arena.core.errors import ArenaError, unknown
 from arena.games.engines.python.checks import InvalidOutput
-from arena.games.engines.single_player.masks import for_sampling
-from arena.games.engines.single_player.parts import MASK, ActionWrapper, action_names
+from arena.games.engines.single_player.masks import MASK, for_sampling
+from arena.games.engines.single_player.parts import ActionWrapper, GymEnv, action_names
 from arena.games.engines.single_player.spaces import Path, leaf_of, leaves, nearest, rebuilt
-from arena.games.engines.single_player.states import Env
 
 MAX_ACTIONS = 2**15
 Action = int | str
@@ -29,7 +28,7 @@ class Subset(ActionWrapper):
     keep: Annotated[tuple[Action, ...], Field(min_length=1)]
     """By number or name."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return Macros(sequences=tuple((action,) for action in self.keep), only=True).wrap(env)
 
 
@@ -44,7 +43,7 @@ class Macros(ActionWrapper):
     only: bool = False
     """Drop the single actions."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         names, start = action_names(env), int(env.action_space.start)  # type: ignore[attr-defined]
         runs = [] if self.only else [[number] for number in range(len(names))]
         runs += [[_number(names, action) for action in run] for run in self.sequences]
@@ -64,7 +63,7 @@ class Discretise(ActionWrapper):
     needs: ClassVar = ("continuous",)
     bins: Annotated[int, Field(ge=2, le=MAX_ACTIONS)] = 5
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return _every_combination(env, self.bins)
 
 
@@ -73,9 +72,9 @@ class Flatten(ActionWrapper):
 
     needs: ClassVar = ("unmixed",)
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         space = env.action_space
-        if isinstance(space, spaces.Discrete) or is_vector(space):
+        if is_simple(space):
             return env
         if isinstance(next(leaves(space))[1], spaces.Box):
             flat = spaces.flatten_space(space)
@@ -83,8 +82,10 @@ class Flatten(ActionWrapper):
         return _every_combination(env, 0)
 
 
-def is_vector(space: spaces.Space[Any]) -> bool:
-    return isinstance(space, spaces.Box) and len(space.shape) == 1
+def is_simple(space: spaces.Space[Any]) -> bool:
+    """Whether a learner can take it as it is: one choice, or one vector."""
+    is_vector = isinstance(space, spaces.Box) and len(space.shape) == 1
+    return is_vector or isinstance(space, spaces.Discrete)
 
 
 class MappedActions(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -92,7 +93,7 @@ class MappedActions(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def __init__(
         self,
-        env: Env,
+        env: GymEnv,
         names: Sequence[str],
         runs: Sequence[Sequence[Any]],
         allows: Callable[[Any, Any], Any],
@@ -148,7 +149,7 @@ def _shared_out(space: spaces.Space[Any], row: np.ndarray) -> Any:
     return rebuilt(space, lambda _, box: nearest(box, [next(left) for _ in box.low.flat]))
 
 
-def _every_combination(env: Env, bins: int) -> Env:
+def _every_combination(env: GymEnv, bins: int) -> GymEnv:
     """The last number changes fastest."""
     space = env.action_space
     axes = {path: _axes(leaf, bins) for path, leaf in leaves(space)}

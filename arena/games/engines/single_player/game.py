@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium import spaces
 
-from arena.core.errors import ArenaError, described
+from arena.core.errors import ArenaError, cannot_play
 from arena.core.literals import format_name, parse_name
 from arena.core.parts import find_part, spelled
 from arena.core.spec import GameSpec
 from arena.games.engines.python.game import MOVE_LIMIT, PythonGame
-from arena.games.engines.single_player.actions import MAX_ACTIONS, is_vector
+from arena.games.engines.single_player.actions import MAX_ACTIONS, is_simple
 from arena.games.engines.single_player.parts import (
     SLOTS,
     GamePart,
+    GymEnv,
     action_names,
     fitting,
     offers,
@@ -25,7 +26,7 @@ from arena.games.engines.single_player.parts import (
 )
 from arena.games.engines.single_player.rewards import Learned, NativeReward
 from arena.games.engines.single_player.states import FrameStack
-from arena.games.engines.single_player.table import Env, Parts, SinglePlayerTable
+from arena.games.engines.single_player.table import Parts, SinglePlayerTable
 from arena.games.presets.single_player import EnvProfile, with_presets
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Engine:
     """Without options: `doom:Basic`."""
     options: Mapping[str, Any]
     """The engine's own, with defaults filled in."""
-    make: Callable[[bool], Env]
+    make: Callable[[bool], GymEnv]
     """Given true, one whose `render` returns an RGB image or text. Workers get this by pickle."""
     profile: EnvProfile
     parts: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -69,22 +70,17 @@ class SinglePlayerGame(PythonGame):
     def __init__(self, engine: Engine, given: Mapping[str, Any]) -> None:
         """`given` has a part, or a list of them, for any of the slots."""
         self.engine, self.given = engine, given
-        try:
+        with cannot_play(engine.name):
             self.parts = {slot: _listed(slot, given, engine) for slot in SLOTS}
             with closing(SinglePlayerTable(partial(engine.make, False), self.parts)) as table:
-                if "actions" not in given and not _is_simple(table.env.action_space):
+                if "actions" not in given and not is_simple(table.env.action_space):
                     needed = "flatten" if "unmixed" in offers(table.env) else "discretise"
                     self.parts["actions"].append(find_part(SLOTS["actions"], needed))
                     table.env = wrapped("actions", self.parts["actions"][-1], table.env)
                 spec = _spec(engine, self.parts, table)
                 self.observation_space = table.env.observation_space
-        except Exception as error:
-            reason = str(error) if isinstance(error, ArenaError) else described(error)
-            raise ArenaError(f"Cannot play {engine.name}: {reason.rstrip('.')}.") from error
-        stack = next(
-            (part.frames for part in self.parts["state"][-1:] if type(part) is FrameStack), 1
-        )
-        stack = stack if spec.has_images else 1
+        stacks = [part.frames for part in self.parts["state"][-1:] if type(part) is FrameStack]
+        stack = stacks[0] if stacks and spec.has_images else 1
         spec = with_presets(spec, engine.profile, engine.learner, engine.tuned, stack)
         self.gains_from_workers = engine.profile.seconds_a_step >= _SLOW_STEP
         super().__init__(spec, partial(SinglePlayerTable, partial(engine.make, False), self.parts))
@@ -111,7 +107,7 @@ class SinglePlayerGame(PythonGame):
     def registered_as(
         self, name: str, options: Mapping[str, Any], parts: Mapping[str, Any]
     ) -> "SinglePlayerGame":
-        """Take the name that finds it again, whatever parts are put around it, now or later."""
+        """Rename its engine, so that it is found again by that name with any parts around it."""
         own = {
             slot: [spelled(SLOTS[slot], part) for part in self.parts[slot]] for slot in self.given
         }
@@ -162,13 +158,9 @@ def _listed(slot: str, given: Mapping[str, Any], engine: Engine) -> list[GamePar
     return [part for part in parts if type(part) is not NativeReward]
 
 
-def _is_simple(space: spaces.Space[Any]) -> bool:
-    return isinstance(space, spaces.Discrete) or is_vector(space)
-
-
 def _spec(engine: Engine, parts: Parts, table: SinglePlayerTable) -> GameSpec:
     space, converter = table.env.action_space, table.converter
-    if not _is_simple(space):
+    if not is_simple(space):
         raise ArenaError(
             f"its actions are {space}, and a learner takes one choice or one vector. End the "
             f"list of actions= with one of: {', '.join(fitting('actions', table.env))}"

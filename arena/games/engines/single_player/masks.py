@@ -10,8 +10,15 @@ from gymnasium import spaces
 from arena.games.engines.python.checks import InvalidOutput, as_numbers, brief, named, same_shape
 from arena.games.engines.single_player.observations import is_sequence
 
+MASK = "action_mask"
+"""The key of the legal actions in an `info`, or in an observation."""
 _WHERE = "the action mask"
 _FREE = 2  # in the mask of a MultiBinary, where 0 and 1 force that value
+
+
+def without_mask(entries: Any) -> dict[str, Any]:
+    """The other entries of a dict, or of a `Dict` space."""
+    return {key: entry for key, entry in entries.items() if key != MASK}
 
 
 def legal_actions(space: Any, mask: Any, where: str = _WHERE) -> list[int]:

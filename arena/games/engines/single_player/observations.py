@@ -120,14 +120,6 @@ def flattened(space: Any, value: Any, where: str) -> np.ndarray:
     return np.asarray(spaces.flatten(space, value))
 
 
-def check_finite(space: Any, value: Any, where: str) -> None:
-    """As float32, in which a larger number would be infinite."""
-    for leaf, part, name in leaf_values(space, value, where):
-        box = isinstance(leaf, spaces.Box)
-        values = shaped(part, leaf.shape, name, leaf) if box else flattened(leaf, part, name)
-        stored(values, np.float32, name, leaf)
-
-
 def likely_mistakes(space: Any, value: Any, where: str = OBSERVATION) -> Iterator[tuple[str, str]]:
     """What can be used, but looks like a mistake: the name of each such value, and a clause.
 

@@ -13,8 +13,7 @@ from arena.core.parts import Part, spelled
 from arena.core.registry import Registry
 from arena.games.engines.single_player.spaces import is_picture, leaves
 
-MASK = "action_mask"
-"""The entry of an `info` that holds the legal actions."""
+GymEnv = gymnasium.Env[Any, Any]
 
 NEEDS = {
     "image": "an image of bytes in the observation",
@@ -32,7 +31,7 @@ NEEDS = {
 
 class GamePart(Part):
     @abstractmethod
-    def wrap(self, env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
+    def wrap(self, env: GymEnv) -> GymEnv:
         """One table's environment with this part around it. It must not reset or step `env`."""
 
 
@@ -99,25 +98,25 @@ An adapter's parts must import without its library.
 KINDS = {"reward": RewardBuilder, "actions": ActionWrapper, "state": StateBuilder}
 
 
-def variable_names(env: gymnasium.Env[Any, Any]) -> tuple[str, ...]:
-    """Of the numbers that every `info` holds."""
+def variable_names(env: GymEnv) -> tuple[str, ...]:
+    """The names of the numbers that every `info` holds."""
     return tuple(getattr(env.unwrapped, "variable_names", ()))
 
 
-def action_names(env: gymnasium.Env[Any, Any]) -> tuple[str, ...]:
-    """Of discrete actions; or of the numbers in a continuous one."""
+def action_names(env: GymEnv) -> tuple[str, ...]:
+    """The names of the discrete actions, or of the numbers in a continuous action."""
     space = env.action_space
     count = int(space.n) if isinstance(space, spaces.Discrete) else spaces.flatdim(space)
     layer: Any = env
     while not hasattr(layer, "action_names") and isinstance(layer, gymnasium.Wrapper):
-        if layer.action_space is not layer.env.action_space:  # the names below are of others
+        if layer.action_space is not layer.env.action_space:  # the inner names are of other actions
             break
         layer = layer.env
     return tuple(getattr(layer, "action_names", map(str, range(count))))
 
 
-def offers(env: gymnasium.Env[Any, Any]) -> Iterator[str]:
-    """Those of the `NEEDS` that hold."""
+def offers(env: GymEnv) -> Iterator[str]:
+    """The keys of `NEEDS` that the environment meets."""
     observed = env.observation_space
     pictures = [leaf for _, leaf in leaves(observed) if is_picture(leaf)]
     boxes = [isinstance(leaf, spaces.Box) for _, leaf in leaves(env.action_space)]
@@ -134,21 +133,18 @@ def offers(env: gymnasium.Env[Any, Any]) -> Iterator[str]:
     return (need for need in holds if holds[need])
 
 
-def fitting(slot: str, env: gymnasium.Env[Any, Any]) -> list[str]:
+def fitting(slot: str, env: GymEnv) -> list[str]:
     registry, offered = SLOTS[slot], set(offers(env))
     return [name for name in registry.names() if offered.issuperset(registry.get(name).needs)]
 
 
-def check_fits(slot: str, part: GamePart, env: gymnasium.Env[Any, Any]) -> None:
+def wrapped(slot: str, part: GamePart, env: GymEnv) -> GymEnv:
+    """`env` with the part around it, or an error that says why the part does not fit."""
     for need in set(part.needs).difference(offers(env)):
         raise ArenaError(
             f"the {SLOTS[slot].kind} {spelled(SLOTS[slot], part)} needs {NEEDS.get(need, need)}. "
             f"In its place these fit: {', '.join(fitting(slot, env))}"
         )
-
-
-def wrapped(slot: str, part: GamePart, env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
-    check_fits(slot, part, env)
     try:
         outer = part.wrap(env)
         if not isinstance(outer, gymnasium.Env):

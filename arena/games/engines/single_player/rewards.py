@@ -9,8 +9,8 @@ from gymnasium import wrappers
 
 from arena.core.errors import ArenaError
 from arena.core.settings import Positive
-from arena.games.engines.single_player.parts import RewardBuilder
-from arena.games.engines.single_player.states import Env, known_variable
+from arena.games.engines.single_player.parts import GymEnv, RewardBuilder
+from arena.games.engines.single_player.states import known_variable
 
 Info = Mapping[str, Any]
 
@@ -18,7 +18,7 @@ Info = Mapping[str, Any]
 class NativeReward(RewardBuilder):
     """The game's own reward."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return env
 
 
@@ -27,7 +27,7 @@ class Clipped(RewardBuilder):
 
     limit: Positive = 1.0
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return wrappers.ClipReward(env, -self.limit, self.limit)
 
     def shaped(self, rewards: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ class Scaled(RewardBuilder):
     by: float = 1.0
     plus: float = 0.0
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return wrappers.TransformReward(env, lambda reward: self.shaped(float(reward)))
 
     def shaped(self, rewards: Any) -> Any:
@@ -56,7 +56,7 @@ class Learned(RewardBuilder):
     digest: str = ""
     """Of its contents. It is filled in, so that a run notices a changed file."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         """Alone, it goes around a whole batch of tables instead."""
         raise ArenaError(self.ALONE)
 
@@ -70,7 +70,7 @@ class Changes(RewardBuilder):
     rises_only: bool = False
     """Ignore a variable that falls."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         weights = {known_variable(env, name): weight for name, weight in self.weights.items()}
         least = 0 if self.rises_only else -float("inf")
 
@@ -84,7 +84,7 @@ class Changes(RewardBuilder):
 class Shaped(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Pays `reward(earned, info before, info after, terminated)`. No game sees another's info."""
 
-    def __init__(self, env: Env, reward: Callable[[float, Info, Info, bool], float]) -> None:
+    def __init__(self, env: GymEnv, reward: Callable[[float, Info, Info, bool], float]) -> None:
         super().__init__(env)
         self._reward = reward
 

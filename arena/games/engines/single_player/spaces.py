@@ -11,7 +11,6 @@ from arena.core.errors import ArenaError
 from arena.games.engines.python.checks import stored
 from arena.games.engines.single_player.observations import (
     OBSERVATION,
-    check_finite,
     flattened,
     kept_as,
     leaf_values,
@@ -64,7 +63,7 @@ def is_picture(space: spaces.Space[Any]) -> TypeGuard[spaces.Box]:
 
 
 def nearest(box: spaces.Box, values: Any) -> np.ndarray:
-    """The member of a box, whatever its type of number."""
+    """The values as a member of the box: clipped, and rounded if it holds integers."""
     shaped = np.reshape(values, box.shape)
     shaped = shaped if box.dtype is not None and box.dtype.kind == "f" else np.rint(shaped)
     return np.asarray(np.minimum(np.maximum(shaped, box.low), box.high), box.dtype)
@@ -114,9 +113,8 @@ class ObservationConverter:
 
     def check(self, observed: Any) -> None:
         """Raise the error that names what is wrong with it, if anything is."""
-        for leaf in leaf_values(self._space, observed, self._where):
-            _array(*leaf)
-        check_finite(self._space, observed, self._where)
+        for leaf, value, where in leaf_values(self._space, observed, self._where):
+            stored(_array(leaf, value, where), np.float32, where, leaf)
 
 
 def _field(path: Path, space: spaces.Space[Any]) -> fields.ObsField:

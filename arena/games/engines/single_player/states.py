@@ -12,15 +12,14 @@ from pydantic import Field
 
 from arena.core.errors import ArenaError, needing_extra, unknown
 from arena.core.fields import colours_last, is_image
-from arena.games.engines.python.checks import InvalidOutput
+from arena.games.engines.python.checks import InvalidOutput, stored
 from arena.games.engines.single_player.observations import (
     OBSERVATION,
-    check_finite,
     kept_as,
     leaf_values,
     member,
 )
-from arena.games.engines.single_player.parts import StateBuilder, variable_names
+from arena.games.engines.single_player.parts import GymEnv, StateBuilder, variable_names
 from arena.games.engines.single_player.spaces import (
     MAX_VALUES,
     as_space,
@@ -30,7 +29,6 @@ from arena.games.engines.single_player.spaces import (
     rebuilt,
 )
 
-Env = gymnasium.Env[Any, Any]
 Side = Annotated[int, Field(ge=8, le=1024)]
 _HUGE = 1e30  # some environments write the largest float for no bound
 
@@ -43,7 +41,7 @@ class FrameStack(StateBuilder):
 
     frames: Annotated[int, Field(ge=2, le=64)] = 4
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         def build(space: Any) -> "_Change | None":
             if isinstance(space, spaces.Box) and not is_image(space.shape[1:]):
                 return spaces.flatten_space(space), np.ravel
@@ -58,7 +56,7 @@ class Difference(StateBuilder):
     keep: bool = False
     """Show the observation too, before its change."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         def change(pair: np.ndarray) -> np.ndarray:
             now = pair[1].astype(np.float32)
             return np.stack([now, now - pair[0]]) if self.keep else now - pair[0]
@@ -78,7 +76,7 @@ class Grey(StateBuilder):
 
     needs: ClassVar = ("colour",)
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return _each_picture(env, wrappers.GrayscaleObservation, coloured_only=True)
 
 
@@ -89,7 +87,7 @@ class Resize(StateBuilder):
     height: Side = 84
     width: Side = 84
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         with needing_extra("images", "Resizing"):
             import cv2
         cv2.setNumThreads(0)  # its pool only competes with the learner's threads
@@ -108,7 +106,7 @@ class Variables(StateBuilder):
     only: bool = False
     """Show nothing else."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         names = [known_variable(env, name) for name in self.names] or list(variable_names(env))
         return _WithVariables(env, names, self.scale, self.only)
 
@@ -116,7 +114,7 @@ class Variables(StateBuilder):
 class Normalise(StateBuilder):
     """Each number with bounds, moved to run from -1 to 1. Images stay bytes."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         def build(space: Any) -> "_Change | None":
             if not isinstance(space, spaces.Box) or is_picture(space):
                 return None
@@ -138,7 +136,7 @@ class Bins(StateBuilder):
     limit: Annotated[float, Field(gt=0)] = 3.0
     """A missing bound is taken to be this far beyond 0, or beyond the other bound."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         space: Any = env.observation_space
         low = np.where(space.low > -_HUGE, space.low, np.minimum(space.high, 0) - self.limit)
         high = np.where(space.high < _HUGE, space.high, np.maximum(space.low, 0) + self.limit)
@@ -150,7 +148,7 @@ class Bins(StateBuilder):
         )
 
 
-def known_variable(env: Env, name: str) -> str:
+def known_variable(env: GymEnv, name: str) -> str:
     """As the engine spells it."""
     spellings = {known.lower(): known for known in variable_names(env)}
     if name.lower() not in spellings:
@@ -161,17 +159,17 @@ def known_variable(env: Env, name: str) -> str:
 _Change = tuple[spaces.Space[Any], Callable[[Any], Any]]
 
 
-def _stacked(env: Env, frames: int) -> Env:
-    """Of copies, because an environment may change the array that it gave."""
+def _stacked(env: GymEnv, frames: int) -> GymEnv:
+    """It stacks copies, because an environment may change the array that it gave."""
     if spaces.flatdim(env.observation_space) * frames > MAX_VALUES:
         raise ArenaError(f"It would show more than {MAX_VALUES:,} values")
-    copies: Env = wrappers.TransformObservation(
+    copies: GymEnv = wrappers.TransformObservation(
         _Checked(env, own_types=True), copy.deepcopy, env.observation_space
     )
     return wrappers.FrameStackObservation(copies, frames, padding_type="reset")
 
 
-def _each_leaf(env: Env, build: Callable[[Any], _Change | None]) -> Env:
+def _each_leaf(env: GymEnv, build: Callable[[Any], _Change | None]) -> GymEnv:
     space = env.observation_space
     changes = {path: build(leaf) or (leaf, lambda same: same) for path, leaf in leaves(space)}
     return wrappers.TransformObservation(
@@ -181,7 +179,9 @@ def _each_leaf(env: Env, build: Callable[[Any], _Change | None]) -> Env:
     )
 
 
-def _each_picture(env: Env, wrapper: Callable[[Env], Any], coloured_only: bool = False) -> Env:
+def _each_picture(
+    env: GymEnv, wrapper: Callable[[GymEnv], Any], coloured_only: bool = False
+) -> GymEnv:
     """Gymnasium's image wrappers take no dict, so each is set on a blank with one image."""
 
     def build(space: Any) -> _Change | None:
@@ -189,7 +189,7 @@ def _each_picture(env: Env, wrapper: Callable[[Env], Any], coloured_only: bool =
             return None
         if len(space.shape) > 2 + colours_last(space.shape):
             raise ArenaError("It takes single images, and no stack or planes: put it before those")
-        blank: Env = gymnasium.Env()
+        blank: GymEnv = gymnasium.Env()
         blank.observation_space = space
         changed = wrapper(blank)
         shape = changed.observation_space.shape
@@ -205,7 +205,7 @@ class _Checked(gymnasium.Wrapper[Any, Any, Any, Any]):
     `refuse_nan` is for an observation that is one vector.
     """
 
-    def __init__(self, env: Env, own_types: bool = False, refuse_nan: bool = False) -> None:
+    def __init__(self, env: GymEnv, own_types: bool = False, refuse_nan: bool = False) -> None:
         super().__init__(env)
         self._space, self._refuse_nan = env.observation_space, refuse_nan
         self._nested = isinstance(self._space, spaces.Dict | spaces.Tuple)
@@ -232,7 +232,7 @@ class _Checked(gymnasium.Wrapper[Any, Any, Any, Any]):
         if not self._nested:
             value = member(self._space, obs, OBSERVATION, self._dtypes[0])
             if self._refuse_nan and any(map(math.isnan, value.tolist())):
-                check_finite(self._space, value, OBSERVATION)
+                stored(value, np.float32, OBSERVATION, self._space)  # raises, and names the place
             return value
         found = zip(leaf_values(self._space, obs, OBSERVATION), self._dtypes, strict=True)
         values = iter([member(*leaf, dtype) for leaf, dtype in found])
@@ -240,7 +240,7 @@ class _Checked(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 
 class _WithVariables(gymnasium.Wrapper[Any, Any, Any, Any]):
-    def __init__(self, env: Env, names: list[str], scale: float, only: bool) -> None:
+    def __init__(self, env: GymEnv, names: list[str], scale: float, only: bool) -> None:
         super().__init__(env)
         self._names, self._scale, self._only = names, scale, only
         shown = spaces.Box(-np.inf, np.inf, (len(names),), np.float32)

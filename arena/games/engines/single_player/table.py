@@ -10,18 +10,17 @@ from gymnasium import spaces
 from arena.core.step import OVER
 from arena.games.engines.python.checks import InvalidOutput, as_reward
 from arena.games.engines.python.table import PythonTable
-from arena.games.engines.single_player.masks import for_sampling, legal_actions
+from arena.games.engines.single_player.masks import MASK, for_sampling, legal_actions
 from arena.games.engines.single_player.observations import OBSERVATION
-from arena.games.engines.single_player.parts import MASK, SLOTS, GamePart, wrapped
+from arena.games.engines.single_player.parts import SLOTS, GamePart, GymEnv, wrapped
 from arena.games.engines.single_player.spaces import ObservationConverter, nearest
 
-Env = gymnasium.Env[Any, Any]
 Parts = Mapping[str, Sequence[GamePart]]
 """By slot."""
 
 
 class SinglePlayerTable(PythonTable):
-    def __init__(self, make_env: Callable[[], Env], parts: Parts) -> None:
+    def __init__(self, make_env: Callable[[], GymEnv], parts: Parts) -> None:
         self.env = engine = make_env()
         try:
             if parts.get("reward"):
@@ -39,7 +38,7 @@ class SinglePlayerTable(PythonTable):
         self._space: Any = self.env.action_space
         self._discrete = isinstance(self._space, spaces.Discrete)
         self._all = range(spaces.flatdim(self._space))
-        self._start = int(getattr(self._space, "start", 0)) if self._discrete else 0
+        self._start = int(self._space.start) if self._discrete else 0
 
     def deal(self, seed: int) -> None:
         self._observed, self._info = self.env.reset(seed=seed % 2**31)
@@ -77,7 +76,7 @@ class SinglePlayerTable(PythonTable):
     def final_legal(self) -> Mapping[int, Collection[int]]:
         return {0: self.legal()}
 
-    def native(self) -> Env:
+    def native(self) -> GymEnv:
         return self.env
 
     def close(self) -> None:
@@ -87,7 +86,7 @@ class SinglePlayerTable(PythonTable):
 class _Scored(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Below every reward builder, it tells the table the game's own reward."""
 
-    def __init__(self, env: Env, table: SinglePlayerTable) -> None:
+    def __init__(self, env: GymEnv, table: SinglePlayerTable) -> None:
         super().__init__(env)
         self._table = table
 
