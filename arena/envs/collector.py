@@ -125,18 +125,13 @@ class Collector:
     def restore(self, state: dict[str, Any]) -> None:
         self.games, self.steps = state["games"], state["steps"]
         self._rng.bit_generator.state = state["rng"]
-        taken_up = self._env.restore(state["env"]) is not None
-        if not taken_up:
+        if self._env.restore(state["env"]) is None:
             notify("The games that were in play cannot be taken up; play goes on with fresh ones.")
             self._env.reset()
-        self._step = self._env.packed
-        if not taken_up:
+            self._step = self._env.packed
             return
-        self._serial, self._seat_policy, self._fresh = (
-            state["serial"],
-            state["holders"],
-            state["fresh"],
-        )
+        self._step, self._serial = self._env.packed, state["serial"]
+        self._seat_policy, self._fresh = state["holders"], state["fresh"]
         for actor, saved in zip(self._actors, state["actors"], strict=True):
             actor.restore(saved)
         for recorder, saved in zip(self._recorders.values(), state["recorders"], strict=True):

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from arena.core.errors import ArenaError, whole_number
-from arena.core.policy import rescale_actions
-from arena.core.sampling import uniform_actions
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
 from arena.core.streams import stream
-from arena.envs.env import make
-from arena.envs.leaks import find_leak, leak, spelled
+from arena.envs.env import make, random_actions
+from arena.envs.leaks import find_leak, leak_message, view_as_text
 from arena.games.catalog import find_game
 from arena.games.game import Game
 
@@ -74,7 +72,7 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
                 if has_view:
                     view = env.view(table, seat)
                     _check_view(view, seat, obs, legal, shown)
-                    # One that repeats the step shows no breach, and an image is slow to spell out.
+                    # The default view only repeats the step, and an image is slow to turn to text.
                     has_view = set(view) != {"obs", "legal"}
                 _demand(
                     seats.setdefault(obs, seat) == seat
@@ -83,7 +81,8 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
                     "two seats have the same observation. Show the seat in it, or give the spec "
                     "obs_shows_seat=False",
                 )
-                actions[table] = _any_action(spec, step.legal[table], choosers[step.game[table]])
+                rng = choosers[step.game[table]]
+                actions[table] = random_actions(spec, step.legal[table, None], rng)[0]
                 records[step.game[table]].append(hash((seat, obs, legal)))
             env.step(actions)
             numbers, step = step.game[playing], env.packed
@@ -94,17 +93,11 @@ def _play(game: Game, deals: np.ndarray, tables: int, seed: int) -> dict[int, li
     return {deal: [*record, hash(payoffs[deal].tobytes())] for deal, record in records.items()}
 
 
-def _any_action(spec: GameSpec, legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    if spec.continuous:
-        return rescale_actions(spec, rng.uniform(-1, 1, len(legal)))
-    return uniform_actions(legal[None], rng)[0]
-
-
 def _check_view(known: Any, seat: int, obs: int, legal: int, shown: dict[int, int]) -> None:
-    view = spelled(known)
+    view = view_as_text(known)
     for of_obs, seen in ((True, obs), (False, legal)):
         if shown.setdefault(hash((seat, view, of_obs)), seen) != seen:
-            raise _Breach(leak(seat, view, of_obs))
+            raise _Breach(leak_message(seat, view, of_obs))
 
 
 def _check_step(spec: GameSpec, step: Step, playing: np.ndarray) -> None:

@@ -51,8 +51,9 @@ def make(
 
 
 class Env:
-    """A game's cards depend on the seed and the game's number alone, so any deal can be replayed.
+    """Many tables of one game, which all make a move in each step.
 
+    A game's cards depend on the seed and the game's number alone, so any deal can be replayed.
     Fresh games are numbered so that table `t` plays `t`, `t + tables`, `t + 2 * tables`, ...
     """
 
@@ -99,10 +100,7 @@ class Env:
 
     def sample_actions(self) -> np.ndarray:
         """An action for each table, uniform over the legal ones, or within the bounds."""
-        legal = self._current()[0]
-        if self.spec.continuous:
-            return rescale_actions(self.spec, self._rng.uniform(-1, 1, legal.shape))
-        return uniform_actions(legal, self._rng)
+        return random_actions(self.spec, self._current()[0], self._rng)
 
     def run(
         self, policies: Sequence[Policy], deals: ArrayLike | None = None
@@ -207,7 +205,7 @@ class Env:
             raise ArenaError(f"Table {table} is idle: it has played all of its deals.")
         return table
 
-    def _one_a_table(self, given: ArrayLike, what: str) -> np.ndarray:
+    def _one_per_table(self, given: ArrayLike, what: str) -> np.ndarray:
         numbers = whole_numbers(given)
         if numbers is None or len(numbers) != self.tables:
             raise ArenaError(
@@ -218,7 +216,7 @@ class Env:
 
     def _checked_amounts(self, amounts: ArrayLike) -> np.ndarray:
         (least, most), player = self.amounts().T, self._current()[1]
-        named = self._one_a_table(amounts, "an amount or 0") * (player != IDLE)
+        named = self._one_per_table(amounts, "an amount or 0") * (player != IDLE)
         for table in np.flatnonzero((named != 0) & ((named < least) | (named > most)))[:1]:
             allowed = f"raise to {least[table]:,} up to {most[table]:,}"
             raise IllegalAction(
@@ -248,7 +246,7 @@ class Env:
         legal, player = self._current()
         if self.spec.continuous and amounts is None:
             return self._checked_continuous(actions, player != IDLE)
-        chosen = self._one_a_table(actions, "an action")
+        chosen = self._one_per_table(actions, "an action")
         if amounts is not None:
             named = self._checked_amounts(amounts)
             chosen = np.where(named, len(self.spec.actions) + named, chosen)
@@ -264,6 +262,12 @@ class Env:
                 f"where seat {player[table]} may play: {allowed or 'nothing'}."
             )
         return chosen
+
+
+def random_actions(spec: GameSpec, legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if spec.continuous:
+        return rescale_actions(spec, rng.uniform(-1, 1, legal.shape))
+    return uniform_actions(legal, rng)
 
 
 def _game_numbers(deals: ArrayLike) -> np.ndarray:

@@ -6,7 +6,6 @@ is the same in both, its observation and its legal actions must be too.
 """
 
 import json
-from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
@@ -30,21 +29,22 @@ _CHANGES = ((1 / 4, 0), (1 / 16, 0), (1 / 64, 0), (0, 1 / 16))
 
 
 def find_leak(game: Game, games: int, seed: int) -> str | None:
-    """In words, if the game has a `view` of its own."""
+    """A message about the first leak that is found. Only a game with its own `view` is checked."""
     rng, twins = stream(seed, "leaks"), min(3 * games, _MOST_TWINS)
-    found: Iterator[str | None] = iter(())
     if isinstance(game, CompiledGame) and game.view:
         found = (_compiled_leak(game, twins, draws, moves, rng) for draws, moves in _CHANGES)
     elif isinstance(game, PythonGame):
         found = (_python_leak(game, twins, draws, moves, rng) for draws, moves in _CHANGES)
+    else:
+        return None
     return next(filter(None, found), None)
 
 
-def spelled(view: Any) -> str:
+def view_as_text(view: Any) -> str:
     return json.dumps(view, default=lambda part: getattr(part, "tolist", part.__repr__)())
 
 
-def leak(seat: int, view: str, of_obs: bool) -> str:
+def leak_message(seat: int, view: str, of_obs: bool) -> str:
     if of_obs:
         return (
             f"seat {seat} has two different observations for the view {view}. Either the "
@@ -59,7 +59,7 @@ def leak(seat: int, view: str, of_obs: bool) -> str:
 def _described(seat: int, view: str, obs: Any, other: Any) -> str:
     places = np.argwhere(np.asarray(obs) != np.asarray(other))[:4].tolist()
     cells = ", ".join(f"obs{place}" for place in places)
-    return leak(seat, view, bool(places)) + (f". They differ in {cells}" if places else "")
+    return leak_message(seat, view, bool(places)) + (f". They differ in {cells}" if places else "")
 
 
 def _compiled_leak(
@@ -69,7 +69,7 @@ def _compiled_leak(
     one, two = game.open(twins, seed), game.open(twins, seed)
     two.redraw(draws)
     first, second = one.deal(rows), two.deal(rows)
-    unaware = np.ones((twins, game.spec.seats), bool)  # that its game is not the twin
+    unaware = np.ones((twins, game.spec.seats), bool)  # seats whose views agree in both games
     for _ in range(_MOST_MOVES):
         unaware &= ((first.player == second.player) & (first.game != IDLE))[:, None]
         if not unaware.any():
@@ -78,7 +78,7 @@ def _compiled_leak(
         differs |= (first.legal != second.legal).any(axis=1)
         for table in np.flatnonzero(differs & unaware[rows, first.player]).tolist():
             seat = int(first.player[table])
-            if (view := spelled(one.view(table, seat))) == spelled(two.view(table, seat)):
+            if (view := view_as_text(one.view(table, seat))) == view_as_text(two.view(table, seat)):
                 return _described(seat, view, first.obs[table], second.obs[table])
             unaware[table, seat] = False
         actions = uniform_actions(first.legal, rng)
@@ -108,14 +108,14 @@ def _python_leak(
 def _played_alike(
     one: PythonTable, two: PythonTable, seats: int, moves: float, rng: np.random.Generator
 ) -> str | None:
-    aware: set[int] = set()  # that its game is not the twin
+    aware: set[int] = set()  # the seats whose views have differed between the games
     for _ in range(_MOST_MOVES):
         if (seat := one.player) == OVER or seat != two.player or len(aware) == seats:
             break
         obs, other = np.array(one.observe(seat)), np.array(two.observe(seat))
         legal, allowed = sorted(one.legal()), sorted(two.legal())
         if seat not in aware and (legal != allowed or (obs != other).any()):
-            if (view := spelled(one.view(seat))) == spelled(two.view(seat)):
+            if (view := view_as_text(one.view(seat))) == view_as_text(two.view(seat)):
                 return _described(seat, view, obs, other)
             aware.add(seat)
         action = legal[rng.integers(len(legal))]

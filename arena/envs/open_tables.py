@@ -21,7 +21,7 @@ class OpenTables:
         self.records = self._engine.records
 
     def parts(self, games: int) -> Iterator[slice]:
-        """Of a list of games, as many at a time as there are tables."""
+        """Slices of a list of so many games, each with as many as there are tables."""
         return (slice(at, at + self._env.tables) for at in range(0, games, self._env.tables))
 
     def deal(

@@ -49,7 +49,7 @@ class Trajectories:
 
     @property
     def choices(self) -> np.ndarray:
-        """The same as a mask, or as slots."""
+        """The legal actions as they are stored: a mask, or slots."""
         return self.all_legal[: len(self)]
 
     @property

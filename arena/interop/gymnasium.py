@@ -66,7 +66,7 @@ def to_gymnasium(
 
 
 class _EntryPoint:
-    """Of an `EnvSpec`, which wrappers copy and vector environments pickle."""
+    """The entry point of an `EnvSpec`, which wrappers copy and vector environments pickle."""
 
     def __init__(self, make_env: Callable[[], "SeatEnv"]) -> None:
         self._make_env = make_env
@@ -93,7 +93,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
         self.action_space = gymnasium.spaces.Discrete(len(game.spec.actions))
         self._actors = [policy.actor(1, game.spec.seats) for policy in opponents]
         self._fixed_seat, self._illegal = seat, illegal
-        self._seat, self._owed, self._unasked = 0, 0.0, False
+        self._seat, self._unpaid, self._ended_early = 0, 0.0, False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -104,36 +104,31 @@ class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
         self._seat = int(rng.integers(seats)) if self._fixed_seat is None else self._fixed_seat
         self._seat_policy = rng.integers(len(self._actors), size=seats)
         self._fresh = np.ones(seats, bool)
-        self._owed = self._let_others_play()
+        self._unpaid = self._let_others_play()
         # Dropping a game that ends before the seat's turn would bias its mean payoff.
-        self._unasked = self._table.over
+        self._ended_early = self._table.over
         return self._table.obs(self._seat), self._info()
 
     def step(self, action: Any) -> _Outcome:
         table, replaced = self._table, False
-        reward, self._owed = self._owed, 0.0
-        if self._unasked:
-            self._unasked = False
+        if self._ended_early:
+            self._ended_early = False
         else:
-            legal = table.step.legal
             if self._illegal == "random" and action in self.action_space and not table.over:
                 replaced = not table.mask(self._seat)[action]
             if replaced:
                 notify("Illegal actions are replaced by random ones. See info['action_mask'].")
-                action = uniform_actions(legal, self.np_random)[0]
-            try:
-                reward += float(table.play(action)[self._seat])
-            except ArenaError:
-                self._owed = reward
-                raise
-            reward += self._let_others_play()
+                action = uniform_actions(table.step.legal, self.np_random)[0]
+            self._unpaid += float(table.play(action)[self._seat])
+            self._unpaid += self._let_others_play()
+        reward, self._unpaid = self._unpaid, 0.0
         ended, cut = table.ending(self._seat)
         return table.obs(self._seat), reward, ended, cut, self._info() | {"replaced": replaced}
 
     def action_masks(self) -> np.ndarray:
         """bool [actions]"""
         mask = self._table.mask(self._seat).astype(bool)
-        return np.arange(len(mask)) == 0 if self._unasked else mask
+        return np.arange(len(mask)) == 0 if self._ended_early else mask
 
     def close(self) -> None:
         self._table.close()

@@ -141,7 +141,7 @@ class OneTable:
         )
 
     def _shows_pictures(self) -> bool:
-        """Where the spec does not say so, by its size and its highest byte in some random play."""
+        """Unless the spec says so, a guess from the size and the highest byte in random play."""
         shape = self.spec.obs_shape
         if self.spec.pixels or not is_image(shape):
             return self.spec.pixels

@@ -88,7 +88,7 @@ def _leave_signals_to_parent() -> None:
 
 
 def end_with_parent() -> None:
-    """However it dies. What this process starts ends too."""
+    """Make this process, and all that it starts, end however its parent dies."""
     parent = multiprocess.parent_process()
     if sys.platform != "win32" and GROUPS:
         # A group of its own takes along what the game starts, and Ctrl-C is left to the parent.

@@ -33,7 +33,7 @@ def start(process: Any) -> None:
 
 
 def end(process: Any, patience: float) -> None:
-    """With all that it has started."""
+    """Wait so many seconds for it to end, and then kill it and all that it has started."""
     ended = wait([process.sentinel], patience)
     if sys.platform != "win32" and GROUPS:
         with suppress(ProcessLookupError, PermissionError):
@@ -77,7 +77,7 @@ class Worker:
             self.connection.send_bytes(pickle.dumps((method, arguments)))
 
     def answer(self) -> Any:
-        """Once the connection or the sentinel is ready."""
+        """The result of the last `ask`. Call it once the connection or the sentinel is ready."""
         try:
             if not self.connection.poll():
                 raise EOFError
@@ -96,11 +96,8 @@ class Worker:
             "slow, raise worker_timeout, or use fewer tables or no workers."
         )
 
-    def hang_up(self) -> None:
-        self.connection.close()
-
     def end(self, patience: float) -> None:
-        """After `hang_up`. What does not end by itself is killed."""
+        """Call it once the connection is closed. What does not end by itself is killed."""
         end(self._process, patience)
         self._traceback_pipe.close()
 

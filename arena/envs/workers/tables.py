@@ -10,10 +10,10 @@ import numpy as np
 from multiprocess.connection import wait
 from multiprocess.util import Finalize
 
-from arena.core.errors import ArenaError, notify, whole_number
+from arena.core.errors import ArenaError, described, notify, whole_number
 from arena.core.step import Step
 from arena.envs.workers.memory import SHOWN, SharedArrays
-from arena.envs.workers.packing import packed_game
+from arena.envs.workers.packing import packed
 from arena.envs.workers.process import GRACE, Worker
 from arena.games.game import Game
 
@@ -42,7 +42,7 @@ def default_workers(game: Game, tables: int, seconds: float) -> int:
     if workers < 2 or seconds < _SHORT_JOB or not getattr(game, "gains_from_workers", False):
         return 0
     try:
-        packed_game(game)
+        _packed_game(game)
     except ArenaError as error:
         notify(f"Playing without workers. {error}")
         return 0
@@ -57,7 +57,7 @@ class WorkerTables:
             raise ArenaError(
                 f"worker_timeout must be above 0 and at most {MAX_TIMEOUT:,} s, not {timeout!r}."
             )
-        payload, count = packed_game(game), min(workers, tables)
+        payload, count = _packed_game(game), min(workers, tables)
         self._timeout = timeout
         self._asked: set[str] = set()
         self._workers: list[Worker] = []
@@ -157,9 +157,19 @@ class WorkerTables:
         return Step(*(self._arrays[name].copy() for name in SHOWN), *optional)
 
 
+def _packed_game(game: Game) -> bytes:
+    try:
+        return packed(game)
+    except Exception as error:
+        raise ArenaError(
+            f"{game.spec.name} cannot be sent to a worker. {described(error)}. Make what cannot "
+            "be copied inside each table, or use no workers."
+        ) from error
+
+
 def _end(workers: list[Worker]) -> None:
     for worker in workers:
-        worker.hang_up()
+        worker.connection.close()
     deadline = time.monotonic() + GRACE
     for worker in workers:
         worker.end(deadline - time.monotonic())

@@ -8,8 +8,7 @@ from rlcard.agents import RandomAgent
 from rlcard.utils import tournament
 
 import arena
-from arena.games.adapters.rlcard import doudizhu_files
-from arena.games.adapters.rlcard.table import generator_state
+from arena.games.adapters.rlcard.table import generator_state, unpack_doudizhu
 from arena.games.catalog import find_game
 from arena.games.registry import library
 
@@ -131,11 +130,11 @@ def test_dou_dizhus_moves_are_unpacked_once_by_many_or_refused_clearly(tmp_path)
             archive.writestr(f"jsondata/{number}", "moves")
 
     def count(_):
-        doudizhu_files.unpack(tmp_path)
+        unpack_doudizhu(tmp_path)
         return len(list((tmp_path / "jsondata").iterdir()))
 
     with ThreadPoolExecutor(8) as threads:
         assert set(threads.map(count, range(8))) == {50}
     assert {path.name for path in tmp_path.iterdir()} == {"jsondata", "jsondata.zip"}
     with pytest.raises(arena.ArenaError, match="who may write there"):
-        doudizhu_files.unpack(tmp_path / "jsondata.zip")
+        unpack_doudizhu(tmp_path / "jsondata.zip")

@@ -46,7 +46,7 @@ def load(text: str) -> SinglePlayerGame:
         import cv2  # noqa: F401 (the usual parts resize)
 
         from arena.games.adapters.doom.environment import Doom
-        from arena.games.adapters.doom.scenario import SHIPPED, settled
+        from arena.games.adapters.doom.scenario import SHIPPED, resolved
 
     if file := re.fullmatch(r"([^=]*?\.cfg)\s*(\(.*)?", text, re.IGNORECASE | re.DOTALL):
         cfg = user_path(file[1]).resolve()  # so that a stored name holds in any folder
@@ -59,7 +59,7 @@ def load(text: str) -> SinglePlayerGame:
         cfg = SHIPPED / f"{scenario.file}.cfg"
     own, parts = split_parts(given)
     try:
-        options = settled(cfg, DoomOptions.checked({"map": scenario.map} | own, "Doom option"))
+        options = resolved(cfg, DoomOptions.checked({"map": scenario.map} | own, "Doom option"))
     except OSError as error:
         raise ArenaError(f"Cannot read {error.filename}: {error.strerror}.") from error
     learner, tuned = presets.TUNED.get(name, ("", {}))

@@ -64,14 +64,13 @@ def _start_kept(game: Any, folder: Path) -> None:
 
 
 def _start_watched(game: Any, folder: Path) -> list[Watchdog]:
-    """ViZDoom does not say which process it started, but the engine's command names the folder."""
+    """ViZDoom does not say which process it started, but the engine's command has its id."""
     game.set_vizdoom_path(vizdoom.exe_path)
     game.init()
+    instance = game.get_instance_id()
     for child in psutil.Process().children():
         with suppress(psutil.Error):
-            command = child.cmdline()
-            if "+viz_instance_id" in command and any(folder.name in word for word in command):
-                instance = command[command.index("+viz_instance_id") + 1]
+            if instance in child.cmdline():
                 return [Watchdog(os.getpid(), child.pid, [folder, *_memory(child, instance)])]
     return []
 

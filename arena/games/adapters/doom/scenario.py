@@ -1,8 +1,11 @@
 """A .cfg file and a name's options, as a `DoomGame` that is ready to start."""
 
 import re
+import struct
 import tempfile
-from pathlib import Path
+import zipfile
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import vizdoom
@@ -10,16 +13,16 @@ import vizdoom
 from arena.core.errors import ArenaError, unknown
 from arena.core.storage.files import user_path
 from arena.games.adapters.doom.options import MAP, DoomOptions
-from arena.games.adapters.doom.wads import check_map
 from arena.games.engines.python.stderr import stderr_to_file
 
 SHIPPED = Path(vizdoom.scenarios_path)
 _USUAL_TIMEOUT = 21_000  # ten minutes, where a file has none: a greedy agent may never end a game
 _MAX_BYTES = 2**20
+_HEADER, _LUMP = struct.Struct("<4sII"), struct.Struct("<8x8s")  # of a WAD file
 _RULE_SWITCHES = r"(\s*\+(sv_\w+|compat_\w+|dmflags2?|freelook)\s+\d[\d.]*(?!\S))*\s*"
 
 
-def settled(cfg: Path, options: DoomOptions) -> DoomOptions:
+def resolved(cfg: Path, options: DoomOptions) -> DoomOptions:
     """The options with the file's values filled in, and with whole paths."""
     game = _read(cfg)
     named_map = options.map or game.get_doom_map()
@@ -35,12 +38,15 @@ def settled(cfg: Path, options: DoomOptions) -> DoomOptions:
         "iwad": _wad(cfg, "iwad", options.iwad, game.get_doom_game_path() or "freedoom2.wad"),
         "buffers": tuple(sorted(set(options.buffers))),
     }
-    check_map(named_map, [Path(found[key]) for key in ("wad", "iwad") if found[key]])
+    wads = [Path(found[key]) for key in ("wad", "iwad") if found[key]]
+    maps = {name for wad in wads for name in _maps(wad)}
+    if found["map"] not in maps:  # an engine that lacks its map waits for ever
+        raise unknown("map", named_map, maps, f"Give one of {wads[0].name} with the option map=.")
     return options.model_copy(update=found)
 
 
 def configured(cfg: Path, options: DoomOptions) -> Any:
-    """From `settled` options. The timeout is left to the caller, who then sees the last frame."""
+    """From `resolved` options. The timeout is left to the caller, who then sees the last frame."""
     game = _read(cfg)
     sizes = {name[4:].lower(): size for name, size in vizdoom.ScreenResolution.__members__.items()}
     if options.resolution not in sizes:
@@ -108,3 +114,19 @@ def _wad(cfg: Path, option: str, given: str | None, written: str) -> str | None:
         f"There is no file {places[0].absolute()}. Give its path with the option "
         f"{option}='path/to/{name.name}'."
     )
+
+
+def _maps(wad: Path) -> list[str]:
+    with wad.open("rb") as file:
+        kind, lumps, start = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
+        if kind in (b"IWAD", b"PWAD") and start + lumps * _LUMP.size <= wad.stat().st_size:
+            file.seek(start)
+            listed = _LUMP.iter_unpack(file.read(lumps * _LUMP.size))
+            names = [name.partition(b"\0")[0].decode("latin-1").lower() for (name,) in listed]
+            return [name for name, after in pairwise(names) if after in ("things", "textmap")]
+    try:
+        with zipfile.ZipFile(wad) as archive:  # a .pk3
+            members = [PurePosixPath(name.lower()) for name in archive.namelist()]
+    except zipfile.BadZipFile:
+        raise ArenaError(f"{wad} is no WAD file, or is cut short. Get a whole copy.") from None
+    return [member.stem for member in members if member.parent.name == "maps"]

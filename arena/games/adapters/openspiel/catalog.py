@@ -1,15 +1,15 @@
 """`openspiel:NAME(options)`."""
 
-import dataclasses
 import random
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyspiel
 
-from arena.core.errors import ArenaError, described
+from arena.core.errors import ArenaError, cannot_play, described
 from arena.core.spec import GameSpec, check_size
 from arena.core.step import OVER
 from arena.games.adapters.openspiel.bots import TreeSearch, searchable
@@ -58,29 +58,21 @@ class OpenSpielGame(PythonGame):
 
 def load(text: str) -> OpenSpielGame:
     parameters = parse(text)
-    name, declared = parameters["name"], game_types()[parameters["name"]]
-    try:
+    declared = game_types()[parameters["name"]]
+    with cannot_play(f"openspiel:{text}"), stderr_deferred():  # OpenSpiel prints each error too
         if declared.dynamics == _Type.Dynamics.MEAN_FIELD:
-            raise _Unfit(refusal(declared))
-        with stderr_deferred():  # OpenSpiel prints each error that it raises
-            rules = OpenSpielRules(parameters)
-            return OpenSpielGame(_spec(name, rules, parameters), rules)
-    except Exception as error:
-        ours = isinstance(error, _Unfit | ArenaError)
-        reason = str(error).rstrip(".") if ours else f"OpenSpiel says {described(error)}"
-        raise ArenaError(f"Cannot play openspiel:{text}: {reason}.") from error
+            raise ArenaError(refusal(declared))
+        rules = OpenSpielRules(parameters)
+        return OpenSpielGame(_spec(rules, parameters), rules)
 
 
 def listing() -> dict[str, str]:
     return {name: _summary(kind) for name, kind in sorted(game_types().items())}
 
 
-class _Unfit(Exception):
-    pass
-
-
 def _tensor_size(rules: OpenSpielRules) -> int:
-    """Some games declare a tensor, and have none."""
+    """From a first deal. Refuses a game that does not keep to what it declares."""
+    declared = rules.game.num_distinct_actions()
     try:
         table = OpenSpielTable(rules)
         table.deal(0)
@@ -90,7 +82,11 @@ def _tensor_size(rules: OpenSpielRules) -> int:
             raise
         size = 0
     if not size:
-        raise _Unfit(NO_TENSOR)
+        raise ArenaError(NO_TENSOR)
+    if not declared:
+        raise ArenaError("nobody makes a move in it")
+    if max(table.legal()) >= declared:
+        raise ArenaError(f"it offers more actions than the {declared} that it declares")
     return size
 
 
@@ -129,20 +125,16 @@ def _check_not_blind(rules: OpenSpielRules) -> None:
             return
         rules.reads_dict = True
     if text_changes:
-        raise _Unfit(
+        raise ArenaError(
             "its tensor stays the same while what a seat knows changes, so a network would play "
             "blind"
         )
 
 
-def _profile(name: str, rules: OpenSpielRules, given: Parameters) -> tuple[GameProfile, float]:
+def _profile(rules: OpenSpielRules, given: Parameters) -> tuple[GameProfile, float]:
     """What its random play shows, and a guess at the seconds that a move takes."""
-    table, declared = OpenSpielTable(rules), rules.game.num_distinct_actions()
-    table.deal(0)
-    if max(table.legal()) >= declared:
-        raise _Unfit(f"it offers more actions than the {declared} that it declares")
-    if name in presets.SOLVING and given.get("use_double_dummy_result", True):
-        return presets.BIDDING, presets.SOLVING[name]
+    if given["name"] in presets.SOLVING and given.get("use_double_dummy_result", True):
+        return presets.BIDDING, presets.SOLVING[given["name"]]
     moves, seconds = presets.IN_PYTHON if rules.in_python else presets.IN_CPP
     return profile_game(partial(OpenSpielTable, rules), rules.game.num_players(), moves), seconds
 
@@ -166,7 +158,7 @@ def _has_partners(parameters: Parameters) -> bool:
 
 
 def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
-    """None at all, where these options make it another game."""
+    """The names of the twin's actions, or none where these options make it another game."""
     if twin != "liars-dice":
         poker = kuhn if twin == "kuhn" else leduc
         return () if options.get("suit_isomorphism") else poker.ACTIONS
@@ -176,45 +168,44 @@ def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
     return liars_dice.action_names(dice, options["dice_sides"]) if same else ()
 
 
-def _spec(name: str, rules: OpenSpielRules, given: Parameters) -> GameSpec:
-    game, kind = rules.game, rules.game.get_type()
+def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:
+    name, game, kind = given["name"], rules.game, rules.game.get_type()
     if reason := refusal(kind):
-        raise _Unfit(reason)
+        raise ArenaError(reason)
     check_size("seats", seats := game.num_players())
     check_size("actions", game.num_distinct_actions())
     if given.get("players", seats) != seats and rules.in_python:
-        raise _Unfit(f"it ignores the option players, and always has {seats}")
-    _tensor_size(rules)  # refuses a game that has none
-    if not game.num_distinct_actions():
-        raise _Unfit("nobody makes a move in it")
+        raise ArenaError(f"it ignores the option players, and always has {seats}")
+    _tensor_size(rules)  # refuses a game that cannot be probed
     if name not in presets.SOLVING:
         _check_not_blind(rules)
-    profile, seconds_a_move = _profile(name, rules, given)
+    profile, seconds_a_move = _profile(rules, given)
     options = filled(given, game)  # after play, in which some games first read their defaults
     teams: tuple[int, ...] = (0, 1, 0, 1) if seats == 4 and _has_partners(given) else ()
+    hidden = _hides_moves(kind)
     spec = GameSpec(
         name=f"openspiel:{spell(options)}",
         seats=seats,
         actions=game.num_distinct_actions(),
-        obs_shape=(_tensor_size(rules),),
+        obs_shape=(_tensor_size(rules),),  # after the probe, which may change the observer
         obs_dtype="float32",
         obs_shows_seat=False,
         observation=tensor_name(kind),
         teams=(0,) * seats if kind.utility == _Type.Utility.IDENTICAL else teams,
         payoff_range=(game.min_utility(), game.max_utility()),
         zero_sum=kind.utility == _Type.Utility.ZERO_SUM,
+        open_moves=not hidden,
         rules_version=_RULES_VERSIONS.get(name, 1),
     )
     for twin, theirs in TWINS.items():
         if name == theirs and (actions := _twin_actions(twin, options)):
-            spec = dataclasses.replace(
+            spec = replace(
                 spec,
                 layout=twin,
                 actions=actions,
                 obs_shows_seat=True,
+                open_moves=True,
                 payoff_unit="points" if twin == "liars-dice" else "chips",
             )
-    hidden = _hides_moves(kind)
     rivals = kind.utility in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM)
-    spec = dataclasses.replace(spec, open_moves=not hidden or spec.layout in TWINS)
     return with_presets(spec, profile, seconds_a_move, hidden and rivals)

@@ -1,6 +1,5 @@
 """`rlcard:NAME(options)`."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -51,102 +50,65 @@ class BlackjackOptions(Settings):
 
 
 class GameInfo(NamedTuple):
-    options: type[Settings]
-    spec_fields: Callable[[Any], dict[str, Any]]
-    """The fields of its spec, given its options."""
+    spec: dict[str, Any]
+    """The fields of its spec that no option changes."""
+    options: type[Settings] = Settings
     rule: str = ""
     """Its rule bot, as `module:class` within RLCard's models."""
+    stake: int = 0
+    """In poker with a limit: the most that a seat can lose."""
     ui: str = "arena.play.ui.rlcard:RLCardUI"
-
-
-def _poker(actions: tuple[str, ...], values: int, stake: float, seats: int) -> dict[str, Any]:
-    return {
-        "seats": seats,
-        "actions": actions,
-        "obs_shape": values,
-        "payoff_range": (-stake, stake * (seats - 1)),
-        "payoff_unit": "big blinds",
-    }
 
 
 def _adapt_layout(policy: Policy, spec: GameSpec) -> Policy:
     if not (policy.spec and policy.spec.layout == "doudizhu"):
         return policy
-    from arena.games.builtin.doudizhu.rlcard_layout import (
-        RLCardLayoutAdapter,  # which builds the table of moves
-    )
+    # Imported late, since it builds the table of moves.
+    from arena.games.builtin.doudizhu.rlcard_layout import RLCardLayoutAdapter
 
     return RLCardLayoutAdapter(policy, spec)
 
 
 _GAMES = {
     "blackjack": GameInfo(
-        BlackjackOptions,
-        lambda options: {
-            "seats": options.players,
-            "actions": ("hit", "stand"),
-            "obs_shape": 2,
-            "payoff_range": (-1, 1),
-            "zero_sum": False,
-        },
+        {"actions": ("hit", "stand"), "obs_shape": 2, "zero_sum": False}, BlackjackOptions
     ),
     "leduc-holdem": GameInfo(
+        {"actions": _BETS, "obs_shape": 36, "payoff_unit": "big blinds"},
         TwoSeatOptions,
-        lambda _: _poker(_BETS, 36, 7, 2),
         "leducholdem_rule_models:LeducHoldemRuleAgentV1",  # V2 loses to random play
+        stake=7,
     ),
     "limit-holdem": GameInfo(
+        {"actions": _BETS, "obs_shape": 72, "payoff_unit": "big blinds"},
         HoldemOptions,
-        lambda options: _poker(_BETS, 72, 25, options.players),
         "limitholdem_rule_models:LimitholdemRuleAgentV1",
+        stake=25,
     ),
     "no-limit-holdem": GameInfo(
+        {"actions": _SIZED_BETS, "obs_shape": 54, "obs_dtype": "float32", "payoff_unit": "chips"},
         NoLimitOptions,
-        lambda options: (
-            _poker(_SIZED_BETS, 54, options.chips_for_each, options.players)
-            | {"payoff_unit": "chips", "obs_dtype": "float32"}
-        ),
     ),
     "uno": GameInfo(
-        TwoSeatOptions,
-        lambda _: {"seats": 2, "actions": 61, "obs_shape": (4, 4, 15), "payoff_range": (-1, 1)},
-        "uno_rule_models:UNORuleAgentV1",
+        {"actions": 61, "obs_shape": (4, 4, 15)}, TwoSeatOptions, "uno_rule_models:UNORuleAgentV1"
     ),
-    "mahjong": GameInfo(
-        Settings,
-        lambda _: {
-            "seats": 4,
-            "actions": 38,
-            "obs_shape": (6, 34, 4),
-            "payoff_range": (-1, 1),
-            "zero_sum": False,
-        },
-    ),
+    "mahjong": GameInfo({"seats": 4, "actions": 38, "obs_shape": (6, 34, 4), "zero_sum": False}),
     "gin-rummy": GameInfo(
-        Settings,
-        lambda _: {
-            "seats": 2,
-            "actions": 110,
-            "obs_shape": (5, 52),
-            "payoff_range": (-1, 1),
-            "zero_sum": False,
-        },
-        "gin_rummy_rule_models:GinRummyNoviceRuleAgent",
+        {"seats": 2, "actions": 110, "obs_shape": (5, 52), "zero_sum": False},
+        rule="gin_rummy_rule_models:GinRummyNoviceRuleAgent",
     ),
     "bridge": GameInfo(
-        Settings,
-        lambda _: {
+        {
             "seats": 4,
             "teams": (0, 1, 0, 1),
             "actions": 91,
             "obs_shape": 573,
             "payoff_range": (-13, 15),
             "zero_sum": False,
-        },
+        }
     ),
     "doudizhu": GameInfo(
-        Settings,
-        lambda _: {
+        {
             "seats": 3,
             "teams": (0, 1, 1),
             "actions": 27_472,
@@ -157,8 +119,8 @@ _GAMES = {
             "competitive": True,
             "host": _adapt_layout,
         },
-        "doudizhu_rule_models:DouDizhuRuleAgentV1",
-        "arena.play.ui.doudizhu:RLCardDouDizhuUI",
+        rule="doudizhu_rule_models:DouDizhuRuleAgentV1",
+        ui="arena.play.ui.doudizhu:RLCardDouDizhuUI",
     ),
 }
 
@@ -172,18 +134,21 @@ def load(text: str) -> PythonGame:
         if "players" in given:
             raise ArenaError(f"Give players or {_THEIR_PLAYERS}, not both: they are one option.")
         given["players"] = given.pop(_THEIR_PLAYERS)
-    options = info.options.checked(given, f"rlcard:{name} option")
+    options = dict(info.options.checked(given, f"rlcard:{name} option"))
+    fields = {"seats": options.get("players"), "payoff_range": (-1, 1)} | info.spec
+    if stake := options.get("chips_for_each", info.stake):
+        fields["payoff_range"] = -stake, stake * (options["players"] - 1)
     spec = GameSpec(
-        name=f"rlcard:{format_name(name, dict(options))}",
+        name=f"rlcard:{format_name(name, options)}",
         obs_shows_seat=False,
         seats_alike=True,  # RLCard does not tell an agent its seat
         open_moves=True,
         observation="RLCard's own, which forgets history",
         rules_version=2 if name in _CORRECTED else 1,
-        **info.spec_fields(options),
+        **fields,
     )
     spec = presets.with_presets(spec, name)
-    config = {_THEIR_PLAYERS if key == "players" else key: value for key, value in options}
+    config = {_THEIR_PLAYERS if key == "players" else key: value for key, value in options.items()}
     table = partial(_CORRECTED.get(name, RLCardTable), name, config, spec)
     bots = {"rule": RuleBot(spec, info.rule)} if info.rule else {}
     return PythonGame(spec, table, bots=bots, hooks=GameHooks(ui=info.ui))

@@ -1,16 +1,20 @@
 """An RLCard environment as one table."""
 
 import enum
+import shutil
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 import rlcard
 from rlcard.games.uno.utils import ACTION_LIST, ACTION_SPACE, cards2list, encode_hand, encode_target
 
+from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
 from arena.core.step import OVER
-from arena.games.adapters.rlcard import doudizhu_files
 from arena.games.adapters.rlcard.corrections import corrected_obs
 from arena.games.engines.python.table import PythonTable
 
@@ -18,6 +22,7 @@ _CARD_NUMBERS: dict[str, dict[str, int]] = {}  # by game
 _CARRIED_OVER = ("dealer_id", "history_raise_nums")
 _SHOWN_TO_ANY_SEAT = ("blackjack", "leduc-holdem", "limit-holdem", "no-limit-holdem", "uno")
 _INCREMENT = 0x5851F42D4C957F2D14057B7EF767814F  # PCG's default
+_DOUDIZHU = Path(rlcard.__path__[0], "games", "doudizhu")
 
 
 class Decision(NamedTuple):
@@ -32,7 +37,7 @@ class RLCardTable(PythonTable):
 
     def __init__(self, name: str, config: Mapping[str, Any], spec: GameSpec) -> None:
         if name == "doudizhu":
-            doudizhu_files.unpack()
+            unpack_doudizhu()
         self._env = rlcard.make(name, {**config, "seed": 0})
         if hasattr(self._env, "card2index"):
             self._env.card2index = _CARD_NUMBERS.setdefault(name, self._env.card2index)
@@ -74,10 +79,9 @@ class RLCardTable(PythonTable):
 
     def view(self, seat: int) -> dict[str, Any]:
         view = super().view(seat)
-        if seat != self.player and self._env.name not in _SHOWN_TO_ANY_SEAT:
-            return view
         if seat != self.player:
-            raw = plain(self._env.game.get_state(seat))
+            shown = self._env.name in _SHOWN_TO_ANY_SEAT
+            raw = plain(self._env.game.get_state(seat)) if shown else {}
             return {key: raw[key] for key in raw if not key.endswith("actions")} | view
         state, moves = self.native()
         raw = plain(state["raw_obs"]) if isinstance(state["raw_obs"], dict) else {}
@@ -132,6 +136,23 @@ class UnoTable(RLCardTable):
         return {ACTION_SPACE[action] for action in self._env.game.get_legal_actions()}
 
 
+def unpack_doudizhu(folder: Path = _DOUDIZHU) -> None:
+    """Unzip its moves in one rename. RLCard's own way fails when two processes start at once."""
+    if (folder / "jsondata").exists():
+        return
+    try:
+        with TemporaryDirectory(dir=folder) as spare:
+            shutil.unpack_archive(folder / "jsondata.zip", spare)
+            with suppress(OSError):  # another process was first
+                Path(spare, "jsondata").rename(folder / "jsondata")
+    except OSError as error:
+        raise ArenaError(
+            f"RLCard's Dou Dizhu must once unpack its moves into {folder}: {error.strerror}. Run "
+            'python -c "import rlcard.games.doudizhu" as a user who may write there, or play '
+            "arena's own doudizhu."
+        ) from error
+
+
 def generator_state(seed: int) -> Any:
     return {
         "bit_generator": "PCG64",
@@ -143,13 +164,11 @@ def generator_state(seed: int) -> Any:
 
 def padded(obs: np.ndarray, width: int) -> np.ndarray:
     """Dou Dizhu's landlord observes fewer values than its peasants."""
-    return (
-        obs if obs.size == width else np.concatenate([obs, np.zeros(width - obs.size, obs.dtype)])
-    )
+    return np.concatenate([obs, np.zeros(width - obs.size, obs.dtype)])
 
 
 def plain(value: Any) -> Any:
-    """With cards and the like as text."""
+    """As lists, dicts and numbers, with cards and enums as text."""
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

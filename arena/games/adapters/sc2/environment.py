@@ -1,20 +1,47 @@
 """One table of StarCraft II. It observes the economy, and state builders add the rest."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from pydantic import Field
 
+from arena.core.settings import Settings
 from arena.games.adapters.sc2.client import Client
 from arena.games.adapters.sc2.macros import MACROS
 from arena.games.adapters.sc2.maps import LOOPS_A_SECOND, MAPS
-from arena.games.adapters.sc2.options import MapOptions, MeleeOptions
-from arena.games.adapters.sc2.picture import picture
-from arena.games.adapters.sc2.scene import ECONOMY, VARIABLES, MapArea, Scene
+from arena.games.adapters.sc2.scene import ECONOMY, VARIABLES, MapArea, Scene, picture
 from arena.games.engines.single_player.masks import MASK
 
 _UNITS = np.array([6000 if name in ("minerals", "vespene") else 200 for name in ECONOMY])
+
+
+class MapOptions(Settings):
+    step_mul: Annotated[int, Field(ge=1, le=1000)] = 8
+    """Game loops for each action."""
+    step_limit: Annotated[int, Field(ge=0)] = 0
+    """Actions, after which a game is truncated. 0 takes the map's own time."""
+    resolution: Annotated[int, Field(ge=16, le=256)] = 64
+    """Of the screen and the minimap."""
+
+
+class MeleeOptions(MapOptions):
+    step_mul: Annotated[int, Field(ge=1, le=1000)] = 16
+    race: Literal["random", "terran", "zerg", "protoss"] = "random"
+    """The bot's."""
+    difficulty: Literal[
+        "very_easy",
+        "easy",
+        "medium",
+        "medium_hard",
+        "hard",
+        "harder",
+        "very_hard",
+        "cheat_vision",
+        "cheat_money",
+        "cheat_insane",
+    ] = "very_easy"
 
 
 class StarCraft(gymnasium.Env[Any, Any]):

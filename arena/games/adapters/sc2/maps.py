@@ -9,7 +9,7 @@ LOOPS_A_SECOND = 16  # by the game's clock
 
 
 class Map(NamedTuple):
-    words: str
+    about: str
     seconds: int
     """A mini-game stops by itself after these."""
     actions: tuple[str, ...]

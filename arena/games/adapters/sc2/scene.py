@@ -35,6 +35,8 @@ ECONOMY = (*_PLAYER, "supply_free")
 VARIABLES = (*ECONOMY, *_SCORE, "score", "game_loop", "outcome")
 _OUTCOMES = {1: 1, 2: -1}  # victory and defeat
 _LAYER_TYPES = {8: np.uint8, 16: np.uint16, 32: np.int32}
+_LONG_SIDE = 384  # pixels
+_GROUND, _NEUTRAL, _ENEMY, _OWN = (30, 34, 40), (90, 190, 230), (230, 70, 60), (70, 210, 90)
 
 
 def places(units: Sequence[Unit]) -> np.ndarray:
@@ -141,3 +143,16 @@ class Scene:
         image = getattr(getattr(self._seen.feature_layer_data, view), name)
         values = np.frombuffer(image.data, _LAYER_TYPES[image.bits_per_pixel])
         return np.rot90(values.reshape(image.size.y, image.size.x), 2 * self.map_area.turned)
+
+
+def picture(scene: Scene) -> np.ndarray:
+    """The map from above, drawn from the units, so that the game needs no graphics library."""
+    extent = scene.map_area.high - scene.map_area.low
+    scale = _LONG_SIDE / extent.max()
+    size = (extent * scale // 2 * 2).astype(int)  # video encoders want even sides
+    image = np.full((size[1], size[0], 3), _GROUND, np.uint8)
+    rows, columns = np.ogrid[: size[1], : size[0]]
+    for units, colour in (scene.neutral, _NEUTRAL), (scene.enemies, _ENEMY), (scene.own, _OWN):
+        for unit, (x, y) in zip(units, scene.map_area.viewed(places(units)) * size, strict=True):
+            image[(columns - x) ** 2 + (rows - y) ** 2 <= max(unit.radius * scale, 2) ** 2] = colour
+    return image
