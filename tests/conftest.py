@@ -14,7 +14,7 @@ from arena.agents.loading import POLICIES
 from arena.agents.networks.architecture import MODULES
 from arena.agents.registry import LEARNERS
 from arena.cli.app import main
-from arena.games.adapters.rlcard import doudizhu_files
+from arena.games.adapters.rlcard.table import unpack_doudizhu
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.learned_rewards.features import FEATURES
 from arena.games.registry import GAMES
@@ -22,7 +22,7 @@ from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.trainer import Run, Trainer
 
 torch.set_num_threads(1)
-doudizhu_files.unpack()  # before two test processes import them from RLCard at once
+unpack_doudizhu()  # before two test processes import them from RLCard at once
 
 
 @pytest.fixture(autouse=True)

@@ -74,7 +74,7 @@ SETTINGS = {
     "search range key ": "experiments.search.space:Range",
     "bot mcts option ": "games.adapters.openspiel.bots:SearchSettings",
     "library doom option ": "games.adapters.doom.options:DoomOptions",
-    "library sc2 option ": "games.adapters.sc2.options:MeleeOptions",
+    "library sc2 option ": "games.adapters.sc2.environment:MeleeOptions",
     "library deeprts option ": "games.adapters.deeprts.environment:DeepRTSOptions",
 }
 
