@@ -167,6 +167,13 @@ def test_combat_pays_for_the_kill_and_charges_for_the_bullets():
     assert kills > 0 and extra == pytest.approx(kills - 0.01 * fired, abs=1e-4)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "windows-1252"])
+def test_a_scenario_is_read_in_each_encoding(cfg, encoding):
+    (cfg.parent / "room.wad").rename(cfg.parent / "pièce.wad")
+    cfg.write_text(CFG.replace("room", "pièce"), encoding)
+    assert find_game(f"doom:{cfg}").spec.actions == ("noop", "move_left", "attack")
+
+
 def test_a_users_scenario_keeps_its_name_in_another_folder(cfg, monkeypatch):
     cfg.write_bytes(("\ufeff" + CFG + "vizdoom_path = /bin/false").replace("\n", "\r\n").encode())
     assert find_game(f"doom:{cfg}").spec.actions == ("noop", "move_left", "attack")

@@ -1,3 +1,4 @@
+import gc
 import pickle
 from pathlib import Path
 
@@ -77,6 +78,27 @@ def test_the_mover_sees_openspiels_tensor_and_the_other_seat_nothing(form):
     assert step.obs.tolist() == theirs and len(np.unique(step.obs, axis=0)) == 2
     assert not env.observe(0)[1].any()
     assert "has the" in str(env.view(0, 0)) and "has the" not in str(env.view(0, 1))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+def test_labels_are_read_in_each_encoding(encoding):
+    game = named("")
+    Path("game.efg").write_text(HEAD + BLUFF.replace("bet", "mise à l'œil"), encoding)
+    env = arena.make(game, tables=1)
+    env.reset()
+    assert "mise à l'œil" in env.view(0, 0)["legal_names"]
+
+
+def test_a_bot_reads_a_workers_tables_and_no_copy_of_the_file_is_left(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    game = named(HEAD + 'p "" 1 1 "" { "" "" } 0  t "" 1 "" { -1 1 }  t "" 2 "" { 1 -1 }')
+    with arena.make(game, tables=2, workers=1) as env:
+        _, payoffs = env.run([arena.load("mcts", game)] * 2)
+    assert payoffs.tolist() == [[1, -1]] * 2
+    del env
+    gc.collect()
+    assert not list(tmp_path.glob("arena-gambit-*"))
 
 
 def test_a_deal_may_end_the_game():

@@ -11,13 +11,12 @@ from typing import Any
 import vizdoom
 
 from arena.core.errors import ArenaError, unknown
-from arena.core.storage.files import user_path
+from arena.core.storage.files import read_text, user_path
 from arena.games.adapters.doom.options import MAP, DoomOptions
 from arena.games.engines.python.stderr import stderr_to_file
 
 SHIPPED = Path(vizdoom.scenarios_path)
 _USUAL_TIMEOUT = 21_000  # ten minutes, where a file has none: a greedy agent may never end a game
-_MAX_BYTES = 2**20
 _HEADER, _LUMP = struct.Struct("<4sII"), struct.Struct("<8x8s")  # of a WAD file
 _RULE_SWITCHES = r"(\s*\+(sv_\w+|compat_\w+|dmflags2?|freelook)\s+\d[\d.]*(?!\S))*\s*"
 
@@ -76,10 +75,8 @@ def configured(cfg: Path, options: DoomOptions) -> Any:
 def _read(cfg: Path) -> Any:
     if not cfg.is_file():
         raise ArenaError(f"There is no file {cfg}. Give the path of a ViZDoom .cfg file.")
-    if cfg.stat().st_size > _MAX_BYTES:
-        raise ArenaError(f"{cfg} is too large for a ViZDoom .cfg file.")
     game = vizdoom.DoomGame()
-    text = cfg.read_text(encoding="utf-8-sig", errors="replace")
+    text = "\n".join(read_text(cfg).splitlines())
     text = re.sub(r"[ \t]#.*", "", text)  # ViZDoom takes a comment after a path for part of it
     with tempfile.TemporaryFile() as said:
         with stderr_to_file(said):  # ViZDoom names a bad line only there

@@ -6,60 +6,37 @@ repeats the payoff before one that it cannot read.
 """
 
 import math
+import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-import pyspiel
-
 from arena.core.errors import ArenaError
-from arena.games.engines.python.stderr import stderr_deferred
+from arena.core.storage.files import MAX_LOG_BYTES, read_text
 
 _TOKEN = re.compile(r'"(?:\\"|[^"])*+"|[{}"]|[^\s{},"]+')
 _ROUNDING = 1e-3  # by which the probabilities of a chance node may miss a sum of 1
 
 
-@contextmanager
-def readable(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A game's parameters, with a temporary copy for each file that OpenSpiel cannot take as it is.
-
-    Other files keep their names, by which OpenSpiel loads a game again when it is pickled.
-    """
-    with ExitStack() as copies:
-        options: dict[str, Any] = {
-            key: copies.enter_context(readable(value)) if isinstance(value, dict) else value
-            for key, value in parameters.items()
-        }
-        if rewrite := _REWRITERS.get(options.get("name", "")):
-            text, misread = rewrite(_Tokens(_read(options.get("filename"))))
-            if misread or not _loads(options["name"], options["filename"]):
-                copy = Path(copies.enter_context(TemporaryDirectory()), "game")
-                copy.write_text(text, "utf-8")
-                options["filename"] = str(copy)
-        yield options
-
-
-def _read(filename: str | None) -> str:
-    if not filename:
+def rewritten(parameters: dict[str, Any], copies: ExitStack) -> dict[str, Any]:
+    """A game's parameters, with a rewritten copy for each file. Closing `copies` removes those."""
+    options: dict[str, Any] = {
+        key: rewritten(value, copies) if isinstance(value, dict) else value
+        for key, value in parameters.items()
+    }
+    if options["name"] not in ("efg_game", "nfg_game"):
+        return options
+    if not (filename := options.get("filename")):
         raise ArenaError("it needs the option filename")
-    try:
-        if Path(filename).is_file():
-            return Path(filename).read_text("utf-8-sig", "replace")
-    except PermissionError:
-        raise ArenaError(f"you may not read {filename}") from None
-    except OSError:  # a name too long for a path
-        pass
-    raise ArenaError(f"there is no file {filename}")
-
-
-def _loads(name: str, filename: str) -> bool:
-    with suppress(Exception), stderr_deferred():
-        pyspiel.load_game(name, {"filename": filename})
-        return True
-    return False
+    if not os.path.isfile(filename):  # noqa: PTH113 (`Path` fails on a name that is too long)
+        raise ArenaError(f"there is no file {filename}")
+    tokens = _Tokens(read_text(Path(filename), MAX_LOG_BYTES))
+    text = _Efg(tokens).text() if options["name"] == "efg_game" else _nfg_text(tokens)
+    copy = Path(copies.enter_context(TemporaryDirectory(prefix="arena-gambit-")), "game")
+    copy.write_text(text, "utf-8")
+    return options | {"filename": str(copy)}
 
 
 class _Tokens:
@@ -140,7 +117,7 @@ class _Efg:
     """The nodes are listed depth first, and a payoff is the sum of the outcomes on the way."""
 
     def __init__(self, tokens: _Tokens) -> None:
-        self._tokens, self.misread = tokens, False
+        self._tokens = tokens
         self._players = _players(tokens, "EFG", "2")
         tokens.optional_label()
         self._outcomes = {0: [0.0] * len(self._players)}
@@ -154,7 +131,6 @@ class _Efg:
             earned = self._outcome()
             paid = [before + now for before, now in zip(waiting.pop(), earned, strict=True)]
             if branching:
-                self.misread |= any(earned)
                 waiting += [paid] * len(branching.labels)
             nodes.append((name, key, branching, paid))
         tokens.expect("")
@@ -185,7 +161,6 @@ class _Efg:
             raise tokens.fault(
                 f"gives {len(labels)} moves to an information set that has {len(known.labels)}"
             )
-        self.misread |= labels != known.labels
         return key, known
 
     def _chances(self) -> tuple[list[str], list[float]]:
@@ -213,14 +188,7 @@ class _Efg:
         return self._outcomes[number]
 
 
-def _efg(tokens: _Tokens) -> tuple[str, bool]:
-    """The text, and whether OpenSpiel might misread the original."""
-    game = _Efg(tokens)
-    text = game.text()
-    return text, game.misread or "\N{REPLACEMENT CHARACTER}" in text  # for a label not in UTF-8
-
-
-def _nfg(tokens: _Tokens) -> tuple[str, bool]:
+def _nfg_text(tokens: _Tokens) -> str:
     """Each combination of strategies has either its payoffs, or the number of an outcome."""
     players, counts = _players(tokens, "NFG", "1"), []
     tokens.expect("{")
@@ -244,7 +212,7 @@ def _nfg(tokens: _Tokens) -> tuple[str, bool]:
         rows = [tokens.payoffs(len(players)) for _ in range(math.prod(counts))]
     tokens.expect("")
     payoffs = " ".join(repr(payoff) for row in rows for payoff in row)
-    return f'NFG 1 R "" {_braced(players)} {{ {" ".join(map(str, counts))} }}\n{payoffs}\n', True
+    return f'NFG 1 R "" {_braced(players)} {{ {" ".join(map(str, counts))} }}\n{payoffs}\n'
 
 
 def _players(tokens: _Tokens, kind: str, version: str) -> list[str]:
@@ -266,6 +234,3 @@ def _braced(labels: list[str], chances: list[float] | None = None) -> str:
     if chances:
         words = [f"{word} {chance!r}" for word, chance in zip(words, chances, strict=True)]
     return f"{{ {' '.join(words)} }}"
-
-
-_REWRITERS = {"efg_game": _efg, "nfg_game": _nfg}

@@ -1,7 +1,8 @@
 """OpenSpiel's game strings, which nest: `misere(game=hex(board_size=5))`."""
 
 import re
-from contextlib import suppress
+import weakref
+from contextlib import ExitStack, suppress
 from functools import cache
 from typing import Any
 
@@ -10,7 +11,7 @@ import open_spiel.python.games  # noqa: F401 (registers the games written in Pyt
 import pyspiel
 
 from arena.core.errors import ArenaError, unknown
-from arena.games.adapters.openspiel.gambit import readable
+from arena.games.adapters.openspiel.gambit import rewritten
 from arena.games.adapters.options import like_defaults
 
 Parameters = dict[str, Any]
@@ -41,8 +42,12 @@ def without_seed(options: Parameters) -> Parameters:
 
 
 def load_game(parameters: Parameters) -> Any:
-    with readable(parameters) as options:
-        return pyspiel.load_game(options.pop("name"), options)
+    with ExitStack() as copies:
+        options = rewritten(parameters, copies)
+        game = pyspiel.load_game(options.pop("name"), options)
+        # To unpickle a state, such as one from a worker, OpenSpiel reads the game's file again.
+        weakref.finalize(game, copies.pop_all().close)
+    return game
 
 
 def filled(parameters: Parameters, game: Any = None) -> Parameters:
