@@ -16,7 +16,7 @@ def test_every_registered_game_keeps_the_contract(game):
     assert arena.check_game(game) is None
 
 
-def test_a_game_that_is_cut_off_keeps_it_too():
+def test_a_truncated_game_keeps_the_contract():
     assert arena.check_game(mill()) is None
 
 

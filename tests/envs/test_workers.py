@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 from multiprocess.connection import wait
+from processes import alive, survivors
 from python_toys import Guess, guess
 from stored import outcome
 from toys import walk
@@ -26,13 +27,6 @@ SUPPORT = Path(__file__).parents[1] / "support"
 def workers_of(pid):
     children = psutil.Process(pid).children(recursive=True)
     return [each for each in children if alive(each) and "spawn_main" in " ".join(each.cmdline())]
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +59,7 @@ def test_results_do_not_depend_on_the_workers(game):
     np.testing.assert_equal(played(game, 3), played(game, 0))
 
 
-def test_more_workers_than_tables():
+def test_no_more_workers_start_than_there_are_tables():
     with arena.make(guess(), tables=1, workers=4) as env:
         assert len(env.reset().obs) == len(workers_of(os.getpid())) == 1
 
@@ -103,7 +97,7 @@ def test_a_faulty_worker_gives_an_error_with_the_cause(fault, message):
         env.reset()
 
 
-def test_a_worker_killed_between_steps():
+def test_a_worker_that_is_killed_between_steps_is_reported():
     env = arena.make(guess(), tables=4, workers=2)
     env.reset()
     workers_of(os.getpid())[0].kill()
@@ -111,7 +105,7 @@ def test_a_worker_killed_between_steps():
         env.step(env.sample_actions())
 
 
-def test_a_table_that_cannot_be_made():
+def test_a_table_that_cannot_be_made_is_reported():
     with pytest.raises(arena.ArenaError, match="FileNotFoundError"):
         arena.make(guess(lambda: Path("missing").read_text()), workers=2)
 
@@ -155,10 +149,7 @@ time.sleep(1000)
         family = psutil.Process(parent.pid).children(recursive=True)
         maps = Path(f"/proc/{parent.pid}/maps").read_text().splitlines()
         parent.send_signal(signal.SIGKILL)
-    deadline = time.monotonic() + 20
-    while any(map(alive, family)) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert len(family) >= 4 and not any(map(alive, family))
+    assert len(family) >= 4 and not survivors(family)
     shared = [line for line in maps if " rw-s " in line]
     assert shared and all(line.endswith("(deleted)") for line in shared)
 
@@ -178,7 +169,7 @@ def test_a_run_saves_when_sigterm_reaches_its_workers_too(monkeypatch):
     assert arena.load("run").spec.name == "guess"
 
 
-def test_more_workers_than_one_wait_can_take(monkeypatch):
+def test_workers_are_awaited_in_groups_as_windows_needs(monkeypatch):
     def limited(signs, timeout):
         assert len(signs) <= 2
         return wait(signs, timeout)
@@ -245,7 +236,7 @@ def test_games_defined_in_a_plugin(python):
         assert "random" in python("-m", "arena", "tournament", game, "random", *flags)
 
 
-def test_a_game_that_cannot_be_copied():
+def test_a_game_that_cannot_be_copied_is_refused():
     lock = threading.Lock()
     game = guess(lambda: lock and Guess())
     with pytest.raises(arena.ArenaError, match=r"cannot be sent to a worker.*lock"):

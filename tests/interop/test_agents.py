@@ -52,7 +52,7 @@ def test_a_layout_adapter_checks_its_seats_and_can_be_unwrapped():
     assert arena.load(adapted, "doudizhu") is rule
 
 
-def test_standard_leduc_is_not_rlcards(leduc_run):
+def test_an_agent_for_standard_leduc_is_refused_in_rlcards_leduc(leduc_run):
     state, _ = rlcard.make("leduc-holdem").reset()
     with pytest.raises(arena.ArenaError, match="another game"):
         arena.to_rlcard_agent(leduc_run.path).step(state)

@@ -34,7 +34,7 @@ def test_pettingzoo_gets_each_reward_once():
     assert seen == [("0", 0), ("1", -1), ("0", 3), ("1", -5), ("0", 7), ("0", 5), ("1", -9)]
 
 
-def test_there_and_back_keeps_the_payoffs():
+def test_a_round_trip_through_pettingzoo_keeps_the_payoffs():
     """Seat 0 earns 1/8 in Kuhn under random play."""
     game = arena.from_pettingzoo(lambda: arena.to_pettingzoo("kuhn"), "kuhn-again")
     _, payoffs = arena.make(game, tables=16).run([arena.load("random")] * 2, deals=range(4000))
@@ -90,7 +90,7 @@ def test_the_opponent_plays_and_the_seat_is_drawn():
     assert {step[1] for step in steps} == {1} and {step[4]["seat"] for step in steps} == {0, 1}
 
 
-def test_an_illegal_action_is_replaced_aloud_or_refused():
+def test_an_illegal_action_is_replaced_with_a_note_or_refused():
     env = arena.to_gymnasium("leduc", seat=0)
     env.reset(seed=0)
     with pytest.warns(UserWarning, match="replaced"):

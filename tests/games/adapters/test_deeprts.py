@@ -44,7 +44,7 @@ def marked(step, plane):
     return np.argwhere(step.obs["planes"][0, PLANES.index(plane)]).tolist()
 
 
-def test_planes_go_by_row_and_leave_no_trail(engine):
+def test_planes_are_indexed_by_row_and_show_only_current_places(engine):
     write_map("wide")
     env = arena.make("deeprts:wide(opponent=idle)", tables=1)
     first = env.reset()
@@ -127,7 +127,7 @@ def test_the_opponent_follows_the_seed(engine):
     assert len(set(moves(1))) > 3 and moves(1, "idle") == []
 
 
-def test_render(engine):
+def test_the_picture_shows_each_side_in_its_colour(engine):
     tables = find_game(SMALL).rendering().open(1, 0)
     tables.deal(np.array([0]))
     image = tables.native(np.array([0]))[0].render()
@@ -200,12 +200,12 @@ def test_a_second_map_is_refused_but_a_missing_one_does_not_count(engine):
         (f"{SMALL}(state=grid)", "needs a StarCraft II map"),
     ],
 )
-def test_mistakes(engine, name, message):
+def test_a_bad_name_is_refused_with_its_cause(engine, name, message):
     with pytest.raises(ArenaError, match=message):
         find_game(name)
 
 
-def test_without_the_engine(monkeypatch, cli):
+def test_without_the_engine_maps_are_listed_and_play_is_refused(monkeypatch, cli):
     monkeypatch.setitem(sys.modules, "libdeeprts", None)
     assert SMALL in cli("games", "deeprts").out
     refused = cli("games", SMALL)
@@ -222,6 +222,6 @@ def test_workers_play_the_same_games(engine):
 
 
 @pytest.mark.long
-def test_the_example(engine, python):
+def test_the_example_trains_and_evaluates(engine, python):
     printed = python(SUPPORT.parents[1] / "examples/solve_deeprts.py", 1000, 4)
     assert "Saved in" in printed and "random" in printed

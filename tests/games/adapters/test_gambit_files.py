@@ -123,6 +123,11 @@ def test_a_table_may_list_outcomes_or_payoffs(table):
     assert env.step([0, 0, 1, 1]).rewards.tolist() == [[1, 2], [0, 0], [3, 0.5], [1, 2]]
 
 
+def test_a_table_of_payoffs_has_an_exact_nash_conv():
+    game = named('NFG 1 R "Coin" { "A" "B" } { 2 2 }\n\n3 -3 -1 1 -1 1 1 -1\n', "nfg")
+    assert arena.exploit(game, "random").nash_conv == 1
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

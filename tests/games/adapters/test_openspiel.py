@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pyspiel
 import pytest
@@ -118,7 +116,7 @@ def test_a_game_decided_at_the_deal_offers_one_action():
         ("hearts", (0, 1, 2, 3)),
     ],
 )
-def test_teams(name, teams):
+def test_partners_form_teams(name, teams):
     assert spec_of(name).teams == teams
 
 
@@ -260,17 +258,12 @@ with arena.make("openspiel:misere(game=mine)", tables=2, workers=1) as env:
     assert python("-c", script).strip() == str([[-1.5, 1.5]] * 2)
 
 
-def test_a_game_from_a_file():
-    Path("coin.nfg").write_text('NFG 1 R "Coin" { "A" "B" } { 2 2 }\n\n3 -3 -1 1 -1 1 1 -1\n')
-    assert arena.exploit("openspiel:nfg_game(filename=coin.nfg)", "random").nash_conv == 1
-
-
 def test_a_game_that_solves_its_deals_loads_without_playing_one(monkeypatch):
     monkeypatch.setattr("arena.games.adapters.openspiel.catalog.profile_game", None)
     assert spec_of("bridge").games_a_second < 10
 
 
-def test_mcts_wins_and_repeats():
+def test_mcts_beats_random_play_and_follows_the_seed():
     results = [
         arena.evaluate("openspiel:tic_tac_toe", ["mcts(simulations=200)", "random"], games=60)
         for _ in range(2)

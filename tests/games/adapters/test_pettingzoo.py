@@ -129,12 +129,12 @@ def test_a_bad_name_is_refused_with_its_cause(typed, message):
 
 
 def test_continuous_actions_are_refused():
-    class Steering(Relay):
+    class Continuous(Relay):
         def action_space(self, agent):
             return spaces.Box(-1, 1, (1,))
 
     with pytest.raises(arena.ArenaError, match="needs a Discrete space"):
-        arena.from_pettingzoo(Steering, "steering")
+        arena.from_pettingzoo(Continuous, "continuous")
 
 
 def test_the_missing_extra_gives_its_install_command(monkeypatch, cli):

@@ -24,7 +24,7 @@ def test_all_of_rlcards_games_are_there():
 def test_a_game_goes_as_in_a_fresh_rlcard_environment(name):
     """Ours plays on at one table, so nothing may be left there of an earlier game."""
     game = find_game(f"rlcard:{name}")
-    table = game.open(1, 0)._tables[0]
+    table = game.make_table()
     rng = np.random.default_rng(0)
     for seed in range(4):
         theirs = rlcard.make(name)
@@ -61,7 +61,7 @@ def test_the_rule_bot_earns_what_it_does_in_rlcard():
 def test_the_limit_bot_checks_where_it_would_call_no_bet():
     """One folds, and the others raise to the cap and call. RLCard then asks the raiser again."""
     game = find_game("rlcard:limit-holdem(players=3)")
-    table = game.open(1, 0)._tables[0]
+    table = game.make_table()
     table.deal(0)
     for action in ("fold", *["raise"] * 4, "call"):
         table.act(game.spec.actions.index(action))

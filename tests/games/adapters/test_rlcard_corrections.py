@@ -20,7 +20,7 @@ PONG, CHOW, GONG, STAND = range(34, 38)
 
 
 def table_of(name, seed=0):
-    table = find_game(f"rlcard:{name}").open(1, 0)._tables[0]
+    table = find_game(f"rlcard:{name}").make_table()
     table.deal(seed)
     return table
 

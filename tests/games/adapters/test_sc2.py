@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from processes import alive
 
 import arena
 from arena.core.errors import ArenaError, GameFailed
@@ -42,14 +43,7 @@ def game(tmp_path, monkeypatch):
     monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=lambda _: time.sleep(0.2)))
     yield installed
     assert not installed.noted("refused")
-    assert not any(map(is_alive, installed.noted("launch")))
-
-
-def is_alive(process):
-    try:
-        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
+    assert not any(map(alive, installed.noted("launch")))
 
 
 class Table:
@@ -211,7 +205,7 @@ def test_options_reach_the_game_and_a_loss_terminates(game):
         ("general", [100, 100, 50, 25, 25, 600], -1),
     ],
 )
-def test_reward_builders(table, reward, paid, each_step):
+def test_reward_builders_pay_for_kills_and_growth(table, reward, paid, each_step):
     melee = table(f"sc2:Simple64(reward={reward}, step_limit=50)")
     melee.play(*TO_BARRACKS, "train_marine", "train_scv")
     melee.finish("attack_nearest")
@@ -230,17 +224,12 @@ def test_random_play_gives_no_order_that_is_refused(game, name):
     assert sum(step.terminated[0] or step.truncated[0] for step in steps) >= 2
 
 
-def test_all_that_can_be_built_has_a_name_for_its_plane():
-    kinds = client.unit_kinds()
-    assert (kinds["missileturret"], kinds["supplydepot"], kinds["marine"]) == (23, 19, 48)
-
-
 def test_the_numbers_are_those_of_pysc2():
     functions = client._module("pysc2_evolved.lib.actions").RAW_FUNCTIONS
     names = {}
     for function in functions:
         names.setdefault(function.ability_id, function.name.lower().replace("_", ""))
-    kinds = client.unit_kinds() | {"missileturret": 23}  # which PySC2 does not name
+    kinds = client.unit_kinds()
     for name, building in terran.BUILDINGS.items():
         assert kinds[name.replace("_", "")] == building.kind
         assert names[building.ability].startswith(f"build{name.replace('_', '')}")
@@ -268,7 +257,7 @@ def test_every_name_is_canonical(game):
         ("Simple64(state=unit_types(own=[Marin]))", "Did you mean 'marine'"),
     ],
 )
-def test_mistakes(game, name, message):
+def test_a_bad_name_is_refused_with_its_cause(game, name, message):
     with pytest.raises(ArenaError, match=message):
         find_game(f"sc2:{name}")
 
@@ -314,7 +303,7 @@ os.kill(os.getpid(), 9)
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, env=names)
     assert (done.returncode, done.stdout, done.stderr) == (-9, "[]\n", "")
     (process,), deadline = game.noted("launch"), time.monotonic() + 10
-    while (is_alive(process) or list(tmp_path.glob("sc-*"))) and time.monotonic() < deadline:
+    while (alive(process) or list(tmp_path.glob("sc-*"))) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not list(tmp_path.glob("sc-*"))
 
@@ -328,14 +317,14 @@ def test_each_table_of_a_worker_has_its_own_process(game):
 
 
 @pytest.mark.long
-def test_the_example(game, python):
+def test_the_example_trains_and_evaluates(game, python):
     example = Path(__file__).parents[3] / "examples/solve_sc2.py"
     printed = python(example, 300, 2, "MoveToBeacon(step_limit=20)")
     assert "Saved in" in printed and "random" in printed
 
 
 @pytest.mark.long
-def test_the_real_game():
+def test_scripted_play_scores_in_the_real_game():
     try:
         client.installation()
     except ArenaError:

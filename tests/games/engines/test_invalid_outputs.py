@@ -176,7 +176,7 @@ def test_members_read_as_gymnasium_flattens_them(space):
         (MultiBinary(2), (True, False), [1, 0]),
     ],
 )
-def test_what_has_one_meaning_is_played_without_a_word(make, space, value, shown):
+def test_an_unambiguous_observation_is_accepted_without_a_warning(make, space, value, shown):
     with warnings.catch_warnings(action="error"):
         assert rows_of(make(space, value)).obs[0].tolist() == shown
 

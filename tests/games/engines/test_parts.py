@@ -245,7 +245,7 @@ def test_the_parts_are_listed(cli):
     assert all(name in out for name in ("state=stack", "reward=combat", "agent.explore=ou"))
 
 
-def test_entrants_lend_a_game_only_the_parts_that_they_share():
+def test_a_tournament_uses_only_the_parts_that_all_entrants_share():
     names = [f"gym:CartPole-v1(state=stack(2),reward=scaled({times}))" for times in (2, 3)]
     agents = [arena.learner("dqn", arena.make(name, 1).spec).snapshot() for name in names]
     with pytest.warns(UserWarning, match="was trained on"):

@@ -15,7 +15,7 @@ _NOT_READ = ("File Error", "Failed to parse")
 class _Map(NamedTuple):
     name: str
     content: bytes | None
-    """Of a user's own."""
+    """That of its file, if the map is a user's own."""
 
 
 _maps: dict[ModuleType, _Map] = {}

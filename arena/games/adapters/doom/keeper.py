@@ -14,17 +14,15 @@ import threading
 import time
 from pathlib import Path
 
-POSSIBLE = hasattr(os, "setsid") and hasattr(signal, "pthread_sigmask")
+assert sys.platform != "win32"
+
 _WATCH_EVERY = 0.2  # seconds
 
 
 def keep(owner: int, folder: str, command: list[str]) -> None:
     # The owner may want to play on and save after a signal to its terminal, group or job.
-    if sys.platform != "win32" and POSSIBLE:
-        os.setsid()
-        signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
-    else:
-        sys.exit("Doom's keeper needs sessions and signal masks, which this system lacks.")
+    os.setsid()
+    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
     try:
         engine = subprocess.Popen(
             command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL

@@ -17,8 +17,8 @@ import vizdoom
 
 from arena.core.errors import GameFailed
 from arena.core.system.watchdog import Watchdog
-from arena.games.adapters.doom import keeper
 
+_KEEPER = Path(__file__).with_name("keeper.py")
 _OVERRIDE = Path("_vizdoom.cfg")  # in the working folder, ViZDoom reads it over all settings
 
 
@@ -34,7 +34,7 @@ def launch(game: Any, holder: object) -> Callable[[], object]:
     close = weakref.finalize(holder, _close, game, folder, watchdogs, os.getpid())
     try:
         game.set_doom_config_path(str(folder / "engine.ini"))
-        if sys.platform != "win32" and keeper.POSSIBLE:
+        if hasattr(os, "setsid") and hasattr(signal, "pthread_sigmask"):
             _start_kept(game, folder)
         else:
             watchdogs += _start_watched(game, folder)
@@ -49,7 +49,7 @@ def launch(game: Any, holder: object) -> Callable[[], object]:
 
 def _start_kept(game: Any, folder: Path) -> None:
     """ViZDoom takes a program but no arguments for it, so a script supplies the keeper's."""
-    words = sys.executable, "-I", "-S", keeper.__file__, os.getpid(), folder, vizdoom.exe_path
+    words = sys.executable, "-I", "-S", _KEEPER, os.getpid(), folder, vizdoom.exe_path
     script = folder / "vizdoom"
     script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n'))
     script.chmod(0o700)

@@ -13,7 +13,7 @@ class Health(RewardBuilder):
     weight: float = 0.01
 
     def wrap(self, env: GymEnv) -> GymEnv:
-        return Shaped(env, lambda earned, _, after, __: earned + self.weight * after["health"])
+        return Shaped(env, lambda earned, _, after: earned + self.weight * after["health"])
 
 
 class HealthChange(RewardBuilder):

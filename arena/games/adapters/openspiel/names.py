@@ -29,7 +29,7 @@ def samples_chance(kind: Any) -> bool:
 
 
 def reseeded(parameters: Parameters, seed: int) -> Parameters:
-    """With this seed for each game in it that samples its own chance."""
+    """The parameters, with this seed for each game in them that samples its own chance."""
     options = {
         key: reseeded(value, seed) if isinstance(value, dict) else value
         for key, value in parameters.items()
@@ -51,7 +51,7 @@ def load_game(parameters: Parameters) -> Any:
 
 
 def filled(parameters: Parameters, game: Any = None) -> Parameters:
-    """With the defaults that the loaded `game` has read."""
+    """The parameters, with the defaults that the loaded `game` has read."""
     read = without_seed((game or load_game(reseeded(parameters, 0))).get_parameters())
     known = game_types()[parameters["name"]].parameter_specification
     given = {key: filled(it) if isinstance(it, dict) else it for key, it in parameters.items()}

@@ -62,7 +62,7 @@ class Position:
 
 
 class OpenSpielTable(Position, PythonTable):
-    """A move takes OpenSpiel about a microsecond, so the usual one makes no further call."""
+    """A move takes OpenSpiel about a microsecond, so the usual move calls no helper."""
 
     def __init__(self, rules: OpenSpielRules) -> None:
         self._rules, self._kind, self.observer = rules, rules.game.get_type(), rules.observer()

@@ -67,7 +67,7 @@ class _Table(PythonTable):
 
     @abstractmethod
     def _shown(self, seat: int) -> tuple[Any, Any]:
-        """Its observation and its info. Both are None if it has not been in the game."""
+        """A seat's observation and info. Both are None if it has not been in the game."""
 
 
 class TurnBasedTable(_Table):

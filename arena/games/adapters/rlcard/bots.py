@@ -60,7 +60,7 @@ def _choose(name: str, agent: Any, decision: Decision) -> int:
 
 @cache
 def _rule_class(path: str) -> Any:
-    """Without running `rlcard.models` itself, which fails wherever pip or distutils is missing."""
+    """Import it without running `rlcard.models`, which fails where pip or distutils is missing."""
     module, _, name = path.partition(":")
     package = "rlcard.models"
     if package in sys.modules:

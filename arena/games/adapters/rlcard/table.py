@@ -33,7 +33,7 @@ class Decision(NamedTuple):
 
 
 class RLCardTable(PythonTable):
-    """Each keeps as little as it can: with many tables, the processor's cache limits the speed."""
+    """It keeps as little as it can: with many tables, the processor's cache limits the speed."""
 
     def __init__(self, name: str, config: Mapping[str, Any], spec: GameSpec) -> None:
         if name == "doudizhu":

@@ -50,7 +50,7 @@ def _flee(scene: Scene) -> Orders:
 
 
 def _attack_nearest(scene: Scene) -> Orders:
-    """At its place, which also works for a building that is only remembered."""
+    """Attack its place, which also works for a building that is out of sight."""
     if not scene.enemies:
         return None
     return _army(scene, terran.ATTACK, places([nearest(scene.enemies, scene.centre)])[0])
@@ -119,7 +119,7 @@ def _spare(scene: Scene) -> list[Unit]:
 
 
 def _produce(scene: Scene, product: terran.Product) -> Orders:
-    """In an idle building: a queue would only tie up minerals."""
+    """Only an idle building gets the order: a queue would only tie up minerals."""
     if product.supply > max(scene.variables["supply_free"], 0):
         return None
     for building in scene.finished:

@@ -46,7 +46,7 @@ class General(RewardBuilder):
 def _paying(
     env: GymEnv, weights: Mapping[str, float], prizes: Mapping[int, float], step: float = 0
 ) -> GymEnv:
-    def reward(earned: float, before: Info, after: Info, ended: bool) -> float:
+    def reward(earned: float, before: Info, after: Info) -> float:
         gains = (weight * (after[name] - before[name]) for name, weight in weights.items())
         return step + sum(gains) + prizes.get(after["outcome"], 0)
 

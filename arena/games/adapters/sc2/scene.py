@@ -64,7 +64,7 @@ class MapArea(NamedTuple):
     home: np.ndarray
     enemy_home: np.ndarray | None
     turned: bool
-    """By half a circle, so that both spawn sides have their home on the left."""
+    """Whether the view is turned by half a circle, so that home is always on the left."""
 
     @classmethod
     def of(cls, info: Any, first: Any, melee: bool) -> "MapArea":
@@ -120,7 +120,7 @@ class Scene:
 
     @cached_property
     def centre(self) -> np.ndarray:
-        """Of the army."""
+        """The army's mean place, or home if there is no army."""
         return places(self.army).mean(axis=0) if self.army else self.map_area.home
 
     @cached_property

@@ -74,7 +74,7 @@ class Changes(RewardBuilder):
         weights = {known_variable(env, name): weight for name, weight in self.weights.items()}
         least = 0 if self.rises_only else -float("inf")
 
-        def reward(earned: float, before: Info, after: Info, ended: bool) -> float:
+        def reward(earned: float, before: Info, after: Info) -> float:
             gains = (w * max(after[name] - before[name], least) for name, w in weights.items())
             return earned + sum(gains)
 
@@ -82,9 +82,9 @@ class Changes(RewardBuilder):
 
 
 class Shaped(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """Pays `reward(earned, info before, info after, terminated)`. No game sees another's info."""
+    """Pays `reward(earned, info before, info after)`. Both infos are of the same game."""
 
-    def __init__(self, env: GymEnv, reward: Callable[[float, Info, Info, bool], float]) -> None:
+    def __init__(self, env: GymEnv, reward: Callable[[float, Info, Info], float]) -> None:
         super().__init__(env)
         self._reward = reward
 
@@ -96,4 +96,4 @@ class Shaped(gymnasium.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         obs, earned, ended, cut, info = self.env.step(action)
         before, self._before = self._before, dict(info)
-        return obs, self._reward(float(earned), before, info, ended), ended, cut, info
+        return obs, self._reward(float(earned), before, info), ended, cut, info

@@ -79,16 +79,16 @@ class ObservationConverter:
     def __init__(self, space: spaces.Space[Any], where: str = OBSERVATION) -> None:
         self._space, self._where = space, where
         self._plain = isinstance(space, spaces.Box) and bool(space.shape)
-        self._leaves = list(leaves(space))
-        if not (self._leaves and space.is_np_flattenable):
+        listed = list(leaves(space))
+        if not (listed and space.is_np_flattenable):
             raise ArenaError(f"its observations, {space}, have no fixed size")
         if spaces.flatdim(space) > MAX_VALUES:
             raise ArenaError(f"its observations have more than {MAX_VALUES:,} values")
-        boxes = any(isinstance(leaf, spaces.Box) for _, leaf in self._leaves)
-        self.pixels = any(is_picture(leaf) for _, leaf in self._leaves)
+        boxes = any(isinstance(leaf, spaces.Box) for _, leaf in listed)
+        self.pixels = any(is_picture(leaf) for _, leaf in listed)
         self.fields: tuple[fields.ObsField, ...] = ()
         if isinstance(space, spaces.Dict) or (boxes and isinstance(space, spaces.Tuple)):
-            self.fields = tuple(_field(*each) for each in self._leaves)
+            self.fields = tuple(_field(*each) for each in listed)
             if len({field.name for field in self.fields}) < len(self.fields):
                 raise ArenaError(f"two parts of its observations, {space}, get the same name")
             self.shape: tuple[int, ...] = (fields.width(self.fields),)
