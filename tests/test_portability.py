@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from processes import survivors
 
 HIDING = """
 import faulthandler, os, signal, sys
@@ -61,18 +62,6 @@ def start(tmp_path):
     for process in (*scripts, *everyone):
         with suppress(psutil.NoSuchProcess):
             process.kill()
-
-
-def alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-
-
-def survivors(family):
-    deadline = time.monotonic() + 20
-    while any(map(alive, family)) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return list(filter(alive, family))
 
 
 def test_workers_play_and_take_their_children_along_at_exit(start):
