@@ -135,7 +135,7 @@ def load(text: str) -> PythonGame:
             raise ArenaError(f"Give players or {_THEIR_PLAYERS}, not both: they are one option.")
         given["players"] = given.pop(_THEIR_PLAYERS)
     options = dict(info.options.checked(given, f"rlcard:{name} option"))
-    fields = {"seats": options.get("players"), "payoff_range": (-1, 1)} | info.spec
+    fields: dict[str, Any] = {"seats": options.get("players"), "payoff_range": (-1, 1)} | info.spec
     if stake := options.get("chips_for_each", info.stake):
         fields["payoff_range"] = -stake, stake * (options["players"] - 1)
     spec = GameSpec(

@@ -38,7 +38,7 @@ class SinglePlayerTable(PythonTable):
         self._space: Any = self.env.action_space
         self._discrete = isinstance(self._space, spaces.Discrete)
         self._all = range(spaces.flatdim(self._space))
-        self._start = int(self._space.start) if self._discrete else 0
+        self._start = int(getattr(self._space, "start", 0)) if self._discrete else 0
 
     def deal(self, seed: int) -> None:
         self._observed, self._info = self.env.reset(seed=seed % 2**31)
