@@ -1,3 +1,4 @@
+import gc
 import pickle
 from pathlib import Path
 
@@ -79,6 +80,27 @@ def test_the_mover_sees_openspiels_tensor_and_the_other_seat_nothing(form):
     assert "has the" in str(env.view(0, 0)) and "has the" not in str(env.view(0, 1))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+def test_labels_are_read_in_each_encoding(encoding):
+    game = named("")
+    Path("game.efg").write_text(HEAD + BLUFF.replace("bet", "mise à l'œil"), encoding)
+    env = arena.make(game, tables=1)
+    env.reset()
+    assert "mise à l'œil" in env.view(0, 0)["legal_names"]
+
+
+def test_a_bot_reads_a_workers_tables_and_no_copy_of_the_file_is_left(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    game = named(HEAD + 'p "" 1 1 "" { "" "" } 0  t "" 1 "" { -1 1 }  t "" 2 "" { 1 -1 }')
+    with arena.make(game, tables=2, workers=1) as env:
+        _, payoffs = env.run([arena.load("mcts", game)] * 2)
+    assert payoffs.tolist() == [[1, -1]] * 2
+    del env
+    gc.collect()
+    assert not list(tmp_path.glob("arena-gambit-*"))
+
+
 def test_a_deal_may_end_the_game():
     nodes = 'c "" 1 "" { "a" 0.333 "b" 0.666 } 0\nt "" 1 "" { 3 -3 }\n'
     nodes += 'p "" 2 1 "" { "x" } 0\nt "" 0\n'
@@ -99,6 +121,11 @@ def test_a_table_may_list_outcomes_or_payoffs(table):
     env.reset()
     env.step([0, 1, 0, 1])
     assert env.step([0, 0, 1, 1]).rewards.tolist() == [[1, 2], [0, 0], [3, 0.5], [1, 2]]
+
+
+def test_a_table_of_payoffs_has_an_exact_nash_conv():
+    game = named('NFG 1 R "Coin" { "A" "B" } { 2 2 }\n\n3 -3 -1 1 -1 1 1 -1\n', "nfg")
+    assert arena.exploit(game, "random").nash_conv == 1
 
 
 @pytest.mark.parametrize(

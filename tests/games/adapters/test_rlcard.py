@@ -8,8 +8,7 @@ from rlcard.agents import RandomAgent
 from rlcard.utils import tournament
 
 import arena
-from arena.games.adapters.rlcard import doudizhu_files
-from arena.games.adapters.rlcard.table import generator_state
+from arena.games.adapters.rlcard.table import generator_state, unpack_doudizhu
 from arena.games.catalog import find_game
 from arena.games.registry import library
 
@@ -25,7 +24,7 @@ def test_all_of_rlcards_games_are_there():
 def test_a_game_goes_as_in_a_fresh_rlcard_environment(name):
     """Ours plays on at one table, so nothing may be left there of an earlier game."""
     game = find_game(f"rlcard:{name}")
-    table = game.open(1, 0)._tables[0]
+    table = game.make_table()
     rng = np.random.default_rng(0)
     for seed in range(4):
         theirs = rlcard.make(name)
@@ -62,7 +61,7 @@ def test_the_rule_bot_earns_what_it_does_in_rlcard():
 def test_the_limit_bot_checks_where_it_would_call_no_bet():
     """One folds, and the others raise to the cap and call. RLCard then asks the raiser again."""
     game = find_game("rlcard:limit-holdem(players=3)")
-    table = game.open(1, 0)._tables[0]
+    table = game.make_table()
     table.deal(0)
     for action in ("fold", *["raise"] * 4, "call"):
         table.act(game.spec.actions.index(action))
@@ -131,11 +130,11 @@ def test_dou_dizhus_moves_are_unpacked_once_by_many_or_refused_clearly(tmp_path)
             archive.writestr(f"jsondata/{number}", "moves")
 
     def count(_):
-        doudizhu_files.unpack(tmp_path)
+        unpack_doudizhu(tmp_path)
         return len(list((tmp_path / "jsondata").iterdir()))
 
     with ThreadPoolExecutor(8) as threads:
         assert set(threads.map(count, range(8))) == {50}
     assert {path.name for path in tmp_path.iterdir()} == {"jsondata", "jsondata.zip"}
     with pytest.raises(arena.ArenaError, match="who may write there"):
-        doudizhu_files.unpack(tmp_path / "jsondata.zip")
+        unpack_doudizhu(tmp_path / "jsondata.zip")

@@ -1,7 +1,8 @@
 """OpenSpiel's game strings, which nest: `misere(game=hex(board_size=5))`."""
 
 import re
-from contextlib import suppress
+import weakref
+from contextlib import ExitStack, suppress
 from functools import cache
 from typing import Any
 
@@ -10,8 +11,8 @@ import open_spiel.python.games  # noqa: F401 (registers the games written in Pyt
 import pyspiel
 
 from arena.core.errors import ArenaError, unknown
-from arena.games.adapters.openspiel.gambit import readable
-from arena.games.engines.python.options import like_defaults
+from arena.games.adapters.openspiel.gambit import rewritten
+from arena.games.adapters.options import like_defaults
 
 Parameters = dict[str, Any]
 """A game's options, and its `name`. An option that is a game is such a dict itself."""
@@ -28,7 +29,7 @@ def samples_chance(kind: Any) -> bool:
 
 
 def reseeded(parameters: Parameters, seed: int) -> Parameters:
-    """With this seed for each game in it that samples its own chance."""
+    """The parameters, with this seed for each game in them that samples its own chance."""
     options = {
         key: reseeded(value, seed) if isinstance(value, dict) else value
         for key, value in parameters.items()
@@ -41,12 +42,16 @@ def without_seed(options: Parameters) -> Parameters:
 
 
 def load_game(parameters: Parameters) -> Any:
-    with readable(parameters) as options:
-        return pyspiel.load_game(options.pop("name"), options)
+    with ExitStack() as copies:
+        options = rewritten(parameters, copies)
+        game = pyspiel.load_game(options.pop("name"), options)
+        # To unpickle a state, such as one from a worker, OpenSpiel reads the game's file again.
+        weakref.finalize(game, copies.pop_all().close)
+    return game
 
 
 def filled(parameters: Parameters, game: Any = None) -> Parameters:
-    """With the defaults that the loaded `game` has read."""
+    """The parameters, with the defaults that the loaded `game` has read."""
     read = without_seed((game or load_game(reseeded(parameters, 0))).get_parameters())
     known = game_types()[parameters["name"]].parameter_specification
     given = {key: filled(it) if isinstance(it, dict) else it for key, it in parameters.items()}

@@ -9,8 +9,8 @@ from gymnasium import wrappers
 
 from arena.core.errors import ArenaError
 from arena.core.settings import Positive
-from arena.games.engines.single_player.parts import RewardBuilder
-from arena.games.engines.single_player.states import Env, known_variable
+from arena.games.engines.single_player.parts import GymEnv, RewardBuilder
+from arena.games.engines.single_player.states import known_variable
 
 Info = Mapping[str, Any]
 
@@ -18,7 +18,7 @@ Info = Mapping[str, Any]
 class NativeReward(RewardBuilder):
     """The game's own reward."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return env
 
 
@@ -27,7 +27,7 @@ class Clipped(RewardBuilder):
 
     limit: Positive = 1.0
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return wrappers.ClipReward(env, -self.limit, self.limit)
 
     def shaped(self, rewards: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ class Scaled(RewardBuilder):
     by: float = 1.0
     plus: float = 0.0
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         return wrappers.TransformReward(env, lambda reward: self.shaped(float(reward)))
 
     def shaped(self, rewards: Any) -> Any:
@@ -56,7 +56,7 @@ class Learned(RewardBuilder):
     digest: str = ""
     """Of its contents. It is filled in, so that a run notices a changed file."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         """Alone, it goes around a whole batch of tables instead."""
         raise ArenaError(self.ALONE)
 
@@ -70,11 +70,11 @@ class Changes(RewardBuilder):
     rises_only: bool = False
     """Ignore a variable that falls."""
 
-    def wrap(self, env: Env) -> Env:
+    def wrap(self, env: GymEnv) -> GymEnv:
         weights = {known_variable(env, name): weight for name, weight in self.weights.items()}
         least = 0 if self.rises_only else -float("inf")
 
-        def reward(earned: float, before: Info, after: Info, ended: bool) -> float:
+        def reward(earned: float, before: Info, after: Info) -> float:
             gains = (w * max(after[name] - before[name], least) for name, w in weights.items())
             return earned + sum(gains)
 
@@ -82,9 +82,9 @@ class Changes(RewardBuilder):
 
 
 class Shaped(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """Pays `reward(earned, info before, info after, terminated)`. No game sees another's info."""
+    """Pays `reward(earned, info before, info after)`. Both infos are of the same game."""
 
-    def __init__(self, env: Env, reward: Callable[[float, Info, Info, bool], float]) -> None:
+    def __init__(self, env: GymEnv, reward: Callable[[float, Info, Info], float]) -> None:
         super().__init__(env)
         self._reward = reward
 
@@ -96,4 +96,4 @@ class Shaped(gymnasium.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         obs, earned, ended, cut, info = self.env.step(action)
         before, self._before = self._before, dict(info)
-        return obs, self._reward(float(earned), before, info, ended), ended, cut, info
+        return obs, self._reward(float(earned), before, info), ended, cut, info

@@ -11,7 +11,6 @@ from arena.core.errors import ArenaError
 from arena.games.engines.python.checks import stored
 from arena.games.engines.single_player.observations import (
     OBSERVATION,
-    check_finite,
     flattened,
     kept_as,
     leaf_values,
@@ -64,7 +63,7 @@ def is_picture(space: spaces.Space[Any]) -> TypeGuard[spaces.Box]:
 
 
 def nearest(box: spaces.Box, values: Any) -> np.ndarray:
-    """The member of a box, whatever its type of number."""
+    """The values as a member of the box: clipped, and rounded if it holds integers."""
     shaped = np.reshape(values, box.shape)
     shaped = shaped if box.dtype is not None and box.dtype.kind == "f" else np.rint(shaped)
     return np.asarray(np.minimum(np.maximum(shaped, box.low), box.high), box.dtype)
@@ -80,16 +79,16 @@ class ObservationConverter:
     def __init__(self, space: spaces.Space[Any], where: str = OBSERVATION) -> None:
         self._space, self._where = space, where
         self._plain = isinstance(space, spaces.Box) and bool(space.shape)
-        self._leaves = list(leaves(space))
-        if not (self._leaves and space.is_np_flattenable):
+        listed = list(leaves(space))
+        if not (listed and space.is_np_flattenable):
             raise ArenaError(f"its observations, {space}, have no fixed size")
         if spaces.flatdim(space) > MAX_VALUES:
             raise ArenaError(f"its observations have more than {MAX_VALUES:,} values")
-        boxes = any(isinstance(leaf, spaces.Box) for _, leaf in self._leaves)
-        self.pixels = any(is_picture(leaf) for _, leaf in self._leaves)
+        boxes = any(isinstance(leaf, spaces.Box) for _, leaf in listed)
+        self.pixels = any(is_picture(leaf) for _, leaf in listed)
         self.fields: tuple[fields.ObsField, ...] = ()
         if isinstance(space, spaces.Dict) or (boxes and isinstance(space, spaces.Tuple)):
-            self.fields = tuple(_field(*each) for each in self._leaves)
+            self.fields = tuple(_field(*each) for each in listed)
             if len({field.name for field in self.fields}) < len(self.fields):
                 raise ArenaError(f"two parts of its observations, {space}, get the same name")
             self.shape: tuple[int, ...] = (fields.width(self.fields),)
@@ -114,9 +113,8 @@ class ObservationConverter:
 
     def check(self, observed: Any) -> None:
         """Raise the error that names what is wrong with it, if anything is."""
-        for leaf in leaf_values(self._space, observed, self._where):
-            _array(*leaf)
-        check_finite(self._space, observed, self._where)
+        for leaf, value, where in leaf_values(self._space, observed, self._where):
+            stored(_array(leaf, value, where), np.float32, where, leaf)
 
 
 def _field(path: Path, space: spaces.Space[Any]) -> fields.ObsField:
