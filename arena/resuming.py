@@ -1,7 +1,6 @@
 """Going on with a run of any kind."""
 
 from contextlib import closing
-from dataclasses import replace
 
 from arena.agents.loading import POLICIES, load
 from arena.core.errors import ArenaError, notify
@@ -59,9 +58,8 @@ def stored_plan(folder: RunFolder, config: RunConfig, game: Game, device: str) -
 
         demos = Demonstrations.read(folder.demonstrations)
         return imitation_from_config(config, game, demos, device)
-    plan = plan_from_config(config, game, (), device)
     opponents = [_opponent(folder, game, *each) for each in enumerate(config.opponents)]
-    return replace(plan, opponents=opponents)
+    return plan_from_config(config, game, opponents, device)
 
 
 def _opponent(folder: RunFolder, game: Game, index: int, opponent: Opponent) -> Policy:

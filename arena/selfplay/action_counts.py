@@ -27,17 +27,15 @@ class ActionCounter(Policy):
             self._sums += np.bincount(action % len(self._sums), minlength=len(self._sums))
 
     def metrics(self) -> dict[str, float]:
-        """Each action's share; of very many, each range's. Or each continuous number's mean."""
+        """The share of each action, or of ranges if they are many; or continuous actions' means."""
         names, means = self._spec.actions, self._sums / max(self.moves, 1)
         if self._spec.continuous:
             return {MEAN + name: float(means[at]) for at, name in enumerate(names[:_COLUMNS])}
-        ranges = np.array_split(np.arange(len(names)), min(len(names), _COLUMNS))
-        return {
-            SHARE + (f"{each[0]}-{each[-1]}" if len(each) > 1 else names[each[0]]): float(
-                means[each].sum()
-            )
-            for each in ranges
-        }
+        shares = {}
+        for actions in np.array_split(np.arange(len(names)), min(len(names), _COLUMNS)):
+            name = f"{actions[0]}-{actions[-1]}" if len(actions) > 1 else names[actions[0]]
+            shares[SHARE + name] = float(means[actions].sum())
+        return shares
 
 
 class _CountingActor(Sampler):

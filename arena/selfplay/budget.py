@@ -1,4 +1,4 @@
-"""What a job may spend: games, steps or time, and workers."""
+"""What a job may spend: games, steps or time."""
 
 import re
 from dataclasses import dataclass
@@ -26,15 +26,14 @@ class Budget:
         return f"{self.amount:,.10g} {self.unit}"
 
     def rough_seconds(self, spec: GameSpec) -> float:
-        """A guess that reads no clock."""
+        """An estimate from the spec's speeds, so it is the same on every machine."""
         pace = {"games": spec.games_a_second, "steps": spec.steps_a_second, "seconds": 1}
         return self.amount / pace[self.unit]
 
     def rough_games(self, spec: GameSpec) -> float:
         a_step = min(1, spec.games_a_second / spec.steps_a_second)
-        return (
-            self.amount * {"games": 1, "steps": a_step, "seconds": spec.games_a_second}[self.unit]
-        )
+        games_a_unit = {"games": 1, "steps": a_step, "seconds": spec.games_a_second}
+        return self.amount * games_a_unit[self.unit]
 
     @staticmethod
     def given(games: int | None, steps: int | None, time: str | float | None) -> "Budget | None":

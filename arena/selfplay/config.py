@@ -9,25 +9,21 @@ from arena.core.errors import ArenaError
 from arena.core.settings import Settings, section
 from arena.envs.env import MAX_TABLES
 from arena.envs.workers.tables import MAX_TIMEOUT, TIMEOUT
-from arena.games.presets.schemes import PLANNER
 from arena.selfplay.budget import MAX_COUNT, Budget
 
-_ADJUSTABLE = [
-    f"train.{name}"
-    for name in (
-        "threads",
-        "evaluations",
-        "evaluation_games",
-        "snapshots",
-        "checkpoint_seconds",
-        "worker_timeout",
-        "tensorboard",
-    )
-] + ["selfplay.iterations", "irl.iterations"]
+FINGERPRINTS = {
+    "game_fingerprint": "the game",
+    "agent_fingerprint": "the learner",
+    "opponent_fingerprint": "an opponent",
+}
+"""The fields of a `RunConfig` that hold a hash of the user's code, and whose code that is."""
 APART = "selfplay.apart"
 """The setting with which a run hands tasks to an executor."""
-ITERATIONS = "agent.iterations"
-"""For the planner it is a cap, which a resume may lift. For other learners it defines the run."""
+_ADJUSTABLE = (
+    *("train.threads", "train.evaluations", "train.evaluation_games", "train.snapshots"),
+    *("train.checkpoint_seconds", "train.worker_timeout", "train.tensorboard"),
+    *("selfplay.iterations", "irl.iterations"),
+)
 
 
 class TrainSettings(Settings):
@@ -100,8 +96,7 @@ class RunConfig(Settings):
         """What cannot change once there is a checkpoint."""
         keys = {"agent", "selfplay", "opponents", "seed", "irl", "demonstrations"}
         fixed = self.model_dump(mode="json", include=keys, exclude_defaults=True)
-        free = _ADJUSTABLE + [ITERATIONS] * (self.agent == PLANNER)
-        return fixed | {key: self.settings[key] for key in self.settings if key not in free}
+        return fixed | {key: self.settings[key] for key in self.settings if key not in _ADJUSTABLE}
 
 
 def checked_settings(settings: object) -> Mapping[str, Any]:

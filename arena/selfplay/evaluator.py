@@ -43,9 +43,8 @@ class Evaluator:
         spec, scores, baselines = self._game.spec, {}, self._opponents
         games = self._context.train.evaluation_games
         counters, matches = [ActionCounter(policy, spec)], []
-        if spec.seats == 1 or not (
-            baselines or ((spec.zero_sum or spec.competitive) and spec.sides > 1)
-        ):
+        has_rivals = baselines or ((spec.zero_sum or spec.competitive) and spec.sides > 1)
+        if spec.seats == 1 or not has_rivals:
             matches.append(self._play(counters, (0,) * spec.seats, games))
             scores[PAYOFF] = matches[0].payoff
             scores |= {SHAPED: matches[0].shaped} if spec.shaped else {}
@@ -84,7 +83,6 @@ class Evaluator:
             if sides > 1:
                 won.append(tally.ahead[:, 0].sum(axis=0)[own][:, ~own].mean() / len(deals) / sides)
             else:
-                won.append(
-                    (tally.first > 0 if spec.solved is None else tally.first >= spec.solved).mean()
-                )
+                solved = tally.first > 0 if spec.solved is None else tally.first >= spec.solved
+                won.append(solved.mean())
         return _MatchResult(fmean(earned), float(tally.shaped[0]) / len(deals), fmean(won), played)

@@ -17,14 +17,9 @@ from arena.core.policy import Policy, unwrap_policy
 from arena.games.fingerprint import game_fingerprint
 from arena.games.game import Game
 from arena.games.learned_rewards.features import FEATURES
-from arena.selfplay.config import RunConfig
+from arena.selfplay.config import FINGERPRINTS, RunConfig
 
 _SEPARATOR = "+"
-_SUBJECTS = {
-    "game_fingerprint": "the game",
-    "agent_fingerprint": "the learner",
-    "opponent_fingerprint": "an opponent",
-}
 
 
 def fingerprinted(
@@ -34,28 +29,28 @@ def fingerprinted(
     hashes = (
         game_fingerprint(game),
         fingerprint(type(learner.unwrapped), *_registered_in(config.settings)),
-        _of_opponents(opponents),
+        fingerprint(*(code for opponent in opponents for code in _code_of(opponent))),
     )
-    return config.model_copy(update=dict(zip(_SUBJECTS, hashes, strict=True)))
+    return config.model_copy(update=dict(zip(FINGERPRINTS, hashes, strict=True)))
 
 
 def edited(stored: RunConfig, present: RunConfig) -> str:
-    """In words: whose code is not the one that the run was last trained with."""
-    return " and ".join(_SUBJECTS[key] for key in _edited_keys(stored, present))
+    """What was edited since the run last trained, such as "the game". Empty if nothing was."""
+    return " and ".join(FINGERPRINTS[key] for key in _edited_keys(stored, present))
 
 
 def was_edited(config: RunConfig) -> bool:
     """Whether the run went on after an edit."""
-    return any(_SEPARATOR in getattr(config, key) for key in _SUBJECTS)
+    return any(_SEPARATOR in getattr(config, key) for key in FINGERPRINTS)
 
 
 def is_unknown(stored: RunConfig, present: RunConfig) -> bool:
     """Whether the run has a user's code, of which it recorded no hash."""
-    return any(getattr(present, key) and not getattr(stored, key) for key in _SUBJECTS)
+    return any(getattr(present, key) and not getattr(stored, key) for key in FINGERPRINTS)
 
 
 def has_users_code(config: RunConfig) -> bool:
-    return any(getattr(config, key) for key in _SUBJECTS)
+    return any(getattr(config, key) for key in FINGERPRINTS)
 
 
 def after_edit(stored: RunConfig, present: RunConfig, trained: bool) -> RunConfig:
@@ -68,12 +63,8 @@ def after_edit(stored: RunConfig, present: RunConfig, trained: bool) -> RunConfi
 
 
 def _edited_keys(stored: RunConfig, present: RunConfig) -> list[str]:
-    known = {key: hashes for key in _SUBJECTS if (hashes := getattr(stored, key))}
-    return [key for key in known if known[key].rpartition(_SEPARATOR)[2] != getattr(present, key)]
-
-
-def _of_opponents(opponents: Sequence[Policy]) -> str:
-    return fingerprint(*(code for opponent in opponents for code in _code_of(opponent)))
+    latest = {key: getattr(stored, key).rpartition(_SEPARATOR)[2] for key in FINGERPRINTS}
+    return [key for key in latest if getattr(stored, key) and latest[key] != getattr(present, key)]
 
 
 def _registered_in(settings: Mapping[str, Any]) -> Iterator[Any]:

@@ -74,13 +74,9 @@ def plan_run(
     if agent is None:
         agent = scheme.default_learner or spec.learner
     name, given = name_of(agent), _scheme_settings(scheme, settings)
-    kind = kind_of(agent)
-    scheme_settings = scheme.resolve_settings(given, spec, kind, budget)
-    response = scheme.response_games(scheme_settings)
-    phase = scheme.phase_games(scheme_settings, spec)
+    scheme_settings, games, phase, response = scheme.plan(given, spec, kind_of(agent), budget)
     build = build or build_learner
     learner = build(agent, game.spec, settings, seed, device, scheme.Config, response)
-    games = scheme.default_games(scheme_settings, spec, kind)
     expected = budget or (Budget("games", games) if games else default_budget(spec, learner))
     train = resolve_train_settings(spec, learner, expected, settings, response, phase)
     config = RunConfig(
@@ -170,7 +166,7 @@ def resolve_train_settings(
     response: int | None = None,
     phase: int | None = None,
 ) -> TrainSettings:
-    """`response` and `phase` are the scheme's `response_games` and `phase_games`."""
+    """`response` and `phase` are the `response_games` and `phase_games` of a `SchemePlan`."""
     for key in ("train.rollout", "train.curiosity", "train.overlap"):
         if key in settings and not _takes_rollouts(learner):
             raise ArenaError(
@@ -216,9 +212,8 @@ def stored_train_settings(config: RunConfig, spec: GameSpec) -> TrainSettings:
 def _evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> int:
     seconds = max(0.1, _EVALUATION_SHARE * budget.rough_seconds(spec) / train.evaluations)
     fewest, most = _EVALUATION_GAMES
-    return train.evaluation_games or max(
-        fewest, min(most, round_count(seconds * spec.games_a_second))
-    )
+    usual = max(fewest, min(most, round_count(seconds * spec.games_a_second)))
+    return train.evaluation_games or usual
 
 
 def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int | None) -> int:
@@ -247,6 +242,6 @@ def _scheme_settings(scheme: type[Scheme], settings: Mapping[str, Any]) -> Any:
 def _opponent_entry(policy: Policy, game: Game) -> Opponent:
     if isinstance(unwrap_policy(policy), StoredPolicy):
         return Opponent(name=policy.name, source="copied")
-    return Opponent(
-        name=policy.name, source="built in" if is_built_in(policy, game) else "registered"
-    )
+    if is_built_in(policy, game):
+        return Opponent(name=policy.name, source="built in")
+    return Opponent(name=policy.name, source="registered")

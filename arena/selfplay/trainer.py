@@ -33,7 +33,7 @@ from arena.core.system.signals import StopRequests, stop_requests
 from arena.core.system.threads import torch_threads
 from arena.games.catalog import current_versions
 from arena.games.registry import GAMES
-from arena.selfplay.config import APART, ITERATIONS, RunConfig
+from arena.selfplay.config import APART, RunConfig
 from arena.selfplay.context import TrainContext
 from arena.selfplay.evaluator import Evaluator
 from arena.selfplay.fingerprints import has_users_code
@@ -70,7 +70,7 @@ class Trainer:
         self.plan, self.config = plan, plan.config  # a resume may extend the config's budget
         self.seconds, self._iterations = 0.0, 0
         self.metrics: list[Row] = []
-        self._lap = 0, 0.0  # the games and seconds from which speed is measured
+        self._measured_from = 0, 0.0  # the games and seconds from which speed is measured
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
         config, executor = plan.config, _checked_executor(plan.config, executor)
         self._needs_globals = _needs_globals(plan)
@@ -196,14 +196,14 @@ class Trainer:
         # The clock starts after the first iteration, which may have had to compile; but not where
         # that iteration may be most of the run.
         start = time.monotonic() - self.seconds if self.scheme.long_iterations else None
-        self._lap = self.games, self.seconds
+        self._measured_from = self.games, self.seconds
         while self.progress < 1 and not stop:
             with self._seeded():
                 before = self.progress
                 self.run_iteration()
                 if start is None:
                     start = time.monotonic() - self.seconds
-                    self._lap = self.games, self.seconds
+                    self._measured_from = self.games, self.seconds
                 self.seconds = time.monotonic() - start
                 due = int(self.progress * train.evaluations) > int(before * train.evaluations)
                 if due or self.scheme.long_iterations:
@@ -236,7 +236,7 @@ class Trainer:
 
     def _evaluate(self) -> None:
         """Add a row to the metrics. Speed and losses are means since the last row."""
-        games, seconds = self.games - self._lap[0], self.seconds - self._lap[1]
+        games, seconds = self.games - self._measured_from[0], self.seconds - self._measured_from[1]
         first = {
             "games": self.games,
             "steps": self.steps,
@@ -255,7 +255,7 @@ class Trainer:
         }
         self.metrics.append(first | extra | losses | last)
         self._losses.clear()
-        self._lap = self.games, self.seconds
+        self._measured_from = self.games, self.seconds
 
     def _agent(self) -> StoredPolicy:
         """The agent so far, which says how it was trained."""
@@ -278,7 +278,7 @@ class Trainer:
     def _write_checkpoint(self, folder: RunFolder) -> None:
         state = {
             "game": self.plan.game.spec.stored(),
-            "config": self.config.defining(),
+            "config": self._defining(),
             "seconds": self.seconds,
             "lessons": self._iterations,
             "metrics": self.metrics,
@@ -297,12 +297,17 @@ class Trainer:
                 draw_curves(folder.curves, self.metrics, title, self.scheme.unit)
                 self.scheme.draw(folder)
 
+    def _defining(self) -> dict[str, Any]:
+        """What cannot change once there is a checkpoint. A resume may lift a learner's caps."""
+        caps = [f"agent.{name}" for name in self.plan.learner.cap_settings]
+        return {key: value for key, value in self.config.defining().items() if key not in caps}
+
     def _check_unchanged(self, began: dict[str, Any], folder: RunFolder) -> None:
-        now = self.config.defining()
-        free = [f"agent.{name}" for name in self.plan.learner.cap_settings]
-        free += [ITERATIONS] * (ITERATIONS not in began)  # which 0.1.0 did not record
+        now = self._defining()
+        if "agent.iterations" not in began:  # which 0.1.0 did not record
+            now.pop("agent.iterations", None)
         for key in began | now:
-            if key not in free and now.get(key) != began.get(key):
+            if now.get(key) != began.get(key):
                 raise ArenaError(
                     f"{folder.config} was changed: {key} is {now.get(key)!r}, and the run began "
                     f"with {began.get(key)!r}. Change it back, or train a new run."

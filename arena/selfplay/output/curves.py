@@ -28,9 +28,8 @@ def draw_curves(path: Path, rows: list[Row], title: str, unit: str = "games") ->
     for place, (name, columns) in enumerate(panels.items()):
         axes = figure.add_subplot(down, _ACROSS, place + 1)
         for column in columns:
-            games, values = zip(
-                *((r["games"], r[column]) for r in rows if column in r), strict=True
-            )
+            games = [row["games"] for row in rows if column in row]
+            values = [row[column] for row in rows if column in row]
             axes.plot(games, values, marker=".")
             if name == EXPLOITABILITY and 0 < min(values) < max(values) / 10:
                 axes.set_yscale("log")

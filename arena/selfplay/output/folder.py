@@ -20,10 +20,9 @@ from arena.core.storage.files import (
     write_text,
     writing,
 )
-from arena.selfplay.config import RunConfig
+from arena.selfplay.config import FINGERPRINTS, RunConfig
 
-_FINGERPRINTS = ("game_fingerprint", "agent_fingerprint", "opponent_fingerprint")
-CONFIG = Format("arena run config", 2, added=_FINGERPRINTS)
+CONFIG = Format("arena run config", 2, added=tuple(FINGERPRINTS))
 CHECKPOINT = Format("arena checkpoint", 2, sealed=True, added=("$type",))
 _RUNS = Path("runs")
 
@@ -85,16 +84,11 @@ class RunFolder:
         check_folder(self.path)
         if self._starting.exists():
             return
-        files = (
-            self.checkpoint,
-            self.agent,
-            self.metrics,
-            self.curves,
-            self.result,
-            self.tensorboard,
-        )
-        learned = self.demonstrations, self.reward, self.reward_picture, self.policy_picture
-        for path in (*files, *learned * imitates, self._snapshots, self._opponents, self._psro):
+        outputs = [self.checkpoint, self.agent, self.metrics, self.curves, self.result]
+        outputs += [self.tensorboard, self._snapshots, self._opponents, self._psro]
+        if imitates:
+            outputs += [self.demonstrations, self.reward, self.reward_picture, self.policy_picture]
+        for path in outputs:
             if os.path.lexists(path):
                 raise ArenaError(
                     f"{path} is in the way, and without its config.json there is no run to "
@@ -117,7 +111,7 @@ class RunFolder:
         remove(self._starting)
 
     def write_config(self, config: RunConfig) -> None:
-        empty = {key for key in _FINGERPRINTS if not getattr(config, key)}
+        empty = {key for key in FINGERPRINTS if not getattr(config, key)}
         CONFIG.write_json(self.config, config.model_dump(mode="json", exclude=empty))
 
     def read_config(self) -> RunConfig:

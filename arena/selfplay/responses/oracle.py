@@ -61,10 +61,9 @@ class Oracle:
         self._learner = build_learner(
             agent, spec, settings, seed, device, response=self._config.games
         )
-        if ignored := [
-            key for key in section(settings, "train") if key not in _TRAIN_SETTINGS_USED
-        ]:
-            raise ArenaError(f"An oracle keeps no run folder. Leave out train.{ignored[0]}.")
+        for key in section(settings, "train"):
+            if key not in _TRAIN_SETTINGS_USED:
+                raise ArenaError(f"An oracle keeps no run folder. Leave out train.{key}.")
         train = resolve_train_settings(
             spec, self._learner, Budget("games", 1), settings, self._config.games
         )

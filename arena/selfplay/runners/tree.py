@@ -34,9 +34,8 @@ class TreeRunner(Runner):
         self._plans: dict[int, np.ndarray] = {}
 
     def _iterate(self, progress: float) -> list[dict[str, float]]:
-        for at, (solver, matchmaker) in enumerate(
-            zip(self.learners, self._matchmakers, strict=True)
-        ):
+        for at, matchmaker in enumerate(self._matchmakers):
+            solver = self.learners[at]
             for side in matchmaker.sides:
                 for seat in matchmaker.seats_of(side):
                     solver.update(seat, self._tree.earned(seat, self._others_reach(at, seat)))
@@ -52,19 +51,15 @@ class TreeRunner(Runner):
         reach = self._learner_reach(at, partners) if partners else 1.0
         if matchmaker.line_ups is None or matchmaker.chances is None:
             for side in sides:
-                weights = matchmaker.weights[side]
-                reach = reach * self._side_reach(
-                    at, side, {k: weights[k] for k in weights.nonzero()[0]}
-                )
+                row = matchmaker.weights[side]
+                reach = reach * self._side_reach(at, side, {k: row[k] for k in row.nonzero()[0]})
         else:
-            reach = reach * sum(
-                chance
-                * np.prod(
-                    [self._side_reach(at, s, {k: 1}) for s, k in zip(sides, row[1:], strict=True)],
-                    axis=0,
-                )
-                for row, chance in zip(matchmaker.line_ups, matchmaker.chances, strict=True)
-            )
+            joint = 0.0
+            for row, chance in zip(matchmaker.line_ups, matchmaker.chances, strict=True):
+                seated = zip(sides, row[1:], strict=True)
+                by_side = [self._side_reach(at, side, {member: 1}) for side, member in seated]
+                joint += chance * np.prod(by_side, axis=0)
+            reach = reach * joint
         return np.ones(len(self._tree.chance)) * reach
 
     def _side_reach(self, at: int, side: int, weights: dict[int, float]) -> Any:
@@ -75,9 +70,8 @@ class TreeRunner(Runner):
                 self._plans[index] = tree.plan(behaviour(tree, self._opponents[index]))
             reach += (1 - matchmaker.self_play) * weight * tree.reach(self._plans[index], seats)
         if matchmaker.self_play:
-            reach += matchmaker.self_play * self._learner_reach(
-                self._learner_of_side[at][side], seats
-            )
+            rival = self._learner_of_side[at][side]
+            reach += matchmaker.self_play * self._learner_reach(rival, seats)
         return reach
 
     def _learner_reach(self, at: int, seats: list[int]) -> Any:

@@ -14,10 +14,7 @@ class FixedOpponents(Scheme):
     default_learner = RESPONSE_LEARNER
 
     def _start(self) -> None:
-        count = len(self._opponents)
-        matchmaker = Matchmaker.rotating(
-            self._context.spec.opposing_teams, np.full(count, 1 / count), 0.0
-        )
-        self._runner = make_runner(
-            self._context, [self._learner], [matchmaker], self._opponents, self._seed
-        )
+        context, opponents = self._context, self._opponents
+        weights = np.full(len(opponents), 1 / len(opponents))
+        matchmaker = Matchmaker.rotating(context.spec.opposing_teams, weights, 0.0)
+        self._runner = make_runner(context, [self._learner], [matchmaker], opponents, self._seed)

@@ -16,7 +16,7 @@ from arena.selfplay.budget import Budget
 from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.registry import make_runner
 from arena.selfplay.schemes.pool import PolicyPool
-from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme
+from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme, SchemePlan
 
 _SOLVER_SNAPSHOTS = 100
 
@@ -51,29 +51,18 @@ class League(Scheme):
     """The phase in which each member of the pool joined."""
 
     @staticmethod
-    def resolve_settings(
-        config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None
-    ) -> Any:
-        usual = League.default_games(config, spec, kind)
-        if config.interval or not usual:
-            return config
-        iterations = budget.amount if budget and budget.unit != "seconds" else usual
-        interval = max(1, int(iterations) // _SOLVER_SNAPSHOTS)
-        return config.checked(dict(config) | {"interval": interval}, "setting", "selfplay.")
-
-    @staticmethod
-    def default_games(config: Any, spec: GameSpec, kind: type[Learner]) -> int | None:
-        return max(kind.usual_games or 0, _SOLVER_SNAPSHOTS) if kind.runner == "tree" else None
-
-    @staticmethod
-    def phase_games(config: Any, spec: GameSpec) -> int | None:
-        return config.interval or None
+    def plan(config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None) -> SchemePlan:
+        usual = max(kind.usual_games or 0, _SOLVER_SNAPSHOTS) if kind.runner == "tree" else None
+        if usual and not config.interval:
+            iterations = budget.amount if budget and budget.unit != "seconds" else usual
+            interval = max(1, int(iterations) // _SOLVER_SNAPSHOTS)
+            config = config.checked(dict(config) | {"interval": interval}, "setting", "selfplay.")
+        return SchemePlan(config, default_games=usual, phase_games=config.interval or None)
 
     def train_learners(self, progress: float) -> dict[str, float]:
         losses = super().train_learners(progress)
-        if self._runner.games >= (
-            self.config.interval or PHASE_GAMES_A_TABLE * self._context.env.tables
-        ):
+        interval = self.config.interval or PHASE_GAMES_A_TABLE * self._context.env.tables
+        if self._runner.games >= interval:
             self._earlier = self.games, self.steps
             self._add_snapshot()
         return losses
@@ -118,7 +107,7 @@ class League(Scheme):
         payoffs = (
             pool.exact_payoffs(line_ups)
             if pool.tree
-            else pool.played_payoffs(line_ups, self.config.match_games, self._round_seed())
+            else pool.played_payoffs(line_ups, self.config.match_games, self._phase_seed())
         )
         return (payoffs.reshape(len(members), *own.shape) * own).sum(axis=(1, 2)) / len(teams)
 
@@ -128,8 +117,8 @@ class League(Scheme):
             [Matchmaker.rotating(teams, self._weights, share)]
         )
         self._runner = make_runner(
-            self._context, [self._learner], matchmakers, opponents, self._round_seed()
+            self._context, [self._learner], matchmakers, opponents, self._phase_seed()
         )
 
-    def _round_seed(self) -> int:
+    def _phase_seed(self) -> int:
         return subseed(self._seed, f"league {self._rounds[-1]}")

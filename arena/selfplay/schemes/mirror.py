@@ -21,7 +21,7 @@ class Mirror(Scheme):
         if learner.needs_opponents and context.spec.seats > 1:
             raise ArenaError(
                 "A best response needs opponents that stand still. Name them with --opponent, "
-                "use --selfplay psro, or solve the game with cfr."
+                "use --selfplay psro, or choose another learner."
             )
 
     def _start(self) -> None:

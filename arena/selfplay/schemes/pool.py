@@ -13,10 +13,10 @@ from arena.core.policy import Policy
 from arena.core.streams import PAYOFF_TABLE_DEALS, stream, subseed
 from arena.core.system.executor import Task, gathered
 from arena.core.system.threads import torch_threads
-from arena.envs.collector import Collector
 from arena.envs.env import Env
 from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.matchmaker import Matchmaker
+from arena.tournament.matches import playing
 
 _MOST_SEQUENCES = 500_000  # each member's plan is kept
 _GAMES_AT_ONCE = 2**18
@@ -29,7 +29,7 @@ class PolicyPool:
     def __init__(self, context: TrainContext, members: Sequence[Policy] = ()) -> None:
         self._context, tree = context, context.tree
         self.tree = tree if tree and tree.legal.size <= _MOST_SEQUENCES else None
-        self._situations = self.tree and ObservedStates(context.spec, self.tree)
+        self._states = self.tree and ObservedStates(context.spec, self.tree)
         self.members: list[Policy] = []
         self.plans: list[np.ndarray] = []
         for member in members:
@@ -75,15 +75,15 @@ class PolicyPool:
         self, matchmakers: Sequence[Matchmaker]
     ) -> tuple[Sequence[Matchmaker], Sequence[Policy]]:
         """Matchmakers and their opponents. Where it can, it merges each mix into one policy."""
-        tree, situations, seats = self.tree, self._situations, self._context.spec.seats
+        tree, states, seats = self.tree, self._states, self._context.spec.seats
         independent = all(
             matchmaker.line_ups is None and len(matchmaker.weights) == seats
             for matchmaker in matchmakers
         )
-        if not (tree and situations and situations.perfect_recall and independent):
+        if not (tree and states and states.perfect_recall and independent):
             return matchmakers, list(self.members)
         tables = [
-            situations.policy("mixture", mixed_behaviour(tree, self.plans, each.weights))
+            states.policy("mixture", mixed_behaviour(tree, self.plans, each.weights))
             for each in matchmakers
         ]
         rows = np.eye(len(matchmakers))
@@ -97,20 +97,12 @@ def _payoffs(
     env: Env, members: Sequence[Policy], line_ups: np.ndarray, games: int, seed: int, start: int
 ) -> np.ndarray:
     rng, sums = stream(seed, "payoffs"), np.zeros(line_ups.shape)
-    for first in range(0, len(line_ups) * games, _GAMES_AT_ONCE):
+    total = len(line_ups) * games
+    for first in range(0, total, _GAMES_AT_ONCE):
         # In this order, the tables hold few members at a time.
-        cell, deal = np.divmod(
-            np.arange(first, min(first + _GAMES_AT_ONCE, len(line_ups) * games)), games
-        )
-        seating = line_ups[cell]
-        collector = Collector(
-            env,
-            members,
-            lambda serial, _, seating=seating: seating[serial],  # type: ignore[misc]
-            rng,
-            deals=PAYOFF_TABLE_DEALS + start + deal,
-        )
-        np.add.at(sums, cell, collector.finish())
+        cell, deal = np.divmod(np.arange(first, min(first + _GAMES_AT_ONCE, total)), games)
+        payoffs = playing(env)(members, line_ups[cell], PAYOFF_TABLE_DEALS + start + deal, rng)[0]
+        np.add.at(sums, cell, payoffs)
     return sums / games
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from arena.agents.learner import Learner
 from arena.agents.policies.agent_file import StoredPolicy
@@ -18,6 +18,17 @@ from arena.selfplay.runners.registry import prepare
 from arena.selfplay.runners.runner import Runner
 
 PHASE_GAMES_A_TABLE = 16  # so that the games dropped at the end of a phase are few
+
+
+class SchemePlan(NamedTuple):
+    settings: Any
+    """With every default filled in."""
+    default_games: int | None = None
+    """The default budget. None leaves it to the game and the learner."""
+    phase_games: int | None = None
+    """The games in a phase, if its settings fix them."""
+    response_games: int | None = None
+    """The games that each response trains for, if the learner serves as an oracle."""
 
 
 class Scheme(ABC):
@@ -65,26 +76,9 @@ class Scheme(ABC):
             raise ArenaError(f"{context.spec.name} has one seat, so there is none for an opponent.")
 
     @staticmethod
-    def resolve_settings(
-        config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None
-    ) -> Any:
-        """Fill in those that depend on the game, the learner's class and the budget."""
-        return config
-
-    @staticmethod
-    def default_games(config: Any, spec: GameSpec, kind: type[Learner]) -> int | None:
-        """The default budget. None leaves it to the game and the learner."""
-        return None
-
-    @staticmethod
-    def response_games(config: Any) -> int | None:
-        """The games that each response trains for, if the learner serves as an oracle."""
-        return None
-
-    @staticmethod
-    def phase_games(config: Any, spec: GameSpec) -> int | None:
-        """The games in a phase, if its settings fix them."""
-        return None
+    def plan(config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None) -> SchemePlan:
+        """Resolve what depends on the game, the learner's class and the budget."""
+        return SchemePlan(config)
 
     @property
     def games(self) -> int:

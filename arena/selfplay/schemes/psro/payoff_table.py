@@ -16,9 +16,7 @@ class PayoffTable:
 
     def grow(self, populations: list[list[int]]) -> np.ndarray:
         """Make room for new members. Gives a mask of the line-ups that have no payoffs yet."""
-        more = [
-            (0, len(each) - had) for each, had in zip(populations, self.games.shape, strict=True)
-        ]
+        more = [(0, len(each) - self.games.shape[seat]) for seat, each in enumerate(populations)]
         self.means, self.games = np.pad(self.means, [(0, 0), *more]), np.pad(self.games, more)
         return self.games == 0
 
@@ -36,15 +34,12 @@ class PayoffTable:
             cells = cells & ~chosen
             places = zip(populations, chosen.nonzero(), strict=True)
             line_ups = np.stack([np.take(members, at) for members, at in places], axis=1)
-            payoffs = (
-                pool.played_payoffs(line_ups, games, seed, had)
-                if games
-                else pool.exact_payoffs(line_ups)
-            )
-            self.games[chosen] += games or 1
-            self.means[:, chosen] += (
-                (payoffs.T - self.means[:, chosen]) * (games or 1) / (had + (games or 1))
-            )
+            if games:
+                payoffs, added = pool.played_payoffs(line_ups, games, seed, had), games
+            else:
+                payoffs, added = pool.exact_payoffs(line_ups), 1
+            self.games[chosen] += added
+            self.means[:, chosen] += (payoffs.T - self.means[:, chosen]) * added / (had + added)
 
     def symmetric(self) -> np.ndarray:
         """The game in which one population's members are seated at random."""

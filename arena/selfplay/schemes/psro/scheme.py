@@ -6,6 +6,7 @@ solves the table of payoffs between the populations for the next meta-strategy.
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -22,7 +23,7 @@ from arena.games.presets.schemes import RESPONSE_LEARNER
 from arena.selfplay.budget import Budget
 from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import RunFolder
-from arena.selfplay.output.metrics import write_table
+from arena.selfplay.output.metrics import Row, write_table
 from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.responses import (
     FEWEST_GAMES,
@@ -43,7 +44,7 @@ from arena.selfplay.schemes.psro.parents import (
     select_line_ups,
 )
 from arena.selfplay.schemes.psro.payoff_table import PayoffTable
-from arena.selfplay.schemes.scheme import Scheme
+from arena.selfplay.schemes.scheme import Scheme, SchemePlan
 from arena.tournament.exploitability import exploit_tree
 from arena.tournament.statistics.meta_games import MAX_LINE_UPS, MAX_RANKED, META_SOLVERS, marginals
 
@@ -91,10 +92,6 @@ class PSROSettings(ResponseSettings):
             self.refuse_changes(["parents"], "another selector")
         return self
 
-    def responses(self, seats: int) -> int:
-        """In an iteration."""
-        return self.parents * (1 if self.symmetric else seats)
-
 
 class PSRO(Scheme):
     """Populations of responses, and the mixture of them that solves their payoff table."""
@@ -102,7 +99,7 @@ class PSRO(Scheme):
     Config = PSROSettings
     default_learner = RESPONSE_LEARNER
     ends_by_itself = True
-    _history: list[tuple[dict[str, float], np.ndarray]]
+    _history: list[tuple[Row, np.ndarray]]
     """Each iteration's figures, and its weights by seat and member."""
 
     @classmethod
@@ -125,29 +122,21 @@ class PSRO(Scheme):
             )
 
     @staticmethod
-    def resolve_settings(
-        config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None
-    ) -> Any:
+    def plan(config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None) -> SchemePlan:
         usual = kind.usual_iterations or _USUAL_ITERATIONS
         iterations = config.iterations or (0 if budget else usual)
-        responses = config.responses(spec.seats)
+        responses = config.parents * (1 if config.symmetric else spec.seats)  # in an iteration
         games = default_response_games(spec, kind)
         if budget:
             share = budget.rough_games(spec) / (responses * (iterations or _FEWEST_ITERATIONS))
             games = min(games, max(FEWEST_GAMES, int(share)))
-        return config.model_copy(update={"games": config.games or games, "iterations": iterations})
-
-    @staticmethod
-    def default_games(config: Any, spec: GameSpec, kind: type[Learner]) -> int:
-        return config.iterations * PSRO.phase_games(config, spec)
-
-    @staticmethod
-    def response_games(config: Any) -> int:
-        return config.games
-
-    @staticmethod
-    def phase_games(config: Any, spec: GameSpec) -> int:
-        return config.games * config.responses(spec.seats)
+        games = config.games or games
+        return SchemePlan(
+            config.model_copy(update={"games": games, "iterations": iterations}),
+            default_games=iterations * responses * games,
+            phase_games=responses * games,
+            response_games=games,
+        )
 
     @property
     def progress(self) -> float:
@@ -215,9 +204,8 @@ class PSRO(Scheme):
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._pool = PolicyPool(
-            self._context, unpacked_members(self._context.spec, state["members"])
-        )
+        members = unpacked_members(self._context.spec, state["members"])
+        self._pool = PolicyPool(self._context, members)
         self._populations, self._joint = state["populations"], state["joint"]
         self._history, self._ended = state["history"], state["ended"]
         self._table.restore(state["table"])
@@ -227,9 +215,8 @@ class PSRO(Scheme):
     def _start(self) -> None:
         spec, config = self._context.spec, self.config
         warn_of_unused(config, self._learner)
-        self._solver = {"auto": "nash" if _is_two_player_zero_sum(spec) else "prd"}.get(
-            config.meta_solver, config.meta_solver
-        )
+        usual = "nash" if _is_two_player_zero_sum(spec) else "prd"
+        self._solver = usual if config.meta_solver == "auto" else config.meta_solver
         self._pool, self._table = PolicyPool(self._context, [RANDOM]), PayoffTable(spec.seats)
         self._cell_games = config.cell_games or (0 if self._pool.tree else _CELL_GAMES)
         self._populations = [[0] for _ in range(spec.seats)]
@@ -240,9 +227,8 @@ class PSRO(Scheme):
 
     def _start_phase(self) -> None:
         seed = self._iteration_seed()
-        parents, matchmakers = zip(
-            *self._parents_and_matchmakers(stream(seed, "parents")), strict=True
-        )
+        drawn = self._parents_and_matchmakers(stream(seed, "parents"))
+        parents, matchmakers = zip(*drawn, strict=True)
         self._sides = [matchmaker.sides for matchmaker in matchmakers]
         job = ResponseJob(parents, *self._pool.opponents(matchmakers), self.config, seed)
         begin = RemoteResponses if self.config.apart else response_runner
@@ -259,22 +245,19 @@ class PSRO(Scheme):
                 others = joint.sum(axis=seat, keepdims=True)
                 if config.rectifier:
                     others = rectified(others, self._payoffs(), seat, at)
-                weights, together = self._weights(others), ()
+                weights = self._weights(others)
                 if config.symmetric:
                     weights[:] = weights[1:].mean(axis=0)
+                sides, member = seats if config.symmetric else (seat,), self._populations[seat][at]
+                matchmaker = Matchmaker(seats, sides, weights, config.self_play_proportion)
                 if (config.sampling == "joint" or config.rectifier) and len(seats) > 2:
                     played = np.nonzero(others > SUPPORT)
-                    line_ups = np.stack(list(map(np.take, self._populations, played)), axis=1)
+                    by_seat = np.stack(list(map(np.take, self._populations, played)), axis=1)
+                    line_ups = np.roll(by_seat, -seat, axis=1)
                     chances = others[played] / others[played].sum()
-                    together = np.roll(line_ups, -seat, axis=1), chances  # type: ignore[assignment]
-                sides, member = seats if config.symmetric else (seat,), self._populations[seat][at]
-                matchmaker = Matchmaker(
-                    seats, sides, weights, config.self_play_proportion, *together
-                )
-                yield (
-                    self._pool.members[member] if member and config.warm_start else None,
-                    matchmaker,
-                )
+                    matchmaker = replace(matchmaker, line_ups=line_ups, chances=chances)
+                parent = self._pool.members[member] if member and config.warm_start else None
+                yield parent, matchmaker
 
     def _add_responses(self) -> None:
         pool, before = self._pool, len(self._pool.members)
@@ -307,17 +290,12 @@ class PSRO(Scheme):
             table.measure(*measured, self._joint >= _RESAMPLED, config.resample, seed)
             self._joint = META_SOLVERS[self._solver](self._payoffs())
         weights = self._weights(self._joint)
-        row = {
-            "iteration": len(self._history),
-            "games": self._earlier[0],
-            "members": len(pool.members),
-        }
-        exact = {}
+        iteration, games, members = len(self._history), self._earlier[0], len(pool.members)
+        row: Row = {"iteration": iteration, "games": games, "members": members}
         if pool.tree:
-            exact["nash_conv"] = exploit_tree(
-                pool.tree, mixed_behaviour(pool.tree, pool.plans, weights)
-            ).nash_conv
-        self._history.append((row | exact, weights))
+            mixture = mixed_behaviour(pool.tree, pool.plans, weights)
+            row["nash_conv"] = exploit_tree(pool.tree, mixture).nash_conv
+        self._history.append((row, weights))
 
     def _payoffs(self) -> np.ndarray:
         return self._table.symmetric() if self.config.symmetric else self._table.means
