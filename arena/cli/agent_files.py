@@ -11,7 +11,6 @@ from arena.cli.options import (
     Json,
     Plugins,
     flag,
-    load_plugins,
     stdout_to_stderr,
     text_option,
 )
@@ -45,7 +44,6 @@ def show(
         raise arena.ArenaError(
             f"Unexpected argument {file!r}. A game follows --game, and a picture's file --chart."
         )
-    load_plugins(plugin)
     with stdout_to_stderr():
         policy = _load(entrant, game)
         summary = summarise(policy)
@@ -66,7 +64,6 @@ def export(
     """Write an agent as an ONNX graph, to run without arena."""
     from arena.interop.onnx import export_onnx
 
-    load_plugins(plugin)
     with stdout_to_stderr():
         layout = export_onnx(_load(entrant, game), onnx)
     print(f"Wrote {onnx}")
@@ -79,9 +76,7 @@ def _load(entrant: str, game: str | None) -> "arena.Policy":
     try:
         return load_quickly(entrant, game)
     except NeedsGame:
-        raise arena.ArenaError(
-            f"Each game has its own {entrant}. Name one, as in --game leduc."
-        ) from None
+        raise arena.ArenaError(f"Each game has its own {entrant}. Name one with --game.") from None
 
 
 def _print_summary(summary: "Summary") -> None:

@@ -19,7 +19,6 @@ from arena.cli.options import (
     chosen_executor,
     count_option,
     flag,
-    load_plugins,
     stdout_to_stderr,
     text_option,
 )
@@ -65,7 +64,6 @@ def tournament(
     plugin: Plugins = None,
 ) -> None:
     """Find out which entrant is stronger, and how sure that is."""
-    load_plugins(plugin)
     with stdout_to_stderr(), chosen_executor(executor, jobs, address) as chosen:
         result = arena.evaluate(
             game,
@@ -106,7 +104,6 @@ def exploit(
     plugin: Plugins = None,
 ) -> None:
     """How much a best response wins against an entrant: exactly, or as a lower bound."""
-    load_plugins(plugin)
     with stdout_to_stderr():
         result = arena.exploit(
             game,

@@ -12,7 +12,6 @@ import typer
 
 import arena
 from arena.cli.options import (
-    INTERRUPTED,
     USER_ERROR,
     Address,
     ExecutorName,
@@ -20,8 +19,8 @@ from arena.cli.options import (
     Json,
     Plugins,
     flag,
-    load_plugins,
-    stdout_to_stderr,
+    interruptible,
+    text_option,
 )
 from arena.cli.output import assignments, print_json, print_table
 from arena.core.system.executor import Executor
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A .json, .yaml or .csv file.")]
 BatchFolderOption = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="By default runs/NAME, after the file.")
+    Path | None, text_option("DIR", "By default runs/NAME, after the file.")
 ]
 
 
@@ -46,7 +45,6 @@ def run(
     plugin: Plugins = None,
 ) -> None:
     """Train and test a list of runs. Given again, it does what is left."""
-    load_plugins(plugin)
     with _working(executor, jobs, address) as chosen:
         batch = arena.run_batch(file, out, executor=chosen, dry_run=dry_run)
     if as_json:
@@ -77,7 +75,6 @@ def convert(
     """Write a batch file in another format."""
     from arena.experiments.convert import convert as convert_file
 
-    load_plugins(plugin)
     print(f"Wrote {convert_file(source, target)}")
 
 
@@ -91,7 +88,6 @@ def search(
     plugin: Plugins = None,
 ) -> None:
     """Search for good settings, and measure the best again. Given again, it goes on."""
-    load_plugins(plugin)
     with _working(executor, jobs, address) as chosen:
         found = arena.search(file, out, executor=chosen)
     if as_json:
@@ -141,7 +137,6 @@ def compare(
     """Rank finished runs over their seeds, and write a report."""
     from arena.experiments.comparison.ranking import verdict
 
-    load_plugins(plugin)
     result = arena.compare(folders, report)
     if as_json:
         return print_json(result)
@@ -175,12 +170,9 @@ def _figure(value: float | None, form: str = "{:.4g}") -> str:
 
 @contextmanager
 def _working(kind: str | None, jobs: int | None, address: str | None) -> Iterator[Executor]:
-    """On Ctrl-C, the runs in progress save themselves."""
+    """The executor starts only after the file is checked."""
     from arena.experiments.executors.choice import deferred
 
-    try:
-        with stdout_to_stderr(), deferred(kind or "local", jobs, address) as chosen:
-            yield chosen
-    except KeyboardInterrupt:
-        print("Interrupted. The same command goes on from here.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
+    unopened = arena.executor(kind or "local", jobs=jobs, address=address)
+    with interruptible("The same command goes on from here."), deferred(unopened) as chosen:
+        yield chosen

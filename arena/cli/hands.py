@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import arena
-from arena.cli.options import USER_ERROR, Json, Plugins, load_plugins
+from arena.cli.options import USER_ERROR, Json, Plugins
 from arena.cli.output import print_json, print_table
 from arena.core.errors import Notice
 
@@ -22,7 +22,6 @@ def replay(
     plugin: Plugins = None,
 ) -> None:
     """Play hold'em hand histories through the engine, and give the finishing stacks."""
-    load_plugins(plugin)
     with warnings.catch_warnings(action="ignore", category=Notice):  # each is named below
         result = arena.replay(*files)
     if as_json:
@@ -44,11 +43,10 @@ def _print_hands(result: "Replay") -> None:
     settled = [hand for hand in result.hands if not hand.undecided]
     refused = sum(each.hand is not None for each in result.refused)
     unread = len(result.refused) - refused
+    files = f" Files not read in full: {unread:,}." if unread else ""
     print(
         f"Hands: {len(rows) + refused:,}. Settled: {len(settled):,}. "
-        f"Undecided: {len(rows) - len(settled):,}. Refused: {refused:,}."
-        + f" Files not read in full: {unread:,}."
-        * bool(unread)
+        f"Undecided: {len(rows) - len(settled):,}. Refused: {refused:,}.{files}"
     )
     recorded = sum(hand.recorded_stacks is not None for hand in settled)
     differing = sum(hand.differs for hand in result.hands)

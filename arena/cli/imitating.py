@@ -1,6 +1,5 @@
 """`arena record` and `arena irl`."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -14,11 +13,11 @@ from arena.cli.options import (
     Seed,
     Workers,
     count_option,
-    load_plugins,
+    interruptible,
     stdout_to_stderr,
     text_option,
 )
-from arena.cli.training import Assignments, Device, RunFolderOption, Time, report
+from arena.cli.training import Assignments, Device, RunFolderOption, Time, print_run
 from arena.core.literals import parse_assignments
 
 
@@ -32,7 +31,6 @@ def record(
     plugin: Plugins = None,
 ) -> None:
     """Record an entrant's games, as demonstrations for `arena irl`."""
-    load_plugins(plugin)
     with stdout_to_stderr():
         demos = arena.record(game, entrant, games, out, seed=seed, workers=workers or 0)
     score = f" Their mean score is {demos.score.mean():.4f}." * (demos.spec.seats == 1)
@@ -60,10 +58,8 @@ def irl(
     plugin: Plugins = None,
 ) -> None:
     """Learn the reward behind demonstrations, and train an agent on it."""
-    load_plugins(plugin)
-    report(
-        nullcontext(),
-        lambda _: arena.imitate(
+    with interruptible():
+        run = arena.imitate(
             game,
             demonstrations,
             method,
@@ -76,5 +72,5 @@ def irl(
             settings=parse_assignments(assignments or ()),
             device=device,
             workers=workers,
-        ),
-    )
+        )
+    print_run(run)

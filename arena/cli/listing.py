@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli.options import Plugins, load_plugins, stdout_to_stderr
+from arena.cli.options import Plugins, stdout_to_stderr
 from arena.cli.output import assignments, print_table
 from arena.core.errors import ArenaError
 
@@ -24,7 +24,6 @@ def games(
     from arena.games.catalog import find_game
     from arena.games.registry import GAMES, LIBRARIES, options_of
 
-    load_plugins(plugin)
     if game and game.rstrip(":") in LIBRARIES:
         return _print_library(game.rstrip(":"))
     if game:
@@ -56,7 +55,6 @@ def agents(plugin: Plugins = None) -> None:
     from arena.selfplay.config import TrainSettings
     from arena.selfplay.schemes.registry import SCHEMES
 
-    load_plugins(plugin)
     for name in LEARNERS.names():
         _print_entry(name, LEARNERS.get(name), LEARNERS.get(name).Config, "agent.")
         print()
@@ -80,7 +78,6 @@ def parts(plugin: Plugins = None) -> None:
     from arena.games.learned_rewards.features import FEATURES
     from arena.games.learned_rewards.forms import FORMS
 
-    load_plugins(plugin)
     places = {
         **dict(reversed(SLOTS.items())),
         "agent.explore": EXPLORATIONS,
@@ -92,7 +89,7 @@ def parts(plugin: Plugins = None) -> None:
         for name in registry.names():
             _print_entry(f"{place}={name}", registry.get(name), registry.get(name), "")
         print()
-    print("Name them in a game: 'gym:CartPole-v1(state=[normalise,stack(4)])'; or with --set.")
+    print("Name them in a game: 'GAME(state=[normalise,stack(4)])'; or with --set.")
 
 
 def _print_library(name: str) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +48,17 @@ def load_plugins(paths: list[Path] | None) -> None:
             load_plugin(path)
 
 
+@contextlib.contextmanager
+def interruptible(advice: str = "") -> Iterator[None]:
+    """Around work that saves itself on Ctrl-C. By default the interrupt says how to go on."""
+    try:
+        with stdout_to_stderr():
+            yield
+    except KeyboardInterrupt as interrupt:
+        print(f"Interrupted. {advice or interrupt}".rstrip(), file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+
+
 def chosen_executor(
     kind: str | None, jobs: int | None, address: str | None
 ) -> contextlib.AbstractContextManager[Executor | None]:
@@ -57,22 +69,23 @@ def chosen_executor(
 
 
 GameArgument = Annotated[
-    str, typer.Argument(help="A game, such as 'leduc(players=3)' or rlcard:uno.")
+    str, typer.Argument(help="A game from `arena games`: NAME, 'NAME(players=3)' or LIBRARY:NAME.")
 ]
 ENTRANT = "A run folder, an agent file, pretrained, random, or a bot such as rule."
 EntrantArgument = Annotated[str, typer.Argument(help=ENTRANT)]
-Seed = Annotated[int, typer.Option(metavar="S", help="Fixes the deals and every random choice.")]
-Workers = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="Subprocesses that run the tables."),
-]
-Jobs = Annotated[int | None, typer.Option(metavar="N", help="Tasks at once, each in a process.")]
+Seed = Annotated[int, text_option("S", "Fixes the deals and every random choice.")]
+Workers = Annotated[int | None, text_option("N", "Subprocesses that run the tables.")]
+Jobs = Annotated[int | None, text_option("N", "Tasks at once, each in a process.")]
 ExecutorName = Annotated[str | None, text_option("E", "Where tasks run: local or ray.")]
 Address = Annotated[str | None, text_option("A", "Of a Ray cluster. Without it, one starts here.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Plugins = Annotated[
     list[Path] | None,
     typer.Option(
-        "--plugin", metavar="FILE", help="A Python file that registers games, learners or parts."
+        "--plugin",
+        metavar="FILE",
+        help="A Python file that registers games, learners or parts.",
+        callback=load_plugins,
     ),
 ]
+"""The files are loaded as the option is parsed, so a command only has to declare it."""

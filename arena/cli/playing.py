@@ -19,7 +19,6 @@ from arena.cli.options import (
     Plugins,
     count_option,
     flag,
-    load_plugins,
     stdout_to_stderr,
     text_option,
 )
@@ -69,7 +68,6 @@ def play(
         )
     if games is not None:
         whole_number("games", games, 1, 10**15)
-    load_plugins(plugin)
     screen, slow = sys.stdout, threading.Timer(_SLOW_SECONDS, print, [_SLOW], {"file": sys.stderr})
     slow.daemon = True
     slow.start()
@@ -93,7 +91,7 @@ def play(
             return spectator.run(games)
         if video:
             raise arena.ArenaError(
-                f"{found.spec.name} draws no pictures; one-player games such as gym:CartPole-v1 "
+                f"{found.spec.name} draws no pictures; the one-player games of other libraries "
                 "do. Use --watch in place of --video."
             )
         setup = PlaySetup(found, entrants or (), seat, watch)
@@ -122,7 +120,6 @@ def ask(
     """What an entrant would do in a situation."""
     from arena.play.terminal import bars
 
-    load_plugins(plugin)
     with stdout_to_stderr():
         advice = arena.ask(game, entrant, hand, board, history)
     if as_json:

@@ -19,7 +19,7 @@ def guarded() -> Iterator[Callable[[str | None], None]]:
     harmless: set[int] = set()
 
     def begin(command: str | None) -> None:
-        if command == "play":  # where Ctrl-C leaves the table, and nobody plays on unseen
+        if command == "play":  # Ctrl-C is how a player leaves, and play ends with its terminal
             harmless.add(signal.SIGINT)
         else:
             stack.enter_context(safe_output())
@@ -31,8 +31,8 @@ def guarded() -> Iterator[Callable[[str | None], None]]:
                 yield begin
             except BaseException as error:
                 complete = _flushed(streams, sys.stdout)
-                atexit.unregister(_heed_signals_to_the_end)
-                atexit.register(_heed_signals_to_the_end)
+                atexit.unregister(_exit_on_late_signals)
+                atexit.register(_exit_on_late_signals)
                 if requests.received - harmless:
                     raise KeyboardInterrupt from None
                 if not complete and isinstance(error, SystemExit) and not error.code:
@@ -53,7 +53,7 @@ def _flushed(streams: list[SafeStream], results: object) -> bool:
     return complete
 
 
-def _heed_signals_to_the_end() -> None:
+def _exit_on_late_signals() -> None:
     """Python's own cleaning up would drop an interrupt, and end with the status 0."""
     for number in stop_signals():
         signal.signal(number, lambda *_: os._exit(INTERRUPTED))

@@ -1,17 +1,13 @@
 """`arena train` and `arena resume`."""
 
 import re
-import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import arena
 from arena.cli.options import (
-    INTERRUPTED,
     Address,
     ExecutorName,
     GameArgument,
@@ -21,8 +17,8 @@ from arena.cli.options import (
     Workers,
     chosen_executor,
     count_option,
-    load_plugins,
-    stdout_to_stderr,
+    interruptible,
+    text_option,
 )
 from arena.core.literals import parse_assignments
 
@@ -33,31 +29,24 @@ _SETTING = re.compile(r"(agent|selfplay|train)\.\w+=")
 
 Games = Annotated[int | None, count_option("A budget in games.")]
 Steps = Annotated[int | None, count_option("A budget in moves, of all seats together.")]
-Time = Annotated[
-    str | None, typer.Option(metavar="T", help="A budget in time, such as 120s, 10m or 1h30m.")
-]
+Time = Annotated[str | None, text_option("T", "A budget in time, such as 120s, 10m or 1h30m.")]
 RunFolderOption = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The run folder. By default runs/GAME.")
+    Path | None, text_option("DIR", "The run folder. By default runs/GAME.")
 ]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A setting from `arena agents`."),
 ]
-Device = Annotated[str, typer.Option(metavar="D", help="cpu, cuda or cuda:N.")]
+Device = Annotated[str, text_option("D", "cpu, cuda or cuda:N.")]
 
 
 def train(
     context: typer.Context,
     game: GameArgument,
-    agent: Annotated[
-        str | None, typer.Option(metavar="A", help="A learner from `arena agents`.")
-    ] = None,
-    selfplay: Annotated[
-        str | None, typer.Option(metavar="SCHEME", help="mirror, league or psro.")
-    ] = None,
+    agent: Annotated[str | None, text_option("A", "A learner from `arena agents`.")] = None,
+    selfplay: Annotated[str | None, text_option("SCHEME", "mirror, league or psro.")] = None,
     opponent: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ENTRANT", help="Train against fixed opponents instead."),
+        list[str] | None, text_option("ENTRANT", "Train against fixed opponents instead.")
     ] = None,
     games: Games = None,
     steps: Steps = None,
@@ -79,10 +68,8 @@ def train(
             f"Unexpected argument {stray[0]!r}. A learner follows --agent, opponents "
             "follow --opponent, and each setting needs its own --set."
         )
-    load_plugins(plugin)
-    report(
-        chosen_executor(executor, jobs, address),
-        lambda chosen: arena.train(
+    with interruptible(), chosen_executor(executor, jobs, address) as chosen:
+        run = arena.train(
             game,
             agent,
             selfplay=selfplay,
@@ -96,8 +83,8 @@ def train(
             device=device,
             workers=workers,
             executor=chosen,
-        ),
-    )
+        )
+    print_run(run)
 
 
 def resume(
@@ -105,9 +92,7 @@ def resume(
     games: Games = None,
     steps: Steps = None,
     time: Time = None,
-    device: Annotated[
-        str | None, typer.Option(metavar="D", help="Another device than the run's own.")
-    ] = None,
+    device: Annotated[str | None, text_option("D", "Another device than the run's own.")] = None,
     workers: Workers = None,
     jobs: Jobs = None,
     executor: ExecutorName = None,
@@ -115,10 +100,8 @@ def resume(
     plugin: Plugins = None,
 ) -> None:
     """Go on with a run from its checkpoint. With a budget, train for that much more."""
-    load_plugins(plugin)
-    report(
-        chosen_executor(executor, jobs, address),
-        lambda chosen: arena.resume(
+    with interruptible(), chosen_executor(executor, jobs, address) as chosen:
+        run = arena.resume(
             folder,
             games=games,
             steps=steps,
@@ -126,17 +109,11 @@ def resume(
             device=device,
             workers=workers,
             executor=chosen,
-        ),
-    )
+        )
+    print_run(run)
 
 
-def report(executor: AbstractContextManager[Any], work: "Callable[[Any], Run]") -> None:
-    try:
-        with stdout_to_stderr(), executor as chosen:
-            run = work(chosen)
-    except KeyboardInterrupt as interrupt:
-        print(f"Interrupted. {interrupt}".rstrip(), file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
+def print_run(run: "Run") -> None:
     from arena.selfplay.output.metrics import scores_in
 
     last = run.metrics[-1]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.agents.networks.devices import deterministic
-from arena.agents.policies.agent_file import AGENT, StoredPolicy, read_agent
+from arena.agents.policies.agent_file import StoredPolicy, read_agent
 from arena.core.errors import ArenaError, Unavailable, notify
 from arena.core.policy import Policy
 from arena.core.storage.files import PathLike, check_folder, user_path
@@ -18,7 +18,12 @@ from arena.core.system.generators import seeded_globals
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import read_batch
 from arena.experiments.files.keys import BUDGETS
-from arena.experiments.inputs import game_by_content, weights_digest
+from arena.experiments.inputs import (
+    game_by_content,
+    stored_rules_version,
+    stored_weights_digest,
+    weights_digest,
+)
 from arena.experiments.planner import BatchPlanner, BatchRun
 from arena.experiments.results import (
     RECIPE,
@@ -38,7 +43,6 @@ from arena.selfplay.output.metrics import Row, read_table
 from arena.selfplay.plan import plan_from_config
 from arena.selfplay.trainer import Trainer
 
-_TROUBLE = ("changed", "failed")
 _PENDING = ("new", "unfinished")
 _HARMLESS = ("train.checkpoint_seconds", "train.worker_timeout", "train.tensorboard")
 
@@ -90,7 +94,7 @@ def folder_for(source: object, out: PathLike | None) -> Path:
 def run_all(
     runs: Sequence[BatchRun], out: Path, executor: Executor, progress: bool, keep_going: bool = True
 ) -> list[RunOutcome]:
-    """Without `keep_going`, a failure that is no fault of its run is raised."""
+    """Without `keep_going`, a busy folder or a full disk raises instead of failing one run."""
     outcomes = [_status(run, out / run.name) for run in runs]
     pending = [at for at, outcome in enumerate(outcomes) if outcome.status in _PENDING]
     if not pending:
@@ -121,20 +125,12 @@ def run_all(
 
 
 def _status(run: BatchRun, path: Path) -> RunOutcome:
-    config = run.config
-    identity = (
-        run.name,
-        str(path),
-        config.game,
-        config.irl or config.agent,
-        config.budget_text,
-        config.seed,
-    )
+    config, agent = run.config, run.config.irl or run.config.agent
+    identity = run.name, str(path), config.game, agent, config.budget_text, config.seed
     remedy = "It is left as it is. Give the run another name, or remove its folder."
     if "/" in run.name and os.path.lexists(RunFolder(path.parent).config):
-        return RunOutcome(
-            *identity, "changed", f"{path.parent} is one run, without seeds. {remedy}"
-        )
+        message = f"{path.parent} is one run, without seeds. {remedy}"
+        return RunOutcome(*identity, "changed", message)
     if not os.path.lexists(path):
         return RunOutcome(*identity, "new")
     folder = RunFolder(path)
@@ -158,7 +154,7 @@ def _status(run: BatchRun, path: Path) -> RunOutcome:
 
 
 def _changes(run: BatchRun, stored: RunConfig, folder: RunFolder) -> str:
-    """The same words are the same run, even where a later release has other defaults."""
+    """How the stored run differs. The same recipe is the same run, also under new defaults."""
     if stale := _edits(run, stored, folder):
         return stale
     same_count = stored.settings.get("irl.demos") == run.config.settings.get("irl.demos")
@@ -193,12 +189,11 @@ def _edits(run: BatchRun, stored: RunConfig, folder: RunFolder) -> str:
     """What has changed behind names that are the same."""
     for at, opponent in enumerate(run.opponents):
         copy = folder.opponent(at)
-        if copy.exists() and weights_digest(read_agent(copy)) != weights_digest(opponent):
+        if copy.exists() and stored_weights_digest(copy) != weights_digest(opponent):
             return f"another opponent than {opponent.name} is now"
-    if stored.agent != run.config.agent or game_by_content(stored.game) != game_by_content(
-        run.config.game
-    ):
-        return ""  # the names tell
+    same_game = game_by_content(stored.game) == game_by_content(run.config.game)
+    if stored.agent != run.config.agent or not same_game:
+        return ""  # `_changes` reports that by name
     if not (folder.checkpoint.exists() or folder.agent.exists()):
         return ""  # it starts again, as after a bug that has since been mended
     if fingerprints.was_edited(stored):
@@ -210,11 +205,8 @@ def _edits(run: BatchRun, stored: RunConfig, folder: RunFolder) -> str:
             "Some runs here are too old to have recorded your code, so an edit of it since then "
             "cannot be seen. If there was one, remove their folders."
         )
-    with suppress(ArenaError, KeyError, TypeError):  # resuming writes the agent again
-        rules = AGENT.read(folder.agent)["game"]["rules_version"]
-        if rules != (now := run.game.spec.rules_version):
-            return f"version {rules} of the game's rules, not {now}"
-    return ""
+    rules, now = stored_rules_version(folder), run.game.spec.rules_version
+    return "" if rules in (None, now) else f"version {rules} of the game's rules, not {now}"
 
 
 def _train_and_test(path: Path, keep: Callable[[], None], run: BatchRun, alone: bool) -> Result:
@@ -223,7 +215,7 @@ def _train_and_test(path: Path, keep: Callable[[], None], run: BatchRun, alone: 
         found = _status(run, path)  # another command may have been here meanwhile
         if found.result:
             return found.result
-        if found.status in _TROUBLE:
+        if found.status not in _PENDING:
             raise ArenaError(found.message)
         is_new, workers = found.status == "new", run.config.workers
         if workers is None and not alone and getattr(game, "gains_from_workers", False):

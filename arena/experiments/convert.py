@@ -11,9 +11,9 @@ def convert(source: PathLike, target: PathLike) -> Path:
     path = user_path(target)
     check_new(path)
     checked_suffix(path)
-    recipes = read_batch(source, foreign=True)
+    recipes = read_batch(source, allow_urnai=True)
     if translated := [recipe for recipe in recipes if recipe.sources]:
-        from arena.experiments.translated import check_translated  # this imports torch
+        from arena.experiments.urnai_dry_run import check_translated  # this imports torch
 
         check_translated(translated)
     write_batch(path, [recipe.values for recipe in recipes])

@@ -19,6 +19,7 @@ from arena.selfplay.config import Opponent, RunConfig
 from arena.selfplay.output.folder import RunFolder
 
 _REWARD_PATH = re.compile(r"""(learned\(digest='\w+'),path=('(?:[^'\\]|\\.)*'|"[^"]*")""")
+_WEIGHTS_BY_FILE: dict[str, str] = {}  # by the file's hash; many runs have a copy of one opponent
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,10 @@ class Inputs:
         return cls._of(run.config, run.game.spec.rules_version, weights)
 
     @classmethod
-    def of_folder(cls, folder: RunFolder, config: RunConfig, known: dict[str, str]) -> Self:
-        """`known` remembers the opponents that were read, which many runs share."""
-        rules = None
-        with suppress(ArenaError, KeyError, TypeError):
-            rules = AGENT.read(folder.agent)["game"]["rules_version"]
+    def of_folder(cls, folder: RunFolder, config: RunConfig) -> Self:
         copies = map(folder.opponent, range(len(config.opponents)))
-        weights = [_weights_in(file, known) if file.exists() else "" for file in copies]
-        return cls._of(config, rules, weights)
+        weights = [stored_weights_digest(file) if file.exists() else "" for file in copies]
+        return cls._of(config, stored_rules_version(folder), weights)
 
     @classmethod
     def _of(cls, config: RunConfig, rules: int | None, weights: Sequence[str]) -> Self:
@@ -69,6 +66,13 @@ def game_by_content(name: str) -> str:
     return _REWARD_PATH.sub(r"\1", name)
 
 
+def stored_rules_version(folder: RunFolder) -> int | None:
+    """None where the run's agent is missing or damaged."""
+    with suppress(ArenaError, KeyError, TypeError):
+        return AGENT.read(folder.agent)["game"]["rules_version"]
+    return None
+
+
 def _spelled(opponent: Opponent, config: RunConfig) -> str:
     if opponent.source == "registered" and config.opponent_fingerprint:
         return "code"
@@ -82,17 +86,17 @@ def weights_digest(policy: Policy) -> str:
     return digest([policy.kind, policy.contents()]) if isinstance(policy, StoredPolicy) else ""
 
 
-def _weights_in(file: Path, known: dict[str, str]) -> str:
-    """The file also says how the agent was trained, which has no bearing on its play."""
+def stored_weights_digest(file: Path) -> str:
+    """Of the weights alone: the file's record of its training has no bearing on its play."""
     try:
         with file.open("rb") as opened:
             key = hashlib.file_digest(opened, "sha256").hexdigest()
     except OSError as error:
         raise cannot_read(file, error) from error
-    if key not in known:
+    if key not in _WEIGHTS_BY_FILE:
         try:
-            known[key] = weights_digest(read_agent(file))
+            _WEIGHTS_BY_FILE[key] = weights_digest(read_agent(file))
         except Unregistered:  # a comparison needs no plugin
             document = AGENT.read(file)
-            known[key] = digest([document["kind"], document["policy"]])
-    return known[key]
+            _WEIGHTS_BY_FILE[key] = digest([document["kind"], document["policy"]])
+    return _WEIGHTS_BY_FILE[key]

@@ -92,25 +92,20 @@ class BatchPlanner:
 
     def runs(self, recipe: Recipe, folder: str | None = None) -> list[BatchRun]:
         """One for each seed. `folder` takes the place of its name."""
-        given: dict[str, Any] = recipe.values | {
-            key: _in_known_case(recipe.values[key], names)
-            for key, names in {
-                "game": _game_names(),
-                "agent": LEARNERS.names(),
-                "selfplay": list(SCHEMES),
-                "irl": METHODS.names(),
-            }.items()
-            if key in recipe.values
-        }
+        given = dict(recipe.values)
+        known = _game_names(), LEARNERS.names(), list(SCHEMES), METHODS.names()
+        for key, names in zip(("game", "agent", "selfplay", "irl"), known, strict=True):
+            if key in given:
+                given[key] = _in_known_case(given[key], names)
 
         def checked(key: str, check: Callable[..., Any], *more: Any) -> Any:
             with _blaming(recipe, key):
                 return check(given[key], *more) if key in given else None
 
         if "game" not in given:
-            raise recipe.mistake("game", "Each run needs a game, such as leduc.")
+            raise recipe.mistake("game", "Each run needs a game. `arena games` lists them.")
         context = checked("game", self._context)
-        opponents = checked("opponent", lambda names: self._opponents(names, given["game"])) or []
+        opponents = checked("opponent", self._opponents, given["game"]) or []
         with _blaming(recipe, "selfplay"):
             scheme = find_scheme(given.get("selfplay"), opponents)
         demos = checked("demonstrations", self._demos, given["game"])
@@ -164,7 +159,7 @@ class BatchPlanner:
         device: str,
         *arguments: Any,
     ) -> Learner:
-        """One that is never trained. Its network is that of the first of a like shape."""
+        """For checking only. Building a network is slow, so learners of one shape share one."""
         config = learner_settings(agent, spec, settings, *arguments)
         if not LEARNERS.is_built_in(agent):  # any of its settings may decide what it builds
             shape: list[Any] = [config.model_dump_json()]
@@ -204,7 +199,7 @@ def _check_kind(recipe: Recipe, imitates: bool) -> None:
 
 @contextmanager
 def _blaming(recipe: Recipe, key: str | None) -> Iterator[None]:
-    """Without a key: the one that the error speaks of first."""
+    """Put the place and key before an error. Without a key, take the first that it mentions."""
     try:
         yield
     except ArenaError as error:
@@ -223,11 +218,11 @@ def _game_names() -> list[str]:
 
 
 def _in_known_case(typed: str, names: Sequence[str]) -> str:
-    """A spreadsheet gives `leduc` a capital."""
+    """Undo the capital that a spreadsheet gives to the first word of a cell."""
     stem = re.split("[(:]", typed)[0]
-    return (
-        stem.lower() + typed[len(stem) :] if stem not in names and stem.lower() in names else typed
-    )
+    if stem not in names and stem.lower() in names:
+        return stem.lower() + typed[len(stem) :]
+    return typed
 
 
 def _opponent(name: str, game: Game) -> Policy:
@@ -263,7 +258,7 @@ def _name(name: str) -> str:
 
 
 def _default_name(config: RunConfig, training: dict[str, Any]) -> str:
-    """It follows the settings, and not the row, so that rows may move."""
+    """From the run's settings and not its row number, so that rows may move."""
     mark = hashlib.sha256(json.dumps(training, sort_keys=True).encode()).hexdigest()[:8]
     stem = re.sub(r"\W+", "-", f"{config.game.partition('(')[0][:60]}-{config.irl or config.agent}")
     return f"{stem}-{mark}"

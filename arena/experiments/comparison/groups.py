@@ -13,7 +13,7 @@ from arena.core.errors import ArenaError, notify
 from arena.experiments.inputs import Inputs
 from arena.experiments.results import SEED_PREFIX, Result, read_recipe, read_result
 from arena.experiments.search.findings import FRESH
-from arena.selfplay.config import RunConfig
+from arena.selfplay.config import FINGERPRINTS, RunConfig
 from arena.selfplay.fingerprints import has_users_code
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.output.metrics import PAYOFF, Row, read_table
@@ -70,7 +70,7 @@ def _kind(folder: RunFolder, config: RunConfig, result: Result, inputs: Inputs) 
 
 
 def _finished(folders: Sequence[Path]) -> Iterator[FinishedRun]:
-    seen, unfinished, opponents = set(), [], dict[str, str]()
+    seen, unfinished = set(), []
     found = [list(_run_folders(root)) for root in folders]
     assumed = _assumed_fingerprints([path for paths in found for path in paths])
     for root, paths in zip(folders, found, strict=True):
@@ -85,7 +85,7 @@ def _finished(folders: Sequence[Path]) -> Iterator[FinishedRun]:
             inside = len(folders) == 1 and root in named.parents
             name = str(named.relative_to(root) if inside else named)
             try:
-                if run := _read(RunFolder(path), name, opponents, assumed.get(path, {})):
+                if run := _read(RunFolder(path), name, assumed.get(path, {})):
                     yield run
                 else:
                     unfinished.append(str(path))
@@ -121,7 +121,7 @@ def _unreadable(error: OSError) -> None:
 
 
 def _assumed_fingerprints(paths: Sequence[Path]) -> dict[Path, dict[str, str]]:
-    """A run of 0.1.0 has none. It is taken for the one version of its code that the others know."""
+    """For runs of 0.1.0, which have none: those of the other runs, where these all agree."""
     configs = {}
     for path in paths:
         with suppress(ArenaError):  # it gets its note when it is read
@@ -148,17 +148,14 @@ def _assumed_fingerprints(paths: Sequence[Path]) -> dict[Path, dict[str, str]]:
 
 
 def _subjects(config: RunConfig) -> dict[str, object]:
-    """By the key of each fingerprint, the name of what it is of."""
-    return {
-        "game_fingerprint": config.game,
-        "agent_fingerprint": (config.agent, json.dumps(config.settings, sort_keys=True)),
-        "opponent_fingerprint": (config.game, config.opponents),
-    }
+    """What names the game, the learner and the opponents, by the key of their fingerprint."""
+    learner = config.agent, json.dumps(config.settings, sort_keys=True)
+    names = config.game, learner, (config.game, config.opponents)
+    return dict(zip(FINGERPRINTS, names, strict=True))
 
 
-def _read(
-    folder: RunFolder, name: str, opponents: dict[str, str], assumed: dict[str, str]
-) -> FinishedRun | None:
+def _read(folder: RunFolder, name: str, assumed: dict[str, str]) -> FinishedRun | None:
+    """None for an unfinished run."""
     config, metrics = folder.read_config().model_copy(update=assumed), read_table(folder.metrics)
     if not metrics or metrics[-1]["progress"] < 1:
         return None
@@ -172,13 +169,7 @@ def _read(
         each for each in (config.selfplay, config.irl) if each not in (None, "mirror", config.agent)
     ]
     result = read_result(folder, metrics) or Result.of(config, metrics, metrics[-1], 0, None)
-    inputs = Inputs.of_folder(folder, config, opponents)
-    return FinishedRun(
-        name,
-        config,
-        " ".join([config.agent, *scheme, *choices]),
-        metrics,
-        result,
-        _task(inputs, result.measure),
-        _kind(folder, config, result, inputs),
-    )
+    inputs = Inputs.of_folder(folder, config)
+    algorithm = " ".join([config.agent, *scheme, *choices])
+    task, kind = _task(inputs, result.measure), _kind(folder, config, result, inputs)
+    return FinishedRun(name, config, algorithm, metrics, result, task, kind)

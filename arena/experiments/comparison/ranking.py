@@ -14,7 +14,7 @@ from arena.experiments.comparison.estimates import with_interval
 from arena.experiments.comparison.groups import FinishedRun
 from arena.experiments.results import sign_of
 
-_NAMED = 3  # of those that the first cannot be told from
+_NAMED = 3  # the most groups that a verdict lists as level with the first
 _ROUNDING = 1e-9
 
 
@@ -85,7 +85,7 @@ def _overlapping_first(standings: Sequence[RankedGroup]) -> list[RankedGroup]:
 
 
 def _is_tie(standing: RankedGroup) -> bool:
-    """Of two seeds. Scores that take few values often tie by chance."""
+    """Whether it has two seeds with one score. That is often chance, and shows no spread."""
     return standing.seeds == 2 and (standing.high or 0) - (standing.low or 0) < _ROUNDING
 
 

@@ -12,32 +12,13 @@ KINDS = ("local", "ray")
 MAX_JOBS = 4096
 
 
-@contextmanager
 def executor(
     kind: str = "local", *, jobs: int | None = None, address: str | None = None
-) -> Iterator[Executor]:
+) -> AbstractContextManager[Executor]:
     """`jobs` tasks at once: by default one locally, and one for each core on Ray.
 
     With 0 local jobs, tasks run in this process. Without an `address`, Ray starts on this machine.
     """
-    with _unopened(kind, jobs, address) as opened:
-        yield opened
-
-
-@contextmanager
-def deferred(kind: str, jobs: int | None, address: str | None) -> Iterator[Any]:
-    """The choice is checked at once, but nothing starts until there is work for it."""
-    unopened = _unopened(kind, jobs, address)
-    with ExitStack() as stack:
-        yield _Deferred(cache(lambda: stack.enter_context(unopened)))
-
-
-def given_or_local(given: Executor | None) -> AbstractContextManager[Executor]:
-    check_executor(given)
-    return nullcontext(given) if given else executor()
-
-
-def _unopened(kind: str, jobs: int | None, address: str | None) -> AbstractContextManager[Executor]:
     if kind not in KINDS:
         raise unknown("executor", kind, KINDS)
     if jobs is not None:
@@ -53,6 +34,18 @@ def _unopened(kind: str, jobs: int | None, address: str | None) -> AbstractConte
     from arena.experiments.executors.pool import ProcessPool
 
     return closing(ProcessPool(jobs or 1))
+
+
+def given_or_local(given: Executor | None) -> AbstractContextManager[Executor]:
+    check_executor(given)
+    return nullcontext(given) if given else executor()
+
+
+@contextmanager
+def deferred(unopened: AbstractContextManager[Executor]) -> Iterator[Any]:
+    """An executor that is opened only once there is work for it."""
+    with ExitStack() as stack:
+        yield _Deferred(cache(lambda: stack.enter_context(unopened)))
 
 
 class _Deferred:

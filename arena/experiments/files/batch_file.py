@@ -1,4 +1,4 @@
-"""A list of runs, from JSON, YAML or CSV, and to them."""
+"""Reading and writing a list of runs as JSON, YAML or CSV."""
 
 import json
 import os
@@ -59,7 +59,7 @@ class Recipe:
 
 
 class ErrorCollector:
-    """Collects them, so that one message tells of several."""
+    """Catches each `ArenaError` in its `with` blocks, so that `refuse` can name them together."""
 
     def __init__(self) -> None:
         self._found: list[str] = []
@@ -93,9 +93,9 @@ def flattened(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def read_batch(
-    source: PathLike | Sequence[Mapping[str, Any]], foreign: bool = False
+    source: PathLike | Sequence[Mapping[str, Any]], allow_urnai: bool = False
 ) -> list[Recipe]:
-    """With `foreign`, URNAI's runs are translated."""
+    """With `allow_urnai`, URNAI's runs are translated."""
     is_file = isinstance(source, str | os.PathLike)
     path = user_path(source) if is_file else Path("The batch")  # type: ignore[arg-type]
     entries: list[tuple[Recipe, Any]]
@@ -109,11 +109,9 @@ def read_batch(
     for recipe, given in entries:
         with mistakes:
             if not isinstance(given, Mapping):
-                raise ArenaError(
-                    f"{recipe.place}: {given!r:.60} is no run, such as {{game: leduc}}."
-                )
-            if urnai.is_theirs(given):
-                if not foreign:
+                raise ArenaError(f"{recipe.place}: {given!r:.60} is no run with keys such as game.")
+            if urnai.is_urnai_run(given):
+                if not allow_urnai:
                     raise ArenaError(f"{recipe.place} is URNAI's. Translate it: `arena convert`.")
                 given = _translated(recipe, given, marks)
             recipe.fill(given, marks)
@@ -179,5 +177,5 @@ def _of_document(path: Path, document: Any) -> list[tuple[Recipe, Any]]:
             raise ArenaError(f"{path} describes a search. Start it with `arena search`.")
         document = next(iter(document.values())) if keys == ["runs"] else [document]
     if not isinstance(document, list | tuple | None):
-        raise ArenaError(f"{path} is no list of runs, such as [{{game: leduc, games: 100000}}].")
+        raise ArenaError(f"{path} is no list of runs, such as [{{game: NAME, games: 100000}}].")
     return [(Recipe(f"{path}, run {at}"), run) for at, run in enumerate(document or (), 1)]

@@ -15,7 +15,7 @@ from arena.experiments.files.keys import is_key, key_of
 
 MAX_COLUMNS = 1000
 _DELIMITERS = ",;\t|"
-_ROWS_ABOVE = 50  # the header
+_ROWS_ABOVE = 50  # the most rows above the header
 _LEADING = {"game", "env.class"}  # the second is URNAI's
 
 
@@ -57,7 +57,7 @@ def read_sheet(path: Path) -> Sheet:
             for _ in _rows(text, delimiter, strict=True):
                 number += 1
     except csv.Error as error:
-        raise ArenaError(f"{path}, row {number + 1}: {error}. Retest its quotes.") from None
+        raise ArenaError(f"{path}, row {number + 1}: {error}. Check its quotes.") from None
     return Sheet(delimiter, header, rows)
 
 
@@ -85,13 +85,12 @@ def _keys(cells: list[str]) -> set[str]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    """Beyond doubt. `Game` alone may be a title."""
+    """Whether a row has a game's column and another key. `Game` alone may be a title."""
     keys = _keys(cells) if any(cell.strip().lower() in _LEADING for cell in cells) else set()
     return len(keys & _LEADING) + sum(map(is_key, keys - _LEADING)) > 1
 
 
 def _rows(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     lines = io.StringIO(text, newline="")
-    return enumerate(
-        csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), 1
-    )
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    return enumerate(rows, 1)

@@ -53,7 +53,7 @@ class BadEntry(ArenaError):
         self.key = key
 
 
-def is_theirs(run: Mapping[str, Any]) -> bool:
+def is_urnai_run(run: Mapping[str, Any]) -> bool:
     keys = {key_of(str(key)): value for key, value in run.items()}
     return isinstance(keys.get("env"), Mapping) or any(
         key.startswith(("env.class", "env.params.", "model.", "trainer.")) for key in keys

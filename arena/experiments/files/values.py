@@ -67,9 +67,8 @@ def value_of(key: str, given: Any, marks: set[str]) -> Any:
     if text.lower() in _WORDS and kind_of(key) is bool:
         return _WORDS[text.lower()]
     value = parse_value(text)
-    return (
-        text if not _is_plain(value) or (isinstance(value, str) and text[0] not in "'\"") else value
-    )
+    is_unquoted = isinstance(value, str) and text[0] not in "'\""
+    return text if is_unquoted or not _is_plain(value) else value
 
 
 def as_written(key: str, value: Any) -> Any:

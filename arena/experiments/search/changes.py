@@ -58,13 +58,12 @@ def check_unchanged(
 
 
 def _inputs_of_runs(folder: Path, present: Inputs) -> Iterator[dict[str, Any]]:
-    """As far as each knows them. A batch's own check sees an edited learner, run by run."""
-    opponents: dict[str, str] = {}
+    """The inputs that each run has recorded. The batch finds an edited learner by itself."""
     for file in sorted(folder.glob("*/*/*/config.json")):
         run = RunFolder(file.parent)
         try:
             config = run.read_config()
-            inputs = asdict(Inputs.of_folder(run, config, opponents))
+            inputs = asdict(Inputs.of_folder(run, config))
         except ArenaError:  # a damaged run is reported when it is needed
             continue
         if not config.opponent_fingerprint:  # 0.1.0 knew a user's policy by its name alone

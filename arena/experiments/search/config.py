@@ -78,10 +78,9 @@ def read_search(source: PathLike | Mapping[str, Any], planner: BatchPlanner) -> 
         raise ArenaError(f"{place} is no search, which is one run and a space. See the manual.")
     given, start = dict(flattened(document)), Recipe(place)
     own = {key: given.pop(key) for key in SearchOptions.model_fields if key in given}
+    filled = {key: value for key, value in own.items() if value is not None}
     try:
-        options = SearchOptions.checked(
-            {key: own[key] for key in own if own[key] is not None}, "key"
-        )
+        options = SearchOptions.checked(filled, "key")
     except ArenaError as error:
         raise ArenaError(f"{place}: {error}") from None
     space = _space(start, given.pop("space", None), given.get("agent"))
@@ -138,21 +137,19 @@ def _check_values(start: Recipe, space: dict[str, Axis], planner: BatchPlanner) 
 def _fixed(
     start: Recipe, options: SearchOptions, space: dict[str, Axis], run: BatchRun
 ) -> list[dict[str, Any]]:
-    trials: list[dict[str, Any]] = []
+    """Each trial's changes, for a method that lists its trials beforehand."""
     if options.method == "grid":
         if math.prod(len(axis.values) for axis in space.values()) > MAX_TRIALS:
             raise start.mistake("space", f"A grid has at most {MAX_TRIALS:,} points. Try tpe.")
         points = product(*(axis.values for axis in space.values()))
-        trials = [dict(zip(space, point, strict=True)) for point in points]
-    elif options.method == "line":
-        usual = (
-            run.config.settings | {"agent": run.config.agent, "irl": run.config.irl} | start.values
-        )
-        lines = (
-            {key: each} for key in space for each in space[key].values if each != usual.get(key)
-        )
-        trials = [{}, *islice(lines, MAX_TRIALS - 1)]
-    return trials
+        return [dict(zip(space, point, strict=True)) for point in points]
+    if options.method == "line":
+        config = run.config
+        usual = config.settings | {"agent": config.agent, "irl": config.irl} | start.values
+        changes = ((key, value) for key in space for value in space[key].values)
+        lines = ({key: value} for key, value in changes if value != usual.get(key))
+        return [{}, *islice(lines, MAX_TRIALS - 1)]
+    return []
 
 
 def _minimises(start: Recipe, options: SearchOptions, run: BatchRun, planner: BatchPlanner) -> bool:
@@ -164,6 +161,4 @@ def _minimises(start: Recipe, options: SearchOptions, run: BatchRun, planner: Ba
         raise start.mistake("objective", "Say what solves this game, as in solved: 0.05.")
     if options.objective == "fitness" and by_tree:
         raise start.mistake("objective", "Fitness needs a payoff. Use score, or name an opponent.")
-    return options.objective in ("exploitability", "time") or (
-        options.objective == "score" and by_tree
-    )
+    return by_tree if options.objective == "score" else options.objective != "fitness"

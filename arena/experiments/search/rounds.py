@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -40,21 +39,18 @@ def folder_of(number: int) -> str:
 
 def changes_of(config: SearchConfig, parameters: dict[str, Any]) -> dict[str, Any]:
     """The keys that a trial sets."""
-    return {
-        key: axis.value(parameters[key]) for key, axis in config.space.items() if key in parameters
-    }
+    space = config.space
+    return {key: space[key].value(parameters[key]) for key in space if key in parameters}
 
 
 def seed_runs_of(outcomes: Sequence[RunOutcome]) -> list[SeedRun]:
     """The first failure is raised."""
+    seed_runs = []
     for outcome in outcomes:
         if not outcome.result:
             raise ArenaError(outcome.message)
-    return [
-        SeedRun(each.result, read_table(RunFolder(Path(each.path)).metrics))
-        for each in outcomes
-        if each.result
-    ]
+        seed_runs.append(SeedRun(outcome.result, read_table(RunFolder(outcome.path).metrics)))
+    return seed_runs
 
 
 def run_round(

@@ -30,7 +30,7 @@ from arena.experiments.search.rounds import changes_of, folder_of, run_round, se
 
 _WINNER, _TABLE = "best.yaml", "trials.csv"
 _STATES = {"COMPLETE": "done", "PRUNED": "pruned", "FAIL": "failed"}
-_RUNS_A_JOB = 16  # in a round whose size changes nothing
+_RUNS_A_JOB = 16  # in a round, where no trial depends on the earlier ones
 RunAll = Callable[[list[BatchRun]], list[batch.RunOutcome]]
 
 
@@ -110,8 +110,8 @@ def _conclude(
     write_batch(folder / _WINNER, [{"name": "best"} | recipe.values])
     runs = planner.runs(recipe, f"{FRESH}/{best.number:04}")
     outcomes = run_all(runs + planner.runs(config.recipe({}, seeds), f"{FRESH}/start"))
-    winner, ours = _checked(config, outcomes[: len(runs)])
-    start, theirs = _checked(config, outcomes[len(runs) :])
+    winner, ours = _retest(config, outcomes[: len(runs)])
+    start, theirs = _retest(config, outcomes[len(runs) :])
     return Search(
         *(str(folder), options.method, options.objective, config.minimises, trials, best, seeds),
         *(winner, start, database.importance(study, options.method)),
@@ -119,9 +119,7 @@ def _conclude(
     )
 
 
-def _checked(
-    config: SearchConfig, outcomes: list[batch.RunOutcome]
-) -> tuple[Retest, list[SeedRun]]:
+def _retest(config: SearchConfig, outcomes: list[batch.RunOutcome]) -> tuple[Retest, list[SeedRun]]:
     try:
         seed_runs = seed_runs_of(outcomes)
     except ArenaError as error:

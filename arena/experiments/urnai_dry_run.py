@@ -38,16 +38,16 @@ def _checked_on_stand_in(planner: BatchPlanner, recipe: Recipe) -> str:
 
 
 def _lack_of_software(error: BaseException) -> ArenaError | None:
-    """The innermost of arena's errors, if an engine or an extra that is not installed caused it."""
-    inner = error.__cause__ or error.__context__
-    if inner and (deeper := _lack_of_software(inner)):
-        return deeper
-    causes: list[BaseException] = []
-    while inner:
-        causes.append(inner)
-        inner = inner.__cause__ or inner.__context__
-    lacks = any(isinstance(each, ImportError) for each in causes) or "not installed" in str(error)
-    return error if lacks and isinstance(error, ArenaError) else None
+    """The innermost of arena's errors that a missing engine or extra caused, if there is one."""
+    chain = [error]
+    while cause := chain[-1].__cause__ or chain[-1].__context__:
+        chain.append(cause)
+    import_failed = False
+    for each in reversed(chain):
+        import_failed |= isinstance(each, ImportError)
+        if isinstance(each, ArenaError) and (import_failed or "not installed" in str(each)):
+            return each
+    return None
 
 
 def _name_apart(recipes: Sequence[Recipe], names: list[str]) -> None:
