@@ -28,7 +28,7 @@ def test_train_resume_and_evaluate(cli):
     assert "NashConv" in cli("exploit", "kuhn", "runs/kuhn/agent.safetensors").out
 
 
-CHATTY = """
+PRINTING_PLUGIN = """
 import arena
 print("loading")
 class Chatty(arena.Policy):
@@ -40,7 +40,7 @@ arena.register("policy", "chatty", Chatty())
 
 
 def test_json_is_all_that_is_printed(cli):
-    Path("chatty.py").write_text(CHATTY)
+    Path("chatty.py").write_text(PRINTING_PLUGIN)
     result = json.loads(cli("exploit", "kuhn", "chatty", "--json", "--plugin", "chatty.py").out)
     assert result["exact"] is True
     assert (result["nash_conv"], result["exploitability"]) == pytest.approx((11 / 12, 11 / 24))
@@ -60,32 +60,6 @@ def test_listings_show_options_and_defaults_that_can_be_typed(cli):
         game = ["gym:Pendulum-v1", "--steps", 10] if name == "ddpg" else game
         game = ["maze"] if name == "value-iteration" else game
         assert cli("train", *game, "--agent", name, *options).status == 0
-
-
-@pytest.mark.parametrize(
-    ("command", "message"),
-    [
-        ("train ledcu", "Did you mean 'leduc'"),
-        ("train leduc(seats=3)", "players"),
-        ("train leduc --agent nfps", "Did you mean 'nfsp'"),
-        ("train leduc nfsp", "follows --agent"),
-        ("train leduc --set agent.learning_rat=1", "Did you mean 'agent.learning_rate'"),
-        ("train leduc --set agent.learning_rate=-1", "greater than 0"),
-        ("train leduc --set agent.hidden", "key=value"),
-        ("train leduc --games many", "not a whole number"),
-        ("train leduc --time 5parsecs", "positive duration"),
-        ("train leduc --seed -1", "seed must be"),
-        ("resume nowhere", "holds no run"),
-        ("tournament leduc rule nobody", "Unknown entrant 'nobody'"),
-        ("exploit leduc(players=5) random --method exact", "limit"),
-        ("games --plugin nothing.py", "no plugin file"),
-    ],
-)
-def test_a_mistake_gives_status_2_and_one_message(cli, command, message):
-    outcome = cli(*command.split())
-    assert (outcome.status, outcome.out) == (2, "")
-    assert message in outcome.err and outcome.err.count("Error") == 1
-    assert not list(Path().iterdir())
 
 
 def test_a_plugins_game_works_in_every_command(cli):

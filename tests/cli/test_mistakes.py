@@ -21,12 +21,23 @@ MISTAKES = [
     ("games leduc(players=3", "Write each once"),
     ("games openspiel:hex(board_size=3000)", "at most 1,048,576 actions"),
     ("games gym:Pendulum-v1(g=1" + "0" * 400 + ")", "Give a smaller number"),
+    ("games --plugin nothing.py", "no plugin file"),
     ("agents dqn", "unexpected extra argument.*dqn"),
     ("agents --plugin folder", "no plugin file folder. Check the path"),
     ("parts --plugin notes.txt", "plugin notes.txt failed.*line 1"),
     (f"parts --plugin {LONG}", "Check the path"),
     ("train", "Missing argument"),
     ("train run", "where a game's name belongs.*game comes first"),
+    ("train ledcu", "Did you mean 'leduc'"),
+    ("train leduc(seats=3)", "players"),
+    ("train leduc --agent nfps", "Did you mean 'nfsp'"),
+    ("train leduc nfsp", "follows --agent"),
+    ("train leduc --set agent.learning_rat=1", "Did you mean 'agent.learning_rate'"),
+    ("train leduc --set agent.learning_rate=-1", "greater than 0"),
+    ("train leduc --set agent.hidden", "key=value"),
+    ("train leduc --games many", "not a whole number"),
+    ("train leduc --time 5parsecs", "positive duration"),
+    ("train leduc --seed -1", "seed must be"),
     ("train kuhn --gmes 5", "--games"),
     ("train kuhn --games -5", "games must be a whole number from 1"),
     ("train kuhn --games 1e99", "games must be a whole number from 1"),
@@ -45,6 +56,7 @@ MISTAKES = [
     ("train kuhn --set train.tables=1e9", "less than or equal to"),
     ("train kuhn --set agent.hidden=[true]", "not true or false"),
     ("train kuhn --agent dqn --set agent.replay=1e9 --set agent.priority=0.5", "memory"),
+    ("resume nowhere", "holds no run"),
     ("resume folder", "holds no run.*Name the folder"),
     ("resume run/agent.safetensors", "holds no run.*Name the folder"),
     ("resume run --games 0", "from 1"),
@@ -70,6 +82,7 @@ MISTAKES = [
     ("irl kuhn demos.safetensors --out run", "already holds a run"),
     ("tournament kuhn", "Missing argument"),
     ("tournament run kuhn rule", "game comes first"),
+    ("tournament leduc rule nobody", "Unknown entrant 'nobody'"),
     ("tournament leduc run rule", "Use it in 'kuhn"),
     ("tournament kuhn run/checkpoint.safetensors", "but an arena checkpoint file"),
     ("tournament kuhn folder", "Name a run folder"),
@@ -82,6 +95,7 @@ MISTAKES = [
     ("tournament kuhn rule random --address head:1", "Add --executor ray"),
     ("tournament limit-holdem call --games 2 --hands old.phhs", NEW),
     ("exploit run kuhn", "game comes first"),
+    ("exploit leduc(players=5) random --method exact", "limit"),
     ("exploit kuhn notes.txt", "not an arena agent file.*Check the path"),
     ("exploit kuhn rule --method exakt", "Did you mean 'exact'"),
     ("exploit kuhn rule --method exact --games 5", "Leave out"),
@@ -121,7 +135,7 @@ MISTAKES = [
     ("ask kuhn rule --hand 7", "one card of J, Q, K"),
     ("ask kuhn rule --hand K --history 'bet, call'", "End the history before it"),
     ("show kuhn run", "A game follows --game"),
-    ("show rule", "--game leduc"),
+    ("show rule", "Name one with --game"),
     ("show demos.safetensors", "but an arena demonstrations file"),
     ("show run --game leduc", "Use it in 'kuhn"),
     ("show run --chart notes.txt", "ends in .png"),
@@ -139,8 +153,8 @@ MISTAKES = [
 
 
 @pytest.fixture(scope="module")
-def belongings(tmp_path_factory):
-    home = tmp_path_factory.mktemp("belongings")
+def users_files(tmp_path_factory):
+    home = tmp_path_factory.mktemp("users_files")
     texts = dict.fromkeys(("notes.txt", "old.phhs", "old.gif", "site/index.html"), "my own work")
     texts["runs.json"] = '[{"game": "kuhn", "games": 9}]'
     texts["search.yaml"] = "{game: kuhn, games: 9, space: {train.tables: [1, 2]}}"
@@ -159,23 +173,23 @@ def belongings(tmp_path_factory):
     return home
 
 
-def everything():
+def all_files():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
 @pytest.mark.parametrize(("command", "words"), MISTAKES, ids=[row[0][:70] for row in MISTAKES])
-def test_a_mistake_gets_one_message_and_changes_no_file(cli, belongings, command, words):
-    shutil.copytree(belongings, ".", dirs_exist_ok=True)
-    before = everything()
+def test_a_mistake_gets_one_message_and_changes_no_file(cli, users_files, command, words):
+    shutil.copytree(users_files, ".", dirs_exist_ok=True)
+    before = all_files()
     with capped_memory():
         outcome = cli(*shlex.split(command))
     assert (outcome.status, outcome.out) == (2, "")
     assert len(re.findall("^Error: ", outcome.err, re.M)) == 1 and "Traceback" not in outcome.err
     assert re.search(words, outcome.err), outcome.err
-    assert everything() == before
+    assert all_files() == before
 
 
-def test_the_table_has_every_command():
+def test_every_command_has_a_mistake_listed():
     commands = {command.callback.__name__ for command in app.registered_commands}
     assert commands <= {command.split()[0] for command, _ in MISTAKES}
 

@@ -84,13 +84,13 @@ def test_a_signal_that_other_code_catches_still_counts(cli, monkeypatch, command
     assert not Path("runs/runs/a/seed-1").exists()
 
 
-def test_an_interrupt_that_lands_in_a_finaliser_comes_again():
-    class Litter:
+def test_an_interrupt_inside_a_finaliser_is_raised_again():
+    class Finalised:
         def __del__(self):
             sender("SIGTERM")()
 
     with pytest.raises(KeyboardInterrupt), stop_requests():
-        Litter()
+        Finalised()
         for _ in range(500):
             time.sleep(0.01)
 
@@ -137,7 +137,7 @@ def test_a_result_that_a_full_disk_refuses_is_an_error(cli, monkeypatch):
     assert done.status == 2 and os.strerror(errno.ENOSPC) in done.err
 
 
-def test_a_script_trains_on_after_its_reader_has_left(monkeypatch):
+def test_a_script_keeps_training_after_its_pipe_is_closed(monkeypatch):
     before_each(monkeypatch, Trainer, "run_iteration", lambda: print("a learner's own words"))
     with broken("pipe") as out, broken("pipe") as err, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
@@ -187,7 +187,7 @@ def test_a_run_that_another_command_finishes_meanwhile_has_not_failed():
     assert [run.status for run in runs] == ["skipped", "done"]
 
 
-def test_a_recording_in_progress_keeps_its_name():
+def test_a_file_that_is_being_recorded_cannot_be_taken():
     with reserved(Path("new/a.safetensors")), pytest.raises(Unavailable, match="Another process"):
         arena.record("kuhn", "random", 2, "new/a.safetensors")
     arena.record("kuhn", "random", 2, "new/a.safetensors")

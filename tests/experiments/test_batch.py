@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from nights import MORTAL, QUICK, kill_in_mid_run, plugin, run_here, starts
+from batches import MORTAL, QUICK, kill_in_mid_run, plugin, run_here, starts
 from stored import contents, outcome
 
 import arena
@@ -109,7 +109,7 @@ def test_what_is_done_is_skipped_and_what_changed_is_left_alone():
     assert statuses([run]) == statuses([run | {"seeds": 1}]) == ["changed"]
 
 
-def test_a_new_test_leaves_the_training_alone_unless_its_agent_is_gone():
+def test_other_test_games_retest_a_run_without_training_it_again():
     run = QUICK | {"name": "a", "opponent": "rule", "test_games": 300}
     (first,), agent = run_here([run]), Path("out/a/agent.safetensors")
     saved = agent.stat().st_mtime_ns
@@ -164,7 +164,7 @@ def test_a_search_takes_a_game_with_a_capital_as_a_batch_does():
 
 
 @pytest.mark.filterwarnings("ignore:.*out of date")
-def test_the_examples_are_sound():
+def test_the_example_batch_and_search_pass_their_checks():
     examples = Path(__file__).parents[2] / "examples"
     assert statuses(examples / "lab_matrix.csv", dry_run=True) == ["new"] * 18 * 3
     assert read_search(examples / "search.yaml", BatchPlanner()).trials == 30

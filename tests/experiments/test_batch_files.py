@@ -90,10 +90,10 @@ REFUSED = [
     ("a.csv", "game,agent.hidden\n\nkuhn,[64,64]", "row 3, column 3.*quotes"),
     ("a.csv", "game,gmaes\nkuhn,5", "row 2, column gmaes.*Did you mean 'games'"),
     ("a.csv", "game,seed, Seed\nkuhn,1,2", "two columns are 'seed'"),
-    ("a.csv", 'game,notes\nkuhn,"a\nleduc,b', "row 2.*quotes"),
+    ("a.csv", 'game,notes\nkuhn,"a\nleduc,b', "row 2.*Check its quotes"),
     ("a.csv", "name,games\na,5", "no header"),
     ("a.csv", "name,game\na,kuhn\n\nname,game,seed\nb,kuhn,1", "row 4 is a second header"),
-    ("a.csv", 'game,notes\nkuhn,"a\nleduc,b\nkuhn,"c', "row 2.*quotes"),
+    ("a.csv", 'game,notes\nkuhn,"a\nleduc,b\nkuhn,"c', "row 2.*Check its quotes"),
     ("a.csv", "game;agent.hidden\nkuhn;1,024", "one number or several"),
     ("a.csv", "game;seeds\nkuhn;3,0", "one number or several"),
     ("a.csv", "game;time\nkuhn;1.500s", "1500 or 1.5"),
@@ -161,14 +161,7 @@ def test_converting_loses_nothing():
         assert not any(row["name"].startswith(("=", "-")) for row in csv.DictReader(file))
 
 
-def test_convert_overwrites_nothing(cli):
-    Path("a.csv").write_text(CLEAN)
-    assert cli("convert", "a.csv", "b.yaml").status == 0
-    assert "exists already" in cli("convert", "b.yaml", "a.csv").err
-    assert Path("a.csv").read_text() == CLEAN
-
-
-def theirs(env, params, model, **more):
+def urnai_run(env, params, model, **more):
     layers = [
         {"type": "input", "nodes": 20},
         {"type": "fullyconn", "nodes": 10},
@@ -186,7 +179,7 @@ def theirs(env, params, model, **more):
 
 @pytest.mark.parametrize("source", ["theirs.json", "theirs.csv"])
 def test_urnai_s_file_is_translated_and_what_is_lost_is_named(cli, source):
-    run = theirs("GymEnv", {"id": "FrozenLake-v0"}, "DDQNKeras", reward="FrozenlakeReward")
+    run = urnai_run("GymEnv", {"id": "FrozenLake-v0"}, "DDQNKeras", reward="FrozenlakeReward")
     cells = {f"{part}.class": run[part]["class"] for part in run} | {
         f"{part}.params.{key}": value for part in run for key, value in run[part]["params"].items()
     }
@@ -210,13 +203,15 @@ def test_urnai_s_file_is_translated_and_what_is_lost_is_named(cli, source):
 
 
 @pytest.mark.filterwarnings("ignore:.*no counterpart")
-def test_urnai_s_other_engines():
+def test_urnai_runs_on_starcraft_doom_and_deeprts_are_translated():
     parts = {"state_builder": "Simple64GridState", "reward": "KilledUnitsReward"}
     wad = {"wad": "C:\\wads\\health_gathering.wad"}
     runs = [
-        theirs("SC2Env", {"map_name": "Simple64", "enemy_race": "zerg"}, "QLearningTable", **parts),
-        theirs("VizdoomEnv", wad, "PGKeras", reward="VizDoomHealthGatheringReward"),
-        theirs("DeepRTSEnv", {}, "DQNKeras"),
+        urnai_run(
+            "SC2Env", {"map_name": "Simple64", "enemy_race": "zerg"}, "QLearningTable", **parts
+        ),
+        urnai_run("VizdoomEnv", wad, "PGKeras", reward="VizDoomHealthGatheringReward"),
+        urnai_run("DeepRTSEnv", {}, "DQNKeras"),
     ]
     assert [(each.values["game"], each.values["agent"]) for each in read_batch(runs, True)] == [
         ("sc2:Simple64(race='zerg',reward=killed_units,state=grid(4),step_limit=99)", "q-table"),
@@ -224,10 +219,10 @@ def test_urnai_s_other_engines():
         ("deeprts:10x10-2p-ffa-Eblil(step_limit=99)", "dqn"),
     ]
     with pytest.raises(arena.ArenaError, match=r"run 1, key env.class: .*MyEnv"):
-        read_batch([theirs("MyEnv", {}, "DQN")], True)
+        read_batch([urnai_run("MyEnv", {}, "DQN")], True)
 
 
-THEIR_ROW = {
+URNAI_ROW = {
     "env.class": "GymEnv",
     "env.params.id": "FrozenLake-v0",
     "model.class": "DDQNKeras",
@@ -238,11 +233,11 @@ THEIR_ROW = {
     "trainer.params.max_steps_training": "99",
     "trainer.params.max_test_episodes": "5",
 }
-THEIR_SC2 = {"env.class": "SC2Env", "env.params.id": ""}
+URNAI_SC2 = {"env.class": "SC2Env", "env.params.id": ""}
 
 
-def their_sheet(*changes, heading=str):
-    rows = [THEIR_ROW | change for change in changes]
+def urnai_sheet(*changes, heading=str):
+    rows = [URNAI_ROW | change for change in changes]
     columns = list({key: None for row in rows for key in row})
     with Path("theirs.csv").open("w", newline="") as file:
         cells = ([row.get(key) for key in columns] for row in rows)
@@ -257,7 +252,7 @@ def their_sheet(*changes, heading=str):
         ("env.params.id", "Nowhere-v1", {}),
         ("model.class", "QLearningTable", {"env.params.id": "CartPole-v1"}),
         ("model.params.gamma", "9", {}),
-        ("model.params.gamma", "9", THEIR_SC2),
+        ("model.params.gamma", "9", URNAI_SC2),
         ("model.params.build_model", "[{'type': 'input', 'nodes': 8}", {}),
         ("model.params.build_model", "[{'nodes': 8}]", {}),
         ("model.params.build_model", "[8, 8]", {}),
@@ -265,12 +260,12 @@ def their_sheet(*changes, heading=str):
         ("trainer.params.max_training_episodes", "0", {}),
         ("trainer.params.max_steps_training", "many", {}),
         ("trainer.params.max_test_episodes", "-1", {}),
-        ("env.params.enemy_race", "elves", THEIR_SC2),
+        ("env.params.enemy_race", "elves", URNAI_SC2),
         ("env.params.wad", "mine.wad", {"env.class": "VizdoomEnv"}),
     ],
 )
 def test_a_bad_cell_of_urnai_s_is_named_and_nothing_is_written(cli, column, cell, beside):
-    their_sheet({}, beside | {column: cell})
+    urnai_sheet({}, beside | {column: cell})
     outcome = cli("convert", "theirs.csv", "ours.yaml")
     assert outcome.status == 2 and f"theirs.csv, row 3, column {column}: " in outcome.err
     assert not Path("ours.yaml").exists()
@@ -280,7 +275,7 @@ def test_what_urnai_allows_and_arena_does_not_is_converted_to_runs_that_pass(cli
     name, tests = "trainer.params.file_name", "trainer.params.max_test_episodes"
     changes = [{tests: "0"}, {name: "LAKE", tests: "5.0"}, {name: "../saved/a"}, {name: "lake-2"}]
     changes += [{name: "", "model.params.gamma": "NaN", "env.params.id": "Blackjack-v0"}] * 2
-    their_sheet(*changes, heading=str.title)
+    urnai_sheet(*changes, heading=str.title)
     said = cli("convert", "theirs.csv", "ours.yaml").err
     assert "max_test_episodes=0" in said and "row 3 would share the folder" in said
     runs = arena.run_batch("ours.yaml", dry_run=True).runs
@@ -291,6 +286,6 @@ def test_what_urnai_allows_and_arena_does_not_is_converted_to_runs_that_pass(cli
 
 def test_a_run_is_converted_where_its_engine_is_missing(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "libdeeprts", None)
-    their_sheet({"env.class": "DeepRTSEnv"})
+    urnai_sheet({"env.class": "DeepRTSEnv"})
     outcome = cli("convert", "theirs.csv", "ours.yaml")
     assert outcome.status == 0 and "DeepRTS is not built" in outcome.err

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from nights import QUICK, own_code, run_here
+from batches import QUICK, own_code, run_here
 
 import arena
 from arena.experiments.comparison.estimates import interquartile, with_interval
@@ -64,19 +64,19 @@ def test_runs_of_arena_train_count_and_unfinished_ones_do_not(cli):
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 5])
-def test_the_interval_of_few_seeds_covers_too(seeds):
+def test_the_interval_of_few_seeds_has_95_percent_coverage(seeds):
     samples = np.random.default_rng(seeds).normal(size=(300, seeds))
     assert 0.92 < np.mean([low < 0 < high for _, low, high in map(with_interval, samples)]) < 0.99
 
 
-def solved(out, game="kuhn", agent="cfr", games=1, **options):
+def train(out, game="kuhn", agent="cfr", games=1, **options):
     settings = {"train.evaluations": 1, "train.evaluation_games": 10, "train.snapshots": 0}
     arena.train(game, agent, games=games, out=out, settings=settings, progress=False, **options)
 
 
 def test_a_winner_is_named_only_where_the_intervals_are_apart(cli, monkeypatch):
     monkeypatch.setattr("arena.experiments.comparison.report._write", lambda *_: None)
-    solved("run")
+    train("run")
 
     def compared(**scores):
         shutil.rmtree("runs", ignore_errors=True)
@@ -102,7 +102,7 @@ def test_a_winner_is_named_only_where_the_intervals_are_apart(cli, monkeypatch):
 
 def test_a_run_without_fingerprints_joins_the_one_version_that_is_known():
     for seed in range(3):
-        solved(f"runs/a/seed-{seed}", seed=seed)
+        train(f"runs/a/seed-{seed}", seed=seed)
         config = Path(f"runs/a/seed-{seed}/config.json")
         known = {"game_fingerprint": "abc"} if seed else {}
         config.write_text(json.dumps(json.loads(config.read_text()) | known))
@@ -118,14 +118,14 @@ def tasks_in(folder):
 
 def test_opponents_are_known_by_their_weights_and_not_by_their_names():
     against = {"agent": "best-response", "opponent": "rival"}
-    solved("rival")
+    train("rival")
     shutil.copytree("rival", "twin")
-    solved("runs/a", **against)
-    solved("runs/b", **against | {"opponent": "twin/agent.safetensors"}, seed=1)
-    solved("runs/c", **against | {"opponent": "./rival/", "games": 2})
+    train("runs/a", **against)
+    train("runs/b", **against | {"opponent": "twin/agent.safetensors"}, seed=1)
+    train("runs/c", **against | {"opponent": "./rival/", "games": 2})
     assert tasks_in("runs") == [["a + b", "c"]]
     arena.resume("rival", games=5, progress=False)
-    solved("runs/d", **against, seed=2)
+    train("runs/d", **against, seed=2)
     with pytest.warns(match="2 versions of the task 'kuhn: payoff against rival'"):
         assert tasks_in("runs") == [["a + b", "c"], ["d"]]
 
@@ -136,21 +136,21 @@ def test_rewards_are_known_by_their_contents():
     for name, file, seed in ("a", "one", 0), ("b", "two", 0), ("c", "one", 1):
         arena.RewardFunction(lake, parameters="random", seed=seed).save(f"{file}.safetensors")
         game = f"{lake}(reward=learned('{file}.safetensors'))"
-        solved(f"runs/{name}", game, "value-iteration", seed=ord(name))
+        train(f"runs/{name}", game, "value-iteration", seed=ord(name))
     assert tasks_in("runs") == [["a + b"], ["c"]]
 
 
 def test_runs_of_an_edited_game_or_opponent_are_ranked_apart():
     for name, prize, bias in ("a", 1, 1), ("b", 1, 1), ("c", 2, 1), ("d", 1, 2):
         own_code(prize, bias)
-        solved(f"runs/{name}", "mine", "q-table", 20, opponent="biased", seed=ord(name))
+        train(f"runs/{name}", "mine", "q-table", 20, opponent="biased", seed=ord(name))
     with pytest.warns(match="3 versions"):
         assert tasks_in("runs") == [["a + b"], ["c"], ["d"]]
 
 
 def test_links_are_followed_once_and_never_back_up():
     for seed, name in enumerate(["runs/own", "far/deep/linked", "beside"]):
-        solved(name, games=1 + seed)
+        train(name, games=1 + seed)
     links = {"runs/again": "own", "runs/far": "../far", "runs/twice": "../far/deep/linked"}
     links |= {"runs/up": "..", "runs/here": ".", "far/deep/back": "../../runs", "runs/lost": "gone"}
     for link, target in links.items():

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from nights import MORTAL, plugin, run_here, starts
+from batches import MORTAL, plugin, run_here, starts
 from stored import outcome
 
 import arena
@@ -16,7 +16,15 @@ from arena.core.system.executor import Task
 from arena.plugins import load_plugin
 
 # Ray is only ever started in a network that has nothing but loopback.
-ALONE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+LOOPBACK_ONLY = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "-",
+]
 PSRO = {"selfplay.games": 600, "selfplay.iterations": 2, "selfplay.cell_games": 2000}
 PSRO |= {"train.evaluations": 2, "train.snapshots": 0, "train.threads": 1}
 SPREAD = f"""
@@ -93,7 +101,6 @@ def test_psro_learns_and_resumes_with_its_responses_apart():
         ("run a.csv --executor rya --dry-run", "Did you mean 'ray'"),
         ("run a.csv --address auto", "--executor ray"),
         ("run a.csv --executor ray --address ray://127.0.0.1:1", "Ray Client"),
-        ("run a.csv --jobs -1", "jobs must be"),
     ],
 )
 def test_what_an_executor_cannot_do_is_refused(cli, command, cause):
@@ -112,12 +119,12 @@ def test_ray_waits_until_the_file_is_checked(cli, monkeypatch):
 
 
 def test_ray_keeps_to_loopback_survives_a_killed_worker_and_gives_the_local_results():
-    if not shutil.which("unshare") or subprocess.run([*ALONE, "true"]).returncode:
+    if not shutil.which("unshare") or subprocess.run([*LOOPBACK_ONLY, "true"]).returncode:
         pytest.skip("no network namespace can be made here, and Ray is not started outside one")
     runs = [MORTAL | {"name": "a", "seeds": 2}]
     Path("a.json").write_text(json.dumps(runs))
     plugin("die")
-    command = [*ALONE, sys.executable, "-c", ON_RAY]
+    command = [*LOOPBACK_ONLY, sys.executable, "-c", ON_RAY]
     done = subprocess.run(command, capture_output=True, text=True, timeout=240)
     assert done.returncode == 0, done.stderr
     messages, standings, bound, left, attempts = json.loads(done.stdout.splitlines()[-1])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import optuna
 import pytest
-from nights import MORTAL, QUICK, kill_in_mid_run, own_code, plugin, run_here
+from batches import MORTAL, QUICK, kill_in_mid_run, own_code, plugin, run_here
 from scipy.stats import ttest_rel
 from sqlalchemy import event
 
@@ -87,7 +87,7 @@ def test_a_range_is_whole_where_the_users_learner_says_so():
     assert read_search(file, BatchPlanner()).space["agent.hidden"].values == [2, 6, 9]
 
 
-def test_a_broken_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):
+def test_an_interrupted_search_that_prunes_ends_as_an_unbroken_one(monkeypatch):
     space = {"games": {"low": 1, "high": 20, "log": True}}
     file = CFR | {"seeds": 2, "prune": True, "trials": 12, "space": space}
     whole = search(file)
@@ -178,7 +178,7 @@ def test_a_search_is_checked_before_anything_starts(wrong, cause):
     assert not Path("out").exists()
 
 
-def repeat(scores, threshold):
+def seed_run(scores, threshold):
     rows = [
         {"games": 10 * at, "steps": at, "seconds": at, "payoff": score}
         for at, score in enumerate(scores, 1)
@@ -186,18 +186,18 @@ def repeat(scores, threshold):
     return SeedRun(Result.of(None, rows, rows[-1], 100, threshold), rows)
 
 
-def test_fitness_and_time_by_hand():
-    solved, unsolved = repeat([0, 200, 100, 200, 200], 195), repeat([0, 50], 195)
+def test_fitness_and_time_to_solve_match_a_worked_example():
+    solved, unsolved = seed_run([0, 200, 100, 200, 200], 195), seed_run([0, 50], 195)
     # P = (200 / 20 + 50 / 20) / 2, S = (3 / 3 + 0) / 2 and C = 1 / 2.
     assert fitness([solved, unsolved]) == 6.25 * 1.5 * 1.5**2
     # Without a threshold the bar is -110, so S = 2 / 1.
-    assert fitness([repeat([-200, -100, -105], None)]) == pytest.approx(-105 / 30 / 3)
+    assert fitness([seed_run([-200, -100, -105], None)]) == pytest.approx(-105 / 30 / 3)
     assert time_to_solve([solved, unsolved]) == 2 + 2 and time_to_solve([unsolved]) == math.inf
 
 
 def test_the_gain_over_the_start_has_the_paired_interval():
     ours, theirs = [3.0, 5.0, 4.5, 7.0], [2.0, 4.5, 4.6, 5.0]
-    best, start = ([repeat([score], None) for score in each] for each in (ours, theirs))
+    best, start = ([seed_run([score], None) for score in each] for each in (ours, theirs))
     found, interval = (
         gain("score", False, best, start),
         ttest_rel(ours, theirs).confidence_interval(),

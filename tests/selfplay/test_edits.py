@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 
 import pytest
-from nights import run_here
+from batches import run_here
 from stored import contents, rewrite
 
 import arena

@@ -91,7 +91,7 @@ def test_an_entrant_holds_a_whole_side():
     assert rule.mean + random.mean == pytest.approx(1)
 
 
-def test_the_commands(cli):
+def test_train_resume_exploit_and_tournament_take_an_outside_game(cli):
     game = "openspiel:kuhn_poker"
     assert cli("train", game, "--games", 2000, "--out", "run", "--workers", 1).status == 0
     assert cli("resume", "run", "--games", 500, "--workers", 0).status == 0
@@ -102,7 +102,7 @@ def test_the_commands(cli):
     assert json.loads(bound.out)["exact"] is False
 
 
-def test_the_list_of_games_shows_which_tensor(cli):
+def test_the_list_of_games_shows_which_openspiel_tensor_is_observed(cli):
     lines = dict(line.split(maxsplit=1) for line in cli("games").out.splitlines() if "  " in line)
     assert lines["openspiel:hearts"] == "information-state tensor"
     assert lines["openspiel:hanabi"] == "observation tensor"

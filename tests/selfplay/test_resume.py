@@ -20,7 +20,7 @@ from arena.selfplay.output.folder import CHECKPOINT, RunFolder
 
 GAMES, TABLES = 40_000, 512
 TRAIN = ("train", "leduc", "--games", GAMES, "--set", f"train.tables={TABLES}", "--out", "run")
-EVERY_LESSON = {"train.checkpoint_seconds": 0, "train.tables": 256}
+EVERY_ITERATION = {"train.checkpoint_seconds": 0, "train.tables": 256}
 
 
 def start(*arguments):
@@ -220,7 +220,7 @@ def test_a_loss_that_turns_nan_stops_the_run_and_keeps_the_checkpoint(monkeypatc
     with monkeypatch.context() as patch:
         patch.setattr(NFSP, "learn", poisoned)
         with pytest.raises(arena.ArenaError, match=r"loss turned NaN.*last good checkpoint"):
-            arena.train("kuhn", games=1000, out="run", settings=EVERY_LESSON, progress=False)
+            arena.train("kuhn", games=1000, out="run", settings=EVERY_ITERATION, progress=False)
     assert [tensors("run/checkpoint.safetensors")] == saved
     assert resume().metrics[-1]["games"] >= 1000
 
@@ -242,7 +242,7 @@ def test_a_full_disk_stops_the_run_and_keeps_the_checkpoint(monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
         save(arrays, path, metadata)
 
-    options = {"games": 1000, "settings": EVERY_LESSON, "progress": False}
+    options = {"games": 1000, "settings": EVERY_ITERATION, "progress": False}
     with monkeypatch.context() as patch:
         patch.setattr(archive, "save_file", filling)
         with pytest.raises(arena.ArenaError, match=r"No space left.*arena resume run"):

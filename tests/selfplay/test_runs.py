@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from stored import contents, outcome
+from stored import outcome
 from toys import Always, mill, walk
 
 import arena
@@ -19,7 +19,7 @@ def train(game="kuhn", agent=None, **options):
     return arena.train(game, agent, progress=False, **options)
 
 
-def test_the_run_folder(leduc_run):
+def test_the_run_folder_holds_the_config_metrics_curves_and_snapshots(leduc_run):
     folder = leduc_run.path
     config = json.loads((folder / "config.json").read_text())
     assert (config["version"], config["game"], config["agent"]) == (1, "leduc(players=2)", "nfsp")
@@ -69,7 +69,7 @@ def test_budgets_in_steps_and_in_time():
         (3, 3),
     ],
 )
-def test_durations(typed, seconds):
+def test_a_duration_is_read_in_seconds(typed, seconds):
     assert parse_duration(typed) == seconds
 
 
@@ -120,13 +120,6 @@ def test_a_learner_object_goes_on_learning():
 
 def test_runs_without_a_folder_never_share_one():
     assert [train(games=10).path for _ in range(2)] == [Path("runs/kuhn"), Path("runs/kuhn-2")]
-
-
-def test_training_into_a_run_is_refused_and_changes_nothing(leduc_run):
-    before = contents(leduc_run.path)
-    with pytest.raises(arena.ArenaError, match="arena resume"):
-        train(games=10, out=leduc_run.path)
-    assert contents(leduc_run.path) == before
 
 
 def test_a_users_files_are_never_overwritten():

@@ -8,7 +8,7 @@ def train(game, agent=None, settings=None, **options):
     return arena.train(game, agent, settings=settings, progress=False, **options)
 
 
-def test_how_kuhn_s_uniform_policy_plays():
+def test_action_shares_length_and_win_rate_of_uniform_play():
     last = train("kuhn", "cfr", {"agent.variant": "vanilla"}, games=1).metrics[-1]
     shares = [last[name] for name in last if name.startswith("share_")]
     assert sum(shares) == pytest.approx(1) and len(shares) == 2

@@ -28,7 +28,7 @@ def train(name, agent, games, settings=(), **options):
 
 
 @pytest.mark.parametrize(("name", "agent", "games"), EACH_KIND)
-def test_it_does_not_matter_which_thread_is_ahead(name, agent, games, monkeypatch):
+def test_the_result_is_the_same_whichever_thread_is_slower(name, agent, games, monkeypatch):
     def delayed(method):
         real = getattr(RolloutRunner, method)
         with monkeypatch.context() as patch:

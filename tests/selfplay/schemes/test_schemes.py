@@ -1,5 +1,6 @@
 import csv
 import itertools
+import json
 import runpy
 import signal
 from pathlib import Path
@@ -89,7 +90,7 @@ def test_a_budget_sizes_the_responses_and_extends_a_run_that_has_ended():
         train("kuhn", "ars", "psro", {"games": 10_000}, games=500)
 
 
-def test_psro_with_ars_leaves_a_saturated_parent():
+def test_psro_with_ars_keeps_improving_from_parents_with_large_weights():
     run = train("kuhn", "ars", "psro", {"iterations": 50})
     assert table(run, "iterations")[-1]["nash_conv"] < 0.1
 
@@ -130,20 +131,29 @@ def test_the_settings_reach_a_responses_matchmaker(settings, parent, line_ups, s
     )
 
 
-@pytest.mark.parametrize("share", [0, 0.5, 1])
-def test_a_league_plays_its_pool(share, schemes):
-    settings = {"self_play_proportion": share, "opponents": "latest", "train.tables": 2000}
-    train("kuhn", "mmd", "league", settings, games=40_000)
-    (league,) = schemes
-    assert league._rounds == [1]
-    assert league._runner._collector._seat_policy.any(axis=1).mean() == pytest.approx(
-        1 - share, abs=0.05
-    )
+@pytest.mark.parametrize(
+    ("scheme", "share", "settings"),
+    [
+        *(("league", share, {"opponents": "latest"}) for share in (0, 0.5, 1)),
+        ("psro", 1, {"symmetric": True, "games": 4000, "iterations": 1}),
+    ],
+)
+def test_the_learner_takes_the_other_seat_in_its_share_of_games(scheme, share, settings):
+    class Counting(DQN):
+        def learn(self, rows, progress=None):
+            decisions.append(len(rows.action))
+
+    decisions = []
+    arena.register("learner", "counting", Counting)
+    settings = settings | {"self_play_proportion": share, "train.tables": 64}
+    last = train("kuhn", "counting", scheme, settings, games=4000).metrics[-1]
+    assert sum(decisions) / last["steps"] == pytest.approx((1 + share) / 2, abs=0.04)
+    assert scheme != "league" or last["members"] == 1
 
 
-def test_a_league_fits_its_tables_and_its_interval_to_the_learner(schemes):
-    train("kuhn", "mmd", "league", {"interval": 320}, games=20_000)
-    assert schemes[0]._context.env.tables == 20
+def test_a_league_fits_its_tables_and_its_interval_to_the_learner():
+    run = train("kuhn", "mmd", "league", {"interval": 320}, games=20_000)
+    assert json.loads((run.path / "config.json").read_text())["settings"]["train.tables"] == 20
     assert train("kuhn", "cfr", "league").metrics[-1]["exploitability"] < 0.005
 
 
@@ -202,13 +212,7 @@ def test_a_symmetric_table_seats_its_members_at_random():
     assert payoffs.symmetric()[1, 0, 2, 1] == pytest.approx(np.mean(earned))
 
 
-def test_self_play_works_in_symmetric_mode(schemes):
-    settings = {"symmetric": True, "self_play_proportion": 1, "games": 4000}
-    train("kuhn", "dqn", "psro", settings, games=500)
-    assert not schemes[0]._runner._collector._seat_policy.any()
-
-
-def test_selectors():
+def test_selectors_pick_parents_by_their_weights():
     weights, rng = np.array([0.1, 0, 0.6, 0.3]), np.random.default_rng(0)
     assert parents.select("top_k_probabilities", weights, 2, rng) == [2, 3]
     assert sorted(parents.select("probabilistic", weights, 4, rng)) == [0, 2, 3]
