@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from nights import run_here
+from batches import run_here
 from stored import outcome
 from torch import nn
 
