@@ -140,6 +140,14 @@ def test_rewards_are_known_by_their_contents():
     assert tasks_in("runs") == [["a + b"], ["c"]]
 
 
+@pytest.mark.filterwarnings("ignore:The values had not settled")
+def test_planners_with_different_caps_are_not_seeds_of_one_group():
+    for cap in 1, 2:
+        options = {"seed": cap, "out": f"runs/{cap}", "settings": {"agent.iterations": cap}}
+        arena.train("gym:FrozenLake-v1", "value-iteration", games=5, progress=False, **options)
+    assert tasks_in("runs") == [["1", "2"]]
+
+
 def test_runs_of_an_edited_game_or_opponent_are_ranked_apart():
     for name, prize, bias in ("a", 1, 1), ("b", 1, 1), ("c", 2, 1), ("d", 1, 2):
         own_code(prize, bias)

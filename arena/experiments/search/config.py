@@ -49,6 +49,7 @@ class SearchConfig:
     inputs: Inputs
     learners: list[str]
     """The fingerprints of the user's own learners and parts, at the start and in the space."""
+    planner: BatchPlanner
 
     @property
     def trials(self) -> int:
@@ -57,6 +58,9 @@ class SearchConfig:
 
     def recipe(self, changes: Mapping[str, Any], seeds: list[int]) -> Recipe:
         return _changed(self.start, {**changes, "seed": None, "seeds": seeds})
+
+    def runs(self, changes: Mapping[str, Any], seeds: list[int], folder: str) -> list[BatchRun]:
+        return self.planner.runs(self.recipe(changes, seeds), folder)
 
     def defining(self) -> dict[str, Any]:
         """What cannot change once it has trials."""
@@ -92,9 +96,8 @@ def read_search(source: PathLike | Mapping[str, Any], planner: BatchPlanner) -> 
     learners = sorted({run.config.agent_fingerprint for run in tried} - {""})
     seeds, fixed = [run.config.seed for run in runs], _fixed(start, options, space, runs[0])
     minimises = _minimises(start, options, runs[0], planner)
-    return SearchConfig(
-        options, start, space, seeds, fixed, minimises, Inputs.of_run(runs[0]), learners
-    )
+    inputs = Inputs.of_run(runs[0])
+    return SearchConfig(options, start, space, seeds, fixed, minimises, inputs, learners, planner)
 
 
 def _space(start: Recipe, given: Any, agent: Any) -> dict[str, Axis]:

@@ -11,7 +11,7 @@ from optuna.trial import FrozenTrial, TrialState
 from arena.core.errors import ArenaError
 from arena.core.streams import subseed
 from arena.experiments.batch import RunOutcome
-from arena.experiments.planner import BatchPlanner, BatchRun
+from arena.experiments.planner import BatchRun
 from arena.experiments.search.config import SearchConfig
 from arena.experiments.search.objectives import OBJECTIVES, SeedRun
 from arena.selfplay.output.folder import RunFolder
@@ -19,6 +19,7 @@ from arena.selfplay.output.metrics import read_table
 
 _RANDOM_AT_FIRST = 8  # trials, before TPE has anything to go on
 _BEFORE_PRUNING = 4  # whole trials
+RunAll = Callable[[list[BatchRun]], list[RunOutcome]]
 
 
 @dataclass
@@ -54,15 +55,11 @@ def seed_runs_of(outcomes: Sequence[RunOutcome]) -> list[SeedRun]:
 
 
 def run_round(
-    config: SearchConfig,
-    earlier: Sequence[FrozenTrial],
-    count: int,
-    planner: BatchPlanner,
-    run_all: Callable[[list[BatchRun]], list[RunOutcome]],
+    config: SearchConfig, earlier: Sequence[FrozenTrial], count: int, run_all: RunAll
 ) -> list[FrozenTrial]:
     study = optuna.create_study(direction="minimize" if config.minimises else "maximize")
     study.add_trials(earlier)
-    trials = [_proposed(config, study, len(earlier) + at, planner) for at in range(count)]
+    trials = [_proposed(config, study, len(earlier) + at) for at in range(count)]
     objective, seeds = OBJECTIVES[config.options.objective], len(config.seeds)
     stride = 1 if config.options.prune else seeds
     for done in range(stride, seeds + 1, stride):
@@ -94,9 +91,7 @@ def _lags(config: SearchConfig, earlier: Sequence[FrozenTrial], seeds: int, valu
     return value > median(others) if config.minimises else value < median(others)
 
 
-def _proposed(
-    config: SearchConfig, study: optuna.Study, number: int, planner: BatchPlanner
-) -> _RunningTrial:
+def _proposed(config: SearchConfig, study: optuna.Study, number: int) -> _RunningTrial:
     space, seed = config.space, subseed(config.seeds[0], f"trial {number}") % 2**32
     study.sampler = optuna.samplers.RandomSampler(seed)
     if config.fixed:
@@ -108,8 +103,8 @@ def _proposed(
         )
     running = _RunningTrial(study.ask({key: axis.distribution for key, axis in space.items()}))
     try:
-        recipe = config.recipe(changes_of(config, running.trial.params), config.seeds)
-        running.runs = planner.runs(recipe, folder_of(number))
+        changes = changes_of(config, running.trial.params)
+        running.runs = config.runs(changes, config.seeds, folder_of(number))
     except ArenaError as error:  # values that each work may not go together
         running.fail(str(error))
     return running

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -20,18 +20,17 @@ from arena.experiments import batch
 from arena.experiments.executors.choice import given_or_local
 from arena.experiments.files.batch_file import write_batch
 from arena.experiments.files.values import as_cell
-from arena.experiments.planner import BatchPlanner, BatchRun
+from arena.experiments.planner import BatchPlanner
 from arena.experiments.search import database
 from arena.experiments.search.changes import check_unchanged
 from arena.experiments.search.config import SearchConfig, read_search
 from arena.experiments.search.findings import FINDINGS, FRESH, SEARCH, Retest, Search, Trial
 from arena.experiments.search.objectives import OBJECTIVES, SeedRun, gain
-from arena.experiments.search.rounds import changes_of, folder_of, run_round, seed_runs_of
+from arena.experiments.search.rounds import RunAll, changes_of, folder_of, run_round, seed_runs_of
 
 _WINNER, _TABLE = "best.yaml", "trials.csv"
 _STATES = {"COMPLETE": "done", "PRUNED": "pruned", "FAIL": "failed"}
 _RUNS_A_JOB = 16  # in a round, where no trial depends on the earlier ones
-RunAll = Callable[[list[BatchRun]], list[batch.RunOutcome]]
 
 
 def search(
@@ -42,8 +41,7 @@ def search(
     progress: bool = True,
 ) -> Search:
     """A search's file, or a dict with the same keys. Called again, it goes on."""
-    planner = BatchPlanner()
-    config, folder = read_search(file, planner), batch.folder_for(file, out)
+    config, folder = read_search(file, BatchPlanner()), batch.folder_for(file, out)
     with locked(folder, f"Another search is working in {folder}. Wait for it."):
         if not (folder / database.FILE_NAME).exists():
             _begin(folder, config)
@@ -55,8 +53,8 @@ def search(
             run_all = partial(
                 batch.run_all, out=folder, executor=chosen, progress=False, keep_going=False
             )
-            _run_trials(config, study, planner, run_all, chosen.jobs, folder, progress)
-            found = _conclude(config, study, planner, run_all, folder)
+            _run_trials(config, study, run_all, chosen.jobs, folder, progress)
+            found = _conclude(config, study, run_all, folder)
         SEARCH.write_json(folder / FINDINGS, asdict(found))
     return found
 
@@ -71,7 +69,6 @@ def _begin(folder: Path, config: SearchConfig) -> None:
 def _run_trials(
     config: SearchConfig,
     study: optuna.Study,
-    planner: BatchPlanner,
     run_all: RunAll,
     jobs: int,
     folder: Path,
@@ -83,20 +80,18 @@ def _run_trials(
     size = options.together if learns else math.ceil(_RUNS_A_JOB * jobs / len(config.seeds))
     while len(kept) < config.trials:
         first = len(kept) - len(kept) % size
-        played = run_round(config, kept[:first], min(size, config.trials - first), planner, run_all)
+        played = run_round(config, kept[:first], min(size, config.trials - first), run_all)
         for trial in played[len(kept) - first :]:
             study.add_trial(trial)
             if progress:
-                told = _trial(config, trial)
-                said = told.message or ("unsolved" if told.value is None else f"{told.value:.4g}")
-                say(f"Trial {told.number} {told.status}: {said}")
+                ended = _trial(config, trial)
+                value = "unsolved" if ended.value is None else f"{ended.value:.4g}"
+                say(f"Trial {ended.number} {ended.status}: {ended.message or value}")
         kept = study.get_trials(deepcopy=False)
         _write_table(folder / _TABLE, config, [_trial(config, each) for each in kept])
 
 
-def _conclude(
-    config: SearchConfig, study: optuna.Study, planner: BatchPlanner, run_all: RunAll, folder: Path
-) -> Search:
+def _conclude(config: SearchConfig, study: optuna.Study, run_all: RunAll, folder: Path) -> Search:
     options = config.options
     trials = [_trial(config, each) for each in study.get_trials(deepcopy=False)]
     _write_table(folder / _TABLE, config, trials)
@@ -106,10 +101,9 @@ def _conclude(
         raise ArenaError(f"No trial has a value; see {folder / _TABLE}. {cause}")
     best = (min if config.minimises else max)(scored, key=lambda trial: trial.value or 0.0)
     seeds = [(max(config.seeds) + 1 + at) % MAX_SEED for at in range(options.fresh_seeds)]
-    recipe = config.recipe(best.settings, seeds)
-    write_batch(folder / _WINNER, [{"name": "best"} | recipe.values])
-    runs = planner.runs(recipe, f"{FRESH}/{best.number:04}")
-    outcomes = run_all(runs + planner.runs(config.recipe({}, seeds), f"{FRESH}/start"))
+    write_batch(folder / _WINNER, [{"name": "best"} | config.recipe(best.settings, seeds).values])
+    runs = config.runs(best.settings, seeds, f"{FRESH}/{best.number:04}")
+    outcomes = run_all(runs + config.runs({}, seeds, f"{FRESH}/start"))
     winner, ours = _retest(config, outcomes[: len(runs)])
     start, theirs = _retest(config, outcomes[len(runs) :])
     return Search(
