@@ -24,7 +24,6 @@ from arena.cli.options import (
 )
 from arena.cli.output import print_json
 from arena.core.errors import whole_number
-from arena.core.storage.files import user_path
 
 if TYPE_CHECKING:
     from arena.core.spec import GameSpec
@@ -74,6 +73,7 @@ def play(
     with stdout_to_stderr(), ExitStack() as stack:
         stack.callback(slow.cancel)
         from arena.agents.loading import as_trained
+        from arena.core.storage.files import user_path
         from arena.play.setup import PlaySetup
         from arena.play.ui import is_solo
         from arena.play.video import check_video

@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[2]
 
 def test_help_imports_nothing_heavy(python):
     script = "import sys, arena.cli.app; print(*sys.modules)"
-    assert not {"torch", "numba", "numpy", "pydantic"} & set(python("-c", script).split())
+    heavy = {"torch", "numba", "numpy", "pydantic", "filelock"}
+    assert not heavy & set(python("-c", script).split())
 
 
 def test_train_resume_and_evaluate(cli):
