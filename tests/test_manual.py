@@ -15,6 +15,7 @@ import shutil
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import typer
@@ -114,7 +115,8 @@ def check(step):
         program, *words = shlex.split(step.text, comments=True)
         assert program == "arena" or not step.runs, f"Line {step.line} needs a mark: {step.text}"
         if program == "arena":
-            COMMANDS[words[0]].make_context(words[0], words[1:])
+            with mock.patch("arena.cli.options.load_plugin"):  # which parsing --plugin calls
+                COMMANDS[words[0]].make_context(words[0], words[1:])
 
 
 def check_functions(text):
