@@ -19,13 +19,11 @@ from arena.cli.options import (
     Plugins,
     count_option,
     flag,
-    load_plugins,
     stdout_to_stderr,
     text_option,
 )
 from arena.cli.output import print_json
 from arena.core.errors import whole_number
-from arena.core.storage.files import user_path
 
 if TYPE_CHECKING:
     from arena.core.spec import GameSpec
@@ -69,13 +67,13 @@ def play(
         )
     if games is not None:
         whole_number("games", games, 1, 10**15)
-    load_plugins(plugin)
     screen, slow = sys.stdout, threading.Timer(_SLOW_SECONDS, print, [_SLOW], {"file": sys.stderr})
     slow.daemon = True
     slow.start()
     with stdout_to_stderr(), ExitStack() as stack:
         stack.callback(slow.cancel)
         from arena.agents.loading import as_trained
+        from arena.core.storage.files import user_path
         from arena.play.setup import PlaySetup
         from arena.play.ui import is_solo
         from arena.play.video import check_video
@@ -93,7 +91,7 @@ def play(
             return spectator.run(games)
         if video:
             raise arena.ArenaError(
-                f"{found.spec.name} draws no pictures; one-player games such as gym:CartPole-v1 "
+                f"{found.spec.name} draws no pictures; the one-player games of other libraries "
                 "do. Use --watch in place of --video."
             )
         setup = PlaySetup(found, entrants or (), seat, watch)
@@ -122,7 +120,6 @@ def ask(
     """What an entrant would do in a situation."""
     from arena.play.terminal import bars
 
-    load_plugins(plugin)
     with stdout_to_stderr():
         advice = arena.ask(game, entrant, hand, board, history)
     if as_json:

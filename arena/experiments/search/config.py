@@ -49,6 +49,7 @@ class SearchConfig:
     inputs: Inputs
     learners: list[str]
     """The fingerprints of the user's own learners and parts, at the start and in the space."""
+    planner: BatchPlanner
 
     @property
     def trials(self) -> int:
@@ -57,6 +58,9 @@ class SearchConfig:
 
     def recipe(self, changes: Mapping[str, Any], seeds: list[int]) -> Recipe:
         return _changed(self.start, {**changes, "seed": None, "seeds": seeds})
+
+    def runs(self, changes: Mapping[str, Any], seeds: list[int], folder: str) -> list[BatchRun]:
+        return self.planner.runs(self.recipe(changes, seeds), folder)
 
     def defining(self) -> dict[str, Any]:
         """What cannot change once it has trials."""
@@ -78,10 +82,9 @@ def read_search(source: PathLike | Mapping[str, Any], planner: BatchPlanner) -> 
         raise ArenaError(f"{place} is no search, which is one run and a space. See the manual.")
     given, start = dict(flattened(document)), Recipe(place)
     own = {key: given.pop(key) for key in SearchOptions.model_fields if key in given}
+    filled = {key: value for key, value in own.items() if value is not None}
     try:
-        options = SearchOptions.checked(
-            {key: own[key] for key in own if own[key] is not None}, "key"
-        )
+        options = SearchOptions.checked(filled, "key")
     except ArenaError as error:
         raise ArenaError(f"{place}: {error}") from None
     space = _space(start, given.pop("space", None), given.get("agent"))
@@ -93,9 +96,8 @@ def read_search(source: PathLike | Mapping[str, Any], planner: BatchPlanner) -> 
     learners = sorted({run.config.agent_fingerprint for run in tried} - {""})
     seeds, fixed = [run.config.seed for run in runs], _fixed(start, options, space, runs[0])
     minimises = _minimises(start, options, runs[0], planner)
-    return SearchConfig(
-        options, start, space, seeds, fixed, minimises, Inputs.of_run(runs[0]), learners
-    )
+    inputs = Inputs.of_run(runs[0])
+    return SearchConfig(options, start, space, seeds, fixed, minimises, inputs, learners, planner)
 
 
 def _space(start: Recipe, given: Any, agent: Any) -> dict[str, Axis]:
@@ -138,21 +140,19 @@ def _check_values(start: Recipe, space: dict[str, Axis], planner: BatchPlanner) 
 def _fixed(
     start: Recipe, options: SearchOptions, space: dict[str, Axis], run: BatchRun
 ) -> list[dict[str, Any]]:
-    trials: list[dict[str, Any]] = []
+    """Each trial's changes, for a method that lists its trials beforehand."""
     if options.method == "grid":
         if math.prod(len(axis.values) for axis in space.values()) > MAX_TRIALS:
             raise start.mistake("space", f"A grid has at most {MAX_TRIALS:,} points. Try tpe.")
         points = product(*(axis.values for axis in space.values()))
-        trials = [dict(zip(space, point, strict=True)) for point in points]
-    elif options.method == "line":
-        usual = (
-            run.config.settings | {"agent": run.config.agent, "irl": run.config.irl} | start.values
-        )
-        lines = (
-            {key: each} for key in space for each in space[key].values if each != usual.get(key)
-        )
-        trials = [{}, *islice(lines, MAX_TRIALS - 1)]
-    return trials
+        return [dict(zip(space, point, strict=True)) for point in points]
+    if options.method == "line":
+        config = run.config
+        usual = config.settings | {"agent": config.agent, "irl": config.irl} | start.values
+        changes = ((key, value) for key in space for value in space[key].values)
+        lines = ({key: value} for key, value in changes if value != usual.get(key))
+        return [{}, *islice(lines, MAX_TRIALS - 1)]
+    return []
 
 
 def _minimises(start: Recipe, options: SearchOptions, run: BatchRun, planner: BatchPlanner) -> bool:
@@ -164,6 +164,4 @@ def _minimises(start: Recipe, options: SearchOptions, run: BatchRun, planner: Ba
         raise start.mistake("objective", "Say what solves this game, as in solved: 0.05.")
     if options.objective == "fitness" and by_tree:
         raise start.mistake("objective", "Fitness needs a payoff. Use score, or name an opponent.")
-    return options.objective in ("exploitability", "time") or (
-        options.objective == "score" and by_tree
-    )
+    return by_tree if options.objective == "score" else options.objective != "fitness"
