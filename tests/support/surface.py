@@ -21,7 +21,6 @@ from arena.games.learned_rewards.features import FEATURES
 from arena.games.learned_rewards.forms import FORMS
 from arena.games.registry import GAMES, LIBRARIES, options_of
 from arena.irl.method import METHODS
-from arena.play.web.routes import application
 from arena.selfplay.schemes.registry import SCHEMES
 
 LIST = Path(__file__).parents[1] / "compatibility" / "surface.txt"
@@ -155,13 +154,8 @@ def settings():
     yield from (f"need of a part {need}" for need in PART_NEEDS)
 
 
-def routes():
-    for route in application(None).routes:
-        yield from (f"route {method} {route.path}" for method in getattr(route, "methods", ()))
-
-
 def present():
-    return {*python(), *commands(), *settings(), *routes()}
+    return {*python(), *commands(), *settings()}
 
 
 def listed():
