@@ -78,9 +78,10 @@ def play(
         from arena.agents.loading import as_trained
         from arena.play.setup import PlaySetup
         from arena.play.ui import is_solo
-        from arena.play.video import check_video
 
         if video:
+            from arena.play.video import check_video
+
             check_video(video := user_path(video))
         found = as_trained(game, entrants or ())
         if is_solo(found) and (watch or video) and not web:

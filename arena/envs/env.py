@@ -19,7 +19,7 @@ from arena.core.streams import stream
 from arena.envs.collector import Collector
 from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
-from arena.envs.workers.tables import MAX_WORKERS, TIMEOUT, WorkerTables
+from arena.envs.workers import MAX_WORKERS, TIMEOUT
 from arena.games.catalog import find_game
 from arena.games.engines.compiled.tables import CompiledTables
 from arena.games.game import Game, SizedTables, Tables
@@ -44,6 +44,8 @@ def make(
     count = whole_number("tables", found.spec.tables if tables is None else tables, 1, MAX_TABLES)
     rng = stream(seed, "actions")
     if whole_number("workers", workers, 0, MAX_WORKERS):
+        from arena.envs.workers.tables import WorkerTables  # multiprocess is slow to import
+
         engine: Tables = WorkerTables(found, count, seed, int(workers), worker_timeout)
     else:
         engine = found.open(count, seed)

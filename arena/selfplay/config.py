@@ -8,7 +8,7 @@ from pydantic import Field, StrictBool
 from arena.core.errors import ArenaError
 from arena.core.settings import Settings, section
 from arena.envs.env import MAX_TABLES
-from arena.envs.workers.tables import MAX_TIMEOUT, TIMEOUT
+from arena.envs.workers import MAX_TIMEOUT, TIMEOUT
 from arena.games.presets.schemes import PLANNER
 from arena.selfplay.budget import MAX_COUNT, Budget
 

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from arena.core.errors import ArenaError, Unavailable
 
 PathLike = str | os.PathLike[str]
@@ -72,6 +70,8 @@ def reserved(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _held(file: Path, target: Path, busy: str) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # slow to import, and most commands lock nothing
+
     lock = FileLock(file, timeout=0)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)

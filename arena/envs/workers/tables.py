@@ -12,14 +12,12 @@ from multiprocess.util import Finalize
 
 from arena.core.errors import ArenaError, notify, whole_number
 from arena.core.step import Step
+from arena.envs.workers import MAX_TIMEOUT, MAX_WORKERS
 from arena.envs.workers.memory import SHOWN, SharedArrays
 from arena.envs.workers.packing import packed_game
 from arena.envs.workers.process import GRACE, Worker
 from arena.games.game import Game
 
-MAX_WORKERS = 256
-TIMEOUT = 60.0
-MAX_TIMEOUT = 10**6
 _SLOW_START = 120.0  # further seconds for the first call of a kind: imports, compilation, replays
 _DEFAULT_MOST = 8
 _FEWEST_TABLES = 8
