@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +12,7 @@ import numpy as np
 from arena.agents.loading import Entrant, built_in_names, load
 from arena.agents.policies.agent_file import FILE_NAME, SNAPSHOTS, StoredPolicy, read_agent
 from arena.agents.policies.mixture import Mixture
-from arena.agents.policies.plugin import as_given
 from arena.agents.policies.uniform import Uniform
-from arena.agents.summary import summarise
 from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError, GameFailed, described
 from arena.core.policy import LayoutAdapter, Moves, Policy, Sampler, Turn, unwrap_policy
@@ -54,6 +51,8 @@ class Entry(Policy):
     @property
     def stateless(self) -> bool:
         """Whether `probabilities` is all there is to its play."""
+        from arena.agents.policies.plugin import as_given  # `arena play` need not wait for it
+
         return type(as_given(self.policy)).actor is Policy.actor
 
     def probabilities(
@@ -108,13 +107,12 @@ def enter(game: Game, entrants: Sequence[Entrant], snapshots: bool = False) -> l
 
 def distinct_names(policies: Sequence[Policy]) -> list[str]:
     """The policies' names. The second `dqn` becomes `dqn #2`."""
-    seen: Counter[str] = Counter()
     names: list[str] = []
     for policy in policies:
-        name = policy.name
+        name, number = policy.name, 1
         while name in names:
-            seen[policy.name] += 1
-            name = f"{policy.name} #{seen[policy.name] + 1}"
+            number += 1
+            name = f"{policy.name} #{number}"
         names.append(name)
     return names
 
@@ -132,6 +130,8 @@ def _expanded(
 
 def _snapshot_files(run: Path) -> dict[int, Path]:
     """Its snapshots, by the games played; and its agent, if it stopped between two of them."""
+    from arena.agents.summary import summarise  # `arena play` need not wait for it
+
     listed = (run / SNAPSHOTS).glob("*.safetensors")
     files = {int(file.stem): file for file in sorted(listed) if file.stem.isdecimal()}
     agent = run / FILE_NAME

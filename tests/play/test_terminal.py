@@ -45,11 +45,11 @@ def test_whole_hands_through_a_real_terminal():
     assert terminal.exitstatus == 0
 
 
-def test_a_person_does_not_wait_for_torch():
+def test_a_person_does_not_wait_for_slow_imports():
     arguments = "-X", "importtime", "-m", "arena", "play", "kuhn", "pretrained"
     done = subprocess.run([sys.executable, *arguments], input=b"hint\n", capture_output=True)
     assert b"would play" in done.stdout and b"numba" in done.stderr
-    assert not re.search(rb"\| +(torch|matplotlib|gymnasium)\n", done.stderr)
+    assert not re.search(rb"\| +(torch|matplotlib|gymnasium|multiprocess|filelock)\n", done.stderr)
 
 
 def test_the_score_is_that_of_the_same_deals_between_policies(play):
