@@ -132,5 +132,13 @@ class HistoryWriter(Protocol):
     def texts(self, games: Mapping[int, PlayedGame], listed: bool) -> Iterator[str]:
         """For each game, by its number: a part of one file if `listed`, and else a whole file."""
 
+    def file_name(self, number: int | None) -> str:
+        """For a download of the game with this number, or of a list of games."""
+
     def open(self, file: PathLike, count: int) -> AbstractContextManager[GameLog]:
         """The file appears when all of its `count` games are written."""
+
+
+def history_writer(game: Game, seed: int) -> HistoryWriter | None:
+    path = hooks_of(game).history_writer
+    return resolve_name(path)(game, seed) if path else None

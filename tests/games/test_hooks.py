@@ -37,7 +37,7 @@ def test_every_hook_names_a_class_and_goes_with_a_copy_for_a_worker(name):
 def test_a_users_own_game_needs_no_hooks():
     assert type(ui_of(Own())) is GameUI
     assert arena.evaluate(Own(), ["call", "random"], 20).deals == 10
-    with pytest.raises(arena.ArenaError, match="Hand histories are for"):
+    with pytest.raises(arena.ArenaError, match="no format for hand histories"):
         arena.evaluate(Own(), ["call", "random"], 20, hands="hands.phhs")
     with pytest.raises(arena.ArenaError, match="Local best response needs"):
         arena.exploit(Own(), "call", method="lbr")
