@@ -87,11 +87,11 @@ class LocalBestResponse:
     def _chances(self, records: np.ndarray, tables: np.ndarray, action: np.ndarray) -> np.ndarray:
         """[tables, hands]: that the agent, which is to act, takes this action with each hand."""
         possible = self._possible(records, tables)
-        answers = ask(
+        by_action = ask(
             self._agent, *self._game.show(self._with_each_hand(records, tables, possible))
         )
         chances = np.zeros(possible.shape)
-        chances[possible] = answers[np.arange(len(answers)), action[possible.nonzero()[0]]]
+        chances[possible] = by_action[np.arange(len(by_action)), action[possible.nonzero()[0]]]
         return chances
 
     def _possible(self, records: np.ndarray, tables: np.ndarray) -> np.ndarray:

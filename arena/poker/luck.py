@@ -65,14 +65,14 @@ class HoldemLuck:
         They weigh an action by its pot, and by its expected payoff if the hand is called down at
         once or after the next reply.
         """
-        afters = self._afters(records, legal)
-        values = np.stack([self._expected_payoffs(after, shares) for after in afters], axis=1)
-        pots = np.stack([self._called(after).sum(axis=1) for after in afters], axis=1)
+        successors = self._successors(records, legal)
+        values = np.stack([self._expected_payoffs(after, shares) for after in successors], axis=1)
+        pots = np.stack([self._called(after).sum(axis=1) for after in successors], axis=1)
         gains = np.zeros_like(values)
-        for action in range(FIRST_RAISE, len(afters)):
+        for action in range(FIRST_RAISE, len(successors)):
             rows = np.flatnonzero(surprise[:, action])
-            chances = replies(rows, afters[action][rows])
-            for reply, after in enumerate(self._afters(afters[action][rows], chances > 0)):
+            chances = replies(rows, successors[action][rows])
+            for reply, after in enumerate(self._successors(successors[action][rows], chances > 0)):
                 gain = self._expected_payoffs(after, shares[rows]) - values[rows, action]
                 gains[rows, action] += chances[:, [reply]] * gain
         sizes = (surprise * pots)[:, None].repeat(len(self._seats), axis=1)
@@ -81,7 +81,7 @@ class HoldemLuck:
             [payoffs.sum(axis=2), payoffs, sizes, more.sum(axis=2), more[:, :, FIRST_RAISE:]]
         )
 
-    def _afters(self, records: np.ndarray, legal: np.ndarray) -> list[np.ndarray]:
+    def _successors(self, records: np.ndarray, legal: np.ndarray) -> list[np.ndarray]:
         """By action. Where one is illegal, a call stands in."""
         moves = (np.where(allowed, action, CALL) for action, allowed in enumerate(legal.T))
         return [self._game.after(records, actions) for actions in moves]
@@ -132,7 +132,7 @@ class HoldemLuck:
 def _strength_terms(
     holes: np.ndarray, board: np.ndarray, live: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """[tables, seats, _PROSPECTS]. Hands that look good make large pots, whoever then wins."""
+    """[tables, seats, _STRENGTH_TERMS]. Hands that look good make large pots, whoever then wins."""
     edge = pot_shares(holes, board, live, _LOOK_SAMPLES, rng) - 1 / live.sum(axis=1, keepdims=True)
     own = against_random(holes, board, live, _LOOK_SAMPLES, rng) ** 3
     second, best = np.hsplit(np.sort(own)[:, -2:], 2)

@@ -74,6 +74,10 @@ class Entry(Policy):
             raise EntrantFailed(f"The entrant {self.name} failed: {reason}") from error
 
 
+LineUp = tuple[Entry, ...]
+"""The members of one match: an entrant for each side."""
+
+
 class _EntryActor(Sampler):
     def __init__(self, entry: Entry, actor: Any) -> None:
         self._entry, self._actor = entry, actor

@@ -1,10 +1,10 @@
 """A tournament, from what a user asks for to its result."""
 
 import math
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from pkgutil import resolve_name
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from arena.core.streams import MAX_SEED
 from arena.core.system.executor import Executor, check_executor
 from arena.envs.workers.tables import checked_workers, default_workers
 from arena.games.catalog import current_versions
-from arena.games.game import Game, GameLog, HistoryWriter, hooks_of
+from arena.games.game import Game, history_writer
 from arena.games.tree import NoTree, Tree
 from arena.tournament import line_ups as pairings
 from arena.tournament import summary
@@ -29,9 +29,9 @@ from arena.tournament.estimators.openings import choose_openings
 from arena.tournament.exploitability import exploit_tree
 from arena.tournament.matches import MOST_DISTINCT, MatchStats
 from arena.tournament.progress import counting
-from arena.tournament.report.folder import opened_report
+from arena.tournament.report.folder import MATCHES, opened_report, write_report
 from arena.tournament.results import Tournament, rankings
-from arena.tournament.scheduler import LineUp, MatchConfig, MatchRunner, MatchScheduler, smoke_test
+from arena.tournament.scheduler import MatchConfig, MatchRunner, collect_matches, smoke_test
 from arena.tournament.statistics.crosstable import Crosstable, crosstable, is_duel
 from arena.tournament.statistics.intervals import Confidence
 from arena.tournament.statistics.stopping import StoppingRule
@@ -121,13 +121,11 @@ def evaluate(
             conditions |= {"seed": seed, "estimator": estimator}
             if openings:
                 conditions["opening_moves"] = openings.moves
-            store = MatchStore(folder.matches, conditions) if folder and keeps else None
+            store = MatchStore(folder / MATCHES, conditions) if folder and keeps else None
             advance = stack.enter_context(counting("Playing", total, progress))
-            scheduler = MatchScheduler(config, runner, executor, store, advance)
+            matches = partial(collect_matches, runner, executor, store, advance, members)
             try:
-                table, all_stats, stopped = _play(
-                    config, scheduler, members, line_ups, looks, stopping
-                )
+                table, all_stats, stopped = _play(config, matches, line_ups, looks, stopping)
             except EntrantFailed as error:
                 kept = f" The finished matches are kept in {report}." if store else ""
                 raise ArenaError(f"{error}{kept}") from error
@@ -157,14 +155,13 @@ def evaluate(
         )
         result = replace(result, verdict=list(summary.verdict(result)))
         if folder:
-            folder.write(result)
+            write_report(folder, result)
     return result
 
 
 def _play(
     config: MatchConfig,
-    scheduler: MatchScheduler,
-    members: Sequence[LineUp],
+    matches: Callable[[range], list[MatchStats]],
     line_ups: np.ndarray,
     looks: list[int],
     stopping: StoppingRule,
@@ -173,9 +170,7 @@ def _play(
     opened = bool(config.openings and config.openings.moves)
     for done, deals in zip([0, *looks], looks, strict=False):
         known = len(all_stats[0].starts)
-        all_stats = list(
-            map(MatchStats.plus, all_stats, scheduler.matches(members, range(done, deals)))
-        )
+        all_stats = list(map(MatchStats.plus, all_stats, matches(range(done, deals))))
         confidence = Confidence(int(np.count_nonzero(all_stats[0].deals)), len(looks))
         table = crosstable(config.spec, line_ups, all_stats, confidence, config.openings)
         no_new_opening = opened and known == len(all_stats[0].starts) < MOST_DISTINCT
@@ -187,22 +182,16 @@ def _play(
 def _open_runner(
     stack: ExitStack, config: MatchConfig, total: int, workers: int | None, hands: PathLike | None
 ) -> MatchRunner:
-    game, seed = config.game, config.seed
-    history = None if hands is None else stack.enter_context(_history(game, seed, hands, total))
+    game, history = config.game, None
+    if hands is not None:
+        if not (writer := history_writer(game, config.seed)):
+            raise ArenaError(f"{game.spec.name} has no format for hand histories. Leave out hands.")
+        history = stack.enter_context(writer.open(hands, total))
     if workers and config.estimator == "aivat":
         raise ArenaError("AIVAT reads the tables in this process. Leave out the workers.")
     if workers is None:
         workers = default_workers(game, config.tables, total / game.spec.games_a_second)
     return MatchRunner(stack, config, workers, history)
-
-
-def _history(game: Game, seed: int, file: PathLike, count: int) -> AbstractContextManager[GameLog]:
-    if not (path := hooks_of(game).history_writer):
-        raise ArenaError(
-            f"Hand histories are for nolimit-holdem and limit-holdem, not {game.spec.name}."
-        )
-    writer: HistoryWriter = resolve_name(path)(game, seed)
-    return writer.open(file, count)
 
 
 def _estimator(spec: GameSpec, asked: str | None, hands: bool, stopping: StoppingRule) -> str:

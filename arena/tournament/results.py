@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from arena.tournament.statistics.intervals import Means
 _EXACT_GAMES = 10**6  # what an exact rate counts for, beside the draw that a rating adds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Standing:
     """An entrant's mean payoff per game, and its 95% interval."""
 
@@ -30,23 +31,23 @@ class Standing:
     """The mean of what a learner is paid, where that is not the game's own score."""
     clearly_above: list[str]
     """The entrants whose mean is significantly lower; in a gauntlet, whose `against_first` is."""
-    win_rate: float | None
-    draw_rate: float | None
-    loss_rate: float | None
-    elo: float | None
-    elo_low: float | None
-    elo_high: float | None
-    nash_average: float | None
-    nash_weight: float | None
-    alpha_rank: float | None
+    win_rate: float | None = None
+    draw_rate: float | None = None
+    loss_rate: float | None = None
+    elo: float | None = None
+    elo_low: float | None = None
+    elo_high: float | None = None
+    nash_average: float | None = None
+    nash_weight: float | None = None
+    alpha_rank: float | None = None
     rank: int
     """1, and one more for each entrant that is clearly above it. So entrants may share a rank."""
     beaten_by: list[str]
     """The entrants that significantly beat it head to head."""
-    against_first: float | None
+    against_first: float | None = None
     """In a gauntlet: its head-to-head figure against the first entrant, which orders the rows."""
-    against_first_low: float | None
-    against_first_high: float | None
+    against_first_low: float | None = None
+    against_first_high: float | None = None
     distinct_games: int | None
     """In a game without chance: how many of its games differed in their seating or their moves."""
     exploitability: float | None
@@ -62,10 +63,10 @@ class Pair:
     low: float
     high: float
     significant: bool
-    win_rate: float | None
-    draw_rate: float | None
-    loss_rate: float | None
-    distinct_games: int | None
+    win_rate: float | None = None
+    draw_rate: float | None = None
+    loss_rate: float | None = None
+    distinct_games: int | None = None
 
 
 @dataclass(frozen=True)
@@ -115,65 +116,54 @@ def rankings(
     beats = np.zeros((count, count), bool)
     for pair in pairs:
         beats[names.index(pair.name), names.index(pair.rival)] = pair.significant
-    merit, confidence = table.payoffs, table.gap_confidence
+    order_by, confidence = table.payoffs, table.gap_confidence
     if gauntlet:  # the first entrant's mean is against other rivals than the others' are
-        merit = Means(*(np.insert(-each[..., : count - 1], 0, 0, -1) for each in table.margins))
+        order_by = Means(*(np.insert(-each[..., : count - 1], 0, 0, -1) for each in table.margins))
         confidence = table.pair_confidence
-    gaps, signs = gaps_between(merit), np.zeros(beats.shape)
+    gaps, signs = gaps_between(order_by), np.zeros(beats.shape)
     signs[np.triu_indices(count, 1)] = np.sign(gaps.mean) * confidence.significant(gaps)
     above = signs - signs.T > 0
     if gauntlet:
         above[0], above[:, 0] = beats[0], beats[:, 0]
-    against_first = _against_first(names, pairs) if gauntlet else {}
-    standings = [
-        Standing(
-            *figures,
-            1 + int(above[:, at].sum()),  # type: ignore[call-arg]
-            [names[other] for other in np.flatnonzero(beats[:, at]).tolist()],
-            *against_first.get(names[at], (None, None, None)),
-            int(table.distinct[at, at]) or None,
-            exploitability[at] if exploitability else None,
+    mean, margin = table.payoffs.mean, table.confidence.margin(table.payoffs)
+    least, most = spec.payoff_range
+    figures = np.stack([mean, np.maximum(mean - margin, least), np.minimum(mean + margin, most)])
+    ahead, compared = table.ahead[:, 0].sum(axis=0), table.compared.sum(axis=0)
+    columns = dict(zip(("mean", "low", "high"), figures, strict=True))
+    columns |= _elo(table, seed) | _by_equilibrium(table)
+    if gauntlet:
+        columns |= _against_first(names[0], pairs[: count - 1])
+
+    def standing(at: int) -> Standing:
+        in_blinds = (100 * figures[:, at] / spec.big_blind).tolist() if spec.big_blind else None
+        return Standing(
+            name=names[at],
+            games=int(table.games[at]) if table.confidence.batches else 0,
+            big_blinds_per_100=in_blinds and tuple(in_blinds),
+            shaped_reward=float(table.shaped[at]) if spec.shaped else None,
+            clearly_above=list(compress(names, above[at])),
+            rank=1 + int(above[:, at].sum()),
+            beaten_by=list(compress(names, beats[:, at])),
+            distinct_games=int(table.distinct[at, at]) or None,
+            exploitability=exploitability[at] if exploitability else None,
+            **_rates(ahead[at].sum(), ahead[:, at].sum(), compared[at].sum()),
+            **{field: float(column[at]) for field, column in columns.items()},
         )
-        for at, figures in enumerate(_figures(spec, names, table, above, seed))
-    ]
+
     return {
-        "standings": [standings[at] for at in np.argsort(-merit.mean, kind="stable").tolist()],
+        "standings": list(map(standing, np.argsort(-order_by.mean, kind="stable").tolist())),
         "pairs": pairs,
         "cycles": [[names[at] for at in cycle] for cycle in ratings.cycles(beats)],
     }
 
 
-def _against_first(names: Sequence[str], pairs: list[Pair]) -> dict[str, tuple[float, ...]]:
-    ahead = {
-        pair.name: (pair.mean, pair.low, pair.high) for pair in pairs if pair.rival == names[0]
-    }
-    behind = {
-        pair.rival: (-pair.mean, -pair.high, -pair.low) for pair in pairs if pair.name == names[0]
-    }
-    return {names[0]: (0.0, 0.0, 0.0), **ahead, **behind}
-
-
-def _figures(
-    spec: GameSpec, names: Sequence[str], table: Crosstable, above: np.ndarray, seed: int
-) -> Iterator[tuple[Any, ...]]:
-    """Each entrant's `Standing`, up to its ratings."""
-    mean, margin = table.payoffs.mean, table.confidence.margin(table.payoffs)
-    least, most = spec.payoff_range
-    figures = np.stack([mean, np.maximum(mean - margin, least), np.minimum(mean + margin, most)])
-    ahead, compared = table.ahead[:, 0].sum(axis=0), table.compared.sum(axis=0)
-    rated = [*_elo(table, seed), *_by_equilibrium(table)]
-    for at, name in enumerate(names):
-        in_blinds = (100 * figures[:, at] / spec.big_blind).tolist() if spec.big_blind else None
-        yield (
-            name,
-            *figures[:, at].tolist(),
-            int(table.games[at]) if table.confidence.batches else 0,
-            in_blinds and tuple(in_blinds),
-            float(table.shaped[at]) if spec.shaped else None,
-            [names[other] for other in np.flatnonzero(above[at]).tolist()],
-            *_rates(ahead[at].sum(), ahead[:, at].sum(), compared[at].sum()),
-            *(None if column is None else float(column[at]) for column in rated),
-        )
+def _against_first(first: str, pairs: list[Pair]) -> dict[str, np.ndarray]:
+    """`pairs` are those of the first entrant, in the order of its rivals."""
+    rows = [
+        (-p.mean, -p.high, -p.low) if p.name == first else (p.mean, p.low, p.high) for p in pairs
+    ]
+    mean, low, high = np.transpose([(0, 0, 0), *rows])
+    return {"against_first": mean, "against_first_low": low, "against_first_high": high}
 
 
 def _pairs(spec: GameSpec, names: Sequence[str], table: Crosstable) -> Iterator[Pair]:
@@ -190,36 +180,43 @@ def _pairs(spec: GameSpec, names: Sequence[str], table: Crosstable) -> Iterator[
         low, high = max(mean - margin, -widest), min(mean + margin, widest)
         rates = _rates(ahead[one, other], ahead[other, one], compared[one, other])
         distinct = int(table.distinct[one, other]) or None
-        yield Pair(names[one], names[other], mean, low, high, significant, *rates, distinct)
+        yield Pair(
+            names[one], names[other], mean, low, high, significant, distinct_games=distinct, **rates
+        )
 
 
-def _rates(wins: float, losses: float, games: float) -> tuple[Any, Any, Any]:
+def _rates(wins: float, losses: float, games: float) -> dict[str, Any]:
     if not games:
-        return None, None, None
-    return float(wins / games), float(max(0, 1 - (wins + losses) / games)), float(losses / games)
+        return {}
+    won, drawn, lost = wins / games, max(0, 1 - (wins + losses) / games), losses / games
+    return {"win_rate": float(won), "draw_rate": float(drawn), "loss_rate": float(lost)}
 
 
-def _elo(table: Crosstable, seed: int) -> Sequence[np.ndarray | None]:
+def _elo(table: Crosstable, seed: int) -> dict[str, np.ndarray]:
     if not table.compared.any():
-        return None, None, None
+        return {}
     confidence = table.confidence
     wins, amounts = table.ahead.swapaxes(0, 1)
     draws = table.compared - wins - wins.swapaxes(1, 2)
     # A win counts by its amount: a tight poker player loses most hands, and wins the chips.
-    scores = (draws / 2 + amounts * wins.sum() / (amounts.sum() or 1)) * table.fresh
+    scores = (draws / 2 + amounts * wins.sum() / (amounts.sum() or 1)) * table.counted
     rating = ratings.elo(scores.sum(axis=0) * (1 if confidence.batches else _EXACT_GAMES))
-    if confidence.batches < 2:
-        return (rating, None, None) if confidence.batches else (rating, rating, rating)
+    if not confidence.batches:
+        return {"elo": rating, "elo_low": rating, "elo_high": rating}
+    if confidence.batches == 1:
+        return {"elo": rating}
     error = ratings.elo_error(scores[table.compared.any(axis=(1, 2))], stream(seed, "bootstrap"))
-    return rating, rating - confidence.width * error, rating + confidence.width * error
+    margin = confidence.width * error
+    return {"elo": rating, "elo_low": rating - margin, "elo_high": rating + margin}
 
 
-def _by_equilibrium(table: Crosstable) -> Sequence[np.ndarray | None]:
+def _by_equilibrium(table: Crosstable) -> dict[str, np.ndarray]:
     """These need every pair."""
     count = len(table.games)
     if count < 2 or len(table.pairs) < count * (count - 1) // 2:
-        return None, None, None
+        return {}
     margins = np.zeros((count, count))
     margins[*table.pairs.T] = table.margins.mean.round(12)
     weights, average = ratings.nash_average(margins - margins.T)
-    return average, weights, ratings.alpha_rank(margins - margins.T)
+    shares = ratings.alpha_rank(margins - margins.T)
+    return {"nash_average": average, "nash_weight": weights, "alpha_rank": shares}

@@ -1,6 +1,6 @@
 """Gets each match of a tournament: from the store, or by playing it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cache
 from typing import NamedTuple
@@ -14,15 +14,13 @@ from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
 from arena.envs.env import Env, make
 from arena.games.game import Game, GameLog
-from arena.tournament.entries import Entry
+from arena.tournament.entries import Entry, LineUp
 from arena.tournament.estimators.distinct_games import playing_hashed
 from arena.tournament.estimators.openings import Openings
-from arena.tournament.matches import MatchStats, PlayGames, play_match, playing
+from arena.tournament.matches import MatchStats, play_match, playing
 from arena.tournament.store import MatchStore
 
 _SECONDS_AT_ONCE = 10  # between two reports of progress, by the spec's guess
-LineUp = tuple[Entry, ...]
-"""The members of one match: an entrant for each side."""
 
 
 class MatchConfig(NamedTuple):
@@ -60,74 +58,48 @@ class MatchRunner:
     def play(
         self, members: LineUp, deals: range, advance: Callable[[int], None] = lambda _: None
     ) -> MatchStats:
-        spec = self.config.spec
-        seed = subseed(self.config.seed, " ".join(_identities(members)))
-        return play_match(
-            *(self._play_for(members, seed), members, spec.teams, deals),
-            stream(seed, f"from {deals.start}"),
-            self.config.estimator != "plain",
-            advance,
-            max(4 * spec.tables_for_agents, int(_SECONDS_AT_ONCE * spec.games_a_second)),
-        )
-
-    def _play_for(self, members: LineUp, seed: int) -> PlayGames:
-        if self.config.estimator == "aivat":
-            return self._corrected(members, seed)
-        if self.config.openings:
-            return playing_hashed(self.env, self.config.openings.moves, self.config.seed)
-        return playing(self.env, self._history)
+        config, spec = self.config, self.config.spec
+        seed = subseed(config.seed, " ".join(member.identity for member in members))
+        if config.estimator == "aivat":
+            play = self._corrected(members, seed)
+        elif config.openings:
+            play = playing_hashed(self.env, config.openings.moves, config.seed)
+        else:
+            play = playing(self.env, self._history)
+        rng, duplicate = stream(seed, f"from {deals.start}"), config.estimator != "plain"
+        at_once = max(4 * spec.tables_for_agents, int(_SECONDS_AT_ONCE * spec.games_a_second))
+        return play_match(play, members, spec.teams, deals, rng, duplicate, advance, at_once)
 
 
-class MatchScheduler:
+def collect_matches(
+    runner: MatchRunner,
+    executor: Executor | None,
+    store: MatchStore | None,
+    advance: Callable[[int], None],
+    line_ups: Sequence[LineUp],
+    deals: range,
+) -> list[MatchStats]:
     """Reads the deals that are stored, and has the runner or an executor play the rest."""
-
-    def __init__(
-        self,
-        config: MatchConfig,
-        runner: MatchRunner,
-        executor: Executor | None,
-        store: MatchStore | None,
-        advance: Callable[[int], None],
-    ) -> None:
-        self._config, self._runner, self._executor = config, runner, executor
-        self._store, self._advance = store, advance
-
-    def matches(self, line_ups: Sequence[LineUp], deals: range) -> list[MatchStats]:
-        """Each line-up is sorted by its members' identities."""
-        all_stats, rests = map(
-            list, zip(*(self._stored(each, deals) for each in line_ups), strict=True)
-        )
-        unplayed = [at for at, rest in enumerate(rests) if rest]
-        for place, played in self._played([(line_ups[at], rests[at]) for at in unplayed]):
-            at = unplayed[place]
-            if store := self._store_for(line_ups[at]):
-                store.write(_identities(line_ups[at]), rests[at], played)
-            all_stats[at] = all_stats[at].plus(played)
-        return all_stats
-
-    def _stored(self, members: LineUp, deals: range) -> tuple[MatchStats, range]:
-        """The sums of the deals that are stored, and the deals that remain."""
-        stats, store = MatchStats.empty(len(members)), self._store_for(members)
-        while store and deals and (kept := store.read(_identities(members), deals)):
-            self._advance((kept[1] - deals.start) * len(members))
-            stats, deals = stats.plus(kept[0]), range(kept[1], deals.stop)
-        return stats, deals
-
-    def _played(self, matches: list[tuple[LineUp, range]]) -> Iterator[tuple[int, MatchStats]]:
-        if not self._executor:
-            yield from enumerate(self._runner.play(*match, self._advance) for match in matches)
-            return
-        tasks = [Task(_play_remotely, (self._config, *match)) for match in matches]
-        for at, stats in successes(self._executor, tasks):
-            self._advance(len(matches[at][1]) * self._config.spec.sides)
-            yield at, stats
-
-    def _store_for(self, members: LineUp) -> MatchStore | None:
-        return self._store if all(member.info.hash for member in members) else None
-
-
-def _identities(members: LineUp) -> list[str]:
-    return [member.identity for member in members]
+    sides, all_stats, unplayed = runner.config.spec.sides, [], []
+    for at, members in enumerate(line_ups):
+        stats, rest = store.read(members, deals) if store else (MatchStats.empty(sides), deals)
+        advance((len(deals) - len(rest)) * sides)
+        all_stats.append(stats)
+        if rest:
+            unplayed.append((at, members, rest))
+    if executor:
+        tasks = [Task(_play_remotely, (runner.config, each, rest)) for _, each, rest in unplayed]
+        finished = successes(executor, tasks)
+    else:
+        finished = enumerate(runner.play(each, rest, advance) for _, each, rest in unplayed)
+    for place, played in finished:
+        at, members, rest = unplayed[place]
+        if executor:
+            advance(len(rest) * sides)
+        if store:
+            store.write(members, rest, played)
+        all_stats[at] = all_stats[at].plus(played)
+    return all_stats
 
 
 def _play_remotely(config: MatchConfig, members: LineUp, deals: range) -> MatchStats:

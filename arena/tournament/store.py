@@ -6,6 +6,7 @@ from typing import Any
 
 from arena.core.errors import ArenaError, notify
 from arena.core.storage.archive import Format, all_finite, digest
+from arena.tournament.entries import LineUp
 from arena.tournament.matches import MatchStats
 
 MATCH = Format("arena match", 1)
@@ -22,33 +23,41 @@ class MatchStore:
             if end.isdecimal():
                 self._ends[key, start].append(int(end))
 
-    def read(self, members: list[str], deals: range) -> tuple[MatchStats, int] | None:
-        """The longest run that starts with these deals and stays within them, and its end."""
-        ends = self._ends[self._key(members), str(deals.start)]
-        end = max((end for end in ends if end in range(deals.start + 1, deals.stop + 1)), default=0)
-        if not end:
-            return None
-        path = self._path(members, range(deals.start, end))
-        try:
-            document = MATCH.read(path)
-            with MATCH.parsing(path):
-                stats = MatchStats.empty(len(members)).plus(MatchStats(**document["tally"]))
-                if not all_finite(stats) or stats.deals.sum() != end - deals.start:
-                    raise ValueError("its sums are impossible")
-        except ArenaError as error:
-            notify(f"{error} That match is played again.")
-            return None
-        return stats, end
+    def read(self, members: LineUp, deals: range) -> tuple[MatchStats, range]:
+        """The sums of the first deals, as far as they are stored; and the deals that remain."""
+        stats = MatchStats.empty(len(members))
+        while stored := self._longest_run(members, deals):
+            path = self._path(members, stored)
+            try:
+                document = MATCH.read(path)
+                with MATCH.parsing(path):
+                    more = MatchStats.empty(len(members)).plus(MatchStats(**document["tally"]))
+                    if not all_finite(more) or more.deals.sum() != len(stored):
+                        raise ValueError("its sums are impossible")
+            except ArenaError as error:
+                notify(f"{error} That match is played again.")
+                break
+            stats, deals = stats.plus(more), deals[len(stored) :]
+        return stats, deals
 
-    def write(self, members: list[str], deals: range, stats: MatchStats) -> None:
+    def write(self, members: LineUp, deals: range, stats: MatchStats) -> None:
+        """A match is left out if a member has no hash, since its code may change unseen."""
+        if not all(member.info.hash for member in members):
+            return
         sums = stats._asdict()
         if not len(stats.games):
             del sums["games"], sums["starts"]
-        document = {**self._conditions, "members": members, "tally": sums}
+        identities = [member.identity for member in members]
+        document = {**self._conditions, "members": identities, "tally": sums}
         MATCH.write(self._path(members, deals), document)
 
-    def _key(self, members: list[str]) -> str:
-        return digest([self._conditions, members])[:32]
+    def _longest_run(self, members: LineUp, deals: range) -> range:
+        """Of the stored ones that start with these deals and stay within them. It may be empty."""
+        ends = self._ends[self._key(members), str(deals.start)]
+        return range(deals.start, max((end for end in ends if end <= deals.stop), default=0))
 
-    def _path(self, members: list[str], deals: range) -> Path:
+    def _key(self, members: LineUp) -> str:
+        return digest([self._conditions, [member.identity for member in members]])[:32]
+
+    def _path(self, members: LineUp, deals: range) -> Path:
         return self._folder / f"{self._key(members)}-{deals.start}-{deals.stop}.safetensors"

@@ -29,7 +29,7 @@ def played(monkeypatch):
         return play(way, members, teams, deals, *rest)
 
     monkeypatch.setattr(scheduler, "play_match", noted)
-    monkeypatch.setattr("arena.tournament.report.folder.ReportFolder.write", lambda *_: None)
+    monkeypatch.setattr("arena.tournament.evaluation.write_report", lambda *_: None)
     return seen
 
 

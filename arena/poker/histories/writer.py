@@ -38,6 +38,9 @@ class PHHWriter:
                 else tomli_w.dumps(fields)
             )
 
+    def file_name(self, number: int | None) -> str:
+        return "hands.phhs" if number is None else f"hand-{number}.phh"
+
     @contextmanager
     def open(self, file: PathLike, count: int) -> Iterator[GameLog]:
         path, written = user_path(file), 0

@@ -19,24 +19,13 @@ def drawings(result: Tournament) -> dict[str, str]:
         if result.pairs:
             figures["heat_map"] = _heat_map(result, names, unit)
         if rows[0].elo_low is not None:
-            figures["ratings"] = ranges(
-                names, [(r.elo, r.elo_low, r.elo_high) for r in rows], "Elo"
-            )
+            ratings = [(row.elo, row.elo_low, row.elo_high) for row in rows]
+            figures["ratings"] = ranges(names, ratings, "Elo")
         if rows[0].exploitability is not None:
             figures["exploitability"] = _exploitability(result, unit)
         if any(entrant.run for entrant in result.entrants):
             figures["progress"] = _progress(result, unit)
         return {name: svg(figure) for name, figure in figures.items()}
-
-
-def margins(result: Tournament) -> np.ndarray:
-    """Row against column, in the order of the standings. NaN where they did not meet."""
-    place = {row.name: at for at, row in enumerate(result.standings)}
-    table = np.full((len(place), len(place)), np.nan)
-    for pair in result.pairs:
-        table[place[pair.name], place[pair.rival]] = pair.mean
-        table[place[pair.rival], place[pair.name]] = -pair.mean
-    return table
 
 
 def letters(place: int) -> str:
@@ -56,7 +45,12 @@ def _against(result: Tournament) -> str:
 
 
 def _heat_map(result: Tournament, names: list[str], unit: str) -> Figure:
-    figure, table = blank(max(4, 1.5 + 0.25 * len(names))), margins(result)
+    place = {row.name: at for at, row in enumerate(result.standings)}
+    table = np.full((len(names), len(names)), np.nan)  # it stays NaN where two did not meet
+    for pair in result.pairs:
+        table[place[pair.name], place[pair.rival]] = pair.mean
+        table[place[pair.rival], place[pair.name]] = -pair.mean
+    figure = blank(max(4, 1.5 + 0.25 * len(names)))
     axes, widest = figure.add_subplot(), np.nanmax(table) or 1
     cells = axes.pcolormesh(table, cmap="RdBu", vmin=-widest, vmax=widest)
     places = np.arange(len(names)) + 0.5

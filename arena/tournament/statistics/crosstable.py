@@ -32,7 +32,7 @@ class Crosstable(NamedTuple):
     """[entrants, entrants]: the distinct games of the line-ups that held both; 0 with chance."""
     repeated: np.ndarray
     """[line-ups]: whether it only repeated one game for each seating, and so counts as one deal."""
-    fresh: np.ndarray
+    counted: np.ndarray
     """[entrants, entrants]: the share of the `compared` games that count as samples."""
     confidence: Confidence
     pair_confidence: Confidence
@@ -52,7 +52,11 @@ def crosstable(
     own, together = np.zeros((1 + BATCHES, count)), np.zeros((1 + BATCHES, count, count))
     ahead, compared = np.zeros((BATCHES, 2, count, count)), np.zeros((BATCHES, count, count))
     meetings, games = np.zeros((count, count)), np.zeros(count, np.int64)
-    shaped, fresh, distinct = np.zeros(count), np.zeros_like(meetings), np.zeros_like(meetings, int)
+    shaped, counted, distinct = (
+        np.zeros(count),
+        np.zeros_like(meetings),
+        np.zeros_like(meetings, int),
+    )
     deals = samples = all_stats[0].deals.sum()
     opened = bool(openings and openings.moves)
     if opened and len(all_stats[0].starts) < MOST_DISTINCT:
@@ -75,7 +79,7 @@ def crosstable(
                 together[:, entrant, line_up[other]] += figures[:, place] - figures[:, other]
                 ahead[..., entrant, line_up[other]] += stats.ahead[..., place, other]
                 compared[:, entrant, line_up[other]] += stats.deals * spec.sides
-                fresh[entrant, line_up[other]] += (1 if repeated[number] else samples) / deals
+                counted[entrant, line_up[other]] += (1 if repeated[number] else samples) / deals
     own /= np.bincount(line_ups.ravel())
     payoffs = Means(own[0], own[1:])
     if spec.sides == 1:  # each plays the same deals alone
@@ -102,11 +106,11 @@ def crosstable(
     sizes = (*upsets, upsets[1] * (2 if is_duel(spec) else 1))
     level = count == 1 or not opened  # a tie in every opening may be a tie in only these
     sure = (
-        confidence._replace(grain=upset / samples, zero_is_level=level and even)
+        confidence._replace(upset=upset / samples, zero_is_level=level and even)
         for upset, even in zip(sizes, (spec.zero_sum, True, True), strict=True)
     )
-    fresh = np.divide(fresh, meetings, out=np.ones_like(fresh), where=meetings > 0)
-    sums = ahead, compared, games, shaped / games, distinct, repeated, fresh
+    counted = np.divide(counted, meetings, out=np.ones_like(counted), where=meetings > 0)
+    sums = ahead, compared, games, shaped / games, distinct, repeated, counted
     return Crosstable(payoffs, pairs, margins, *sums, *sure)
 
 

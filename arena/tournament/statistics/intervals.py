@@ -28,7 +28,7 @@ class Confidence(NamedTuple):
     """Those that are not empty. 0 stands for exact values."""
     looks: int = 1
     """How often a result may be looked at. Each look gets an equal part of the risk."""
-    grain: float | np.ndarray = 0.0
+    upset: float | np.ndarray = 0.0
     """How far one upset would move each mean. Two are allowed for, as a sample may hold none."""
     zero_is_level: bool = True
     """Whether a 0 without variance is a sure tie. If not, it may be nothing but losses."""
@@ -59,4 +59,4 @@ class Confidence(NamedTuple):
     def _error(self, means: Means) -> np.ndarray:
         variance = np.square(means.errors).sum(axis=0) * self.batches / (self.batches - 1)
         level = np.sqrt(variance) + abs(means.mean) < _NOTHING  # as copies are on duplicate deals
-        return np.sqrt(variance + 2 * self.grain**2 * ~(level & self.zero_is_level))
+        return np.sqrt(variance + 2 * self.upset**2 * ~(level & self.zero_is_level))

@@ -22,10 +22,10 @@ def elo(scores: np.ndarray) -> np.ndarray:
     diagonal = np.eye(scores.shape[-1])
     for _ in range(100):
         expected = expit(ratings[..., :, None] - ratings[..., None, :])
-        slope = (scores - games * expected).sum(axis=-1)
+        grad = (scores - games * expected).sum(axis=-1)
         weights = games * expected * (1 - expected)
-        curvature = diagonal * (weights.sum(axis=-1)[..., None] + 1e-9) - weights + 1
-        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
+        hessian = diagonal * (weights.sum(axis=-1)[..., None] + 1e-9) - weights + 1
+        step = np.linalg.solve(hessian, grad[..., None])[..., 0]
         ratings += step / np.maximum(1, abs(step).max(axis=-1, keepdims=True))
         if abs(step).max() < 1e-7:
             break

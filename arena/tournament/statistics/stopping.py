@@ -40,7 +40,7 @@ class StoppingRule:
             met["precise"] = table.confidence.margin(table.payoffs) <= self.precision
         if not met or all(each.all() for each in met.values()):
             return " and ".join(met) or None
-        stuck = np.zeros(table.fresh.shape, bool)  # more games cannot settle these
+        stuck = np.zeros(table.counted.shape, bool)  # more games cannot settle these
         for line_up in line_ups[table.repeated]:
             stuck[np.ix_(line_up, line_up)] = True
         excused = {"decided": stuck[*table.pairs.T], "precise": stuck.diagonal()}
