@@ -13,7 +13,7 @@ from arena.cli.output import print_json, print_table
 from arena.core.errors import Notice
 
 if TYPE_CHECKING:
-    from arena.poker.histories.replay import Replay, ReplayedHand
+    from arena.poker.histories.replay import HandHistoryReplay, ReplayedHand
 
 
 def replay(
@@ -35,7 +35,7 @@ def replay(
         raise typer.Exit(USER_ERROR)
 
 
-def _print_hands(result: "Replay") -> None:
+def _print_hands(result: "HandHistoryReplay") -> None:
     rows = [
         (hand.file, repr(hand.hand)[1:-1], _listed(hand.finishing_stacks), _remark(hand))
         for hand in result.hands

@@ -65,7 +65,7 @@ RESULTS = {
     "compare": "experiments.comparison.report:Comparison",
     "ask": "play.advice:Advice",
     "show": "agents.summary:Summary",
-    "replay": "poker.histories.replay:Replay",
+    "replay": "poker.histories.replay:HandHistoryReplay",
 }
 SETTINGS = {
     "setting train.": "selfplay.config:TrainSettings",

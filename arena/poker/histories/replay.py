@@ -38,12 +38,12 @@ class RefusedHand:
 
 
 @dataclass(frozen=True)
-class Replay:
+class HandHistoryReplay:
     hands: list[ReplayedHand]
     refused: list[RefusedHand]
 
 
-def replay(*files: PathLike) -> Replay:
+def replay(*files: PathLike) -> HandHistoryReplay:
     """Play PHH files through the hold'em engine.
 
     What cannot be played is listed in `refused`. If that is everything, it is an error.
@@ -58,7 +58,7 @@ def replay(*files: PathLike) -> Replay:
         raise ArenaError("\n".join(each.message for each in refused))
     if refused:
         notify(f"Left out, and listed in `refused`: {len(refused):,}. {refused[0].message}")
-    return Replay(hands, refused)
+    return HandHistoryReplay(hands, refused)
 
 
 def _replay_file(file: str) -> Iterator[ReplayedHand | RefusedHand]:
