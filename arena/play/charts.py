@@ -19,15 +19,9 @@ from arena.games.game import Game
 from arena.play.advice import probabilities
 from arena.play.table import PlayTable
 from arena.play.ui import ui_of
-from arena.play.ui.base import ChartPanel, SituationText
+from arena.play.ui.base import ChartPanel, GameUI, SituationText
 
 _FORMATS = (".png", ".svg", ".pdf")
-_BLUE, _GREEN, _ORANGE, _RED, _GREY = "#7fb2dd", "#86c991", "#f6c453", "#e8695a", "#c9ced6"
-_COLOURS = {
-    **{"fold": _BLUE, "pass": _BLUE, "call": _GREEN, "bet": _RED, "raise": _RED},
-    **{"stand": _BLUE, "hit": _GREEN, "double": _RED, "split": _ORANGE},
-    **{"all-in": "#9b6bc4", "liar": _GREY},
-}
 _CELL_WIDTH, _CELL_HEIGHT, _GAP = 0.62, 0.3, 0.05  # inches, and a share of a cell
 
 
@@ -36,13 +30,13 @@ def strategy(game: Game, policy: Policy) -> list[tuple[ChartPanel, np.ndarray]]:
     ui = ui_of(game)
     with closing(PlayTable(game, ui)) as table:
 
-        def answer(situation: SituationText) -> np.ndarray:
+        def ask(situation: SituationText) -> np.ndarray:
             ui.stage(table, situation)
             return probabilities(policy, table.decisions)
 
         def grid(panel: ChartPanel) -> np.ndarray:
             return np.array(
-                [[np.mean(list(map(answer, cell)), axis=0) for cell in row] for row in panel.cells]
+                [[np.mean(list(map(ask, cell)), axis=0) for cell in row] for row in panel.cells]
             )
 
         return [(panel, grid(panel)) for panel in ui.chart(table)]
@@ -54,15 +48,15 @@ def draw_chart(policy: Policy, file: PathLike, name: str | None = None) -> Path:
         raise ArenaError(f"{policy.name} plays any game. Name one, as in --game leduc.")
     if ":" in name.partition("(")[0]:  # before a name from a file reaches another library
         raise ArenaError(
-            f"{name} has no strategy chart. There is one for arena's own poker, blackjack and "
-            "dice. If the agent fits one of those, name it, as in --game leduc."
+            f"{name} has no strategy chart. Only arena's own games have one. If the agent fits one "
+            "of those, name it with --game."
         )
     game, path = find_game(name), user_path(file)
     if policy.spec and not game.spec.fits(policy.spec):
         game.spec.check_fits(policy.spec, policy.name)
     if path.suffix.lower() not in _FORMATS:
         raise ArenaError(f"A chart goes to a file that ends in {', '.join(_FORMATS)}, not {path}.")
-    panels, colours = strategy(game, policy), _colours(game.spec.actions)
+    panels, colours = strategy(game, policy), _colours(ui_of(game))
     check_new(path)
     rows, columns = np.array([grid.shape[:2] for _, grid in panels]).T
     figure = Figure(layout="constrained")
@@ -107,10 +101,11 @@ def _draw_panel(axes: Axes, panel: ChartPanel, grid: np.ndarray, colours: list[s
     axes.tick_params(length=0, labelsize=9, labeltop=True, labelbottom=False)
 
 
-def _colours(actions: tuple[str, ...]) -> list[str]:
-    """Sized raises go from yellow to red, and bids through the rainbow."""
-    others = [name for name in actions if name not in _COLOURS]
-    scale, low, high = ("YlOrRd", 0.3, 0.62) if "all-in" in actions else ("Spectral", 0.1, 0.92)
+def _colours(ui: GameUI) -> list[str]:
+    """By action."""
+    others = [name for name in ui.spec.actions if name not in ui.chart_colours]
+    scale, low, high = ui.chart_scale
     shades = colormaps[scale](np.linspace(low, high, len(others)), bytes=True)
     named = {name: f"#{bytes(shade[:3]).hex()}" for name, shade in zip(others, shades, strict=True)}
-    return [(named | _COLOURS)[name] for name in actions]
+    named.update(ui.chart_colours)
+    return [named[name] for name in ui.spec.actions]

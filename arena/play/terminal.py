@@ -22,9 +22,7 @@ _UNASKED_GAMES = 10  # in a row, before the person gets a chance to leave
 _BAR = 20
 _QUITS = ("quit", "exit", "q")
 _HELP = """\
-Type a move by its name, or by its number where one is shown.
-Cards are as in `33344` in Dou Dizhu, and `red 7` or `wild blue` in UNO.
-In no-limit, `raise 12` raises to 12; and there are min, half pot, pot and all-in.
+Type a move by its name, or by its number where one is shown.{moves}
   hint   what {adviser} would do in your place (also ?)
   show   the table again
   score  the score so far
@@ -140,7 +138,8 @@ class Terminal:
                     except ArenaError as error:
                         self._print(f"There is no hint. {error}")
                 case "help":
-                    self._print(_HELP.format(adviser=adviser))
+                    moves = f"\n{self._setup.ui.typing_help}".rstrip()
+                    self._print(_HELP.format(adviser=adviser, moves=moves))
                 case "show":
                     self._offer()
                 case "score":
@@ -161,8 +160,8 @@ class Terminal:
         if not sys.stdin.isatty():  # no terminal has echoed it
             self._print(text[:80])
         labels = (move.label for move in self._session.table.decision.moves)
-        is_queen = text.lower() == "q" and not self._setup.ui.numbered
-        if text.lower() in _QUITS and text not in labels and not is_queen:
+        may_be_card = text.lower() == "q" and not self._setup.ui.numbered
+        if text.lower() in _QUITS and text not in labels and not may_be_card:
             raise _Leaving
         return text
 

@@ -79,6 +79,11 @@ def test_stray_input_changes_nothing_and_quit_ends_it(play):
     assert messy.count("is not a move") == 4 and messy.splitlines()[-1] == clean.splitlines()[-1]
 
 
+def test_help_tells_of_this_games_moves_only(play):
+    assert "`red 7`" in play(b"help\n", "uno", "random")
+    assert "`red 7`" not in play(b"help\n", "leduc", "random")
+
+
 def test_a_check_never_pays(play):
     printed = play(b"check\nfold\n", "nolimit-holdem", "call", "--seat", 1, "--games", 1)
     assert "cannot check. It may call 1" in printed and "Flop" not in printed

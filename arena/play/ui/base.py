@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from arena.play.table import DecisionPoint, PlayTable, View
 Scene = dict[str, Any]
 """What is on the table, as plain values. The browser gets it, so it holds nothing hidden."""
 
+BLUE, GREEN, ORANGE, RED = "#7fb2dd", "#86c991", "#f6c453", "#e8695a"
 _UNSPOKEN = ("obs", "legal", "legal_names", "legal_actions", "actions")
 _DEALS_COMPARED = 32
 _MOST_NUMBERS = 1000
@@ -54,6 +55,12 @@ class GameUI:
     """Between the moves of a history. What it captures is kept."""
     between_cards = " "
     """Joins the cards of a hand or a board that comes as a list."""
+    typing_help = ""
+    """What `help` adds in the terminal about this game's moves."""
+    chart_colours: ClassVar[Mapping[str, str]] = {}
+    """By the action's name."""
+    chart_scale = "Spectral", 0.1, 0.92
+    """For the other actions: a matplotlib colour map, and the part of it that they span."""
 
     def __init__(self, game: Game) -> None:
         self.game, self.spec = game, game.spec
@@ -117,7 +124,7 @@ class GameUI:
         if situation.hand or situation.board:
             raise ArenaError(
                 f"A situation of {self.spec.name} has no hand or board, only a history of moves. "
-                "Cards can be named in arena's own games, such as leduc and nolimit-holdem."
+                "Cards can be named only in arena's own card games."
             )
         seen = set()
         for deal in range(_DEALS_COMPARED):
@@ -131,9 +138,7 @@ class GameUI:
                 )
 
     def chart(self, table: PlayTable) -> list[ChartPanel]:
-        raise ArenaError(
-            f"{self.spec.name} has no strategy chart. There is one for poker, blackjack and dice."
-        )
+        raise ArenaError(f"{self.spec.name} has no strategy chart. Use `arena ask` instead.")
 
 
 def check_legible(spec: GameSpec) -> None:

@@ -1,7 +1,7 @@
 """Blackjack."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from arena.games.engines.compiled.game import CompiledGame
 from arena.play.cards import read_cards, spelled
 from arena.play.moves import Move, find_move
 from arena.play.table import PlayTable, View
-from arena.play.ui.base import ChartPanel, GameUI, Scene, SituationText
+from arena.play.ui.base import BLUE, GREEN, ORANGE, RED, ChartPanel, GameUI, Scene, SituationText
 
 _MOVES = (
     Move(0, "stand", ("s", "stay", "stick"), "s"),
@@ -27,6 +27,7 @@ class BlackjackUI(GameUI):
     noun = "hand"
     open_choices = True
     asks_forced = False
+    chart_colours: ClassVar = {"stand": BLUE, "hit": GREEN, "double": RED, "split": ORANGE}
 
     def moves(self, view: View, legal: list[int]) -> list[Move]:
         return [_MOVES[action] for action in legal]

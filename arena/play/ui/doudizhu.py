@@ -31,12 +31,14 @@ _WORDS = {
     "10": "t",
 }
 _IGNORED = re.compile(r"[\s,;./+\-\[\]'\"♠♥♦♣♤♡♢♧\ufe0f]")
+_TYPING_HELP = "Cards are typed in any order, as in `33344`. The jokers are B and R."
 _ROLES = ("landlord", "peasant", "peasant")
 _WHOLE_DECK = np.array(list(map(spelled(DECK).count, RANKS)))
 
 
 class DouDizhuUI(GameUI):
     drawing = "doudizhu"
+    typing_help = _TYPING_HELP
     numbered = False
 
     def moves(self, view: View, legal: list[int]) -> list[Move]:
@@ -66,7 +68,7 @@ class DouDizhuUI(GameUI):
             "left": view["cards_left"],
             "last": last,
             "played": "".join(sorted("".join(view["played"]), key=RANKS.index)),
-            "standing": "" if "shown" in view else _described(_standing(view)),
+            "to_beat": "" if "shown" in view else _described(_to_beat(view)),
             "stake": view["stake"],
             "over": "shown" in view,
         }
@@ -74,14 +76,14 @@ class DouDizhuUI(GameUI):
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
         width = max(map(len, names))
         seats = zip(names, _ROLES, scene["left"], scene["hands"], strict=True)
-        standing = f"To beat: {scene['standing']}." if scene["standing"] else "A free lead."
+        to_beat = f"To beat: {scene['to_beat']}." if scene["to_beat"] else "A free lead."
         return [
             *(
                 f"{name:{width}}  {role:8}  {left:2} left  {_grouped(hand or '')}".rstrip()
                 for name, role, left, hand in seats
             ),
             f"Played: {_grouped(scene['played']) or 'nothing'}",
-            standing + f" The stake is {scene['stake']}." * (scene["stake"] > 1),
+            to_beat + f" The stake is {scene['stake']}." * (scene["stake"] > 1),
         ]
 
     def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
@@ -131,6 +133,7 @@ class DouDizhuUI(GameUI):
 class RLCardDouDizhuUI(RLCardUI):
     """RLCard's table as it describes itself, with cards that are typed as at ours."""
 
+    typing_help = _TYPING_HELP
     numbered = False
 
     def read(self, text: str, decision: DecisionPoint) -> Move:
@@ -156,7 +159,7 @@ def _fault(text: str, view: View, leader: str = "You lead, so you") -> str:
         return f"The hand {view['hand']} does not have {name:.40}"
     if name not in NAMES:
         return f"{name} is no combination"
-    return f"{name} does not beat {_described(_standing(view))}"
+    return f"{name} does not beat {_described(_to_beat(view))}"
 
 
 def _laid(text: str) -> np.ndarray | None:
@@ -182,7 +185,7 @@ def _grouped(cards: str) -> str:
     return " ".join(rank * cards.count(rank) for rank in RANKS if rank in cards)
 
 
-def _standing(view: View) -> str:
+def _to_beat(view: View) -> str:
     """The move to beat, if any."""
     return next((move for move in view["recent"][:-SEATS:-1] if move != NAMES[PASS]), "")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ClassVar
 
 from arena.core.errors import ArenaError, IllegalAction
 from arena.games.builtin.holdem.cards import NAMES, RANKS
@@ -26,6 +26,11 @@ _BOARD = 5
 
 class HoldemUI(PokerUI):
     asks_forced = False
+    typing_help = (
+        "In no-limit, `raise 12` raises to 12; and there are min, half pot, pot and all-in."
+    )
+    chart_colours: ClassVar = {**PokerUI.chart_colours, "all-in": "#9b6bc4"}
+    chart_scale = "YlOrRd", 0.3, 0.62
 
     @property
     def _limit(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _MOST_CHARTED = 24  # bids
 class LiarsDiceUI(GameUI):
     drawing = "dice"
     open_choices = True
+    chart_colours: ClassVar = {"liar": "#c9ced6"}
 
     @property
     def _sides(self) -> int:

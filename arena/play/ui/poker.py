@@ -3,13 +3,13 @@
 import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from arena.core.errors import IllegalAction
 from arena.play.cards import spelled
 from arena.play.moves import Move, find_move
 from arena.play.table import DecisionPoint, PlayTable, View
-from arena.play.ui.base import GameUI, Scene, SituationText
+from arena.play.ui.base import BLUE, GREEN, RED, GameUI, Scene, SituationText
 
 FOLDS = ("fold", "folds", "f")
 _CHECKS = ("check", "checks", "k", "x")
@@ -40,6 +40,7 @@ class PokerUI(GameUI):
     drawing = "poker"
     noun = "hand"
     open_choices = True
+    chart_colours: ClassVar = {"fold": BLUE, "pass": BLUE, "call": GREEN, "bet": RED, "raise": RED}
     separator = re.compile(r"[;\n]|((?<!\d)/|/(?!\d))|,(?!\d{3}\b)")
 
     def read(self, text: str, decision: DecisionPoint) -> Move:

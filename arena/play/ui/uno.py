@@ -33,6 +33,7 @@ _IN_DECK = np.bincount(uno.DECK)
 class UnoUI(GameUI):
     drawing = "uno"
     numbered = False
+    typing_help = "Cards are typed as in `red 7` or `wild blue`."
     between_cards = ", "
 
     def moves(self, view: View, legal: list[int]) -> list[Move]:

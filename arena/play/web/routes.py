@@ -16,9 +16,9 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from arena.core.errors import ArenaError, IllegalAction
+from arena.games.game import history_writer, hooks_of
 from arena.play.endings import has_gains_and_losses
-from arena.play.histories import hand_histories, has_histories
-from arena.play.review import review
+from arena.play.review import hand_histories, review
 from arena.play.session import Frame, GameRecord, PlaySession, tidy_number
 from arena.play.web.guard import RequestGuard
 from arena.play.web.sessions import NoFreeSession, SessionPool, public_id
@@ -48,10 +48,8 @@ def application(sessions: SessionPool) -> FastAPI:
 
     def token_of(request: Request) -> str:
         """All tabs share the cookie, so it may be of a later session than this page shows."""
-        token, shown = (
-            request.cookies.get(_cookie(request), ""),
-            request.query_params.get("sitting"),
-        )
+        token = request.cookies.get(_cookie(request), "")
+        shown = request.query_params.get("session")
         if shown is not None and not (sessions.has(token) and shown == public_id(token)):
             raise HTTPException(410, _GONE)
         return token
@@ -73,10 +71,10 @@ def application(sessions: SessionPool) -> FastAPI:
             response.set_cookie(
                 _cookie(request), token, _COOKIE_SECONDS, httponly=True, samesite="strict"
             )
-        response.headers["Arena-Sitting"] = public_id(token)
+        response.headers["Arena-Session"] = public_id(token)
         return response
 
-    @app.get("/api/sitting")
+    @app.get("/api/session")
     async def still_there(request: Request) -> Response:
         token_of(request)
         return JSONResponse({})
@@ -110,14 +108,14 @@ def application(sessions: SessionPool) -> FastAPI:
 
     @app.get("/api/hands")
     async def hands(session: Own, number: int | None = None) -> Response:
-        if not (has_histories(sessions.setup) and session.past):
-            raise HTTPException(404, "There are no hold'em hands to download.")
+        writer = history_writer(session.setup.game, session.seed)
+        if not (writer and session.past):
+            raise HTTPException(404, "There are no hand histories to download.")
         records = list(session.past) if number is None else [_past(session, number)]
-        name = "hands.phhs" if number is None else f"hand-{number}.phh"
         return Response(
-            hand_histories(session, records, number is None),
-            headers={"Content-Disposition": f'attachment; filename="{name}"'},
-            media_type="application/toml",
+            hand_histories(writer, session.setup.ui, records, number is None),
+            headers={"Content-Disposition": f'attachment; filename="{writer.file_name(number)}"'},
+            media_type="application/octet-stream",
         )
 
     @app.exception_handler(ArenaError)
@@ -174,7 +172,7 @@ def _state(session: PlaySession, frames: Sequence[Frame]) -> Response:
         "noun": ui.noun,
         "watching": setup.watching,
         "adviser": setup.adviser.name,
-        "histories": has_histories(setup),
+        "histories": bool(hooks_of(setup.game).history_writer),
         "turn": session.turn,
         **_heading(session.record),
         "log": [line for frame in earlier for line in frame.lines],

@@ -16,10 +16,11 @@ let state, drawing;
 let busy = false; // with a request, or with showing its moves
 let running = true; // for a watcher: the agents play on by themselves
 let timer;
-let sitting; // which every request names, so that none reaches another game
+let session; // which every request names, so that none reaches another game
 let gone = false;
 
-const address = (path, query) => `api/${path}?${new URLSearchParams({ ...query, ...(sitting && { sitting }) })}`;
+const format = () => drawing.historyFormat ?? "text";
+const address = (path, query) => `api/${path}?${new URLSearchParams({ ...query, ...(session && { session }) })}`;
 
 async function request(path, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
@@ -27,7 +28,7 @@ async function request(path, body) {
     throw new Error(SILENT);
   });
   const answer = await response.json().catch(() => ({ detail: "The server failed. Its terminal says why." }));
-  sitting ??= response.headers.get("Arena-Sitting");
+  session ??= response.headers.get("Arena-Session");
   if (response.ok) return answer;
   throw Object.assign(new Error(answer.detail), { stale: response.status === 409, gone: response.status === 410 });
 }
@@ -47,8 +48,8 @@ function abandon(reason) {
 
 /** So that a page which is left open learns of a restart before the next click. */
 async function check() {
-  if (busy || gone || !sitting || document.hidden) return;
-  const error = await request("sitting").then(() => null, (failure) => failure);
+  if (busy || gone || !session || document.hidden) return;
+  const error = await request("session").then(() => null, (failure) => failure);
   if (busy || gone) return;
   if (error?.gone) abandon(error.message);
   else if (error) fill("problem", error.message);
@@ -148,7 +149,7 @@ function showScore() {
   const past = state.past.toReversed().map(([number, won]) => button(".small", [make("span", `${number}`), payoff(won)], "", () => openReview(number)));
   fill("past", past.length ? past : make("p", `Finished ${state.noun}s appear here.`));
   document.body.classList.toggle("unsigned", !state.signed);
-  fill("download", state.games > past.length ? `Download the last ${past.length} as PHH` : "Download PHH");
+  fill("download", state.games > past.length ? `Download the last ${past.length} as ${format()}` : `Download ${format()}`);
   part("download").href = address("hands");
   part("download").hidden = !(state.histories && past.length);
 }
@@ -161,16 +162,16 @@ function openReview(number) {
 }
 
 function showStep(game, at) {
-  const { frame, made, judge, choices } = game.steps[at];
+  const { frame, made, agent, choices } = game.steps[at];
   const last = game.steps.length - 1;
   showFrame(frame, game, game.steps.slice(0, at + 1).flatMap((step) => step.frame.lines));
   const event = frame.ending || `${game.names[frame.player]} ${made ? `chose ${made}` : "moved"}.`;
   fill("status", make("span.tag", `Review ${at + 1}/${last + 1}`), event);
-  const own = game.names[frame.player] === judge;
-  fill("advice", judge && bars(own ? `${judge}'s probabilities` : `${judge} would have played`, choices, made));
+  const own = game.names[frame.player] === agent;
+  fill("advice", agent && bars(own ? `${agent}'s probabilities` : `${agent} would have played`, choices, made));
   const step = (caption, key, to) =>
     Object.assign(button(".quiet.again", caption, key, () => showStep(game, to)), { disabled: !game.steps[to] });
-  const file = state.histories && Object.assign(make("a.button.quiet", "PHH"), { href: address("hands", { number: game.number }) });
+  const file = state.histories && Object.assign(make("a.button.quiet", format()), { href: address("hands", { number: game.number }) });
   const leave = button(".move.next", "Back to play", "Escape", () => attempt(() => arrive(state)));
   fill("controls", make(".row", step("Back", "ArrowLeft", at - 1), step("Forward", "ArrowRight", at + 1), file, leave));
 }

@@ -26,12 +26,12 @@ function ownHand(ranks, mayPlay) {
 }
 
 export function draw(frame, game) {
-  const { hands, left, last, standing, stake, over } = frame.scene;
+  const { hands, left, last, to_beat: toBeat, stake, over } = frame.scene;
   const quiet = { ...frame, said: [] }; // the moves lie on the table
   const name = (seat) => plate(quiet, game, seat, `${seat ? "peasant" : "landlord"} · ${left[seat]}`);
   const held = (seat) => spread(hands[seat] === null ? Array.from({ length: left[seat] }, () => card(null)) : [...hands[seat]].map(face));
   const other = (step) => (game.seat + step) % 3;
-  const motto = [!over && (standing ? `to beat: ${standing}` : "a free lead"), stake > 1 && `stake ${stake}`];
+  const motto = [!over && (toBeat ? `to beat: ${toBeat}` : "a free lead"), stake > 1 && `stake ${stake}`];
   return make(
     ".felt.rows.shedding",
     make(".rivals", [2, 1].map(other).map((seat) => make(".hand", name(seat), held(seat), lastMove(last[seat])))),

@@ -1,6 +1,8 @@
 // Hold'em, Leduc and Kuhn: seats round an oval, with the person's at the bottom.
 import { amount, card, chips, make, marked, plate } from "../pieces.js";
 
+export const historyFormat = "PHH";
+
 export function draw(frame, game) {
   const { seats, board, board_places: places, pot, button } = frame.scene;
   const slots = Array.from({ length: places }, (_, at) => (board[at] ? card(board[at]) : make(".card.slot")));

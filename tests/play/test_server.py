@@ -255,14 +255,14 @@ def test_each_browser_has_its_own_game_up_to_a_limit():
 
 
 def test_a_page_of_an_earlier_server_reaches_no_game_of_this_one():
-    shown = sit("kuhn", "rule").client.post("/api/sit").headers["Arena-Sitting"]
+    shown = sit("kuhn", "rule").client.post("/api/sit").headers["Arena-Session"]
     browser = sit("kuhn", "rule")  # as another tab does, which gives all of them its cookie
     client, turn = browser.client, browser.session.turn
     requests = [("POST", "move", {"turn": turn, "move": "bet"}), ("POST", "go", {"turn": turn})]
     requests += [("POST", "sit", {}), *(("GET", p, None) for p in ("hint", "games/1", "hands"))]
-    for method, path, body in [*requests, ("GET", "sitting", None)]:
-        response = client.request(method, f"/api/{path}?sitting={shown}", json=body)
+    for method, path, body in [*requests, ("GET", "session", None)]:
+        response = client.request(method, f"/api/{path}?session={shown}", json=body)
         assert response.status_code == 410 and "restarted" in response.json()["detail"]
     assert browser.session.turn == turn
-    own = client.post("/api/sit").headers["Arena-Sitting"]
-    assert client.post(f"/api/move?sitting={own}", json=requests[0][2]).status_code == 200
+    own = client.post("/api/sit").headers["Arena-Session"]
+    assert client.post(f"/api/move?session={own}", json=requests[0][2]).status_code == 200
