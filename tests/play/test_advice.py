@@ -73,7 +73,7 @@ def check_against_play(game, policy, steps=120):
         pytest.param("liars-dice(dice=2,sides=4)", marks=pytest.mark.long),
     ],
 )
-def test_it_equals_the_policy_in_a_played_game(game):
+def test_ask_agrees_with_the_policy_in_a_played_game(game):
     check_against_play(game, untrained(game))
 
 

@@ -47,7 +47,7 @@ def spec_of(seats, **fields):
         (LANDLORD, [0, 1, 1], "You lose."),
     ],
 )
-def test_the_words_follow_the_standing_and_not_the_sign(fields, payoffs, words):
+def test_an_ending_goes_by_rank_and_not_by_the_payoffs_sign(fields, payoffs, words):
     assert ending(spec_of(len(payoffs), **fields), payoffs, 0) == words
 
 

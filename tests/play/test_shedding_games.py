@@ -104,7 +104,7 @@ def test_uno_says_what_is_wrong_and_what_can_be_played(typed, words):
         staged("uno", UNO_HAND, "red 5").read(typed)
 
 
-def test_asking():
+def test_ask_takes_situations_of_shedding_games():
     dealt, held = (
         arena.ask("doudizhu", "rule", hand, history="33344, p, pass")
         for hand in (LANDLORD, LANDLORD[5:])

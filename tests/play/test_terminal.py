@@ -84,7 +84,7 @@ def test_help_tells_of_this_games_moves_only(play):
     assert "`red 7`" not in play(b"help\n", "leduc", "random")
 
 
-def test_a_check_never_pays(play):
+def test_typing_check_never_calls_a_bet(play):
     printed = play(b"check\nfold\n", "nolimit-holdem", "call", "--seat", 1, "--games", 1)
     assert "cannot check. It may call 1" in printed and "Flop" not in printed
 
@@ -151,7 +151,7 @@ def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
         session.deal()
 
 
-def test_a_seat_that_rlcard_shows_nothing_keeps_its_last_look():
+def test_a_waiting_seat_keeps_its_last_view_if_rlcard_gives_none():
     session = PlaySession(PlaySetup("rlcard:doudizhu", ["random"], seat=0), 1)
     waiting = session.move(f"#{session.table.decision.moves[0].action}")
     assert waiting.player == 1 and "current hand" in waiting.scene["text"]

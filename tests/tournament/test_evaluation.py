@@ -69,7 +69,7 @@ def test_a_better_seat_favours_nobody():
     assert [row.mean for row in arena.evaluate(walk(), ["random"] * 3, 10).standings] == [0, 0, 0]
 
 
-def test_a_seed_repeats():
+def test_the_same_seed_gives_the_same_result():
     first, again, other = (
         arena.evaluate("leduc", ["rule", "random"], 999, seed=s) for s in (1, 1, 2)
     )
@@ -169,7 +169,7 @@ def test_a_gauntlet_sets_the_first_against_a_table_of_each_other():
     assert len(result.pairs) == result.line_ups == 2 and result.standings[0].nash_average is None
 
 
-def test_a_gauntlet_is_ranked_by_its_matches_and_not_by_unlike_means():
+def test_a_gauntlet_is_ranked_head_to_head_and_not_by_means():
     result = arena.evaluate(
         "limit-holdem", ["raise", "rule", "random", "random"], 3000, gauntlet=True
     )

@@ -120,7 +120,7 @@ def test_a_library_behind_a_users_game_counts_by_its_version(played, monkeypatch
         assert len(played) == matches
 
 
-def test_a_kept_match_holds_its_distinct_games_and_goes_by_its_openings(played):
+def test_a_stored_match_is_reused_only_with_the_same_opening_moves(played):
     def rerun(games=40, **options):
         entrants = ["random", "mcts(simulations=2)"]
         return arena.evaluate("openspiel:tic_tac_toe", entrants, games, report="report", **options)

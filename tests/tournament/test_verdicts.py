@@ -14,6 +14,7 @@ from arena.cli.verdicts import print_exploitability
 from arena.games.catalog import find_game
 from arena.tournament.estimators import exact
 from arena.tournament.exploitability import Bound, Exploitability
+from arena.tournament.line_ups import round_robin
 
 RPS = "openspiel:matrix_rps"
 
@@ -95,18 +96,13 @@ def test_an_exploit_that_may_be_chance_is_not_claimed(capsys):
     assert capsys.readouterr().out.startswith("No exploit was found")
 
 
-@pytest.mark.parametrize("line_up", [[0, 1, 2], [0, 1, 0], [0, 1, 0, 1], [2, 2, 2, 0, 1]])
-def test_exact_values_go_through_each_distinct_seating_once(line_up):
-    seated = [tuple(np.take(line_up, np.argsort(each))) for each in exact._seatings(line_up)]
-    assert sorted(seated) == sorted(set(permutations(line_up)))
-    assert exact._seating_count(np.array([line_up])) == len(seated)
-
-
-def test_exact_values_with_copies_are_the_mean_over_all_seatings():
-    game, field = find_game("kuhn(players=4)"), [Scrambled(0), Scrambled(1)]
+@pytest.mark.parametrize(("players", "entrants"), [(3, 3), (3, 2), (4, 2), (4, 3), (5, 2)])
+def test_exact_values_are_the_mean_over_all_seatings_also_with_copies(players, entrants):
+    game, field = find_game(f"kuhn(players={players})"), list(map(Scrambled, range(entrants)))
     tree = game.tree()
     plans = np.array([tree.plan(each.probabilities(tree.obs, tree.legal)) for each in field])
-    seatings = np.array(list(permutations([0, 1, 0, 1])))
+    line_ups = round_robin(entrants, players, 0)
+    seatings = np.array([seating for each in line_ups for seating in permutations(each)])
     first = tree.values(plans, seatings)[seatings == 0].mean()
     means = {row.name: row.mean for row in arena.evaluate(game, field, exact=True).standings}
     assert means["policy"] == pytest.approx(first)
