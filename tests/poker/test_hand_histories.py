@@ -248,7 +248,7 @@ def test_pokerkit_reads_a_tournament_back_to_the_same_result(cli, game):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("leduc", "rule", "--hands", "kept.phhs"), "not leduc"),
+        (("leduc", "rule", "--hands", "kept.phhs"), "no format for hand histories"),
         (("limit-holdem", "rule", "--hands", "call"), "ends in .phhs"),
         (("limit-holdem", "rule", "--hands", "kept.phhs", "--games", "1e6"), "200,000 at most"),
     ],
