@@ -45,11 +45,11 @@ def test_whole_hands_through_a_real_terminal():
     assert terminal.exitstatus == 0
 
 
-def test_a_person_does_not_wait_for_torch():
+def test_a_person_does_not_wait_for_slow_imports():
     arguments = "-X", "importtime", "-m", "arena", "play", "kuhn", "pretrained"
     done = subprocess.run([sys.executable, *arguments], input=b"hint\n", capture_output=True)
     assert b"would play" in done.stdout and b"numba" in done.stderr
-    assert not re.search(rb"\| +(torch|matplotlib|gymnasium)\n", done.stderr)
+    assert not re.search(rb"\| +(torch|matplotlib|gymnasium|multiprocess|filelock)\n", done.stderr)
 
 
 def test_the_score_is_that_of_the_same_deals_between_policies(play):
@@ -79,7 +79,12 @@ def test_stray_input_changes_nothing_and_quit_ends_it(play):
     assert messy.count("is not a move") == 4 and messy.splitlines()[-1] == clean.splitlines()[-1]
 
 
-def test_a_check_never_pays(play):
+def test_help_tells_of_this_games_moves_only(play):
+    assert "`red 7`" in play(b"help\n", "uno", "random")
+    assert "`red 7`" not in play(b"help\n", "leduc", "random")
+
+
+def test_typing_check_never_calls_a_bet(play):
     printed = play(b"check\nfold\n", "nolimit-holdem", "call", "--seat", 1, "--games", 1)
     assert "cannot check. It may call 1" in printed and "Flop" not in printed
 
@@ -146,7 +151,7 @@ def test_an_rlcard_game_shows_a_waiting_seat_its_own_cards_only():
         session.deal()
 
 
-def test_a_seat_that_rlcard_shows_nothing_keeps_its_last_look():
+def test_a_waiting_seat_keeps_its_last_view_if_rlcard_gives_none():
     session = PlaySession(PlaySetup("rlcard:doudizhu", ["random"], seat=0), 1)
     waiting = session.move(f"#{session.table.decision.moves[0].action}")
     assert waiting.player == 1 and "current hand" in waiting.scene["text"]
