@@ -12,9 +12,9 @@ import torch
 from measuring import apart, describe_machine, spread
 from numba import njit
 
-from arena.agents.networks.cpu_kernels.arrays import aligned
 from arena.agents.networks.cpu_kernels.products import add_product
 from arena.agents.networks.cpu_kernels.sequential import CompiledSequential
+from arena.agents.networks.cpu_kernels.vectors import aligned
 from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.selfplay.plan import plan_run
@@ -38,17 +38,17 @@ def products_in(trainer):
     """The three sizes of each product, forward and backward, as if every layer were dense."""
     sizes = []
 
-    run = CompiledSequential.run
+    forward = CompiledSequential.forward
 
-    def noted(stack, inputs, traced, *rest):
+    def noted(stack, weights, inputs, tape, *rest):
         for at, layer in enumerate(stack._layers):
-            rows, (width, inner) = len(inputs), layer.weight.shape
+            rows, inner, width = len(inputs), len(layer.block(weights)) - 3, layer.width
             sizes.append((rows, inner, width))
-            if traced:  # a stack's inputs need no gradient
+            if tape is not None:  # a stack's inputs need no gradient
                 sizes.extend([(inner, rows, width), (rows, width, inner)][: 2 if at else 1])
-        return run(stack, inputs, traced, *rest)
+        return forward(stack, weights, inputs, tape, *rest)
 
-    with patch.object(CompiledSequential, "run", noted):
+    with patch.object(CompiledSequential, "forward", noted):
         for _ in range(NOTED_ITERATIONS):
             trainer.run_iteration()
     return sizes

@@ -105,6 +105,10 @@ class DDPG(TrajectoryLearner):
     def remark(self) -> str:
         return self.config.remark(self.name, self._clock.decisions)
 
+    def values(self, inputs: np.ndarray, action: np.ndarray) -> np.ndarray:
+        """The first critic's, for actions on a scale on which the bounds are -1 and 1."""
+        return self._networks[1].predict(inputs, extra_inputs=torch.from_numpy(action))[:, 0]
+
     def _update(self) -> float:
         config, progress = self.config, self._clock.progress
         batch = self._replay.sample_batch(progress, self._rng)

@@ -100,9 +100,9 @@ def test_the_state_is_encoded_once_and_a_forced_move_not_at_all(monkeypatch):
         arena.learner("dmc", env.spec).snapshot(),
         [],
     )
-    run, choices = CompiledSequential.run, step.legal.counts[step.legal.counts > 1]
+    run, choices = CompiledSequential.forward, step.legal.counts[step.legal.counts > 1]
     monkeypatch.setattr(
-        CompiledSequential, "run", lambda *given: encoded.append(len(given[1])) or run(*given)
+        CompiledSequential, "forward", lambda *given: encoded.append(len(given[2])) or run(*given)
     )
     policy.probabilities(step.obs, step.legal)
     assert encoded == [len(choices), choices.sum()] and 0 < len(choices) < 64 < choices.sum()

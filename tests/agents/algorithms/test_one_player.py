@@ -10,7 +10,6 @@ from torch import nn
 
 import arena
 from arena.agents.loading import load_quickly
-from arena.agents.policies.continuous import gaussian_log_prob
 from arena.agents.policies.plugin import PluginPolicy
 from arena.core.errors import Notice
 
@@ -105,17 +104,6 @@ def test_the_three_targets_of_sarsa(target, value):
         learner.explorer.network.head.weight.zero_()
         learner.explorer.network.head.bias.copy_(torch.tensor([2, 6]))
     assert learner.returns(played(env, 1, 0, 0)) == pytest.approx([value / 2, value / 2, 1])
-
-
-def test_the_gaussians_gradients_are_torchs():
-    torch.manual_seed(0)
-    outputs, drawn = torch.randn(5, 4, requires_grad=True), torch.randn(5, 2)
-    density = (
-        torch.distributions.Normal(outputs[:, :2], outputs[:, 2:].exp()).log_prob(drawn).sum(1)
-    )
-    ours, grads = gaussian_log_prob(outputs.detach().numpy(), drawn.numpy())
-    assert ours - np.log(2 * np.pi) == pytest.approx(density.detach().numpy(), rel=1e-4)
-    assert grads == pytest.approx(torch.autograd.grad(density.sum(), outputs)[0].numpy(), rel=1e-3)
 
 
 @pytest.mark.parametrize(

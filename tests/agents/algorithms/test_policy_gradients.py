@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 import torch
+from scipy.special import softmax
+from scipy.stats import norm
 from toys import mill, walk
 
 import arena
-from arena.agents.algorithms.common.actor_critic import PolicyBatch, advantages
-from arena.agents.algorithms.common.critic import ActionEstimates, _lambda_returns
+from arena.agents.algorithms.common.actor_critic import PolicyBatch
+from arena.agents.algorithms.common.returns import lambda_returns
+from arena.agents.networks.distributions import Categorical, gaussian
 
 SPEC = arena.make("leduc", tables=1).spec
 
@@ -14,43 +17,66 @@ SPEC = arena.make("leduc", tables=1).spec
     ("name", "settings"),
     [*(("pg", {"loss": loss}) for loss in ("a2c", "qpg", "rpg", "rm")), ("ppo", {}), ("mmd", {})],
 )
-def test_a_step_follows_the_papers_objective(name, settings):
-    """Torch differentiates each objective as it is written there."""
-    rng = np.random.default_rng(0)
-    logits = torch.tensor(rng.normal(size=(50, 3)), requires_grad=True)
-    values, sampled = torch.tensor(rng.normal(size=(2, 50, 3)))
-    old_policy = torch.softmax(logits.detach() + 0.3 * torch.tensor(rng.normal(size=(50, 3))), 1)
-    policy = torch.softmax(logits, 1)
-    soft = values - 0.3 * policy.log().detach()  # the regrets count the entropy as a reward
-    ratio, regrets = policy / old_policy, (soft - (policy * soft).sum(1, keepdim=True)).relu()
-    advantage = sampled * old_policy  # estimates are weighted up by 1 / old_policy
-    objective = {
-        "a2c": policy.detach() * sampled * policy.log(),
-        "qpg": policy * values,
-        "rpg": -regrets,
-        "rm": policy * regrets.detach(),
-        "ppo": torch.min(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage),
-        "mmd": policy * (values + sampled - ratio.log()),
+def test_a_loss_has_the_gradient_that_its_paper_derives(name, settings):
+    """Each is `policy * (weights - their mean under the policy)`, for weights of its own."""
+    rng, rows = np.random.default_rng(0), np.arange(200)
+    legal, action = rng.random((200, 4)) < 0.7, rng.integers(4, size=200)
+    legal[rows, action] = True
+    outputs, values, moved = rng.normal(size=(3, 200, 4)).astype("f4")
+    advantage = rng.normal(size=200).astype("f4")
+    now, old = (softmax(np.where(legal, x, -50), axis=1) for x in (outputs, outputs + 0.3 * moved))
+    played = np.eye(4)[action] * advantage[:, None]
+    bonus = -0.3 * np.log(now)
+    regrets = (values + bonus - (now * (values + bonus)).sum(axis=1, keepdims=True)).clip(0) * legal
+    unclipped = np.where(played > 0, now < 1.2 * old, now > 0.8 * old)
+    weights = {
+        "a2c": played / now + bonus,
+        "qpg": values + bonus,
+        "rpg": (values + bonus) * (regrets > 0).sum(axis=1, keepdims=True),
+        "rm": regrets,
+        "ppo": played / old * unclipped + bonus,
+        "mmd": values + played / old + bonus - np.log(now / old),
     }[settings.get("loss", name)]
-    entropy = 0 if settings.get("loss") in ("rpg", "rm") else -0.3 * policy * policy.log()
-    (objective + entropy).sum().backward()
-    weight = {"pull" if name == "mmd" else "entropy": 0.3}
-    estimate = ActionEstimates(values.numpy(), sampled.relu().numpy(), -(-sampled).relu().numpy())
-    batch = PolicyBatch(None, np.ones((50, 3), bool), old_policy.numpy(), estimate, None)
-    now = policy.detach().numpy()
-    action_weights = arena.learner(name, SPEC, **settings, **weight).action_weights(batch, now, 0.0)
-    assert now * advantages(now, action_weights) == pytest.approx(logits.grad.numpy())
+    ascent = now * (weights - (now * weights).sum(axis=1, keepdims=True))
+
+    logits = torch.tensor(outputs, requires_grad=True)
+    columns = action, advantage, np.log(old[rows, action]), outputs, np.log(old), values
+    learner = arena.learner(name, SPEC, **settings, **{"pull" if name == "mmd" else "entropy": 0.3})
+    batch = PolicyBatch(*map(torch.tensor, columns))
+    learner.loss(Categorical(logits, legal, rows), batch, 0.0).sum().backward()
+    assert logits.grad.numpy() == pytest.approx(-ascent, abs=1e-4)
+
+
+def test_a_gaussian_has_scipys_density_and_entropy():
+    outputs, drawn = np.random.default_rng(0).normal(size=(2, 5, 4))
+    ours, theirs = gaussian(torch.tensor(outputs)), norm(outputs[:, :2], np.exp(outputs[:, 2:]))
+    density = ours.log_prob(torch.tensor(drawn[:, :2])).numpy()
+    assert density == pytest.approx(theirs.logpdf(drawn[:, :2]).sum(axis=1))
+    assert ours.entropy().numpy() == pytest.approx(theirs.entropy().sum(axis=1))
+
+
+@pytest.mark.parametrize("name", ["pg", "ppo", "mmd"])
+def test_both_networks_gradients_are_clipped_by_default(name):
+    def norms(**settings):
+        """Without momentum, Adam's first moment is the last gradient."""
+        learner = arena.learner(name, SPEC, reward_scale=1000, **settings)
+        learner.learn(arena.make("leduc", tables=64).run([learner.explorer] * 2)[0][0])
+        moments = [learner.state()[part]["first"] for part in ("optimiser", "critic")]
+        return [np.linalg.norm(np.concatenate(list(map(np.ravel, each)))) for each in moments]
+
+    assert norms() == pytest.approx([0.5, 0.5], rel=1e-4)
+    assert min(norms(max_grad_norm=0)) > 10
+    assert norms(max_grad_norm=1e9) == pytest.approx(norms(max_grad_norm=0))
 
 
 def test_with_one_value_a_situation_the_trace_is_gae():
     env = arena.make(walk(length=7), tables=1)
     rows = env.run([arena.load("random")] * 2)[0][0]
-    values, own = np.array([[4.0], [-1], [2], [5]]), np.arange(4)
-    taken = rows.action, rows.probability, rows.next, rows.reward
-    returns = _lambda_returns(values, own, np.full((4, 2), 0.5), own, *taken, 0.9, 0.5)[0]
-    deltas = np.array([3, 7, 11, 7]) + 0.9 * np.array([-1, 2, 5, 0]) - values[:, 0]
+    values = np.array([4.0, -1, 2, 5])
+    returns = lambda_returns(rows.reward, rows.next, values, values, np.full(4, 0.5), 0.9)
+    deltas = np.array([3, 7, 11, 7]) + 0.9 * np.array([-1, 2, 5, 0]) - values
     expected = [deltas[at:] @ 0.45 ** np.arange(4 - at) for at in range(4)]
-    assert returns - values[:, 0] == pytest.approx(expected)
+    assert returns - values == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("settings", [{}, {"critic_sees_all": True}])

@@ -64,7 +64,7 @@ def test_a_table_refuses_a_situation_that_it_lacks():
     ("game", "agent", "options", "message"),
     [
         ("leduc(players=5)", "cfr", {}, "more than 5,000,000 histories.*nfsp, pg, ppo, mmd"),
-        ("kuhn", "best-response", {}, "--opponent.*psro.*cfr"),
+        ("kuhn", "best-response", {}, "--opponent.*psro.*another learner"),
         ("kuhn", "cfr", {"device": "cuda"}, "CPU only"),
         ("kuhn", "cfr", {"settings": {"agent.alpha": 2}}, "needs variant=discounted"),
     ],

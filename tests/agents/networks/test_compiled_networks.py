@@ -33,19 +33,30 @@ def rows(count, width, share, dtype="float32"):
     return (abs(numbers) if dtype == "uint8" else numbers).astype(dtype)
 
 
+def in_torch(made):
+    """A copy that torch runs."""
+    twin = copy.deepcopy(made)
+    twin._compiled = None
+    return twin
+
+
 def check_against_torch(made, inputs, legal=None):
-    tape, numbers = made.forward_with_graph(inputs, legal)
-    assert not isinstance(tape, torch.Tensor)
-    outputs, expected = made.forward_in_torch(inputs, legal=legal)
-    np.testing.assert_allclose(numbers, expected, atol=2e-5 * abs(expected).max())
-    assert np.array_equal(made.predict(inputs, legal=legal), numbers)
-    gradient = np.random.default_rng(1).standard_normal(numbers.shape, np.float32)
-    grads = tape(gradient)
-    outputs.backward(torch.from_numpy(gradient))
-    assert len(grads) == len(list(made.parameters()))
-    for weight in made.parameters():
-        theirs = np.atleast_2d(weight.grad.numpy().T)
-        np.testing.assert_allclose(grads[weight], theirs, atol=5e-5 * abs(theirs).max() + 1e-6)
+    twin = in_torch(made)
+    outputs, expected = made(inputs, legal), twin(inputs, legal)
+    assert len(made.weights) == 1 < len(twin.weights)
+    torch.testing.assert_close(outputs, expected, atol=2e-5 * expected.abs().max().item(), rtol=0)
+    assert np.array_equal(made.predict(inputs, legal), outputs.detach().numpy())
+    gradient = torch.randn(outputs.shape, generator=torch.Generator().manual_seed(1))
+    [flat] = torch.autograd.grad(outputs, made.weights, gradient)
+    wanted = torch.autograd.grad(expected, twin.weights, gradient)
+    for ours, theirs in zip(made.by_parameter([flat]), wanted, strict=True):
+        torch.testing.assert_close(ours, theirs, atol=5e-5 * theirs.abs().max() + 1e-6, rtol=0)
+        ours.zero_()
+    assert not flat.any(), "a number that is no parameter would be learned, and never saved"
+
+
+def shrink(made, optimiser, inputs):
+    optimiser.step(made(inputs).square().sum(), 0.01)
 
 
 @pytest.mark.parametrize("activation", ["leaky_relu", "relu", "tanh", "gelu"])
@@ -93,12 +104,12 @@ def test_layers_of_one_unit(inputs, hidden):
 def test_a_copy_learns_alike_and_apart(copied):
     made, inputs = network(NetworkShape(70, 5), layer_norm=True), rows(9, 70, 0.1)
     optimiser = Optimiser(made, 0.9)
-    optimiser.step(*made.forward_with_graph(inputs), 0.01)
+    shrink(made, optimiser, inputs)
     (twin, twins_optimiser), before = copied((made, optimiser)), made.predict(inputs)
-    twins_optimiser.step(*twin.forward_with_graph(inputs), 0.01)
+    shrink(twin, twins_optimiser, inputs)
     assert np.array_equal(made.predict(inputs), before)
     check_against_torch(twin, inputs)
-    optimiser.step(*made.forward_with_graph(inputs), 0.01)
+    shrink(made, optimiser, inputs)
     assert np.array_equal(made.predict(inputs), twin.predict(inputs))
     assert not np.array_equal(made.predict(inputs), before)
 
@@ -113,27 +124,35 @@ def test_a_rows_outputs_do_not_depend_on_the_others():
     assert np.array_equal(made.predict(few), made.predict(np.vstack([many, few]))[len(many) :])
 
 
-@pytest.mark.parametrize("momentum", [0, 0.9])
-def test_the_steps_are_those_of_torchs_adam(momentum):
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(("momentum", "max_grad_norm"), [(0, 0), (0.9, 0), (0.9, 0.5)])
+def test_the_steps_are_those_of_torchs_adam(compiled, momentum, max_grad_norm):
     ours, inputs = network(NetworkShape(70, 5), hidden=(20,), activation="tanh"), rows(30, 70, 0.2)
-    theirs, optimiser = copy.deepcopy(ours), Optimiser(ours, momentum)
-    reference = Optimiser(theirs, momentum)
+    ours, theirs, start = ours if compiled else in_torch(ours), in_torch(ours), ours.predict(inputs)
+    optimiser = Optimiser(ours, momentum, max_grad_norm)
+    reference = torch.optim.Adam(theirs.parameters(), 0.01, (float(momentum), 0.99))
     for _ in range(20):
-        optimiser.step(*ours.forward_with_graph(inputs), 0.01)
-        reference.step(*theirs.forward_in_torch(inputs), 0.01)
-    assert (
-        abs(ours.predict(inputs)).mean()
-        < 0.3 * abs(network(NetworkShape(70, 5)).predict(inputs)).mean()
-    )
+        shrink(ours, optimiser, inputs)
+        reference.zero_grad()
+        theirs(inputs).square().sum().backward()
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), max_grad_norm or np.inf)
+        reference.step()
+    assert abs(ours.predict(inputs)).mean() < 0.5 * abs(start).mean()
     for own, other in zip(ours.parameters(), theirs.parameters(), strict=True):
         torch.testing.assert_close(own, other, atol=1e-4, rtol=0)
-    assert optimiser.state()["steps"] == reference.state()["steps"]
+
+
+def test_normalised_inputs():
+    env = arena.make("leduc", 50)
+    made, inputs = network(shape_of(env.spec), normalise=True), env.reset().obs
+    made.update_normaliser(inputs)
+    check_against_torch(made, inputs)
 
 
 @pytest.mark.parametrize("activation", ["relu", "tanh", "gelu"])
 def test_huge_numbers_saturate_and_a_nan_is_noticed(activation):
     made, inputs = network(NetworkShape(70, 5), activation=activation), 1e6 * rows(40, 70, 0.1)
-    np.testing.assert_allclose(made.predict(inputs), made.forward_in_torch(inputs)[1], rtol=2e-3)
+    np.testing.assert_allclose(made.predict(inputs), in_torch(made).predict(inputs), rtol=2e-3)
     inputs[3, 5] = np.nan
     with pytest.raises(Diverged):
         made.predict(inputs)

@@ -80,9 +80,9 @@ class PolicyBatch(NamedTuple):
     """Of that action, under the policy as it was before this iteration's updates."""
     inputs: np.ndarray
     """[situations, features]"""
-    old_log_probs: torch.Tensor | None = None
+    old_log_probs: Any = None
     """[situations, actions], where actions are discrete."""
-    action_values: torch.Tensor | None = None
+    action_values: Any = None
     """[situations, actions]: the critic's, if it has one for each action."""
 
 
