@@ -37,6 +37,8 @@ class Learner(ABC):
     """It computes an exact response to frozen opponents, and so cannot play itself."""
     is_policy_gradient: ClassVar[bool] = False
     """Where one is a game's default learner, it also trains that game's exploiters."""
+    has_network: ClassVar[bool] = True
+    """Without one it runs on the CPU only."""
     usual_games: int | None = None
     """The default budget of a run or a response. With None, the game's speed decides."""
     usual_iterations: ClassVar[int | None] = None
@@ -51,6 +53,10 @@ class Learner(ABC):
     """An instance of `Config`."""
 
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
+        if device != "cpu" and not self.has_network:
+            raise ArenaError(
+                f"{self.name} has no network, and runs on the CPU only. Leave out the device."
+            )
         self.spec, self.config = spec, config
 
     @abstractmethod
@@ -247,8 +253,3 @@ def exploration_metrics(exploration: object, temperature: object) -> dict[str, f
     if isinstance(temperature, float) and temperature not in (0, 1):
         metrics["temperature"] = temperature
     return metrics
-
-
-def check_cpu(name: str, device: str) -> None:
-    if device != "cpu":
-        raise ArenaError(f"{name} has no network, and runs on the CPU only. Leave out the device.")

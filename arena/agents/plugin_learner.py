@@ -97,23 +97,19 @@ class _Forwarded:
 
 def learner_class(kind: type[Any]) -> type[Learner]:
     """One of arena's own classes as it is. For a user's, the class of its wrappers."""
-    return kind if _is_built_in(kind) else _wrapper_class(kind)
+    return kind if is_arenas(kind) else _wrapper_class(kind)
 
 
 def as_learner(agent: Any) -> Learner:
     """One of arena's own learners as it is, and a user's in its wrapper."""
     if isinstance(agent, type) or not _has(agent, *_CLASS_MEMBERS, "spec", "config"):
         raise ArenaError(f"{agent!r} is neither a learner nor a learner's name, such as 'nfsp'.")
-    return agent if _is_built_in(type(agent)) else _wrapper_class(type(agent)).around(agent)
+    return agent if is_arenas(type(agent)) else _wrapper_class(type(agent)).around(agent)
 
 
 def check_learner_class(kind: object) -> None:
     if not (isinstance(kind, type) and _has(kind, *_CLASS_MEMBERS)):
         raise ArenaError(f"A learner is a class with {', '.join(_CLASS_MEMBERS)}; {kind!r} is not.")
-
-
-def _is_built_in(kind: type[Any]) -> bool:
-    return is_arenas(kind)
 
 
 def _wrapper_class(user_class: type[Any]) -> type[PluginLearner]:

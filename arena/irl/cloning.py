@@ -8,7 +8,6 @@ from pydantic import Field
 
 from arena.agents.learner import Learner
 from arena.agents.networks.architecture import Architecture, shape_of
-from arena.agents.networks.devices import find_device
 from arena.agents.networks.distributions import Categorical
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
@@ -19,6 +18,7 @@ from arena.core.distinct import distinct
 from arena.core.ragged import column_of, narrowed
 from arena.core.settings import Batch, Passes, Positive, linear_decay
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import stream, subseed
 from arena.irl.expert import Expert
 from arena.irl.inner_solver import InnerSolver
@@ -39,18 +39,19 @@ class CloningSettings(Architecture):
     """Of the agent: 1 draws actions as often as the expert did, and 0 plays the likeliest."""
 
 
-class CloningLearner(Learner):
+class CloningLearner(Checkpointed, Learner):
     """A network, fitted by cross-entropy; or to continuous actions by least squares."""
 
     name = CLONING
     Config = CloningSettings
     runner = "none"  # `Cloning` feeds it the demonstrations
+    _checkpointed = attributes("_optimiser", "_rng")
 
     def __init__(self, spec: GameSpec, config: CloningSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         self._rng = stream(seed, "cloning")
-        self.network = NeuralNetwork(shape_of(spec), config, subseed(seed, "clone"))
-        self._optimiser = Optimiser(self.network.to(find_device(device)), 0.9)
+        self.network = NeuralNetwork(shape_of(spec), config, subseed(seed, "clone"), device=device)
+        self._optimiser = Optimiser(self.network, 0.9)
 
     def update(
         self, inputs: np.ndarray, legal: np.ndarray, action: np.ndarray, progress: float
@@ -76,13 +77,6 @@ class CloningLearner(Learner):
             return ContinuousPolicy(CLONING, self.spec, self.network).frozen(self.config)
         policy = NetworkPolicy(CLONING, self.spec, self.network, 1.0)
         return policy.frozen(self.config, self.config.temperature)
-
-    def state(self) -> dict[str, Any]:
-        return {"optimiser": self._optimiser.state(), "rng": self._rng.bit_generator.state}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._optimiser.restore(state["optimiser"])
-        self._rng.bit_generator.state = state["rng"]
 
 
 class Cloning(Method):

@@ -22,7 +22,7 @@ class Expert:
         """Without a `reward` there are no features."""
         self.game, self.demos, self.reward = game, demos, reward
         self.model = optional_model(game)
-        self.tabular = self.model and TabularDemos(self.model, demos)
+        self.tabular = TabularDemos(self.model, demos) if self.model else None
 
     def occupancy(self, policy: Policy, discount: float) -> np.ndarray:
         """[states, actions]: discounted, and from the starts that the expert had."""

@@ -9,6 +9,7 @@ from arena.agents.learner import Learner
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.core.errors import notify
 from arena.core.policy import Policy
+from arena.core.storage.state import Checkpointed, attributes
 from arena.irl.expert import Expert
 from arena.irl.inner_solver import InnerSolver
 from arena.irl.method import Method
@@ -17,10 +18,11 @@ from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.schemes.scheme import Scheme
 
 
-class Imitation(Scheme):
+class Imitation(Checkpointed, Scheme):
     section = "irl"
     unit = "iterations"
     long_iterations = True
+    _checkpointed = attributes("_iterations", "_method")
 
     def __init__(
         self,
@@ -90,13 +92,6 @@ class Imitation(Scheme):
             pictures.draw_reward(folder.reward_picture, model, self.reward)
         if model and model.grid:
             pictures.draw_policy(folder.policy_picture, model, model.table(self.snapshot()))
-
-    def state(self) -> dict[str, Any]:
-        return {"iterations": self._iterations, "method": self._method.state()}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._iterations = state["iterations"]
-        self._method.restore(state["method"])
 
     def _start(self) -> None:
         """It has no runner of its own."""

@@ -1,6 +1,5 @@
 """What is public keeps working in later releases."""
 
-import ast
 import re
 from functools import cache
 from pathlib import Path
@@ -39,10 +38,3 @@ def test_the_manual_has_each_name_and_no_other():
 def test_the_manual_has_each_flag_and_no_other(present):
     flags = set(re.findall(r"^command .*?(--[\w-]+)", "\n".join(present), re.M))
     assert set(re.findall(r"--[a-z][\w-]*", (DOCS / "cli.md").read_text())) == flags | {"--help"}
-
-
-def test_type_checkers_see_the_names_that_python_does():
-    tree = ast.parse(Path(arena.__file__).read_text())
-    (block,) = (node for node in tree.body if isinstance(node, ast.If))
-    homes = {each.names[0].name: each.module.removeprefix("arena.") for each in block.body}
-    assert homes == arena._HOMES

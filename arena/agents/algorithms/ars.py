@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
-from arena.agents.learner import EvolutionLearner, check_cpu
+from arena.agents.learner import EvolutionLearner
 from arena.agents.networks.architecture import MAX_WEIGHTS
 from arena.agents.networks.features import feature_count, features
 from arena.agents.networks.moments import Moments
@@ -16,6 +16,7 @@ from arena.core.policy import Moves, Policy, Turn, rescale_actions
 from arena.core.sampling import softmax
 from arena.core.settings import Positive, Settings, Share, linear_decay
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed
 from arena.core.streams import stream
 
 Count = Annotated[int, Field(ge=1, le=10_000)]
@@ -55,10 +56,10 @@ class ARS(EvolutionLearner):
     name = "ars"
     Config = ARSSettings
     needs = ("flat", "unlisted")
+    has_network = False
     explorer: LinearPolicy
 
     def __init__(self, spec: GameSpec, config: ARSSettings, seed: int, device: str) -> None:
-        check_cpu(self.name, device)
         super().__init__(spec, config, seed, device)
         self.trials = config.games, config.directions
         shape = len(spec.actions), feature_count(spec)
@@ -137,7 +138,7 @@ class ARS(EvolutionLearner):
         return LinearPolicy(self.name, self.spec, weights, moments, float(samples))
 
 
-class PerturbedPolicy(Policy):
+class PerturbedPolicy(Checkpointed, Policy):
     """All directions one way, as one policy, which is its own actor."""
 
     name = "ars"
@@ -155,12 +156,6 @@ class PerturbedPolicy(Policy):
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         return self._learner.act_perturbed(turn, self._size, rng)
-
-    def state(self) -> dict[str, Any]:
-        return {}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        pass
 
 
 @kernel(fastmath=True)

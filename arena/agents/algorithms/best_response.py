@@ -8,15 +8,11 @@ from arena.core.sampling import normalise_rows
 from arena.core.settings import Settings
 
 
-class NoSettings(Settings):
-    pass
-
-
 class BestResponse(TabularSolver):
     """The exact best response to fixed opponents in a small game. It takes one iteration."""
 
     name = "best-response"
-    Config = NoSettings
+    Config = Settings
     usual_games = 1
     needs_opponents = True
 

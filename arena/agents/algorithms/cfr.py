@@ -3,7 +3,7 @@
 The forms are the original, CFR+ (Tammelin 2014) and discounted CFR (Brown and Sandholm 2019).
 """
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -13,6 +13,7 @@ from arena.agents.policies.tabular import TablePolicy
 from arena.core.code.kernels import kernel
 from arena.core.sampling import normalise_rows
 from arena.core.settings import Settings
+from arena.core.storage.state import attributes
 from arena.games.tree import Tree
 
 Power = Annotated[float, Field(ge=-10, le=10)]
@@ -41,6 +42,7 @@ class CFR(TabularSolver):
     name = "cfr"
     Config = CFRSettings
     usual_games = 2000
+    _checkpointed = attributes("current", "_regrets", "_average", "_iterations")
 
     def set_tree(self, tree: Tree) -> None:
         super().set_tree(tree)
@@ -63,15 +65,6 @@ class CFR(TabularSolver):
         situations = self.situations
         average = normalise_rows(situations.summed(self._average), situations.legal)
         return situations.policy(self.name, average).made_with(self.config)
-
-    def state(self) -> dict[str, Any]:
-        sums = {"regrets": self._regrets, "average": self._average, "iterations": self._iterations}
-        return super().state() | sums
-
-    def restore(self, state: dict[str, Any]) -> None:
-        super().restore(state)
-        self._regrets[:], self._average[:] = state["regrets"], state["average"]
-        self._iterations[:] = state["iterations"]
 
 
 @kernel

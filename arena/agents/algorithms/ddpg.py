@@ -1,7 +1,7 @@
 """Deep deterministic policy gradient (Lillicrap et al. 2016), and TD3 (Fujimoto et al. 2018)."""
 
 import copy
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 import torch
@@ -12,7 +12,6 @@ from arena.agents.algorithms.common.exploration import EXPLORATIONS, Noise, Nois
 from arena.agents.buffers.replay import ReplayBuffer, ReplayBufferSettings
 from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Architecture, shape_of
-from arena.agents.networks.devices import find_device
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.continuous import ContinuousPolicy
@@ -21,6 +20,7 @@ from arena.core.parts import find_part
 from arena.core.policy import Moves, Turn, rescale_actions
 from arena.core.settings import Batch, Momentum, Positive, Rows, Share, linear_decay
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
 
@@ -64,20 +64,21 @@ class DDPGSettings(ReplayBufferSettings, Architecture):
         return self
 
 
-class DDPG(TrajectoryLearner):
+class DDPG(Checkpointed, TrajectoryLearner):
     """A deterministic policy for continuous actions, which climbs a critic learned from replay."""
 
     name = "ddpg"
     Config = DDPGSettings
     needs = ("continuous",)
     explorer: "NoisyPolicy"
+    _checkpointed = attributes("_optimisers", "_targets", "_replay", "_rng", "_clock", "_updates")
 
     def __init__(self, spec: GameSpec, config: DDPGSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         critic_shape = shape_of(spec)._replace(outputs=1, extra_inputs=len(spec.actions))
         shapes = [shape_of(spec), *[critic_shape] * (1 + config.twin)]
         self._networks = [  # the policy's, then the critics
-            NeuralNetwork(shape, config, subseed(seed, f"network {at}")).to(find_device(device))
+            NeuralNetwork(shape, config, subseed(seed, f"network {at}"), device=device)
             for at, shape in enumerate(shapes)
         ]
         self._targets = copy.deepcopy(self._networks)
@@ -140,25 +141,6 @@ class DDPG(TrajectoryLearner):
         values = [critic.predict(inputs, extra_inputs=chosen) for critic in self._targets[1:]]
         return np.min(values, axis=0)[:, 0]
 
-    def state(self) -> dict[str, Any]:
-        return {
-            "optimisers": [optimiser.state() for optimiser in self._optimisers],
-            "targets": [target.state() for target in self._targets],
-            "replay": self._replay.state(),
-            "rng": self._rng.bit_generator.state,
-            "clock": self._clock.state(),
-            "updates": self._updates,
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        parts: list[Any] = [*self._optimisers, *self._targets]
-        for part, saved in zip(parts, state["optimisers"] + state["targets"], strict=True):
-            part.restore(saved)
-        self._replay.restore(state["replay"])
-        self._rng.bit_generator.state = state["rng"]
-        self._clock.restore(state["clock"])
-        self._updates = state["updates"]
-
 
 class NoisyPolicy(Explorer):
     """Uniform through the warm-up, and then the policy with its noise."""
@@ -192,7 +174,9 @@ class NoisyPolicy(Explorer):
         return rescale_actions(self._policy.spec, unit)
 
 
-class _NoisyActor:
+class _NoisyActor(Checkpointed):
+    _checkpointed = attributes("_memory")
+
     def __init__(self, policy: NoisyPolicy, memory: np.ndarray) -> None:
         self._policy, self._memory = policy, memory
 
@@ -201,9 +185,3 @@ class _NoisyActor:
         action = self._policy.noisy_actions(turn.obs, memory, rng)
         self._memory[turn.table] = memory
         return Moves.continuous(action)
-
-    def state(self) -> dict[str, Any]:
-        return {"memory": self._memory}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._memory = state["memory"]

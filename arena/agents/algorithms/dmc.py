@@ -3,25 +3,22 @@
 Unlike the paper, it has one network for all seats, and its exploration falls during the run.
 """
 
-from typing import Any
+import copy
 
 import numpy as np
 
-from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings
+from arena.agents.algorithms.common.action_values import ValueSettings
 from arena.agents.algorithms.common.returns import lambda_returns
+from arena.agents.algorithms.common.value_learner import ValueLearner
 from arena.agents.algorithms.common.value_loss import mean_square, squared_error
-from arena.agents.learner import TrajectoryLearner
-from arena.agents.networks.architecture import shape_of
-from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
-from arena.agents.networks.network import NeuralNetwork
-from arena.agents.networks.optimiser import Optimiser
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.policy import Policy
 from arena.core.ragged import alone, narrowed
 from arena.core.settings import Batch, Passes, Positive, Share
 from arena.core.spec import GameSpec
-from arena.core.streams import stream, subseed
+from arena.core.storage.state import attributes
+from arena.core.streams import stream
 from arena.envs.trajectories import Trajectories
 
 
@@ -44,7 +41,7 @@ class DMCSettings(ValueSettings):
     """The saved agent has a running average of the weights, over about this share of the run."""
 
 
-class DMC(TrajectoryLearner):
+class DMC(ValueLearner):
     """Deep Monte Carlo: self-play for long games with many moves. It plays greedily."""
 
     name = "dmc"
@@ -53,25 +50,19 @@ class DMC(TrajectoryLearner):
     whole_games = True
     usual_rollout = 4
     games_a_table = 64
-    explorer: NetworkPolicy
+    _stream = "scores"
+    _checkpointed = attributes("_optimiser", "_average", "_rng", "_clock", lessons="_iterations")
 
     def __init__(self, spec: GameSpec, config: DMCSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        self._network = NeuralNetwork(
-            shape_of(spec), config, subseed(seed, "scores"), config.dueling
-        )
         if not spec.listed:  # or the first scores may favour one action everywhere, such as a draw
             self._network.zero_head()
-        self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
-        self._rng, self._clock = stream(seed, "minibatches"), ScheduleClock(spec, config.horizon)
-        self._iterations = 0
-        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.exploration_at(0))
-        self._average = self.explorer.frozen(config)
-        self._average.network.to(find_device(device))
+        self._rng, self._iterations = stream(seed, "minibatches"), 0
+        self._average = copy.deepcopy(self._network)
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
-        self.explorer.start_from(parent, sigma, rng)
-        self._average.network.load_state_dict(self._network.state_dict())
+        super().start_from(parent, sigma, rng)
+        self._average.load_state_dict(self._network.state_dict())
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         config = self.config
@@ -100,32 +91,11 @@ class DMC(TrajectoryLearner):
         ]
         self._iterations += 1
         share = 1 / (1 + config.averaging * self._iterations)
-        self._average.network.soft_update(self._network, share)
+        self._average.soft_update(self._network, share)
         return {"value_loss": sum(losses) / len(losses)}
 
     def snapshot(self) -> NetworkPolicy:
-        return self._average.frozen(self.config, temperature=0.0)
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "optimiser": self._optimiser.state(),
-            "average": self._average.network.state(),
-            "rng": self._rng.bit_generator.state,
-            "clock": self._clock.state(),
-            "lessons": self._iterations,
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._optimiser.restore(state["optimiser"])
-        self._average.network.restore(state["average"])
-        self._rng.bit_generator.state = state["rng"]
-        self._clock.restore(state["clock"])
-        self._iterations = state["lessons"]
-        self._apply_schedule()
-
-    def _apply_schedule(self) -> None:
-        choice = self.config.exploration_at(self._clock.progress)
-        self.explorer.temperature, self.explorer.exploration = choice
+        return self.explorer.frozen(self.config, temperature=0.0, network=self._average)
 
     def _best_value(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         return np.where(legal, self._network.predict(inputs, legal), -np.inf).max(axis=1)
@@ -136,5 +106,5 @@ class DMC(TrajectoryLearner):
         column = action if made is None else np.zeros_like(action)
         scores = self._network(inputs, made)
         loss, errors = squared_error(scores, np.arange(len(action)), column, returns)
-        self._optimiser.step(loss, self.config.rate_at(self._clock.progress))
+        self._step(loss)
         return mean_square(errors)

@@ -19,6 +19,7 @@ from arena.agents.algorithms.common.actor_critic import (
 from arena.agents.networks.distributions import Categorical
 from arena.core.settings import Passes, Positive, Share, linear_decay
 from arena.core.spec import GameSpec
+from arena.core.storage.state import attributes
 from arena.envs.trajectories import Trajectories
 
 
@@ -51,6 +52,7 @@ class MMD(ActorCritic):
     name = "mmd"
     Config = MMDSettings
     needs = ("choices",)
+    _checkpointed = ActorCritic._checkpointed | attributes("_magnet")
 
     def __init__(self, spec: GameSpec, config: MMDSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
@@ -64,7 +66,7 @@ class MMD(ActorCritic):
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         losses = super().learn(rows, progress)
         if losses and self.config.magnet_every and self._iterations % self.config.magnet_every == 0:
-            self._magnet.load_state_dict(self._average.network.state_dict())
+            self._magnet.load_state_dict(self._average.state_dict())
         return losses
 
     def loss(self, policy: Categorical, batch: PolicyBatch, progress: float) -> torch.Tensor:
@@ -80,10 +82,3 @@ class MMD(ActorCritic):
         # The expectation of such a log ratio is the KL divergence.
         penalty = pull * from_magnet + from_old / self.config.step
         return policy.expectation(penalty - batch.action_values) - ratio * batch.advantage
-
-    def state(self) -> dict[str, Any]:
-        return super().state() | {"magnet": self._magnet.state()}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        super().restore(state)
-        self._magnet.restore(state["magnet"])

@@ -18,7 +18,6 @@ from arena.agents.algorithms.dqn import DQN, DQNSettings
 from arena.agents.buffers.buffer import ReservoirBuffer
 from arena.agents.learner import Explorer, TrajectoryLearner
 from arena.agents.networks.architecture import Activation, shape_of
-from arena.agents.networks.devices import find_device
 from arena.agents.networks.distributions import Categorical
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
@@ -31,6 +30,7 @@ from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax
 from arena.core.settings import Batch, Momentum, Positive, Rows, Share, linear_decay
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import END, Trajectories
 
@@ -110,21 +110,20 @@ class NFSPSettings(DQNSettings):
         return self
 
 
-class NFSP(TrajectoryLearner):
+class NFSP(Checkpointed, TrajectoryLearner):
     """Neural fictitious self-play: approaches an equilibrium in two-seat zero-sum games."""
 
     name = "nfsp"
     Config = NFSPSettings
     needs = ("choices",)
     explorer: "AnticipatoryPolicy"
+    _checkpointed = attributes("_response", "_optimiser", "_reservoir", "_rng", "_clock")
 
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         self._response = (DQN if config.classic else SoftResponse)(spec, config, seed, device)
         self.whole_games = self._response.whole_games
-        network = NeuralNetwork(shape_of(spec), config, subseed(seed, "average")).to(
-            find_device(device)
-        )
+        network = NeuralNetwork(shape_of(spec), config, subseed(seed, "average"), device=device)
         self._average = NetworkPolicy(self.name, spec, network, 1.0)
         self._optimiser = Optimiser(network, config.momentum)
         self._reservoir = ReservoirBuffer(config.reservoir, config.recency)
@@ -177,22 +176,6 @@ class NFSP(TrajectoryLearner):
         self._optimiser.step(loss, rate)
         return loss.item()
 
-    def state(self) -> dict[str, Any]:
-        return {
-            "response": self._response.state(),
-            "optimiser": self._optimiser.state(),
-            "reservoir": self._reservoir.state(),
-            "rng": self._rng.bit_generator.state,
-            "clock": self._clock.state(),
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._response.restore(state["response"])
-        self._optimiser.restore(state["optimiser"])
-        self._reservoir.restore(state["reservoir"])
-        self._rng.bit_generator.state = state["rng"]
-        self._clock.restore(state["clock"])
-
 
 class SoftResponse:
     """Expected Sarsa on each fresh batch. Thousands of tables make replay needless."""
@@ -202,8 +185,10 @@ class SoftResponse:
     def __init__(self, spec: GameSpec, config: NFSPSettings, seed: int, device: str) -> None:
         self._spec, self._config = spec, config
         self._decisions = 0
-        network = NeuralNetwork(shape_of(spec), config, subseed(seed, "values"), config.dueling)
-        self._optimiser = Optimiser(network.to(find_device(device)), config.momentum)
+        network = NeuralNetwork(
+            shape_of(spec), config, subseed(seed, "values"), config.dueling, device
+        )
+        self._optimiser = Optimiser(network, config.momentum)
         self.explorer = NetworkPolicy("nfsp", spec, network, config.temperature, config.exploration)
 
     def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:
@@ -279,7 +264,9 @@ class AnticipatoryPolicy(Explorer):
         return AnticipatoryActor(self, np.zeros((tables, seats), bool))
 
 
-class AnticipatoryActor:
+class AnticipatoryActor(Checkpointed):
+    _checkpointed = attributes("_responding")
+
     def __init__(self, policy: AnticipatoryPolicy, responding: np.ndarray) -> None:
         self._policy, self._responding = policy, responding
 
@@ -300,9 +287,3 @@ class AnticipatoryActor:
             )
         probabilities = chances.reshape(counts.size, -1).take(case, axis=0)
         return Moves.drawn(probabilities, legal, rng, responding=responding)
-
-    def state(self) -> dict[str, Any]:
-        return {"responding": self._responding}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._responding = state["responding"]

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from arena.agents.algorithms.common.action_values import ScheduleClock, Schedules
-from arena.agents.learner import TrajectoryLearner, check_cpu
+from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.features import feature_count, features
 from arena.agents.policies.value_table import ValueTable
 from arena.core.code.kernels import kernel
@@ -32,10 +32,10 @@ class QTable(TrajectoryLearner):
     name = "q-table"
     Config = QTableSettings
     needs = ("discrete", "countable")
+    has_network = False
     explorer: ValueTable
 
     def __init__(self, spec: GameSpec, config: QTableSettings, seed: int, device: str) -> None:
-        check_cpu(self.name, device)
         super().__init__(spec, config, seed, device)
         # One player's game may never end, so its traces end with the rollout.
         self.whole_games = config.trace > 0 and spec.seats > 1

@@ -5,22 +5,17 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from arena.agents.algorithms.common.action_values import ScheduleClock, ValueSettings
+from arena.agents.algorithms.common.action_values import ValueSettings
 from arena.agents.algorithms.common.returns import lambda_returns
+from arena.agents.algorithms.common.value_learner import ValueLearner
 from arena.agents.algorithms.common.value_loss import mean_square, squared_error
-from arena.agents.learner import TrajectoryLearner
-from arena.agents.networks.architecture import shape_of
-from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
-from arena.agents.networks.network import NeuralNetwork
-from arena.agents.networks.optimiser import Optimiser
-from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.distinct import distinct
-from arena.core.policy import Policy
 from arena.core.sampling import softmax
 from arena.core.settings import Passes, Share
 from arena.core.spec import GameSpec
-from arena.core.streams import stream, subseed
+from arena.core.storage.state import attributes
+from arena.core.streams import stream
 from arena.envs.trajectories import Trajectories
 
 
@@ -47,24 +42,16 @@ class SarsaSettings(ValueSettings):
         return self
 
 
-class Sarsa(TrajectoryLearner):
+class Sarsa(ValueLearner):
     """Sarsa: action values from fresh play, without replay. The saved agent plays greedily."""
 
     name = "sarsa"
     Config = SarsaSettings
-    explorer: NetworkPolicy
+    _checkpointed = attributes("_optimiser", "_rng", "_clock")
 
     def __init__(self, spec: GameSpec, config: SarsaSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        self._network = NeuralNetwork(
-            shape_of(spec), config, subseed(seed, "values"), config.dueling
-        )
-        self._optimiser = Optimiser(self._network.to(find_device(device)), config.momentum)
-        self._rng, self._clock = stream(seed, "minibatches"), ScheduleClock(spec, config.horizon)
-        self.explorer = NetworkPolicy(self.name, spec, self._network, *config.exploration_at(0))
-
-    def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
-        self.explorer.start_from(parent, sigma, rng)
+        self._rng = stream(seed, "minibatches")
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
@@ -79,7 +66,7 @@ class Sarsa(TrajectoryLearner):
                 first, situation = distinct(inputs[part], rows.legal[part])
                 values = self._network(inputs[part[first]])
                 loss, errors = squared_error(values, situation, rows.action[part], returns[part])
-                self._optimiser.step(loss, config.rate_at(self._clock.progress))
+                self._step(loss)
                 losses.append(mean_square(errors))
         self._apply_schedule()
         return {"value_loss": sum(losses) / len(losses)}
@@ -103,23 +90,9 @@ class Sarsa(TrajectoryLearner):
         reward = config.reward_scale * rows.reward
         return lambda_returns(reward, rows.next, next_value, taken_value, trace, config.discount)
 
-    def snapshot(self) -> NetworkPolicy:
-        return self.explorer.frozen(self.config, temperature=0.0)
-
     def state(self) -> dict[str, Any]:
-        return {
-            "optimiser": self._optimiser.state(),
-            "rng": self._rng.bit_generator.state,
-            "clock": self._clock.state(),
-            "choice": [self.explorer.temperature, self.explorer.exploration],
-        }
+        return super().state() | {"choice": [self.explorer.temperature, self.explorer.exploration]}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._optimiser.restore(state["optimiser"])
-        self._rng.bit_generator.state = state["rng"]
-        self._clock.restore(state["clock"])
+        super().restore(state)
         self.explorer.temperature, self.explorer.exploration = state["choice"]
-
-    def _apply_schedule(self) -> None:
-        choice = self.config.exploration_at(self._clock.progress)
-        self.explorer.temperature, self.explorer.exploration = choice

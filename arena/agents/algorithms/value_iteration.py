@@ -1,16 +1,17 @@
 """Value iteration (Bellman 1957) on a game's world model."""
 
 from functools import reduce
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from arena.agents.learner import PlanningLearner, check_cpu
+from arena.agents.learner import PlanningLearner
 from arena.agents.policies.tabular import TablePolicy, table_of_states
 from arena.core.errors import ArenaError, notify
 from arena.core.settings import Positive, Settings, Share
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed, attributes
 
 if TYPE_CHECKING:
     from arena.games.world_model import WorldModel
@@ -38,16 +39,17 @@ class PlanningSettings(Settings):
         return self
 
 
-class ValueIteration(PlanningLearner):
+class ValueIteration(Checkpointed, PlanningLearner):
     """Value iteration: solves a one-player game that has a world model."""
 
     name = "value-iteration"
     Config = PlanningSettings
     usual_games = 10_000
+    has_network = False
     cap_settings = ("iterations",)
+    _checkpointed = attributes("values", "iterations", "settled")
 
     def __init__(self, spec: GameSpec, config: PlanningSettings, seed: int, device: str) -> None:
-        check_cpu(self.name, device)
         super().__init__(spec, config, seed, device)
         self.usual_games = config.iterations
         self._model: WorldModel | None = None
@@ -123,13 +125,6 @@ class ValueIteration(PlanningLearner):
     def snapshot(self) -> TablePolicy:
         table = table_of_states(self.name, self.spec, self.model, self.policy)
         return table.made_with(self.config)
-
-    def state(self) -> dict[str, Any]:
-        return {"values": self.values, "iterations": self.iterations, "settled": self.settled}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self.values = state["values"].reshape(self.values.shape)
-        self.iterations, self.settled = state["iterations"], state["settled"]
 
     def _weights(self, action_values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each state's best value, and its policy up to a factor."""

@@ -1,17 +1,18 @@
 """Drawing rows in proportion to their priorities (Schaul et al. 2016), from a sum tree."""
 
-from typing import Any
-
 import numpy as np
 
 from arena.core.code.kernels import kernel
+from arena.core.storage.state import Checkpointed, attributes
 
 FLOOR = 0.01
 """Added to an error, so that every row may be drawn."""
 
 
-class PrioritySampler:
+class PrioritySampler(Checkpointed):
     """Holds a priority for each slot of a replay buffer."""
+
+    _checkpointed = attributes("_tree", "_highest")
 
     def __init__(self, capacity: int, power: float) -> None:
         self._leaves, self._power = 1 << (capacity - 1).bit_length(), power
@@ -34,12 +35,6 @@ class PrioritySampler:
         nodes = _find(self._tree, (np.arange(count) + rng.random(count)) * self._tree[1] / count)
         weights = self._tree[nodes] ** -correction
         return nodes - self._leaves, weights / weights.mean()
-
-    def state(self) -> dict[str, Any]:
-        return {"tree": self._tree, "highest": self._highest}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._tree[:], self._highest = state["tree"], state["highest"]
 
 
 @kernel

@@ -16,7 +16,7 @@ from arena.agents.networks.architecture import (
     has_encoder,
 )
 from arena.agents.networks.cpu_kernels.perceptron import CompiledPerceptron
-from arena.agents.networks.devices import to_device
+from arena.agents.networks.devices import find_device, to_device
 from arena.agents.networks.encoder import Encoder
 from arena.agents.networks.move_scorer import MoveScorer
 from arena.core.code.kernels import JIT
@@ -36,7 +36,12 @@ class NeuralNetwork(nn.Module):
     """A perceptron. A dueling head (Wang et al. 2016) adds one value to centred advantages."""
 
     def __init__(
-        self, shape: NetworkShape, architecture: Architecture, seed: int, dueling: bool = False
+        self,
+        shape: NetworkShape,
+        architecture: Architecture,
+        seed: int,
+        dueling: bool = False,
+        device: str = "cpu",
     ) -> None:
         super().__init__()
         self.architecture = Architecture(
@@ -71,13 +76,14 @@ class NeuralNetwork(nn.Module):
                 moves = np.require(shape.moves, requirements=["C", "W"])  # as torch needs them
                 self.scorer = MoveScorer(moves, architecture.move_hidden, activation)
         self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
+        self.to(find_device(device))
         small = sum(weight.numel() for weight in self.parameters()) <= _MOST_COMPILED
         encodes = spec is not None and has_encoder(spec, architecture)
         self._is_plain = JIT and small and not (encodes or shape.extra_inputs or shape.spreads)
 
     @cached_property
     def _compiled(self) -> CompiledPerceptron | None:
-        """Made on first use, so the network must be on its device by then."""
+        """Made on first use, when a copy has reached its device."""
         if not (self._is_plain and self.head.weight.is_cpu):
             return None
         layers, activation = [*self.layers, self.head], self.architecture.activation

@@ -44,8 +44,10 @@ class ContinuousPolicy(StoredPolicy, Explorer):
             drawn = drawn + np.exp(log_spread) * rng.standard_normal(drawn.shape, np.float32)
         return Moves.continuous(rescale_actions(self.spec, drawn), **{UNCLIPPED_ACTION: drawn})
 
-    def frozen(self, config: Architecture) -> "ContinuousPolicy":
-        network = copy.deepcopy(self.network).cpu()
+    def frozen(
+        self, config: Architecture, network: NeuralNetwork | None = None
+    ) -> "ContinuousPolicy":
+        network = copy.deepcopy(network or self.network).cpu()
         return ContinuousPolicy(self.name, self.spec, network).made_with(config)
 
     def contents(self) -> dict[str, Any]:

@@ -64,9 +64,11 @@ class NetworkPolicy(StoredPolicy, Explorer):
             outputs = self.network.predict(inputs)
         return softmax(outputs, legal, self.temperature, self.exploration)
 
-    def frozen(self, config: Architecture, temperature: float = 1.0) -> "NetworkPolicy":
-        """A copy on the CPU that neither explores nor follows further learning."""
-        network = copy.deepcopy(self.network).cpu()
+    def frozen(
+        self, config: Architecture, temperature: float = 1.0, network: NeuralNetwork | None = None
+    ) -> "NetworkPolicy":
+        """A copy on the CPU that neither explores nor learns, with its own network or another."""
+        network = copy.deepcopy(network or self.network).cpu()
         return NetworkPolicy(self.name, self.spec, network, temperature).made_with(config)
 
     def actor_copy(self) -> Self:

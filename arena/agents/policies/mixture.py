@@ -13,6 +13,7 @@ from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
 from arena.core.sampling import normalise_rows, sample
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed, attributes
 from arena.games.catalog import find_game, may_have_tree
 from arena.games.game import Game
 from arena.games.tree import NoTree, Tree
@@ -88,8 +89,10 @@ class Mixture(StoredPolicy):
         )
 
 
-class MixtureActor:
+class MixtureActor(Checkpointed):
     """The members are networks and tables, whose own actors remember nothing."""
+
+    _checkpointed = attributes("_drawn")
 
     def __init__(self, policy: Mixture, drawn: np.ndarray) -> None:
         self._policy, self._drawn = policy, drawn
@@ -104,12 +107,6 @@ class MixtureActor:
                 self._policy.members[at], turn.obs[rows], turn.legal[rows], turn.player[rows]
             )
         return Moves.drawn(probabilities, turn.legal, rng)
-
-    def state(self) -> dict[str, Any]:
-        return {"drawn": self._drawn}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._drawn = state["drawn"]
 
 
 def behaviour(tree: Tree, policy: Policy) -> np.ndarray:

@@ -16,6 +16,7 @@ from arena.core.errors import ArenaError
 from arena.core.parts import find_part
 from arena.core.settings import Momentum, Positive, Rows, Settings, Share, linear_decay
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed, attributes
 from arena.envs.trajectories import Trajectories
 
 
@@ -76,8 +77,10 @@ def _cached_part(name: str, kind: type) -> Exploration:
     return find_part(EXPLORATIONS, name)
 
 
-class ScheduleClock:
+class ScheduleClock(Checkpointed):
     """Counts a learner's decisions, and holds the progress that its schedules follow."""
+
+    _checkpointed = attributes("decisions", "progress")
 
     def __init__(self, spec: GameSpec, horizon: int) -> None:
         self._spec, self._horizon = spec, horizon
@@ -95,9 +98,3 @@ class ScheduleClock:
         self.decisions += len(rows)
         unbounded = self.decisions / (self.decisions + self._horizon)
         self.progress = unbounded if progress is None else float(progress)
-
-    def state(self) -> dict[str, float]:
-        return {"decisions": self.decisions, "progress": self.progress}
-
-    def restore(self, state: dict[str, float]) -> None:
-        self.decisions, self.progress = int(state["decisions"]), state["progress"]

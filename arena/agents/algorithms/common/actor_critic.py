@@ -1,5 +1,6 @@
 """What the policy-gradient learners share. Each supplies only its `loss`."""
 
+import copy
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from arena.agents.algorithms.common.critic import JOINT_OBS, Critic, CriticSetti
 from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
-from arena.agents.networks.devices import find_device
 from arena.agents.networks.distributions import Categorical, gaussian
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
@@ -31,6 +31,7 @@ from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
 from arena.core.sampling import softmax
 from arena.core.settings import Positive, Rows, Share, linear_decay
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
 
@@ -86,7 +87,7 @@ class PolicyBatch(NamedTuple):
     """[situations, actions]: the critic's, if it has one for each action."""
 
 
-class ActorCritic(TrajectoryLearner):
+class ActorCritic(Checkpointed, TrajectoryLearner):
     """A policy network and a critic, both updated from each fresh batch."""
 
     is_policy_gradient = True
@@ -94,17 +95,19 @@ class ActorCritic(TrajectoryLearner):
     usual_rollout = 4  # a trace reaches no further than its batch
     critic_per_action = True
     """Whether its critic gives a value for each action, rather than one for the situation."""
+    _checkpointed = attributes(
+        "_optimiser", "_average", "_critic", "_rng", "_clock", lessons="_iterations"
+    )
 
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         self.whole_games = config.critic_sees_all or not config.critic
         shape = gaussian_shape(spec) if spec.continuous else shape_of(spec)
-        self._network = NeuralNetwork(shape, config, subseed(seed, "policy"))
+        self._network = NeuralNetwork(shape, config, subseed(seed, "policy"), device=device)
         self._network.zero_head()  # it starts from uniform play
         with torch.no_grad():
             if self._network.log_spread is not None:
                 self._network.log_spread.fill_(math.log(config.spread))
-        self._network.to(find_device(device))
         self._optimiser = Optimiser(self._network, config.momentum, config.max_grad_norm)
         self._critic = Critic(spec, config, seed, device, self.critic_per_action)
         self._rng = stream(seed, "minibatches")
@@ -121,8 +124,7 @@ class ActorCritic(TrajectoryLearner):
             )
         else:
             self.explorer = ContinuousPolicy(self.name, spec, self._network)
-        self._average = self.explorer.frozen(config)
-        self._average.network.to(find_device(device))
+        self._average = copy.deepcopy(self._network)
 
     @abstractmethod
     def loss(self, policy: Any, batch: PolicyBatch, progress: float) -> torch.Tensor:
@@ -130,7 +132,7 @@ class ActorCritic(TrajectoryLearner):
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
         self.explorer.start_from(parent, sigma, rng)
-        self._average.network.load_state_dict(self._network.state_dict())
+        self._average.load_state_dict(self._network.state_dict())
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
@@ -143,7 +145,7 @@ class ActorCritic(TrajectoryLearner):
         self._network.update_normaliser(inputs)  # last: the old policy is the one that played
         self._iterations += 1
         share = 1 / (1 + self.config.averaging * self._iterations)
-        self._average.network.soft_update(self._network, share)
+        self._average.soft_update(self._network, share)
         return losses
 
     def _learn_discrete(
@@ -210,25 +212,7 @@ class ActorCritic(TrajectoryLearner):
             yield from np.array_split(self._rng.permutation(count), min(self.minibatches, count))
 
     def snapshot(self) -> NetworkPolicy | ContinuousPolicy:
-        return self._average.frozen(self.config)
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "optimiser": self._optimiser.state(),
-            "average": self._average.network.state(),
-            "critic": self._critic.state(),
-            "rng": self._rng.bit_generator.state,
-            "clock": self._clock.state(),
-            "lessons": self._iterations,
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._optimiser.restore(state["optimiser"])
-        self._average.network.restore(state["average"])
-        self._critic.restore(state["critic"])
-        self._rng.bit_generator.state = state["rng"]
-        self._clock.restore(state["clock"])
-        self._iterations = state["lessons"]
+        return self.explorer.frozen(self.config, network=self._average)
 
 
 class CentralCriticPolicy(NetworkPolicy):

@@ -11,7 +11,6 @@ from arena.agents.algorithms.common.returns import lambda_returns
 from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.algorithms.common.value_loss import mean_square, squared_error
 from arena.agents.networks.architecture import Architecture, NetworkShape, shape_of
-from arena.agents.networks.devices import find_device
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.core.distinct import totals
@@ -91,8 +90,7 @@ class Critic:
         shape = shape._replace(outputs=len(spec.actions) if per_action else 1)
         shape = shape._replace(moves=spec.move_features if per_action else None)
         self._rng = stream(seed, "critic")
-        self._network = NeuralNetwork(shape, config, subseed(seed, "critic"), dueling=per_action)
-        self._network.to(find_device(device))
+        self._network = NeuralNetwork(shape, config, subseed(seed, "critic"), per_action, device)
         self._optimiser = Optimiser(self._network, config.momentum, config.max_grad_norm)
 
     def estimate_and_fit(

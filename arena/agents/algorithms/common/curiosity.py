@@ -7,11 +7,11 @@ import numpy as np
 import torch
 
 from arena.agents.networks.architecture import Architecture, shape_of
-from arena.agents.networks.devices import find_device
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import subseed
 from arena.envs.trajectories import END, Trajectories
 
@@ -20,8 +20,10 @@ _RATE = 0.001
 _DECAY = 0.99  # of the running mean of the errors, for each batch
 
 
-class Curiosity:
+class Curiosity(Checkpointed):
     """A predictor learns to copy a fixed random network. Its error is large in rare states."""
+
+    _checkpointed = attributes(fixed="_target", copy="_optimiser", usual="_mean_error")
 
     def __init__(self, spec: GameSpec, weight: float, config: Any, seed: int, device: str) -> None:
         """Images are read by the learner's own layers, if its network is one of arena's."""
@@ -30,7 +32,7 @@ class Curiosity:
         architecture = Architecture(layers=layers, normalise=True)
         shape = shape_of(spec)._replace(outputs=_OUTPUTS)
         self._target, self._predictor = (
-            NeuralNetwork(shape, architecture, subseed(seed, name)).to(find_device(device))
+            NeuralNetwork(shape, architecture, subseed(seed, name), device=device)
             for name in ("fixed", "copy")
         )
         self._optimiser = Optimiser(self._predictor, 0.9)
@@ -51,12 +53,3 @@ class Curiosity:
         reward = rows.reward.copy()
         reward[continuing] += self._weight * errors / (self._mean_error or 1)
         return dataclasses.replace(rows, reward=reward)
-
-    def state(self) -> dict[str, Any]:
-        networks = {"fixed": self._target.state(), "copy": self._optimiser.state()}
-        return networks | {"usual": self._mean_error}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._target.restore(state["fixed"])
-        self._optimiser.restore(state["copy"])
-        self._mean_error = state["usual"]
