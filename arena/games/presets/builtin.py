@@ -140,3 +140,32 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
         "learner": "dmc",
         "tuned": tuned,
     }
+
+
+def holdem(big_blind: int, limit: bool) -> dict[str, Any]:
+    payoff = big_blind * (2.5 if limit else 10)  # the size of a typical one
+    shared = {
+        "games": 10_000_000,
+        "agent.hidden": [128, 128],
+        "agent.reward_scale": 1 / payoff,
+        "train.threads": 1,
+    }
+    gradients = {
+        "agent.learning_rate": 0.001,
+        "agent.critic_learning_rate": 0.002,
+        "agent.balance": 0,
+    }
+    entropy = shared | gradients | {"agent.entropy": 0.05, "agent.final_entropy": 0.01}
+    nfsp = {
+        "agent.reward_scale": 4 / payoff,
+        "agent.learning_rate": 0.002,
+        "agent.reservoir": 500_000,
+    }
+    tuned = {
+        "mmd": shared | gradients | {"agent.pull": 0.05, "agent.final_pull": 0.01},
+        "pg": entropy,
+        "ppo": entropy,
+        "dqn": shared | {"games": 2_000_000, "agent.learning_rate": 0.001},
+        "nfsp": shared | nfsp,
+    }
+    return {"tables": 1024, "games_a_second": 30_000, "learner": "mmd", "tuned": tuned}

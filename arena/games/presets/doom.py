@@ -1,4 +1,4 @@
-"""Guesses at Doom's speed. By scenario: the default learner, and tuned settings."""
+"""Guesses at Doom's speed, and tuned settings."""
 
 from typing import Any
 
@@ -31,13 +31,13 @@ _SMALL: dict[str, Any] = {
     "target_every": 50,
 }
 
-TUNED: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
-    "Basic": ("dqn", {"dqn": preset(30_000, **_SMALL, learning_rate=0.001, n_step=2)}),
-    "HealthGathering": (
-        "dqn",
-        {"dqn": preset(80_000, **_SMALL, rollout=32, n_step=10, updates_per_decision=0.1)},
-    ),
+TUNED: dict[str, dict[str, dict[str, Any]]] = {
+    "Basic": {"dqn": preset(30_000, **_SMALL, learning_rate=0.001, n_step=2)},
+    "HealthGathering": {
+        "dqn": preset(80_000, **_SMALL, rollout=32, n_step=10, updates_per_decision=0.1)
+    },
 }
+"""By scenario and learner. The first learner is the default."""
 
 
 def profile(scenario: str, frame_skip: int, timeout: int) -> EnvProfile:

@@ -1,4 +1,4 @@
-"""Guesses at Gymnasium's speed. By environment: the default learner, and tuned settings."""
+"""Guesses at Gymnasium's speed, and tuned settings."""
 
 from typing import Any
 
@@ -20,60 +20,52 @@ _RACE: dict[str, Any] = {
     "final_exploration": 0.02,
 }
 
-TUNED: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
-    "CartPole-v1": (
-        "ppo",
-        {
-            "ppo": preset(
-                20_000,
-                rollout=16,
-                activation="gelu",
-                trace=0.9,
-                epochs=3,
-                minibatches=1,
-                critic_steps=8,
-                critic_minibatches=1,
-                learning_rate=0.005,
-                critic_learning_rate=0.01,
-                entropy=0.0,
-                evaluations=3,
-            ),
-            "pg": preset(80_000),
-            "ars": preset(150_000),
-            "dqn": preset(60_000),
-            "sarsa": preset(150_000, rollout=32, trace=0.9, learning_rate=0.0005),
-        },
-    ),
-    "FrozenLake-v1": ("q-table", {"q-table": preset(300_000, evaluation_games=64)}),
-    "Taxi-v4": (
-        "q-table",
-        {"q-table": preset(300_000, learning_rate=0.5, final_learning_rate_share=0.2)},
-    ),
-    "Acrobot-v1": ("dqn", {"dqn": preset(200_000, **_RACE)}),
-    "MountainCar-v0": ("dqn", {"dqn": preset(200_000, **_RACE)}),
-    "Pendulum-v1": ("ddpg", {"ddpg": preset(30_000, reward_scale=0.125)}),
-    "LunarLander-v3": ("ppo", {"ppo": preset(600_000, discount=0.995, trace=0.97)}),
-    "ALE/Pong-v5": (
-        "dqn",
-        {
-            "dqn": preset(
-                400_000,
-                tables=8,
-                rollout=32,
-                evaluation_games=4,
-                layers=["pool(2)", "conv(16,6,3)", "conv(32,3,2)"],
-                hidden=[128],
-                batch=64,
-                updates_per_decision=0.0625,
-                learning_rate=0.001,
-                discount=0.98,
-                n_step=10,
-                priority=0.6,
-                warm_up=4000,
-                target_every=100,
-                explore="epsilon(over=0.1)",
-            )
-        },
-    ),
+TUNED: dict[str, dict[str, dict[str, Any]]] = {
+    "CartPole-v1": {
+        "ppo": preset(
+            20_000,
+            rollout=16,
+            activation="gelu",
+            trace=0.9,
+            epochs=3,
+            minibatches=1,
+            critic_steps=8,
+            critic_minibatches=1,
+            learning_rate=0.005,
+            critic_learning_rate=0.01,
+            entropy=0.0,
+            evaluations=3,
+        ),
+        "pg": preset(80_000),
+        "ars": preset(150_000),
+        "dqn": preset(60_000),
+        "sarsa": preset(150_000, rollout=32, trace=0.9, learning_rate=0.0005),
+    },
+    "FrozenLake-v1": {"q-table": preset(300_000, evaluation_games=64)},
+    "Taxi-v4": {"q-table": preset(300_000, learning_rate=0.5, final_learning_rate_share=0.2)},
+    "Acrobot-v1": {"dqn": preset(200_000, **_RACE)},
+    "MountainCar-v0": {"dqn": preset(200_000, **_RACE)},
+    "Pendulum-v1": {"ddpg": preset(30_000, reward_scale=0.125)},
+    "LunarLander-v3": {"ppo": preset(600_000, discount=0.995, trace=0.97)},
+    "ALE/Pong-v5": {
+        "dqn": preset(
+            400_000,
+            tables=8,
+            rollout=32,
+            evaluation_games=4,
+            layers=["pool(2)", "conv(16,6,3)", "conv(32,3,2)"],
+            hidden=[128],
+            batch=64,
+            updates_per_decision=0.0625,
+            learning_rate=0.001,
+            discount=0.98,
+            n_step=10,
+            priority=0.6,
+            warm_up=4000,
+            target_every=100,
+            explore="epsilon(over=0.1)",
+        )
+    },
 }
+"""By environment and learner. The first learner is the default."""
 TUNED["CartPole-v0"] = TUNED["CartPole-v1"]

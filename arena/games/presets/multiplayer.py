@@ -25,11 +25,7 @@ class GameProfile(NamedTuple):
 
 
 def with_presets(
-    spec: GameSpec,
-    profile: GameProfile,
-    seconds_a_move: float,
-    bluffing: bool,
-    most_tables: int = 1024,
+    spec: GameSpec, profile: GameProfile, seconds_a_move: float, bluffing: bool
 ) -> GameSpec:
     """`seconds_a_move` is a guess for the library. `bluffing`: good play must be unpredictable."""
     actions, values = len(spec.actions), math.prod(spec.obs_shape)
@@ -72,7 +68,7 @@ def with_presets(
     return dataclasses.replace(
         spec,
         replayable=profile.replayable,
-        tables=min(tables, most_tables),
+        tables=tables,
         games_a_second=games_a_second,
         learner="nfsp" if bluffing and spec.seats > 1 and profile.moves <= _SHORT else "dqn",
         tuned={"dqn": shared | dqn, "nfsp": shared | nfsp}

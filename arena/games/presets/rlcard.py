@@ -31,5 +31,6 @@ _DQN = {
 
 
 def with_presets(spec: GameSpec, name: str) -> GameSpec:
-    spec = multiplayer.with_presets(spec, *_PROFILES[name], name.endswith("holdem"), _TABLES)
-    return replace(spec, tuned={**spec.tuned, "dqn": {**spec.tuned["dqn"], **_DQN.get(name, {})}})
+    spec = multiplayer.with_presets(spec, *_PROFILES[name], name.endswith("holdem"))
+    dqn = {**spec.tuned["dqn"], **_DQN.get(name, {})}
+    return replace(spec, tables=min(spec.tables, _TABLES), tuned={**spec.tuned, "dqn": dqn})

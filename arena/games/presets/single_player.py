@@ -27,13 +27,9 @@ class EnvProfile(NamedTuple):
 
 
 def with_presets(
-    spec: GameSpec,
-    profile: EnvProfile,
-    learner: str,
-    tuned: Mapping[str, Mapping[str, Any]],
-    stack: int,
+    spec: GameSpec, profile: EnvProfile, tuned: Mapping[str, Mapping[str, Any]], stack: int
 ) -> GameSpec:
-    """`learner` and `tuned` are the engine's, and count where the parts leave them a use.
+    """`tuned` is the engine's. Its first learner is the default, if that fits the spaces.
 
     `stack` is the frames of an observation, of which a step adds one to a replay memory.
     """
@@ -119,12 +115,13 @@ def with_presets(
     by_spaces = (
         "q-table" if fits["q-table"] else "dqn" if spec.has_images and fits["dqn"] else "ppo"
     )
+    learner = next(iter(tuned), by_spaces)
     return dataclasses.replace(
         spec,
         tables=profile.most_tables,
         steps_a_second=1 / seconds,
         games_a_second=1 / (seconds * profile.steps_a_game),
-        learner=learner if learner and fits.get(learner, True) else by_spaces,
+        learner=learner if fits.get(learner, True) else by_spaces,
         tuned={name: {**usual[name], **tuned.get(name, {})} for name in usual},
     )
 

@@ -62,7 +62,6 @@ def load(text: str) -> SinglePlayerGame:
         options = resolved(cfg, DoomOptions.checked({"map": scenario.map} | own, "Doom option"))
     except OSError as error:
         raise ArenaError(f"Cannot read {error.filename}: {error.strerror}.") from error
-    learner, tuned = presets.TUNED.get(name, ("", {}))
     engine = Engine(
         name=f"doom:{name}",
         layout=f"doom:{layout}",
@@ -72,8 +71,7 @@ def load(text: str) -> SinglePlayerGame:
         profile=presets.profile(name, options.frame_skip, options.timeout or 0),
         parts={"state": [scenario.screen]},
         observation="the screen, and any variables that the scenario shows",
-        learner=learner,
-        tuned=tuned,
+        tuned=presets.TUNED.get(name, {}),
     )
     return SinglePlayerGame(engine, parts)
 

@@ -73,7 +73,6 @@ def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     limit = {_LIMIT: entry.max_episode_steps or _USUAL_LIMIT}
     options = _options(entry, given, limit)
     whole_number(_LIMIT, options[_LIMIT], 1, 10**9)
-    learner, tuned = presets.TUNED.get(entry.id, ("", {}))
     quick = str(entry.entry_point).startswith(_OWN_FAMILIES)
     return adapt(
         f"gym:{entry.id}",
@@ -81,8 +80,7 @@ def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
         presets.SECONDS_A_QUICK_STEP if quick else presets.SECONDS_A_STEP,
         options=options,
         solved=entry.reward_threshold,
-        learner=learner,
-        tuned=tuned,
+        tuned=presets.TUNED.get(entry.id, {}),
     )
 
 
@@ -92,7 +90,6 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     cv2.setNumThreads(0)
     own = {"noop_max": 0} if entry.kwargs.get("game") in _CANNOT_WAIT else {}
     options = _options(entry, given, environments.ATARI | own, _ATARI_OWN)
-    learner, tuned = presets.TUNED.get(entry.id, ("", {}))
     return Engine(
         name=f"gym:{entry.id}",
         options=options,
@@ -100,8 +97,7 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
         profile=presets.ATARI,
         parts={"state": ["stack"], "reward": ["clipped"]},
         observation="the screen",
-        learner=learner,
-        tuned=tuned,
+        tuned=presets.TUNED.get(entry.id, {}),
     )
 
 

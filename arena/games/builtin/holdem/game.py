@@ -15,7 +15,7 @@ from arena.games.engines.compiled.chance import CHANCE
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.loops import PROGRESS
 from arena.games.game import GameHooks
-from arena.games.presets import holdem as presets
+from arena.games.presets import builtin as presets
 
 MAX_CHIPS = 1_000_000  # so that every payoff is exact as a float32
 

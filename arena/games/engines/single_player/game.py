@@ -57,9 +57,8 @@ class Engine:
     layout: str = ""
     """Shared by engines between which an agent may move. By default the name."""
     observation: str = ""
-    learner: str = ""
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By learner, on top of the defaults that the spaces and the profile give."""
+    """By learner, on top of what the spaces and the profile give. The first is the default."""
     replayable: bool = True
     solved: float | None = None
     model: "Callable[..., WorldModel] | None" = None
@@ -83,7 +82,7 @@ class SinglePlayerGame(PythonGame):
                 self.observation_space = table.env.observation_space
         stacks = [part.frames for part in self.parts["state"][-1:] if type(part) is FrameStack]
         stack = stacks[0] if stacks and spec.has_images else 1
-        spec = with_presets(spec, engine.profile, engine.learner, engine.tuned, stack)
+        spec = with_presets(spec, engine.profile, engine.tuned, stack)
         self.gains_from_workers = engine.profile.seconds_a_step >= _SLOW_STEP
         super().__init__(spec, partial(SinglePlayerTable, partial(engine.make, False), self.parts))
 
