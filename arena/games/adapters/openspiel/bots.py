@@ -34,18 +34,14 @@ class TreeSearch(ExternalBot):
     costly = True
     repeatable = True
 
-    def __init__(
-        self, spec: GameSpec, in_python: bool, settings: SearchSettings | None = None
-    ) -> None:
+    def __init__(self, spec: GameSpec, in_python: bool, /, **options: Any) -> None:
         super().__init__("mcts", spec)
         self._in_python = in_python  # the search in C++ crashes on a game written in Python
-        self._simulations = (settings or SearchSettings()).simulations
+        self._simulations = SearchSettings.checked(options, "mcts option").simulations
         self.recipe = f"mcts {self._simulations}"
 
     def with_options(self, options: Mapping[str, Any]) -> "TreeSearch":
-        return TreeSearch(
-            self.spec, self._in_python, SearchSettings.checked(options, "mcts option")
-        )
+        return TreeSearch(self.spec, self._in_python, **options)
 
     def seated(self, seat: int) -> Player:
         return self._search

@@ -9,6 +9,7 @@ import pyspiel
 from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
 from arena.core.errors import ArenaError
+from arena.games.adapters.openspiel import observers
 from arena.games.adapters.openspiel.names import (
     Parameters,
     game_types,
@@ -17,12 +18,7 @@ from arena.games.adapters.openspiel.names import (
     samples_chance,
     without_seed,
 )
-from arena.games.adapters.openspiel.observers import (
-    DictObserver,
-    EfgObserver,
-    HangmanObserver,
-    StateObserver,
-)
+from arena.games.adapters.openspiel.observers import Observer
 
 _MOST_OPENINGS = 1000
 _LOADED = ("game", "openings")
@@ -58,23 +54,13 @@ class OpenSpielRules:
             self._python_class = type(self.game)
             self._parameters = without_seed(self.game.get_parameters()) | parameters
         self._kind = game_types()[parameters["name"]]
-        self._wrapped = [
-            OpenSpielRules(value) for value in parameters.values() if isinstance(value, dict)
-        ]
-
-    @property
-    def in_python(self) -> bool:
-        return self._python_class is not None
-
-    @property
-    def calls_python(self) -> bool:
-        """Whether it is written in Python, or wraps a game that is."""
-        return self.in_python or any(inner.calls_python for inner in self._wrapped)
-
-    @cached_property
-    def from_efg(self) -> bool:
-        """Whether it is read from an .efg file, or wraps a game that is."""
-        return self._kind.short_name == "efg_game" or any(inner.from_efg for inner in self._wrapped)
+        self.in_python = self._python_class is not None
+        # These also hold for a wrapper of a game that is in Python, or from an .efg file.
+        inner = [OpenSpielRules(value) for value in parameters.values() if isinstance(value, dict)]
+        self.calls_python: bool = self.in_python or any(each.calls_python for each in inner)
+        self.from_efg: bool = parameters["name"] == "efg_game" or any(
+            each.from_efg for each in inner
+        )
 
     @cached_property
     def game(self) -> Any:
@@ -119,15 +105,17 @@ class OpenSpielRules:
         recalls = game.get_type().provides_information_state_tensor
         method = "information_state_tensor" if recalls else "observation_tensor"
         if self.from_efg:
-            return EfgObserver(method, game)
+            return Observer(observers.efg_tensor, method, getattr(game, f"{method}_size")())
         if self.in_python and isfunction(getattr(type(game.new_initial_state()), method)):
-            return StateObserver(method)
+            return Observer(observers.state_tensor, method)
         observer = make_observation(game, INFO_STATE_OBS_TYPE if recalls else None)
         if observer is None or observer.tensor is None:
             raise ArenaError(NO_TENSOR)
         if game.get_type().short_name == "python_hangman":
-            return HangmanObserver(len(observer.tensor))
-        return DictObserver(observer) if self.in_python and self.reads_dict else observer
+            return Observer(observers.hangman_tensor, len(observer.tensor))
+        if self.in_python and self.reads_dict:
+            return Observer(observers.dict_tensor, observer)
+        return observer
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _LOADED}

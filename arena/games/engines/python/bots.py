@@ -1,7 +1,8 @@
 """Another library's bot as a policy. It is asked for one move at a time."""
 
 from abc import abstractmethod
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,8 @@ from arena.core.policy import Moves, Policy, Turn
 from arena.core.spec import GameSpec
 from arena.core.system.generators import seeded_globals
 
-
-class Player(Protocol):
-    """A bot in one seat, for one game."""
-
-    def __call__(self, native: Any, /) -> int: ...
+Player = Callable[[Any], int]
+"""A bot in one seat, for one game. It takes the table's `native` state, and gives an action."""
 
 
 class ExternalBot(Policy):
@@ -49,9 +47,8 @@ class ExternalActor:
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         natives, actions = turn.tables.native(turn.table), []
         with seeded_globals(int(rng.integers(2**32))):  # which such bots draw from
-            for row, place in enumerate(
-                zip(turn.table.tolist(), turn.player.tolist(), strict=True)
-            ):
+            places = zip(turn.table.tolist(), turn.player.tolist(), strict=True)
+            for row, place in enumerate(places):
                 action = self._ask(place, natives[row], turn.first[row])
                 if not (0 <= action < turn.legal.shape[1] and turn.legal[row, action]):
                     raise IllegalAction(
