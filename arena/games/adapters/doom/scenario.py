@@ -2,7 +2,6 @@
 
 import re
 import struct
-import tempfile
 import zipfile
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -13,7 +12,7 @@ import vizdoom
 from arena.core.errors import ArenaError, unknown
 from arena.core.storage.files import read_text, user_path
 from arena.games.adapters.doom.options import MAP, DoomOptions
-from arena.games.engines.python.stderr import stderr_to_file
+from arena.games.engines.python.stderr import captured_stderr
 
 SHIPPED = Path(vizdoom.scenarios_path)
 _USUAL_TIMEOUT = 21_000  # ten minutes, where a file has none: a greedy agent may never end a game
@@ -78,14 +77,12 @@ def _read(cfg: Path) -> Any:
     game = vizdoom.DoomGame()
     text = "\n".join(read_text(cfg).splitlines())
     text = re.sub(r"[ \t]#.*", "", text)  # ViZDoom takes a comment after a path for part of it
-    with tempfile.TemporaryFile() as said:
-        with stderr_to_file(said):  # ViZDoom names a bad line only there
-            understood = game.set_config(text)
-        if not understood:
-            said.seek(0)
-            warning = said.readline(300).decode(errors="replace")
-            fault = warning.split('"config string".')[-1].replace("Line ignored.", "")
-            raise ArenaError(f"Mend {cfg}, which ViZDoom cannot read. {fault.strip()}")
+    with captured_stderr() as said:  # ViZDoom names a bad line only there
+        understood = game.set_config(text)
+    if not understood:
+        warning = said[:300].partition(b"\n")[0].decode(errors="replace")
+        fault = warning.split('"config string".')[-1].replace("Line ignored.", "")
+        raise ArenaError(f"Mend {cfg}, which ViZDoom cannot read. {fault.strip()}")
     if not game.get_available_buttons():
         raise ArenaError(f"{cfg} has no buttons. Add a line like: available_buttons = {{ ATTACK }}")
     if not re.fullmatch(_RULE_SWITCHES, game.get_game_args()):

@@ -1,5 +1,6 @@
 """`openspiel:NAME(options)`."""
 
+import os
 import random
 from contextlib import suppress
 from dataclasses import replace
@@ -20,7 +21,7 @@ from arena.games.adapters.openspiel.table import OpenSpielTable, OpenSpielTables
 from arena.games.builtin import kuhn, leduc, liars_dice
 from arena.games.engines.python.game import PythonGame
 from arena.games.engines.python.random_play import profile_game
-from arena.games.engines.python.stderr import stderr_deferred
+from arena.games.engines.python.stderr import captured_stderr
 from arena.games.game import GameHooks
 from arena.games.presets import openspiel as presets
 from arena.games.presets.multiplayer import GameProfile, with_presets
@@ -59,11 +60,13 @@ class OpenSpielGame(PythonGame):
 def load(text: str) -> OpenSpielGame:
     parameters = parse(text)
     declared = game_types()[parameters["name"]]
-    with cannot_play(f"openspiel:{text}"), stderr_deferred():  # OpenSpiel prints each error too
+    with cannot_play(f"openspiel:{text}"), captured_stderr() as said:  # it prints its errors too
         if declared.dynamics == _Type.Dynamics.MEAN_FIELD:
             raise ArenaError(refusal(declared))
         rules = OpenSpielRules(parameters)
-        return OpenSpielGame(_spec(rules, parameters), rules)
+        game = OpenSpielGame(_spec(rules, parameters), rules)
+    os.write(2, said)
+    return game
 
 
 def listing() -> dict[str, str]:
