@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from arena.core.errors import ArenaError, cannot_play, needing_extra, notify, unknown, whole_number
+from arena.core.errors import ArenaError, cannot_play, needing_extra, unknown, whole_number
 from arena.core.literals import parse_name
 from arena.games.adapters.gym import environments
 from arena.games.adapters.options import signature_options
@@ -54,13 +54,9 @@ def adapt(
     name: str, make: Callable[[bool], GymEnv], seconds_a_step: float, **engine: Any
 ) -> Engine:
     with cannot_play(name):
-        found = environments.probe(make, seconds_a_step)
-    for mistake in found.likely_mistakes:
-        notify(f"In {name}, {mistake}.")
-    make = partial(environments.adapted, make, found.variables)
-    return Engine(
-        name=name, make=make, profile=found.profile, model=partial(_model, make), **engine
-    )
+        profile, variables = environments.probe(name, make, seconds_a_step)
+    make = partial(environments.adapted, make, variables)
+    return Engine(name=name, make=make, profile=profile, model=partial(_model, make), **engine)
 
 
 def _model(*terms: Any) -> Any:

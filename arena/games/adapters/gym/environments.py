@@ -3,14 +3,14 @@
 import numbers
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces, wrappers
 from gymnasium.envs.registration import EnvSpec
 
-from arena.core.errors import ArenaError
+from arena.core.errors import ArenaError, notify
 from arena.games.engines.python.checks import InvalidOutput, as_reward
 from arena.games.engines.single_player.masks import (
     MASK,
@@ -27,20 +27,17 @@ ATARI = {"frame_skip": 4, "noop_max": 30, "screen_size": 84, "grayscale_obs": Tr
 _PROBE_STEPS = 300
 
 
-class Probe(NamedTuple):
-    profile: EnvProfile
-    variables: tuple[str, ...]
-    """The entries of `info` that are numbers from the start and at every step."""
-    likely_mistakes: tuple[str, ...]
-    """What looks like a mistake, though it can be played."""
+def probe(
+    name: str, make: Callable[[bool], GymEnv], seconds_a_step: float
+) -> tuple[EnvProfile, tuple[str, ...]]:
+    """Measure an environment by a short spell of seeded random play, and note likely mistakes.
 
-
-def probe(make: Callable[[bool], GymEnv], seconds_a_step: float) -> Probe:
-    """Measure an environment by a short spell of seeded random play."""
+    Also gives the entries of `info` that are numbers from the start and at every step.
+    """
     with closing(adapted(make, (), False)) as env:
         env.action_space.seed(0)
         (obs, info), games, rewards = env.reset(seed=0), 1, []
-        variables = [name for name in info if isinstance(info[name], numbers.Real)]
+        variables = [key for key in info if isinstance(info[key], numbers.Real)]
         space, mistakes = env.action_space, dict[str, str]()
         always_forced = isinstance(space, spaces.MultiBinary)
         for _ in range(_PROBE_STEPS):
@@ -49,7 +46,7 @@ def probe(make: Callable[[bool], GymEnv], seconds_a_step: float) -> Probe:
             always_forced = always_forced and mask is not None and bool(mask.max() < 2)
             obs, reward, ended, cut, info = env.step(space.sample(mask))
             rewards.append(abs(as_reward(reward)))
-            variables = [name for name in variables if name in info]
+            variables = [key for key in variables if key in info]
             if ended or cut:
                 games, (obs, info) = games + 1, env.reset(seed=games)
     if always_forced:
@@ -57,9 +54,10 @@ def probe(make: Callable[[bool], GymEnv], seconds_a_step: float) -> Probe:
             f"the action mask for {space} left no choice in {_PROBE_STEPS} steps. In an int8 mask "
             "1 forces a switch on, and 2 leaves it free. In a mask of bools, true leaves it free"
         )
+    for mistake in mistakes.values():
+        notify(f"In {name}, {mistake}.")
     paid = [reward for reward in rewards if reward > 0] or [1.0]
-    profile = EnvProfile(seconds_a_step, _PROBE_STEPS / games, float(np.median(paid)))
-    return Probe(profile, (*variables,), (*mistakes.values(),))
+    return EnvProfile(seconds_a_step, _PROBE_STEPS / games, float(np.median(paid))), (*variables,)
 
 
 def adapted(make: Callable[[bool], GymEnv], variables: tuple[str, ...], render: bool) -> GymEnv:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, ClassVar, cast
 
 import numpy as np
-from gymnasium import spaces, wrappers
+from gymnasium import spaces
 from pydantic import Field
 
 from arena.core.errors import unknown
@@ -22,6 +22,7 @@ from arena.games.adapters.sc2.scene import (
     places,
 )
 from arena.games.engines.single_player.parts import GymEnv, StateBuilder
+from arena.games.engines.single_player.states import WithArray, numbers
 
 Cells = Annotated[int, Field(ge=1, le=64)]
 _MANY = 10  # units, which show as 1
@@ -44,8 +45,8 @@ class UnitGrid(StateBuilder):
         def grid(scene: Scene) -> np.ndarray:
             return _counts(scene, [scene.own, scene.enemies], self.cells)
 
-        env = _adding(env, "buildings", _numbers(len(_COUNTED)), buildings)
-        return _adding(env, "grid", _numbers(2, self.cells, self.cells), grid)
+        env = _adding(env, "buildings", numbers(len(_COUNTED)), buildings)
+        return _adding(env, "grid", numbers(2, self.cells, self.cells), grid)
 
 
 class UnitTypes(StateBuilder):
@@ -66,7 +67,7 @@ class UnitTypes(StateBuilder):
             groups += [of_kind(scene.enemies, [kind]) for kind in enemy]
             return _counts(scene, groups, self.cells)
 
-        return _adding(env, "unit_types", _numbers(len(own + enemy), *[self.cells] * 2), planes)
+        return _adding(env, "unit_types", numbers(len(own + enemy), *[self.cells] * 2), planes)
 
 
 class Nearest(StateBuilder):
@@ -89,7 +90,7 @@ class Nearest(StateBuilder):
                 row[:] = 1, *offset, _health(unit)
             return shown.ravel()
 
-        return _adding(env, "nearest", _numbers(4 * (1 + self.count)), rows)
+        return _adding(env, "nearest", numbers(4 * (1 + self.count)), rows)
 
 
 class Screen(StateBuilder):
@@ -112,10 +113,6 @@ class Minimap(StateBuilder):
 
 def _engine(env: GymEnv) -> StarCraft:
     return cast(StarCraft, env.unwrapped)
-
-
-def _numbers(*shape: int) -> spaces.Box:
-    return spaces.Box(-np.inf, np.inf, shape, np.float32)
 
 
 def _health(unit: Unit) -> float:
@@ -151,13 +148,5 @@ def _layers(env: GymEnv, name: str, view: str, last: str, as_bytes: Callable[[An
 def _adding(
     env: GymEnv, name: str, space: spaces.Box, read: Callable[[Scene], np.ndarray]
 ) -> GymEnv:
-    engine, was_dict = _engine(env), isinstance(env.observation_space, spaces.Dict)
-
-    def joined(obs: Any, array: Any) -> dict[str, Any]:
-        return {**(obs if was_dict else {"observation": obs}), name: array}
-
-    return wrappers.TransformObservation(
-        env,
-        lambda obs: joined(obs, read(engine.scene).astype(space.dtype)),
-        spaces.Dict(list(joined(env.observation_space, space).items())),
-    )
+    engine = _engine(env)
+    return WithArray(env, name, space, lambda _: read(engine.scene))

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar
 
 import gymnasium
@@ -66,7 +66,7 @@ class Difference(StateBuilder):
                 raise ArenaError("Only numbers have a difference, and this observation is discrete")
             shape = space.shape if self.keep else space.shape[1:]
             unit = 255 if is_picture(space) else 1
-            return spaces.Box(-np.inf, np.inf, shape, np.float32), lambda pair: change(pair) / unit
+            return numbers(*shape), lambda pair: change(pair) / unit
 
         return _each_leaf(_stacked(env, 2), build)
 
@@ -108,7 +108,11 @@ class Variables(StateBuilder):
 
     def wrap(self, env: GymEnv) -> GymEnv:
         names = [known_variable(env, name) for name in self.names] or list(variable_names(env))
-        return _WithVariables(env, names, self.scale, self.only)
+
+        def values(info: Mapping[str, Any]) -> list[float]:
+            return [info[name] * self.scale for name in names]
+
+        return WithArray(env, "variables", numbers(len(names)), values, self.only)
 
 
 class Normalise(StateBuilder):
@@ -146,6 +150,10 @@ class Bins(StateBuilder):
         return wrappers.TransformObservation(
             numbers, lambda obs: (obs >= edges).sum(axis=0), binned
         )
+
+
+def numbers(*shape: int) -> spaces.Box:
+    return spaces.Box(-np.inf, np.inf, shape, np.float32)
 
 
 def known_variable(env: GymEnv, name: str) -> str:
@@ -239,13 +247,21 @@ class _Checked(gymnasium.Wrapper[Any, Any, Any, Any]):
         return rebuilt(self._space, lambda *_: next(values))
 
 
-class _WithVariables(gymnasium.Wrapper[Any, Any, Any, Any]):
-    def __init__(self, env: GymEnv, names: list[str], scale: float, only: bool) -> None:
+class WithArray(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Adds `read(info)` to the observation, under `name`; or with `only`, shows that alone."""
+
+    def __init__(
+        self,
+        env: GymEnv,
+        name: str,
+        space: spaces.Box,
+        read: Callable[[Any], Any],
+        only: bool = False,
+    ) -> None:
         super().__init__(env)
-        self._names, self._scale, self._only = names, scale, only
-        shown = spaces.Box(-np.inf, np.inf, (len(names),), np.float32)
+        self._name, self._dtype, self._read, self._only = name, space.dtype, read, only
         self._was_dict = isinstance(env.observation_space, spaces.Dict)
-        self.observation_space = as_space(self._joined(env.observation_space, shown))
+        self.observation_space = as_space(self._joined(env.observation_space, space))
 
     def reset(self, **given: Any) -> tuple[Any, dict[str, Any]]:
         obs, info = self.env.reset(**given)
@@ -256,10 +272,9 @@ class _WithVariables(gymnasium.Wrapper[Any, Any, Any, Any]):
         return self._shown(obs, info), reward, ended, cut, info
 
     def _shown(self, obs: Any, info: dict[str, Any]) -> Any:
-        values = np.array([info[name] * self._scale for name in self._names], np.float32)
-        return self._joined(obs, values)
+        return self._joined(obs, np.array(self._read(info), self._dtype))
 
-    def _joined(self, obs: Any, variables: Any) -> Any:
+    def _joined(self, obs: Any, array: Any) -> Any:
         if self._only:
-            return variables
-        return {**(obs if self._was_dict else {"observation": obs}), "variables": variables}
+            return array
+        return {**(obs if self._was_dict else {"observation": obs}), self._name: array}
