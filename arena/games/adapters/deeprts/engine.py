@@ -22,14 +22,6 @@ _maps: dict[ModuleType, _Map] = {}
 """The engine keeps the first map that it reads, and gives it whatever is asked for later."""
 
 
-class Match(NamedTuple):
-    game: Any
-    player: Any
-    opponent: Any
-    defeat: Any
-    """The state of a player who has lost."""
-
-
 def module() -> Any:
     try:
         return import_module("libdeeprts")
@@ -46,25 +38,19 @@ def own_map(name: str) -> Path:
     return (here if "python" in str(here) else here / "python") / "assets/maps" / f"{name}.json"
 
 
-def open_match(name: str, file: Path | None) -> Match:
-    """`file` is that of a user's own map."""
-    engine = module()
-    game = _loaded(engine, _Map(name, _content(file)))
+def open_match(name: str, file: Path | None) -> tuple[Any, Any, Any]:
+    """The game, the player and the opponent. `file` is that of a user's own map."""
+    try:
+        content = file.read_bytes() if file else None
+    except OSError as error:
+        raise cannot_read(file or name, error) from error
+    game = _loaded(module(), _Map(name, content))
     player, opponent = game.add_player(), game.add_player()
     if player.get_id() == opponent.get_id():  # what the engine gives when spawn tiles run out
         raise ArenaError("The map has room for one player. Start again with a map for two.")
     game.set_max_fps(0)  # or else it waits for the wall clock
     game.start()
-    return Match(game, player, opponent, engine.Constants.PlayerState.Defeat)
-
-
-def _content(file: Path | None) -> bytes | None:
-    if file is None:
-        return None
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        raise cannot_read(file, error) from error
+    return game, player, opponent
 
 
 def _loaded(engine: Any, wanted: _Map) -> Any:

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from pydantic import Field
 
 from arena.core.settings import Settings
-from arena.games.adapters.deeprts.engine import open_match
+from arena.games.adapters.deeprts.engine import module, open_match
 from arena.games.adapters.deeprts.planes import PLANES, picture, planes
 
 ACTIONS = (
@@ -54,9 +54,10 @@ class DeepRTS(gymnasium.Env[Any, Any]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
 
     def __init__(self, name: str, file: Path | None, options: DeepRTSOptions, render: bool) -> None:
-        self._match, self._options = open_match(name, file), options
+        self._game, self._player, self._opponent = open_match(name, file)
+        self._options, self._defeat = options, module().Constants.PlayerState.Defeat
         self.render_mode = "rgb_array" if render else None
-        width, height, _ = np.shape(self._match.game.state)
+        width, height, _ = np.shape(self._game.state)
         self.action_space = spaces.Discrete(len(ACTIONS))
         self.observation_space = spaces.Dict(
             planes=spaces.Box(0, 255, (len(PLANES), height, width), np.uint8),
@@ -65,17 +66,17 @@ class DeepRTS(gymnasium.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._match.game.reset()
+        self._game.reset()
         self._steps = 0
         return self._shown()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        game, player, opponent, defeat = self._match
+        player, opponent, defeat = self._player, self._opponent, self._defeat
         player.do_action(int(action) + 1)
         if self._options.opponent == "random":
             opponent.do_action(int(self.np_random.integers(len(ACTIONS))) + 1)
         for _ in range(self._options.ticks):
-            game.update()
+            self._game.update()
             # The engine's `is_terminal` misses a game in which both fall at once.
             lost, won = (each.evaluate_player_state() == defeat for each in (player, opponent))
             if lost or won:
@@ -89,7 +90,7 @@ class DeepRTS(gymnasium.Env[Any, Any]):
         return picture(self._shown()[0]["planes"])
 
     def _shown(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        game, player, *_ = self._match
+        game, player = self._game, self._player
         info = {name: getattr(player, field) for name, (field, _) in _VARIABLES.items()}
         shares = [info[name] / much for name, (_, much) in _VARIABLES.items()]
         shown = {"planes": planes(game.state, player), "variables": np.array(shares, np.float32)}

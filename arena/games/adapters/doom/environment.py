@@ -1,6 +1,7 @@
 """One engine as a Gymnasium environment."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ import numpy as np
 import vizdoom
 from gymnasium import spaces
 
-from arena.games.adapters.doom import buttons
+from arena.core.errors import ArenaError
 from arena.games.adapters.doom.launch import launch
 from arena.games.adapters.doom.options import DoomOptions
 from arena.games.adapters.doom.scenario import configured
+from arena.games.engines.single_player.actions import MAX_ACTIONS
 from arena.games.engines.single_player.spaces import as_space
 
 _TICS_A_SECOND = 35
@@ -28,6 +30,13 @@ _SIZES = {
     **{"pitch": 90, "velocity": 10, "selected_weapon": 10, "count": 10, "hits": 10},
 }
 """An observed variable is divided by the size under the first of these words in its name."""
+_OPPOSITES = {
+    "move_right": "move_left",
+    "move_backward": "move_forward",
+    "move_down": "move_up",
+    "turn_right": "turn_left",
+    "look_down": "look_up",
+}
 _SPECTATOR = {"resolution": "640x480", "colour": True, "buffers": ()}
 
 
@@ -42,7 +51,7 @@ class Doom(gymnasium.Env[Any, Any]):
         self._close: Callable[[], object] | None = None
         self._last_tic = game.get_episode_start_time() + options.timeout
         names = [button.name.lower() for button in game.get_available_buttons()]
-        actions = buttons.actions(names, options.pressed, options.delta)
+        actions = _actions(names, options.pressed, options.delta)
         self.action_names, self._buttons = tuple(actions), list(actions.values())
         self.action_space = spaces.Discrete(len(actions))
 
@@ -115,3 +124,27 @@ class Doom(gymnasium.Env[Any, Any]):
             raw = [info[name] for name in self._observed]
             obs["variables"] = np.divide(raw, self._sizes, dtype=np.float32)
         return obs if len(obs) > 1 else obs["screen"], info
+
+
+def _actions(buttons: Sequence[str], pressed: int, delta: float) -> dict[str, list[float]]:
+    """By name, each button's value. No action holds two opposites, or picks two weapons."""
+    axes: dict[str, list[tuple[str, int, float]]] = {}
+    for at, button in enumerate(buttons):
+        axis = "select" if button.startswith("select_") else _OPPOSITES.get(button, button)
+        ways = {"_plus": delta, "_minus": -delta} if button.endswith("_delta") else {"": 1.0}
+        axes.setdefault(axis, []).extend((button + way, at, ways[way]) for way in ways)
+    held = (
+        keys
+        for count in range(min(pressed, len(axes)) + 1)
+        for chosen in itertools.combinations(axes.values(), count)
+        for keys in itertools.product(*chosen)
+    )
+    listed = {}
+    for keys in held:
+        values = [0.0] * len(buttons)
+        for _, at, value in keys:
+            values[at] = value
+        listed["+".join(name for name, _, _ in keys) or "noop"] = values
+        if len(listed) > MAX_ACTIONS:
+            raise ArenaError(f"pressed={pressed} makes over {MAX_ACTIONS:,} actions. Lower it.")
+    return listed

@@ -10,7 +10,6 @@ from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
 from arena.core.step import no_outcome
 from arena.games.builtin.holdem import betting, bots, observation, table
-from arena.games.builtin.holdem.view import view
 from arena.games.engines.compiled.chance import CHANCE
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.loops import PROGRESS
@@ -100,7 +99,7 @@ class Holdem(CompiledGame):
             amounts=table.amounts,
             start={field: _padded(start[field], layout[field].shape) for field in start},
             bots={"rule": bots.rule, "call": bots.always_call, "raise": bots.always_raise},
-            view=view,
+            view=table.view,
             move_limit=2**31,
             has_tree=False,
             hooks=GameHooks(
