@@ -44,13 +44,6 @@ class Tables(Protocol):
     def close(self) -> None: ...
 
 
-class SizedTables(Tables, Protocol):
-    """Of a `sized` game. The action `len(spec.actions) + amount` plays that exact amount."""
-
-    def amounts(self, tables: np.ndarray) -> np.ndarray:
-        """[tables, 2]: the least and the most that the seat to act may name, or zeros."""
-
-
 @runtime_checkable
 class Game(Protocol):
     spec: GameSpec
@@ -91,6 +84,8 @@ class GameExtras:
 
     gains_from_workers = False
     """Whether its steps take long enough to be worth other processes."""
+    takes_parts = False
+    """Whether it is a `SinglePlayerGame`, whose class is slow to import."""
     renders = False
     """Whether it has an `engine`, and `rendering()` gives the same game with pictures."""
     engine: Any = None

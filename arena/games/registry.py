@@ -5,11 +5,12 @@ import dataclasses
 import inspect
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from enum import Enum
 from importlib import import_module
 from pathlib import PurePath
-from typing import Any, Protocol, runtime_checkable
+from types import ModuleType
+from typing import Any
 
 from pydantic import ConfigDict, PydanticUserError, create_model
 
@@ -17,7 +18,7 @@ from arena.core.errors import ArenaError, unknown
 from arena.core.literals import bounded, format_name, parse_name
 from arena.core.registry import Registry
 from arena.core.settings import Settings
-from arena.games.game import Game
+from arena.games.game import Game, extras_of
 
 GAMES: Registry[Callable[..., Game]] = Registry(
     "game",
@@ -50,31 +51,13 @@ _SLOTS = {"state", "actions", "reward"}
 _LEARNED = re.compile(r"[(,] *reward *= *\[? *learned\b")
 
 
-class Library(Protocol):
-    """The module that adapts another library's games."""
-
-    def load(self, text: str) -> Game:
-        """The game that follows `library:` in a name."""
-
-    def listing(self) -> dict[str, str]:
-        """A few words on each game, by name."""
-
-
-@runtime_checkable
-class TakesParts(Protocol):
-    """A single-player game. Its own class is slow to import."""
-
-    def registered_as(
-        self, name: str, options: Mapping[str, Any], parts: Mapping[str, Any]
-    ) -> Game: ...
-
-
 class _Options(Settings):
     # They have no source, and pydantic would search every module for it.
     model_config = ConfigDict(use_attribute_docstrings=False)
 
 
-def library(name: str) -> Library:
+def library(name: str) -> ModuleType:
+    """Its `load(text)` makes the game named after the colon, and `listing()` describes each."""
     if name not in LIBRARIES:
         raise unknown("library of games", name, LIBRARIES)
     return import_module(f"arena.games.adapters.{name}.catalog")
@@ -115,7 +98,7 @@ def _registered(name: str, given: dict[str, Any]) -> Game:
     named: Any = copy.copy(made)
     typed = {key: _as_typed(value) for key, value in options.items()}
     named.spec = dataclasses.replace(made.spec, name=format_name(name, typed))
-    if isinstance(named, TakesParts):
+    if extras_of(named).takes_parts:
         return named.registered_as(name, typed, parts)
     if parts:
         known.checked(given, kind)  # refuses them

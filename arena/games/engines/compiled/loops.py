@@ -74,17 +74,10 @@ def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
             player[at] = tables[at].player
             if player[at] != OVER:
                 observe(tables[at], player[at], obs[at])
-                legal(tables[at], mask[at])
-
-    def list_all(
-        tables: np.ndarray, obs: np.ndarray, slots: np.ndarray, player: np.ndarray
-    ) -> None:
-        obs, slots = borrowed(obs), borrowed(slots)
-        for at in range(len(tables)):
-            player[at] = tables[at].player
-            if player[at] != OVER:
-                observe(tables[at], player[at], obs[at])
-                _into_slots(slots[at], legal(tables[at], slots[at]))
+                if listed:  # a constant, so only one branch is compiled
+                    _into_slots(mask[at], legal(tables[at], mask[at]))
+                else:
+                    legal(tables[at], mask[at])
 
     def observe_all(tables: np.ndarray, obs: np.ndarray) -> None:
         for at in range(len(tables)):
@@ -127,7 +120,7 @@ def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
     return Loops(
         deal=compile_loop(deal_all, layout),
         act=compile_loop(act_all, layout, changed=2),
-        show=compile_loop(list_all if listed else show_all, layout),
+        show=compile_loop(show_all, layout),
         observe=compile_loop(observe_all, layout),
         expand=compile_loop(expand_all, layout, changed=2),
     )

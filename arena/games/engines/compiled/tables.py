@@ -55,6 +55,7 @@ class CompiledTables:
         return self._observe(self._tables.take(tables))
 
     def amounts(self, tables: np.ndarray) -> np.ndarray:
+        """[tables, 2]: the least and the most that the seat to act may name, or zeros."""
         bounds = np.zeros((len(tables), 2), np.int64)
         self._game.bound_amounts(self._tables, tables, bounds)
         return bounds

@@ -66,7 +66,7 @@ class Engine:
 
 
 class SinglePlayerGame(PythonGame):
-    renders = True
+    takes_parts = renders = True
 
     def __init__(self, engine: Engine, given: Mapping[str, Any]) -> None:
         """`given` has a part, or a list of them, for any of the slots."""
