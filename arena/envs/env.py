@@ -22,7 +22,7 @@ from arena.envs.trajectories import Trajectories
 from arena.envs.workers import MAX_WORKERS, TIMEOUT
 from arena.games.catalog import find_game
 from arena.games.engines.compiled.tables import CompiledTables
-from arena.games.game import Game, SizedTables, Tables
+from arena.games.game import Game, Tables
 
 MAX_TABLES = 2**20
 
@@ -98,7 +98,7 @@ class Env:
         self._current()
         if not self.spec.sized:
             raise ArenaError(f"The moves of {self.spec.name} have no sizes, and take no amounts.")
-        return cast(SizedTables, self._engine).amounts(np.arange(self.tables))
+        return cast(CompiledTables, self._engine).amounts(np.arange(self.tables))
 
     def sample_actions(self) -> np.ndarray:
         """An action for each table, uniform over the legal ones, or within the bounds."""
