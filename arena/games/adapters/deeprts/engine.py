@@ -40,10 +40,12 @@ def own_map(name: str) -> Path:
 
 def open_match(name: str, file: Path | None) -> tuple[Any, Any, Any]:
     """The game, the player and the opponent. `file` is that of a user's own map."""
-    try:
-        content = file.read_bytes() if file else None
-    except OSError as error:
-        raise cannot_read(file or name, error) from error
+    content = None
+    if file:
+        try:
+            content = file.read_bytes()
+        except OSError as error:
+            raise cannot_read(file, error) from error
     game = _loaded(module(), _Map(name, content))
     player, opponent = game.add_player(), game.add_player()
     if player.get_id() == opponent.get_id():  # what the engine gives when spawn tiles run out
