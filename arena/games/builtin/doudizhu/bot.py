@@ -2,15 +2,7 @@
 
 import numpy as np
 
-from arena.games.builtin.doudizhu.moves import (
-    CARDS,
-    PASS,
-    RANKS,
-    TWO,
-    count_of,
-    holding,
-    run_of,
-)
+from arena.games.builtin.doudizhu.moves import CARDS, PASS, RANKS, TWO, count_of, holding, run_of
 from arena.games.builtin.doudizhu.observation import HAND, LATEST, LEFT, MOST_HELD, SEATS, cards_at
 from arena.games.engines.compiled.rules import Table
 

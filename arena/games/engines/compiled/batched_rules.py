@@ -9,10 +9,10 @@ import numpy as np
 from arena.core.errors import GameFailed
 from arena.core.fields import first_where
 from arena.core.spec import GameSpec
-from arena.games.engines.compiled.loops import Loops, compile_amounts, compile_rules
-from arena.games.engines.compiled.rules import Amounts, Bot, Rules, Table
+from arena.games.engines.compiled.loops import Loops, compile_rules
+from arena.games.engines.compiled.rules import Bot, Rules, Table
 
-CACHED_LOOPS = ("loops", "bound_amounts", "bot_loops")
+CACHED_LOOPS = ("loops", "bot_loops")
 
 
 class BatchedRules:
@@ -22,7 +22,6 @@ class BatchedRules:
     blank: np.ndarray
     """One table as it is before a deal."""
     move_limit: int
-    amounts: Amounts | None
     view: Callable[[Table, int], dict[str, Any]] | None
     built_in: bool
     """Whether the rules and bots are arena's own, whose numbers need no checks."""
@@ -31,11 +30,6 @@ class BatchedRules:
     @cached_property
     def loops(self) -> Loops:
         return compile_rules(self._rules, self.blank.dtype, self.spec.listed)
-
-    @cached_property
-    def bound_amounts(self) -> Callable[..., None]:
-        assert self.amounts
-        return compile_amounts(self.amounts, self.blank.dtype)
 
     @cached_property
     def bot_loops(self) -> dict[Bot, Callable[..., None]]:

@@ -16,7 +16,7 @@ from arena.games.engines.compiled.batched_rules import CACHED_LOOPS, BatchedRule
 from arena.games.engines.compiled.checks import TRIAL_TABLES, note_lost_values
 from arena.games.engines.compiled.enumeration import enumerate_tree
 from arena.games.engines.compiled.loops import compile_bot
-from arena.games.engines.compiled.rules import Amounts, Bot, Rules, Table, check_signature
+from arena.games.engines.compiled.rules import Bot, Rules, Table, check_signature
 from arena.games.engines.compiled.tables import CompiledTables
 from arena.games.game import NO_HOOKS, GameExtras, GameHooks
 from arena.games.presets import engines as presets
@@ -42,7 +42,7 @@ class CompiledGame(BatchedRules, GameExtras):
         act: Callable[..., None],
         observe: Callable[..., None],
         legal: Callable[..., int | None],
-        amounts: Amounts | None = None,
+        amounts: Callable[[Table], tuple[int, int]] | None = None,
         start: Mapping[str, Any] | None = None,
         bots: Mapping[str, Bot] | None = None,
         view: Callable[[Table, int], dict[str, Any]] | None = None,
@@ -63,23 +63,21 @@ class CompiledGame(BatchedRules, GameExtras):
             raise ArenaError(
                 f"{spec.name} lists its actions, so it needs move_features and no amounts."
             )
-        self.amounts, self._has_tree = amounts, has_tree
-        self.view, self.hooks = view, hooks
+        self.view, self.hooks, self._has_tree = view, hooks, has_tree
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
         self.blank = np.zeros(1, table)
         for field, value in (start or {}).items():
             if field not in fields:
                 raise unknown("table field", field, fields)
             self.blank[field] = value
-        self._rules = Rules(deal, act, observe, legal)
+        self._rules = Rules(deal, act, observe, legal, amounts)
         self._bots = dict(bots or {})
-        for kind, rule in self._rules._asdict().items():
-            check_signature(kind, rule)
-        if amounts:
-            check_signature("amounts", amounts)
-        for bot in self._bots.values():
-            check_signature("bot", bot)
-        self.built_in = all(map(is_arenas, (*self._rules, *self._bots.values())))
+        functions = [*self._rules._asdict().items(), *(("bot", bot) for bot in self._bots.values())]
+        if not amounts:
+            functions.remove(("amounts", amounts))
+        for kind, function in functions:
+            check_signature(kind, function)
+        self.built_in = all(is_arenas(function) for _, function in functions)
 
     def _reload_rules(self) -> None:
         """As Python would, the rules read the constants and helpers that are there now."""

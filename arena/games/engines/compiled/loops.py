@@ -8,7 +8,7 @@ import numpy as np
 from arena.core.step import IDLE, OVER
 from arena.games.engines.compiled.chance import MAX_LISTED_DRAWS, next_outcome, stream_of
 from arena.games.engines.compiled.compiler import borrowed, compile_loop
-from arena.games.engines.compiled.rules import Amounts, Bot, Rules
+from arena.games.engines.compiled.rules import Bot, Rules
 
 PROGRESS = np.dtype([("game", np.int64), ("stream", np.uint64), ("moves", np.int64)])
 """What is kept beside each table."""
@@ -23,10 +23,11 @@ class Loops(NamedTuple):
     show: Callable[..., None]
     observe: Callable[..., None]
     expand: Callable[..., int]
+    amounts: Callable[..., None]
 
 
 def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
-    deal, act, observe, legal = rules
+    deal, act, observe, legal, amounts = rules
 
     def deal_all(
         tables: np.ndarray,
@@ -84,6 +85,11 @@ def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
             for seat in range(obs.shape[1]):
                 observe(tables[at], seat, obs[at, seat])
 
+    def bound_all(tables: np.ndarray, which: np.ndarray, bounds: np.ndarray) -> None:
+        for row, at in enumerate(which):
+            if tables[at].player != OVER:
+                bounds[row, 0], bounds[row, 1] = amounts(tables[at])  # type: ignore[misc]
+
     def expand_all(
         tables: np.ndarray,
         chances: np.ndarray,
@@ -123,6 +129,7 @@ def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
         show=compile_loop(show_all, layout),
         observe=compile_loop(observe_all, layout),
         expand=compile_loop(expand_all, layout, changed=2),
+        amounts=compile_loop(bound_all, layout),
     )
 
 
@@ -133,15 +140,6 @@ def _into_slots(ids: np.ndarray, count: int) -> None:
         while place and ids[place - 1] > slot:
             ids[place], place = ids[place - 1], place - 1
         ids[place] = slot
-
-
-def compile_amounts(amounts: Amounts, layout: np.dtype) -> Callable[..., None]:
-    def bound_all(tables: np.ndarray, which: np.ndarray, bounds: np.ndarray) -> None:
-        for row, at in enumerate(which):
-            if tables[at].player != OVER:
-                bounds[row, 0], bounds[row, 1] = amounts(tables[at])
-
-    return compile_loop(bound_all, layout)
 
 
 def compile_bot(bot: Bot, layout: np.dtype, listed: bool) -> Callable[..., None]:

@@ -15,9 +15,6 @@ Table: TypeAlias = Any
 Bot: TypeAlias = Callable[[Table, np.ndarray, np.ndarray, np.ndarray], None]
 """`bot(blank, obs, legal, weights)` weights the actions. `blank` holds the options, no cards."""
 
-Amounts: TypeAlias = Callable[[Table], tuple[int, int]]
-"""`amounts(table)` gives the least and the most that the seat to act may name, or zeros."""
-
 
 class Rules(NamedTuple):
     """Every array that a rule is to fill comes to it zeroed."""
@@ -33,6 +30,8 @@ class Rules(NamedTuple):
 
     Where they are listed, `legal(table, ids)` writes them in any order, and gives their number.
     """
+    amounts: Callable[[Table], tuple[int, int]] | None
+    """`amounts(table)` gives the least and the most that the seat to act may name, or zeros."""
 
 
 _PARAMETERS = {

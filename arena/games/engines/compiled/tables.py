@@ -57,7 +57,7 @@ class CompiledTables:
     def amounts(self, tables: np.ndarray) -> np.ndarray:
         """[tables, 2]: the least and the most that the seat to act may name, or zeros."""
         bounds = np.zeros((len(tables), 2), np.int64)
-        self._game.bound_amounts(self._tables, tables, bounds)
+        self._game.loops.amounts(self._tables, tables, bounds)
         return bounds
 
     def records(self, tables: np.ndarray) -> np.ndarray:

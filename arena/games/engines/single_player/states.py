@@ -13,12 +13,7 @@ from pydantic import Field
 from arena.core.errors import ArenaError, needing_extra, unknown
 from arena.core.fields import colours_last, is_image
 from arena.games.engines.python.checks import InvalidOutput, stored
-from arena.games.engines.single_player.observations import (
-    OBSERVATION,
-    kept_as,
-    leaf_values,
-    member,
-)
+from arena.games.engines.single_player.observations import OBSERVATION, kept_as, leaf_values, member
 from arena.games.engines.single_player.parts import GymEnv, StateBuilder, variable_names
 from arena.games.engines.single_player.spaces import (
     MAX_VALUES,
