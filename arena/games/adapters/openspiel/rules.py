@@ -57,6 +57,7 @@ class OpenSpielRules:
         self.in_python = self._python_class is not None
         # These also hold for a wrapper of a game that is in Python, or from an .efg file.
         inner = [OpenSpielRules(value) for value in parameters.values() if isinstance(value, dict)]
+        self._wrapped = inner  # they travel along, so that a worker registers them
         self.calls_python: bool = self.in_python or any(each.calls_python for each in inner)
         self.from_efg: bool = parameters["name"] == "efg_game" or any(
             each.from_efg for each in inner
