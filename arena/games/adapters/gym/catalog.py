@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from arena.core.errors import ArenaError, cannot_play, needing_extra, notify, unknown, whole_number
+from arena.core.errors import ArenaError, cannot_play, needing_extra, unknown, whole_number
 from arena.core.literals import parse_name
 from arena.games.adapters.gym import environments
 from arena.games.adapters.options import signature_options
@@ -54,13 +54,9 @@ def adapt(
     name: str, make: Callable[[bool], GymEnv], seconds_a_step: float, **engine: Any
 ) -> Engine:
     with cannot_play(name):
-        found = environments.probe(make, seconds_a_step)
-    for mistake in found.likely_mistakes:
-        notify(f"In {name}, {mistake}.")
-    make = partial(environments.adapted, make, found.variables)
-    return Engine(
-        name=name, make=make, profile=found.profile, model=partial(_model, make), **engine
-    )
+        profile, variables = environments.probe(name, make, seconds_a_step)
+    make = partial(environments.adapted, make, variables)
+    return Engine(name=name, make=make, profile=profile, model=partial(_model, make), **engine)
 
 
 def _model(*terms: Any) -> Any:
@@ -73,7 +69,6 @@ def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     limit = {_LIMIT: entry.max_episode_steps or _USUAL_LIMIT}
     options = _options(entry, given, limit)
     whole_number(_LIMIT, options[_LIMIT], 1, 10**9)
-    learner, tuned = presets.TUNED.get(entry.id, ("", {}))
     quick = str(entry.entry_point).startswith(_OWN_FAMILIES)
     return adapt(
         f"gym:{entry.id}",
@@ -81,8 +76,7 @@ def _plain(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
         presets.SECONDS_A_QUICK_STEP if quick else presets.SECONDS_A_STEP,
         options=options,
         solved=entry.reward_threshold,
-        learner=learner,
-        tuned=tuned,
+        tuned=presets.TUNED.get(entry.id, {}),
     )
 
 
@@ -92,7 +86,6 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
     cv2.setNumThreads(0)
     own = {"noop_max": 0} if entry.kwargs.get("game") in _CANNOT_WAIT else {}
     options = _options(entry, given, environments.ATARI | own, _ATARI_OWN)
-    learner, tuned = presets.TUNED.get(entry.id, ("", {}))
     return Engine(
         name=f"gym:{entry.id}",
         options=options,
@@ -100,8 +93,7 @@ def _atari(entry: EnvSpec, given: Mapping[str, Any]) -> Engine:
         profile=presets.ATARI,
         parts={"state": ["stack"], "reward": ["clipped"]},
         observation="the screen",
-        learner=learner,
-        tuned=tuned,
+        tuned=presets.TUNED.get(entry.id, {}),
     )
 
 
