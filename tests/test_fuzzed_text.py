@@ -106,7 +106,8 @@ SITUATIONS = {
 @EFFORT
 def test_a_typed_move(game, effort):
     found = find_game(game)
-    with closing(PlayTable(found, ui_of(found))) as table:
+    ui = ui_of(found)
+    with closing(PlayTable(found, ui.moves)) as table:
         table.deal(0)
 
         def make(rng):
@@ -116,7 +117,7 @@ def test_a_typed_move(game, effort):
             return garbled(rng, [*labels[:9], *", ".join(SITUATIONS[game]).split(", ")])
 
         def use(text):
-            move = table.read(text)
+            move = ui.read_typed(text, table.decision)
             try:
                 table.play(move)
             except arena.ArenaError as error:

@@ -3,8 +3,7 @@
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO, cast
@@ -26,9 +25,7 @@ from arena.cli.output import print_json
 from arena.core.errors import whole_number
 
 if TYPE_CHECKING:
-    from arena.core.spec import GameSpec
     from arena.games.engines.single_player.game import SinglePlayerGame
-    from arena.irl.recording import DemoRecorder
 
 _SLOW_SECONDS = 4
 _SLOW = "Setting the table. The first time, a game's rules take a little while to compile."
@@ -96,17 +93,25 @@ def play(
                 "do. Use --watch in place of --video."
             )
         setup = PlaySetup(found, entrants or (), seat, watch)
-        on_game_end = stack.enter_context(_recording(record, setup.spec, screen))
+        recorder = None
+        if record:
+            from arena.irl.recording import DemoRecorder
+
+            recorder = DemoRecorder(record, setup.spec)
         if web:
             from arena.play.web.server import serve
+            from arena.play.web.sessions import SessionPool
 
-            return serve(setup, seed, port, partial(_invite, screen, slow), on_game_end)
-        from arena.play.session import PlaySession
-        from arena.play.terminal import Terminal
+            serve(SessionPool(setup, seed, recorder), port, partial(_invite, screen, slow))
+        else:
+            from arena.play.session import PlaySession
+            from arena.play.terminal import Terminal
 
-        session = stack.enter_context(closing(PlaySession(setup, seed, on_game_end)))
-        slow.cancel()
-        Terminal(session, screen).run(games)
+            with closing(PlaySession(setup, seed, recorder)) as session:
+                slow.cancel()
+                Terminal(session, screen).run(games)
+        if recorder:
+            print(f"Finished games added to {record}: {recorder.games:,}.", file=screen)
 
 
 def ask(
@@ -127,19 +132,6 @@ def ask(
         return print_json(advice)
     lines = [*advice.situation, "", f"{advice.entrant} would play:", *bars(advice.moves)]
     print("\n".join(lines))
-
-
-@contextmanager
-def _recording(
-    path: Path | None, spec: "GameSpec", screen: TextIO
-) -> Iterator["DemoRecorder | None"]:
-    if path is None:
-        yield None
-        return
-    from arena.irl.recording import DemoRecorder
-
-    yield (recorder := DemoRecorder(path, spec))
-    print(f"Finished games added to {path}: {recorder.games:,}.", file=screen)
 
 
 def _invite(screen: TextIO, slow: threading.Timer, address: str) -> None:

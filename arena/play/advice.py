@@ -14,6 +14,7 @@ from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.ragged import actions_in, as_mask, widened
 from arena.core.sampling import normalise_rows
+from arena.core.spec import GameSpec
 from arena.games.game import Game
 from arena.play.moves import tidied
 from arena.play.table import DecisionPoint, PlayTable, own_decisions
@@ -57,44 +58,35 @@ def ask(
     told = "\n".join(map(tidied, _text("history", history, "\n").split("\n")))
     parts = ui.separator.split(told) if isinstance(history, str) else told.split("\n")
     said = (tidied(text) for text in parts if text)
-    gap = ui.between_cards
-    cards = (tidied(_text(*part, gap)) for part in (("hand", hand), ("board", board)))
-    situation = SituationText(next(cards), next(cards), tuple(filter(None, said)))
-    with closing(PlayTable(found, ui)) as table:
+    hand = tidied(_text("hand", hand, ui.between_cards))
+    board = tidied(_text("board", board, ui.between_cards))
+    situation = SituationText(hand, board, tuple(filter(None, said)))
+    with closing(PlayTable(found, ui.moves)) as table:
         ui.stage(table, situation)
     policy, decision = load_quickly(entrant, found), table.decision
-    moves = choices(policy, table.decisions, found.spec.actions)
+    moves = choices(policy, found.spec, table.decisions)
     names = [
         f"Seat {seat}" + " (to act)" * (seat == decision.seat and found.spec.seats > 1)
         for seat in range(found.spec.seats)
     ]
-    return Advice(
-        *(found.spec.name, policy.name, decision.seat),
-        {move.name: move.probability for move in moves},
-        moves,
-        ui.describe(ui.scene({decision.seat: decision.view}), names),
-    )
+    by_name = {move.name: move.probability for move in moves}
+    lines = ui.describe(ui.scene({decision.seat: decision.view}), names)
+    return Advice(found.spec.name, policy.name, decision.seat, by_name, moves, lines)
 
 
-def choices(
-    policy: Policy, decisions: Sequence[DecisionPoint], names: Sequence[str]
-) -> list[Choice]:
+def choices(policy: Policy, spec: GameSpec, decisions: Sequence[DecisionPoint]) -> list[Choice]:
     """For the last of a game's decisions. An action without a name goes by its label."""
-    chances = probabilities(policy, decisions)
-    named, moves = not names[-1].isdecimal(), decisions[-1].moves
+    chances = probabilities(policy, spec, decisions)
+    named, moves = not spec.actions[-1].isdecimal(), decisions[-1].moves
     apart = len({move.label for move in moves}) == len(moves)
-    return [
-        Choice(
-            move.action,
-            names[move.action] if named or not apart else move.label,
-            move.label,
-            float(chances[move.action]),
-        )
-        for move in moves
-    ]
+    listed = []
+    for move in moves:
+        name = spec.actions[move.action] if named or not apart else move.label
+        listed.append(Choice(move.action, name, move.label, float(chances[move.action])))
+    return listed
 
 
-def probabilities(policy: Policy, decisions: Sequence[DecisionPoint]) -> np.ndarray:
+def probabilities(policy: Policy, spec: GameSpec, decisions: Sequence[DecisionPoint]) -> np.ndarray:
     """By action, in the last of a game's decisions.
 
     A mixture's member counts by its chance of making the seat's earlier moves. An amount that is
@@ -102,10 +94,10 @@ def probabilities(policy: Policy, decisions: Sequence[DecisionPoint]) -> np.ndar
     """
     mixture = policies.unwrap_policy(policy)
     own = own_decisions(decisions) if isinstance(mixture, Mixture) else decisions[-1:]
-    obs = own[0].spec.unpack(np.array([each.obs for each in own]))
+    obs = spec.unpack(np.array([each.obs for each in own]))
     legal = np.array([each.legal for each in own])
     seats = np.array([each.seat for each in own])
-    actions = len(own[0].spec.actions)
+    actions = len(spec.actions)
 
     def by_action(asked: Policy) -> np.ndarray:
         chances = np.zeros((len(own), actions))

@@ -28,18 +28,17 @@ _CELL_WIDTH, _CELL_HEIGHT, _GAP = 0.62, 0.3, 0.05  # inches, and a share of a ce
 def strategy(game: Game, policy: Policy) -> list[tuple[ChartPanel, np.ndarray]]:
     """Each panel with its probabilities, [rows, columns, actions]."""
     ui = ui_of(game)
-    with closing(PlayTable(game, ui)) as table:
+    with closing(PlayTable(game, ui.moves)) as table:
 
         def ask(situation: SituationText) -> np.ndarray:
             ui.stage(table, situation)
-            return probabilities(policy, table.decisions)
+            return probabilities(policy, game.spec, table.decisions)
 
-        def grid(panel: ChartPanel) -> np.ndarray:
-            return np.array(
-                [[np.mean(list(map(ask, cell)), axis=0) for cell in row] for row in panel.cells]
-            )
-
-        return [(panel, grid(panel)) for panel in ui.chart(table)]
+        grids = []
+        for panel in ui.chart(table):
+            means = [[np.mean(list(map(ask, cell)), axis=0) for cell in row] for row in panel.cells]
+            grids.append((panel, np.array(means)))
+    return grids
 
 
 def draw_chart(policy: Policy, file: PathLike, name: str | None = None) -> Path:

@@ -7,6 +7,7 @@ from statistics import fmean
 from arena.core.spec import GameSpec
 
 _WAGERS = ("chips", "bets", "stakes", "big blinds")
+_REGULAR_PLURAL = re.compile(r"[a-z ]*(?<!ss|us|is|os)(?<![hisvxz]e)s")  # not `matches` or `lives`
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 
 
@@ -64,9 +65,7 @@ def _number(amount: float) -> str:
 
 
 def _counted(amount: float, unit: str) -> str:
-    regular = re.fullmatch(
-        r"[a-z ]*(?<!ss|us|is|os)(?<![hisvxz]e)s", unit
-    )  # not `matches` or `lives`
     if abs(amount) != 1 or not unit.endswith("s"):
         return f"{_number(amount)} {unit}"
+    regular = _REGULAR_PLURAL.fullmatch(unit)
     return f"{_number(amount)} {unit[:-1]}" if regular else f"{_number(amount)} (in {unit})"

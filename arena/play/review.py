@@ -25,9 +25,7 @@ class ReviewStep:
 
 def review(setup: PlaySetup, record: GameRecord) -> list[ReviewStep]:
     steps = []
-    for count, (frame, decision) in enumerate(
-        zip(record.frames, record.decisions, strict=False), 1
-    ):
+    for at, decision in enumerate(record.decisions):
         place = record.places[decision.seat]
         entry = setup.players[place]
         agent = entry or setup.adviser
@@ -35,9 +33,9 @@ def review(setup: PlaySetup, record: GameRecord) -> list[ReviewStep]:
         if setup.shows_cards(place) or setup.ui.open_choices:
             with suppress(ArenaError), torch_threads(1):  # a search has no probabilities
                 policy = entry.policy if entry else setup.adviser
-                weighed = choices(policy, record.decisions[:count], setup.spec.actions)
+                weighed = choices(policy, setup.spec, record.decisions[: at + 1])
         made = decision.made.label if decision.made and setup.tells_moves(place) else None
-        steps.append(ReviewStep(frame, made, agent.name if weighed else None, weighed))
+        steps.append(ReviewStep(record.frames[at], made, agent.name if weighed else None, weighed))
     return [*steps, ReviewStep(record.frames[-1], None, None, [])]
 
 

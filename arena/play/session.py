@@ -82,7 +82,7 @@ class PlaySession:
         self.turn = 0
         """Counts up with every deal and move."""
         self._rng = stream(self.seed, "play")
-        self.table = PlayTable(setup.game, setup.ui, self.seed)
+        self.table = PlayTable(setup.game, setup.ui.moves, self.seed)
         seats = setup.spec.seats
         self._actors = [player and player.actor(1, seats) for player in setup.players]
         self.deal()
@@ -102,15 +102,17 @@ class PlaySession:
         self._add_frame(None)
 
     def move(self, text: str) -> Frame:
-        """The person's."""
+        """Make the move that the person has typed."""
         if not self.asks_person:
             raise IllegalAction("It is not your turn.")
-        return self._play(self.table.read(text))
+        return self._play(self.setup.ui.read_typed(text, self.table.decision))
 
     def others_moves(self) -> Iterator[Frame]:
-        """Each is made as it is asked for, until the person's turn or the end of the game."""
+        """Makes one move for each frame, until the person's turn or the end of the game."""
         while not (self.table.over or self.asks_person):
-            yield self._play(self._chosen())
+            decision = self.table.decision
+            actor = self._actors[self.record.places[decision.seat]]
+            yield self._play(self._asked(actor, self._rng) if actor else decision.moves[0])
 
     def hint(self) -> list[Choice]:
         """Another library's bot has no probabilities, so it is asked for one move."""
@@ -121,15 +123,10 @@ class PlaySession:
             move = self._asked(adviser.actor(1, spec.seats), stream(self.turn, "hint"))
             return [Choice(move.action, spec.actions[move.action], move.label, 1.0)]
         with torch_threads(1):
-            return choices(adviser, self.table.decisions, spec.actions)
+            return choices(adviser, spec, self.table.decisions)
 
     def close(self) -> None:
         self.table.close()
-
-    def _chosen(self) -> Move:
-        decision = self.table.decision
-        actor = self._actors[self.record.places[decision.seat]]
-        return self._asked(actor, self._rng) if actor else decision.moves[0]
 
     def _asked(self, actor: Actor, rng: np.random.Generator) -> Move:
         with torch_threads(1):

@@ -11,6 +11,7 @@ from arena.play.ui.base import check_legible
 from arena.tournament.entries import Entry, enter
 
 YOU = "You"
+_DEFAULTS = (PRETRAINED, "rule", "random")  # the first that the game has
 
 
 class PlaySetup:
@@ -37,7 +38,9 @@ class PlaySetup:
                 f"{self.spec.name} has room for {max(1, free)} of these {len(entrants)} entrants. "
                 f"Name fewer{', or use --watch' if len(entrants) == seats else ''}."
             )
-        policies = [load_quickly(entrant, self.game) for entrant in entrants or [self._default()]]
+        if not entrants:
+            entrants = [next(name for name in _DEFAULTS if name in built_in_names(self.game))]
+        policies = [load_quickly(entrant, self.game) for entrant in entrants]
         self.adviser = policies[0]
         seated = [policies[place % len(policies)] for place in range(free)]
         self.players: list[Entry | None] = [None] * (not watch)
@@ -56,7 +59,3 @@ class PlaySetup:
 
     def tells_moves(self, place: int) -> bool:
         return self.shows_cards(place) or self.spec.open_moves
-
-    def _default(self) -> str:
-        names = built_in_names(self.game)
-        return next(name for name in (PRETRAINED, "rule", "random") if name in names)

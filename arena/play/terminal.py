@@ -19,7 +19,7 @@ from arena.play.session import Frame, PlaySession, tidy_number
 WATCHED_GAMES = 10
 _PAUSE = 0.6  # seconds for a watcher to read a move
 _UNASKED_GAMES = 10  # in a row, before the person gets a chance to leave
-_BAR = 20
+_BAR, _MOST_BARS = 20, 12
 _QUITS = ("quit", "exit", "q")
 _HELP = """\
 Type a move by its name, or by its number where one is shown.{moves}
@@ -36,10 +36,6 @@ class _Colours(RegexHighlighter):
         r"(?P<dim>\?\?|^──.*)",
         r"(?P<cyan>(?<=\[)#?\d+(?=\] \S))",
     ]
-
-
-class _Leaving(Exception):
-    pass
 
 
 class Terminal:
@@ -65,7 +61,7 @@ class Terminal:
         advice = "" if setup.watching else " Type a move, or hint, help or quit."
         self._print(f"{setup.spec.name}, seed {session.seed}.{advice}")
         unasked = 0
-        with contextlib.suppress(_Leaving, KeyboardInterrupt):
+        with contextlib.suppress(KeyboardInterrupt):
             while True:
                 unasked = 0 if self._game() else unasked + 1
                 if session.games >= most:
@@ -151,18 +147,19 @@ class Terminal:
                         self._print(str(error))
 
     def _input(self, prompt: str) -> str:
+        """Quitting and the end of the input count as Ctrl-C."""
         try:
             with contextlib.redirect_stdout(self._screen):
                 text = tidied(input(prompt))
         except EOFError:
             self._print("")
-            raise _Leaving from None
+            raise KeyboardInterrupt from None
         if not sys.stdin.isatty():  # no terminal has echoed it
             self._print(text[:80])
         labels = (move.label for move in self._session.table.decision.moves)
         may_be_card = text.lower() == "q" and not self._setup.ui.numbered
         if text.lower() in _QUITS and text not in labels and not may_be_card:
-            raise _Leaving
+            raise KeyboardInterrupt
         return text
 
     def _score(self) -> str:
@@ -176,16 +173,15 @@ class Terminal:
             self._console.print(line)
 
 
-def bars(choices: Sequence[Choice], most: int = 12) -> list[str]:
+def bars(choices: Sequence[Choice]) -> list[str]:
     """A line for each move; or, if they are many, for the likeliest."""
-    shown = (
-        choices if len(choices) <= most else sorted(choices, key=lambda c: -c.probability)[:most]
-    )
-    width = max(len(choice.label) for choice in shown)
+    if len(choices) > _MOST_BARS:
+        choices = sorted(choices, key=lambda choice: -choice.probability)[:_MOST_BARS]
+    width = max(len(choice.label) for choice in choices)
     return [
         f"  {choice.label:{width}}  {choice.probability:6.1%}  "
         f"{'█' * round(_BAR * choice.probability)}".rstrip()
-        for choice in shown
+        for choice in choices
     ]
 
 

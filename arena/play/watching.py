@@ -67,7 +67,7 @@ class Spectator:
             self._print(f"The video is in {self._video}.")
 
     def _open(self, stack: ExitStack) -> tuple[Env, list[Viewer]]:
-        """The table, which renders only if anything takes its frames; and what does."""
+        """The table and the viewers of its frames. Without viewers, it does not render."""
         name = self._game.engine.name
         hush_pygame()
         with ExitStack() as drawn:
@@ -100,7 +100,7 @@ class Spectator:
         return [stack.enter_context(viewer(frame.shape, self._rate)) for viewer in viewers]
 
     def _play(self, env: Env, number: int, viewers: list[Viewer]) -> Collector:
-        """Alone on its list, so that the table keeps its last frame."""
+        """Play one deal. No other follows it, so the table still shows its last frame."""
         deal = np.array([EVALUATION_DEALS + number])
         collector = Collector(env, [self._policy], lambda *_: _TABLE, self._rng, deals=deal)
         while True:

@@ -235,9 +235,10 @@ def test_only_its_own_page_is_answered(headers, status):
     assert client.get("/", headers=headers).status_code == status
 
 
-def test_each_browser_has_its_own_game_up_to_a_limit():
+def test_each_browser_has_its_own_game_up_to_a_limit(monkeypatch):
     now = [0]
-    sessions = SessionPool(PlaySetup("kuhn", ["rule"]), None, lambda: now[0])
+    monkeypatch.setattr("arena.play.web.sessions.monotonic", lambda: now[0])
+    sessions = SessionPool(PlaySetup("kuhn", ["rule"]), None)
     app = application(sessions)
     first, second = Browser(sessions, app), Browser(sessions, app)
     first.post("move", move="bet")

@@ -20,11 +20,12 @@ LANDLORD, PEASANT = "3334456789TJQQKKA2BR", "4455666789TTJAA22"
 UNO_HAND = "red 7, red draw two, blue 5, green 5, yellow skip, wild, wild draw four"
 
 
-def staged(game, *situation):
+def read(typed, game, *situation):
     found = find_game(game)
-    table = PlayTable(found, ui_of(found))
-    table.ui.stage(table, SituationText(*situation))
-    return table
+    ui = ui_of(found)
+    table = PlayTable(found, ui.moves)
+    ui.stage(table, SituationText(*situation))
+    return ui.read_typed(typed, table.decision)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def staged(game, *situation):
     ],
 )
 def test_dou_dizhu_reads_cards(typed, label):
-    assert staged("doudizhu", LANDLORD).read(typed).label == label
+    assert read(typed, "doudizhu", LANDLORD).label == label
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_dou_dizhu_reads_cards(typed, label):
 )
 def test_dou_dizhu_says_what_is_wrong_and_what_can_be_played(history, typed, words):
     with pytest.raises(arena.IllegalAction, match=f"(?=.*Choose).*{words}"):
-        staged("doudizhu", PEASANT if history else LANDLORD, "", history).read(typed)
+        read(typed, "doudizhu", PEASANT if history else LANDLORD, "", history)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_dou_dizhu_says_what_is_wrong_and_what_can_be_played(history, typed, wor
     ],
 )
 def test_uno_reads_cards(typed, label):
-    assert staged("uno", UNO_HAND, "red 5").read(typed).label == label
+    assert read(typed, "uno", UNO_HAND, "red 5").label == label
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,7 @@ def test_uno_reads_cards(typed, label):
 )
 def test_uno_says_what_is_wrong_and_what_can_be_played(typed, words):
     with pytest.raises(arena.IllegalAction, match=f"(?=.*Choose).*{words}"):
-        staged("uno", UNO_HAND, "red 5").read(typed)
+        read(typed, "uno", UNO_HAND, "red 5")
 
 
 def test_ask_takes_situations_of_shedding_games():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -10,14 +10,14 @@ import numpy as np
 from arena.core.errors import ArenaError, IllegalAction
 from arena.core.spec import GameSpec
 from arena.games.game import Game
-from arena.play.moves import Move, find_move, listed
+from arena.play.moves import Move, find_move, listed, tidied
 from arena.play.table import DecisionPoint, PlayTable, View
 
 Scene = dict[str, Any]
 """What is on the table, as plain values. The browser gets it, so it holds nothing hidden."""
 
 BLUE, GREEN, ORANGE, RED = "#7fb2dd", "#86c991", "#f6c453", "#e8695a"
-_UNSPOKEN = ("obs", "legal", "legal_names", "legal_actions", "actions")
+_NOT_SHOWN = ("obs", "legal", "legal_names", "legal_actions", "actions")
 _DEALS_COMPARED = 32
 _MOST_NUMBERS = 1000
 _MARKS = ".XO#@%&+*"
@@ -73,17 +73,21 @@ class GameUI:
             for action, label, name in zip(legal, labels, names, strict=True)
         ]
 
+    def read_typed(self, text: str, decision: DecisionPoint) -> Move:
+        """The move that a person has typed or pasted. Subclasses override `read`."""
+        return self.read(tidied(text), decision)
+
     def read(self, text: str, decision: DecisionPoint) -> Move:
         if move := find_move(text, decision.moves):
             return move
         raise IllegalAction(f"{text!r:.40} is not a move here. Choose {listed(decision.moves)}.")
 
     def recall(self, text: str, decisions: Sequence[DecisionPoint]) -> Move | None:
-        """A part of a history, which is read more strictly. None is a mark between moves."""
+        """Reads one part of a history, more strictly. None for a separator, such as poker's `/`."""
         return self.read(text, decisions[-1])
 
     def is_choice(self, decision: DecisionPoint) -> bool:
-        """If not, the move is made unasked and goes unmentioned."""
+        """Whether the person is asked. If not, the only legal move is made silently."""
         return self.asks_forced or len(decision.moves) > 1
 
     def nearest_action(self, decision: DecisionPoint) -> int:
@@ -98,7 +102,7 @@ class GameUI:
     def scene(self, views: Mapping[int, View]) -> Scene:
         """From the views of the seats that may be seen. The first is the one that matters most."""
         view = next(iter(views.values()))
-        facts = {key: value for key, value in view.items() if key not in _UNSPOKEN}
+        facts = {key: value for key, value in view.items() if key not in _NOT_SHOWN}
         if self.spec.open_moves and "observation" in facts:
             facts.pop("information_state", None)  # which would only list the moves
         if facts or "obs" not in view:
@@ -129,12 +133,27 @@ class GameUI:
         seen = set()
         for deal in range(_DEALS_COMPARED):
             table.deal(deal)
-            table.follow(situation.history)
+            self.follow(table, situation.history)
             seen.add(b"".join(each.obs.tobytes() for each in table.decisions))
             if len(seen) > 1:
                 raise ArenaError(
                     f"Chance has a part in {self.spec.name}, so moves alone do not describe a "
                     "situation. Type `hint` in `arena play`, or call policy.probabilities."
+                )
+
+    def follow(self, table: PlayTable, history: Sequence[str]) -> None:
+        """Make these moves, which must leave a decision to be made."""
+        for text in history:
+            count = len(table.decisions)
+            try:
+                if move := self.recall(text, table.decisions):
+                    table.play(move)
+            except IllegalAction as error:
+                raise ArenaError(f"Move {count} of the history is impossible. {error}") from None
+            if table.over:
+                raise ArenaError(
+                    f"Move {count} of the history, {text!r:.40}, leaves nobody a decision: the "
+                    f"{self.noun} is over. End the history before it."
                 )
 
     def chart(self, table: PlayTable) -> list[ChartPanel]:
@@ -157,6 +176,12 @@ def _fact(key: str, value: Any, facts: int) -> str:
     text = (value if isinstance(value, str) else json.dumps(value, default=str)).strip("\n")
     name, gap = str(key).replace("_", " "), "\n" if "\n" in text else " "
     return text if facts == 1 and key == "observation" else f"{name}:{gap}{text}"
+
+
+def beside_names(names: Sequence[str], texts: Iterable[str]) -> list[str]:
+    """A line for each name, with the texts aligned."""
+    width = max(map(len, names))
+    return [f"{name:{width}}  {text}".rstrip() for name, text in zip(names, texts, strict=True)]
 
 
 def as_text(obs: np.ndarray) -> str:

@@ -20,7 +20,7 @@ from arena.games.builtin.doudizhu.moves import (
 from arena.games.builtin.doudizhu.observation import SEATS
 from arena.play.moves import Move, find_move, listed
 from arena.play.table import DecisionPoint, PlayTable, View
-from arena.play.ui.base import GameUI, Scene, SituationText
+from arena.play.ui.base import GameUI, Scene, SituationText, beside_names
 from arena.play.ui.rlcard import RLCardUI
 
 _PASSES = ("pass", "p", "-")
@@ -74,14 +74,11 @@ class DouDizhuUI(GameUI):
         }
 
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
-        width = max(map(len, names))
-        seats = zip(names, _ROLES, scene["left"], scene["hands"], strict=True)
+        seats = zip(_ROLES, scene["left"], scene["hands"], strict=True)
+        held = (f"{role:8}  {left:2} left  {_grouped(hand or '')}" for role, left, hand in seats)
         to_beat = f"To beat: {scene['to_beat']}." if scene["to_beat"] else "A free lead."
         return [
-            *(
-                f"{name:{width}}  {role:8}  {left:2} left  {_grouped(hand or '')}".rstrip()
-                for name, role, left, hand in seats
-            ),
+            *beside_names(names, held),
             f"Played: {_grouped(scene['played']) or 'nothing'}",
             to_beat + f" The stake is {scene['stake']}." * (scene["stake"] > 1),
         ]
@@ -116,18 +113,16 @@ class DouDizhuUI(GameUI):
             )
         hands[seat] = held + hands[seat] * (held.sum() == now)
         spare = _WHOLE_DECK - hands.sum(axis=0)
-        if (spare < 0).any() or (hands.sum(axis=1) > HELD).any():
-            cause = (
-                f"too many of the card {RANKS[spare.argmin()]}"
-                if (spare < 0).any()
-                else "more cards than a seat is dealt"
-            )
-            raise ArenaError(f"The hand and the history have {cause}.")
+        if (spare < 0).any():
+            card = RANKS[spare.argmin()]
+            raise ArenaError(f"The hand and the history have too many of the card {card}.")
+        if (hands.sum(axis=1) > HELD).any():
+            raise ArenaError("The hand and the history have more cards than a seat is dealt.")
         owners = np.repeat(np.arange(SEATS), HELD - hands.sum(axis=1))
         np.add.at(hands, (owners, np.repeat(np.arange(len(RANKS)), spare)), 1)
         table.deal(0)
         table.arrange({"hand": hands @ 16 ** np.arange(len(RANKS))})
-        table.follow(situation.history)
+        self.follow(table, situation.history)
 
 
 class RLCardDouDizhuUI(RLCardUI):

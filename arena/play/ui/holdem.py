@@ -40,11 +40,10 @@ class HoldemUI(PokerUI):
         owed, broke = view["to_call"], view["to_call"] == view["stacks"][view["seat"]]
         moves = {FOLD: folding(FOLD), CALL: calling(CALL, owed, *(_ALL_IN if broke else ()))}
         for action, to in view["raise_to"].items():
-            moves[action] = (
-                raising(action, to, opens=not any(view["bets"]))
-                if self._limit
-                else _raise(view, action, to)
-            )
+            if self._limit:
+                moves[action] = raising(action, to, opens=not any(view["bets"]))
+            else:
+                moves[action] = _raise(view, action, to)
         return [moves[action] for action in legal]
 
     def amounts(self, decision: DecisionPoint) -> dict[str, Any] | None:
@@ -160,16 +159,11 @@ class HoldemUI(PokerUI):
             [ranks[min(r, c)] + ranks[max(r, c)] + "s" * (r < c) + "o" * (r > c) for c in places]
             for r in places
         ]
-        return [
-            ChartPanel(
-                title,
-                (),
-                (),
-                [[[SituationText(h, "", said)] for h in row] for row in captions],
-                captions,
-            )
-            for title, said in openings.items()
-        ]
+        panels = []
+        for title, said in openings.items():
+            cells = [[[SituationText(hand, "", said)] for hand in row] for row in captions]
+            panels.append(ChartPanel(title, (), (), cells, captions))
+        return panels
 
 
 def _with_suits(situation: SituationText) -> str:

@@ -7,9 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from arena.core.errors import ArenaError, IllegalAction
+from arena.games.game import Game
 from arena.play.moves import Move
 from arena.play.table import DecisionPoint, PlayTable, View
-from arena.play.ui.base import ChartPanel, GameUI, Scene, SituationText
+from arena.play.ui.base import ChartPanel, GameUI, Scene, SituationText, beside_names
 
 _CHALLENGES = ("l", "liar!", "lie", "call", "challenge", "doubt", "dudo", "bluff")
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
@@ -23,13 +24,10 @@ class LiarsDiceUI(GameUI):
     open_choices = True
     chart_colours: ClassVar = {"liar": "#c9ced6"}
 
-    @property
-    def _sides(self) -> int:
-        return _parts(self.spec.actions[-2])[1]
-
-    @property
-    def _dice(self) -> int:
-        return _parts(self.spec.actions[-2])[0] // self.spec.seats
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        all_dice, self._sides = _parts(self.spec.actions[-2])  # the highest bid
+        self._dice = all_dice // self.spec.seats
 
     def moves(self, view: View, legal: list[int]) -> list[Move]:
         liar = len(self.spec.actions) - 1
@@ -60,10 +58,9 @@ class LiarsDiceUI(GameUI):
         return {"dice": view.get("shown", cups), "bids": bids, "wild": wild, "found": found}
 
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
-        width, bids = max(map(len, names)), ", ".join(f"{n}-{face}" for n, face in scene["bids"])
-        cups = zip(names, scene["dice"], strict=True)
+        bids = ", ".join(f"{count}-{face}" for count, face in scene["bids"])
         return [
-            *(f"{name:{width}}  {_told(dice)}" for name, dice in cups),
+            *beside_names(names, map(_told, scene["dice"])),
             f"Bids: {bids or 'none yet'}. A bid is count-face, and {scene['wild']} is wild.",
         ]
 
@@ -93,7 +90,7 @@ class LiarsDiceUI(GameUI):
             )
         table.deal(0)
         table.arrange({"face": sorted(int(face) - 1 for face in faces)})  # for both seats
-        table.follow(situation.history)
+        self.follow(table, situation.history)
 
     def chart(self, table: PlayTable) -> list[ChartPanel]:
         if self._dice > 1 or len(self.spec.actions) > _MOST_CHARTED:

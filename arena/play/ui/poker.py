@@ -9,7 +9,7 @@ from arena.core.errors import IllegalAction
 from arena.play.cards import spelled
 from arena.play.moves import Move, find_move
 from arena.play.table import DecisionPoint, PlayTable, View
-from arena.play.ui.base import BLUE, GREEN, RED, GameUI, Scene, SituationText
+from arena.play.ui.base import BLUE, GREEN, RED, GameUI, Scene, SituationText, beside_names
 
 FOLDS = ("fold", "folds", "f")
 _CHECKS = ("check", "checks", "k", "x")
@@ -61,8 +61,8 @@ class PokerUI(GameUI):
 
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
         board = f"Board {spelled(scene['board'])}    " if scene["board"] else ""
-        lines, width = [f"{board}Pot {scene['pot']:,}"], max(map(len, names))
-        for seat, (name, facts) in enumerate(zip(names, scene["seats"], strict=True)):
+        texts = []
+        for seat, facts in enumerate(scene["seats"]):
             cards = "folded" if facts["folded"] else spelled(facts["cards"])
             notes = (
                 facts["hand"] if not facts["folded"] else "",
@@ -70,8 +70,8 @@ class PokerUI(GameUI):
                 f"bet {facts['bet']:,}" if facts["bet"] else "",
                 "button" if seat == scene["button"] else "",
             )
-            lines.append(f"{name:{width}}  {cards:7}  {', '.join(filter(None, notes))}".rstrip())
-        return lines
+            texts.append(f"{cards:7}  {', '.join(filter(None, notes))}")
+        return [f"{board}Pot {scene['pot']:,}", *beside_names(names, texts)]
 
     def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
         lines = []
@@ -89,11 +89,11 @@ class PokerUI(GameUI):
     def stage(self, table: PlayTable, situation: SituationText) -> None:
         """The betting says whose turn it is, whatever the cards. That seat then gets the hand."""
         table.deal(0)
-        table.follow(situation.history)
+        self.follow(table, situation.history)
         fields = self.dealt(situation, table.decision.view)
         table.deal(0)
         table.arrange(fields)
-        table.follow(situation.history)
+        self.follow(table, situation.history)
 
     @abstractmethod
     def dealt(self, situation: SituationText, view: View) -> Mapping[str, Any]:

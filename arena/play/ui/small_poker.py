@@ -39,7 +39,7 @@ class KuhnUI(PokerUI):
         return {"card": stacked(len(ranks), self.spec.seats, known)}
 
     def chart(self, table: PlayTable) -> list[ChartPanel]:
-        ranks, histories = kuhn.ranks_for(self.spec.seats), list(_histories(table))
+        ranks, histories = kuhn.ranks_for(self.spec.seats), list(_histories(self, table))
         cells = [[[SituationText(rank, "", history)] for rank in ranks] for history in histories]
         return [ChartPanel("By the betting so far and the card", _rows(histories), ranks, cells)]
 
@@ -66,20 +66,18 @@ class LeducUI(PokerUI):
                 else "The board card comes after the first round's betting, which this history "
                 "does not finish. Leave out the board, or give the moves."
             )
-        seats, known = self.spec.seats, dict[int, int]()
-        parts = [(view["seat"], "hand", situation.hand), (seats, "board", situation.board)]
-        choices = {
-            place: self._meant(part, text) for place, part, text in parts[: 1 + bool(view["board"])]
-        }
-        for place in sorted(choices, key=lambda place: len(choices[place])):
-            if not (free := [card for card in choices[place] if card not in known.values()]):
-                raise ArenaError(f"The hand and the board cannot both be {situation.hand}.")
-            known[place] = free[0]
-        return {"card": stacked(leduc.deck_size(seats), seats + 1, known)}
+        seats, meant = self.spec.seats, {view["seat"]: self._meant("hand", situation.hand)}
+        if view["board"]:
+            meant[seats] = self._meant("board", situation.board)
+        for cards in product(*meant.values()):
+            if len(set(cards)) == len(cards):
+                known = dict(zip(meant, cards, strict=True))
+                return {"card": stacked(leduc.deck_size(seats), seats + 1, known)}
+        raise ArenaError(f"The hand and the board cannot both be {situation.hand}.")
 
     def chart(self, table: PlayTable) -> list[ChartPanel]:
         """Suits decide nothing, so a cell is the mean over them."""
-        deck, histories = leduc.deck_for(self.spec.seats), _histories(table)
+        deck, histories = leduc.deck_for(self.spec.seats), _histories(self, table)
         ranks = [card[0] for card in deck[::2]]
         pairs = [(board, own) for board in ranks for own in ranks]
 
@@ -146,7 +144,7 @@ def _scene(
     }
 
 
-def _histories(table: PlayTable) -> dict[tuple[str, ...], View]:
+def _histories(ui: PokerUI, table: PlayTable) -> dict[tuple[str, ...], View]:
     """Each way that the betting can come to a decision, with a view of that."""
     found: dict[tuple[str, ...], View] = {}
     waiting: list[tuple[str, ...]] = [()]
@@ -154,7 +152,7 @@ def _histories(table: PlayTable) -> dict[tuple[str, ...], View]:
         history = waiting.pop()
         table.deal(0)
         for word in history:
-            table.play(table.read(word))
+            table.play(ui.read(word, table.decision))
         if not table.over:
             found[history] = table.decision.view
             waiting += [(*history, move.label.split()[0]) for move in table.decision.moves[::-1]]

@@ -1,6 +1,7 @@
 """UNO."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from arena.games.builtin import uno
 from arena.games.builtin.uno import ACTIONS, CARD_NAMES, CARD_OF, COLOURS, DRAW, FACES, NAME, PASS
 from arena.play.moves import Move, find_move, listed
 from arena.play.table import DecisionPoint, PlayTable, View
-from arena.play.ui.base import GameUI, Scene, SituationText
+from arena.play.ui.base import GameUI, Scene, SituationText, beside_names
 
 _COLOUR = "(red|green|blue|yellow|[rgby](?!e[vd]))"
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -49,10 +50,8 @@ class UnoUI(GameUI):
             fitting = [move for move in fitting if colour in (None, move.action // 15)]
             if len(fitting) == 1:
                 return fitting[0]
-            moves, cause = (
-                fitting or moves,
-                "Say the colour" if fitting else _fault(colour, face, decision.view),
-            )
+            cause = "Say the colour" if fitting else _fault(colour, face, decision.view)
+            moves = fitting or moves
         elif not words.isdecimal() and (move := find_move(words, moves)):
             return move
         elif words in ("pass", *_words(PASS)) and decision.view["colour"]:
@@ -68,16 +67,13 @@ class UnoUI(GameUI):
         return shared | {"hands": view.get("shown", hands), "left": view["cards_left"]}
 
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
-        width, seats = max(map(len, names)), zip(names, scene["left"], scene["hands"], strict=True)
+        seats = zip(scene["left"], scene["hands"], strict=True)
+        held = (f"{left:2} left  {', '.join(hand or ())}" for left, hand in seats)
         order = f" Play goes {'down' if scene['direction'] > 0 else 'up'} this list."
-        return [
-            *(
-                f"{name:{width}}  {left:2} left  {', '.join(hand or ())}".rstrip()
-                for name, left, hand in seats
-            ),
-            f"On top: {_top(scene)}." + order * (len(names) > 2),
-            *[f"You drew {scene['drawn']}. Play it, or pass."] * bool(scene["drawn"]),
-        ]
+        lines = [*beside_names(names, held), f"On top: {_top(scene)}." + order * (len(names) > 2)]
+        if scene["drawn"]:
+            lines.append(f"You drew {scene['drawn']}. Play it, or pass.")
+        return lines
 
     def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
         if not before:
@@ -86,17 +82,11 @@ class UnoUI(GameUI):
         for name, had, has, old, new in zip(
             names, before["left"], after["left"], before["hands"], after["hands"], strict=True
         ):
-            if has > had and (has > had + 1 or (old and new)):
-                gained = (
-                    [
-                        new[at]
-                        for at in range(has)
-                        if new[: at + 1].count(new[at]) > old.count(new[at])
-                    ]
-                    if old and new
-                    else []
-                )
-                lines.append(f"{name}: take {', '.join(gained) or f'{has - had} cards'}")
+            if has > had and old and new:
+                gained = (Counter(new) - Counter(old)).elements()
+                lines.append(f"{name}: take {', '.join(gained)}")
+            elif has > had + 1:
+                lines.append(f"{name}: take {has - had} cards")
             lines += [f"{name}: UNO!"] * (has == 1 < had)
         return lines
 
@@ -116,10 +106,8 @@ class UnoUI(GameUI):
         (colour, top) = discards[-1]
         if colour is None:
             raise ArenaError("The top card is a wild. Say its colour, as in 'wild red'.")
-        hands[0], pile = (
-            np.bincount([card for _, card in cards], minlength=uno.KINDS)
-            for cards in (held, discards)
-        )
+        hands[0] = np.bincount([card for _, card in held], minlength=uno.KINDS)
+        pile = np.bincount([card for _, card in discards], minlength=uno.KINDS)
         spare = _IN_DECK - hands[0] - pile
         if (spare < 0).any() or spare.sum() < sum(sizes[1:]):
             what = f"of the card {CARD_NAMES[spare.argmin()]}" if (spare < 0).any() else "cards"
@@ -166,11 +154,9 @@ def _cards(text: str, part: str) -> list[tuple[int | None, int]]:
 
 
 def _fault(colour: int | None, face: int, view: View) -> str:
-    name = (
-        FACES[face]
-        if colour is None or face >= uno.PLAIN_WILD
-        else f"{COLOURS[colour]} {FACES[face]}"
-    )
+    name = FACES[face]
+    if colour is not None and face < uno.PLAIN_WILD:
+        name = f"{COLOURS[colour]} {name}"
     if not view["colour"]:
         return "Name a colour first"
     if not any(card == name or card.partition(" ")[2] == name for card in view["hand"]):

@@ -5,30 +5,23 @@ import socket
 from collections.abc import Callable
 
 from arena.core.errors import ArenaError, needing_extra, whole_number
-from arena.play.session import GameEndCallback, PlaySession
-from arena.play.setup import PlaySetup
+from arena.play.session import PlaySession
 from arena.play.web.sessions import SessionPool
 
 USUAL_PORT = 8000
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(
-    setup: PlaySetup,
-    seed: int | None,
-    port: int | None,
-    tell: Callable[[str], None],
-    on_game_end: GameEndCallback | None = None,
-) -> None:
+def serve(sessions: SessionPool, port: int | None, tell: Callable[[str], None]) -> None:
     """Until Ctrl-C. `tell` gets the address, once a browser can open it."""
     with needing_extra("web", "A table in the browser"):
         import uvicorn
 
         from arena.play.web.routes import application
     with _listening(port) as listener:
-        _warm_up(setup, seed)
+        _warm_up(sessions)
         config = uvicorn.Config(
-            application(SessionPool(setup, seed, on_game_end=on_game_end)),
+            application(sessions),
             log_config=None,  # uvicorn's own would close every log handler of the process
             log_level="error",
             lifespan="off",
@@ -54,9 +47,9 @@ def _listening(port: int | None) -> socket.socket:
     return listener
 
 
-def _warm_up(setup: PlaySetup, seed: int | None) -> None:
+def _warm_up(sessions: SessionPool) -> None:
     """A first move loads compiled code, and shows a fault before any browser meets it."""
-    with contextlib.closing(PlaySession(setup, seed)) as session:
+    with contextlib.closing(PlaySession(sessions.setup, sessions.seed)) as session:
         if session.asks_person:
             session.move(f"#{session.table.decision.moves[-1].action}")
         next(session.others_moves(), None)

@@ -2,8 +2,7 @@
 
 import hashlib
 import secrets
-import time
-from collections.abc import Callable
+from time import monotonic
 
 from arena.core.errors import ArenaError
 from arena.core.streams import MAX_SEED
@@ -26,15 +25,10 @@ def public_id(token: str) -> str:
 
 class SessionPool:
     def __init__(
-        self,
-        setup: PlaySetup,
-        seed: int | None,
-        clock: Callable[[], float] = time.monotonic,
-        on_game_end: GameEndCallback | None = None,
+        self, setup: PlaySetup, seed: int | None, on_game_end: GameEndCallback | None = None
     ) -> None:
         """The first browser gets the `seed`, the next one more, and so on."""
-        self.setup, self._seed, self._clock = setup, seed, clock
-        self._on_game_end = on_game_end
+        self.setup, self.seed, self._on_game_end = setup, seed, on_game_end
         self._sessions: dict[str, PlaySession] = {}
         self._used: dict[str, float] = {}
 
@@ -44,13 +38,13 @@ class SessionPool:
 
     def find(self, token: str) -> PlaySession | None:
         if token in self._sessions:
-            self._used[token] = self._clock()
+            self._used[token] = monotonic()
         return self._sessions.get(token)
 
     def open(self) -> tuple[str, PlaySession]:
         if len(self._sessions) >= MAX_SESSIONS:
             idlest = min(self._used, key=self._used.__getitem__)
-            if self._clock() - self._used[idlest] < IDLE_SECONDS:
+            if monotonic() - self._used[idlest] < IDLE_SECONDS:
                 raise NoFreeSession(
                     f"All {MAX_SESSIONS} tables are in use. One is freed when nobody has played "
                     f"at it for {IDLE_SECONDS // 60} minutes."
@@ -58,8 +52,8 @@ class SessionPool:
             del self._used[idlest]
             self._sessions.pop(idlest).close()
         token = secrets.token_urlsafe()
-        session = PlaySession(self.setup, self._seed, self._on_game_end)
-        self._sessions[token], self._used[token] = session, self._clock()
-        if self._seed is not None:
-            self._seed = (self._seed + 1) % (MAX_SEED + 1)
+        session = PlaySession(self.setup, self.seed, self._on_game_end)
+        self._sessions[token], self._used[token] = session, monotonic()
+        if self.seed is not None:
+            self.seed = (self.seed + 1) % (MAX_SEED + 1)
         return token, session
