@@ -101,11 +101,10 @@ def enter(game: Game, entrants: Sequence[Entrant], snapshots: bool = False) -> l
     for policy, (_, run, games) in zip(policies, listed, strict=True):
         if run:
             policy.name = f"{run} @ {games:,}"
+    named = zip(policies, distinct_names(policies), listed, strict=True)
     return [
         Entry(policy, EntrantInfo(name, _hash_in(game, policy), _file_hash(policy), run, games))
-        for policy, name, (_, run, games) in zip(
-            policies, distinct_names(policies), listed, strict=True
-        )
+        for policy, name, (_, run, games) in named
     ]
 
 
@@ -145,7 +144,7 @@ def _snapshot_files(run: Path) -> dict[int, Path]:
 
 
 def play_hash(policy: Policy) -> str | None:
-    """None where a user's code has a say. That may read anything, so its matches are not kept."""
+    """A hash of what decides its play. None if it runs a user's code, which may read anything."""
     if _runs_users_code(policy):
         return None
     if isinstance(policy := unwrap_policy(policy), StoredPolicy):
@@ -167,7 +166,7 @@ def _runs_users_code(policy: Policy) -> bool:
 
 
 def _hash_in(game: Game, policy: Policy) -> str | None:
-    """A bot that was made for other options plays by those."""
+    """The `play_hash`. For a bot that was made for other game options, those are hashed too."""
     hashed = play_hash(policy)
     if hashed and policy.recipe and policy.spec and policy.spec.name != game.spec.name:
         own = game.bots().get(policy.name.partition("(")[0])

@@ -93,9 +93,8 @@ def evaluate(
         check_cost(tree, line_ups)
     exploitable = None
     if tree and exploitability:
-        exploitable = [
-            exploit_tree(tree, each).exploitability for each in behaviours(tree, entries)
-        ]
+        strategies = behaviours(tree, entries)
+        exploitable = [exploit_tree(tree, each).exploitability for each in strategies]
     looks = stopping.looks(_deals(spec, games, hands is not None, bool(stopping)))
     total, versions = looks[-1] * line_ups.size, current_versions(spec.name)
 

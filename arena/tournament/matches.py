@@ -1,7 +1,7 @@
 """One line-up's games, kept as sums that take the same room however many they are."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,20 +24,23 @@ _TIE = 1e-6
 _NO_HASHES = np.zeros(0, np.int64)
 
 
-class HashedGames(NamedTuple):
-    """What `PlayGames` gives in a game without chance."""
+class Outcomes(NamedTuple):
+    """Of a list of games. The first three are [games, seats]."""
 
-    payoffs: tuple[np.ndarray, ...]
-    games: np.ndarray
-    """[games]: a hash of who sat where, and of the moves."""
-    starts: np.ndarray
-    """[games]: a hash of the opening; or, without openings, of who sat where."""
-    opened: bool
+    paid: np.ndarray
+    estimated: np.ndarray
+    """The payoffs, as an estimator has corrected them."""
+    rewards: np.ndarray | None = None
+    """In a shaped game: a learner's."""
+    games: np.ndarray = _NO_HASHES
+    """In a game without chance, [games]: a hash of who sat where, and of the moves."""
+    starts: np.ndarray = _NO_HASHES
+    """Likewise: a hash of the opening; or, without openings, of who sat where."""
+    opened: bool = False
 
 
-PlayGames = Callable[[Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], Any]
-"""`play(policies, seating, deals, rng)` gives arrays of [games, seats]: the payoffs, an estimator's
-corrected payoffs, and in a shaped game a learner's rewards. Or it gives them as `HashedGames`."""
+PlayGames = Callable[[Sequence[Policy], np.ndarray, np.ndarray, np.random.Generator], Outcomes]
+"""`play(policies, seating, deals, rng)`"""
 
 
 class MatchStats(NamedTuple):
@@ -55,7 +58,7 @@ class MatchStats(NamedTuple):
     first: np.ndarray
     """With one side: the first deals' payoffs, by which entrants are compared game by game."""
     games: np.ndarray = _NO_HASHES
-    """In a game without chance: the distinct ones of `HashedGames.games`, and of its `starts`."""
+    """In a game without chance: the distinct ones of `Outcomes.games`, and of its `starts`."""
     starts: np.ndarray = _NO_HASHES
 
     @property
@@ -80,14 +83,14 @@ class MatchStats(NamedTuple):
 def playing(env: Env, history: GameLog | None = None) -> PlayGames:
     def play(
         policies: Sequence[Policy], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, ...]:
+    ) -> Outcomes:
         log: list[list[int]] = [[] for _ in deals] if history else []
         collector = Collector(env, policies, lambda at, _: seating[at], rng, None, deals, log)
         paid = collector.finish()
         if history:
             names = np.array([policy.name for policy in policies], object)
             history(map(PlayedGame, deals, names[seating].tolist(), log, paid))
-        return (paid, paid, collector.rewards) if env.spec.shaped else (paid, paid)
+        return Outcomes(paid, paid, collector.rewards if env.spec.shaped else None)
 
     return play
 
@@ -113,14 +116,12 @@ def play_match(
         seating = holder[member].reshape(-1, sides).take(teams, axis=1)
         dealt = numbers.repeat(sides) if duplicate else start * sides + np.arange(len(seating))
         played = play(policies, seating, EVALUATION_DEALS + dealt, rng)
-        more, batch = MatchStats.empty(sides), numbers % BATCHES
-        if isinstance(played, HashedGames):
-            more = more._replace(games=played.games, starts=played.starts)
-            batch = played.starts[::sides] % BATCHES if played.opened else batch
-            played = played.payoffs
+        more = MatchStats.empty(sides)._replace(games=played.games, starts=played.starts)
+        batch = (played.starts[::sides] if played.opened else numbers) % BATCHES
         paid, estimated, *shaped = (
             np.take_along_axis(by_side(each, teams).reshape(member.shape), member.argsort(2), 2)
-            for each in played
+            for each in (played.paid, played.estimated, played.rewards)
+            if each is not None
         )
         np.add.at(more.deals, batch, 1)
         np.add.at(more.earned, batch, estimated.mean(axis=1))

@@ -211,7 +211,7 @@ def _elo(table: Crosstable, seed: int) -> dict[str, np.ndarray]:
 
 
 def _by_equilibrium(table: Crosstable) -> dict[str, np.ndarray]:
-    """These need every pair."""
+    """Nash averaging and alpha-rank, if every two entrants have met."""
     count = len(table.games)
     if count < 2 or len(table.pairs) < count * (count - 1) // 2:
         return {}

@@ -44,11 +44,8 @@ class MatchStore:
         """A match is left out if a member has no hash, since its code may change unseen."""
         if not all(member.info.hash for member in members):
             return
-        sums = stats._asdict()
-        if not len(stats.games):
-            del sums["games"], sums["starts"]
         identities = [member.identity for member in members]
-        document = {**self._conditions, "members": identities, "tally": sums}
+        document = {**self._conditions, "members": identities, "tally": stats._asdict()}
         MATCH.write(self._path(members, deals), document)
 
     def _longest_run(self, members: LineUp, deals: range) -> range:

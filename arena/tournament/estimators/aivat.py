@@ -23,15 +23,17 @@ from arena.core.step import OVER
 from arena.core.streams import PILOT_DEALS, stream
 from arena.envs.open_tables import CallbackPolicy, OpenTables
 from arena.games.engines.compiled.game import CompiledGame
-from arena.games.engines.compiled.luck import ListedLuck, Luck, Replies
+from arena.games.engines.compiled.luck import ListedLuck, Luck
 from arena.games.game import Game, hooks_of
 from arena.games.tree import NoTree
 from arena.tournament.entries import Entry
-from arena.tournament.matches import PlayGames, rotations
+from arena.tournament.matches import Outcomes, PlayGames, rotations
 
 _TABLES = 4096
 _LEAST_PILOT, _PILOT_RATIO = 15_000, 4
 _PASSES, _BATCH, _RATE = 20, 512, 0.005
+_Decisions = tuple[np.ndarray, ...]
+"""Their tables, features and terms."""
 
 
 class _WatchedGames(NamedTuple):
@@ -49,14 +51,11 @@ class _WatchedGames(NamedTuple):
     """[decisions], in rising order"""
 
     def part(self, first: int, count: int) -> "_WatchedGames":
-        games, rows = (
-            slice(first, first + count),
-            slice(*self.game.searchsorted([first, first + count])),
-        )
+        games = slice(first, first + count)
+        rows = slice(*self.game.searchsorted([first, first + count]))
         by_game = self.paid[games], self.dealt[games], self.seated[games]
-        return _WatchedGames(
-            *by_game, self.features[rows], self.terms[rows], self.game[rows] - first
-        )
+        by_decision = self.features[rows], self.terms[rows], self.game[rows] - first
+        return _WatchedGames(*by_game, *by_decision)
 
 
 class AIVAT:
@@ -84,7 +83,7 @@ class AIVAT:
             seating: np.ndarray,
             deals: np.ndarray,
             rng: np.random.Generator,
-        ) -> tuple[np.ndarray, np.ndarray]:
+        ) -> Outcomes:
             paid, luck = np.zeros((2, *seating.shape))
             for part in self._tables.parts(len(deals)):
                 games = self._watch(policies, seating[part], deals[part], rng)
@@ -92,7 +91,7 @@ class AIVAT:
                     paid[part], luck[part] = games.paid, values.luck(games).numpy()
             if self._spec.zero_sum and self._spec.seats > 1:
                 luck -= luck.mean(axis=1, keepdims=True)
-            return paid, paid - luck
+            return Outcomes(paid, paid - luck)
 
         return play
 
@@ -111,9 +110,8 @@ class AIVAT:
     ) -> _WatchedGames:
         paid, dealt, rows = [], [], []
         for part in self._tables.parts(len(deals)):
-            seen: list[tuple[np.ndarray, ...]] = []
-            replies = partial(self._replies, entries, seating[part])
-            watched = [self._watched(entry, replies, seen) for entry in entries]
+            seen: list[_Decisions] = []
+            watched = [self._watched(entry, entries, seating[part], seen) for entry in entries]
             collector = self._tables.deal(watched, seating[part], deals[part], rng)
             dealt.append(self._luck.of_deal(self._tables.records(np.arange(len(deals[part]))), rng))
             paid.append(collector.finish())
@@ -136,9 +134,9 @@ class AIVAT:
         return chances
 
     def _watched(
-        self, entry: Entry, replies: Replies, seen: list[tuple[np.ndarray, ...]]
+        self, entry: Entry, entries: list[Entry], seating: np.ndarray, seen: list[_Decisions]
     ) -> Policy:
-        """It plays as `entry` does, and notes each decision's table, features and terms."""
+        """It plays as `entry` does, and adds its decisions to `seen`."""
         actor = entry.actor(_TABLES, self._spec.seats)
 
         def act(turn: Turn, rng: np.random.Generator) -> Moves:
@@ -150,13 +148,9 @@ class AIVAT:
             else:
                 moves = actor.act(turn, rng)
             records = self._tables.records(turn.table)
+            replies = partial(self._replies, entries, seating[turn.table])
             features, terms = self._luck.of_move(
-                records,
-                turn,
-                moves.action,
-                surprise,
-                lambda rows, after: replies(turn.table[rows], after),
-                rng,
+                records, turn, moves.action, surprise, replies, rng
             )
             seen.append((turn.table, np.hstack([features, chances]), terms))
             return moves

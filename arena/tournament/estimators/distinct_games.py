@@ -12,7 +12,7 @@ from arena.envs.collector import Collector
 from arena.envs.env import Env
 from arena.games.engines.compiled.chance import mix_bits
 from arena.tournament.estimators.probes import picked_actions
-from arena.tournament.matches import HashedGames, PlayGames
+from arena.tournament.matches import Outcomes, PlayGames
 
 
 class HashingEnv:
@@ -70,7 +70,7 @@ def playing_hashed(env: Env, opening_moves: int, seed: int) -> PlayGames:
 
     def play(
         policies: Sequence[Policy], seating: np.ndarray, deals: np.ndarray, rng: np.random.Generator
-    ) -> HashedGames:
+    ) -> Outcomes:
         parts, size = [], env.tables if opening_moves else len(deals)
         for start in range(0, len(deals), size):
             part = slice(start, start + size)
@@ -78,12 +78,9 @@ def playing_hashed(env: Env, opening_moves: int, seed: int) -> PlayGames:
             parts.append((collector.finish(), collector.rewards, tables.hashes, tables.openings))
         paid, shaped, moves, openings = map(np.concatenate, zip(*parts, strict=True))
         seated = hashed(*seating.T)
-        return HashedGames(
-            (paid, paid, shaped) if env.spec.shaped else (paid, paid),
-            hashed(seated, moves),
-            openings if opening_moves else seated,
-            opening_moves > 0,
-        )
+        rewards = shaped if env.spec.shaped else None
+        starts = openings if opening_moves else seated
+        return Outcomes(paid, paid, rewards, hashed(seated, moves), starts, opening_moves > 0)
 
     return play
 

@@ -1,7 +1,8 @@
 """Matches whose values come from a small game's whole tree."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _SECONDS_A_SEATING, _SECONDS_A_PAYOFF = 100e-6, 4e-9  # the second for each endi
 
 def check_cost(tree: Tree, line_ups: np.ndarray) -> None:
     """Refuse what would take hours, and announce what takes a while."""
-    seatings = _seating_count(line_ups)
+    seatings = sum(map(_seating_count, line_ups))
     each = _SECONDS_A_SEATING + _SECONDS_A_PAYOFF * len(tree.chance) * line_ups.shape[1]
     seconds = (seatings + line_ups.size) * each  # each member's reach costs about as much
     cost = (
@@ -42,14 +43,25 @@ def exact_matches(
     teams: Sequence[int],
     progress: bool,
 ) -> list[MatchStats]:
-    """`plans` has one for each entrant."""
-    with counting("Computing", _seating_count(line_ups), progress, "seatings") as advance:
-        paid = by_side(tree.payoffs, teams)
-        outcomes, outcome = np.unique(paid, axis=0, return_inverse=True)
-        return [
-            _match(tree, plans, line_up.tolist(), teams, outcomes, outcome, advance)
-            for line_up in line_ups
-        ]
+    """By line-up: what one deal gives on average over all seatings. `plans` is by entrant."""
+    outcomes, outcome = np.unique(by_side(tree.payoffs, teams), axis=0, return_inverse=True)
+    sides, beats = line_ups.shape[1], leads(outcomes).reshape(len(outcomes), -1)
+    seats = [np.flatnonzero(np.equal(teams, side)).tolist() for side in range(sides)]
+    all_stats = [MatchStats.empty(sides) for _ in line_ups]
+    with counting("Computing", sum(map(_seating_count, line_ups)), progress, "seatings") as advance:
+        for line_up, stats in zip(line_ups.tolist(), all_stats, strict=True):
+            reach = {at: [tree.reach(plans[at], held) for held in seats] for at in set(line_up)}
+            stats.deals[0], count = 1, _seating_count(line_up)
+            for side_of in _seatings(line_up):
+                chance = tree.chance / count
+                for entrant, side in zip(line_up, side_of, strict=True):
+                    chance *= reach[entrant][side]
+                chances = np.bincount(outcome, chance)
+                ahead = sides * (chances @ beats).reshape(2, sides, sides)
+                stats.earned[0] += (chances @ outcomes).take(side_of)
+                stats.ahead[0] += ahead[np.ix_((0, 1), side_of, side_of)]
+                advance(1)
+    return all_stats
 
 
 def single_lines(tree: Tree, plans: Sequence[np.ndarray], line_ups: np.ndarray) -> np.ndarray:
@@ -57,33 +69,6 @@ def single_lines(tree: Tree, plans: Sequence[np.ndarray], line_ups: np.ndarray) 
     pure = np.array([np.isin(plan, (0, 1)).all() for plan in plans])
     could_vary = line_ups.shape[1] > 1 and (tree.chance == 1).all() and (tree.parent != EMPTY).any()
     return pure[line_ups].all(axis=1) & could_vary
-
-
-def _match(
-    tree: Tree,
-    plans: Sequence[np.ndarray],
-    line_up: list[int],
-    teams: Sequence[int],
-    outcomes: np.ndarray,
-    outcome: np.ndarray,
-    advance: Callable[[int], None],
-) -> MatchStats:
-    """What one deal gives on average, over all seatings."""
-    sides, count = len(line_up), _seating_count(np.array([line_up]))
-    seats = [np.flatnonzero(np.equal(teams, side)).tolist() for side in range(sides)]
-    reach = {at: [tree.reach(plans[at], held) for held in seats] for at in set(line_up)}
-    stats, beats = MatchStats.empty(sides), leads(outcomes).reshape(len(outcomes), -1)
-    for side_of in _seatings(line_up):
-        chance = tree.chance / count
-        for entrant, side in zip(line_up, side_of, strict=True):
-            chance *= reach[entrant][side]
-        chances = np.bincount(outcome, chance)
-        ahead = sides * (chances @ beats).reshape(2, sides, sides)
-        stats.earned[0] += (chances @ outcomes).take(side_of)
-        stats.ahead[0] += ahead[np.ix_((0, 1), side_of, side_of)]
-        advance(1)
-    stats.deals[0] = 1
-    return stats
 
 
 def _seatings(line_up: list[int], taken: tuple[int, ...] = ()) -> Iterator[tuple[int, ...]]:
@@ -98,11 +83,9 @@ def _seatings(line_up: list[int], taken: tuple[int, ...] = ()) -> Iterator[tuple
         yield from _seatings(line_up, (*taken, side))
 
 
-def _seating_count(line_ups: np.ndarray) -> int:
-    return sum(
-        math.factorial(len(each)) // math.prod(map(math.factorial, np.bincount(each).tolist()))
-        for each in line_ups
-    )
+def _seating_count(line_up: Sequence[int]) -> int:
+    copies = Counter(line_up).values()
+    return math.factorial(len(line_up)) // math.prod(map(math.factorial, copies))
 
 
 def _duration(seconds: float) -> str:

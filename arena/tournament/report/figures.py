@@ -62,10 +62,8 @@ def _heat_map(result: Tournament, names: list[str], unit: str) -> Figure:
 
 
 def _exploitability(result: Tournament, unit: str) -> Figure:
-    values, names = zip(
-        *sorted((row.exploitability or 0.0, label(row.name)) for row in result.standings),
-        strict=True,
-    )
+    ranked = sorted((row.exploitability or 0.0, label(row.name)) for row in result.standings)
+    values, names = zip(*ranked, strict=True)
     figure, places = blank(0.9 + 0.3 * len(names)), range(len(names))
     axes = figure.add_subplot()
     axes.bar_label(axes.barh(places, values, 0.6, color=INK), fmt="%.3f", padding=4)

@@ -52,11 +52,8 @@ def crosstable(
     own, together = np.zeros((1 + BATCHES, count)), np.zeros((1 + BATCHES, count, count))
     ahead, compared = np.zeros((BATCHES, 2, count, count)), np.zeros((BATCHES, count, count))
     meetings, games = np.zeros((count, count)), np.zeros(count, np.int64)
-    shaped, counted, distinct = (
-        np.zeros(count),
-        np.zeros_like(meetings),
-        np.zeros_like(meetings, int),
-    )
+    counted, distinct = np.zeros((count, count)), np.zeros((count, count), int)
+    shaped = np.zeros(count)
     deals = samples = all_stats[0].deals.sum()
     opened = bool(openings and openings.moves)
     if opened and len(all_stats[0].starts) < MOST_DISTINCT:
@@ -88,7 +85,7 @@ def crosstable(
         for batch in range(BATCHES):
             ahead[batch] = leads(paid[batch::BATCHES]).sum(axis=0)
             compared[batch] = len(paid[batch::BATCHES]) * (1 - np.eye(count))
-        margins = _gaps(payoffs, *pairs.T)
+        margins = gaps_between(payoffs)
         # Scores differ in size by orders, so each entrant and each pair has its own upsets.
         wins, amounts = (each + each.T for each in ahead.sum(axis=0))
         swings = abs(np.diff(paid, axis=0))
@@ -126,8 +123,5 @@ def _range(spec: GameSpec, means: np.ndarray) -> float:
 
 def gaps_between(means: Means) -> Means:
     """Between every two, in the order of `np.triu_indices`."""
-    return _gaps(means, *np.triu_indices(len(means.mean), 1))
-
-
-def _gaps(means: Means, first: np.ndarray, second: np.ndarray) -> Means:
+    first, second = np.triu_indices(len(means.mean), 1)
     return Means(*(each[..., first] - each[..., second] for each in means))

@@ -32,7 +32,7 @@ class StoppingRule:
         return [*(deals for deals in early if deals < cap), cap]
 
     def reason(self, table: Crosstable, line_ups: np.ndarray, no_new_opening: bool) -> str | None:
-        """None while it is too soon."""
+        """Why the tournament may stop now, or None if it must go on."""
         met = {}
         if self.until_decided:
             met["decided"] = table.pair_confidence.significant(table.margins)
