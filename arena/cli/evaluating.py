@@ -23,7 +23,6 @@ from arena.cli.options import (
     text_option,
 )
 from arena.cli.output import print_json
-from arena.cli.verdicts import print_exploitability, print_tournament
 from arena.core.literals import parse_assignments
 
 
@@ -64,6 +63,8 @@ def tournament(
     plugin: Plugins = None,
 ) -> None:
     """Find out which entrant is stronger, and how sure that is."""
+    from arena.cli.verdicts import print_tournament
+
     with stdout_to_stderr(), chosen_executor(executor, jobs, address) as chosen:
         result = arena.evaluate(
             game,
@@ -104,6 +105,8 @@ def exploit(
     plugin: Plugins = None,
 ) -> None:
     """How much a best response wins against an entrant: exactly, or as a lower bound."""
+    from arena.cli.verdicts import print_exploitability
+
     with stdout_to_stderr():
         result = arena.exploit(
             game,

@@ -55,17 +55,15 @@ def agents(plugin: Plugins = None) -> None:
     from arena.selfplay.config import TrainSettings
     from arena.selfplay.schemes.registry import SCHEMES
 
-    for name in LEARNERS.names():
-        _print_entry(name, LEARNERS.get(name), LEARNERS.get(name).Config, "agent.")
+    entries = [
+        *((name, LEARNERS.get(name), "agent.") for name in LEARNERS.names()),
+        *((f"--selfplay {name}", scheme, "selfplay.") for name, scheme in SCHEMES.items()),
+        *((f"irl --method {name}", METHODS.get(name), "irl.") for name in METHODS.names()),
+        ("Under cloning", CloningLearner, "agent."),
+    ]
+    for title, thing, prefix in entries:
+        _print_entry(title, thing, thing.Config, prefix)
         print()
-    for name, scheme in SCHEMES.items():
-        _print_entry(f"--selfplay {name}", scheme, scheme.Config, "selfplay.")
-        print()
-    for name in METHODS.names():
-        _print_entry(f"irl --method {name}", METHODS.get(name), METHODS.get(name).Config, "irl.")
-        print()
-    _print_entry("Under cloning", CloningLearner, CloningLearner.Config, "agent.")
-    print()
     _print_entry("Every run", None, TrainSettings, "train.")
     print("\nChange one with --set key=value. `arena games` shows each game's own defaults.")
 
@@ -125,11 +123,8 @@ def _print_game(game: "Game") -> None:
 def _print_entry(name: str, thing: Any, settings: "type[Settings]", prefix: str) -> None:
     summary = inspect.cleandoc(thing.__doc__ or "").partition("\n")[0] if thing else ""
     print(f"{name}: {summary}".rstrip())
-    rows = (
-        (
-            prefix + key if field.is_required() else assignments({prefix + key: field.default}),
-            field.description or "",
-        )
-        for key, field in settings.model_fields.items()
-    )
+    rows = []
+    for key, field in settings.model_fields.items():
+        typed = prefix + key if field.is_required() else assignments({prefix + key: field.default})
+        rows.append((typed, field.description or ""))
     print_table(rows, "<<", indent="  ")

@@ -1,107 +1,84 @@
 """Tournaments and exploitability as text."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from arena.cli.output import print_table
-
-if TYPE_CHECKING:
-    from arena.tournament.exploitability import Exploitability
-    from arena.tournament.results import Standing, Tournament
+from arena.games.game import exploiter_class
+from arena.tournament import summary
+from arena.tournament.exploitability import Exploitability
+from arena.tournament.results import Standing, Tournament
 
 _MOST_PAIRS = 15
 
 
-def print_tournament(result: "Tournament", report: str | None) -> None:
-    from arena.tournament import summary
-
+def print_tournament(result: Tournament, report: str | None) -> None:
     print(f"{result.game}: {result.payoff_unit} per game\n{summary.method(result)}\n")
     played, places = result.estimator != "exact", summary.places(result)
     gauntlet = result.pairing == "gauntlet"
     _print_columns(
-        [
-            {
-                "entrant": row.name,
-                "rank": str(row.rank) if result.pairs else None,
-                **_against_first(result, row),
-                **_estimate("mean", (row.mean, row.low, row.high), places, played and not gauntlet),
-                "exploitability": _number(row.exploitability, ".3f"),
-                "games": f"{row.games:,}" if played else None,
-                "distinct games": _number(row.distinct_games, ","),
-                **_estimate("bb/100", row.big_blinds_per_100, 1, played),
-                "shaped reward": _number(row.shaped_reward, "+z.3f"),
-                "Elo": _number(row.elo, "+z.0f"),
-                "Nash avg": _number(row.nash_average, "+z.3f") if len(result.pairs) > 1 else None,
-            }
-            for row in result.standings
-        ]
+        {
+            "entrant": row.name,
+            "rank": str(row.rank) if result.pairs else None,
+            **_against_first(result, row),
+            **_estimate("mean", (row.mean, row.low, row.high), places, played and not gauntlet),
+            "exploitability": _number(row.exploitability, ".3f"),
+            "games": f"{row.games:,}" if played else None,
+            "distinct games": _number(row.distinct_games, ","),
+            **_estimate("bb/100", row.big_blinds_per_100, 1, played),
+            "shaped reward": _number(row.shaped_reward, "+z.3f"),
+            "Elo": _number(row.elo, "+z.0f"),
+            "Nash avg": _number(row.nash_average, "+z.3f") if len(result.pairs) > 1 else None,
+        }
+        for row in result.standings
     )
     if 0 < len(result.pairs) <= _MOST_PAIRS:
         _print_columns(
-            [
-                {
-                    "head to head": f"{pair.name} v {pair.rival}",
-                    **_estimate(
-                        result.pair_measure, (pair.mean, pair.low, pair.high), places, played
-                    ),
-                    "wins": _number(pair.win_rate, ".1%"),
-                    "draws": _number(pair.draw_rate, ".1%"),
-                    "losses": _number(pair.loss_rate, ".1%"),
-                    "significant": ("yes" if pair.significant else "no") if played else None,
-                }
-                for pair in result.pairs
-            ]
+            {
+                "head to head": f"{pair.name} v {pair.rival}",
+                **_estimate(result.pair_measure, (pair.mean, pair.low, pair.high), places, played),
+                "wins": _number(pair.win_rate, ".1%"),
+                "draws": _number(pair.draw_rate, ".1%"),
+                "losses": _number(pair.loss_rate, ".1%"),
+                "significant": ("yes" if pair.significant else "no") if played else None,
+            }
+            for pair in result.pairs
         )
     print(*result.verdict, sep="\n")
     if report is not None:
         print(f"The report is {Path(report, 'index.html')}.")
 
 
-def print_exploitability(result: "Exploitability") -> None:
+def print_exploitability(result: Exploitability) -> None:
     if result.exact:
         print(
             f"Exploitability {result.exploitability:.6f} (NashConv {result.nash_conv:.6f}), exact"
         )
-        rows = [
-            {
-                "seat": str(seat),
-                "self-play payoff": f"{value:+.4f}",
-                "gain by best response": f"{gain:.4f}",
-            }
-            for seat, (value, gain) in enumerate(zip(result.values, result.gains, strict=True))
-        ]
-        return _print_columns(rows, end="")
+        rows = [("seat", "self-play payoff", "gain by best response")]
+        for seat, (value, gain) in enumerate(zip(result.values, result.gains, strict=True)):
+            rows.append((str(seat), f"{value:+.4f}", f"{gain:.4f}"))
+        return print_table(rows, "<>>")
     if result.low:
         print(
             f"Exploitability at least {result.exploitability:.4f} (95% interval {result.low:.4f} "
             f"to {result.high:.4f}; NashConv at least {result.nash_conv:.4f})\n"
         )
     else:
-        gain = " The gain below may be chance." if result.exploitability else ""
-        print(f"No exploit was found, which does not show that there is none.{gain}\n")
-    _print_columns(
-        [
-            {
-                "method": _title(bound.method),
-                **_estimate("gain", (bound.mean, bound.low, bound.high), 4, True),
-                "games": f"{bound.games:,}",
-            }
-            for bound in result.bounds
-        ]
-    )
-    print("This is a lower bound: a stronger exploiter may win more.")
+        caveat = " The gain below may be chance." if result.exploitability else ""
+        print(f"No exploit was found, which does not show that there is none.{caveat}\n")
+    bounds = [("method", "gain", "95% interval", "games")]
+    for bound in result.bounds:
+        learned = bound.method == "learned"
+        title = "a learned exploiter" if learned else exploiter_class(bound.method).title
+        interval = f"{bound.low:+z.4f} to {bound.high:+z.4f}"
+        bounds.append((title, f"{bound.mean:+z.4f}", interval, f"{bound.games:,}"))
+    print_table(bounds, "<>>>")
+    print("\nThis is a lower bound: a stronger exploiter may win more.")
 
 
-def _title(method: str) -> str:
-    from arena.games.game import exploiter_class
-
-    return "a learned exploiter" if method == "learned" else exploiter_class(method).title
-
-
-def _against_first(result: "Tournament", row: "Standing") -> dict[str, Any]:
+def _against_first(result: Tournament, row: Standing) -> dict[str, Any]:
     """The columns that order a gauntlet."""
-    from arena.tournament import summary
-
     first, played = result.entrants[0].name, result.estimator != "exact"
     figures = row.against_first, row.against_first_low, row.against_first_high
     columns = _estimate(f"{result.pair_measure} v {first}", figures, summary.places(result), played)
@@ -121,9 +98,10 @@ def _number(value: float | None, form: str) -> str | None:
     return None if value is None else format(value, form)
 
 
-def _print_columns(rows: list[dict[str, Any]], end: str = "\n") -> None:
+def _print_columns(rows: Iterable[dict[str, Any]]) -> None:
     """Leaves out a column of None. What follows a NUL in a key only tells it from another."""
+    rows = list(rows)
     keys = [key for key in rows[0] if rows[0][key] is not None]
     head = [key.partition("\0")[0] for key in keys]
     print_table([head, *([row[key] for key in keys] for row in rows)], "<".ljust(len(keys), ">"))
-    print(end=end)
+    print()

@@ -64,11 +64,8 @@ class LocalBestResponse:
         possible = self._possible(records, tables)
         weights = self._weights[tables] * possible + 1e-300
         weights /= weights.sum(axis=1, keepdims=True)
-        holes, board = holdings(
-            self._with_each_hand(records, tables, possible),
-            2,
-            records["round"][possible.nonzero()[0]],
-        )
+        copies = self._with_each_hand(records, tables, possible)
+        holes, board = holdings(copies, 2, copies["round"])
         edge = np.zeros(weights.shape)
         edge[possible] = 2 * pot_shares(holes, board, holes > 0, _RUN_OUTS, rng)[:, own] - 1
         payoffs = np.zeros(legal.shape)
@@ -87,9 +84,8 @@ class LocalBestResponse:
     def _chances(self, records: np.ndarray, tables: np.ndarray, action: np.ndarray) -> np.ndarray:
         """[tables, hands]: that the agent, which is to act, takes this action with each hand."""
         possible = self._possible(records, tables)
-        by_action = ask(
-            self._agent, *self._game.show(self._with_each_hand(records, tables, possible))
-        )
+        copies = self._with_each_hand(records, tables, possible)
+        by_action = ask(self._agent, *self._game.show(copies))
         chances = np.zeros(possible.shape)
         chances[possible] = by_action[np.arange(len(by_action)), action[possible.nonzero()[0]]]
         return chances

@@ -99,10 +99,8 @@ class HoldemLuck:
         terms, after = np.zeros((len(after), len(self._seats), 2 + _STRENGTH_TERMS)), after[rows]
         live, pot = self._live(after), self._called(after).sum(axis=1, keepdims=True)
         holes, before = holdings(after, len(self._seats), rounds[rows])
-        board, all_in = (
-            holdings(after, len(self._seats), after["round"])[1],
-            after["player"] == OVER,
-        )
+        _, board = holdings(after, len(self._seats), after["round"])
+        all_in = after["player"] == OVER
         now, then = (pot_shares(holes, each, live, _SHARE_SAMPLES, rng) for each in (board, before))
         terms[rows, :, all_in.astype(int)] = pot * (now - then)
 

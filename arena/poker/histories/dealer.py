@@ -22,7 +22,7 @@ _MUCKED = -1000  # below any hand that is still held
 
 
 class Dealer:
-    """Its errors go on a sentence that names the hand and the action."""
+    """Its errors are clauses, which the caller puts after the hand's name and the action."""
 
     def __init__(self, hand: Hand) -> None:
         self._unit = unit_of(hand)
@@ -105,10 +105,8 @@ class Dealer:
     def _skip_idle_check(self) -> None:
         """A seat that can neither lose by a check nor raise is often not asked."""
         table = self._table
-        if (
-            table.player != OVER
-            and betting.rivals_reach(table, table.player) <= table.bet[table.player]
-        ):
+        seat = table.player
+        if seat != OVER and betting.rivals_reach(table, seat) <= table.bet[seat]:
             betting.call(table)
 
     def _turn(self, player: str) -> SimpleNamespace:
@@ -174,11 +172,8 @@ class Dealer:
             raise ArenaError(f"p{seat + 1} has mucked")
         held = [card for card in self._holes[seat] if card]
         held += self._from_deck([card for card in cards if card and card not in held])
-        if (
-            len(held) > 2
-            or len(cards) > 2
-            or (len(cards) == 2 and cards[0] == cards[1] != _UNKNOWN)
-        ):
+        twice = len(cards) == 2 and cards[0] == cards[1] != _UNKNOWN
+        if twice or len(held) > 2 or len(cards) > 2:
             raise ArenaError(f"these are not the two cards that p{seat + 1} holds")
         self._holes[seat] = held
         self._shown[seat] = len(held) == 2 and _UNKNOWN not in cards

@@ -107,7 +107,7 @@ def _is_hand(fields: object) -> bool:
 
 
 def checked_hand(fields: dict[str, Any]) -> Hand:
-    """Raises an error that goes on a sentence."""
+    """Its error is a clause, which the caller puts after the hand's name."""
     if "variant" in fields and fields["variant"] not in list(VARIANTS):
         known = " and ".join(f"{code} ({name})" for code, name in VARIANTS.items())
         raise ArenaError(f"the variant is {fields['variant']!r:.40}, and arena plays {known}")

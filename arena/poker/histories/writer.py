@@ -32,11 +32,10 @@ class PHHWriter:
         decks = decks_of(self._game, self._seed, np.array([hand.deal for hand in games.values()]))
         for (number, hand), deck in zip(games.items(), decks, strict=True):
             fields = _fields(self._game, number, deck, hand)
-            yield (
-                tomli_w.dumps({str(number): fields}, indent=0) + "\n"
-                if listed
-                else tomli_w.dumps(fields)
-            )
+            if listed:
+                yield tomli_w.dumps({str(number): fields}, indent=0) + "\n"
+            else:
+                yield tomli_w.dumps(fields)
 
     def file_name(self, number: int | None) -> str:
         return "hands.phhs" if number is None else f"hand-{number}.phh"
@@ -105,7 +104,7 @@ def _actions(
 
 
 def _check_writable(game: Holdem, path: Path, count: int) -> None:
-    """And say if other programs will not read the file."""
+    """Refuse a wrong path or too many hands, and warn if other programs cannot read the file."""
     if path.suffix.lower() != ".phhs" or path.is_dir():
         raise ArenaError(f"Hands go to a file that ends in .phhs, such as hands.phhs, not {path}.")
     if count > MAX_HANDS:
