@@ -33,8 +33,9 @@ class Task:
 
 @runtime_checkable
 class Executor(Protocol):
-    jobs: int
-    """How many tasks it works on at once."""
+    @property
+    def jobs(self) -> int:
+        """How many tasks it works on at once."""
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         """Each task's place in the list, and what `Task.perform` gave, as they finish."""

@@ -1,13 +1,13 @@
 """A batch of tables, each worker holding a run of them."""
 
 import os
+import pickle
 import time
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from multiprocess.connection import wait
 from multiprocess.util import Finalize
 
 from arena.core.errors import ArenaError, described, notify, whole_number
@@ -15,7 +15,7 @@ from arena.core.step import Step
 from arena.envs.workers import MAX_TIMEOUT, MAX_WORKERS
 from arena.envs.workers.memory import SHOWN, SharedArrays
 from arena.envs.workers.packing import packed
-from arena.envs.workers.process import GRACE, Worker
+from arena.envs.workers.process import GRACE, Worker, ready
 from arena.games.game import Game, extras_of
 
 _SLOW_START = 120.0  # further seconds for the first call of a kind: imports, compilation, replays
@@ -131,16 +131,13 @@ class WorkerTables:
         try:
             for worker, given in arguments.items():
                 if given is not None:
-                    worker.ask(method, *given)
+                    worker.send(pickle.dumps((method, given)))
             deadline = time.monotonic() + patience
             while waiting := [worker for worker in arguments if worker not in answers]:
-                del waiting[_AWAITED_AT_ONCE:]
-                signs = {sign: w for w in waiting for sign in (w.connection, w.sentinel)}
-                ready = wait(list(signs), deadline - time.monotonic())
-                if not ready:
+                replied = ready(waiting[:_AWAITED_AT_ONCE], deadline - time.monotonic())
+                if not replied:
                     raise waiting[0].hung(patience)
-                for worker in {signs[sign] for sign in ready}:
-                    answers[worker] = worker.answer()
+                answers |= {worker: worker.answer() for worker in replied}
         except BaseException:  # after Ctrl-C too: answers on their way would be taken for others
             self.close()
             raise
@@ -166,7 +163,7 @@ def _packed_game(game: Game) -> bytes:
 
 
 def _end(workers: list[Worker]) -> None:
-    for worker in workers:
+    for worker in workers:  # all close their tables at the same time
         worker.connection.close()
     deadline = time.monotonic() + GRACE
     for worker in workers:

@@ -7,18 +7,12 @@ from arena.core.errors import ArenaError, notify
 _ATTEMPTS = 3
 
 
-class Backlog:
+class Backlog(deque[int]):
     """It knows a task by its place in the list."""
 
     def __init__(self, tasks: int) -> None:
-        self._waiting = deque(range(tasks))
+        super().__init__(range(tasks))
         self._losses: Counter[int] = Counter()
-
-    def __len__(self) -> int:
-        return len(self._waiting)
-
-    def take(self) -> int:
-        return self._waiting.popleft()
 
     def lost(self, at: int, fate: str) -> ArenaError | None:
         """The task is next in line again; or after its last attempt, this is its result."""
@@ -26,5 +20,5 @@ class Backlog:
         if self._losses[at] == _ATTEMPTS:
             return ArenaError(f"Its worker was lost {_ATTEMPTS} times. The last one {fate}.")
         notify(f"A worker {fate}. Its task is tried again.")
-        self._waiting.appendleft(at)
+        self.appendleft(at)
         return None

@@ -1,7 +1,7 @@
 """An executor by name."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from functools import cache
 from typing import Any
 
@@ -41,16 +41,12 @@ def given_or_local(given: Executor | None) -> AbstractContextManager[Executor]:
     return nullcontext(given) if given else executor()
 
 
-@contextmanager
-def deferred(unopened: AbstractContextManager[Executor]) -> Iterator[Any]:
+class DeferredExecutor(ExitStack):
     """An executor that is opened only once there is work for it."""
-    with ExitStack() as stack:
-        yield _Deferred(cache(lambda: stack.enter_context(unopened)))
 
-
-class _Deferred:
-    def __init__(self, opened: Callable[[], Executor]) -> None:
-        self._opened = opened
+    def __init__(self, unopened: AbstractContextManager[Executor]) -> None:
+        super().__init__()
+        self._opened = cache(lambda: self.enter_context(unopened))
 
     @property
     def jobs(self) -> int:

@@ -6,16 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import multiprocess
-from multiprocess.connection import wait
-
 from arena.core.errors import ArenaError
 from arena.core.system.console import safe_output
 from arena.core.system.executor import Task
 from arena.core.system.signals import check_stop
 from arena.core.system.threads import share_cores
-from arena.envs.workers import process
 from arena.envs.workers.child import end_with_parent
+from arena.envs.workers.process import Subprocess, ready
 from arena.experiments.executors.backlog import Backlog
 from arena.experiments.executors.serialisation import pack_task, run_packed_task, unpack_result
 
@@ -28,36 +25,35 @@ class ProcessPool:
         if sys.platform == "win32" and jobs > _MOST_ON_WINDOWS:
             raise ArenaError(f"Windows can wait for at most {_MOST_ON_WINDOWS} jobs. Use fewer.")
         self.jobs = jobs
-        self._idle: list[_PoolWorker] = []
-        self._alive: set[_PoolWorker] = set()
+        self._idle: list[Subprocess] = []
+        self._alive: set[Subprocess] = set()
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         waiting = Backlog(len(tasks))
-        busy: dict[_PoolWorker, int] = {}
+        busy: dict[Subprocess, int] = {}
         try:
             while waiting or busy:
                 check_stop()
                 # All start before any is sent its task, which waits for it to listen.
                 while len(self._idle) < min(len(waiting), self.jobs - len(busy)):
-                    self._idle.append(_PoolWorker(self.jobs > 1))
+                    self._idle.append(Subprocess(_serve, self.jobs > 1))
                     self._alive.add(self._idle[-1])
                 while waiting and len(busy) < self.jobs:
-                    at = waiting.take()
+                    at = waiting.popleft()
                     try:
                         sent = pack_task(tasks[at])
                     except ArenaError as error:
                         yield at, error
                         continue
                     busy[worker := self._idle.pop()] = at
-                    with suppress(ConnectionError):  # its missing reply will tell
-                        worker.connection.send_bytes(sent)
-                for worker in _ready(busy):
+                    worker.send(sent)
+                for worker in ready(busy) if busy else ():
                     at, reply = busy.pop(worker), worker.reply()
                     if reply is not None:
                         self._idle.append(worker)
                         yield at, unpack_result(reply)
                         continue
-                    fate = process.fate(worker.process)
+                    fate = worker.fate()
                     self._end([worker], 0)
                     if failure := waiting.lost(at, fate):
                         yield at, failure
@@ -69,39 +65,17 @@ class ProcessPool:
         self._interrupt(self._alive)
         self._idle.clear()
 
-    def _interrupt(self, workers: Iterable["_PoolWorker"]) -> None:
+    def _interrupt(self, workers: Iterable[Subprocess]) -> None:
         workers = self._alive.intersection(workers)
         if sys.platform != "win32":  # there it would kill, and Ctrl-C reaches the workers anyway
             for worker in workers:
                 worker.process.terminate()  # on which a run saves itself
         self._end(workers, _SAVING)
 
-    def _end(self, workers: Iterable["_PoolWorker"], patience: float) -> None:
+    def _end(self, workers: Iterable[Subprocess], patience: float) -> None:
         for worker in self._alive.intersection(workers):
-            worker.connection.close()
-            process.end(worker.process, patience)
+            worker.end(patience)
             self._alive.remove(worker)
-
-
-class _PoolWorker:
-    def __init__(self, shares: bool) -> None:
-        context = multiprocess.get_context("spawn")
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, shares))
-        process.start(self.process)
-        theirs.close()
-
-    def reply(self) -> bytes | None:
-        """None if it has died."""
-        with suppress(EOFError, OSError):
-            if self.connection.poll():
-                return self.connection.recv_bytes()
-        return None
-
-
-def _ready(workers: Iterable[_PoolWorker]) -> list[_PoolWorker]:
-    ends = {end: each for each in workers for end in (each.connection, each.process.sentinel)}
-    return list(dict.fromkeys(ends[end] for end in wait(list(ends)))) if ends else []
 
 
 def _serve(connection: Any, shares: bool) -> None:

@@ -36,7 +36,7 @@ class Cluster:
         try:
             while waiting or busy:
                 while waiting and len(busy) < self.jobs:
-                    at = waiting.take()
+                    at = waiting.popleft()
                     try:
                         with ExitStack() as held:
                             stream = self._send(tasks[at], held)
