@@ -14,6 +14,7 @@ from arena.agents.loading import POLICIES
 from arena.agents.networks.architecture import MODULES
 from arena.agents.registry import LEARNERS
 from arena.cli.app import main
+from arena.core.registry import REGISTERED
 from arena.games.adapters.rlcard.table import unpack_doudizhu
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.learned_rewards.features import FEATURES
@@ -29,7 +30,7 @@ unpack_doudizhu()  # before two test processes import them from RLCard at once
 def _own_folder_and_names(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for registry in (GAMES, LEARNERS, POLICIES, MODULES, EXPLORATIONS, FEATURES, *SLOTS.values()):
-        monkeypatch.setattr(registry, "_added", {})
+        monkeypatch.setitem(REGISTERED, registry.kind, {})
 
 
 @pytest.fixture(autouse=True)

@@ -2,43 +2,26 @@
 
 import pkgutil
 import re
+from collections import defaultdict
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from arena.core.errors import ArenaError, unknown
 
 T = TypeVar("T")
 _resolve = cache(pkgutil.resolve_name)
+REGISTERED: dict[str, dict[str, Any]] = defaultdict(dict)
+"""All that users have registered, by kind and name. A task takes it along to its worker."""
 
 
 class Registry(Generic[T]):
     """Built-in entries are `module:attribute` paths, imported on first use."""
 
-    _all: ClassVar[dict[str, "Registry[Any]"]] = {}
-    _waiting: ClassVar[dict[str, dict[str, Any]]] = {}  # for registries that are not yet imported
-
     def __init__(self, kind: str, built_in: dict[str, str], hint: str = "") -> None:
-        self.kind, self._hint = kind, hint
-        self._built_in = built_in
-        self._added: dict[str, T] = self._waiting.pop(kind, {})
-        self._all[kind] = self
-
-    @classmethod
-    def additions(cls) -> dict[str, dict[str, Any]]:
-        """All that users have registered, by kind."""
-        return {kind: each._added for kind, each in cls._all.items() if each._added}
-
-    @classmethod
-    def adopt(cls, additions: dict[str, dict[str, Any]]) -> None:
-        """Those of another process."""
-        for kind, added in additions.items():
-            if kind in cls._all:
-                cls._all[kind]._added = added
-            else:
-                cls._waiting[kind] = added
+        self.kind, self._built_in, self._hint = kind, built_in, hint
 
     def names(self) -> list[str]:
-        return [*self._built_in, *self._added]
+        return [*self._built_in, *REGISTERED[self.kind]]
 
     def is_built_in(self, name: str) -> bool:
         return name in self._built_in
@@ -51,12 +34,12 @@ class Registry(Generic[T]):
             )
         if name in self._built_in:
             raise ArenaError(f"{name!r} is a built-in {self.kind}. Choose another name.")
-        self._added[name] = entry
+        REGISTERED[self.kind][name] = entry
 
     def get(self, name: str) -> T:
         if name in self._built_in:
             return _resolve(self._built_in[name])
-        if name in self._added:
-            return self._added[name]
+        if name in REGISTERED[self.kind]:
+            return REGISTERED[self.kind][name]
         hint = "Your own needs arena.register(...), or --plugin FILE on the command line."
         raise unknown(self.kind, name, self.names(), f"{self._hint} {hint}".strip())

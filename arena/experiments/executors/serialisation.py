@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.core.errors import ArenaError, Notice, described, notify
-from arena.core.registry import Registry
+from arena.core.registry import REGISTERED
 from arena.core.system.executor import Task
 from arena.core.system.threads import torch_threads, usual_threads
 from arena.core.version import __version__
@@ -19,7 +19,7 @@ def pack_task(task: Task) -> bytes:
     """With all that the user has registered, and torch's threads, which can change a result."""
     threads = usual_threads() if "torch" in sys.modules else 0
     try:
-        return packed((__version__, threads, packed((Registry.additions(), task))))
+        return packed((__version__, threads, packed((dict(REGISTERED), task))))
     except Exception as error:
         raise ArenaError(
             f"This work cannot be sent to another process. {described(error)}. Make what cannot "
@@ -36,14 +36,14 @@ def run_packed_task(
         try:
             if version != __version__:
                 raise ArenaError(f"it has arena {__version__}, and this machine {version}")
-            additions, task = pickle.loads(contents)
+            registered, task = pickle.loads(contents)
         except Exception as error:
             result = ArenaError(
                 f"A worker cannot open its task. {described(error)}. Install the same packages "
                 "on every machine."
             )
         else:
-            Registry.adopt(additions)
+            REGISTERED.update({kind: names for kind, names in registered.items() if names})
             with torch_threads(threads):
                 result = task.perform(folder, keep)
             if folder and isinstance(result, ArenaError):

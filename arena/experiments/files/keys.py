@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any, get_origin
 
-from arena.core.registry import Registry
+from arena.core.registry import REGISTERED
 
 SECTIONS = ("agent", "selfplay", "irl", "train")
 BUDGETS = ("games", "steps", "time")
@@ -48,12 +48,12 @@ def kind_of(key: str) -> Any:
     """int, float, bool, list or str. None where it is something else, or differs by learner."""
     if key in KINDS:
         return KINDS[key]
-    return _setting_kinds(*Registry.additions().get("learner", {}).values()).get(key)
+    return _setting_kinds(*REGISTERED["learner"].values()).get(key)
 
 
 def kind_for(key: str, agent: str | None) -> Any:
     """A user's learner may give a setting such as `hidden` another kind than arena's do."""
-    own = Registry.additions().get("learner", {}).get(str(agent))
+    own = REGISTERED["learner"].get(str(agent))
     section, _, name = key.partition(".")
     if own and section == "agent" and name in own.Config.model_fields:
         return own.Config.model_fields[name].annotation

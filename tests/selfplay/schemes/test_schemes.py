@@ -14,7 +14,7 @@ from toys import Always, situations
 import arena
 from arena.agents.algorithms.dqn import DQN
 from arena.agents.policies.mixture import Mixture
-from arena.agents.registry import LEARNERS
+from arena.core.registry import REGISTERED
 from arena.selfplay.schemes.pool import PolicyPool
 from arena.selfplay.schemes.psro import parents
 from arena.selfplay.schemes.psro.payoff_table import PayoffTable
@@ -244,13 +244,13 @@ def test_a_league_learns_and_keeps_a_bounded_spread_pool(schemes):
     assert league._weights.argmin() == 0  # the untrained one is the easiest to beat
 
 
-def test_a_learner_from_scratch_learns_and_its_agents_load_once_it_is_registered(monkeypatch):
+def test_a_learner_from_scratch_learns_and_its_agents_load_once_it_is_registered():
     runpy.run_path(OWN_LEARNER)
     run = train("kuhn", "tabular", "psro", {"iterations": 8, "games": 20_000})
     assert (
         arena.exploit("kuhn", run.path).nash_conv == table(run, "iterations")[-1]["nash_conv"] < 0.2
     )
-    monkeypatch.setattr(LEARNERS, "_added", {})
+    REGISTERED["learner"].clear()
     with pytest.raises(
         arena.ArenaError, match=r"^This agent needs.*register\('learner', 'tabular'"
     ):
