@@ -4,6 +4,8 @@ import pytest
 from solo_toys import Aim, Counter, Lamp, game
 
 import arena
+from arena.core.registry import REGISTERED
+from arena.games.learned_rewards.features import FEATURES
 
 LAKE = "gym:FrozenLake-v1"
 FORMS = [
@@ -123,11 +125,11 @@ class Column(arena.Features):
         return next_obs.argmax(axis=1)[:, None] % 4
 
 
-def test_a_users_features_are_stored_by_name(monkeypatch):
+def test_a_users_features_are_stored_by_name():
     arena.register("part", "column", Column)
     arena.RewardFunction(LAKE, features=Column(), parameters=[2]).save("reward.safetensors")
     assert arena.load_reward("reward.safetensors").world().paid.max() == 6
-    monkeypatch.setattr("arena.games.learned_rewards.features.FEATURES._added", {})
+    REGISTERED[FEATURES.kind].clear()
     with pytest.raises(arena.ArenaError, match=r"register\('part', 'column'"):
         arena.load_reward("reward.safetensors")
 
