@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
+from arena.core.policy import Actor, Moves, Policy
 from arena.core.spec import GameSpec
+from arena.envs.open_tables import CallbackPolicy
 
 SHARE, MEAN = "share_", "mean_action_"
 _COLUMNS = 20
@@ -17,14 +18,17 @@ class ActionCounter(Policy):
         self.moves, self._sums = 0, np.zeros(len(spec.actions))
 
     def actor(self, tables: int, seats: int) -> Actor:
-        return _CountingActor(self, self.policy.actor(tables, seats))
+        actor = self.policy.actor(tables, seats)
+        return CallbackPolicy(lambda turn, rng: self._counted(actor.act(turn, rng)))
 
-    def count(self, action: np.ndarray) -> None:
+    def _counted(self, moves: Moves) -> Moves:
+        action = moves.action
         self.moves += len(action)
         if self._spec.continuous:
             self._sums += action.sum(axis=0)
         else:  # an illegal action is for the tables to refuse
             self._sums += np.bincount(action % len(self._sums), minlength=len(self._sums))
+        return moves
 
     def metrics(self) -> dict[str, float]:
         """The share of each action, or of ranges if they are many; or continuous actions' means."""
@@ -36,13 +40,3 @@ class ActionCounter(Policy):
             name = f"{actions[0]}-{actions[-1]}" if len(actions) > 1 else names[actions[0]]
             shares[SHARE + name] = float(means[actions].sum())
         return shares
-
-
-class _CountingActor(Sampler):
-    def __init__(self, counter: ActionCounter, actor: Actor) -> None:
-        self._counter, self._actor = counter, actor
-
-    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        moves = self._actor.act(turn, rng)
-        self._counter.count(moves.action)
-        return moves

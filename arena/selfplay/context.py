@@ -1,20 +1,23 @@
 """What schemes, runners and the evaluator share: the game, its tables and its tree."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from arena.core.spec import GameSpec
-from arena.core.system.executor import Executor
+from arena.core.system.executor import Executor, Task
+from arena.core.system.threads import torch_threads
 from arena.envs.env import Env, make
 from arena.envs.workers.tables import default_workers
 from arena.games.game import Game
 from arena.games.tree import NoTree, Tree
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import TrainSettings
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -60,7 +63,13 @@ class TrainContext:
         with self.make_env(self.train.tables) as context.env:
             yield context
 
-    def for_task(self, tables: int, seed: int) -> Self:
-        """An unopened copy, for a task that starts no processes of its own."""
+    def task(self, tables: int, seed: int, work: Callable[..., Any], *arguments: Any) -> Task:
+        """It calls `work(context, *arguments)` on tables of its own, and starts no processes."""
         train = self.train.model_copy(update={"tables": tables})
-        return replace(self, train=train, seed=seed, workers=0, executor=None)
+        unopened = replace(self, train=train, seed=seed, workers=0, executor=None)
+        return Task(unopened.call, (work, *arguments), gpu=self.device != "cpu")
+
+    def call(self, work: Callable[..., T], *arguments: Any) -> T:
+        """`work(context, *arguments)`, with the tables open and the run's number of threads."""
+        with self.opened() as context, torch_threads(self.train.threads):
+            return work(context, *arguments)

@@ -48,7 +48,7 @@ class RunPlan:
     game: Game
     learner: Learner
     opponents: Sequence[Policy]
-    scheme: Callable[[TrainContext, Learner, Any, int, Sequence[Policy]], Scheme]
+    scheme: Callable[[TrainContext, Learner, Any, Sequence[Policy]], Scheme]
     """Its class, with any further arguments bound."""
     scheme_settings: Any
     train: TrainSettings

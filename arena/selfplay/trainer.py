@@ -85,7 +85,7 @@ class Trainer:
                 context = stack.enter_context(context.opened())
             with self._seeded():
                 self.scheme = plan.scheme(
-                    context, plan.learner, plan.scheme_settings, config.seed, plan.opponents
+                    context, plan.learner, plan.scheme_settings, plan.opponents
                 )
             self._evaluator = Evaluator(context, plan.opponents)
             stack.callback(self._evaluator.close)

@@ -40,17 +40,14 @@ def test_cudnn_is_deterministic_for_as_long_as_a_gpu_trains(seen, device, during
 
 
 @pytest.mark.parametrize("device", ["cuda", "cpu"])
-def test_all_of_psros_tasks_ask_for_the_runs_gpu(seen, monkeypatch, device):
+def test_all_of_psros_tasks_ask_for_the_runs_gpu(seen, device):
     class Listening(InProcess):
         def results(self, tasks):
-            asked.update((task.work.__name__, task.gpu) for task in tasks)
+            asked.update((task.arguments[0].__name__, task.gpu) for task in tasks)
             return super().results(tasks)
 
     asked = set()
-    monkeypatch.setattr(
-        "arena.selfplay.schemes.pool._MOST_SEQUENCES", 0
-    )  # so that payoffs are played
     settings = SMALL | {"selfplay.games": 50, "selfplay.iterations": 1, "selfplay.cell_games": 20}
     options = {"selfplay": "psro", "device": device, "settings": settings, "progress": False}
     arena.train("kuhn", "anywhere", executor=Listening(), **options)
-    assert asked == {("_response_task", device == "cuda"), ("_payoffs_task", device == "cuda")}
+    assert asked == {("_response_task", device == "cuda"), ("_payoffs", device == "cuda")}

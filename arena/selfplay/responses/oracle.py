@@ -12,7 +12,6 @@ from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.settings import section
 from arena.core.streams import MAX_SEED, subseed
-from arena.core.system.threads import torch_threads
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
@@ -96,9 +95,8 @@ class Oracle:
         )
         self._context.seed = seed = subseed(self._seed, f"oracle {self._responses}")
         self._responses += 1
-        with self._context.opened() as context, torch_threads(context.train.threads):
-            job = ResponseJob([start], [matchmaker], policies, config, seed)
-            runner, _ = train_responses(context, self._learner, job)
+        job = ResponseJob([start], [matchmaker], policies, config, seed)
+        runner, _ = self._context.call(train_responses, self._learner, job)
         return runner.learners[0].snapshot()
 
 

@@ -16,9 +16,8 @@ from arena.core.policy import Policy
 from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
-from arena.core.system.executor import Task, gathered
+from arena.core.system.executor import gathered
 from arena.core.system.generators import seeded_globals
-from arena.core.system.threads import torch_threads
 from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.registry import make_runner, new_learner_like
@@ -104,8 +103,8 @@ class RemoteResponses(Runner):
             own = ResponseJob(
                 [parent], [matchmaker], opponents, config, subseed(seed, f"apart {at}")
             )
-            arguments = context.for_task(tables, own.seed), kind, template.config, own
-            self._tasks.append(Task(_response_task, arguments, gpu=context.device != "cpu"))
+            task = context.task(tables, own.seed, _response_task, kind, template.config, own)
+            self._tasks.append(task)
 
     def snapshots(self) -> list[StoredPolicy]:
         return list(self._responses)
@@ -126,10 +125,9 @@ class RemoteResponses(Runner):
 
 
 def _response_task(
-    unopened: TrainContext, kind: type[Any], config: Any, job: ResponseJob
+    context: TrainContext, kind: type[Any], config: Any, job: ResponseJob
 ) -> tuple[StoredPolicy, int, int, dict[str, float]]:
     """Also gives its games, its steps and its last losses."""
-    with unopened.opened() as context, torch_threads(context.train.threads):
-        template = new_learner(kind, context.spec, config, 0, context.device)
-        runner, losses = train_responses(context, template, job)
+    template = new_learner(kind, context.spec, config, 0, context.device)
+    runner, losses = train_responses(context, template, job)
     return runner.snapshots()[0], runner.games, runner.steps, losses

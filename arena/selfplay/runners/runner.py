@@ -12,9 +12,10 @@ from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.plugin import stored_snapshot
 from arena.core.policy import Policy
 from arena.core.streams import stream
-from arena.core.system.memory import keep_freed_memory
 from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.matchmaker import Matchmaker
+
+_LARGEST_REUSED = 31 << 20  # bytes, just under glibc's limit
 
 
 class Runner(ABC):
@@ -36,7 +37,9 @@ class Runner(ABC):
         self._context, self.learners, self._matchmakers = context, learners, matchmakers
         self._opponents, self._seed, self._rng = opponents, seed, stream(seed, "training")
         self._learner_of_side = [self._learners_by_side(at) for at in range(len(learners))]
-        keep_freed_memory()
+        # Once it has freed a block this large, glibc serves smaller ones from its heap, which saves
+        # each iteration the page faults of new arrays: see M_MMAP_THRESHOLD in mallopt(3).
+        np.empty(_LARGEST_REUSED, np.uint8)
         self._setup()
 
     @staticmethod  # noqa: B027

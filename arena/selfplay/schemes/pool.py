@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from arena.agents.policies.mixture import behaviour, mixed_behaviour
 from arena.agents.policies.tabular import ObservedStates
 from arena.core.policy import Policy
 from arena.core.streams import PAYOFF_TABLE_DEALS, stream, subseed
-from arena.core.system.executor import Task, gathered
-from arena.core.system.threads import torch_threads
-from arena.envs.env import Env
+from arena.core.system.executor import gathered
 from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.tournament.matches import playing
@@ -61,14 +58,13 @@ class PolicyPool:
         """[line-ups, seats]: means over the same deals, which are numbered from `start`."""
         context = self._context
         if not context.executor:
-            return _payoffs(context.env, self.members, line_ups, games, seed, start)
+            return _payoffs(context, self.members, line_ups, games, seed, start)
         tasks, each = [], max(1, _GAMES_A_TASK // games)
         for at in range(0, len(line_ups), each):
             members, seated = np.unique(line_ups[at : at + each], return_inverse=True)
             policies = [self.members[member] for member in members]
             match = policies, seated, games, subseed(seed, f"line-ups {at}"), start
-            arguments = context.for_task(context.env.tables, context.seed), *match
-            tasks.append(Task(_payoffs_task, arguments, gpu=context.device != "cpu"))
+            tasks.append(context.task(context.env.tables, context.seed, _payoffs, *match))
         return np.concatenate(gathered(context.executor, tasks))
 
     def opponents(
@@ -94,22 +90,19 @@ class PolicyPool:
 
 
 def _payoffs(
-    env: Env, members: Sequence[Policy], line_ups: np.ndarray, games: int, seed: int, start: int
+    context: TrainContext,
+    members: Sequence[Policy],
+    line_ups: np.ndarray,
+    games: int,
+    seed: int,
+    start: int,
 ) -> np.ndarray:
     rng, sums = stream(seed, "payoffs"), np.zeros(line_ups.shape)
-    total = len(line_ups) * games
+    total, play = len(line_ups) * games, playing(context.env)
     for first in range(0, total, _GAMES_AT_ONCE):
         # In this order, the tables hold few members at a time.
         cell, deal = np.divmod(np.arange(first, min(first + _GAMES_AT_ONCE, total)), games)
-        payoffs = playing(env)(members, line_ups[cell], PAYOFF_TABLE_DEALS + start + deal, rng)[0]
+        with deterministic(context.device):
+            payoffs = play(members, line_ups[cell], PAYOFF_TABLE_DEALS + start + deal, rng)[0]
         np.add.at(sums, cell, payoffs)
     return sums / games
-
-
-def _payoffs_task(unopened: TrainContext, *arguments: Any) -> np.ndarray:
-    with (
-        unopened.opened() as context,
-        torch_threads(context.train.threads),
-        deterministic(context.device),
-    ):
-        return _payoffs(context.env, *arguments)

@@ -53,16 +53,11 @@ class Scheme(ABC):
     _runner: Runner
 
     def __init__(
-        self,
-        context: TrainContext,
-        learner: Learner,
-        config: Any,
-        seed: int,
-        opponents: Sequence[Policy],
+        self, context: TrainContext, learner: Learner, config: Any, opponents: Sequence[Policy]
     ) -> None:
         self.check(context, learner, config)
         self._context, self._learner, self.config = context, learner, config
-        self._seed, self._opponents = seed, opponents
+        self._seed, self._opponents = context.seed, opponents
         self._earlier = 0, 0  # the games and steps of earlier phases
         stored_snapshot(learner)  # one that fails should do so before any work
         learner.state()

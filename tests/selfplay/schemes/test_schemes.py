@@ -224,9 +224,12 @@ def test_selectors_pick_parents_by_their_weights():
 def test_joint_selectors_pick_whole_line_ups():
     """The heaviest members, 1 and 0, are not the heaviest line-up."""
     joint, rng = np.array([[0.35, 0, 0.05], [0.1, 0.3, 0.2]]), np.random.default_rng(0)
-    assert parents.select_by_seat("top_k_probabilities", joint, 1, rng) == [[1], [0]]
-    assert parents.select_line_ups("top_k_probabilities", joint, 1, rng) == [[0], [0]]
-    assert parents.select_line_ups("top_k_probabilities", joint, 3, rng) == [[0, 1], [0, 1, 2]]
+    assert parents.select_parents("top_k_probabilities", "marginal", joint, 1, rng) == [[1], [0]]
+    assert parents.select_parents("top_k_probabilities", "joint", joint, 1, rng) == [[0], [0]]
+    assert parents.select_parents("top_k_probabilities", "joint", joint, 3, rng) == [
+        [0, 1],
+        [0, 1, 2],
+    ]
 
 
 def test_the_rectifier_keeps_those_that_the_parent_does_not_lose_to():

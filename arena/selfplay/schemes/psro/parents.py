@@ -31,16 +31,12 @@ def select(
     return chosen.tolist()
 
 
-def select_by_seat(
-    selector: Selector, joint: np.ndarray, count: int, rng: np.random.Generator
+def select_parents(
+    selector: Selector, sampling: str, joint: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[list[int]]:
-    return [select(selector, weights, count, rng) for weights in marginals(joint)]
-
-
-def select_line_ups(
-    selector: Selector, joint: np.ndarray, count: int, rng: np.random.Generator
-) -> list[list[int]]:
-    """By seat, the members of the chosen line-ups. One that is in several counts once."""
+    """By seat. Under joint sampling, a member of several chosen line-ups counts once."""
+    if sampling == "marginal":
+        return [select(selector, weights, count, rng) for weights in marginals(joint)]
     chosen = np.unravel_index(select(selector, joint.ravel(), count, rng), joint.shape)
     return [list(dict.fromkeys(members.tolist())) for members in chosen]
 

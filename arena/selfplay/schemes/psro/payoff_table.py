@@ -1,7 +1,6 @@
 """The payoffs of every line-up of PSRO's populations."""
 
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 
@@ -46,9 +45,3 @@ class PayoffTable:
         orders = list(permutations(range(len(self.means))))
         turned = (self.means[list(order)].transpose(0, *np.add(order, 1)) for order in orders)
         return sum(turned, np.zeros(self.means.shape)) / len(orders)
-
-    def state(self) -> dict[str, Any]:
-        return {"means": self.means, "games": self.games}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self.means, self.games = state["means"], state["games"]

@@ -36,13 +36,7 @@ from arena.selfplay.runners.responses import (
     warn_of_unused,
 )
 from arena.selfplay.schemes.pool import PolicyPool
-from arena.selfplay.schemes.psro.parents import (
-    SUPPORT,
-    Selector,
-    rectified,
-    select_by_seat,
-    select_line_ups,
-)
+from arena.selfplay.schemes.psro.parents import SUPPORT, Selector, rectified, select_parents
 from arena.selfplay.schemes.psro.payoff_table import PayoffTable
 from arena.selfplay.schemes.scheme import Scheme, SchemePlan
 from arena.tournament.exploitability import exploit_tree
@@ -174,12 +168,8 @@ class PSRO(Scheme):
         return {"iterations": len(self._history) - 1, "members": len(self._pool.members)}
 
     def save(self, folder: RunFolder) -> None:
-        for name, rows in self._tables().items():
-            write_table(folder.scheme_table(name), rows, ())
-
-    def _tables(self) -> dict[str, list[dict[str, Any]]]:
         payoffs, populations = self._payoffs(), self._populations
-        return {
+        tables: dict[str, list[Row]] = {
             "iterations": [row for row, _ in self._history],
             "meta_strategy": [
                 {"iteration": at, "seat": seat, "member": member, "weight": weights[seat, member]}
@@ -192,12 +182,14 @@ class PSRO(Scheme):
                 for cell in np.ndindex(payoffs.shape[1:])
             ],
         }
+        for name, rows in tables.items():
+            write_table(folder.scheme_table(name), rows, ())
 
     def state(self) -> dict[str, Any]:
         return super().state() | {
             "members": packed_members(self._pool.members),
             "populations": self._populations,
-            "table": self._table.state(),
+            "table": {"means": self._table.means, "games": self._table.games},
             "joint": self._joint,
             "history": self._history,
             "ended": self._ended,
@@ -208,7 +200,7 @@ class PSRO(Scheme):
         self._pool = PolicyPool(self._context, members)
         self._populations, self._joint = state["populations"], state["joint"]
         self._history, self._ended = state["history"], state["ended"]
-        self._table.restore(state["table"])
+        self._table.means, self._table.games = state["table"]["means"], state["table"]["games"]
         self._start_phase()
         super().restore(state)
 
@@ -238,8 +230,7 @@ class PSRO(Scheme):
         self, rng: np.random.Generator
     ) -> Iterator[tuple[Policy | None, Matchmaker]]:
         config, joint, seats = self.config, self._joint, tuple(range(self._context.spec.seats))
-        pick = select_line_ups if config.sampling == "joint" else select_by_seat
-        parents = pick(config.selector, joint, config.parents, rng)
+        parents = select_parents(config.selector, config.sampling, joint, config.parents, rng)
         for seat in (0,) if config.symmetric else seats:
             for at in parents[seat]:
                 others = joint.sum(axis=seat, keepdims=True)
