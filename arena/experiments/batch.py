@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from arena.experiments.inputs import (
 from arena.experiments.planner import BatchPlanner, BatchRun
 from arena.experiments.results import (
     RECIPE,
+    RESULT,
     SEED_PREFIX,
     Result,
     final_scores,
@@ -230,7 +231,7 @@ def _train_and_test(path: Path, keep: Callable[[], None], run: BatchRun, alone: 
         with seeded_globals(config.seed) if draws else nullcontext(), deterministic(config.device):
             test = final_scores(policy, config, game, run.opponents, games)
         result = Result.of(config, metrics, test, games, run.solved)
-        result.write(folder)
+        RESULT.write_json(folder.result, asdict(result))
     return result
 
 

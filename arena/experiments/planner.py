@@ -105,7 +105,8 @@ class BatchPlanner:
         if "game" not in given:
             raise recipe.mistake("game", "Each run needs a game. `arena games` lists them.")
         context = checked("game", self._context)
-        opponents = checked("opponent", self._opponents, given["game"]) or []
+        with _blaming(recipe, "opponent"):
+            opponents = [self._opponent(name, given["game"]) for name in given.get("opponent", ())]
         with _blaming(recipe, "selfplay"):
             scheme = find_scheme(given.get("selfplay"), opponents)
         demos = checked("demonstrations", self._demos, given["game"])
@@ -146,9 +147,6 @@ class BatchPlanner:
 
     def has_tree(self, game: str) -> bool:
         return self._context(_in_known_case(game, _game_names())).tree is not None
-
-    def _opponents(self, names: list[str], game: str) -> list[Policy]:
-        return [self._opponent(name, game) for name in names]
 
     def _learner(
         self,

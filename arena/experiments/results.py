@@ -1,6 +1,5 @@
 """What a finished run achieved, on deals that none of its evaluations has seen."""
 
-import dataclasses
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -51,11 +50,12 @@ class Result:
     ) -> "Result":
         measure, last = measure_of(config, test), metrics[-1]
         score = score_in(test, measure)
-        solved = None if threshold is None else reaches(measure, score, threshold)
-        first = None
-        if solved and threshold is not None:
-            passed = (row for row in metrics if reaches(measure, score_in(row, measure), threshold))
-            first = next(passed, last)
+        solved, first = None, None
+        if threshold is not None:
+            sign = sign_of(measure)
+            passed = (row for row in metrics if sign * (score_in(row, measure) - threshold) >= 0)
+            solved = sign * (score - threshold) >= 0
+            first = next(passed, last) if solved else None
         return cls(
             measure=measure,
             score=score,
@@ -69,9 +69,6 @@ class Result:
             games_to_solve=int(first["games"]) if first else None,
             seconds_to_solve=first["seconds"] if first else None,
         )
-
-    def write(self, folder: RunFolder) -> None:
-        RESULT.write_json(folder.result, dataclasses.asdict(self))
 
 
 _checked = TypeAdapter(Result).validate_python
@@ -127,7 +124,3 @@ def score_in(row: Row, measure: str) -> float:
 def sign_of(measure: str) -> int:
     """1 where more is better."""
     return -1 if measure == EXPLOITABILITY else 1
-
-
-def reaches(measure: str, score: float, threshold: float) -> bool:
-    return sign_of(measure) * (score - threshold) >= 0

@@ -120,10 +120,7 @@ def read_batch(
 
 
 def _translated(recipe: Recipe, given: Mapping[str, Any], marks: set[str]) -> dict[str, Any]:
-    try:
-        translation = urnai.Translation(given, marks)
-    except urnai.BadEntry as error:
-        raise recipe.mistake(error.key, error) from None
+    translation = urnai.Translation(given, marks, recipe.mistake)
     if translation.lost:
         notify(f"{recipe.place} has no counterpart for: {'; '.join(translation.lost)}.")
     recipe.sources = translation.sources
@@ -158,14 +155,8 @@ def checked_suffix(path: Path) -> str:
 
 
 def _of_sheet(path: Path) -> tuple[list[tuple[Recipe, Any]], set[str]]:
-    delimiter, header, rows = read_sheet(path)
-    entries = [
-        (
-            Recipe(f"{path}, row {number}", noun="column"),
-            {key: cell for key, cell in zip(header, cells, strict=False) if cell},
-        )
-        for number, cells in rows.items()
-    ]
+    delimiter, rows = read_sheet(path)
+    entries = [(Recipe(f"{path}, row {at}", noun="column"), row) for at, row in rows.items()]
     marks = decimal_marks((key_of(key), row[key]) for _, row in entries for key in row)
     return entries, marks or {";": {","}, ",": {"."}}.get(delimiter, set())
 

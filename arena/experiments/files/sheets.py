@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 from arena.core.errors import ArenaError
 from arena.core.storage.files import read_text
@@ -19,15 +18,8 @@ _ROWS_ABOVE = 50  # the most rows above the header
 _LEADING = {"game", "env.class"}  # the second is URNAI's
 
 
-class Sheet(NamedTuple):
-    delimiter: str
-    header: list[str]
-    """As typed."""
-    rows: dict[int, list[str]]
-    """By the number that a spreadsheet shows."""
-
-
-def read_sheet(path: Path) -> Sheet:
+def read_sheet(path: Path) -> tuple[str, dict[int, dict[str, str]]]:
+    """Its delimiter; and by a spreadsheet's row number, the filled cells under their headings."""
     text = read_text(path)
     delimiter, start, header = _header(path, text)
     if len(header) > MAX_COLUMNS:
@@ -51,14 +43,15 @@ def read_sheet(path: Path) -> Sheet:
                         f"{path}, row {number}, column {at + 1}: {cell!r:.60} has no heading. Add "
                         f'one, or put "quotes" around a cell that holds {delimiter!r}.'
                     )
-            rows[number] = [unguarded(cell.strip()) for cell in cells]
-        if any("\n" in cell for cells in rows.values() for cell in cells):
+            row = zip(header, map(str.strip, cells), strict=False)
+            rows[number] = {heading: unguarded(cell) for heading, cell in row if cell}
+        if any("\n" in cell for row in rows.values() for cell in row.values()):
             number = 0  # a stray quote may have swallowed rows, which only a strict reader tells
             for _ in _rows(text, delimiter, strict=True):
                 number += 1
     except csv.Error as error:
         raise ArenaError(f"{path}, row {number + 1}: {error}. Check its quotes.") from None
-    return Sheet(delimiter, header, rows)
+    return delimiter, rows
 
 
 def _header(path: Path, text: str) -> tuple[str, int, list[str]]:

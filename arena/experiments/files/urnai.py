@@ -47,12 +47,6 @@ _SETTINGS = {
 }
 
 
-class BadEntry(ArenaError):
-    def __init__(self, key: str, cause: object) -> None:
-        super().__init__(str(cause))
-        self.key = key
-
-
 def is_urnai_run(run: Mapping[str, Any]) -> bool:
     keys = {key_of(str(key)): value for key, value in run.items()}
     return isinstance(keys.get("env"), Mapping) or any(
@@ -61,15 +55,17 @@ def is_urnai_run(run: Mapping[str, Any]) -> bool:
 
 
 class Translation:
-    """Of one run. An entry that cannot be read raises `BadEntry`."""
+    """Of one run. `mistake` makes the error for a key that cannot be read, given the cause."""
 
-    def __init__(self, run: Mapping[str, Any], marks: set[str]) -> None:
+    def __init__(
+        self, run: Mapping[str, Any], marks: set[str], mistake: Callable[[str, object], ArenaError]
+    ) -> None:
         self.run: dict[str, Any] = {}
         self.sources = {"name": "trainer.params.file_name", "agent": "model.class"}
         """URNAI's key for each of arena's, and for each option of the game, as `game.OPTION`."""
         self.lost: list[str] = []
         """All that has no counterpart."""
-        self._marks = marks
+        self._marks, self._mistake = marks, mistake
         self._rest = dict(_dotted(run, ""))  # each entry is taken out as it is used
         self.run["name"] = self._take("name", "trainer.params.file_name", self._folder_name)
         self.run["game"] = self._game()
@@ -90,11 +86,11 @@ class Translation:
         try:
             return read(self._rest.pop(theirs)) if read else self._rest.pop(theirs)
         except ArenaError as error:
-            raise BadEntry(theirs, error) from None
+            raise self._mistake(theirs, error) from None
 
     def _needed(self, ours: str, theirs: str, example: str) -> str:
         if theirs not in self._rest:
-            raise BadEntry(theirs, f"It is missing. Give one, such as {example}.")
+            raise self._mistake(theirs, f"It is missing. Give one, such as {example}.")
         return self._take(ours, theirs, _text)
 
     def _either(self, ours: str, newer: str, older: str, read: Callable[[Any], Any]) -> Any:
@@ -145,7 +141,7 @@ class Translation:
             name, options = f"deeprts:{PureWindowsPath(file).stem}", self._limit("step_limit")
             options |= self._option("ticks", "updates_per_action", self._count)
         else:
-            raise BadEntry("env.class", unknown("environment", kind, _ENVIRONMENTS))
+            raise self._mistake("env.class", unknown("environment", kind, _ENVIRONMENTS))
         if self._rest.get("env.params.render") is False:
             del self._rest["env.params.render"]
         return format_name(name, {key: options[key] for key in options if options[key] is not None})
@@ -180,13 +176,13 @@ class Translation:
         wad = PureWindowsPath(self._needed("game", "env.params.wad", "basic.wad")).stem
         if wad.lower() not in _WADS:
             cause = f"{wad:.60}.wad needs a .cfg file, to be named as in doom:{wad:.60}.cfg."
-            raise BadEntry("env.params.wad", cause)
+            raise self._mistake("env.params.wad", cause)
         options = self._option("map", "doommap", _text) | self._limit("timeout")
         if self._rest.get("reward.class") == "VizDoomHealthGatheringReward":
             del self._rest["reward.class"]
             method = self._take("game.reward", "reward.params.method", _text, "cumulative")
             if method not in _HEALTH:
-                raise BadEntry("reward.params.method", unknown("method", method, _HEALTH))
+                raise self._mistake("reward.params.method", unknown("method", method, _HEALTH))
             options["reward"] = [Bare("scaled(by=0)"), Bare(_HEALTH[method])]
         return f"doom:{wad}", options
 
