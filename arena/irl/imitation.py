@@ -29,13 +29,12 @@ class Imitation(Scheme):
         context: TrainContext,
         learner: Learner,
         config: Any,
-        seed: int,
         opponents: Sequence[Policy],
     ) -> None:
         self._expert, self._solver = expert, InnerSolver(context, learner, config)
         self._method, self._iterations = method(config, expert, learner, self._solver), 0
         self.reward = self._method.reward
-        super().__init__(context, learner, config, seed, opponents)
+        super().__init__(context, learner, config, opponents)
 
     @classmethod
     def check(cls, context: TrainContext, learner: Learner, config: Any) -> None:
