@@ -39,7 +39,7 @@ def _as_listed_batch(spec: GameSpec, obs: np.ndarray, legal: Any) -> tuple[np.nd
             f"{spec.name} has observations of shape {spec.obs_shape}, and lists its legal actions: "
             "give step.obs and step.legal, or one row of each."
         )
-    if not are_choices(legal, len(spec.actions)):
+    if not are_choices(legal.ids, legal.offsets, len(spec.actions)):
         raise ArenaError(
             f"{spec.name} lists its legal actions, and has no mask: give their numbers, from 0 to "
             f"{len(spec.actions) - 1:,}, and each of them once in a row."

@@ -81,9 +81,8 @@ def _literal(node: ast.expr) -> Any:
     if isinstance(node, ast.List | ast.Tuple):
         return [_literal(element) for element in node.elts]
     if isinstance(node, ast.Dict) and all(node.keys):
-        return dict(
-            zip(map(_literal, filter(None, node.keys)), map(_literal, node.values), strict=True)
-        )
+        pairs = zip(filter(None, node.keys), node.values, strict=True)
+        return {_literal(key): _literal(value) for key, value in pairs}
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):  # a part, read by its user
         return ast.unparse(node)
     return ast.literal_eval(node)

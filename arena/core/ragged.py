@@ -29,7 +29,11 @@ class Ragged:
     def __post_init__(self) -> None:
         """Compiled loops follow the offsets unchecked, and a slot would wrap a larger number."""
         for name in ("ids", "offsets"):
-            object.__setattr__(self, name, _demand_numbers(name, getattr(self, name)))
+            if (numbers := whole_numbers(given := getattr(self, name))) is None:
+                raise ArenaError(
+                    f"The {name} of a Ragged are a flat list of whole numbers, not {given!r:.60}."
+                )
+            object.__setattr__(self, name, numbers)
         if not _divides(self.offsets, len(self.ids)):
             raise ArenaError(
                 f"The offsets of a Ragged rise from 0 to the number of its ids, {len(self.ids):,}. "
@@ -88,17 +92,6 @@ def whole_numbers(given: Any) -> np.ndarray | None:
         if numbers.ndim == 1 and (numbers.dtype.kind in "iu" or not numbers.size):
             return np.ascontiguousarray(numbers, np.int64)
     return None
-
-
-def _demand_numbers(name: str, given: Any) -> np.ndarray:
-    if (numbers := whole_numbers(given)) is not None:
-        return numbers
-    raise ArenaError(f"The {name} of a Ragged are a flat list of whole numbers, not {given!r:.60}.")
-
-
-def are_choices(listed: Ragged, actions: int) -> bool:
-    """Whether each row lists actions of a game that has so many, and none of them twice."""
-    return _are_choices(listed.ids, listed.offsets, actions)
 
 
 def is_listed(legal: np.ndarray) -> bool:
@@ -161,7 +154,8 @@ def _divides(offsets: np.ndarray, count: int) -> bool:
 
 
 @kernel
-def _are_choices(ids: np.ndarray, offsets: np.ndarray, actions: int) -> bool:
+def are_choices(ids: np.ndarray, offsets: np.ndarray, actions: int) -> bool:
+    """Whether each row lists actions of a game that has so many, and none of them twice."""
     last_row = np.full(actions, -1, np.int32)
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):

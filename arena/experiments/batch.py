@@ -222,7 +222,10 @@ def _train_and_test(path: Path, keep: Callable[[], None], run: BatchRun, alone: 
         is_new, workers = found.status == "new", run.config.workers
         if workers is None and not alone and extras_of(game).gains_from_workers:
             workers = 0  # the jobs have the cores, and workers change no result
-        config = run.config if is_new else _with_present_code(folder, run)
+        config = run.config if is_new else folder.read_config()
+        if fingerprints.edited(config, run.config):  # only a run without a checkpoint gets here
+            config = fingerprints.after_edit(config, run.config, trained=False)
+            folder.write_config(config)
         settings = config.settings | {key: run.config.settings[key] for key in _HARMLESS}
         config = config.model_copy(update={"workers": workers, "settings": settings})
         policy, metrics = _tested_before(folder) or _trained(folder, run, config, is_new, keep)
@@ -233,15 +236,6 @@ def _train_and_test(path: Path, keep: Callable[[], None], run: BatchRun, alone: 
         result = Result.of(config, metrics, test, games, run.solved)
         RESULT.write_json(folder.result, asdict(result))
     return result
-
-
-def _with_present_code(folder: RunFolder, run: BatchRun) -> RunConfig:
-    """The stored config. Only a run that has no checkpoint yet gets here after an edit."""
-    stored = folder.read_config()
-    if fingerprints.edited(stored, run.config):
-        stored = fingerprints.after_edit(stored, run.config, trained=False)
-        folder.write_config(stored)
-    return stored
 
 
 def _tested_before(folder: RunFolder) -> tuple[Policy, list[Row]] | None:
