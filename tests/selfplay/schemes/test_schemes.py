@@ -14,7 +14,7 @@ from toys import Always, situations
 import arena
 from arena.agents.algorithms.dqn import DQN
 from arena.agents.policies.mixture import Mixture
-from arena.agents.registry import LEARNERS
+from arena.core.registry import REGISTERED
 from arena.selfplay.schemes.pool import PolicyPool
 from arena.selfplay.schemes.psro import parents
 from arena.selfplay.schemes.psro.payoff_table import PayoffTable
@@ -224,9 +224,12 @@ def test_selectors_pick_parents_by_their_weights():
 def test_joint_selectors_pick_whole_line_ups():
     """The heaviest members, 1 and 0, are not the heaviest line-up."""
     joint, rng = np.array([[0.35, 0, 0.05], [0.1, 0.3, 0.2]]), np.random.default_rng(0)
-    assert parents.select_by_seat("top_k_probabilities", joint, 1, rng) == [[1], [0]]
-    assert parents.select_line_ups("top_k_probabilities", joint, 1, rng) == [[0], [0]]
-    assert parents.select_line_ups("top_k_probabilities", joint, 3, rng) == [[0, 1], [0, 1, 2]]
+    assert parents.select_parents("top_k_probabilities", "marginal", joint, 1, rng) == [[1], [0]]
+    assert parents.select_parents("top_k_probabilities", "joint", joint, 1, rng) == [[0], [0]]
+    assert parents.select_parents("top_k_probabilities", "joint", joint, 3, rng) == [
+        [0, 1],
+        [0, 1, 2],
+    ]
 
 
 def test_the_rectifier_keeps_those_that_the_parent_does_not_lose_to():
@@ -244,13 +247,13 @@ def test_a_league_learns_and_keeps_a_bounded_spread_pool(schemes):
     assert league._weights.argmin() == 0  # the untrained one is the easiest to beat
 
 
-def test_a_learner_from_scratch_learns_and_its_agents_load_once_it_is_registered(monkeypatch):
+def test_a_learner_from_scratch_learns_and_its_agents_load_once_it_is_registered():
     runpy.run_path(OWN_LEARNER)
     run = train("kuhn", "tabular", "psro", {"iterations": 8, "games": 20_000})
     assert (
         arena.exploit("kuhn", run.path).nash_conv == table(run, "iterations")[-1]["nash_conv"] < 0.2
     )
-    monkeypatch.setattr(LEARNERS, "_added", {})
+    REGISTERED["learner"].clear()
     with pytest.raises(
         arena.ArenaError, match=r"^This agent needs.*register\('learner', 'tabular'"
     ):
