@@ -2,9 +2,9 @@
 
 import copy
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, TypeAlias
 
 from arena.agents.policies.agent_file import FILE_NAME, read_agent
 from arena.agents.policies.uniform import RANDOM, Uniform
@@ -15,20 +15,10 @@ from arena.core.policy import Policy, check_seatable
 from arena.core.registry import Registry
 from arena.core.storage.files import PathLike, user_path
 from arena.games.catalog import find_game
-from arena.games.game import Game
+from arena.games.game import Game, extras_of
 
 Entrant: TypeAlias = PathLike | Policy
 POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.policies.uniform:RANDOM"})
-
-
-@runtime_checkable
-class _TakesParts(Protocol):
-    """A one-player game. Importing its class would load Gymnasium for every other game too."""
-
-    engine: Any
-    given: Mapping[str, Any]
-
-    def with_parts_of(self, names: Sequence[str]) -> Game: ...
 
 
 def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
@@ -53,8 +43,8 @@ def load_quickly(entrant: Entrant, game: str | Game | None = None) -> Policy:
 
 def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
     """A one-player game that is named without parts takes those that its entrants agree on."""
-    found = find_game(game)
-    if not isinstance(found, _TakesParts) or found.given or not isinstance(entrants, list | tuple):
+    found: Any = find_game(game)
+    if not extras_of(found).takes_parts or found.given or not isinstance(entrants, list | tuple):
         return found
     policies = (_find(entrant, found, True) for entrant in entrants)
     specs = (policy.spec for policy in policies if isinstance(policy, Policy))
