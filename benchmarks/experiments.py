@@ -14,7 +14,7 @@ from pathlib import Path
 from measuring import describe_machine, spread, verdict
 
 import arena
-from arena.experiments.files.batch_file import write_batch
+from arena.experiments.batch_files.batch_file import write_batch
 
 REPEATS = 3
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -42,7 +42,7 @@ def products_in(trainer):
 
     def noted(stack, weights, inputs, tape, *rest):
         for at, layer in enumerate(stack._layers):
-            rows, inner, width = len(inputs), len(layer.block(weights)) - 3, layer.width
+            rows, inner, width = len(inputs), layer.inputs, layer.width
             sizes.append((rows, inner, width))
             if tape is not None:  # a stack's inputs need no gradient
                 sizes.extend([(inner, rows, width), (rows, width, inner)][: 2 if at else 1])

@@ -10,8 +10,8 @@ from fuzzing import EFFORT, change_document, fuzz, garbled
 import arena
 from arena.agents.registry import LEARNERS, configure
 from arena.core.literals import parse_assignments
+from arena.experiments.batch_files.batch_file import read_batch
 from arena.experiments.convert import convert
-from arena.experiments.files.batch_file import read_batch
 from arena.experiments.planner import BatchPlanner
 from arena.experiments.search.config import read_search
 from arena.games.adapters.openspiel import names

@@ -88,7 +88,7 @@ class Learner(ABC):
     def lift_caps(self) -> None:  # noqa: B027
         """The run gets a further budget, which no cap in `config` should cut short."""
 
-    def remark(self) -> str:
+    def final_notice(self) -> str:
         """A warning for the user about the agent of a finished run, or nothing."""
         return ""
 
@@ -132,7 +132,7 @@ class TrajectoryLearner(Learner):
     """Whether `learn` must get all rows of a game in one batch."""
     usual_rollout: ClassVar[int] = 1
     """The default `train.rollout`: the steps of all tables between two calls of `learn`."""
-    games_a_table: ClassVar[int] = 256
+    min_games_per_table: ClassVar[int] = 256
     """By default a run opens so few tables that each plays at least this many games."""
 
     @abstractmethod

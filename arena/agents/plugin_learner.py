@@ -28,8 +28,15 @@ _CLASS_MEMBERS = ("Config", "snapshot", "state", "restore")
 # Any other attribute of a plain class is its own affair, even if the contract has the same name.
 _READ_FROM_A_PLAIN_CLASS = (
     *("Config", "spec", "config", "snapshot", "explorer", "learn", "whole_games", "needs"),
-    *("start_from", "response_defaults", "remark", "needs_opponents", "usual_games"),
-    *("usual_iterations", "usual_rollout", "games_a_table", "trials", "propose", "learn_payoffs"),
+    *("start_from", "response_defaults", "final_notice", "needs_opponents", "usual_games"),
+    *(
+        "usual_iterations",
+        "usual_rollout",
+        "min_games_per_table",
+        "trials",
+        "propose",
+        "learn_payoffs",
+    ),
 )
 
 

@@ -15,9 +15,9 @@ from arena.core.storage.files import PathLike, check_folder, user_path
 from arena.core.system.console import say
 from arena.core.system.executor import Executor, Task
 from arena.core.system.generators import seeded_globals
+from arena.experiments.batch_files.batch_file import read_batch
+from arena.experiments.batch_files.keys import BUDGETS
 from arena.experiments.executors.choice import given_or_local
-from arena.experiments.files.batch_file import read_batch
-from arena.experiments.files.keys import BUDGETS
 from arena.experiments.inputs import (
     game_by_content,
     stored_rules_version,

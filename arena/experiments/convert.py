@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arena.core.storage.files import PathLike, check_new, user_path
-from arena.experiments.files.batch_file import checked_suffix, read_batch, write_batch
+from arena.experiments.batch_files.batch_file import checked_suffix, read_batch, write_batch
 
 
 def convert(source: PathLike, target: PathLike) -> Path:

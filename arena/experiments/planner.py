@@ -20,9 +20,9 @@ from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.envs.workers.tables import checked_workers
-from arena.experiments.files.batch_file import MAX_RUNS, ErrorCollector, Recipe
-from arena.experiments.files.keys import BUDGETS
-from arena.experiments.files.values import MAX_SEEDS
+from arena.experiments.batch_files.batch_file import MAX_RUNS, ErrorCollector, Recipe
+from arena.experiments.batch_files.keys import BUDGETS
+from arena.experiments.batch_files.values import MAX_SEEDS
 from arena.experiments.results import SEED_PREFIX
 from arena.games.catalog import find_game
 from arena.games.game import Game

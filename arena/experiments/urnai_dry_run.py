@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from arena.core.errors import ArenaError, notify
-from arena.experiments.files.batch_file import ErrorCollector, Recipe
+from arena.experiments.batch_files.batch_file import ErrorCollector, Recipe
 from arena.experiments.planner import BatchPlanner, folded
 
 _STAND_IN = "gym:FrozenLake-v1"  # which suits every learner that URNAI's become

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena.core.policy import Moves, Policy, Turn, ask
-from arena.envs.open_tables import CallbackPolicy, OpenTables
+from arena.envs.full_state_tables import CallbackPolicy, FullStateTables
 from arena.games.builtin.holdem.cards import BITS
 from arena.games.builtin.holdem.game import Holdem
 from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD
@@ -27,7 +27,7 @@ class LocalBestResponse:
     test_games = 10_000
 
     def __init__(self, game: Holdem, agent: Policy, seed: int) -> None:
-        self._game, self._agent, self._tables = game, agent, OpenTables(game, _TABLES, seed)
+        self._game, self._agent, self._tables = game, agent, FullStateTables(game, _TABLES, seed)
 
     def play(self, seat: int, deals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """What it wins in this seat."""

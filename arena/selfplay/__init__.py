@@ -1,1 +1,1 @@
-"""The one training loop, its run folder, and who plays whom."""
+"""All training, of one-player games too: the one loop, its run folder, and who plays whom."""

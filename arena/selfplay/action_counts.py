@@ -4,7 +4,7 @@ import numpy as np
 
 from arena.core.policy import Actor, Moves, Policy
 from arena.core.spec import GameSpec
-from arena.envs.open_tables import CallbackPolicy
+from arena.envs.full_state_tables import CallbackPolicy
 
 SHARE, MEAN = "share_", "mean_action_"
 _COLUMNS = 20

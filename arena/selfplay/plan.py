@@ -225,7 +225,7 @@ def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int 
         return _BATCH_TABLES
     if response is not None:
         return max(_MIN_TABLES, min(_BATCH_TABLES, response // _RESPONSE_GAMES_A_TABLE))
-    games, each = budget.rough_games(spec), learner.games_a_table
+    games, each = budget.rough_games(spec), learner.min_games_per_table
     return max(_MIN_TABLES, int(min(2 * games**0.5, games / each)))
 
 

@@ -37,7 +37,7 @@ def test_a_plain_class_gets_defaults_and_keeps_its_other_attributes_to_itself():
     assert issubclass(kind, TrajectoryLearner) and kind.response_defaults(100) == {}
     assert (kind.needs, kind.runner, kind.plays_games) == ((), "rollout", True)
     warm = as_learner(arena.learner("warm", SPEC))
-    assert warm.can_warm_start and not (warm.whole_games or warm.can_overlap or warm.remark())
+    assert warm.can_warm_start and not (warm.whole_games or warm.can_overlap or warm.final_notice())
     warm.start_from(None, 0, None)
     assert warm.whole_games
     assert not as_learner(Copycat(SPEC, Copycat.Config(), 0, "cpu")).can_warm_start

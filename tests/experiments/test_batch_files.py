@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import arena
+from arena.experiments.batch_files.batch_file import read_batch, write_batch
 from arena.experiments.convert import convert
-from arena.experiments.files.batch_file import read_batch, write_batch
 
 RUNS = [
     {"name": "café", "game": "kuhn", "games": 20000, "agent.learning_rate": 0.005},

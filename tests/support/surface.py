@@ -14,7 +14,7 @@ from arena.agents.registry import LEARNERS
 from arena.agents.registry import NEEDS as LEARNER_NEEDS
 from arena.cli.app import app
 from arena.core.parts import by_place
-from arena.experiments.files import keys
+from arena.experiments.batch_files import keys
 from arena.games.engines.single_player.parts import NEEDS as PART_NEEDS
 from arena.games.engines.single_player.parts import SLOTS
 from arena.games.learned_rewards.features import FEATURES

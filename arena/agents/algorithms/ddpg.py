@@ -77,15 +77,16 @@ class DDPG(Checkpointed, TrajectoryLearner):
         super().__init__(spec, config, seed, device)
         critic_shape = shape_of(spec)._replace(outputs=1, extra_inputs=len(spec.actions))
         shapes = [shape_of(spec), *[critic_shape] * (1 + config.twin)]
-        self._networks = [  # the policy's, then the critics
+        self._networks = [
             NeuralNetwork(shape, config, subseed(seed, f"network {at}"), device=device)
             for at, shape in enumerate(shapes)
         ]
+        self._actor, *self._critics = self._networks
         self._targets = copy.deepcopy(self._networks)
         self._optimisers = [Optimiser(network, config.momentum) for network in self._networks]
         self._replay, self._rng = ReplayBuffer(spec, config), stream(seed, "replay")
         self._clock, self._updates = ScheduleClock(spec, config.horizon), 0
-        self._policy = ContinuousPolicy(self.name, spec, self._networks[0])
+        self._policy = ContinuousPolicy(self.name, spec, self._actor)
         self.explorer = NoisyPolicy(self._policy, config, self._clock)
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
@@ -103,12 +104,12 @@ class DDPG(Checkpointed, TrajectoryLearner):
     def snapshot(self) -> ContinuousPolicy:
         return self._policy.frozen(self.config)
 
-    def remark(self) -> str:
-        return self.config.remark(self.name, self._clock.decisions)
+    def final_notice(self) -> str:
+        return self.config.final_notice(self.name, self._clock.decisions)
 
     def values(self, inputs: np.ndarray, action: np.ndarray) -> np.ndarray:
         """The first critic's, for actions on a scale on which the bounds are -1 and 1."""
-        return self._networks[1].predict(inputs, extra_inputs=torch.from_numpy(action))[:, 0]
+        return self._critics[0].predict(inputs, extra_inputs=torch.from_numpy(action))[:, 0]
 
     def _update(self) -> float:
         config, progress = self.config, self._clock.progress
@@ -118,15 +119,14 @@ class DDPG(Checkpointed, TrajectoryLearner):
         action = torch.from_numpy((2 * batch["action"] - low - high) / np.maximum(high - low, 1e-9))
         share = linear_decay(1, config.final_learning_rate_share, progress)
         inputs, importance = batch["inputs"], torch.as_tensor(batch.get("importance", 1))
-        for critic, optimiser in zip(self._networks[1:], self._optimisers[1:], strict=True):
+        for critic, optimiser in zip(self._critics, self._optimisers[1:], strict=True):
             errors = critic(inputs, extra_inputs=action)[:, 0] - torch.from_numpy(target)
             critic_loss = (importance * errors.square()).mean() / 2
             optimiser.step(critic_loss, config.critic_learning_rate * share)
         self._replay.update_priorities(batch, errors.detach().numpy())
         self._updates += 1
         if self._updates % config.policy_delay == 0:
-            actor, critic = self._networks[:2]
-            actor_loss = -critic(inputs, extra_inputs=actor(inputs).tanh()).mean()
+            actor_loss = -self._critics[0](inputs, extra_inputs=self._actor(inputs).tanh()).mean()
             self._optimisers[0].step(actor_loss, config.learning_rate * share)
             for follower, network in zip(self._targets, self._networks, strict=True):
                 follower.soft_update(network, config.target_share)

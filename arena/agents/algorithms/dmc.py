@@ -49,8 +49,8 @@ class DMC(ValueLearner):
     needs = ("choices",)
     whole_games = True
     usual_rollout = 4
-    games_a_table = 64
-    _stream = "scores"
+    min_games_per_table = 64
+    _weights_stream = "scores"
     _checkpointed = attributes("_optimiser", "_average", "_rng", "_clock", lessons="_iterations")
 
     def __init__(self, spec: GameSpec, config: DMCSettings, seed: int, device: str) -> None:
@@ -75,13 +75,7 @@ class DMC(ValueLearner):
             return {}
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         self._network.update_normaliser(inputs)
-        # A game that was cut off goes on at its best score, because a limit is no ending.
-        trace, best = np.ones(len(inputs)), np.zeros(len(inputs))
-        trace[chosen], trace[len(rows) :] = config.trace, 0
-        used = np.flatnonzero(trace < 1)
-        best[used] = self._best_value(inputs[used], narrowed(rows.all_legal[used]))
-        reward = config.reward_scale * rows.reward
-        returns = lambda_returns(reward, rows.next, best, best, trace, config.discount)
+        returns = self._returns(rows, inputs, chosen)
         losses = [
             self._update(inputs[part], rows.action[part], returns[part])
             for _ in range(config.epochs)
@@ -97,8 +91,15 @@ class DMC(ValueLearner):
     def snapshot(self) -> NetworkPolicy:
         return self.explorer.frozen(self.config, temperature=0.0, network=self._average)
 
-    def _best_value(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return np.where(legal, self._network.predict(inputs, legal), -np.inf).max(axis=1)
+    def _returns(self, rows: Trajectories, inputs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """The final return. It bootstraps from max Q on truncation, and with a trace below 1."""
+        trace, best = np.ones(len(inputs)), np.zeros(len(inputs))
+        trace[chosen], trace[len(rows) :] = self.config.trace, 0
+        used = np.flatnonzero(trace < 1)
+        legal = narrowed(rows.all_legal[used])
+        best[used] = np.where(legal, self._network.predict(inputs[used], legal), -np.inf).max(1)
+        reward = self.config.reward_scale * rows.reward
+        return lambda_returns(reward, rows.next, best, best, trace, self.config.discount)
 
     def _update(self, inputs: np.ndarray, action: np.ndarray, returns: np.ndarray) -> float:
         """Of a list, only the move that was made is scored."""
@@ -106,5 +107,5 @@ class DMC(ValueLearner):
         column = action if made is None else np.zeros_like(action)
         scores = self._network(inputs, made)
         loss, errors = squared_error(scores, np.arange(len(action)), column, returns)
-        self._step(loss)
+        self._take_gradient_step(loss)
         return mean_square(errors)

@@ -34,7 +34,7 @@ class DQN(ValueLearner):
     name = "dqn"
     Config = DQNSettings
     needs = ("choices",)
-    games_a_table = 64  # its updates follow its decisions, so it needs few iterations
+    min_games_per_table = 64  # it updates in proportion to decisions, not to iterations
     _checkpointed = attributes("_optimiser", "_target", "_replay", "_rng", "_clock", "_updates")
 
     def __init__(self, spec: GameSpec, config: DQNSettings, seed: int, device: str) -> None:
@@ -62,34 +62,34 @@ class DQN(ValueLearner):
         losses = [self._update() for _ in range(updates_due)]
         return {"value_loss": sum(losses) / len(losses)} if losses else {}
 
-    def remark(self) -> str:
-        return self.config.remark(self.name, self._clock.decisions)
+    def final_notice(self) -> str:
+        return self.config.final_notice(self.name, self._clock.decisions)
 
     def _update(self) -> float:
         batch = self._replay.sample_batch(self._clock.progress, self._rng)
-        target = batch["earned"]
-        continuing = np.flatnonzero(batch["weight"])
-        target[continuing] += batch["weight"][continuing] * self._next_value(
-            batch["next_inputs"].take(continuing, axis=0),
-            batch["next_legal"].take(continuing, axis=0),
-        )
-        legal, action = batch["legal"], batch["action"]
-        if self.spec.listed:
+        legal, action, importance = batch["legal"], batch["action"], batch.get("importance")
+        if self.spec.listed:  # only the move that was made is scored
             legal, action = alone(action), np.zeros_like(action)
         first, situation = distinct(batch["inputs"], legal)
-        values = self._network(batch["inputs"].take(first, axis=0), legal[first])
-        loss, errors = squared_error(values, situation, action, target, 0, batch.get("importance"))
-        self._step(loss)
+        q_values = self._network(batch["inputs"].take(first, axis=0), legal[first])
+        target = self._td_target(batch)
+        loss, errors = squared_error(q_values, situation, action, target, importance=importance)
+        self._take_gradient_step(loss)
         self._replay.update_priorities(batch, errors)
         self._updates += 1
         if self._updates % self.config.target_every == 0:
             self._target.load_state_dict(self._network.state_dict())
         return mean_square(errors)
 
-    def _next_value(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        """The target network's value of the legal action that the learning network rates best."""
+    def _td_target(self, batch: dict[str, np.ndarray]) -> np.ndarray:
+        """`reward + discount * Q_target(next, argmax Q(next))`. An ending has a discount of 0."""
+        target, discount = batch["earned"], batch["weight"]
+        going = np.flatnonzero(discount)
+        inputs, legal = (batch[name].take(going, axis=0) for name in ("next_inputs", "next_legal"))
         first, situation = distinct(inputs, legal := narrowed(legal))
         inputs, legal = inputs.take(first, axis=0), legal.take(first, axis=0)
-        values = self._target.predict(inputs, legal)
-        online = self._network.predict(inputs, legal) if self.config.double else values
-        return values[situation, np.where(legal, online, -np.inf).argmax(axis=1)[situation]]
+        q_target = self._target.predict(inputs, legal)
+        q_online = self._network.predict(inputs, legal) if self.config.double else q_target
+        best = np.where(legal, q_online, -np.inf).argmax(axis=1)
+        target[going] += discount[going] * q_target[situation, best[situation]]
+        return target

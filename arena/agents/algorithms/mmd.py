@@ -1,7 +1,8 @@
 """Magnetic mirror descent (Sokota et al. 2023).
 
-Each update raises `E[Q] - pull * KL(policy, magnet) - KL(policy, old policy) / step`. The pull
-stops the cycling of self-play, at the price of an equilibrium that leans toward the magnet.
+Each update raises `E[Q] - pull * KL(policy, magnet) - KL(policy, old policy) / step`, where `pull`
+is the paper's alpha and `step` its eta. The pull stops the cycling of self-play, at the price of an
+equilibrium that leans toward the magnet. The last term has no gradient in a batch's first update.
 """
 
 import copy
@@ -52,11 +53,11 @@ class MMD(ActorCritic):
     name = "mmd"
     Config = MMDSettings
     needs = ("choices",)
+    critic_per_action = True
     _checkpointed = ActorCritic._checkpointed | attributes("_magnet")
 
     def __init__(self, spec: GameSpec, config: MMDSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        self.epochs, self.minibatches = config.epochs, config.minibatches
         self._magnet = copy.deepcopy(self._network)
 
     @staticmethod
@@ -72,13 +73,14 @@ class MMD(ActorCritic):
     def loss(self, policy: Categorical, batch: PolicyBatch, progress: float) -> torch.Tensor:
         """E[Q] is the critic's, corrected by the advantage of the action that was played."""
         ratio = (policy.log_prob(batch.action) - batch.old_log_prob).exp()
-        from_old, from_magnet = policy.log_probs - batch.old_log_probs, policy.log_probs
-        if self.config.magnet_every:  # a uniform magnet would add only a constant
-            logits = torch.from_numpy(self._magnet.predict(batch.inputs, policy.legal))
-            from_magnet = (
-                from_magnet - Categorical(logits, policy.legal, policy.situation).log_probs
-            )
+        expected_q = policy.expectation(batch.action_values) + ratio * batch.advantage
+        kl_magnet = policy.expectation(policy.log_probs - self._log_magnet(policy, batch))
+        kl_old = policy.expectation(policy.log_probs - batch.old_log_probs)
         pull = linear_decay(self.config.pull, self.config.final_pull, progress)
-        # The expectation of such a log ratio is the KL divergence.
-        penalty = pull * from_magnet + from_old / self.config.step
-        return policy.expectation(penalty - batch.action_values) - ratio * batch.advantage
+        return -expected_q + pull * kl_magnet + kl_old / self.config.step
+
+    def _log_magnet(self, policy: Categorical, batch: PolicyBatch) -> torch.Tensor | int:
+        if not self.config.magnet_every:
+            return 0  # uniform play, up to a constant
+        logits = torch.from_numpy(self._magnet.predict(batch.inputs, policy.legal))
+        return Categorical(logits, policy.legal, policy.situation).log_probs

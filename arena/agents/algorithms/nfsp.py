@@ -2,6 +2,9 @@
 
 Each game, a seat plays either its best response or the average of its past best responses. The
 average is what approaches an equilibrium, so it is what is evaluated and saved.
+
+By default the best response is a softmax of values that Expected Sarsa learns, and not the paper's
+greedy DQN.
 """
 
 from collections.abc import Mapping
@@ -159,8 +162,12 @@ class NFSP(Checkpointed, TrajectoryLearner):
     def snapshot(self) -> NetworkPolicy:
         return self._average.frozen(self.config)
 
-    def remark(self) -> str:
-        return self.config.remark(self.name, self._clock.decisions) if self.config.classic else ""
+    def final_notice(self) -> str:
+        return (
+            self.config.final_notice(self.name, self._clock.decisions)
+            if self.config.classic
+            else ""
+        )
 
     def _fit_average(self) -> float:
         """One step down the cross-entropy to past best responses."""

@@ -39,6 +39,7 @@ class PG(ActorCritic):
     name = "pg"
     Config = PGSettings
     needs = ()
+    passes = 1, 1  # its losses hold only for the policy that played
 
     @property
     def critic_per_action(self) -> bool:  # type: ignore[override]

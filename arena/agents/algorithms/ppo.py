@@ -11,7 +11,6 @@ from arena.agents.algorithms.common.actor_critic import (
     PolicyBatch,
 )
 from arena.core.settings import Passes, Positive
-from arena.core.spec import GameSpec
 
 _LARGEST_LOG_RATIO = 2.0  # a narrow Gaussian's ratio could overflow
 
@@ -33,18 +32,13 @@ class PPO(ActorCritic):
     name = "ppo"
     Config = PPOSettings
     needs = ()
-    critic_per_action = False
-
-    def __init__(self, spec: GameSpec, config: PPOSettings, seed: int, device: str) -> None:
-        super().__init__(spec, config, seed, device)
-        self.epochs, self.minibatches = config.epochs, config.minibatches
 
     @staticmethod
     def response_defaults(games: int) -> dict[str, Any]:
         return {"learning_rate": 0.004, "entropy": 0.2, "final_entropy": 0.01, "averaging": 0}
 
     def loss(self, policy: Any, batch: PolicyBatch, progress: float) -> torch.Tensor:
-        """The paper's equation 7, with its entropy bonus."""
+        """The clipped surrogate objective (the paper's equation 7), and the entropy bonus."""
         log_ratio = policy.log_prob(batch.action) - batch.old_log_prob
         ratio = log_ratio.clamp(max=_LARGEST_LOG_RATIO).exp()
         clipped = ratio.clamp(1 - self.config.clip, 1 + self.config.clip)

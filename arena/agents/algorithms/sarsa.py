@@ -66,7 +66,7 @@ class Sarsa(ValueLearner):
                 first, situation = distinct(inputs[part], rows.legal[part])
                 values = self._network(inputs[part[first]])
                 loss, errors = squared_error(values, situation, rows.action[part], returns[part])
-                self._step(loss)
+                self._take_gradient_step(loss)
                 losses.append(mean_square(errors))
         self._apply_schedule()
         return {"value_loss": sum(losses) / len(losses)}

@@ -86,8 +86,8 @@ class ValueIteration(Checkpointed, PlanningLearner):
 
     def solve(self, model: "WorldModel") -> Self:
         """Iterate on this model until the values settle. Warns if it stops at its cap."""
-        if remark := self.settle(model).remark():
-            notify(remark)
+        if final_notice := self.settle(model).final_notice():
+            notify(final_notice)
         return self
 
     def iterate(self) -> dict[str, float]:
@@ -113,7 +113,7 @@ class ValueIteration(Checkpointed, PlanningLearner):
         else:
             self.config = self.config.model_copy(update={"iterations": MAX_ITERATIONS})
 
-    def remark(self) -> str:
+    def final_notice(self) -> str:
         if self.settled:
             return ""
         cap = " with agent.iterations" * self.finished

@@ -45,7 +45,7 @@ class ReplayBufferSettings(Settings):
     def updates_by(self, decisions: int) -> int:
         return int(max(decisions - self.warm_up, 0) * self.updates_per_decision)
 
-    def remark(self, learner: str, decisions: int) -> str:
+    def final_notice(self, learner: str, decisions: int) -> str:
         """For the end of a run that was all warm-up."""
         if decisions > self.warm_up or not self.warm_up:
             return ""

@@ -83,7 +83,7 @@ class NetworkShape(NamedTuple):
     """Where the inputs are a game's `features`."""
     extra_inputs: int = 0
     """Further inputs, which join them at the hidden layers."""
-    spreads: bool = False
+    learns_std: bool = False
     """The outputs are followed by the log of a spread for each, which no input changes."""
     moves: Any = None
     """Their features, where the outputs are a score for each legal move of a list."""

@@ -47,7 +47,7 @@ class NeuralNetwork(nn.Module):
         self.architecture = Architecture(
             **architecture.model_dump(include=set(Architecture.model_fields))
         )
-        self.dueling, self._width = dueling, shape.outputs * (1 + shape.spreads)
+        self.dueling, self._width = dueling, shape.outputs * (1 + shape.learns_std)
         self.senses: Encoder | None = None
         """The encoder. Agent files name its tensors after this attribute."""
         self.scorer: MoveScorer | None = None
@@ -57,10 +57,10 @@ class NeuralNetwork(nn.Module):
             if spec and (architecture.normalise or has_encoder(spec, architecture)):
                 self.senses = Encoder(spec, shape.inputs, architecture, activation)
             encoded = self.senses.width if self.senses else shape.inputs
-            ends = (
+            head_width = (
                 shape.outputs + dueling if shape.moves is None else 1 + architecture.move_hidden[0]
             )
-            widths = [encoded + shape.extra_inputs, *architecture.hidden, ends]
+            widths = [encoded + shape.extra_inputs, *architecture.hidden, head_width]
             if sum(narrow * wide for narrow, wide in pairwise(widths)) > MAX_WEIGHTS:
                 raise ArenaError(
                     f"Hidden layers of {list(architecture.hidden)} have more than {MAX_WEIGHTS:,} "
@@ -75,11 +75,11 @@ class NeuralNetwork(nn.Module):
             if shape.moves is not None:
                 moves = np.require(shape.moves, requirements=["C", "W"])  # as torch needs them
                 self.scorer = MoveScorer(moves, architecture.move_hidden, activation)
-        self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.spreads else None
+        self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.learns_std else None
         self.to(find_device(device))
         small = sum(weight.numel() for weight in self.parameters()) <= _MOST_COMPILED
         encodes = spec is not None and has_encoder(spec, architecture)
-        self._is_plain = JIT and small and not (encodes or shape.extra_inputs or shape.spreads)
+        self._is_plain = JIT and small and not (encodes or shape.extra_inputs or shape.learns_std)
 
     @cached_property
     def _compiled(self) -> CompiledPerceptron | None:

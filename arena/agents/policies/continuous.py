@@ -67,4 +67,4 @@ class ContinuousPolicy(StoredPolicy, Explorer):
 
 
 def gaussian_shape(spec: GameSpec) -> NetworkShape:
-    return shape_of(spec)._replace(spreads=True)
+    return shape_of(spec)._replace(learns_std=True)

@@ -14,9 +14,9 @@ from arena.core.errors import ArenaError
 from arena.core.settings import Settings
 from arena.core.storage.documents import read_document
 from arena.core.storage.files import PathLike, user_path
-from arena.experiments.files.batch_file import DOCUMENTS, Recipe, flattened
-from arena.experiments.files.keys import BUDGETS
-from arena.experiments.files.values import MAX_SEEDS
+from arena.experiments.batch_files.batch_file import DOCUMENTS, Recipe, flattened
+from arena.experiments.batch_files.keys import BUDGETS
+from arena.experiments.batch_files.values import MAX_SEEDS
 from arena.experiments.inputs import Inputs
 from arena.experiments.planner import BatchPlanner, BatchRun
 from arena.experiments.search.space import Axis

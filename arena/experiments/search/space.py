@@ -16,8 +16,8 @@ from pydantic import Field, model_validator
 
 from arena.core.errors import ArenaError
 from arena.core.settings import Settings
-from arena.experiments.files.keys import is_key, key_of, kind_for
-from arena.experiments.files.values import value_of
+from arena.experiments.batch_files.keys import is_key, key_of, kind_for
+from arena.experiments.batch_files.values import value_of
 
 MAX_VALUES = 1000
 # Runs that differ in these have scores that cannot be ranked, or the same scores.

@@ -1,1 +1,1 @@
-"""Every tuned setting, and the defaults for a game that nobody has tuned."""
+"""The learners' hyperparameters for each game, and the defaults for an untuned game."""

@@ -110,7 +110,7 @@ class RemoteResponses(Runner):
         return list(self._responses)
 
     def state(self) -> dict[str, Any]:
-        """A checkpoint falls before its one iteration."""
+        """Nothing to save: it trains in one iteration."""
         return {}
 
     def restore(self, state: dict[str, Any]) -> None:

@@ -101,7 +101,7 @@ class Scheme(ABC):
 
     def final_notice(self) -> str:
         """What the user should know about the agent of a finished run."""
-        return self._learner.remark()
+        return self._learner.final_notice()
 
     def extra_metrics(self) -> dict[str, float]:
         """Further columns of the metrics."""

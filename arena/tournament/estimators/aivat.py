@@ -21,7 +21,7 @@ from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, ask
 from arena.core.step import OVER
 from arena.core.streams import PILOT_DEALS, stream
-from arena.envs.open_tables import CallbackPolicy, OpenTables
+from arena.envs.full_state_tables import CallbackPolicy, FullStateTables
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.luck import ListedLuck, Luck
 from arena.games.game import Game, hooks_of
@@ -72,7 +72,7 @@ class AIVAT:
             ) from None
         self._pilot = min(self._luck.pilot_games, max(_LEAST_PILOT, _PILOT_RATIO * games))
         self._game, self._spec = game, game.spec
-        self._tables = OpenTables(game, _TABLES, seed)
+        self._tables = FullStateTables(game, _TABLES, seed)
 
     def fitted(self, members: Sequence[Entry], seed: int) -> PlayGames:
         """With a value function for this line-up."""

@@ -36,7 +36,7 @@ from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
 
 Weight = Annotated[float, Field(ge=0)]
-_LEAST_PROBABILITY = 1e-30  # so that an illegal action has a finite logarithm
+_TINY = 1e-30  # so that an illegal action has a finite logarithm
 
 
 class ActorSettings(CriticSettings):
@@ -76,7 +76,8 @@ class PolicyBatch(NamedTuple):
 
     action: torch.Tensor
     advantage: torch.Tensor
-    """Of that action, corrected for the explorer's random actions."""
+    """The return less V, times the importance ratio. With a critic of Q it is the return less Q,
+    which only corrects `action_values`."""
     old_log_prob: torch.Tensor
     """Of that action, under the policy as it was before this iteration's updates."""
     inputs: np.ndarray
@@ -91,10 +92,9 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
     """A policy network and a critic, both updated from each fresh batch."""
 
     is_policy_gradient = True
-    epochs = minibatches = 1
     usual_rollout = 4  # a trace reaches no further than its batch
-    critic_per_action = True
-    """Whether its critic gives a value for each action, rather than one for the situation."""
+    critic_per_action = False
+    """Whether its critic learns Q, a value for each action, in place of V for the situation."""
     _checkpointed = attributes(
         "_optimiser", "_average", "_critic", "_rng", "_clock", lessons="_iterations"
     )
@@ -126,6 +126,11 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
             self.explorer = ContinuousPolicy(self.name, spec, self._network)
         self._average = copy.deepcopy(self._network)
 
+    @property
+    def passes(self) -> tuple[int, int]:
+        """The epochs over each batch, and the minibatches in an epoch."""
+        return self.config.epochs, self.config.minibatches
+
     @abstractmethod
     def loss(self, policy: Any, batch: PolicyBatch, progress: float) -> torch.Tensor:
         """The loss of each row. `policy` is a `Categorical`, or else a `gaussian`."""
@@ -156,25 +161,28 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
         logits, old_logits = states.forward(self._network)
         old_probs = softmax(old_logits, states.legal, 1.0, 0.0)
         estimates, losses = self._critic.estimate_and_fit(rows, states, old_probs, rate_scale)
-        each, old_log_probs = states.inverse[: len(rows)], np.log(old_probs + _LEAST_PROBABILITY)
-        old_log_prob = old_log_probs.take(each * old_probs.shape[1] + rows.action)
-        weights = (np.bincount(each) ** -float(self.config.balance)).astype(np.float32).take(each)
-        for update, (part, own, situation) in enumerate(self._parts(each, states.trained)):
+        row_state, old_log_probs = states.inverse[: len(rows)], np.log(old_probs + _TINY)
+        old_log_prob = old_log_probs.take(row_state * old_probs.shape[1] + rows.action)
+        # A row of a common situation counts for less.
+        by_state = np.bincount(row_state) ** -float(self.config.balance)
+        weights = by_state.astype(np.float32).take(row_state)
+        for update, (state_ids, row_ids, situation) in enumerate(self._parts(row_state)):
+            legal = states.legal[state_ids]
             batch = PolicyBatch(
-                action=torch.from_numpy(rows.action[own]),
-                advantage=torch.from_numpy(estimates.advantage[own]),
-                old_log_prob=torch.from_numpy(old_log_prob[own]),
-                inputs=states.inputs[part],
-                old_log_probs=torch.from_numpy(old_log_probs[part]),
-                action_values=torch.from_numpy(estimates.action_values[part]),
+                action=torch.from_numpy(rows.action[row_ids]),
+                advantage=torch.from_numpy(estimates.advantage[row_ids]),
+                old_log_prob=torch.from_numpy(old_log_prob[row_ids]),
+                inputs=states.inputs[state_ids],
+                old_log_probs=torch.from_numpy(old_log_probs[state_ids]),
+                action_values=torch.from_numpy(estimates.action_values[state_ids]),
             )
-            if update or self.minibatches > 1:
-                logits = self._network(batch.inputs, states.legal[part])
-            policy = Categorical(logits, states.legal[part], situation)
-            weight = torch.from_numpy(weights[own] / weights[own].sum())
-            self._step(weight @ self.loss(policy, batch, self._clock.progress), rate_scale)
+            if update or not isinstance(state_ids, slice):  # or else the first pass still holds
+                logits = self._network(batch.inputs, legal)
+            by_row = self.loss(Categorical(logits, legal, situation), batch, self._clock.progress)
+            loss = by_row @ torch.from_numpy(weights[row_ids] / weights[row_ids].sum())
+            self._optimiser.step(loss, self.config.learning_rate * rate_scale)
         entropy = -np.einsum("sa,sa->s", old_probs, old_log_probs)
-        return losses | {"entropy": float(entropy.take(each).mean())}
+        return losses | {"entropy": float(entropy.take(row_state).mean())}
 
     def _learn_continuous(
         self, rows: Trajectories, inputs: np.ndarray, rate_scale: float
@@ -190,16 +198,15 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
             advantage = torch.from_numpy(estimates.advantage[part])
             batch = PolicyBatch(action[part], advantage, old_log_prob[part], inputs[part])
             policy = gaussian(self._network(batch.inputs))
-            self._step(self.loss(policy, batch, self._clock.progress).mean(), rate_scale)
+            loss = self.loss(policy, batch, self._clock.progress).mean()
+            self._optimiser.step(loss, self.config.learning_rate * rate_scale)
         return losses | {"spread": policy.stddev[0].mean().item()}
 
-    def _step(self, loss: torch.Tensor, rate_scale: float) -> None:
-        self._optimiser.step(loss, self.config.learning_rate * rate_scale)
-
-    def _parts(self, situation: np.ndarray, count: int) -> Iterator[tuple[Any, Any, np.ndarray]]:
+    def _parts(self, situation: np.ndarray) -> Iterator[tuple[Any, Any, np.ndarray]]:
         """For each update: some situations, all their rows, and each row's place among them."""
-        if self.minibatches == 1:
-            yield from [(slice(count), slice(None), situation)] * self.epochs
+        (epochs, minibatches), count = self.passes, situation.max() + 1
+        if minibatches == 1:
+            yield from [(slice(count), slice(None), situation)] * epochs
             return
         for part in self._minibatches(count):
             place = np.full(count, -1)
@@ -208,8 +215,9 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
             yield part, rows, place.take(situation.take(rows))
 
     def _minibatches(self, count: int) -> Iterator[np.ndarray]:
-        for _ in range(self.epochs):
-            yield from np.array_split(self._rng.permutation(count), min(self.minibatches, count))
+        epochs, minibatches = self.passes
+        for _ in range(epochs):
+            yield from np.array_split(self._rng.permutation(count), min(minibatches, count))
 
     def snapshot(self) -> NetworkPolicy | ContinuousPolicy:
         return self.explorer.frozen(self.config, network=self._average)

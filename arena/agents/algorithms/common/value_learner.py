@@ -17,14 +17,18 @@ from arena.core.streams import subseed
 
 
 class ValueLearner(Checkpointed, TrajectoryLearner):
-    """Its explorer follows a schedule, and its saved agent is greedy. It has `ValueSettings`."""
+    """Its explorer follows a schedule, and its saved agent is greedy. It has `ValueSettings`.
+
+    A subclass's `learn` counts the rows on the clock, applies the schedule and updates the
+    network's normaliser, as `DQN.learn` does.
+    """
 
     explorer: NetworkPolicy
-    _stream = "values"  # from which the first weights are drawn
+    _weights_stream = "values"  # the random stream of the first weights
 
     def __init__(self, spec: GameSpec, config: Any, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
-        seed = subseed(seed, self._stream)
+        seed = subseed(seed, self._weights_stream)
         self._network = NeuralNetwork(shape_of(spec), config, seed, config.dueling, device)
         self._optimiser = Optimiser(self._network, config.momentum)
         self._clock = ScheduleClock(spec, config.horizon)
@@ -44,5 +48,5 @@ class ValueLearner(Checkpointed, TrajectoryLearner):
         choice = self.config.exploration_at(self._clock.progress)
         self.explorer.temperature, self.explorer.exploration = choice
 
-    def _step(self, loss: Any) -> None:
+    def _take_gradient_step(self, loss: Any) -> None:
         self._optimiser.step(loss, self.config.rate_at(self._clock.progress))

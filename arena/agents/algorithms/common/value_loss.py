@@ -1,6 +1,6 @@
-"""The loss of every learner of values: the squared error.
+"""The squared error, by which networks learn the values of discrete actions and of situations.
 
-Not the Huber loss: that leans toward the median, and a bet pays its mean.
+Not the Huber loss: that leans toward the median, and Q must estimate the mean.
 """
 
 import numpy as np
@@ -35,7 +35,7 @@ def squared_error(
 
 def mean_square(errors: np.ndarray) -> float:
     """What a run reports as its `value_loss`."""
-    return float(np.einsum("r,r", errors, errors, dtype=float)) / len(errors)
+    return float(np.einsum("r,r", errors, errors)) / len(errors)
 
 
 @kernel

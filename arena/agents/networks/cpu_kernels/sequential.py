@@ -22,6 +22,7 @@ Tape = list[tuple[np.ndarray, SparseRows, np.ndarray, np.ndarray]]
 class _Layer:
     place: slice
     """Of its block in a flat array: a row for each input, then the bias, the gains, the shifts."""
+    inputs: int
     width: int
     biased: bool
     normed: bool = False
@@ -42,7 +43,8 @@ class CompiledSequential:
             if isinstance(module, nn.Linear):
                 size = (module.in_features + 3) * module.out_features
                 place = slice(self.end, self.end + size)
-                self._layers.append(_Layer(place, module.out_features, module.bias is not None))
+                biased = module.bias is not None
+                self._layers.append(_Layer(place, module.in_features, module.out_features, biased))
                 self.end += -(-size // LANES) * LANES
             elif isinstance(module, nn.LayerNorm):
                 self._layers[-1].normed = True
@@ -66,7 +68,7 @@ class CompiledSequential:
         origin: np.ndarray = _NO_ORIGIN,
     ) -> np.ndarray:
         """In place of its bias, the first layer may add `start[origin]`."""
-        count, (dense, sparse) = len(inputs), self._read(weights, inputs)
+        count, (dense, sparse) = len(inputs), self._read(inputs)
         for layer in self._layers:
             block = layer.block(weights)
             start = block[-3:-2] if start is None else start
@@ -88,7 +90,7 @@ class CompiledSequential:
             dense, sparse, sums, scales = tape.pop()
             block, grads = layer.block(weights), layer.block(weight_grads)
             first, norm = layer is self._layers[0], block[-2:] if layer.normed else _NO_ROWS
-            input_grad = _NO_ROWS if first else aligned(len(grad), len(block) - 3)
+            input_grad = _NO_ROWS if first else aligned(len(grad), layer.inputs)
             backward(
                 *(dense, sparse, _NO_ROWS if first else np.ascontiguousarray(block[:-3].T)),
                 *(norm, layer.kind, sums, scales, grad, grads[:-3], grads[-3:], input_grad),
@@ -98,11 +100,11 @@ class CompiledSequential:
             grad = grad if first else input_grad
         return grad
 
-    def _read(self, weights: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, SparseRows]:
+    def _read(self, inputs: np.ndarray) -> tuple[np.ndarray, SparseRows]:
         """The loops follow the weights' shapes unchecked."""
-        if inputs.shape[1:] != (len(self._layers[0].block(weights)) - 3,):
+        if inputs.shape[1:] != (self._layers[0].inputs,):
             raise ValueError(f"Inputs of the shape {inputs.shape} do not fit the first layer.")
         dtype = np.uint8 if inputs.dtype in (bool, np.uint8) else np.float32
-        rows = np.require(inputs, dtype, ["C", "W"])
+        rows = np.ascontiguousarray(inputs, dtype)
         sparse = sparse_rows(rows) if rows.shape[1] >= _FEWEST_SPARSE_INPUTS else NOT_SPARSE
         return (_NO_ROWS, sparse) if len(sparse[2]) else (rows.astype("f4", copy=False), NOT_SPARSE)

@@ -10,7 +10,7 @@ from pathlib import Path
 from arena.core.errors import ArenaError
 from arena.core.storage.files import read_text
 from arena.core.storage.sheets import unguarded
-from arena.experiments.files.keys import is_key, key_of
+from arena.experiments.batch_files.keys import is_key, key_of
 
 MAX_COLUMNS = 1000
 _DELIMITERS = ",;\t|"

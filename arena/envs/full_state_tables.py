@@ -12,7 +12,7 @@ from arena.envs.env import Env
 from arena.games.engines.compiled.game import CompiledGame
 
 
-class OpenTables:
+class FullStateTables:
     """A table plays one game at a time, so a turn's table is also its game's place in the list."""
 
     def __init__(self, game: CompiledGame, count: int, seed: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.core.errors import ArenaError
 from arena.core.literals import bounded, parse_value
-from arena.experiments.files.keys import KINDS, kind_of
+from arena.experiments.batch_files.keys import KINDS, kind_of
 
 MAX_SEEDS = 1000
 _LONGEST_SEEDS = 24 * MAX_SEEDS

@@ -14,10 +14,10 @@ from arena.core.errors import ArenaError, notify, unknown
 from arena.core.storage.documents import read_document
 from arena.core.storage.files import PathLike, user_path, write_text
 from arena.core.storage.sheets import sheet
-from arena.experiments.files import urnai
-from arena.experiments.files.keys import KINDS, SECTIONS, is_key, key_of
-from arena.experiments.files.sheets import read_sheet
-from arena.experiments.files.values import as_cell, as_written, decimal_marks, value_of
+from arena.experiments.batch_files import urnai
+from arena.experiments.batch_files.keys import KINDS, SECTIONS, is_key, key_of
+from arena.experiments.batch_files.sheets import read_sheet
+from arena.experiments.batch_files.values import as_cell, as_written, decimal_marks, value_of
 
 MAX_RUNS = 100_000
 DOCUMENTS = (".json", ".yaml", ".yml")

@@ -7,8 +7,8 @@ from typing import Any
 
 from arena.core.errors import ArenaError, unknown, whole_number
 from arena.core.literals import Bare, format_name, parse_value
-from arena.experiments.files.keys import key_of
-from arena.experiments.files.values import value_of
+from arena.experiments.batch_files.keys import key_of
+from arena.experiments.batch_files.values import value_of
 
 _SCENARIOS = {
     "collectables": "CollectMineralShards",
