@@ -123,6 +123,11 @@ class Policy:
     def actor(self, tables: int, seats: int) -> Actor:
         return Sampler(self)
 
+    @property
+    def has_plain_actor(self) -> bool:
+        """Whether `probabilities` is all there is to its play."""
+        return type(self).actor is Policy.actor
+
     def with_options(self, options: Mapping[str, Any]) -> "Policy":
         """The bot that a name such as `mcts(simulations=100)` stands for."""
         raise ArenaError(f"The entrant {self.name} takes no options.")

@@ -53,6 +53,7 @@ class CloningLearner(Checkpointed, Learner):
         self.network = NeuralNetwork(shape_of(spec), config, subseed(seed, "clone"), device=device)
         self._optimiser = Optimiser(self.network, 0.9)
 
+    @torch.enable_grad()
     def update(
         self, inputs: np.ndarray, legal: np.ndarray, action: np.ndarray, progress: float
     ) -> float:

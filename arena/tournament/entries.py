@@ -49,11 +49,8 @@ class Entry(Policy):
         self.identity = info.hash or f"code {info.name}"
 
     @property
-    def stateless(self) -> bool:
-        """Whether `probabilities` is all there is to its play."""
-        from arena.agents.policies.plugin import as_given  # `arena play` need not wait for it
-
-        return type(as_given(self.policy)).actor is Policy.actor
+    def has_plain_actor(self) -> bool:
+        return self.policy.has_plain_actor
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

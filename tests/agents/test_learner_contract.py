@@ -84,7 +84,9 @@ def global_state():
 
 def test_a_seed_repeats_and_global_randomness_is_left_alone(train):
     before = global_state()
-    first, again, other = (train("leduc", FEW, games=3000, seed=seed).path for seed in (5, 5, 6))
+    first, other = (train("leduc", FEW, games=3000, seed=seed).path for seed in (5, 6))
+    with torch.no_grad():  # as a user's script may have it
+        again = train("leduc", FEW, games=3000, seed=5).path
     assert outcome(first) == outcome(again)
     assert outcome(first)[1]["agent.safetensors"] != outcome(other)[1]["agent.safetensors"]
     assert global_state() == before
@@ -146,7 +148,7 @@ def test_with_continuous_actions_a_seed_repeats_and_a_snapshot_stays(name, setti
         assert frozen.actions(obs).tolist() == first != learner.snapshot().actions(obs).tolist()
         return learner.snapshot().actions(obs).tolist()
 
-    assert learned(5) == learned(5) != learned(6)
+    assert learned(5) == torch.no_grad()(learned)(5) != learned(6)
     assert global_state() == before
 
 

@@ -89,6 +89,7 @@ class DDPG(Checkpointed, TrajectoryLearner):
         self._policy = ContinuousPolicy(self.name, spec, self._actor)
         self.explorer = NoisyPolicy(self._policy, config, self._clock)
 
+    @torch.enable_grad()
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
         inputs = self._replay.add_trajectories(rows, self._rng)

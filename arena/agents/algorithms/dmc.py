@@ -6,6 +6,7 @@ Unlike the paper, it has one network for all seats, and its exploration falls du
 import copy
 
 import numpy as np
+import torch
 
 from arena.agents.algorithms.common.action_values import ValueSettings
 from arena.agents.algorithms.common.returns import lambda_returns
@@ -64,6 +65,7 @@ class DMC(ValueLearner):
         super().start_from(parent, sigma, rng)
         self._average.load_state_dict(self._network.state_dict())
 
+    @torch.enable_grad()
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         config = self.config
         self._clock.count(rows, progress)

@@ -4,6 +4,7 @@ import copy
 from typing import Any
 
 import numpy as np
+import torch
 
 from arena.agents.algorithms.common.action_values import ValueSettings
 from arena.agents.algorithms.common.value_learner import ValueLearner
@@ -54,6 +55,7 @@ class DQN(ValueLearner):
         super().start_from(parent, sigma, rng)
         self._target.load_state_dict(self._network.state_dict())
 
+    @torch.enable_grad()
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
         self._apply_schedule()

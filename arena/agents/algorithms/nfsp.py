@@ -136,6 +136,7 @@ class NFSP(Checkpointed, TrajectoryLearner):
             self._average, self._response.explorer, config.response_share
         )
 
+    @torch.enable_grad()
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
         if not len(rows):

@@ -12,7 +12,7 @@ from arena.agents.algorithms.common.actor_critic import (
 )
 from arena.core.settings import Passes, Positive
 
-_LARGEST_LOG_RATIO = 2.0  # a narrow Gaussian's ratio could overflow
+_LARGEST_LOG_RATIO = 2.0  # A narrow Gaussian's ratio could overflow. Past this it keeps a gradient.
 
 
 class PPOSettings(EntropyBonusSettings):
@@ -40,7 +40,7 @@ class PPO(ActorCritic):
     def loss(self, policy: Any, batch: PolicyBatch, progress: float) -> torch.Tensor:
         """The clipped surrogate objective (the paper's equation 7), and the entropy bonus."""
         log_ratio = policy.log_prob(batch.action) - batch.old_log_prob
-        ratio = log_ratio.clamp(max=_LARGEST_LOG_RATIO).exp()
+        ratio = (log_ratio - (log_ratio.detach() - _LARGEST_LOG_RATIO).relu()).exp()
         clipped = ratio.clamp(1 - self.config.clip, 1 + self.config.clip)
         surrogate = torch.min(ratio * batch.advantage, clipped * batch.advantage)
         return -surrogate - self.config.entropy_at(progress) * policy.entropy()

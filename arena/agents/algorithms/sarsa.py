@@ -3,6 +3,7 @@
 from typing import Any, Literal, Self
 
 import numpy as np
+import torch
 from pydantic import model_validator
 
 from arena.agents.algorithms.common.action_values import ValueSettings
@@ -53,6 +54,7 @@ class Sarsa(ValueLearner):
         super().__init__(spec, config, seed, device)
         self._rng = stream(seed, "minibatches")
 
+    @torch.enable_grad()
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
         if not len(rows):

@@ -33,9 +33,10 @@ class Optimiser:
         """One step down the loss, for this network only."""
         weights = self._network.weights + self._others
         found = torch.autograd.grad(loss, weights, materialize_grads=True)
-        grads, excess = list(map(_with_strides_of, weights, found)), None
+        grads = list(map(_with_strides_of, weights, found))
         if self._max_grad_norm:
             excess = (torch.nn.utils.get_total_norm(grads) / self._max_grad_norm).clamp(min=1)
+            grads = [grad / excess for grad in grads]  # not in place: two weights may share one
         self._steps += 1
         steps = [weights[0].new_full((), self._steps)] * len(weights)
         with torch.no_grad():
@@ -48,7 +49,6 @@ class Optimiser:
                 weight_decay=0.0,
                 amsgrad=False,
                 maximize=False,
-                grad_scale=excess,  # it divides the gradient
             )
         if self._steps % _FLUSH_EVERY == 0:
             # Where an input stays 0, its moments would decay into slow subnormal numbers.

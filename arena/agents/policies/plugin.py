@@ -42,6 +42,10 @@ class PluginPolicy(StoredPolicy):
     def actor(self, tables: int, seats: int) -> Actor:
         return self.policy.actor(tables, seats)
 
+    @property
+    def has_plain_actor(self) -> bool:
+        return self.policy.has_plain_actor
+
     def contents(self) -> dict[str, Any]:
         return self._contents
 

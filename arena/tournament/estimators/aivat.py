@@ -129,7 +129,7 @@ class AIVAT:
         chances = np.zeros(legal.shape)
         for at, entry in enumerate(entries):
             rows = np.flatnonzero((seating[tables, player] == at) & (player != OVER))
-            if entry.stateless and len(rows):
+            if entry.has_plain_actor and len(rows):
                 chances[rows] = entry.call(ask, entry.policy, obs[rows], legal[rows], player[rows])
         return chances
 
@@ -141,7 +141,7 @@ class AIVAT:
 
         def act(turn: Turn, rng: np.random.Generator) -> Moves:
             chances = surprise = np.zeros(turn.legal.shape)
-            if entry.stateless:
+            if entry.has_plain_actor:
                 chances = entry.call(ask, entry.policy, turn.obs, turn.legal, turn.player)
                 moves = Moves.drawn(chances, turn.legal, rng)
                 surprise = (moves.action[:, None] == np.arange(chances.shape[1])) - chances
@@ -183,6 +183,7 @@ class _ValueFunction(nn.Module):
         moves = (weights * terms / self._sizes).sum(dim=2) / 4
         return self._scale * luck.index_add(0, game, moves)
 
+    @torch.enable_grad()
     def fit(self, pilot: _WatchedGames, rng: np.random.Generator) -> None:
         optimiser = Optimiser(self._network, 0.9, others=(self._deal, self._usual))
         count = len(pilot.paid)

@@ -47,6 +47,14 @@ def test_a_loss_has_the_gradient_that_its_paper_derives(name, settings):
     assert logits.grad.numpy() == pytest.approx(-ascent, abs=1e-4)
 
 
+def test_ppo_pushes_back_on_a_bad_action_however_likely_it_has_become():
+    outputs = torch.zeros(2, 2, requires_grad=True)
+    old_log_prob = gaussian(outputs.detach()).log_prob(torch.ones(2, 1)) - torch.tensor([3, 300])
+    batch = PolicyBatch(torch.ones(2, 1), -torch.ones(2), old_log_prob, None)
+    arena.learner("ppo", SPEC).loss(gaussian(outputs), batch, 0.0).sum().backward()
+    assert outputs.grad[:, 0].tolist() == pytest.approx([np.e**2] * 2, rel=1e-3)
+
+
 def test_a_gaussian_has_scipys_density_and_entropy():
     outputs, drawn = np.random.default_rng(0).normal(size=(2, 5, 4))
     ours, theirs = gaussian(torch.tensor(outputs)), norm(outputs[:, :2], np.exp(outputs[:, 2:]))

@@ -142,6 +142,14 @@ def test_the_steps_are_those_of_torchs_adam(compiled, momentum, max_grad_norm):
         torch.testing.assert_close(own, other, atol=1e-4, rtol=0)
 
 
+def test_two_weights_with_one_gradient_are_clipped_alike():
+    made = in_torch(network(NetworkShape(4, 4), hidden=(4,)))
+    optimiser, first, last = Optimiser(made, 0, 0.5), made.layers[0].bias, made.head.bias
+    optimiser.step((first + last - 10).square().sum(), 0.01)
+    moments = optimiser.state()["first"]
+    assert moments[1] == pytest.approx(moments[3]) and moments[1].all()
+
+
 def test_normalised_inputs():
     env = arena.make("leduc", 50)
     made, inputs = network(shape_of(env.spec), normalise=True), env.reset().obs

@@ -1,5 +1,6 @@
 """State builders, action wrappers and reward builders."""
 
+import copy
 import csv
 import json
 from pathlib import Path
@@ -10,6 +11,8 @@ from gymnasium import spaces, wrappers
 from solo_toys import Aim, Counter, Lamp, engine, game
 
 import arena
+from arena.games.engines.single_player.rewards import Clipped
+from arena.games.engines.single_player.table import SinglePlayerTable
 
 
 def rows_of(toy, **parts):
@@ -115,6 +118,13 @@ def test_rewards_are_shaped_in_order_and_payoffs_stay_true():
     ]:
         rows, same, _ = rows_of(toy, reward=parts)
         assert (rows.reward == shaped).all() and (same == payoffs).all()
+
+
+def test_a_bot_that_looks_ahead_in_a_copy_leaves_the_score_alone():
+    table = SinglePlayerTable(Counter, {"reward": [Clipped()]})
+    table.deal(0)
+    copy.deepcopy(table.native()).step(1)
+    assert table.score == 0
 
 
 def test_macros_sum_rewards_and_stop_at_the_end():

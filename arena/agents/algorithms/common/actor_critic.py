@@ -139,6 +139,7 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
         self.explorer.start_from(parent, sigma, rng)
         self._average.load_state_dict(self._network.state_dict())
 
+    @torch.enable_grad()
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
         if not len(rows):

@@ -37,6 +37,7 @@ class Curiosity(Checkpointed):
         )
         self._optimiser = Optimiser(self._predictor, 0.9)
 
+    @torch.enable_grad()
     def rewarded(self, rows: Trajectories) -> Trajectories:
         """A decision earns `weight` times the error where it leads, over the mean error."""
         continuing = np.flatnonzero(rows.next != END)

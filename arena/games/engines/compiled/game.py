@@ -107,6 +107,7 @@ class CompiledBot(Policy):
     """A bot sees the observation alone, so it cannot use a hidden card."""
 
     spec: GameSpec
+    has_plain_actor = True
 
     def __init__(self, name: str, game: CompiledGame, bot: Bot) -> None:
         self.name, self.spec = name, game.spec

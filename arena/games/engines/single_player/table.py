@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces, wrappers
+from gymnasium import Wrapper, spaces
 
 from arena.core.step import OVER
 from arena.games.engines.python.checks import InvalidOutput, as_reward
@@ -23,7 +23,7 @@ class SinglePlayerTable(PythonTable):
         self.env = engine = make_env()
         try:
             if parts.get("reward"):
-                self.env = self._scoring(engine)
+                self.env = _Scored(engine, self)
             for slot in SLOTS:
                 for part in parts.get(slot, ()):
                     self.env = wrapped(slot, part, self.env)
@@ -81,14 +81,18 @@ class SinglePlayerTable(PythonTable):
     def close(self) -> None:
         self.env.close()
 
-    def _scoring(self, engine: GymEnv) -> GymEnv:
-        """Below every reward builder, it adds up the game's own reward."""
 
-        def counted(reward: Any) -> Any:  # of a method, the wrapper would copy the whole table
-            self.score += as_reward(reward)
-            return reward
+class _Scored(Wrapper[Any, Any, Any, Any]):
+    """Below every reward builder, it tells the table the game's own reward."""
 
-        return wrappers.TransformReward(engine, counted)
+    def __init__(self, env: GymEnv, table: SinglePlayerTable) -> None:
+        super().__init__(env)
+        self._table = table
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        outcome = self.env.step(action)
+        self._table.score += as_reward(outcome[1])
+        return outcome
 
 
 def _after(slot: str, parts: Parts) -> str:
