@@ -6,14 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import arena
-from arena.cli.options import (
-    EntrantArgument,
-    Json,
-    Plugins,
-    flag,
-    stdout_to_stderr,
-    text_option,
-)
+from arena.cli.options import EntrantArgument, Json, Plugins, flag, stdout_to_stderr, text_option
 from arena.cli.output import assignments, print_json, print_table
 from arena.core.errors import NeedsGame
 

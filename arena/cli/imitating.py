@@ -43,8 +43,7 @@ def irl(
         Path, typer.Argument(metavar="DEMOS", help="A recording, or lists in a .json file.")
     ],
     method: Annotated[
-        str | None,
-        text_option("M", "apprenticeship, max-entropy, max-causal-entropy or cloning."),
+        str | None, text_option("M", "apprenticeship, max-entropy, max-causal-entropy or cloning.")
     ] = None,
     agent: Annotated[str | None, text_option("A", "The inner solver: any learner.")] = None,
     demos: Annotated[int | None, count_option("Use only the first so many games.")] = None,

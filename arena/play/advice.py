@@ -46,11 +46,7 @@ class Advice:
 
 
 def ask(
-    game: str | Game,
-    entrant: Entrant,
-    hand: Any = "",
-    board: Any = "",
-    history: Any = "",
+    game: str | Game, entrant: Entrant, hand: Any = "", board: Any = "", history: Any = ""
 ) -> Advice:
     """How an entrant plays the seat that is to act after `history`, if that seat holds `hand`."""
     found = as_trained(game, [entrant])

@@ -151,10 +151,7 @@ class NFSP(Checkpointed, TrajectoryLearner):
         inputs = features(self.spec, rows.obs.take(own, axis=0), rows.seat[own])
         self._average.network.update_normaliser(inputs)
         self._reservoir.add(
-            self._rng,
-            inputs=inputs,
-            legal=rows.choices.take(own, axis=0),
-            chosen=chosen,
+            self._rng, inputs=inputs, legal=rows.choices.take(own, axis=0), chosen=chosen
         )
         if len(self._reservoir):
             losses["average_loss"] = self._fit_average()

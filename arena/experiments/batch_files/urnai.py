@@ -20,9 +20,7 @@ _WADS = (
     *("basic", "health_gathering", "health_gathering_supreme", "defend_the_center"),
     *("defend_the_line", "deadly_corridor", "my_way_home", "predict_position", "take_cover"),
 )
-_RENAMED_IDS = {
-    "FrozenLakeNotSlippery-v0": ("FrozenLake-v1", {"is_slippery": False}),
-}
+_RENAMED_IDS = {"FrozenLakeNotSlippery-v0": ("FrozenLake-v1", {"is_slippery": False})}
 _ENVIRONMENTS = ("GymEnv", "SC2Env", "VizdoomEnv", "DeepRTSEnv")
 _LAYERS = "model.params.build_model"
 # Classes that do what arena does by default. Their sizes follow from the game.

@@ -20,11 +20,7 @@ from arena.agents.networks.distributions import Categorical, gaussian
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
-from arena.agents.policies.continuous import (
-    UNCLIPPED_ACTION,
-    ContinuousPolicy,
-    gaussian_shape,
-)
+from arena.agents.policies.continuous import UNCLIPPED_ACTION, ContinuousPolicy, gaussian_shape
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.errors import ArenaError
 from arena.core.policy import Actor, Moves, Policy, Sampler, Turn

@@ -55,7 +55,7 @@ def forward(
             for column in range(0, width, LANES):
                 store(sums, row, column, load(start, source, column))
         if len(sparse[2]):
-            add_gathered(sparse, first, weight, sums[first:end])
+            add_gathered((sparse[0], sparse[1], sparse[2][first:]), weight, sums[first:end])
         else:
             add_product(dense[first:end], weight, sums[first:end])
         for row in range(first, end if len(norm) else 0):
@@ -102,7 +102,7 @@ def backward(
                     store(grad, row, column, sum_grad)
                 store(column_grads, 0, column, load(column_grads, 0, column) + sum_grad)
         if len(sparse[2]):
-            add_scattered(sparse, first, grad[first:end], weight_grad)
+            add_scattered((sparse[0], sparse[1], sparse[2][first:]), grad[first:end], weight_grad)
         else:
             add_product(dense[first:end].T, grad[first:end], weight_grad)
         if len(input_grad):

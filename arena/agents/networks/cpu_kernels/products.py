@@ -54,64 +54,52 @@ def _dense_columns(read: Any) -> Any:
     return add
 
 
-def _sparse_columns(read: Any) -> tuple[Any, Any]:
+def _gathered_columns(read: Any) -> Any:
     @inlined
-    def gather(
-        sparse: SparseRows, first: int, table: np.ndarray, out: np.ndarray, column: int
-    ) -> None:
-        places, values, starts = sparse
+    def gather(left: SparseRows, table: np.ndarray, out: np.ndarray, column: int) -> None:
+        places, values, starts = left
         for row in range(len(out)):
             sums = read(out, row, column)
-            for at in range(starts[first + row], starts[first + row + 1]):
+            for at in range(starts[row], starts[row + 1]):
                 sums += values[at] * read(table, places[at], column)
             store(out, row, column, sums)
 
+    return gather
+
+
+def _scattered_columns(read: Any) -> Any:
     @inlined
-    def scatter(
-        sparse: SparseRows, first: int, rows: np.ndarray, out: np.ndarray, column: int
-    ) -> None:
-        places, values, starts = sparse
+    def scatter(left: SparseRows, rows: np.ndarray, out: np.ndarray, column: int) -> None:
+        places, values, starts = left
         for row in range(len(rows)):
             line = read(rows, row, column)
-            for at in range(starts[first + row], starts[first + row + 1]):
+            for at in range(starts[row], starts[row + 1]):
                 store(out, places[at], column, read(out, places[at], column) + values[at] * line)
 
-    return gather, scatter
+    return scatter
 
 
-_add_tile, _add_rest = _dense_columns(whole_reader(_TILE)), _dense_columns(load)
-_gather_strip, _scatter_strip = _sparse_columns(whole_reader(_STRIP))
-_gather_rest, _scatter_rest = _sparse_columns(load)
+def _product(columns: Any, strip: int) -> Any:
+    """It takes whole strips of the result's columns at a time, and then the rest by vectors."""
+    add_strip, add_rest = columns(whole_reader(strip)), columns(load)
+
+    @inlined
+    def product(left: Any, right: np.ndarray, out: np.ndarray) -> None:
+        whole = out.shape[1] // strip * strip
+        for column in range(0, whole, strip):
+            add_strip(left, right, out, column)
+        for column in range(whole, out.shape[1], LANES):
+            add_rest(left, right, out, column)
+
+    return product
 
 
-@inlined
-def add_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
-    """`out += left @ right`. Only `left` may be transposed."""
-    whole = out.shape[1] // _TILE * _TILE
-    for column in range(0, whole, _TILE):
-        _add_tile(left, right, out, column)
-    for column in range(whole, out.shape[1], LANES):
-        _add_rest(left, right, out, column)
-
-
-@inlined
-def add_gathered(sparse: SparseRows, first: int, table: np.ndarray, out: np.ndarray) -> None:
-    """`out += left @ table`, where `left` is the sparse rows from the `first` on."""
-    whole = out.shape[1] // _STRIP * _STRIP
-    for column in range(0, whole, _STRIP):
-        _gather_strip(sparse, first, table, out, column)
-    for column in range(whole, out.shape[1], LANES):
-        _gather_rest(sparse, first, table, out, column)
-
-
-@inlined
-def add_scattered(sparse: SparseRows, first: int, rows: np.ndarray, out: np.ndarray) -> None:
-    """`out += left.T @ rows`, likewise."""
-    whole = out.shape[1] // _STRIP * _STRIP
-    for column in range(0, whole, _STRIP):
-        _scatter_strip(sparse, first, rows, out, column)
-    for column in range(whole, out.shape[1], LANES):
-        _scatter_rest(sparse, first, rows, out, column)
+add_product = _product(_dense_columns, _TILE)
+"""`out += left @ right`. Only `left` may be transposed."""
+add_gathered = _product(_gathered_columns, _STRIP)
+"""The same, where `left` is sparse."""
+add_scattered = _product(_scattered_columns, _STRIP)
+"""`out += left.T @ right`, where `left` is sparse."""
 
 
 @kernel

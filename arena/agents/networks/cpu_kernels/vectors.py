@@ -147,15 +147,10 @@ def whole_reader(lanes: int) -> Any:
     return load
 
 
-@intrinsic
-def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+@inlined
+def load(matrix: np.ndarray, row: int, column: int) -> Any:
     """`LANES` numbers from this column on, with zeros past the row's end."""
-
-    def emit(context: Any, builder: Any, *call: Any) -> Any:
-        place = _Place(LANES, context, builder, *call)
-        return place.read(place.kind(None))
-
-    return Vector(LANES)(matrix, row, column), emit
+    return load_or(matrix, row, column, full(0))
 
 
 @intrinsic

@@ -31,8 +31,7 @@ StackSizes = Annotated[
 ]
 Blinds = Annotated[tuple[Chips, StackSize], Field(description="The small and the big blind.")]
 Antes = Annotated[
-    PerSeat[Chips],
-    Field(description="For all seats, or a list from the small blind on."),
+    PerSeat[Chips], Field(description="For all seats, or a list from the small blind on.")
 ]
 Fractions = Annotated[
     tuple[Annotated[float, Field(gt=0, le=1000)], ...],
