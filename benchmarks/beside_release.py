@@ -19,8 +19,8 @@ UNITS = {"leduc": "games", "nolimit-holdem": "games", "doudizhu": "games"}
 UNITS |= {"gym:CartPole-v1": "steps"}
 TRAIN = """
 import arena, json, sys
-game, seconds, seed = json.loads(sys.argv[1])
-print(json.dumps(arena.train(game, time=seconds, seed=seed, progress=False).metrics[-1]))
+game, budget, seed = json.loads(sys.argv[1])
+print(json.dumps(arena.train(game, **budget, seed=seed, progress=False).metrics[-1]))
 """
 
 
@@ -28,9 +28,9 @@ def environment(checkout: Path) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": str(checkout)}
 
 
-def train(checkout: Path, game: str, seconds: float, seed: int) -> dict[str, float]:
+def train(checkout: Path, game: str, budget: dict[str, int], seed: int) -> dict[str, float]:
     """The last row of the run's metrics."""
-    command = [sys.executable, "-c", TRAIN, json.dumps([game, seconds, seed])]
+    command = [sys.executable, "-c", TRAIN, json.dumps([game, budget, seed])]
     return json.loads(subprocess.check_output(command, env=environment(checkout)))
 
 
@@ -47,13 +47,15 @@ def in_turns(release: Path, count: int, measure) -> tuple[list, list]:
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
 
-def compare_training(release: Path, game: str, seconds: float, seeds: int) -> None:
-    in_turns(release, 1, lambda checkout, _: train(checkout, game, 1, 0))  # it may compile
-    runs = in_turns(release, seeds, lambda checkout, seed: train(checkout, game, seconds, seed))
+def compare_training(release: Path, game: str, seeds: int, **budget: int) -> None:
+    in_turns(
+        release, 1, lambda checkout, _: train(checkout, game, {"time": 1}, 0)
+    )  # it may compile
+    runs = in_turns(release, seeds, lambda checkout, seed: train(checkout, game, budget, seed))
     theirs, ours = ([row[UNITS[game]] / row["seconds"] for row in rows] for rows in runs)
     ratio = median(ours) / median(theirs)
     speeds = f"{spread(ours)} {UNITS[game]} a second against {spread(theirs)}"
-    verdict(f"{game}, {seconds:g} s: {speeds}, or {ratio:.2f}x; the target is 0.9", ratio >= 0.9)
+    verdict(f"{game}, {budget}: {speeds}, or {ratio:.2f}x; the target is 0.9", ratio >= 0.9)
     if game == "leduc":
         theirs, ours = ([row["exploitability"] for row in rows] for rows in runs)
         claim = f"its exploitability is {spread(ours, '.4f')} against {spread(theirs, '.4f')}"
@@ -79,8 +81,9 @@ def main() -> None:
         compare_start(release, "Usage", "--help")
         compare_start(release, "Your move: ", "play", "leduc", "pretrained", "--seed", "0")
         for game in UNITS:
-            compare_training(release, game, 15, options.seeds)
-        compare_training(release, "leduc", 120, options.seeds)
+            compare_training(release, game, options.seeds, time=15)
+        compare_training(release, "leduc", options.seeds, games=10_000_000)
+        compare_training(release, "leduc", options.seeds, time=120)
 
 
 if __name__ == "__main__":

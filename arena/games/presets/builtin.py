@@ -31,6 +31,7 @@ def leduc(players: int) -> dict[str, Any]:
     }
     return {
         "tables": 16_384,
+        "games_a_second": 250_000 if players == 2 else 100_000,
         "learner": "nfsp",
         "tuned": {
             "nfsp": {"games": 50_000_000, "train.threads": 1, **(heads_up if players == 2 else {})},
