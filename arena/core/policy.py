@@ -10,6 +10,7 @@ from arena.core.errors import ArenaError
 from arena.core.ragged import Ragged, action_at, is_listed, narrowed
 from arena.core.sampling import check_probabilities, sample
 from arena.core.spec import GameSpec
+from arena.core.storage.state import Checkpointed
 
 _COSTLY_SLOWDOWN = 500
 
@@ -151,7 +152,7 @@ def unwrap_policy(policy: Policy) -> Policy:
     return policy.policy if isinstance(policy, LayoutAdapter) else policy
 
 
-class Sampler:
+class Sampler(Checkpointed):
     """The actor of a policy that needs to remember nothing."""
 
     def __init__(self, policy: Policy) -> None:
@@ -163,12 +164,6 @@ class Sampler:
             return self._policy.act_continuous(turn, rng)
         legal = narrowed(turn.legal)
         return Moves.drawn(ask(self._policy, spec.unpack(turn.obs), legal, turn.player), legal, rng)
-
-    def state(self) -> dict[str, Any]:
-        return {}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        pass
 
 
 def ask(

@@ -1,5 +1,7 @@
 """Distributions over the legal actions, a row for each decision, and drawing from them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from arena.core.code.kernels import kernel
@@ -49,6 +51,14 @@ def softmax(
 def uniform_actions(legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A legal action for each row of a mask, or of slots."""
     return action_at(legal, sample(as_mask(narrowed(legal)), rng))
+
+
+def shuffled_parts(
+    count: int, epochs: int, parts: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Minibatches: for each epoch, the numbers up to `count` in at most so many parts."""
+    for _ in range(epochs):
+        yield from np.array_split(rng.permutation(count), min(parts, count))
 
 
 def normalise_rows(weights: np.ndarray, legal: np.ndarray) -> np.ndarray:

@@ -97,3 +97,10 @@ def game(kind=Toy, *arguments, name="toy", **attributes):
 def engine(env):
     """Of the first table."""
     return env.native(np.array([0]))[0].unwrapped
+
+
+def critic_value(ddpg, inputs):
+    """Of the action in the middle of the bounds."""
+    import torch  # which the games here do not need
+
+    return ddpg._critics[0].predict(inputs, extra_inputs=torch.zeros(len(inputs), 1))

@@ -108,10 +108,6 @@ class DDPG(Checkpointed, TrajectoryLearner):
     def final_notice(self) -> str:
         return self.config.final_notice(self.name, self._clock.decisions)
 
-    def values(self, inputs: np.ndarray, action: np.ndarray) -> np.ndarray:
-        """The first critic's, for actions on a scale on which the bounds are -1 and 1."""
-        return self._critics[0].predict(inputs, extra_inputs=torch.from_numpy(action))[:, 0]
-
     def _update(self) -> float:
         config, progress = self.config, self._clock.progress
         batch = self._replay.sample_batch(progress, self._rng)

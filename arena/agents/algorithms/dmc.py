@@ -4,6 +4,7 @@ Unlike the paper, it has one network for all seats, and its exploration falls du
 """
 
 import copy
+import math
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from arena.agents.networks.features import features
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.policy import Policy
 from arena.core.ragged import alone, narrowed
+from arena.core.sampling import shuffled_parts
 from arena.core.settings import Batch, Passes, Positive, Share
 from arena.core.spec import GameSpec
 from arena.core.storage.state import attributes
@@ -78,13 +80,9 @@ class DMC(ValueLearner):
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         self._network.update_normaliser(inputs)
         returns = self._returns(rows, inputs, chosen)
-        losses = [
-            self._update(inputs[part], rows.action[part], returns[part])
-            for _ in range(config.epochs)
-            for part in np.array_split(
-                self._rng.permutation(chosen), -(-len(chosen) // config.batch)
-            )
-        ]
+        count, losses = math.ceil(len(chosen) / config.batch), []
+        for part in map(chosen.take, shuffled_parts(len(chosen), config.epochs, count, self._rng)):
+            losses.append(self._update(inputs[part], rows.action[part], returns[part]))
         self._iterations += 1
         share = 1 / (1 + config.averaging * self._iterations)
         self._average.soft_update(self._network, share)

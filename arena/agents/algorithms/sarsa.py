@@ -12,7 +12,7 @@ from arena.agents.algorithms.common.value_learner import ValueLearner
 from arena.agents.algorithms.common.value_loss import mean_square, squared_error
 from arena.agents.networks.features import features
 from arena.core.distinct import distinct
-from arena.core.sampling import softmax
+from arena.core.sampling import shuffled_parts, softmax
 from arena.core.settings import Passes, Share
 from arena.core.spec import GameSpec
 from arena.core.storage.state import attributes
@@ -62,14 +62,12 @@ class Sarsa(ValueLearner):
         config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
         self._network.update_normaliser(inputs)
         returns, losses = self.returns(rows), []
-        for _ in range(config.epochs):
-            order = self._rng.permutation(len(rows))
-            for part in np.array_split(order, min(config.minibatches, len(rows))):
-                first, situation = distinct(inputs[part], rows.legal[part])
-                values = self._network(inputs[part[first]])
-                loss, errors = squared_error(values, situation, rows.action[part], returns[part])
-                self._take_gradient_step(loss)
-                losses.append(mean_square(errors))
+        for part in shuffled_parts(len(rows), config.epochs, config.minibatches, self._rng):
+            first, situation = distinct(inputs[part], rows.legal[part])
+            values = self._network(inputs[part[first]])
+            loss, errors = squared_error(values, situation, rows.action[part], returns[part])
+            self._take_gradient_step(loss)
+            losses.append(mean_square(errors))
         self._apply_schedule()
         return {"value_loss": sum(losses) / len(losses)}
 

@@ -17,7 +17,7 @@ from arena.core.spec import GameSpec
 from arena.core.storage.archive import Format, all_finite
 from arena.core.storage.files import user_path
 
-AGENT = Format("arena agent", 2, added=("$type",))
+AGENT = Format("arena agent", 2)
 FILE_NAME = "agent.safetensors"
 """What a run folder calls its agent."""
 SNAPSHOTS = "snapshots"

@@ -34,12 +34,9 @@ class Format:
     version: int
     sealed: bool = False
     """Any change to such a file is refused. For contents whose reader cannot check them."""
-    added: tuple[str, ...] = ()
-    """The keys that are all that this version adds. Contents without them have the one before."""
 
     def stamp(self, contents: dict[str, Any]) -> dict[str, Any]:
-        is_older = self.added and not _has_key(contents, self.added)
-        return {"format": self.name, "version": self.version - bool(is_older), **contents}
+        return {"format": self.name, "version": self.version, **contents}
 
     def unstamp(self, document: Any, path: Path) -> dict[str, Any]:
         """The contents of a document of this format, if this release can read its version."""
@@ -129,12 +126,6 @@ def digest(node: Any) -> str:
     for piece in _pieces(tensors):
         hashed.update(piece)
     return hashed.hexdigest()
-
-
-def _has_key(node: Any, keys: tuple[str, ...]) -> bool:
-    if isinstance(node, dict):
-        return any(key in node for key in keys) or _has_key(list(node.values()), keys)
-    return isinstance(node, list | tuple) and any(_has_key(item, keys) for item in node)
 
 
 def _checksum(document: str, tensors: dict[str, np.ndarray]) -> str:

@@ -22,8 +22,8 @@ from arena.core.storage.files import (
 )
 from arena.selfplay.config import FINGERPRINTS, RunConfig
 
-CONFIG = Format("arena run config", 2, added=tuple(FINGERPRINTS))
-CHECKPOINT = Format("arena checkpoint", 2, sealed=True, added=("$type",))
+CONFIG = Format("arena run config", 2)
+CHECKPOINT = Format("arena checkpoint", 2, sealed=True)
 _RUNS = Path("runs")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
-from solo_toys import Aim, Counter, Lamp, Toy, game
+from solo_toys import Aim, Counter, Lamp, Toy, critic_value, game
 from stored import outcome
 from torch import nn
 
@@ -51,7 +51,7 @@ def test_a_time_limit_bootstraps_and_an_ending_does_not(name, settings, ends, va
         learner.learn(env.run([learner.explorer])[0][0], done / 60)
     found = {
         "q-table": lambda: learner.explorer.values[0],
-        "ddpg": lambda: learner.values(ONE, 0 * ONE),
+        "ddpg": lambda: critic_value(learner, ONE),
         "ppo": lambda: learner._critic._network.predict(ONE),
     }.get(name, lambda: learner.explorer.network.predict(ONE))()
     assert found.max() == pytest.approx(value, abs=0.1)

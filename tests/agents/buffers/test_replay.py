@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from scipy.stats import chisquare
-from solo_toys import Counter, Lamp, Toy, game
+from solo_toys import Counter, Lamp, Toy, critic_value, game
 
 import arena
 from arena.agents.buffers.priorities import PrioritySampler
@@ -50,7 +50,7 @@ def test_importance_weights_keep_a_rare_prize_at_its_mean(name):
         one = np.ones((1, 1), np.float32)
         critic = name == "ddpg"
         found.append(
-            learner.values(one, 0 * one) if critic else learner.explorer.network.predict(one)
+            critic_value(learner, one) if critic else learner.explorer.network.predict(one)
         )
     assert found[0].item() == pytest.approx(0.1, abs=0.05) and found[1].item() > 0.2
 

@@ -24,7 +24,7 @@ from arena.agents.policies.continuous import UNCLIPPED_ACTION, ContinuousPolicy,
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.errors import ArenaError
 from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
-from arena.core.sampling import softmax
+from arena.core.sampling import shuffled_parts, softmax
 from arena.core.settings import Positive, Rows, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
@@ -191,7 +191,7 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
         action = torch.tensor(rows.columns[UNCLIPPED_ACTION])
         old_outputs = torch.from_numpy(self._network.predict(inputs[: len(rows)]))
         old_log_prob = gaussian(old_outputs).log_prob(action)
-        for part in self._minibatches(len(rows)):
+        for part in shuffled_parts(len(rows), *self.passes, self._rng):
             advantage = torch.from_numpy(estimates.advantage[part])
             batch = PolicyBatch(action[part], advantage, old_log_prob[part], inputs[part])
             policy = gaussian(self._network(batch.inputs))
@@ -205,16 +205,11 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
         if minibatches == 1:
             yield from [(slice(count), slice(None), situation)] * epochs
             return
-        for part in self._minibatches(count):
+        for part in shuffled_parts(count, epochs, minibatches, self._rng):
             place = np.full(count, -1)
             place[part] = np.arange(len(part))
             rows = np.flatnonzero(place.take(situation) >= 0)
             yield part, rows, place.take(situation.take(rows))
-
-    def _minibatches(self, count: int) -> Iterator[np.ndarray]:
-        epochs, minibatches = self.passes
-        for _ in range(epochs):
-            yield from np.array_split(self._rng.permutation(count), min(minibatches, count))
 
     def snapshot(self) -> NetworkPolicy | ContinuousPolicy:
         return self.explorer.frozen(self.config, network=self._average)

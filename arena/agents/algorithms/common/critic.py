@@ -1,7 +1,7 @@
 """The critic of the policy-gradient learners, and its estimates of action values."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
 from arena.core.distinct import totals
 from arena.core.errors import ArenaError
+from arena.core.sampling import shuffled_parts
 from arena.core.settings import Momentum, Passes, Positive, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
@@ -138,12 +139,16 @@ class Critic:
     ) -> dict[str, float]:
         """Least squares. `values` are the network's present outputs, which save a forward pass."""
         config, losses = self._config, {}
-        for step, part in enumerate(self._minibatches(len(returns))):
+        epochs, count = config.critic_steps * config.critic, config.critic_minibatches
+        parts: Iterable[Any] = [slice(None)] * epochs
+        if count > 1:
+            parts = shuffled_parts(len(returns), epochs, count, self._rng)
+        for step, part in enumerate(parts):
             trained: Any = slice(states.trained)
             situation = states.inverse[: len(returns)]
-            if config.critic_minibatches > 1:
+            if count > 1:
                 trained, situation = np.unique(situation[part], return_inverse=True)
-            if step or config.critic_minibatches > 1:
+            if step or count > 1:
                 values = self._network(states.inputs[trained], states.legal[trained])
             taken = situation, column[part]
             loss, errors = squared_error(values, *taken, returns[part], config.balance)
@@ -157,16 +162,6 @@ class Critic:
     def restore(self, state: dict[str, Any]) -> None:
         self._optimiser.restore(state)
         self._rng.bit_generator.state = state["rng"]
-
-    def _minibatches(self, rows: int) -> Iterator[Any]:
-        """The rows of each update."""
-        config = self._config
-        for _ in range(config.critic_steps * config.critic):
-            if config.critic_minibatches == 1:
-                yield slice(None)
-            else:
-                order = self._rng.permutation(rows)
-                yield from np.array_split(order, min(config.critic_minibatches, rows))
 
     def _joint_inputs(self, rows: Trajectories) -> np.ndarray:
         """A game that was cut off is valued as it stood at the seat's last decision."""
