@@ -17,10 +17,11 @@ HERE = Path(__file__).resolve().parents[1]
 # CartPole's games grow longer as it learns, so its steps are counted.
 UNITS = {"leduc": "games", "nolimit-holdem": "games", "doudizhu": "games"}
 UNITS |= {"gym:CartPole-v1": "steps"}
+SETTINGS = {"doudizhu": {"train.evaluation_games": 8}}  # or they would fill most of a short run
 TRAIN = """
 import arena, json, sys
-game, budget, seed = json.loads(sys.argv[1])
-print(json.dumps(arena.train(game, **budget, seed=seed, progress=False).metrics[-1]))
+game, options, seed = json.loads(sys.argv[1])
+print(json.dumps(arena.train(game, **options, seed=seed, progress=False).metrics[-1]))
 """
 
 
@@ -30,7 +31,8 @@ def environment(checkout: Path) -> dict[str, str]:
 
 def train(checkout: Path, game: str, budget: dict[str, int], seed: int) -> dict[str, float]:
     """The last row of the run's metrics."""
-    command = [sys.executable, "-c", TRAIN, json.dumps([game, budget, seed])]
+    options = budget | {"settings": SETTINGS.get(game)}
+    command = [sys.executable, "-c", TRAIN, json.dumps([game, options, seed])]
     return json.loads(subprocess.check_output(command, env=environment(checkout)))
 
 
