@@ -22,7 +22,7 @@ def train(game="kuhn", agent=None, **options):
 def test_the_run_folder_holds_the_config_metrics_curves_and_snapshots(leduc_run):
     folder = leduc_run.path
     config = json.loads((folder / "config.json").read_text())
-    assert (config["version"], config["game"], config["agent"]) == (1, "leduc(players=2)", "nfsp")
+    assert (config["version"], config["game"], config["agent"]) == (2, "leduc(players=2)", "nfsp")
     assert config["settings"]["agent.hidden"] == [64, 64]
     with (folder / "metrics.csv").open() as file:
         rows = [{key: float(value) for key, value in row.items()} for row in csv.DictReader(file)]

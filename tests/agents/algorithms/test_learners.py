@@ -56,7 +56,11 @@ def test_double_q_values_the_learning_networks_legal_choice_by_the_target():
     for network, bias in ((learner._network, [9, 2, 1]), (learner._target, [5, 3, 7])):
         network.restore({"head.weight": np.zeros((3, 30), "f4"), "head.bias": np.float32(bias)})
     legal = np.array([[False, True, True], [True, True, True]])
-    assert learner._next_value(np.zeros((2, 30), np.uint8), legal).tolist() == [3, 5]
+    batch = {"next_inputs": np.zeros((2, 30), np.uint8), "next_legal": legal}
+    assert learner._td_target(batch | {"earned": np.zeros(2), "weight": np.ones(2)}).tolist() == [
+        3,
+        5,
+    ]
 
 
 def test_where_the_observation_hides_the_seat_a_network_is_told_it():
