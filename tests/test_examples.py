@@ -91,3 +91,9 @@ def test_python_game(example):
 def test_solving_one_player_games(example, script, least):
     name, score = example(script).split()[:2]
     assert name.startswith("runs") and float(score) >= least
+
+
+@pytest.mark.long
+def test_board_game(example):
+    printed = example("board_game.py", "20s")
+    assert float(re.search(r"The agent earns ([+-][\d.]+)", printed)[1]) > 0.3

@@ -128,6 +128,8 @@ class TrajectoryLearner(Learner):
     runner = "rollout"
     explorer: Explorer
     """The policy that plays while it learns."""
+    searches: ClassVar[bool] = False
+    """Whether its explorer needs the game's model."""
     whole_games: bool = False
     """Whether `learn` must get all rows of a game in one batch."""
     usual_rollout: ClassVar[int] = 1

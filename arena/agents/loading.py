@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 from arena.agents.policies.agent_file import FILE_NAME, read_agent
 from arena.agents.policies.uniform import RANDOM, Uniform
 from arena.agents.pretrained import PRETRAINED, has_pretrained, pretrained_file
+from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError, NeedsGame, unknown
-from arena.core.literals import parse_name
 from arena.core.policy import Policy, check_seatable
 from arena.core.registry import Registry
 from arena.core.storage.files import PathLike, user_path
@@ -18,6 +18,7 @@ from arena.games.catalog import find_game
 from arena.games.game import Game, extras_of
 
 Entrant: TypeAlias = PathLike | Policy
+MCTS = "mcts"
 POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.policies.uniform:RANDOM"})
 
 
@@ -57,12 +58,15 @@ def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
 
 def built_in_names(game: Game) -> list[str]:
     """Those that can play this game, with any registered policies."""
-    return [*POLICIES.names(), *game.bots(), *[PRETRAINED] * has_pretrained(game.spec)]
+    own = {MCTS: extras_of(game).has_model, PRETRAINED: has_pretrained(game.spec)}
+    return list(dict.fromkeys([*POLICIES.names(), *game.bots(), *filter(own.get, own)]))
 
 
 def is_built_in(policy: Policy, game: Game) -> bool:
     """Whether its name finds it again, with no file and nothing registered."""
     named = {RANDOM.name: RANDOM, **game.bots()}.get(policy.name.partition("(")[0])
+    if named is None and _is_mcts(policy.name):
+        return MCTS not in POLICIES.names() and is_arenas(type(policy))
     return type(named) is type(policy)
 
 
@@ -82,14 +86,21 @@ def _find(entrant: Entrant, game: Game | None, numpy_only: bool) -> Policy:
     elif isinstance(entrant, str) and entrant in bots:
         policy = copy.copy(bots[entrant])
     elif isinstance(entrant, str) and entrant.endswith(")") and entrant.partition("(")[0] in bots:
-        name, options = parse_name(entrant)
-        policy = bots[name].with_options(options)
+        raise ArenaError(f"The entrant {entrant.partition('(')[0]} takes no options.")
+    elif game and isinstance(entrant, str) and _is_mcts(entrant):
+        from arena.agents.mcts import mcts  # no other entrant need wait for search
+
+        policy = copy.copy(mcts(entrant, game, lambda agent: _find(agent, game, numpy_only)))
     elif game and entrant == PRETRAINED:
         policy = read_agent(pretrained_file(game.spec), numpy_only)
     else:
         policy = read_agent(_agent_path(entrant, game), numpy_only)
     policy.name = os.fspath(entrant)
     return policy
+
+
+def _is_mcts(entrant: str) -> bool:
+    return entrant == MCTS or (entrant.endswith(")") and entrant.partition("(")[0].strip() == MCTS)
 
 
 def _agent_path(entrant: PathLike, game: Game | None) -> Path:
@@ -103,7 +114,7 @@ def _agent_path(entrant: PathLike, game: Game | None) -> Path:
             f"The folder {path} holds no {FILE_NAME}. Name a run folder or an agent file; a run "
             "that stopped before it saved an agent goes on with `arena resume`."
         )
-    if game is None and entrant in ("rule", "mcts", PRETRAINED):
+    if game is None and (entrant in ("rule", PRETRAINED) or _is_mcts(str(entrant))):
         raise NeedsGame(f"Each game has its own {entrant}. Name one: load({entrant!r}, game=...).")
     nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")]
     choices = built_in_names(game) if game else POLICIES.names()

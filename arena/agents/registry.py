@@ -20,6 +20,7 @@ NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
     "unlisted": ("legal actions in a mask", lambda spec: not spec.listed),
     "continuous": ("continuous actions", lambda spec: spec.continuous),
     "flat": ("observations that are no dict with an image", lambda spec: not is_packed(spec)),
+    "perfect": ("perfect information", lambda spec: spec.perfect_information),
     "countable": (
         "observations of a few whole numbers",
         lambda spec: not spec.pixels and all("float" not in each.dtype for each in spec.arrays),
@@ -40,6 +41,7 @@ LEARNERS: Registry[type[Any]] = Registry(
         "q-table": "arena.agents.algorithms.q_table:QTable",
         "sarsa": "arena.agents.algorithms.sarsa:Sarsa",
         "ddpg": "arena.agents.algorithms.ddpg:DDPG",
+        "alphazero": "arena.agents.algorithms.alphazero:AlphaZero",
         "cfr": "arena.agents.algorithms.cfr:CFR",
         "best-response": "arena.agents.algorithms.best_response:BestResponse",
         "value-iteration": "arena.agents.algorithms.value_iteration:ValueIteration",

@@ -71,6 +71,11 @@ def _holds(kind: str, contents: dict[str, Any]) -> str:
         kinds = Counter(each["kind"] if each else "random" for each in contents["members"])
         listed = ", ".join(f"{count} {name}" for name, count in kinds.most_common())
         return f"a mixture that draws one of its members for each game: {listed}"
+    if kind == "search":
+        guide = _holds(contents["guide"]["kind"], contents["guide"]["policy"]).partition(", which")[
+            0
+        ]
+        return f"{guide}, which searches with {contents['simulations']:,} simulations a move"
     if kind == "table":
         return f"a table of {len(contents['legal']):,} situations"
     if kind == "learner":

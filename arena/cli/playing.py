@@ -46,6 +46,7 @@ def play(
         Path | None, text_option("FILE", "Add your games to this file, for `arena irl`.")
     ] = None,
     seat: Annotated[int | None, text_option("N", "Keep this seat, counted from 0.")] = None,
+    level: Annotated[int | None, text_option("N", "Of an entrant that searches: 1 to 5.")] = None,
     games: Annotated[int | None, count_option("In the terminal: stop after so many.")] = None,
     seed: Annotated[int | None, text_option("S", "Fixes the deals and the agents' luck.")] = None,
     port: Annotated[int | None, text_option("P", "With --web. By default 8000, if free.")] = None,
@@ -92,7 +93,7 @@ def play(
                 f"{found.spec.name} draws no pictures; the one-player games of other libraries "
                 "do. Use --watch in place of --video."
             )
-        setup = PlaySetup(found, entrants or (), seat, watch)
+        setup = PlaySetup(found, entrants or (), seat, watch, level)
         recorder = None
         if record:
             from arena.irl.recording import DemoRecorder
@@ -120,6 +121,7 @@ def ask(
     hand: Annotated[str, text_option("CARDS", "Of the seat to act: AsKd, K, or dice.")] = "",
     board: Annotated[str, text_option("CARDS", "2c7d9h; or blackjack's up card.")] = "",
     history: Annotated[str, text_option("MOVES", "Every move so far: 'raise 6, call'.")] = "",
+    seed: Annotated[int, text_option("S", "For an entrant that searches.")] = 0,
     as_json: Json = False,
     plugin: Plugins = None,
 ) -> None:
@@ -127,7 +129,7 @@ def ask(
     from arena.play.terminal import bars
 
     with stdout_to_stderr():
-        advice = arena.ask(game, entrant, hand, board, history)
+        advice = arena.ask(game, entrant, hand, board, history, seed=seed)
     if as_json:
         return print_json(advice)
     lines = [*advice.situation, "", f"{advice.entrant} would play:", *bars(advice.moves)]

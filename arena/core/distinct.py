@@ -21,10 +21,17 @@ def distinct(obs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """`(first, inverse)`: the first row of each distinct pair, and each row's place in `first`."""
     if not len(obs):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    return _distinct(_as_words(obs), np.ascontiguousarray(legal))
+
+
+def row_hashes(obs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    """A uint64 for each pair."""
+    return _hashes(_as_words(obs), np.ascontiguousarray(legal))
+
+
+def _as_words(obs: np.ndarray) -> np.ndarray:
     rows = as_bytes(obs)
-    if rows.shape[1] < _WORD:
-        rows = np.pad(rows, ((0, 0), (0, _WORD - rows.shape[1])))
-    return _distinct(rows, np.ascontiguousarray(legal))
+    return rows if rows.shape[1] >= _WORD else np.pad(rows, ((0, 0), (0, _WORD - rows.shape[1])))
 
 
 def as_bytes(rows: np.ndarray) -> np.ndarray:

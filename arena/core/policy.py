@@ -12,8 +12,6 @@ from arena.core.sampling import check_probabilities, sample
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed
 
-_COSTLY_SLOWDOWN = 500
-
 
 class TableAccess(Protocol):
     """What an actor may ask about the tables at which it is to act."""
@@ -25,6 +23,12 @@ class TableAccess(Protocol):
 
     def observe_all(self, tables: np.ndarray) -> np.ndarray:
         """[tables, seats, *obs_shape], for a critic."""
+
+    def model(self) -> Any:
+        """The game's `Model`, for search."""
+
+    def sample_states(self, tables: np.ndarray, count: int, seeds: np.ndarray | None) -> np.ndarray:
+        """[tables, count]. See `Turn.sample_states`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,13 @@ class Turn:
     game: np.ndarray
     first: np.ndarray
     """bool: this is the seat's first decision of its game."""
+
+    def sample_states(self, count: int = 1, seeds: np.ndarray | None = None) -> np.ndarray:
+        """[rows, count]: states of the game's model that fit all that the seat to act knows.
+
+        Everything else is drawn afresh: from `seeds`, one for each row, or by the tables.
+        """
+        return self.tables.sample_states(self.table, count, seeds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +98,12 @@ class Policy:
     """The game that it was made for, unless it can play any."""
     costly: bool = False
     """It takes long over a move, so nothing plays it unasked."""
+    searches: bool = False
+    """It is one of arena's tree searches, or a `LayoutAdapter` around one."""
+    guide: "Policy | None" = None
+    """Of a search."""
+    slowdown: float = 500
+    """If it is costly: a guess at how many times longer it makes a game."""
     recipe: str | None = None
     """For one of arena's own bots: all that fixes its play in a given game."""
 
@@ -129,9 +146,9 @@ class Policy:
         """Whether `probabilities` is all there is to its play."""
         return type(self).actor is Policy.actor
 
-    def with_options(self, options: Mapping[str, Any]) -> "Policy":
-        """The bot that a name such as `mcts(simulations=100)` stands for."""
-        raise ArenaError(f"The entrant {self.name} takes no options.")
+    def without_search(self) -> "Policy":
+        """Of an agent that searches, its bare network. Any other policy is itself."""
+        return self
 
     def definition(self) -> Any:
         """Of one of arena's own, for a fingerprint: all that fixes its play, or None."""
@@ -145,6 +162,23 @@ class LayoutAdapter(Policy):
 
     def __init__(self, policy: Policy, spec: GameSpec) -> None:
         self.policy, self.name, self.spec, self.costly = policy, policy.name, spec, policy.costly
+        self.searches, self.slowdown = policy.searches, policy.slowdown
+
+    def translated(self, turn: Turn) -> Turn:
+        """As its policy's own game would ask. Both games number their actions alike."""
+        raise NotImplementedError
+
+    def actor(self, tables: int, seats: int) -> Actor:
+        return _TranslatingActor(self, self.policy.actor(tables, seats))
+
+
+class _TranslatingActor:
+    def __init__(self, adapter: LayoutAdapter, actor: Actor) -> None:
+        self._adapter, self._actor = adapter, actor
+        self.state, self.restore = actor.state, actor.restore
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        return self._actor.act(self._adapter.translated(turn), rng)
 
 
 def unwrap_policy(policy: Policy) -> Policy:
@@ -201,9 +235,8 @@ def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
 
 def slowed_by(policies: Iterable[Policy], spec: GameSpec) -> GameSpec:
     """The spec with a guess at the game's speed that allows for these players."""
-    if not any(policy.costly for policy in policies):
-        return spec
-    return replace(spec, games_a_second=spec.games_a_second / _COSTLY_SLOWDOWN)
+    slowdown = max((policy.slowdown for policy in policies if policy.costly), default=0)
+    return replace(spec, games_a_second=spec.games_a_second / slowdown) if slowdown else spec
 
 
 def rescale_actions(spec: GameSpec, unit: np.ndarray) -> np.ndarray:

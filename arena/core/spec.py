@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
@@ -74,6 +75,11 @@ class GameSpec:
     """Whether its moves have sizes, so that `step` takes exact amounts."""
     open_moves: bool = field(default=False, compare=False)
     """Whether every seat sees each move as it is made. If not, a person is not told them."""
+    perfect_information: bool = field(default=False, compare=False)
+    """Whether every seat sees the whole table. Only chance that is still to come is unknown."""
+    symmetries: Any = field(default=(), compare=False, repr=False)
+    """Pairs `(cells, moves)`: the mirror image of an observation is `obs.flat[cells]`, and that of
+    anything by action is `legal[moves]`."""
     solved: float | None = field(default=None, compare=False)
     """With one seat: the mean score at which the game counts as solved, if there is one."""
     zero_sum: bool = True
@@ -124,6 +130,7 @@ class GameSpec:
             raise ArenaError(f"{self.name} needs a pair of action_bounds for each of its actions.")
         if self.listed or self.move_features is not None:
             self._check_listing()
+        object.__setattr__(self, "symmetries", self._checked_symmetries())
         if min(self.tables, self.games_a_second) < 0:
             raise ArenaError(f"The tables and games_a_second of {self.name} cannot be negative.")
 
@@ -137,6 +144,22 @@ class GameSpec:
             check_size("observed values", math.prod(array.shape))
         if self.obs_fields and self.obs_shape != (width(self.obs_fields),):
             raise ArenaError(f"The obs_shape of {self.name} must count the bytes of its fields.")
+
+    def _checked_symmetries(self) -> tuple[tuple[np.ndarray, ...], ...]:
+        sizes = math.prod(self.obs_shape), len(self.actions)
+        pairs: Any = None
+        with suppress(TypeError, ValueError):
+            pairs = tuple((np.ravel(cells), np.ravel(moves)) for cells, moves in self.symmetries)
+        if pairs and (self.listed or self.continuous):
+            raise ArenaError(f"Symmetries are for actions in a mask. Give {self.name} none.")
+        with suppress(TypeError):
+            orders = (each for pair in pairs for each in zip(pair, sizes, strict=True))
+            if all(np.array_equal(np.sort(order), np.arange(size)) for order, size in orders):
+                return tuple(tuple(order.astype(np.int64) for order in pair) for pair in pairs)
+        raise ArenaError(
+            f"The symmetries of {self.name} must be a list of pairs (cells, moves): the numbers "
+            f"below {sizes[0]:,} in some order, and those below {sizes[1]:,}."
+        )
 
     def _check_listing(self) -> None:
         features, count = np.asarray(self.move_features), len(self.actions)

@@ -1,12 +1,15 @@
 """Independent random streams from one seed."""
 
 import zlib
+from typing import Any
 
 import numpy as np
 
 from arena.core.errors import whole_number
 
 MAX_SEED = 2**63 - 1
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+"""What SplitMix64 adds to its state for each number."""
 
 EVALUATION_DEALS = 2**62
 """Game numbers from here up are for evaluation. Training counts up from 0."""
@@ -27,3 +30,18 @@ def stream(seed: int, purpose: str) -> np.random.Generator:
 def subseed(seed: int, purpose: str) -> int:
     """A seed for a part that keeps streams of its own."""
     return int(stream(seed, purpose).integers(MAX_SEED))
+
+
+def mix_bits(bits: Any) -> Any:
+    """The output function of SplitMix64 (Steele, Lea and Flood 2014), on uint64s."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def hashed(*columns: np.ndarray | int) -> np.ndarray:
+    """One uint64 for each row of whole numbers."""
+    bits = np.zeros(1, np.uint64)
+    for column in columns:
+        bits = mix_bits(bits + np.asarray(column).astype(np.uint64) + GOLDEN)
+    return bits

@@ -11,8 +11,9 @@ from arena.core.step import IDLE, Step
 from arena.core.streams import stream
 from arena.envs.env import make, random_actions
 from arena.envs.leaks import find_leak, leak_message, view_as_text
+from arena.envs.model_checks import check_resampling, check_symmetries
 from arena.games.catalog import find_game
-from arena.games.game import Game
+from arena.games.game import Game, extras_of, model_of
 
 _REPLAY_TABLES = 7
 _RESTORED_STEPS = 20
@@ -35,6 +36,10 @@ def check_game(game: str | Game, games: int = 200, *, seed: int = 0) -> None:
             _check_restore(found, seed)
             if leaked := find_leak(found, len(deals), seed):
                 raise _Breach(leaked)
+        if extras_of(found).has_model:
+            for check in check_resampling, check_symmetries:
+                if fault := check(model_of(found), len(deals), seed):
+                    raise _Breach(fault)
         for bot in found.bots().values():
             if not bot.costly:
                 with make(found, min(len(deals), found.spec.tables), seed=seed) as env:

@@ -22,7 +22,8 @@ from arena.envs.trajectories import Trajectories
 from arena.envs.workers import MAX_WORKERS, TIMEOUT
 from arena.games.catalog import find_game
 from arena.games.engines.compiled.tables import CompiledTables
-from arena.games.game import Game, Tables
+from arena.games.game import Game, Tables, model_of
+from arena.games.model import Model
 
 MAX_TABLES = 2**20
 
@@ -49,7 +50,7 @@ def make(
         engine: Tables = WorkerTables(found, count, seed, int(workers), worker_timeout)
     else:
         engine = found.open(count, seed)
-    return Env(found.spec, engine, count, rng)
+    return Env(found, engine, count, rng)
 
 
 class Env:
@@ -62,10 +63,10 @@ class Env:
     packed: Step
     """The latest step as learners take it: one array of observations, and a mask or slots."""
 
-    def __init__(
-        self, spec: GameSpec, engine: Tables, tables: int, rng: np.random.Generator
-    ) -> None:
-        self.spec, self.tables = spec, tables
+    def __init__(self, game: Game, engine: Tables, tables: int, rng: np.random.Generator) -> None:
+        self.spec, self.tables = game.spec, tables
+        self._game = game
+        self._model: Model | None = None
         self._engine, self._rng = engine, rng
         self._fresh = np.arange(self.tables)  # each table's next unplayed game number
         self._listed: np.ndarray | None = None  # the deals asked for, then IDLE
@@ -147,6 +148,19 @@ class Env:
 
     def native(self, tables: np.ndarray) -> list[Any]:
         return self._engine.native(tables)
+
+    def model(self) -> Model:
+        """The game's states as arrays, which can be copied, played on and shown."""
+        self._model = self._model or model_of(self._game)
+        return self._model
+
+    def sample_states(self, tables: np.ndarray, count: int, seeds: np.ndarray | None) -> np.ndarray:
+        seeds = self._rng.integers(2**63, size=len(tables)) if seeds is None else seeds
+        return self.model().sample(self.model().states_at(self._engine, tables), count, seeds)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A model holds compiled loops, which a copy makes for itself."""
+        return vars(self) | {"_model": None}
 
     def state(self) -> dict[str, Any]:
         """What `restore` needs to take up an endless run of fresh games."""

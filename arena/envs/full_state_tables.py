@@ -17,7 +17,7 @@ class FullStateTables:
 
     def __init__(self, game: CompiledGame, count: int, seed: int) -> None:
         self._engine = game.open(count, seed)
-        self._env = Env(game.spec, self._engine, count, stream(seed, "actions"))
+        self._env = Env(game, self._engine, count, stream(seed, "actions"))
         self.records = self._engine.records
 
     def parts(self, games: int) -> Iterator[slice]:

@@ -56,10 +56,15 @@ def leak_message(seat: int, view: str, of_obs: bool) -> str:
     )
 
 
-def _described(seat: int, view: str, obs: Any, other: Any) -> str:
+def differing_cells(obs: Any, other: Any) -> str:
+    """The first few, in words."""
     places = np.argwhere(np.asarray(obs) != np.asarray(other))[:4].tolist()
-    cells = ", ".join(f"obs{place}" for place in places)
-    return leak_message(seat, view, bool(places)) + (f". They differ in {cells}" if places else "")
+    return ", ".join(f"obs{place}" for place in places)
+
+
+def _described(seat: int, view: str, obs: Any, other: Any) -> str:
+    cells = differing_cells(obs, other)
+    return leak_message(seat, view, bool(cells)) + (f". They differ in {cells}" if cells else "")
 
 
 def _compiled_leak(

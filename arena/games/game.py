@@ -11,6 +11,7 @@ from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.step import Step
 from arena.core.storage.files import PathLike
+from arena.games.model import Model, NotSearchable
 from arena.games.tree import Tree
 
 EXPLOITERS = {"lbr": "arena.poker.local_best_response:LocalBestResponse"}
@@ -57,6 +58,11 @@ class Game(Protocol):
         """Every way that a game can go. Raises `NoTree` where that cannot be listed."""
 
 
+@runtime_checkable
+class Searchable(Protocol):
+    def model(self) -> Model: ...
+
+
 class GameHooks(NamedTuple):
     """What is special to a game, which keeps this as its attribute `hooks`.
 
@@ -94,6 +100,18 @@ class GameExtras:
     """Of a `SinglePlayerGame`: Gymnasium's, before it is flattened."""
     world_model: Any = None
     """A `WorldModel`. As a property it may raise `NoModel`, to say why there is none."""
+    has_model = False
+    """Whether it offers a `model`. It is known without making one."""
+
+
+def model_of(game: Game) -> Model:
+    """For search. Raises `NotSearchable`, to say what the game lacks."""
+    if isinstance(game, Searchable):
+        return game.model()
+    raise NotSearchable.because(
+        game.spec,
+        "it lacks a model that copies its states. Compiled games and OpenSpiel's have one",
+    )
 
 
 def extras_of(game: Game) -> GameExtras:

@@ -32,6 +32,8 @@ GAMES: Registry[Callable[..., Game]] = Registry(
         "doudizhu": "arena.games.builtin.doudizhu.game:doudizhu",
         "uno": "arena.games.builtin.uno:uno",
         "maze": "arena.games.builtin.maze:maze",
+        "connect-four": "arena.games.builtin.connect_four:connect_four",
+        "othello": "arena.games.builtin.othello:othello",
     },
     "Another library's game has a prefix, as in openspiel:chess or rlcard:uno.",
 )

@@ -4,14 +4,15 @@ A *sequence* is an information state with one of its actions, numbered `state * 
 `EMPTY` stands for a seat that has not yet moved; arrays over sequences keep it in their last place.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
+from arena.games.model import Model
 
 MAX_HISTORIES = 5_000_000
 EMPTY = -1
@@ -54,6 +55,8 @@ class Tree:
     """[endings, seats], each seat's last sequence."""
     payoffs: np.ndarray
     """[endings, seats]"""
+    model: Callable[[], Model] | None = field(default=None, kw_only=True)
+    """Makes the game's model, by which a policy that searches is asked."""
 
     @cached_property
     def states_of(self) -> list[np.ndarray]:

@@ -12,7 +12,7 @@ from arena.agents.networks.moments import Moments
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.numpy_policy import NumpyPolicy
-from arena.core.errors import ArenaError, needing_extra
+from arena.core.errors import ArenaError, needing_extra, notify
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.storage.files import PathLike, check_new, replacing, user_path
@@ -55,7 +55,9 @@ def export_onnx(policy: Policy, file: PathLike) -> dict[str, str]:
             f"{policy.name} is code, which a graph cannot hold. Export an agent that one of "
             "arena's own learners trained, without a module of your own."
         )
-    stored = policy.equivalent if isinstance(policy, Mixture) else policy
+    stored = policy.equivalent if isinstance(policy, Mixture) else policy.without_search()
+    if policy.costly:
+        notify(f"The graph holds the bare network of {policy.name}, without its search.")
     spec, graph, contents = policy.spec, _Graph(), stored.contents()
     plain = stored.kind in ("table", "linear") or (
         stored.kind == "network" and NumpyPolicy.reads(spec, contents)
@@ -99,7 +101,8 @@ def _network(graph: _Graph, rows: str, network: NumpyPolicy) -> str:
         rows = graph("Gemm", rows, *linear, transB=1)
         rows = graph("LayerNormalization", rows, *norm) if norm else rows
         rows = _activated(graph, rows, network.activation)
-    return graph("Gemm", rows, *network.head, transB=1)
+    logits = (part[: len(network.spec.actions)] for part in network.head)  # without any values
+    return graph("Gemm", rows, *logits, transB=1)
 
 
 def _activated(graph: _Graph, rows: str, activation: str) -> str:

@@ -17,6 +17,7 @@ from arena.games.adapters.openspiel.catalog import TWIN_OPTIONS, TWINS, OpenSpie
 from arena.games.adapters.openspiel.names import samples_chance
 from arena.games.catalog import find_game
 from arena.games.game import Game
+from arena.games.model import StateTables
 
 
 def to_openspiel_policy(entrant: Entrant, game: str | Game | None = None) -> "OpenSpielPolicy":
@@ -78,8 +79,12 @@ class OpenSpielPolicy(their_policy.Policy):
     def __init__(self, policy: Policy, game: OpenSpielGame) -> None:
         super().__init__(game.rules.game, list(range(game.spec.seats)))
         self._policy, self._spec, self._observer = policy, game.spec, game.rules.observer()
+        self._model = game.model() if policy.searches else None
 
-    def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
+    def action_probabilities(
+        self, state: Any, player_id: int | None = None, rng: np.random.Generator | None = None
+    ) -> dict[int, float]:
+        """An entrant that searches gives all to its move. It draws from `rng`, or always alike."""
         seat = state.current_player() if player_id is None else player_id
         if seat < 0:
             raise ArenaError("No one seat is to act in this state. Pass player_id.")
@@ -93,6 +98,10 @@ class OpenSpielPolicy(their_policy.Policy):
         actions = state.legal_actions(seat)
         if not actions:
             return {}
+        if self._model:
+            turn = StateTables(self._model, np.fromiter([state], object)).turn()
+            moves = self._policy.actor(1, self._spec.seats).act(turn, rng or stream(0, "search"))
+            return {action: float(action == moves.action[0]) for action in actions}
         self._observer.set_from(state, seat)
         legal = np.zeros((1, len(self._spec.actions)), bool)
         legal[0, actions] = True
@@ -116,7 +125,7 @@ class PolicyBot(pyspiel.Bot):
         return True
 
     def get_policy(self, state: Any) -> list[tuple[int, float]]:
-        return list(self._policy.action_probabilities(state, self._seat).items())
+        return list(self._policy.action_probabilities(state, self._seat, self._rng).items())
 
     def step_with_policy(self, state: Any) -> tuple[list[tuple[int, float]], int]:
         chances = self.get_policy(state)

@@ -10,12 +10,14 @@ import numpy as np
 from arena.agents.loading import Entrant, as_trained, load_quickly
 from arena.agents.policies.mixture import Mixture
 from arena.core import policy as policies
-from arena.core.errors import ArenaError
+from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.ragged import actions_in, as_mask, widened
 from arena.core.sampling import normalise_rows
 from arena.core.spec import GameSpec
+from arena.core.streams import MAX_SEED
 from arena.games.game import Game
+from arena.play.choices import Choice, as_choices
 from arena.play.moves import tidied
 from arena.play.table import DecisionPoint, PlayTable, own_decisions
 from arena.play.ui import ui_of
@@ -23,14 +25,6 @@ from arena.play.ui.base import SituationText
 
 MAX_LENGTH = 10_000
 """Of each part of a situation, in characters."""
-
-
-@dataclass(frozen=True)
-class Choice:
-    action: int
-    name: str
-    label: str
-    probability: float
 
 
 @dataclass(frozen=True)
@@ -46,7 +40,13 @@ class Advice:
 
 
 def ask(
-    game: str | Game, entrant: Entrant, hand: Any = "", board: Any = "", history: Any = ""
+    game: str | Game,
+    entrant: Entrant,
+    hand: Any = "",
+    board: Any = "",
+    history: Any = "",
+    *,
+    seed: int = 0,
 ) -> Advice:
     """How an entrant plays the seat that is to act after `history`, if that seat holds `hand`."""
     found = as_trained(game, [entrant])
@@ -59,8 +59,8 @@ def ask(
     situation = SituationText(hand, board, tuple(filter(None, said)))
     with closing(PlayTable(found, ui.moves)) as table:
         ui.stage(table, situation)
-    policy, decision = load_quickly(entrant, found), table.decision
-    moves = choices(policy, found.spec, table.decisions)
+        policy, decision = load_quickly(entrant, found), table.decision
+        moves = choices(policy, table, whole_number("seed", seed, 0, MAX_SEED))
     names = [
         f"Seat {seat}" + " (to act)" * (seat == decision.seat and found.spec.seats > 1)
         for seat in range(found.spec.seats)
@@ -70,16 +70,15 @@ def ask(
     return Advice(found.spec.name, policy.name, decision.seat, by_name, moves, lines)
 
 
-def choices(policy: Policy, spec: GameSpec, decisions: Sequence[DecisionPoint]) -> list[Choice]:
-    """For the last of a game's decisions. An action without a name goes by its label."""
-    chances = probabilities(policy, spec, decisions)
-    named, moves = not spec.actions[-1].isdecimal(), decisions[-1].moves
-    apart = len({move.label for move in moves}) == len(moves)
-    listed = []
-    for move in moves:
-        name = spec.actions[move.action] if named or not apart else move.label
-        listed.append(Choice(move.action, name, move.label, float(chances[move.action])))
-    return listed
+def choices(policy: Policy, table: PlayTable, seed: int = 0) -> list[Choice]:
+    """For the decision that is to be made. The `seed` is for a search."""
+    decisions = table.decisions
+    if policy.searches:
+        from arena.play.searching import searched_choices  # slow to import
+
+        table.keep_state()
+        return searched_choices(policy, table.env.model(), decisions[-1:], seed)[0]
+    return as_choices(table.spec, decisions[-1], probabilities(policy, table.spec, decisions))
 
 
 def probabilities(policy: Policy, spec: GameSpec, decisions: Sequence[DecisionPoint]) -> np.ndarray:

@@ -4,20 +4,21 @@ import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 import numpy as np
 
 from arena.core.errors import IllegalAction
-from arena.core.policy import Actor
+from arena.core.policy import Actor, Policy
 from arena.core.streams import EVALUATION_DEALS, stream
 from arena.core.system.threads import torch_threads
 from arena.games.engines.python.bots import ExternalBot
-from arena.play.advice import Choice, choices
+from arena.play.advice import choices
+from arena.play.choices import Choice
 from arena.play.endings import ending
 from arena.play.moves import Move
-from arena.play.setup import PlaySetup
+from arena.play.setup import TOP_LEVEL, PlaySetup
 from arena.play.table import DecisionPoint, PlayTable
 from arena.play.ui.base import Scene
 
@@ -73,7 +74,7 @@ class PlaySession:
         """Without a seed, no two sessions get the same cards."""
         self._on_game_end = on_game_end
         self.setup, self.seed = setup, secrets.randbelow(10**9) if seed is None else seed
-        self.games = 0
+        self.games, self.level = 0, setup.level
         self.totals = np.zeros(setup.spec.seats)
         """By place."""
         self.scores = deque([0.0], KEPT_SCORES + 1)
@@ -111,8 +112,34 @@ class PlaySession:
         """Makes one move for each frame, until the person's turn or the end of the game."""
         while not (self.table.over or self.asks_person):
             decision = self.table.decision
-            actor = self._actors[self.record.places[decision.seat]]
-            yield self._play(self._asked(actor, self._rng) if actor else decision.moves[0])
+            place = self.record.places[decision.seat]
+            actor, player = self._actors[place], self.setup.players[place]
+            if player and player.policy.searches and self.level < TOP_LEVEL:
+                yield self._play(self._at_lower_level(player.policy))
+            else:
+                yield self._play(self._asked(actor, self._rng) if actor else decision.moves[0])
+
+    @property
+    def can_take_back(self) -> bool:
+        """A game that has ended and was recorded stands."""
+        recorded = self.table.over and self._on_game_end is not None
+        return self.setup.takes_back and not recorded and self._own_last_move() is not None
+
+    def take_back(self) -> None:
+        """Go back to before the person's last move. If that game had ended, it no longer counts."""
+        if not self.can_take_back:
+            why = "no move to take back" if self.setup.takes_back else "no taking back in this game"
+            raise IllegalAction(f"There is {why}.")
+        if self.table.over:
+            self.games -= 1
+            self.totals[self.record.places] -= self.table.payoffs
+            self.scores.pop()
+            self.past.pop()
+        kept = cast(int, self._own_last_move())
+        self.table.rewind(kept)
+        frames = self.record.frames[: kept + 1]
+        self.record = replace(self.record, decisions=self.table.decisions, frames=frames)
+        self.turn += 1
 
     def hint(self) -> list[Choice]:
         """Another library's bot has no probabilities, so it is asked for one move."""
@@ -123,19 +150,37 @@ class PlaySession:
             move = self._asked(adviser.actor(1, spec.seats), stream(self.turn, "hint"))
             return [Choice(move.action, spec.actions[move.action], move.label, 1.0)]
         with torch_threads(1):
-            return choices(adviser, spec, self.table.decisions)
+            return choices(adviser, self.table, self.turn)
 
     def close(self) -> None:
         self.table.close()
 
     def _asked(self, actor: Actor, rng: np.random.Generator) -> Move:
         with torch_threads(1):
-            action = int(actor.act(self.table.turn(), rng).action[0])
+            return self._move_of(int(actor.act(self.table.turn(), rng).action[0]))
+
+    def _at_lower_level(self, policy: Policy) -> Move:
+        from arena.play.searching import weaker_action  # slow to import
+
+        with torch_threads(1):
+            return self._move_of(weaker_action(policy, self.table.turn(), self.level, self._rng))
+
+    def _own_last_move(self) -> int | None:
+        """Its place among the decisions."""
+        for at, decision in reversed(list(enumerate(self.table.decisions))):
+            own = decision.seat == self.record.seat and self.setup.ui.is_choice(decision)
+            if own and decision.made:
+                return at
+        return None
+
+    def _move_of(self, action: int) -> Move:
         legal = (move for move in self.table.decision.moves if move.action == action)
         return next(legal, Move(action, ""))  # the table refuses that one
 
     def _play(self, move: Move) -> Frame:
         decision = self.table.decision
+        if self.setup.reviews_searches:
+            self.table.keep_state()
         self.table.play(move)
         self._add_frame(decision)
         if self.table.over:

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 from arena.agents.loading import Entrant, as_trained, built_in_names, load_quickly
 from arena.agents.pretrained import PRETRAINED
-from arena.core.errors import ArenaError, whole_number
+from arena.core.errors import ArenaError, IllegalAction, whole_number
+from arena.games.engines.compiled.game import CompiledGame
 from arena.games.game import Game
 from arena.play.ui import ui_of
 from arena.play.ui.base import check_legible
 from arena.tournament.entries import Entry, enter
 
 YOU = "You"
+TOP_LEVEL = 5
+"""At which an entrant plays as it does anywhere else."""
 _DEFAULTS = (PRETRAINED, "rule", "random")  # the first that the game has
 
 
@@ -26,6 +29,7 @@ class PlaySetup:
         entrants: Sequence[Entrant] = (),
         seat: int | None = None,
         watch: bool = False,
+        level: int | None = None,
     ) -> None:
         self.game = as_trained(game, entrants)
         check_legible(self.game.spec)
@@ -46,6 +50,21 @@ class PlaySetup:
         self.players: list[Entry | None] = [None] * (not watch)
         self.players += enter(self.game, seated) if seated else []
         self.names = [player.name if player else YOU for player in self.players]
+        self.has_levels = not watch and any(policy.searches for policy in seated)
+        self.level = TOP_LEVEL if level is None else self.checked_level(level)
+        # Another library's states are too slow for a search of each move of a game.
+        searches = any(policy.searches for policy in policies)
+        self.reviews_searches = searches and isinstance(self.game, CompiledGame)
+        self.takes_back = self.spec.perfect_information and self.spec.replayable and not watch
+
+    def checked_level(self, level: object) -> int:
+        if not self.has_levels:
+            raise IllegalAction(
+                "Levels are for playing against an entrant that searches, such as mcts."
+            )
+        if not (type(level) is int and 1 <= level <= TOP_LEVEL):
+            raise IllegalAction(f"The level is a number from 1 to {TOP_LEVEL}, not {level!r:.20}.")
+        return level
 
     def places(self, number: int) -> list[int]:
         """By seat, in the game with this number. In poker, the button moves to the left."""

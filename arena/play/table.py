@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class DecisionPoint:
     view: View
     moves: list[Move]
     made: Move | None = None
+    state: Any = None
+    """For a search: an array with one state of the game's model, as the seat might think it is."""
 
 
 class PlayTable:
@@ -48,6 +50,7 @@ class PlayTable:
 
     def deal(self, number: int) -> None:
         self.env.reset([number])
+        self._number = number
         self.decisions: list[DecisionPoint] = []
         self.payoffs = np.zeros(self.spec.seats)
         self._add_decision()
@@ -78,6 +81,18 @@ class PlayTable:
         self.payoffs += (step.rewards if step.scores is None else step.scores)[0]
         if not self.over:
             self._add_decision()
+
+    def rewind(self, decisions: int) -> None:
+        """Go back to where so many had been made, by playing the deal again."""
+        earlier = self.decisions[:decisions]
+        self.deal(self._number)
+        for decision in earlier:
+            self.play(cast(Move, decision.made))
+        self.decisions[:decisions] = earlier
+
+    def keep_state(self) -> None:
+        """Give the decision its `state`."""
+        self.decision.state = self.turn().sample_states(1, np.zeros(1, np.int64))[0]
 
     def close(self) -> None:
         self.env.close()

@@ -12,9 +12,11 @@ from rich.highlighter import RegexHighlighter
 from rich.theme import Theme
 
 from arena.core.errors import ArenaError, IllegalAction
-from arena.play.advice import Choice
+from arena.core.literals import parse_value
+from arena.play.choices import Choice
 from arena.play.moves import Move, tidied
 from arena.play.session import Frame, PlaySession, tidy_number
+from arena.play.setup import TOP_LEVEL
 
 WATCHED_GAMES = 10
 _PAUSE = 0.6  # seconds for a watcher to read a move
@@ -24,9 +26,12 @@ _QUITS = ("quit", "exit", "q")
 _HELP = """\
 Type a move by its name, or by its number where one is shown.{moves}
   hint   what {adviser} would do in your place (also ?)
-  show   the table again
+  show   the table again{more}
   score  the score so far
   quit   leave the table"""
+
+_UNDO_HELP = "\n  undo   take back your last move"
+_LEVEL_HELP = f"\n  level  the opponent's strength: level 1 to level {TOP_LEVEL}, the strongest"
 
 
 class _Colours(RegexHighlighter):
@@ -63,7 +68,7 @@ class Terminal:
         unasked = 0
         with contextlib.suppress(KeyboardInterrupt):
             while True:
-                unasked = 0 if self._game() else unasked + 1
+                unasked = 0 if self._game(session.games + 1 >= most) else unasked + 1
                 if session.games >= most:
                     break
                 if unasked % _UNASKED_GAMES == 0 < unasked and not setup.watching:
@@ -73,7 +78,7 @@ class Terminal:
                 session.deal()
         self._print("", f"Final score {self._score()}")
 
-    def _game(self) -> bool:
+    def _game(self, is_last: bool) -> bool:
         """Whether the person had a say in it."""
         session, record, asked = self._session, self._session.record, False
         where = f", you in seat {record.seat}" * (len(record.names) > 1)
@@ -84,18 +89,30 @@ class Terminal:
         while True:
             for frame in session.others_moves():
                 self._tell(frame)
-            if session.table.over:
-                break
-            asked = True
-            self._tell(self._persons_move())
-        end = record.frames[-1]
-        results = zip(record.names, end.payoffs or (), strict=True)
-        self._print(f"Result: {_signed(results)}.", end.ending, f"Score {self._score()}")
-        return asked
+            if not session.table.over:
+                asked = True
+                self._tell(self._persons_move())
+                continue
+            end = session.record.frames[-1]
+            results = zip(record.names, end.payoffs or (), strict=True)
+            self._print(f"Result: {_signed(results)}.", end.ending, f"Score {self._score()}")
+            if is_last or not self._takes_ending_back():
+                return asked
+
+    def _takes_ending_back(self) -> bool:
+        """A person at a board gets to look at the last position."""
+        session = self._session
+        if not (self._attended and self._setup.ui.drawing == "board" and session.can_take_back):
+            return False
+        if self._input("Press Enter for the next game, or type undo or quit: ").lower() != "undo":
+            return False
+        session.take_back()
+        return True
 
     def _tell(self, frame: Frame) -> None:
         self._print(*frame.lines)
-        first, plain = frame is self._session.record.frames[0], "text" in frame.scene
+        first = frame is self._session.record.frames[0]
+        plain = "text" in frame.scene or self._setup.ui.drawing == "board"
         if (plain and frame.payoffs) or (self._setup.watching and (first or plain)):
             self._show(frame)
         if self._setup.watching and self._attended:
@@ -135,16 +152,37 @@ class Terminal:
                         self._print(f"There is no hint. {error}")
                 case "help":
                     moves = f"\n{self._setup.ui.typing_help}".rstrip()
-                    self._print(_HELP.format(adviser=adviser, moves=moves))
+                    more = (
+                        _UNDO_HELP * self._setup.takes_back + _LEVEL_HELP * self._setup.has_levels
+                    )
+                    self._print(_HELP.format(adviser=adviser, moves=moves, more=more))
                 case "show":
                     self._offer()
                 case "score":
                     self._print(f"Score {self._score()}")
                 case _:
                     try:
-                        return session.move(text)
+                        if not self._obeys(text):
+                            return session.move(text)
                     except IllegalAction as error:
                         self._print(str(error))
+
+    def _obeys(self, text: str) -> bool:
+        """Whether it is `undo` or `level`, and no move of that name."""
+        session = self._session
+        if any(move.label.lower() == text.lower() for move in session.table.decision.moves):
+            return False
+        match text.lower().split():
+            case ["undo"]:
+                session.take_back()
+                self._offer()
+            case ["level", *words]:
+                asked = parse_value(" ".join(words)) if words else session.level
+                session.level = self._setup.checked_level(asked)
+                self._print(f"The level is {session.level} of {TOP_LEVEL}.")
+            case _:
+                return False
+        return True
 
     def _input(self, prompt: str) -> str:
         """Quitting and the end of the input count as Ctrl-C."""
@@ -175,14 +213,21 @@ class Terminal:
 
 def bars(choices: Sequence[Choice]) -> list[str]:
     """A line for each move; or, if they are many, for the likeliest."""
-    if len(choices) > _MOST_BARS:
-        choices = sorted(choices, key=lambda choice: -choice.probability)[:_MOST_BARS]
+    most = _MOST_BARS * (1 if choices[0].value is None else 3)
+    if len(choices) > most:
+        choices = sorted(choices, key=lambda choice: -choice.probability)[:most]
     width = max(len(choice.label) for choice in choices)
     return [
         f"  {choice.label:{width}}  {choice.probability:6.1%}  "
-        f"{'█' * round(_BAR * choice.probability)}".rstrip()
+        f"{'█' * round(_BAR * choice.probability):{_BAR}}  {_outlook(choice)}".rstrip()
         for choice in choices
     ]
+
+
+def _outlook(choice: Choice) -> str:
+    if choice.win_chance is not None:
+        return f"wins {choice.win_chance:4.0%}"
+    return "" if choice.value is None else f"earns {choice.value:+,.2f}"
 
 
 def _with_number(move: Move) -> str:

@@ -32,7 +32,8 @@ class Evaluator:
     """The payoff against fixed opponents, and exact exploitability where the game is small.
 
     Self-play is evaluated against random play, and in a large game against its bots. Where the
-    payoffs do not sum to zero, what the seats earn together counts too.
+    payoffs do not sum to zero, what the seats earn together counts too. An agent that
+    searches is evaluated as its bare network, since its games would eat the budget.
     """
 
     def __init__(self, context: TrainContext, opponents: Sequence[Policy]) -> None:
@@ -41,7 +42,7 @@ class Evaluator:
 
     def __call__(self, policy: Policy) -> Row:
         spec, scores, baselines = self._game.spec, {}, self._opponents
-        games = self._context.train.evaluation_games
+        games, policy = self._context.train.evaluation_games, policy.without_search()
         counters, matches = [ActionCounter(policy, spec)], []
         has_rivals = baselines or ((spec.zero_sum or spec.competitive) and spec.sides > 1)
         if spec.seats == 1 or not has_rivals:

@@ -84,6 +84,7 @@ def _code_of(policy: Policy | None) -> Iterator[Any]:
         for member in policy.members:
             yield from _code_of(member)
     elif isinstance(policy, StoredPolicy):
+        yield from _code_of(policy.guide)
         if isinstance(policy, PluginPolicy) and policy.contents()["learner"] in LEARNERS.names():
             yield LEARNERS.get(policy.contents()["learner"])
         yield from _registered_in(policy.origin.get("config", {}))

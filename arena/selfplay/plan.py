@@ -35,6 +35,7 @@ _DEFAULT_SECONDS = 120
 _MIN_TABLES = 16
 _BATCH_TABLES = 2048
 _RESPONSE_GAMES_A_TABLE = 24
+_SEARCHED_STEPS_A_TABLE = 500
 _EVALUATION_SHARE = 0.05  # of a run's time, for each baseline
 _EVALUATION_GAMES = 8, 10_000
 
@@ -80,6 +81,8 @@ def plan_run(
     learner = build(agent, game.spec, settings, seed, device, scheme.Config, response)
     expected = budget or (Budget("games", games) if games else default_budget(spec, learner))
     train = resolve_train_settings(spec, learner, expected, settings, response, phase)
+    if workers is None and _searches(learner):  # which they would only slow down
+        workers = 0
     config = RunConfig(
         game=spec.name,
         agent=name,
@@ -219,7 +222,10 @@ def _evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> i
 
 def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int | None) -> int:
     """A larger budget goes half into more iterations, and half into larger, steadier ones."""
-    if "steps" in spec.tuned.get(name_of(learner), {}):  # a budget in steps needs no whole games
+    if budget.unit == "steps" and _searches(learner):  # which learns from whole games only
+        return max(_MIN_TABLES, int(budget.amount) // _SEARCHED_STEPS_A_TABLE)
+    tuned_in_steps = "steps" in spec.tuned.get(name_of(learner), {})
+    if tuned_in_steps and not _searches(learner):  # a budget in steps needs no whole games
         return _BATCH_TABLES
     if not _takes_rollouts(learner):  # its batches do not depend on the tables
         return _BATCH_TABLES
@@ -231,6 +237,10 @@ def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int 
 
 def _takes_rollouts(learner: Learner) -> TypeGuard[TrajectoryLearner]:
     return learner.runner == "rollout"
+
+
+def _searches(learner: Learner) -> bool:
+    return _takes_rollouts(learner) and learner.searches
 
 
 def _scheme_settings(scheme: type[Scheme], settings: Mapping[str, Any]) -> Any:

@@ -46,6 +46,7 @@ class Entry(Policy):
     def __init__(self, policy: Policy, info: EntrantInfo) -> None:
         self.policy, self.info = policy, info
         self.name, self.spec, self.costly = info.name, policy.spec, policy.costly
+        self.slowdown = policy.slowdown
         self.identity = info.hash or f"code {info.name}"
 
     @property
@@ -146,6 +147,9 @@ def play_hash(policy: Policy) -> str | None:
         return None
     if isinstance(policy := unwrap_policy(policy), StoredPolicy):
         return digest([policy.kind, policy.contents()])
+    if policy.searches and policy.guide:
+        guide = play_hash(policy.guide)
+        return guide and digest([policy.recipe, guide])
     return digest(policy.recipe) if policy.recipe else None
 
 
@@ -156,6 +160,8 @@ def _runs_users_code(policy: Policy) -> bool:
         return True
     if isinstance(policy, LayoutAdapter):
         return _runs_users_code(policy.policy)
+    if policy.searches and policy.guide and _runs_users_code(policy.guide):
+        return True
     if isinstance(policy, Mixture):  # its contents hold no other members than these
         kept = (isinstance(each, StoredPolicy | Uniform) for each in policy.members)
         return not all(kept) or any(map(_runs_users_code, policy.members))

@@ -1,6 +1,7 @@
 """What every learner that plays games must do, in each of its forms.
 
-Learning and resuming with continuous actions are in test_one_player.py.
+Learning and resuming with continuous actions are in test_one_player.py, and those of
+`alphazero` in test_alphazero.py.
 """
 
 import random
@@ -19,7 +20,8 @@ FORMS = {
     **{
         name: (name, {})
         for name in LEARNERS.names()
-        if LEARNERS.get(name).plays_games and "continuous" not in LEARNERS.get(name).needs
+        if LEARNERS.get(name).plays_games
+        and not {"continuous", "perfect"} & set(LEARNERS.get(name).needs)
     },
     "dqn-prioritised-boltzmann": ("dqn", {"priority": 0.6, "explore": "boltzmann"}),
     "sarsa-expected": ("sarsa", {"target": "expected", "normalise": True}),

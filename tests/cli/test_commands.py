@@ -60,6 +60,9 @@ def test_listings_show_options_and_defaults_that_can_be_typed(cli):
         game = ["kuhn", "--opponent", "rule", "--games", 10]
         game = ["gym:Pendulum-v1", "--steps", 10] if name == "ddpg" else game
         game = ["maze"] if name == "value-iteration" else game
+        game = (
+            ["connect-four", "--opponent", "rule", "--games", 10] if name == "alphazero" else game
+        )
         assert cli("train", *game, "--agent", name, *options).status == 0
 
 

@@ -167,3 +167,35 @@ def test_after_a_restart_a_tab_says_so_and_plays_in_no_other_game(browser):
             expect(clicking.locator("#status")).to_contain_text("no longer exists")
             idle.reload()
             expect(idle.locator("#controls .move")).to_have_count(9)
+
+
+@pytest.mark.parametrize("width", [1200, 380])
+def test_a_board_is_played_by_clicks_with_a_hint_levels_and_taking_back(browser, width):
+    def click(selector):
+        page.locator(selector).first.click()
+        page.wait_for_selector(READY)
+
+    with (
+        serving("othello", "mcts(simulations=20)") as address,
+        visiting(browser, address, width) as page,
+    ):
+        expect(page.locator(".target:enabled")).to_have_count(4)
+        click(".hint")
+        expect(page.locator(".outlook", has_text="%")).to_have_count(4)
+        page.get_by_label("d3: empty").click()
+        expect(page.locator(".targets .disc")).to_have_count(6)
+        expect(page.locator(".disc.white.last")).to_have_count(1)
+        page.wait_for_selector(".target:enabled")
+        page.get_by_label("Level 2").click()
+        expect(page.get_by_label("Level 2")).to_have_attribute("aria-pressed", "true")
+        press(page, "u")
+        expect(page.locator(".targets .disc")).to_have_count(4)
+    with serving("connect-four", "mcts") as address, visiting(browser, address, width) as page:
+        press(page, "4")
+        expect(page.get_by_label("Column 4: red")).to_be_visible()
+        while page.wait_for_selector(".target:enabled, .payoff.down").get_attribute("data-action"):
+            click(".target:enabled")
+        expect(page.locator("#status")).to_have_text("You lose.")
+        assert page.locator(".disc.winning").count() >= 4
+        page.get_by_role("button", name="Take back").click()
+        expect(page.locator("#standing")).to_contain_text("in 0 games")

@@ -123,7 +123,7 @@ def test_watching_needs_no_input(play, game):
 def test_an_outside_game_has_its_own_text_and_names(play):
     printed = play(b"X(1, 1)\nhint\n", "openspiel:tic_tac_toe", "mcts(simulations=10)")
     assert "You: x(1,1)" in printed and re.search(r"\n    .x.\n", printed)
-    assert re.search(r"would play:\n  x\(\d,\d\)  100.0%", printed)
+    assert re.search(r"would play:\n  x\(\d,\d\) +[\d.]+% .* wins", printed)
 
 
 @pytest.mark.parametrize("game, file", [("dudo", "new_game.py"), ("pig", "python_game.py")])

@@ -38,6 +38,7 @@ RUNS = {  # by folder: the game, the learner, its settings, and further argument
     "dmc": ("kuhn", "dmc", _NETWORK, {}),
     "best-response": ("kuhn", "best-response", {}, {"opponent": "rule", "games": 1}),
     "value-iteration": (LAKE, "value-iteration", {"agent.discount": 0.9}, {"games": None}),
+    "alphazero": ("maze", "alphazero", _NETWORK | {"agent.replay": 32, "agent.batch": 8}, {}),
     "own-learner": ("kuhn", "copycat", {}, {}),
     "listed-moves": ("suits", "pg", _NETWORK | {"agent.move_hidden": [4]}, {}),
     "continuous": ("aim", "ddpg", _MEMORY | {"agent.warm_up": 8}, {}),

@@ -54,7 +54,7 @@ MEMBERS = {
 PRIVATE_ARGUMENTS = {
     "CompiledGame": "hooks",
     "PythonGame": "hooks",
-    "Env": "spec engine tables rng",
+    "Env": "game engine tables rng",
     "GameSpec": "obs_fields pixels action_bounds shaped sized steps_a_second adapt_policy",
 }
 RESULTS = {
@@ -71,7 +71,7 @@ SETTINGS = {
     "setting train.": "selfplay.config:TrainSettings",
     "search key ": "experiments.search.config:SearchOptions",
     "search range key ": "experiments.search.space:Range",
-    "bot mcts option ": "games.adapters.openspiel.bots:SearchSettings",
+    "bot mcts option ": "agents.mcts:MCTSOptions",
     "library doom option ": "games.adapters.doom.options:DoomOptions",
     "library sc2 option ": "games.adapters.sc2.environment:MeleeOptions",
     "library deeprts option ": "games.adapters.deeprts.environment:DeepRTSOptions",

@@ -63,9 +63,8 @@ def test_only_arenas_own_bots_have_a_hash_and_it_follows_their_options():
     def hashes(game, *entrants):
         return [entry.info.hash for entry in enter(find_game(game), entrants)]
 
-    game = "openspiel:tic_tac_toe"
-    search = arena.load("mcts", game)
-    assert len(set(hashes(game, search, search.with_options({"simulations": 2})))) == 2
+    guided = [f"mcts(agent={agent!r}, simulations=2)" for agent in ("rule", "random")]
+    assert len(set(hashes("connect-four", "mcts", "mcts(simulations=2)", *guided)) - {None}) == 4
     assert hashes(walk(bots={"mine": lambda *_: None}), "mine") == [None]
     assert all(hashes("rlcard:uno", "rule", "random"))
 

@@ -35,6 +35,13 @@ class Buffer:
         """Uniformly, with replacement."""
         return self.take(rng.integers(len(self), size=count))
 
+    def sample_latest(
+        self, count: int, share: float, rng: np.random.Generator
+    ) -> dict[str, np.ndarray]:
+        """From the latest `share` of all rows that were ever added, as far as they are kept."""
+        ages = rng.integers(min(len(self), math.ceil(share * self._seen)), size=count)
+        return self.take((self._seen - 1 - ages) % self._capacity)
+
     def take(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         return {name: column.take(rows, axis=0) for name, column in self._columns.items()}
 

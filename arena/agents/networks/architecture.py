@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from arena.agents.networks.features import feature_count, is_packed
+from arena.agents.networks.value_head import ValueHead
 from arena.core import fields
 from arena.core.errors import ArenaError
 from arena.core.parts import Part, find_part, spelled
@@ -36,8 +37,16 @@ class MaxPool(Part):
     size: Size = 2
 
 
+class Residual(Part):
+    """For a board: a 3 by 3 convolution, and then residual blocks of two each. The size stays."""
+
+    channels: Size = 32
+    blocks: Annotated[int, Field(ge=1, le=64)] = 2
+
+
 LAYERS: Registry[type[Any]] = Registry(
-    "layer", {"conv": f"{__name__}:Conv", "pool": f"{__name__}:MaxPool"}
+    "layer",
+    {"conv": f"{__name__}:Conv", "pool": f"{__name__}:MaxPool", "residual": f"{__name__}:Residual"},
 )
 MODULES: Registry[Callable[[GameSpec], Any]] = Registry("network module", {})
 
@@ -89,9 +98,10 @@ class NetworkShape(NamedTuple):
     """Their features, where the outputs are a score for each legal move of a list."""
 
 
-def shape_of(spec: GameSpec) -> NetworkShape:
+def shape_of(spec: GameSpec, value_head: ValueHead | None = None) -> NetworkShape:
     """Of a network with a number for each action."""
-    return NetworkShape(feature_count(spec), len(spec.actions), spec, moves=spec.move_features)
+    outputs = len(spec.actions) + (value_head.width if value_head else 0)
+    return NetworkShape(feature_count(spec), outputs, spec, moves=spec.move_features)
 
 
 class EncoderShape(NamedTuple):
@@ -122,6 +132,10 @@ def encoder_shape(spec: GameSpec, inputs: int, architecture: Architecture) -> En
     for image in images:
         planes, *sides = fields.planes(image.shape)
         for name, layer in zip(architecture.layers, layers, strict=True):
+            if isinstance(layer, Residual):
+                weights += 9 * layer.channels * (planes + 2 * layer.blocks * layer.channels)
+                planes = layer.channels
+                continue
             if min(sides) < layer.size:
                 raise ArenaError(
                     f"The layer {name} is larger than what is left of the image, {sides[0]} by "

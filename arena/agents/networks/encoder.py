@@ -15,6 +15,7 @@ from arena.agents.networks.architecture import (
     Architecture,
     Conv,
     MaxPool,
+    Residual,
     encoder_shape,
 )
 from arena.agents.networks.features import is_packed
@@ -142,8 +143,22 @@ def _as_planes(images: torch.Tensor, shrink: int) -> torch.Tensor:
     return planes.contiguous(memory_format=torch.channels_last)
 
 
+class _ResidualBlock(nn.Module):
+    """He et al. (2016). Starting as the identity saves a batch norm (Zhang et al. 2019)."""
+
+    def __init__(self, channels: int, activation: Any) -> None:
+        super().__init__()
+        self.first, self.second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
+        self.activation = activation()
+        for weight in self.second.parameters():
+            nn.init.zeros_(weight)
+
+    def forward(self, planes: torch.Tensor) -> torch.Tensor:
+        return self.activation(planes + self.second(self.activation(self.first(planes))))
+
+
 def _conv_stack(
-    image: fields.ObsField, layers: list[Conv | MaxPool], activation: Any
+    image: fields.ObsField, layers: list[Conv | MaxPool | Residual], activation: Any
 ) -> nn.Sequential:
     stack, planes = nn.Sequential(), fields.planes(image.shape)[0]
     for place, layer in enumerate(layers):
@@ -151,6 +166,10 @@ def _conv_stack(
             stack.extend(
                 [nn.Conv2d(planes, layer.channels, layer.size, layer.stride), activation()]
             )
+            planes = layer.channels
+        elif isinstance(layer, Residual):
+            stack.extend([nn.Conv2d(planes, layer.channels, 3, padding=1), activation()])
+            stack.extend(_ResidualBlock(layer.channels, activation) for _ in range(layer.blocks))
             planes = layer.channels
         else:
             stack.append(nn.MaxPool2d(layer.size) if place else nn.Identity())

@@ -50,6 +50,9 @@ class StoredPolicy(Policy):
     def definition(self) -> Any:
         return None if self.runs_code else (self.kind, self.contents())
 
+    def without_search(self) -> "StoredPolicy":
+        return self
+
     def made_with(self, config: Settings) -> Self:
         self.origin = {"learner": self.name, "config": config.model_dump(mode="json")}
         return self
@@ -92,6 +95,7 @@ _KINDS: Registry[type[StoredPolicy]] = Registry(
         "linear": "arena.agents.policies.linear:LinearPolicy",
         "table": "arena.agents.policies.tabular:TablePolicy",
         "mixture": "arena.agents.policies.mixture:Mixture",
+        "search": "arena.agents.policies.tree_search:SearchAgent",
         "learner": "arena.agents.policies.plugin:PluginPolicy",
     },
 )
@@ -107,7 +111,8 @@ def unpacked(spec: GameSpec, packed: dict[str, Any], numpy_only: bool = False) -
         kind = pkgutil.resolve_name(_NUMPY_POLICY)
     if not (kind and kind.reads(spec, packed["policy"])):
         kind = _KINDS.get(packed["kind"])
-    policy = kind.from_contents(spec, packed["policy"])
+    of_its_network = {"numpy_only": numpy_only} if packed["kind"] == "search" else {}
+    policy = kind.from_contents(spec, packed["policy"], **of_its_network)
     policy.origin = dict(packed["origin"])
     return policy
 

@@ -9,8 +9,12 @@ from arena.agents.learner import Explorer
 from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
-from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.policies.numpy_policy import stored_exploration
+from arena.agents.networks.value_head import ValueHead
+from arena.agents.policies.stored_network import (
+    StoredNetwork,
+    stored_exploration,
+    stored_value_head,
+)
 from arena.core.batches import as_asked, as_batch
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
@@ -20,10 +24,9 @@ from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
 
-class NetworkPolicy(StoredPolicy, Explorer):
+class NetworkPolicy(StoredNetwork, Explorer):
     """A softmax of the network's outputs, greedy at temperature 0, with uniform exploration."""
 
-    kind = "network"
     can_overlap = True
     temperature: float
     exploration: float
@@ -35,10 +38,14 @@ class NetworkPolicy(StoredPolicy, Explorer):
         network: NeuralNetwork,
         temperature: float,
         exploration: float = 0.0,
+        value_head: ValueHead | None = None,
     ) -> None:
         super().__init__(name, spec)
         self.network, self.temperature, self.exploration = network, temperature, exploration
-        self.runs_code = bool(network.architecture.module)
+        self.value_head, self.runs_code = value_head, bool(network.architecture.module)
+
+    def outputs(self, inputs: np.ndarray) -> np.ndarray:
+        return self.network.predict(inputs)
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
@@ -69,7 +76,8 @@ class NetworkPolicy(StoredPolicy, Explorer):
     ) -> "NetworkPolicy":
         """A copy on the CPU that neither explores nor learns, with its own network or another."""
         network = copy.deepcopy(network or self.network).cpu()
-        return NetworkPolicy(self.name, self.spec, network, temperature).made_with(config)
+        policy = NetworkPolicy(self.name, self.spec, network, temperature, 0.0, self.value_head)
+        return policy.made_with(config)
 
     def actor_copy(self) -> Self:
         duplicate = copy.copy(self)
@@ -84,7 +92,7 @@ class NetworkPolicy(StoredPolicy, Explorer):
         """Take a parent's weights, each times `1 + sigma * N(0, 1)`."""
         own = self.network
         theirs = parent.network if isinstance(parent, NetworkPolicy) else None
-        if not theirs or (theirs.architecture, theirs.dueling) != (own.architecture, own.dueling):
+        if not theirs or _design(theirs) != _design(own):
             raise ArenaError(
                 f"{self.name} can start only from a network like its own, and {parent.name} is "
                 "none. Give the learner the parent's settings, or leave out the parent."
@@ -101,11 +109,17 @@ class NetworkPolicy(StoredPolicy, Explorer):
             "temperature": self.temperature,
             "exploration": self.exploration,
             "weights": self.network.state(),
+            **({"value_unit": self.value_head.unit} if self.value_head else {}),
         }
 
     @classmethod
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
         architecture = Architecture.checked(contents["architecture"], "network setting")
-        network = NeuralNetwork(shape_of(spec), architecture, 0, bool(contents["dueling"]))
+        head = stored_value_head(spec, contents)
+        network = NeuralNetwork(shape_of(spec, head), architecture, 0, bool(contents["dueling"]))
         network.restore(contents["weights"])
-        return cls("agent", spec, network, *stored_exploration(contents))
+        return cls("agent", spec, network, *stored_exploration(contents), head)
+
+
+def _design(network: NeuralNetwork) -> tuple[Architecture, bool, int]:
+    return network.architecture, network.dueling, network.head.out_features

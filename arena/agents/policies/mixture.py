@@ -57,8 +57,8 @@ class Mixture(StoredPolicy):
 
     @classmethod
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
-        if any(member and member["kind"] == cls.kind for member in contents["members"]):
-            raise ValueError("a mixture is among its members")
+        if any(member and member["kind"] in (cls.kind, "search") for member in contents["members"]):
+            raise ValueError("a mixture or a search is among its members")
         members, weights = unpacked_members(spec, contents["members"]), contents["weights"]
         fits = weights.shape == (spec.seats, len(members))
         if not (fits and (weights >= 0).all() and np.allclose(weights.sum(axis=1), 1)):
@@ -114,6 +114,10 @@ def behaviour(tree: Tree, policy: Policy) -> np.ndarray:
     if isinstance(policy, Mixture):
         plans = (tree.plan(behaviour(tree, member)) for member in policy.members)
         return mixed_behaviour(tree, list(plans), policy.weights)
+    if policy.searches:
+        from arena.agents.policies.search_behaviour import search_behaviour  # slow to import
+
+        return search_behaviour(tree, policy)
     return normalise_rows(ask(policy, tree.obs, tree.legal, tree.player), tree.legal)
 
 

@@ -9,7 +9,11 @@ import numpy as np
 
 from arena.agents.networks.architecture import LEAK, Architecture, has_encoder, shape_of
 from arena.agents.networks.features import features
-from arena.agents.policies.agent_file import StoredPolicy
+from arena.agents.policies.stored_network import (
+    StoredNetwork,
+    stored_exploration,
+    stored_value_head,
+)
 from arena.core.batches import as_asked, as_batch
 from arena.core.ragged import Ragged
 from arena.core.sampling import softmax
@@ -29,10 +33,8 @@ class Affine(NamedTuple):
     bias: np.ndarray
 
 
-class NumpyPolicy(StoredPolicy):
+class NumpyPolicy(StoredNetwork):
     """It reads what a `NetworkPolicy` stores, and agrees with it up to rounding."""
-
-    kind = "network"
 
     def __init__(self, spec: GameSpec, contents: dict[str, Any]) -> None:
         super().__init__("agent", spec)
@@ -40,7 +42,8 @@ class NumpyPolicy(StoredPolicy):
         self.temperature, self.exploration = stored_exploration(contents)
         architecture = Architecture.checked(contents["architecture"], "network setting")
         self.activation, normed = architecture.activation, architecture.layer_norm
-        (inputs, actions, *_), dueling = shape_of(spec), bool(contents["dueling"])
+        self.value_head = stored_value_head(spec, contents)
+        (inputs, actions, *_), dueling = shape_of(spec, self.value_head), bool(contents["dueling"])
         self.move_layers: list[Affine] = []
         """Where moves are listed. The first has no bias but the state's code."""
         if spec.listed:
@@ -74,7 +77,14 @@ class NumpyPolicy(StoredPolicy):
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
-        rows = (features(self.spec, seen, player).astype(np.float32) - self.centre) / self.scale
+        outputs = self.outputs(features(self.spec, seen, player))
+        outputs = self._scores(outputs, Ragged.of(allowed)) if self.move_layers else outputs
+        return as_asked(
+            softmax(outputs, allowed, self.temperature, self.exploration), allowed, legal
+        )
+
+    def outputs(self, inputs: np.ndarray) -> np.ndarray:
+        rows = (inputs.astype(np.float32) - self.centre) / self.scale
         for linear, norm in self.layers:
             rows = rows @ linear.weight.T + linear.bias
             if norm:
@@ -82,11 +92,7 @@ class NumpyPolicy(StoredPolicy):
                 rows /= np.sqrt(rows.var(axis=1, keepdims=True) + _EPSILON)
                 rows = rows * norm.weight + norm.bias
             rows = _ACTIVATIONS[self.activation](rows)
-        outputs = rows @ self.head.weight.T + self.head.bias
-        outputs = self._scores(outputs, Ragged.of(allowed)) if self.move_layers else outputs
-        return as_asked(
-            softmax(outputs, allowed, self.temperature, self.exploration), allowed, legal
-        )
+        return rows @ self.head.weight.T + self.head.bias
 
     def _scores(self, codes: np.ndarray, listed: Ragged) -> np.ndarray:
         first, *rest = self.move_layers
@@ -110,11 +116,3 @@ class NumpyPolicy(StoredPolicy):
         if (weight.shape, bias.shape) != (shape, shape[:1]):
             raise ValueError("its weights do not fit its game and architecture")
         return Affine(weight.astype(np.float32), bias.astype(np.float32))
-
-
-def stored_exploration(contents: dict[str, Any]) -> tuple[float, float]:
-    """A stored network's temperature and exploration."""
-    temperature, exploration = float(contents["temperature"]), float(contents["exploration"])
-    if not (temperature >= 0 and 0 <= exploration <= 1):
-        raise ValueError("its temperature or exploration is impossible")
-    return temperature, exploration

@@ -30,4 +30,5 @@ def pretrained_file(spec: GameSpec) -> Path:
 
 
 def _stem(spec: GameSpec) -> str:
-    return f"{spec.layout.partition(':')[2] if spec.adapt_policy else spec.layout}-{spec.seats}"
+    own = spec.layout.partition(":")[2].replace("_", "-") if spec.adapt_policy else spec.layout
+    return f"{own}-{spec.seats}"

@@ -89,6 +89,10 @@ class WorkerTables:
     def amounts(self, tables: np.ndarray) -> np.ndarray:
         return np.concatenate(self._ask_about(tables, "amounts"))
 
+    def records(self, tables: np.ndarray) -> np.ndarray:
+        parts = self._ask_about(tables, "records")
+        return np.concatenate(parts, dtype=parts[0].dtype)  # which keeps a record's padding
+
     def native(self, tables: np.ndarray) -> list[Any]:
         return [native for part in self._ask_about(tables, "native") for native in part]
 

@@ -75,6 +75,24 @@ def deal(table: Table, chance: Chance) -> None:
     _hit(table, chance)
     _hit(table, chance)
     table.up = next_card(table, chance)
+    _play_dealer(table, chance)
+
+
+def resample(table: Table, seat: int, chance: Chance) -> None:
+    """The dealer has peeked, so the seat knows whether there is a natural, and no more."""
+    natural = table.dealer_natural
+    while True:
+        for place in range(len(table.dealer_card)):
+            if table.dealer_card[place]:
+                table.shoe[table.dealer_card[place]] += 1
+                table.left += 1
+                table.dealer_card[place] = 0
+        _play_dealer(table, chance)
+        if table.dealer_natural == natural:
+            return
+
+
+def _play_dealer(table: Table, chance: Chance) -> None:
     hard, has_ace, cards = int(table.up), table.up == ACE, 1
     total, soft = counted(hard, has_ace)
     while total < _DEALER_STANDS + (soft and table.hits_soft_17 > 0):
@@ -245,6 +263,7 @@ def blackjack(
         act=act,
         observe=observe,
         legal=legal,
+        resample=resample,
         start=start,
         bots={"rule": rule},
         view=view,

@@ -37,8 +37,12 @@ def seats_at(table: Table) -> int:
 
 
 def deal(table: Table, chance: Chance) -> None:
-    deal_cards(chance, seats_at(table) + 1, table.card)
+    deal_cards(chance, seats_at(table) + 1, table.card, 0)
     table.waiting = seats_at(table)
+
+
+def resample(table: Table, seat: int, chance: Chance) -> None:
+    deal_cards(chance, seats_at(table) + 1, table.card, 1 << seat)
 
 
 def legal(table: Table, mask: np.ndarray) -> None:
@@ -123,6 +127,7 @@ def kuhn(
         act=act,
         observe=observe,
         legal=legal,
+        resample=resample,
         bots={"rule": rule},
         view=view,
         hooks=GameHooks(ui="arena.play.ui.small_poker:KuhnUI"),

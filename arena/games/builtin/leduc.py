@@ -55,10 +55,15 @@ def round_length(seats: int) -> int:
 
 
 def deal(table: Table, chance: Chance) -> None:
-    deal_cards(chance, deck_size(seats_at(table)), table.card)
+    deal_cards(chance, deck_size(seats_at(table)), table.card, 0)
     table.stake[:] = ANTE
     table.price = ANTE
     table.live = table.waiting = seats_at(table)
+
+
+def resample(table: Table, seat: int, chance: Chance) -> None:
+    seen = 1 << seat | table.round << seats_at(table)
+    deal_cards(chance, deck_size(seats_at(table)), table.card, seen)
 
 
 def legal(table: Table, mask: np.ndarray) -> None:
@@ -189,6 +194,7 @@ def leduc(
         act=act,
         observe=observe,
         legal=legal,
+        resample=resample,
         bots={"rule": rule},
         view=view,
         hooks=GameHooks(ui="arena.play.ui.small_poker:LeducUI"),

@@ -35,12 +35,20 @@ def action_names(dice: int, sides: int) -> tuple[str, ...]:
 
 def deal(table: Table, chance: Chance) -> None:
     for seat in range(SEATS):
-        faces = table.face[seat]
-        for die in range(len(faces)):
-            face, place = draw(chance, table.sides), die
-            while place and faces[place - 1] > face:
-                faces[place], place = faces[place - 1], place - 1
-            faces[place] = face
+        roll(table, seat, chance)
+
+
+def resample(table: Table, seat: int, chance: Chance) -> None:
+    roll(table, 1 - seat, chance)
+
+
+def roll(table: Table, seat: int, chance: Chance) -> None:
+    faces = table.face[seat]
+    for die in range(len(faces)):
+        face, place = draw(chance, table.sides), die
+        while place and faces[place - 1] > face:
+            faces[place], place = faces[place - 1], place - 1
+        faces[place] = face
 
 
 def legal(table: Table, mask: np.ndarray) -> None:
@@ -128,6 +136,7 @@ def liars_dice(
         act=act,
         observe=observe,
         legal=legal,
+        resample=resample,
         start={"sides": sides},
         bots={"rule": rule},
         view=view,

@@ -163,6 +163,7 @@ def maze(
         payoff_range=(-COST * DISTANCES.max() * MOVE_LIMIT, PRIZES[map].sum()),
         zero_sum=False,
         open_moves=True,
+        perfect_information=True,
         **presets.maze(),
     )
     return Maze(

@@ -30,7 +30,8 @@ ACTIONS = (
     *("draw", "pass", *(f"name {colour}" for colour in COLOURS)),
 )
 DRAW, PASS, NAME = 60, 61, 62
-DECK = np.repeat(np.arange(KINDS), [*[1, *[2] * 12] * 4, 4, 4]).astype(np.int8)
+COPIES = np.array([*[1, *[2] * 12] * 4, 4, 4])
+DECK = np.repeat(np.arange(KINDS), COPIES).astype(np.int8)
 CARD_OF = np.array([c * 13 + at if at < 13 else at + 39 for c in range(4) for at in range(15)])
 """By action."""
 DEALT, NONE = 7, -1
@@ -77,6 +78,21 @@ def deal(table: Table, chance: Chance) -> None:
     lay(table, card, NONE if card == WILD else card // 13, chance)
     if face_of(card) == REVERSE:
         table.player = len(table.size) - 1
+
+
+def resample(table: Table, seat: int, chance: Chance) -> None:
+    """All unseen cards go back to the pile, and the other seats take as many as they held."""
+    table.pile[:], table.stock = 0, 0
+    for card in range(KINDS):
+        for _ in range(COPIES[card] - np.int64(table.hand[seat, card] + table.discards[card])):
+            table.pile[table.stock] = card
+            table.stock += 1
+    shuffle(chance, table.pile, table.stock)
+    for other in range(len(table.size)):
+        if other != seat:
+            held = table.size[other]
+            table.hand[other, :], table.size[other] = 0, 0
+            take(table, other, held, chance)
 
 
 def face_of(card: int) -> int:
@@ -255,6 +271,7 @@ def uno(
         act=act,
         observe=observe,
         legal=legal,
+        resample=resample,
         start={"direction": 1, "drawn": NONE, "lacked": NONE},
         bots={"rule": rule},
         view=view,

@@ -170,3 +170,11 @@ def holdem(big_blind: int, limit: bool) -> dict[str, Any]:
         "nfsp": shared | nfsp,
     }
     return {"tables": 1024, "games_a_second": 30_000, "learner": "mmd", "tuned": tuned}
+
+
+def connect_four() -> dict[str, Any]:
+    return {"tables": 4096, "games_a_second": 50_000}
+
+
+def othello() -> dict[str, Any]:
+    return {"tables": 2048, "games_a_second": 20_000}

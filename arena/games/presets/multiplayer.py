@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.core.spec import GameSpec
+from arena.games.presets.search import with_search
 
 _MEMORY_BYTES = 400_000_000  # for a replay memory or a reservoir
 _BATCH_OUTPUTS = 2**21
@@ -65,15 +66,18 @@ def with_presets(
         "agent.reward_scale": _power_of_two(1 / profile.payoff),
         "train.rollout": int(np.clip(profile.moves / 2, 2, 32)),
     }
-    return dataclasses.replace(
+    reactive = "nfsp" if bluffing and spec.seats > 1 and profile.moves <= _SHORT else "dqn"
+    spec = dataclasses.replace(
         spec,
         replayable=profile.replayable,
         tables=tables,
         games_a_second=games_a_second,
-        learner="nfsp" if bluffing and spec.seats > 1 and profile.moves <= _SHORT else "dqn",
+        learner="" if spec.perfect_information else reactive,
         tuned={"dqn": shared | dqn, "nfsp": shared | nfsp}
         | dict.fromkeys(("pg", "ppo", "mmd"), shared | gradients),
     )
+    scale = {"agent.reward_scale": dqn["agent.reward_scale"]}
+    return with_search(spec, profile.moves, **scale)
 
 
 def _power_of_two(value: float) -> float:

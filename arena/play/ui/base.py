@@ -78,9 +78,17 @@ class GameUI:
         return self.read(tidied(text), decision)
 
     def read(self, text: str, decision: DecisionPoint) -> Move:
-        if move := find_move(text, decision.moves):
+        move = find_move(text, decision.moves)
+        if move and not self._mistakes_number(text, move):
             return move
         raise IllegalAction(f"{text!r:.40} is not a move here. Choose {listed(decision.moves)}.")
+
+    def _mistakes_number(self, text: str, move: Move) -> bool:
+        """Where moves are named 1 to 7, a 4 that cannot be played must not pass for action 4."""
+        by_number = text.isdecimal() and text != move.label and int(text) == move.action
+        if not by_number or text == self.spec.actions[move.action]:
+            return False
+        return not self.numbered or text in self.spec.actions
 
     def recall(self, text: str, decisions: Sequence[DecisionPoint]) -> Move | None:
         """Reads one part of a history, more strictly. None for a separator, such as poker's `/`."""

@@ -93,6 +93,8 @@ class BlackjackUI(GameUI):
                 f"No decision comes with the hand {situation.hand!r:.40}: a hand ends at 21 or "
                 "more, split aces get one card each, and three splits are the most."
             )
+        left = shoe - np.bincount(cards + up, minlength=len(shoe))  # for a search to draw from
+        table.arrange({"shoe": left, "left": left.sum(), "dealer_card": 0})
 
     def chart(self, table: PlayTable) -> list[ChartPanel]:
         ups = NAMES[2:] + "A"

@@ -20,6 +20,7 @@ from arena.games.game import history_writer, hooks_of
 from arena.play.endings import has_gains_and_losses
 from arena.play.review import hand_histories, review
 from arena.play.session import Frame, GameRecord, PlaySession, tidy_number
+from arena.play.setup import TOP_LEVEL
 from arena.play.web.guard import RequestGuard
 from arena.play.web.sessions import NoFreeSession, SessionPool, public_id
 
@@ -40,6 +41,10 @@ class TurnRequest(BaseModel):
 
 class MoveRequest(TurnRequest):
     move: str
+
+
+class LevelRequest(TurnRequest):
+    level: int
 
 
 def application(sessions: SessionPool) -> FastAPI:
@@ -94,6 +99,18 @@ def application(sessions: SessionPool) -> FastAPI:
             return _state(session, [next(session.others_moves()), *_replies(session)])
         session.deal()
         return _state(session, [*session.record.frames, *_replies(session)])
+
+    @app.post("/api/undo")
+    async def take_back(undo: TurnRequest, session: Own) -> Response:
+        _check_turn(session, undo)
+        session.take_back()
+        return _state(session, session.record.frames[-1:])
+
+    @app.post("/api/level")
+    async def set_level(choice: LevelRequest, session: Own) -> Response:
+        _check_turn(session, choice)
+        session.level = session.setup.checked_level(choice.level)
+        return _state(session, session.record.frames[-1:])
 
     @app.get("/api/hint")
     async def hint(session: Own) -> Response:
@@ -182,6 +199,8 @@ def _state(session: PlaySession, frames: Sequence[Frame]) -> Response:
             for move in decision.moves * asks
         ],
         "amounts": ui.amounts(decision) if asks else None,
+        "undo": session.can_take_back if setup.takes_back else None,
+        "level": [session.level, TOP_LEVEL] if setup.has_levels else None,
         "games": session.games,
         "totals": list(zip(setup.names, map(tidy_number, session.totals), strict=True)),
         "scores": list(session.scores),

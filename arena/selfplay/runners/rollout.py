@@ -11,6 +11,8 @@ from arena.core.system.threads import together
 from arena.envs.collector import Collector
 from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
+from arena.games.game import model_of
+from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.runner import Runner
 
 
@@ -18,6 +20,11 @@ class RolloutRunner(Runner):
     """All learners share one collector. New games go to them in turn."""
 
     learners: Sequence[TrajectoryLearner]
+
+    @staticmethod
+    def prepare(context: TrainContext, learner: TrajectoryLearner) -> None:
+        if learner.searches:
+            model_of(context.game)
 
     def _setup(self) -> None:
         env = self._context.env

@@ -87,7 +87,7 @@ class League(Scheme):
 
     def _add_snapshot(self) -> None:
         rounds, config = self._rounds, self.config
-        self._pool.add(self.snapshot())
+        self._pool.add(self.snapshot().without_search())
         rounds.append(rounds[-1] + 1 if rounds else 0)
         if len(rounds) > (1 if config.opponents == "latest" else config.pool):
             # Drop the member whose neighbours joined closest together.

@@ -7,10 +7,9 @@ import numpy as np
 
 from arena.core.policy import Policy
 from arena.core.step import IDLE
-from arena.core.streams import subseed
+from arena.core.streams import hashed, subseed
 from arena.envs.collector import Collector
 from arena.envs.env import Env
-from arena.games.engines.compiled.chance import mix_bits
 from arena.tournament.estimators.probes import picked_actions
 from arena.tournament.matches import Outcomes, PlayGames
 
@@ -49,7 +48,7 @@ class HashingEnv:
         self._serial, self._unfinished = np.arange(env.tables), len(deals)
         self._paid = np.zeros((len(deals), env.spec.seats))
         for move in range(self._opening_moves):
-            bits = hashed(self._key, np.resize(deals, env.tables), move)
+            bits = _hashed(self._key, np.resize(deals, env.tables), move)
             self.step(picked_actions(env, bits % 2**32 / 2**32))
             self._paid += env.packed.rewards[: len(deals)]
         self.openings = self.hashes.copy()
@@ -59,7 +58,7 @@ class HashingEnv:
         self._env.step(actions)
         after, games = self._env.packed, self._serial[playing]
         moves = _bits(actions[playing]) if actions.ndim > 1 else [actions[playing]]
-        self.hashes[games] = hashed(self.hashes[games], *moves, *_bits(after.rewards[playing]))
+        self.hashes[games] = _hashed(self.hashes[games], *moves, *_bits(after.rewards[playing]))
         over = after.terminated | after.truncated
         self._serial[over] += self._env.tables
         self._unfinished -= int(over.sum())
@@ -77,20 +76,17 @@ def playing_hashed(env: Env, opening_moves: int, seed: int) -> PlayGames:
             collector = tables.collector(policies, seating[part], deals[part], rng)
             parts.append((collector.finish(), collector.rewards, tables.hashes, tables.openings))
         paid, shaped, moves, openings = map(np.concatenate, zip(*parts, strict=True))
-        seated = hashed(*seating.T)
+        seated = _hashed(*seating.T)
         rewards = shaped if env.spec.shaped else None
         starts = openings if opening_moves else seated
-        return Outcomes(paid, paid, rewards, hashed(seated, moves), starts, opening_moves > 0)
+        return Outcomes(paid, paid, rewards, _hashed(seated, moves), starts, opening_moves > 0)
 
     return play
 
 
-def hashed(*columns: np.ndarray | int) -> np.ndarray:
-    """One int64 for each row of whole numbers, by SplitMix64's output function."""
-    bits = np.zeros(1, np.uint64)
-    for column in columns:
-        bits = mix_bits(bits + np.asarray(column).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15))
-    return bits.view(np.int64)
+def _hashed(*columns: np.ndarray | int) -> np.ndarray:
+    """As int64, which files store."""
+    return hashed(*columns).view(np.int64)
 
 
 def _bits(rows: np.ndarray) -> list[np.ndarray]:

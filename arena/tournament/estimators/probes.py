@@ -122,7 +122,7 @@ def _checksums(*arrays: np.ndarray) -> list[int]:
 def _draws(game: CompiledGame) -> bool:
     """Whether deals differ, or a move takes a number from its game's random stream."""
     engine = game.open(_COMPILED_GAMES, 0)
-    env = Env(game.spec, engine, _COMPILED_GAMES, stream(0, "probe"))
+    env = Env(game, engine, _COMPILED_GAMES, stream(0, "probe"))
     env.reset(np.arange(_COMPILED_GAMES))
 
     def streams() -> np.ndarray:

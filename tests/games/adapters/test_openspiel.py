@@ -277,15 +277,14 @@ def test_mcts_beats_random_play_and_follows_the_seed():
 @pytest.mark.parametrize(
     ("game", "entrant", "message"),
     [
-        ("cliff_walking", "mcts", "Unknown entrant 'mcts'"),
-        ("kuhn_poker", "mcts", "Unknown entrant 'mcts'"),
+        ("matrix_rps", "mcts", "cannot be searched"),
         ("tic_tac_toe", "mcts(sims=3)", "Did you mean 'simulations'"),
-        ("nim(pile_sizes=2;2)", "mcts", "has no probabilities"),
+        ("nim(pile_sizes=2;2)", "mcts", "draws at random"),
     ],
 )
 def test_mcts_is_refused_where_it_cannot_serve(game, entrant, message):
     with pytest.raises(arena.ArenaError, match=message):
-        arena.exploit(f"openspiel:{game}", entrant)
+        arena.exploit(f"openspiel:{game}", entrant, method="exact")
 
 
 class Rebinding(kuhn_poker.KuhnPokerObserver):

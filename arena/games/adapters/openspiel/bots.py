@@ -1,65 +1,10 @@
 """OpenSpiel's bots as policies."""
 
-import random
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Any
 
-import numpy as np
-import pyspiel
-from open_spiel.python.algorithms import mcts
-from pydantic import Field
-
-from arena.core.settings import Settings
 from arena.core.spec import GameSpec
-from arena.games.adapters.openspiel.names import samples_chance
 from arena.games.engines.python.bots import ExternalBot, Player
-
-
-def searchable(kind: Any) -> bool:
-    return (
-        kind.information == pyspiel.GameType.Information.PERFECT_INFORMATION
-        and kind.dynamics == pyspiel.GameType.Dynamics.SEQUENTIAL
-        and kind.reward_model == pyspiel.GameType.RewardModel.TERMINAL
-        and not samples_chance(kind)  # a copy of such a state knows the future
-    )
-
-
-class SearchSettings(Settings):
-    simulations: Annotated[int, Field(ge=2, le=10**7)] = 1000
-
-
-class TreeSearch(ExternalBot):
-    """OpenSpiel's MCTS with one random rollout a simulation, which also proves wins and losses."""
-
-    costly = True
-    repeatable = True
-
-    def __init__(self, spec: GameSpec, in_python: bool, /, **options: Any) -> None:
-        super().__init__("mcts", spec)
-        self._in_python = in_python  # the search in C++ crashes on a game written in Python
-        self._simulations = SearchSettings.checked(options, "mcts option").simulations
-        self.recipe = f"mcts {self._simulations}"
-
-    def with_options(self, options: Mapping[str, Any]) -> "TreeSearch":
-        return TreeSearch(self.spec, self._in_python, **options)
-
-    def seated(self, seat: int) -> Player:
-        return self._search
-
-    def _search(self, state: Any) -> int:
-        if state.is_terminal():
-            return 0
-        low, high = self.spec.payoff_range
-        game, seeds = state.get_game(), (random.getrandbits(31), random.getrandbits(31))
-        shared = {"uct_c": high - low, "max_simulations": self._simulations, "solve": True}
-        if self._in_python:
-            rng = np.random.RandomState(seeds[0])
-            rollouts = mcts.RandomRolloutEvaluator(1, rng)
-            return mcts.MCTSBot(game, evaluator=rollouts, random_state=rng, **shared).step(state)
-        rollouts = pyspiel.RandomRolloutEvaluator(1, seeds[0])
-        return pyspiel.MCTSBot(
-            game, rollouts, max_memory_mb=1000, seed=seeds[1], verbose=False, **shared
-        ).step(state)
 
 
 class OpenSpielBot(ExternalBot):

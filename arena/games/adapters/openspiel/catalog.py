@@ -11,10 +11,11 @@ import numpy as np
 import pyspiel
 
 from arena.core.errors import ArenaError, cannot_play, described
+from arena.core.policy import Policy
 from arena.core.spec import GameSpec, check_size
 from arena.core.step import OVER
-from arena.games.adapters.openspiel.bots import TreeSearch, searchable
 from arena.games.adapters.openspiel.enumeration import enumerate_tree
+from arena.games.adapters.openspiel.model import OpenSpielModel, has_perfect_information, lacking
 from arena.games.adapters.openspiel.names import Parameters, filled, game_types, parse, spell
 from arena.games.adapters.openspiel.rules import NO_TENSOR, OpenSpielRules, refusal, tensor_name
 from arena.games.adapters.openspiel.table import OpenSpielTable, OpenSpielTables
@@ -32,6 +33,7 @@ TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice
 TWIN_OPTIONS = {"dice": "numdice", "sides": "dice_sides"}
 """OpenSpiel's names for their options, where those differ."""
 
+_BOARDS = ("connect_four", "othello")
 _PARTNERSHIPS = ("bridge", "euchre", "python_team_dominoes", "spades", "tiny_bridge_4p")
 _Type = pyspiel.GameType
 _RULES_VERSIONS = {"python_liars_poker": 2, "python_hangman": 2}  # version 1 observed nothing
@@ -41,16 +43,18 @@ _PROBED_GAMES, _PROBED_MOVES = 20, 100
 class OpenSpielGame(PythonGame):
     def __init__(self, spec: GameSpec, rules: OpenSpielRules) -> None:
         kind = rules.game.get_type()
-        bots = {"mcts": TreeSearch(spec, rules.calls_python)} if searchable(kind) else {}
         hooks = GameHooks(hides_moves=_hides_moves(kind))
-        super().__init__(spec, partial(OpenSpielTable, rules), bots=bots, hooks=hooks)
-        self.rules = rules
+        super().__init__(spec, partial(OpenSpielTable, rules), hooks=hooks)
+        self.rules, self.has_model = rules, not lacking(rules)
         if not (rules.in_python or rules.from_efg):
             self.batch = OpenSpielTables
 
+    def model(self) -> OpenSpielModel:
+        return OpenSpielModel(self.spec, self.rules)
+
     def tree(self) -> Tree:
         try:
-            return enumerate_tree(self.spec, self.rules)
+            return replace(enumerate_tree(self.spec, self.rules), model=self.model)
         except NoTree:
             raise
         except Exception as error:
@@ -171,6 +175,18 @@ def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
     return liars_dice.action_names(dice, options["dice_sides"]) if same else ()
 
 
+def _is_usual_board(name: str, options: Parameters) -> bool:
+    """Whether it is one of arena's own board games, under the library's default options."""
+    defaults = game_types()[name].parameter_specification
+    return name in _BOARDS and all(options.get(key) == defaults[key] for key in defaults)
+
+
+def _adapt_layout(policy: Policy, spec: GameSpec) -> Policy:
+    from arena.games.adapters.openspiel.layouts import adapted  # which imports two more games
+
+    return adapted(policy, spec)
+
+
 def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:
     name, game, kind = given["name"], rules.game, rules.game.get_type()
     if reason := refusal(kind):
@@ -198,6 +214,8 @@ def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:
         payoff_range=(game.min_utility(), game.max_utility()),
         zero_sum=kind.utility == _Type.Utility.ZERO_SUM,
         open_moves=not hidden,
+        perfect_information=has_perfect_information(rules),
+        adapt_policy=_adapt_layout if _is_usual_board(name, options) else None,
         rules_version=_RULES_VERSIONS.get(name, 1),
     )
     for twin, theirs in TWINS.items():

@@ -136,19 +136,27 @@ class OpenSpielTable(Position, PythonTable):
         return self.state.clone()
 
     def _play_chance(self) -> None:
-        state, bits = self.state, self._bits
-        while self.mover == CHANCE:
-            bits = (bits * _MULTIPLIER + _INCREMENT) & _BITS
-            left = bits / 2.0**64
-            for outcome, probability in state.chance_outcomes():  # noqa: B007
-                left -= probability
-                if left < 0:
-                    break
-            state.apply_action(outcome)
-            self.mover = state.current_player()
-        self._bits = bits
+        self.mover, self._bits = play_chance(self.state, self._bits)
         if self.mover == _SIMULTANEOUS:
             self._arrive()
+
+
+def next_bits(bits: int) -> int:
+    return (bits * _MULTIPLIER + _INCREMENT) & _BITS
+
+
+def play_chance(state: Any, bits: int) -> tuple[int, int]:
+    """From a chance node to the next that is none. Gives who moves there, and the new bits."""
+    mover = CHANCE
+    while mover == CHANCE:
+        left = (bits := next_bits(bits)) / 2.0**64
+        for outcome, probability in state.chance_outcomes():  # noqa: B007
+            left -= probability
+            if left < 0:
+                break
+        state.apply_action(outcome)
+        mover = state.current_player()
+    return mover, bits
 
 
 class OpenSpielTables(PythonTables):

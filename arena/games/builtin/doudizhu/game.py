@@ -12,6 +12,7 @@ from arena.games.builtin.doudizhu.bot import rule
 from arena.games.builtin.doudizhu.moves import (
     BOMB,
     CARDS,
+    DECK,
     KIND,
     MOST_LEGAL,
     NAMES,
@@ -19,6 +20,7 @@ from arena.games.builtin.doudizhu.moves import (
     RED,
     ROCKET,
     SIZE,
+    count_of,
     list_moves,
     spelled,
 )
@@ -57,6 +59,22 @@ def deal(table: Table, chance: Chance) -> None:
         seat = card % SEATS if card < SEATS * HELD[1] else 0
         table.hand[seat] += 1 << 4 * np.int64(table.deck[card])
         table.left[seat] += 1
+
+
+def resample(table: Table, seat: int, chance: Chance) -> None:
+    unseen, count = DECK - table.hand[seat], 0
+    for each in range(SEATS):
+        unseen -= table.played[each]
+    table.deck[:] = 0
+    for rank in range(RED + 1):
+        for _ in range(count_of(unseen, rank)):
+            table.deck[count], count = rank, count + 1
+    shuffle(chance, table.deck, count)
+    for other in ((seat + 1) % SEATS, (seat + 2) % SEATS):
+        table.hand[other] = 0
+        for _ in range(table.left[other]):
+            count -= 1
+            table.hand[other] += 1 << 4 * np.int64(table.deck[count])
 
 
 def legal(table: Table, ids: np.ndarray) -> int:
@@ -127,6 +145,7 @@ def doudizhu(
         act=act,
         observe=observe,
         legal=legal,
+        resample=resample,
         start={"recent": PASS, "bombs_double": bombs},
         bots={"rule": rule},
         view=view,

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from arena.core.batches import as_batch
 from arena.core.errors import ArenaError
-from arena.core.policy import Actor, LayoutAdapter, Moves, Policy, Turn, ask
+from arena.core.policy import LayoutAdapter, Turn, ask
 from arena.core.ragged import Ragged
 from arena.core.step import IDLE
 from arena.games.builtin.doudizhu.game import HELD, TABLE
@@ -44,18 +44,10 @@ class RLCardLayoutAdapter(LayoutAdapter):
         probabilities[mask & asked[:, None]] = chances[slots > 0]
         return probabilities.reshape(np.shape(legal))
 
-    def actor(self, tables: int, seats: int) -> Actor:
-        return _TranslatingActor(self.policy, self.policy.actor(tables, seats))
-
-
-class _TranslatingActor:
-    def __init__(self, policy: Policy, actor: Actor) -> None:
-        self._actor, self._tables = actor, cast(Any, SimpleNamespace(spec=policy.spec))
-        self.state, self.restore = actor.state, actor.restore
-
-    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+    def translated(self, turn: Turn) -> Turn:
         obs, legal = _translated(turn.obs, turn.legal, turn.player)
-        return self._actor.act(replace(turn, tables=self._tables, obs=obs, legal=legal), rng)
+        tables: Any = SimpleNamespace(spec=self.policy.spec, model=turn.tables.model)
+        return replace(turn, tables=tables, obs=obs, legal=legal)
 
 
 def _translated(

@@ -96,6 +96,7 @@ class Holdem(CompiledGame):
             observe=observation.observe,
             legal=table.legal,
             amounts=table.amounts,
+            resample=table.resample,
             start={field: _padded(start[field], layout[field].shape) for field in start},
             bots={"rule": bots.rule, "call": bots.always_call, "raise": bots.always_raise},
             view=table.view,

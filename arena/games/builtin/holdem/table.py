@@ -9,7 +9,7 @@ import numpy as np
 from arena.core.step import OVER
 from arena.games.builtin.holdem import betting
 from arena.games.builtin.holdem.cards import CLASSES, NAMES, bit_of, class_of, strength
-from arena.games.engines.compiled.chance import Chance, draw
+from arena.games.engines.compiled.chance import Chance, deal_cards, draw
 from arena.games.engines.compiled.rules import Table
 
 FOLD, CALL, FIRST_RAISE = range(3)
@@ -68,6 +68,12 @@ def deal(table: Table, chance: Chance) -> None:
     betting.post(table)
     if table.player == OVER:  # nobody has a decision, but a game must offer one action
         table.player = 0
+
+
+def resample(table: Table, seat: int, chance: Chance) -> None:
+    seen, dealt = (1 << betting.board_size(table)) - 1 | 3 << 5 + 2 * seat, 5 + 2 * table.seats
+    deal_cards(chance, 52, table.deck[:dealt], seen)
+    table.deck[dealt:] = 0  # no card is drawn after the deal
 
 
 def amounts(table: Table) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from arena.core.fields import first_where
 from arena.core.spec import GameSpec
 from arena.games.engines.compiled.loops import Loops, compile_rules
 from arena.games.engines.compiled.rules import Bot, Rules, Table
+from arena.games.model import Shown
 
 CACHED_LOOPS = ("loops", "bot_loops")
 
@@ -40,9 +41,9 @@ class BatchedRules:
         """A worker compiles the rules for itself."""
         return {name: value for name, value in vars(self).items() if name not in CACHED_LOOPS}
 
-    def show(self, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The observation, legal actions and number of the seat to act at each table."""
-        obs = np.zeros((len(tables), *self.spec.obs_shape), self.spec.obs_dtype)
+    def show(self, tables: np.ndarray, observe: bool = True) -> Shown:
+        """Without `observe`, there are no observations."""
+        obs = np.zeros((len(tables) * observe, *self.spec.obs_shape), self.spec.obs_dtype)
         legal = np.zeros((len(tables), self.spec.legal_width), self.spec.legal_dtype)
         player = np.empty(len(tables), np.int64)
         self.loops.show(tables, obs, legal, player)

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from arena.core.errors import ArenaError
+from arena.core.streams import GOLDEN, mix_bits
 
 Chance: TypeAlias = Any
 """A record of `CHANCE`. Rules only pass it on to `draw`."""
@@ -22,7 +23,6 @@ CHANCE = np.dtype(
     ],
     align=True,
 )
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def draw(chance: Chance, outcomes: int) -> int:
@@ -35,7 +35,7 @@ def draw(chance: Chance, outcomes: int) -> int:
             return 0
         chance.sizes[chance.draws - 1] = outcomes
         return chance.picks[chance.draws - 1]
-    chance.stream += _GOLDEN
+    chance.stream += GOLDEN
     bits = mix_bits(chance.stream)
     pick = int(np.int64(((bits >> np.uint64(32)) * np.uint64(outcomes)) >> 32))
     if bits & np.uint64(0xFFFF) < chance.redrawn:
@@ -45,15 +45,23 @@ def draw(chance: Chance, outcomes: int) -> int:
     return pick
 
 
-def deal_cards(chance: Chance, deck: int, cards: np.ndarray) -> None:
-    """Fill `cards` from a deck of up to 63, without replacement."""
-    dealt = 0  # a bit for each card
+def deal_cards(chance: Chance, deck: int, cards: np.ndarray, kept: int) -> None:
+    """Fill `cards` from a deck of up to 63, without replacement.
+
+    `kept` has a bit for each place whose card stays as it is.
+    """
+    dealt: Any = 0  # a bit for each card
+    left = deck
     for place in range(len(cards)):
-        card = draw(chance, deck - place)
-        for lower in range(deck):
-            card += (dealt >> lower) & (lower <= card)
-        dealt |= 1 << card
-        cards[place] = card
+        if kept >> place & 1:
+            dealt, left = dealt | 1 << np.int64(cards[place]), left - 1
+    for place in range(len(cards)):
+        if not kept >> place & 1:
+            card, left = draw(chance, left), left - 1
+            for lower in range(deck):
+                card += (dealt >> lower) & (lower <= card)
+            dealt |= 1 << card
+            cards[place] = card
 
 
 def shuffle(chance: Chance, cards: np.ndarray, count: int) -> None:
@@ -65,7 +73,7 @@ def shuffle(chance: Chance, cards: np.ndarray, count: int) -> None:
 
 def stream_of(key: np.uint64, game: int) -> np.uint64:
     """Where the stream of a game number starts."""
-    return mix_bits(key + mix_bits(np.uint64(game) * _GOLDEN))
+    return mix_bits(key + mix_bits(np.uint64(game) * GOLDEN))
 
 
 def next_outcome(chance: Chance) -> bool:
@@ -76,10 +84,3 @@ def next_outcome(chance: Chance) -> bool:
             return True
         chance.picks[place] = 0
     return False
-
-
-def mix_bits(bits: Any) -> Any:
-    """The output function of SplitMix64 (Steele, Lea and Flood 2014), on uint64s."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))

@@ -1,7 +1,7 @@
 """Listing every history of a compiled game, one depth at a time."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def enumerate_tree(game: BatchedRules) -> Tree:
     """
     _check_size(game)
     seats, actions = game.spec.seats, len(game.spec.actions)
-    numbers: dict[tuple[int, int, bytes, bytes], int] = {}
+    numbers: dict[tuple[Any, ...], int] = {}
     states, endings = [], []
     tables, parents, moves = _root(game)
     chance, payoffs, sequences = np.ones(1), np.zeros((1, seats)), np.full((1, seats), EMPTY)

@@ -16,11 +16,15 @@ from arena.games.engines.compiled.batched_rules import CACHED_LOOPS, BatchedRule
 from arena.games.engines.compiled.checks import TRIAL_TABLES, note_lost_values
 from arena.games.engines.compiled.enumeration import enumerate_tree
 from arena.games.engines.compiled.loops import compile_bot
+from arena.games.engines.compiled.model import CompiledModel
 from arena.games.engines.compiled.rules import Bot, Rules, Table, check_signature
 from arena.games.engines.compiled.tables import CompiledTables
 from arena.games.game import NO_HOOKS, GameExtras, GameHooks
 from arena.games.presets import engines as presets
+from arena.games.presets.search import with_search
 from arena.games.tree import NoTree, Tree
+
+_LEFT_OUT = ("amounts", None), ("resample", None)
 
 
 class CompiledGame(BatchedRules, GameExtras):
@@ -30,6 +34,7 @@ class CompiledGame(BatchedRules, GameExtras):
     in `start`; that is how options reach the rules. A game is truncated after `move_limit` moves.
     `view(table, seat)` is ordinary Python, and describes what a seat may know.
     With `amounts`, moves have sizes: `act` gets `len(spec.actions) + amount` for an exact one.
+    With `resample`, a game with hidden cards can be searched.
     `has_tree=False` saves the second that it takes to find a game too large to enumerate.
     """
 
@@ -43,6 +48,7 @@ class CompiledGame(BatchedRules, GameExtras):
         observe: Callable[..., None],
         legal: Callable[..., int | None],
         amounts: Callable[[Table], tuple[int, int]] | None = None,
+        resample: Callable[..., None] | None = None,
         start: Mapping[str, Any] | None = None,
         bots: Mapping[str, Bot] | None = None,
         view: Callable[[Table, int], dict[str, Any]] | None = None,
@@ -57,7 +63,7 @@ class CompiledGame(BatchedRules, GameExtras):
         for field in fields:
             if table[field].shape and table[field].base.kind == "b":
                 raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
-        spec = presets.with_defaults(spec, presets.COMPILED)
+        spec = presets.with_defaults(with_search(spec), presets.COMPILED)
         self.spec = replace(spec, sized=amounts is not None)
         if spec.listed and (amounts or spec.move_features is None):
             raise ArenaError(
@@ -70,11 +76,10 @@ class CompiledGame(BatchedRules, GameExtras):
             if field not in fields:
                 raise unknown("table field", field, fields)
             self.blank[field] = value
-        self._rules = Rules(deal, act, observe, legal, amounts)
+        self._rules = Rules(deal, act, observe, legal, amounts, resample)
         self._bots = dict(bots or {})
         functions = [*self._rules._asdict().items(), *(("bot", bot) for bot in self._bots.values())]
-        if not amounts:
-            functions.remove(("amounts", amounts))
+        functions = [each for each in functions if each not in _LEFT_OUT]
         for kind, function in functions:
             check_signature(kind, function)
         self.built_in = all(is_arenas(function) for _, function in functions)
@@ -91,6 +96,14 @@ class CompiledGame(BatchedRules, GameExtras):
             note_lost_values(self.spec, self._rules, CompiledTables(self, TRIAL_TABLES, 0))
         return CompiledTables(self, tables, seed)
 
+    @property
+    def has_model(self) -> bool:  # type: ignore[override]
+        return self.spec.perfect_information or self._rules.resample is not None
+
+    def model(self) -> CompiledModel:
+        self._reload_rules()
+        return CompiledModel(self, self._rules)
+
     def bots(self) -> dict[str, Policy]:
         return {name: CompiledBot(name, self, bot) for name, bot in self._bots.items()}
 
@@ -100,7 +113,7 @@ class CompiledGame(BatchedRules, GameExtras):
         if self.spec.listed:
             raise NoTree.because(f"{self.spec.name} lists its actions")
         self._reload_rules()
-        return enumerate_tree(self)
+        return replace(enumerate_tree(self), model=self.model)
 
 
 class CompiledBot(Policy):

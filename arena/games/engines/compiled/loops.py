@@ -27,7 +27,7 @@ class Loops(NamedTuple):
 
 
 def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
-    deal, act, observe, legal, amounts = rules
+    deal, act, observe, legal, amounts, _ = rules
 
     def deal_all(
         tables: np.ndarray,
@@ -74,7 +74,8 @@ def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
         for at in range(len(tables)):
             player[at] = tables[at].player
             if player[at] != OVER:
-                observe(tables[at], player[at], obs[at])
+                if len(obs):
+                    observe(tables[at], player[at], obs[at])
                 if listed:  # a constant, so only one branch is compiled
                     _into_slots(mask[at], legal(tables[at], mask[at]))
                 else:

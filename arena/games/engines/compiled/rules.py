@@ -32,6 +32,8 @@ class Rules(NamedTuple):
     """
     amounts: Callable[[Table], tuple[int, int]] | None
     """`amounts(table)` gives the least and the most that the seat to act may name, or zeros."""
+    resample: Callable[[Table, int, Chance], None] | None
+    """`resample(table, seat, chance)` draws afresh all that the seat to act does not know."""
 
 
 _PARAMETERS = {
@@ -40,6 +42,7 @@ _PARAMETERS = {
     "observe": ("table", "seat", "obs"),
     "legal": ("table", "mask"),
     "amounts": ("table",),
+    "resample": ("table", "seat", "chance"),
     "bot": ("blank", "obs", "legal", "weights"),
 }
 

@@ -13,8 +13,21 @@ export function button(selector, caption, key, press) {
   return element;
 }
 
-export function moveControls(state, drawing, play, hint) {
-  const moves = state.moves.filter((move) => !(state.amounts && move.amount));
+/** Take-back and the opponent's level, where the game has them. */
+export function boardControls(state, send) {
+  const undo = state.undo !== null && Object.assign(button(".quiet.again", "Take back", "u", () => send("undo")), { disabled: !state.undo });
+  const [level, top] = state.level ?? [];
+  const levels = Array.from({ length: top ?? 0 }, (_, at) => {
+    const element = button(".small", `${at + 1}`, "", () => send("level", { level: at + 1 }));
+    element.setAttribute("aria-label", `Level ${at + 1}`);
+    element.setAttribute("aria-pressed", at + 1 === level);
+    return element;
+  });
+  return [undo, level && make(".levels", make("span", "Level"), levels)];
+}
+
+export function moveControls(state, drawing, play, hint, more) {
+  const moves = drawing.clicked ? [] : state.moves.filter((move) => !(state.amounts && move.amount));
   const typed = moves.length > MOST_BUTTONS || drawing.typed;
   const digits = moves.every((move) => move.action < 10);
   const buttons = moves.map((move, at) => {
@@ -31,7 +44,7 @@ export function moveControls(state, drawing, play, hint) {
   return [
     sizer,
     many.length > 0 && make(".many", many),
-    make(".row", typed && typing(many, drawing, play, hint), idle, named, raise, button(".quiet.hint", "Hint", "?", hint)),
+    make(".row", typed && typing(many, drawing, play, hint), idle, named, raise, button(".quiet.hint", "Hint", "?", hint), more),
   ];
 }
 
@@ -105,7 +118,7 @@ document.addEventListener("keydown", (event) => {
   const typing = target.matches("input:not([type])") || (target.matches("[type=number]") && !/^[a-z?]$/i.test(key));
   const pressing = target.matches("button, a, input") && key === "Enter";
   if (typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
-  const bound = [...document.querySelectorAll("#controls:not([inert]) [aria-keyshortcuts]")].find(
+  const bound = [...document.querySelectorAll("#controls:not([inert]) [aria-keyshortcuts], #table :enabled[aria-keyshortcuts]")].find(
     (element) => element.getAttribute("aria-keyshortcuts").toLowerCase() === key.toLowerCase(),
   );
   if (!bound) return;

@@ -1,5 +1,5 @@
 // The page: it asks the server, shows what has happened move by move, and offers what comes next.
-import { button, moveControls } from "./controls.js";
+import { boardControls, button, moveControls } from "./controls.js";
 import { bars, chart } from "./panels.js";
 import { amount, capital, make, payoff } from "./pieces.js";
 
@@ -86,7 +86,9 @@ const hint = () =>
   attempt(async () => {
     const { turn, choices } = await request("hint");
     if (turn !== state.turn) throw Object.assign(new Error(), { stale: true });
-    fill("advice", bars(`${state.adviser} would play`, choices));
+    const onBoard = drawing.advise?.(part("table"), choices);
+    const legend = `Your chance of winning after each move, with a draw as half. Gold is what ${state.adviser} would play.`;
+    fill("advice", onBoard ? make("p.legend", legend) : bars(`${state.adviser} would play`, choices));
     part("advice").scrollIntoView({ block: "nearest" });
   });
 
@@ -119,7 +121,11 @@ function showFrame(frame, game, log) {
 function offer() {
   const frame = state.frames.at(-1);
   fill("status", frame.ending || (state.moves.length ? "Your move." : `${state.names[frame.player]} is to act.`));
-  if (state.moves.length) return fill("controls", moveControls(state, drawing, play, hint));
+  for (const { action } of state.moves) {
+    const target = part("table").querySelector(`[data-action="${action}"]`);
+    if (target) Object.assign(target, { disabled: false, onclick: (event) => event.detail > 1 || play(`#${action}`) });
+  }
+  if (state.moves.length) return fill("controls", moveControls(state, drawing, play, hint, boardControls(state, send)));
   const toggle = () => {
     running = !running;
     clearTimeout(timer);
@@ -130,6 +136,7 @@ function offer() {
     button(".move.next", frame.payoffs ? `Next ${state.noun}` : "Next move", "Enter", goOn),
     state.watching && button(".quiet", running ? "Pause" : "Play on", "p", toggle),
     frame.payoffs && button(".quiet", "Review", "v", () => openReview(state.number)),
+    frame.payoffs ? boardControls(state, send) : [],
   ));
   if (state.watching ? running : !frame.payoffs) {
     timer = setTimeout(goOn, state.watching ? WATCHING_PAUSE * (frame.payoffs ? 2.5 : 1) : PAUSE);
@@ -167,6 +174,7 @@ function showStep(game, at) {
   showFrame(frame, game, game.steps.slice(0, at + 1).flatMap((step) => step.frame.lines));
   const event = frame.ending || `${game.names[frame.player]} ${made ? `chose ${made}` : "moved"}.`;
   fill("status", make("span.tag", `Review ${at + 1}/${last + 1}`), event);
+  drawing.advise?.(part("table"), choices);
   const own = game.names[frame.player] === agent;
   fill("advice", agent && bars(own ? `${agent}'s probabilities` : `${agent} would have played`, choices, made));
   const step = (caption, key, to) =>

@@ -37,10 +37,11 @@ export function chart(scores) {
 export function bars(title, choices, made) {
   const likeliest = choices.toSorted((one, other) => other.probability - one.probability).slice(0, MOST_BARS);
   const shown = choices.length > MOST_BARS ? [...new Set([...likeliest, ...choices.filter((c) => c.label === made)])] : choices;
-  const rows = shown.map(({ label, probability }) => {
+  const rows = shown.map(({ label, probability, value, win_chance: chance }) => {
     const bar = make("i");
     bar.style.width = `${100 * probability}%`;
-    const row = make(".bar", make("span", label), make(".track", bar), make("b", `${(100 * probability).toFixed(1)}%`));
+    const outlook = chance !== null ? `wins ${Math.round(100 * chance)}%` : value !== null && `earns ${signed(value)}`;
+    const row = make(".bar", make("span", label, outlook && make("small", outlook)), make(".track", bar), make("b", `${(100 * probability).toFixed(1)}%`));
     return marked(row, { made: label === made });
   });
   return make("section", make("h2", title), rows);

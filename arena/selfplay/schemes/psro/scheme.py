@@ -259,7 +259,7 @@ class PSRO(Scheme):
                 notify(f"PSRO ends here: its payoff table is at the limit of {limit:,} line-ups.")
                 self._ended = True
                 break
-            new, known = pool.add(response), self._populations[seats[0]]
+            new, known = pool.add(response.without_search()), self._populations[seats[0]]
             # Only the uniform meta-strategy counts a member that comes twice.
             if self._solver != "uniform" and any(pool.play_alike(new, old, seats) for old in known):
                 pool.remove(new)

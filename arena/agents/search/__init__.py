@@ -1,0 +1,1 @@
+"""The one tree search. It runs over many tables at once, on a game's model."""

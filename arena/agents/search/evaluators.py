@@ -1,0 +1,104 @@
+"""What a search learns about a new leaf: a prior for each move, and a value for each seat."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from arena.agents.networks.features import features
+from arena.agents.networks.value_head import ValueHead
+from arena.core.errors import ArenaError
+from arena.core.policy import Policy
+from arena.core.ragged import Ragged, action_at, as_mask, is_listed
+from arena.core.sampling import normalise_rows, softmax
+from arena.core.spec import GameSpec
+from arena.core.step import OVER
+from arena.core.streams import hashed
+from arena.games.model import MAX_ROLLOUT, Model, Shown
+
+_NO_PRIORS = np.zeros((0, 0), np.float32)
+_PRIOR_TEMPERATURE = 1.5  # a network's own policy is too sure of itself to be searched by
+_UNIFORM_SHARE = 0.25  # of a policy's prior, since a greedy one would rule out all other moves
+
+
+class LeafEvaluator(ABC):
+    guided = True
+    """Whether it gives priors, for which it reads observations."""
+    least_spread = 1e-6
+    """See `SearchRules`."""
+
+    @abstractmethod
+    def __call__(
+        self, model: Model, states: np.ndarray, shown: Shown, streams: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The priors, shaped like the legal actions; and the values, [leaves, seats]."""
+
+
+class RandomRollouts(LeafEvaluator):
+    """One game of uniformly random moves from each leaf."""
+
+    guided = False
+
+    def __call__(
+        self, model: Model, states: np.ndarray, shown: Shown, streams: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return _NO_PRIORS, model.roll_out(states, streams)
+
+
+class NetworkEvaluator(LeafEvaluator):
+    """A network whose `outputs` are a logit for each action, and then the values."""
+
+    def __init__(
+        self, spec: GameSpec, outputs: Callable[[np.ndarray], np.ndarray], head: ValueHead
+    ) -> None:
+        self._spec, self._outputs, self._head = spec, outputs, head
+        self.least_spread = 2 * head.unit
+
+    def __call__(
+        self, model: Model, states: np.ndarray, shown: Shown, streams: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        obs, legal, player = shown
+        outputs = self._outputs(features(self._spec, obs, player))
+        return softmax(outputs, legal, _PRIOR_TEMPERATURE, 0.0), self._head.by_seat(outputs, player)
+
+
+class PolicyRollouts(LeafEvaluator):
+    """A policy without values gives the priors, and plays all seats from each leaf to the end."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
+    def __call__(
+        self, model: Model, states: np.ndarray, shown: Shown, streams: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        chances, even = self._probabilities(model.spec, shown), as_mask(shown[1])
+        priors = chances + _UNIFORM_SHARE * (even / even.sum(axis=1, keepdims=True) - chances)
+        returns = np.zeros((len(states), model.spec.seats), np.float32)
+        states, rows = model.copy(states), np.arange(len(states))
+        for move in range(MAX_ROLLOUT):
+            bounds, bits = chances.cumsum(axis=1), hashed(streams[rows], move)
+            picks = (bits >> np.uint64(11)) / 2.0**53 * bounds[:, -1]
+            column = (bounds > picks[:, None]).argmax(axis=1)
+            returns[rows] += model.act(states, action_at(shown[1], column), bits)
+            obs, legal, player = model.show(states)
+            if not len(going := np.flatnonzero(player != OVER)):
+                break
+            states, rows, shown = (
+                states[going],
+                rows[going],
+                (obs[going], legal[going], player[going]),
+            )
+            chances = self._probabilities(model.spec, shown)
+        return priors.astype(np.float32), returns
+
+    def _probabilities(self, spec: GameSpec, shown: Shown) -> np.ndarray:
+        """What it gives to illegal moves is dropped. If that is all, the legal ones are alike."""
+        obs, legal, player = shown
+        asked: Any = Ragged.of(legal) if is_listed(legal) else legal
+        given = np.asarray(self._policy.probabilities(spec.unpack(obs), asked, player), float)
+        wanted = asked.ids.shape if is_listed(legal) else legal.shape
+        if given.shape != wanted or not (np.isfinite(given) & (given >= 0)).all():
+            raise ArenaError(f"{self._policy.name} must give probabilities of the shape {wanted}.")
+        given = asked.spread(given, legal.shape[1]) if is_listed(legal) else given
+        return normalise_rows(given * as_mask(legal), as_mask(legal))

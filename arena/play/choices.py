@@ -1,0 +1,44 @@
+"""A move with an entrant's opinion of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.core.spec import GameSpec
+from arena.play.table import DecisionPoint
+
+
+@dataclass(frozen=True)
+class Choice:
+    action: int
+    name: str
+    label: str
+    probability: float
+    value: float | None = None
+    """By a search: what the seat can expect to earn from here on, after this move."""
+    win_chance: float | None = None
+    """The same from 0 to 1, in a game that is won or lost. A draw counts half."""
+
+
+def as_choices(
+    spec: GameSpec, decision: DecisionPoint, chances: np.ndarray, values: np.ndarray | None = None
+) -> list[Choice]:
+    """From numbers by action. An action without a name goes by its label."""
+    named, moves = not spec.actions[-1].isdecimal(), decision.moves
+    apart = len({move.label for move in moves}) == len(moves)
+    listed = []
+    for move in moves:
+        name = spec.actions[move.action] if named or not apart else move.label
+        outlook = _outlook(spec, np.nan if values is None else float(values[move.action]))
+        listed.append(Choice(move.action, name, move.label, float(chances[move.action]), *outlook))
+    return listed
+
+
+def _outlook(spec: GameSpec, value: float) -> tuple[float | None, float | None]:
+    """The value, and the chance of winning."""
+    low, high = spec.payoff_range
+    if np.isnan(value):
+        return None, None
+    if spec.payoff_unit == "wins" or (spec.sides == 2 and (low, high) == (-1, 1)):
+        return value, min(1.0, max(0.0, (value - low) / (high - low)))
+    return value, None
