@@ -46,6 +46,8 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/experiments.py
 	$(BIN)/python benchmarks/inverse_rl.py
 	$(BIN)/python benchmarks/shedding_games.py
+	$(BIN)/python benchmarks/search_speed.py
+	$(BIN)/python benchmarks/board_strength.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

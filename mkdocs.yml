@@ -25,6 +25,7 @@ nav:
   - Guides:
       - training.md
       - self-play.md
+      - tree-search.md
       - judging.md
       - tournaments.md
       - playing.md
@@ -49,6 +50,8 @@ nav:
       - games/liars-dice.md
       - games/doudizhu.md
       - games/uno.md
+      - games/connect-four.md
+      - games/othello.md
       - games/maze.md
       - OpenSpiel, RLCard, PettingZoo: games/outside.md
       - games/sweep.md

@@ -10,6 +10,7 @@ from statistics import median
 from measuring import apart, describe_machine, spread, verdict
 
 TABLES = (16_384, 1024, 4096, 65_536)
+BOARDS = ("connect-four", 4096, "ConnectFour-v1"), ("othello", 2048, "Othello-v1")
 _HOLDEM = (
     "universal_poker(numPlayers=2,numRounds=4,numSuits=4,numRanks=13,numHoleCards=2,"
     "numBoardCards=0 3 1 1,blind=2 1,firstPlayer=2 1 1 1,{})"
@@ -51,6 +52,25 @@ def pgx_play(name: str, tables: int, seed: int) -> Play:
     def play() -> int:
         nonlocal carried
         carried = jax.block_until_ready(move(*carried))
+        return tables
+
+    return play
+
+
+def envpool_play(name: str, tables: int, seed: int) -> Play:
+    """On one thread, with arena's own choice of random moves."""
+    import envpool
+    import numpy as np
+
+    from arena.core.sampling import uniform_actions
+
+    env = envpool.make(name, "gymnasium", num_envs=tables, num_threads=1, seed=seed)
+    info, rng = env.reset()[1], np.random.default_rng(seed)
+
+    def play() -> int:
+        nonlocal info
+        actions = uniform_actions(info["legal_action_mask"], rng).astype(np.int32)
+        info = env.step(actions, info["env_id"])[-1]
         return tables
 
     return play
@@ -127,8 +147,17 @@ CONTENDERS = {  # by game: who, how, under which name, and on how many tables. T
         ("RLCard", rlcard_play, "doudizhu", 1),
     ],
     "uno": [("arena", arena_play, "uno", 2048), ("RLCard", rlcard_play, "uno", 1)],
+    **{
+        game: [
+            ("arena", arena_play, game, default),
+            *(("Pgx", pgx_play, game.replace("-", "_"), tables) for tables in (1024, 16_384)),
+            *(("EnvPool", envpool_play, pooled, tables) for tables in (256, 4096)),
+        ]
+        for game, default, pooled in BOARDS
+    },
 }
-TARGETS = dict.fromkeys(CONTENDERS, ("RLCard", 100)) | {"leduc": ("Pgx", 10)}
+TARGETS = dict.fromkeys(CONTENDERS, (("RLCard",), 100)) | {"leduc": (("Pgx",), 10)}
+TARGETS |= {game: (("Pgx", "EnvPool"), 3) for game, _, _ in BOARDS}
 
 
 def main() -> None:
@@ -138,7 +167,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=2)
     options = parser.parse_args()
     games = options.games or CONTENDERS
-    describe_machine("numba", "open_spiel", "rlcard", *("pgx", "jax") * ("leduc" in games))
+    describe_machine("numba", "open_spiel", "rlcard", "pgx", "jax", "envpool")
     for game in games:
         speeds: dict[tuple[str, int], list[float]] = defaultdict(list)
         for seed in range(options.seeds):  # in turn, so that a slow spell of the machine hits all
@@ -148,8 +177,9 @@ def main() -> None:
                 )
         for (who, tables), measured in speeds.items():
             print(f"{game:16}{who:10}{tables:7,} tables  {spread(measured)}")
-        (peer, target), default = TARGETS[game], next(iter(speeds.values()))
-        ratio = median(default) / max(median(speeds[key]) for key in speeds if key[0] == peer)
+        (peers, target), default = TARGETS[game], next(iter(speeds.values()))
+        best, peer = max((median(speeds[key]), key[0]) for key in speeds if key[0] in peers)
+        ratio = median(default) / best
         verdict(
             f"arena's default is {ratio:.1f}x {peer}'s best; the target is {target}x",
             ratio >= target,
