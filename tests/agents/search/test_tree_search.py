@@ -264,7 +264,7 @@ def test_a_game_with_many_moves_gets_fewer_simulations():
 def test_as_plain_python_it_finds_the_same(python):
     script = """
 import arena
-for game, history in ("connect-four", "44"), ("othello", "d3 c3 c4 e3 f6 e6 f5 g7 h8"):
+for game, history in ("connect-four", "44"), ("othello", "f5f4g3g4c3f6e3d6g7f7g6h8"):
     advice = arena.ask(game, "mcts(simulations=20)", history=history)
     print([round(move.value, 4) for move in advice.moves])
 """
