@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from arena.core.code.kernels import kernel
+from arena.core.code.kernels import kernel, record
 from arena.core.literals import parse_name
 from arena.core.registry import Registry
 from arena.core.settings import Settings
 from arena.core.spec import GameSpec
+from arena.core.step import OVER
 from arena.core.streams import GOLDEN, mix_bits
 from arena.games.engines.compiled.chance import Chance
 from arena.games.engines.compiled.rules import Rules, Table
@@ -22,7 +23,20 @@ ABSTRACTIONS: Registry[type["Abstraction"]] = Registry(
         "holdem": "arena.poker.abstraction:HoldemAbstraction",
     },
 )
+VISIT = record(deal=np.uint32, slot=np.uint32)
+"""A deal of the group that has come to some table, and the place in `values` for its result."""
 _mixed = kernel(mix_bits)
+
+
+class Steps(NamedTuple):
+    """What a traversal compiles. The last argument of each is the abstraction's `context`."""
+
+    deal: Callable[..., None]
+    """`(table, chance, buckets)` starts the table, and fills in the buckets of a group of deals."""
+    locate: Callable[..., tuple[int, int]]
+    """`(table, obs, mask)` fills in the zeroed mask, and gives the key and the row of `buckets`."""
+    pay: Callable[..., bool]
+    """`(table, seat, earned, visits, values)` notes the seat's payoffs, if they are certain."""
 
 
 class Abstraction(ABC):
@@ -39,19 +53,23 @@ class Abstraction(ABC):
     """Beside the observation."""
     precision: ClassVar[type] = np.float64
     """Of its regrets."""
+    largest_group: ClassVar[int] = 1
+    """Of deals that can share a table, because their chance changes only buckets and payoffs."""
 
     def __init__(self, spec: GameSpec, options: Any) -> None:
         self.spec, self.options = spec, options
 
     @property
-    def context(self) -> Any:
+    def views(self) -> int:
+        """The buckets that one deal has."""
+        return 1
+
+    def context(self, group: int) -> Any:
         """Arrays that its compiled functions read, or work in."""
         return np.zeros(0)
 
     @abstractmethod
-    def compiled(self, rules: Rules) -> tuple[Callable[..., None], Callable[..., tuple[int, int]]]:
-        """`deal(table, chance, context)`, in place of the game's; and `locate(table, obs, mask,
-        context)`, which fills in the zeroed mask, and gives the key and the bucket."""
+    def compiled(self, rules: Rules) -> Steps: ...
 
     @abstractmethod
     def locate(
@@ -87,10 +105,10 @@ class Identity(Abstraction):
 
     name = "identity"
 
-    def compiled(self, rules: Rules) -> tuple[Callable[..., None], Callable[..., tuple[int, int]]]:
+    def compiled(self, rules: Rules) -> Steps:
         usual_deal, observe, legal = rules.deal, rules.observe, rules.legal
 
-        def deal(table: Table, chance: Chance, context: Any) -> None:
+        def deal(table: Table, chance: Chance, buckets: np.ndarray, context: Any) -> None:
             usual_deal(table, chance)
 
         def locate(
@@ -101,7 +119,13 @@ class Identity(Abstraction):
             legal(table, mask)
             return _key(obs.reshape(-1), mask, table.player), 0
 
-        return deal, locate
+        def pay(
+            table: Table, seat: int, earned: float, visits: Any, values: np.ndarray, context: Any
+        ) -> bool:
+            values[visits[0].slot] = earned
+            return table.player == OVER
+
+        return Steps(deal, locate, pay)
 
     def locate(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray

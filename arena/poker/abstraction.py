@@ -4,25 +4,26 @@ The key holds no amount, only ratios. So one table serves all stacks and all siz
 """
 
 from collections.abc import Callable
-from functools import cache, cached_property
-from typing import Annotated, NamedTuple, Self
+from functools import cache
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from arena.agents.abstraction import Abstraction
+from arena.agents.abstraction import Abstraction, Steps
 from arena.core.code.kernels import NO_ALLOCATION, kernel
 from arena.core.errors import ArenaError
 from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
 from arena.games.builtin.holdem import observation as seen
-from arena.games.builtin.holdem.betting import RIVER
+from arena.games.builtin.holdem.betting import RIVER, ROUNDS
 from arena.games.builtin.holdem.menus import fractions_in
-from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD, LAPS, board, hole_cards
+from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD, LAPS
 from arena.games.engines.compiled.chance import Chance, draw
 from arena.games.engines.compiled.compiler import compile_loop
 from arena.games.engines.compiled.rules import Rules, Table
 from arena.poker.buckets import BUCKETS, CANNOT_LOSE, Buckets, bucket_of, buckets
+from arena.poker.groups import Deals, deal_group, pay_group
 
 # The parts of a key, from its lowest bits up: their bits, and the distance that a step of 1 counts.
 FIELDS = {
@@ -65,14 +66,12 @@ class HoldemOptions(Settings):
 
 
 class Context(NamedTuple):
-    buckets: Buckets
+    deals: Deals
     stacks: np.ndarray
     """To draw from. Without any, the game's own hold."""
     menus: np.ndarray
     """[menus, raises]: the game's own is first."""
     odd_share: float
-    held: np.ndarray
-    """[seats, rounds]: the buckets of the present deal."""
     menu_of: np.ndarray
     """[seats]"""
 
@@ -83,6 +82,7 @@ class HoldemAbstraction(Abstraction):
     buckets = BUCKETS
     needs_seat = False
     precision = np.float32
+    largest_group = 2**17
 
     def __init__(self, spec: GameSpec, options: HoldemOptions) -> None:
         if "holdem" not in spec.layout or spec.obs_shape != (seen.length(spec.seats),):
@@ -91,22 +91,28 @@ class HoldemAbstraction(Abstraction):
             raise ArenaError(f"{spec.name} has one size, so it takes no odd_sizes.")
         super().__init__(spec, options)
 
-    @cached_property
-    def context(self) -> Context:
+    @property
+    def views(self) -> int:
+        return self.spec.seats * len(ROUNDS)
+
+    def context(self, group: int) -> Context:
         spec, stacks, drawn = self.spec, self.options.stacks, np.zeros(0)
         if stacks:
             drawn = np.geomspace(stacks[0], stacks[1], _STACK_STEPS) * (spec.big_blind or 1)
         own = fractions_in(spec.actions)
         menus = np.array([own, *(np.geomspace(*odd, len(own)) for odd in _ODD_MENUS)])
-        scratch = np.zeros((spec.seats, RIVER + 1), np.int64), np.zeros(spec.seats, np.int64)
         return Context(
-            buckets(), drawn.round().astype(np.int64), menus, self.options.odd_sizes, *scratch
+            Deals.of(spec.seats, group),
+            drawn.round().astype(np.int64),
+            menus,
+            self.options.odd_sizes,
+            np.zeros(spec.seats, np.int64),
         )
 
-    def compiled(self, rules: Rules) -> tuple[Callable[..., None], Callable[..., tuple[int, int]]]:
+    def compiled(self, rules: Rules) -> Steps:
         usual_deal, legal = rules.deal, rules.legal
 
-        def deal(table: Table, chance: Chance, context: Context) -> None:
+        def deal(table: Table, chance: Chance, held: np.ndarray, context: Context) -> None:
             if len(context.stacks):
                 stack = context.stacks[draw(chance, len(context.stacks))]
                 for seat in range(table.seats):
@@ -115,7 +121,7 @@ class HoldemAbstraction(Abstraction):
             if draw(chance, _STACK_STEPS) < context.odd_share * _STACK_STEPS:
                 context.menu_of[draw(chance, table.seats)] = 1 + draw(chance, len(_ODD_MENUS))
             usual_deal(table, chance)
-            context.held[:] = -1
+            deal_group(context.deals, table.deck, chance, held)
 
         def locate(
             table: Table, obs: np.ndarray, mask: np.ndarray, context: Context
@@ -127,15 +133,15 @@ class HoldemAbstraction(Abstraction):
             legal(table, mask)
             obs[seen.ROUND :] = 0
             seen.observe_betting(table, seat, obs)
-            if context.held[seat, table.round] < 0:
-                first, second = hole_cards(table, seat)
-                context.held[seat, table.round] = bucket_of(
-                    context.buckets, first, second, board(table)
-                )
             key = _key(obs, table.seats) | context.menu_of[seat] << _MENU
-            return key, context.held[seat, table.round]
+            return key, seat * len(ROUNDS) + table.round
 
-        return deal, locate
+        def pay(
+            table: Table, seat: int, earned: float, visits: Any, values: np.ndarray, context: Any
+        ) -> bool:
+            return pay_group(context.deals, table, seat, visits, values)
+
+        return Steps(deal, locate, pay)
 
     def locate(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray

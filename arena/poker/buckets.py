@@ -36,12 +36,12 @@ def bucket_of(buckets: Buckets, first: int, second: int, board: int) -> int:
     """Before the flop, each of the 169 starting hands has its own."""
     if not board:
         return CLASS_OF[COMBO_OF[first, second]]
-    row, swap = _row_of(buckets.boards, board)
+    row, swap = row_of(buckets.boards, board)
     return buckets.table[row, SWAPPED_COMBOS[swap, COMBO_OF[first, second]]]
 
 
 @kernel(**NO_ALLOCATION)
-def _row_of(boards: np.ndarray, board: int) -> tuple[int, int]:
+def row_of(boards: np.ndarray, board: int) -> tuple[int, int]:
     (ordered, swap), row, step = canonical(board), 0, 1 << 17
     while step:
         if row + step < len(boards) and boards[row + step] <= ordered:
@@ -142,7 +142,7 @@ def _earlier(
     for at in range(len(boards)):
         sums[:] = 0
         for bit in BITS[BITS & boards[at] == 0]:
-            row, swap = _row_of(later_boards, boards[at] | bit)
+            row, swap = row_of(later_boards, boards[at] | bit)
             for combo in range(len(COMBOS)):
                 if not COMBO_BITS[combo] & (boards[at] | bit):
                     given = later[row, SWAPPED_COMBOS[swap, combo]]

@@ -15,7 +15,7 @@ from arena.agents.buffers.regrets import RegretTable, strategies
 from arena.agents.learner import TraversalLearner
 from arena.agents.policies.blueprint import Blueprint
 from arena.core.errors import ArenaError
-from arena.core.settings import Batch, Positive, Settings
+from arena.core.settings import Batch, Positive, Settings, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import subseed
 from arena.games.engines.compiled.game import CompiledGame
@@ -34,6 +34,8 @@ class MCCFRSettings(Settings):
     """And t ** gamma in the average."""
     prune: Annotated[float, Field(ge=0)] = 0.0
     """Mostly skip a move whose regret is below minus so many largest payoffs. 0 skips none."""
+    exploration: Share = 0.0
+    """The other seats make about this share of their moves at random, so that it meets mistakes."""
     gigabytes: Positive = 3.0
     """The most memory for its table."""
 
@@ -49,20 +51,22 @@ class MCCFR(TraversalLearner):
         super().__init__(spec, config, seed, device)
         self._abstraction: Abstraction = find_abstraction(config.abstraction, spec)
         shape = 0, self._abstraction.buckets, 2, len(spec.actions)
+        self._group = min(config.deals, self._abstraction.largest_group)
         self._key, self._iterations = np.uint64(subseed(seed, "traversal")), 0
         self._fill(
             {"keys": np.zeros(0, np.int64), "sums": np.zeros(shape, self._abstraction.precision)}
         )
 
     def set_game(self, game: CompiledGame) -> None:
-        self._traverse, self.ready = compile_traversal(game, self._abstraction), True
+        self._traverse, self.ready = compile_traversal(game, self._abstraction, self._group), True
 
     def iterate(self) -> tuple[int, int]:
         config, seats, steps = self.config, self.spec.seats, 0
-        turn, t = self._iterations * config.deals * seats, float(self._iterations + 1)
-        last, largest = turn + config.deals * seats, max(map(abs, self.spec.payoff_range))
+        groups, t = config.deals // self._group, float(self._iterations + 1)
+        turn = self._iterations * groups * seats
+        last, largest = turn + groups * seats, max(map(abs, self.spec.payoff_range))
         least = -config.prune * largest * t**config.alpha if config.prune else -np.inf
-        weights = Weights(t**config.alpha, t**config.gamma, least)
+        weights = Weights(t**config.alpha, t**config.gamma, least, config.exploration)
         while turn < last:
             turn, moves, why = self._traverse(self._table, weights, self._key, turn, last)
             steps += moves
@@ -74,7 +78,7 @@ class MCCFR(TraversalLearner):
             if why == NO_ROOM:
                 self._fill(self._table.state())
         self._iterations += 1
-        return config.deals, steps
+        return groups * self._group, steps
 
     def snapshot(self) -> Blueprint:
         keys, sums = self._table.state().values()

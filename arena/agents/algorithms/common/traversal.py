@@ -1,6 +1,8 @@
 """External sampling (Lanctot et al. 2009), compiled together with a game's rules.
 
 For each seat in turn, it tries all of that seat's moves, and samples chance and the other seats.
+Where the abstraction allows it, a *group* of deals walks the tree together. The rules then run once
+for all the deals that make the same moves, and each deal costs only a look at its bucket.
 """
 
 from collections.abc import Callable
@@ -8,46 +10,64 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.agents.abstraction import Abstraction
+from arena.agents.abstraction import VISIT, Abstraction
 from arena.agents.buffers.regrets import AVERAGE, FULL, REGRETS, RegretTable, block_of
-from arena.core.code.kernels import record
+from arena.core.code.kernels import NO_ALLOCATION, kernel, record
 from arena.core.errors import GameFailed
-from arena.core.step import OVER
 from arena.core.streams import GOLDEN, mix_bits
-from arena.games.engines.compiled.chance import CHANCE, stream_of
+from arena.games.engines.compiled.chance import CHANCE, draw, stream_of
 from arena.games.engines.compiled.compiler import borrowed, compile_loop
 from arena.games.engines.compiled.game import CompiledGame
 
-MAX_DEPTH, MAX_MOVES = 64, 5_000_000
-"""Of one traversal: a seat's decisions in a row, and the moves of all seats."""
+MAX_DEPTH, MAX_MOVES = 128, 5_000_000
+"""Of one traversal: the decisions in a row at which it branches, and the moves for each deal."""
 DONE, NO_ROOM, TOO_LARGE = range(3)
-_UNPRUNED = 0.05  # the share of the traversals that try every move
+_UNPRUNED = 20  # one traversal in so many tries every move
+_AVERAGED = 1024  # deals of a visit stand for all in the average: float32 cannot add billions
+_TINY = np.float32(1e-30)  # added to every weight, so that moves without regret are alike
+_inlined = kernel(forceinline=True, **NO_ALLOCATION)
+_mixed = kernel(mix_bits)
 
 FRAME = record(
     stream=np.uint64,  # all of a decision's moves get the same chance, which lowers the variance
-    earned=np.float64,  # on the way from the decision before
+    earned=np.float64,  # by the traversing seat, so far
     block=np.int64,
-    bucket=np.int64,
-    action=np.int64,  # that is being tried
+    row=np.int64,  # of `buckets` that the seat to act sees
+    action=np.int64,  # the latest that was followed
+    first=np.int64,  # of the visits that have come here
+    count=np.int64,
+    free=np.int64,  # from here on, `count` visits and values for each action are this frame's
 )
 
 
 class Stack(NamedTuple):
-    """A row for each of the traversing seat's decisions on the way, and room to work in."""
+    """A frame for each decision on the way, and room to work in. Unused room takes no memory."""
 
     frames: np.ndarray
-    tried: np.ndarray
-    strategy: np.ndarray
+    legal: np.ndarray
+    counts: np.ndarray
+    """[frames, actions]: the visits that go on with each action."""
+    visits: np.ndarray
     values: np.ndarray
+    buckets: np.ndarray
+    """[views, deals]"""
     obs: np.ndarray
     rewards: np.ndarray
 
     @classmethod
-    def of(cls, game: CompiledGame) -> "Stack":
+    def of(cls, game: CompiledGame, abstraction: Abstraction, group: int) -> "Stack":
         spec, shape = game.spec, (MAX_DEPTH + 1, len(game.spec.actions))
-        by_action = np.zeros(shape, bool), np.zeros(shape), np.zeros(shape)
-        scratch = np.zeros(spec.obs_shape, spec.obs_dtype), np.zeros(spec.seats, np.float32)
-        return cls(np.zeros(len(by_action[0]), FRAME), *by_action, *scratch)
+        room = (1 + shape[0] * shape[1]) * group
+        return cls(
+            np.zeros(shape[0], FRAME),
+            np.zeros(shape, bool),
+            np.zeros(shape, np.uint64),
+            np.zeros(room, VISIT),
+            np.zeros(room, abstraction.precision),
+            np.zeros((abstraction.views, group), np.uint8),
+            np.zeros(spec.obs_shape, spec.obs_dtype),
+            np.zeros(spec.seats, np.float32),
+        )
 
 
 class Weights(NamedTuple):
@@ -56,59 +76,110 @@ class Weights(NamedTuple):
     regrets: float
     average: float
     least_regret: float
+    exploration: float
 
 
-def _uniform(chance: Any) -> float:
-    chance.stream += GOLDEN
-    return np.int64(mix_bits(chance.stream) >> np.uint64(11)) / 2.0**53
+@_inlined
+def _weight(sums: np.ndarray, bucket: int, action: int, allowed: bool) -> Any:
+    regret = sums[bucket, REGRETS, action]
+    return (regret if regret > _TINY else _TINY) * np.float32(allowed)
 
 
-def _match_regrets(regrets: np.ndarray, legal: np.ndarray, strategy: np.ndarray) -> None:
-    total, choices = 0.0, 0
-    for action in range(len(legal)):
-        strategy[action] = max(regrets[action], 0) * legal[action]
-        total, choices = total + strategy[action], choices + legal[action]
-    if not choices:
-        raise GameFailed("In this game a seat is to act, and has no legal action.")
-    for action in range(len(legal)):
-        strategy[action] = strategy[action] / total if total > 0 else legal[action] / choices
+@_inlined
+def _add_average(here: Any, actions: int, weight: float) -> None:
+    visits, buckets, sums, legal = here
+    counted = min(len(visits), _AVERAGED)
+    scale = sums.dtype.type(weight * len(visits) / counted)
+    for visit in visits[:counted]:
+        bucket, total = buckets[visit.deal], np.float32(0)
+        for action in range(actions):
+            total += _weight(sums, bucket, action, legal[action])
+        share = np.float32(1) / total
+        for action in range(actions):
+            chance = _weight(sums, bucket, action, legal[action]) * share
+            sums[bucket, AVERAGE, action] += scale * chance
 
 
-def _sampled(strategy: np.ndarray, uniform: float) -> int:
-    chosen = 0
-    for action in range(len(strategy)):
-        if strategy[action] > 0 and uniform >= 0:
-            chosen, uniform = action, uniform - strategy[action]
-    return chosen
+@_inlined
+def _sample(
+    here: Any, actions: int, exploration: float, salt: np.uint64, on: np.ndarray, counts: np.ndarray
+) -> None:
+    """Each visit goes `on` with one action, by regret matching."""
+    visits, buckets, sums, legal = here
+    choices, last, stride = 0, np.uint64(0), np.uint64(len(visits))
+    for action in range(actions):
+        choices, last = choices + legal[action], np.uint64(action) if legal[action] else last
+    extra, whole = np.float32(exploration / choices), np.float32((1 + exploration) / 2**24)
+    for visit in visits:
+        bucket, total = buckets[visit.deal], np.float32(0)
+        for action in range(actions):
+            total += _weight(sums, bucket, action, legal[action])
+        bits = _mixed(salt + np.uint64(visit.deal) * GOLDEN) >> np.uint64(40)
+        left, chosen = np.float32(np.int32(bits)) * whole * total, np.uint64(0)
+        for action in range(actions - 1):
+            left -= _weight(sums, bucket, action, legal[action]) + total * extra * legal[action]
+            chosen += np.uint64(left >= 0)
+        chosen = min(chosen, last)
+        on[chosen * stride + counts[chosen]] = visit
+        counts[chosen] += np.uint64(1)
 
 
-def _add_regrets(
-    regrets: np.ndarray,
-    tried: np.ndarray,
-    strategy: np.ndarray,
-    values: np.ndarray,
-    weights: Weights,
-) -> float:
-    """Gives the decision's value. A regret stays near enough to the pruning line to come back."""
-    value = 0.0
-    for action in range(len(tried)):
-        value += strategy[action] * values[action] * tried[action]
-    for action in range(len(tried)):
-        if tried[action]:
-            regret = regrets[action] + weights.regrets * (values[action] - value)
-            regrets[action] = max(regret, 2 * weights.least_regret)
-    return value
+@_inlined
+def _branch(
+    here: Any, actions: int, least: float, free: int, stack: Stack, counts: np.ndarray
+) -> None:
+    """Each visit goes on with every action that is not pruned. Those that are keep a NaN."""
+    visits, buckets, sums, legal = here
+    count, line = len(visits), sums.dtype.type(least)
+    stack.values[free : free + actions * count] = np.nan
+    for at in range(count):
+        deal, best = visits[at].deal, sums.dtype.type(-np.inf)
+        for action in range(actions):
+            regret = sums[buckets[deal], REGRETS, action]
+            best = regret if legal[action] & (regret > best) else best
+        for action in range(actions):
+            if legal[action]:
+                visit = stack.visits[np.uint64(free + action * count) + counts[action]]
+                visit.deal, visit.slot = deal, free + at * actions + action
+                counts[action] += np.uint64(sums[buckets[deal], REGRETS, action] >= min(line, best))
+
+
+@_inlined
+def _add_regrets(here: Any, actions: int, weights: Weights, free: int, values: np.ndarray) -> None:
+    """It also passes the values up. A regret stays near enough to the pruning line to come back."""
+    visits, buckets, sums, _ = here
+    weight, floor = sums.dtype.type(weights.regrets), sums.dtype.type(2 * weights.least_regret)
+    for at in range(len(visits)):
+        bucket, first = buckets[visits[at].deal], np.uint64(free + at * actions)
+        total = value = np.float32(0)
+        for action in range(actions):
+            found = values[first + np.uint64(action)]
+            chance = _weight(sums, bucket, action, found == found)
+            total, value = total + chance, value + chance * (found if found == found else _TINY)
+        value = values[visits[at].slot] = value / total
+        for action in range(actions):
+            gain = values[first + np.uint64(action)] - value
+            regret = sums[bucket, REGRETS, action] + weight * (gain if gain == gain else _TINY)
+            sums[bucket, REGRETS, action] = regret if regret > floor else floor
+
+
+def _at(stack: Stack, sums: np.ndarray, depth: int) -> Any:
+    """A frame's visits, the bucket of each deal, its block of the table, and what is legal."""
+    frame = stack.frames[depth]
+    visits = stack.visits[frame.first : frame.first + frame.count]
+    return visits, stack.buckets[frame.row], sums[frame.block], stack.legal[depth]
 
 
 def compile_traversal(
-    game: CompiledGame, abstraction: Abstraction
+    game: CompiledGame, abstraction: Abstraction, group: int
 ) -> Callable[..., tuple[int, int, int]]:
     """`traverse(table, weights, key, first, last)` plays the seats' turns with those numbers.
 
-    Turn `n` is that of seat `n % seats` on deal `n // seats`. It gives the turn at which it
+    Turn `n` is that of seat `n % seats` on group `n // seats`. It gives the turn at which it
     stopped, the moves that it made, and why it stopped.
     """
-    (deal, locate), act, seats = abstraction.compiled(game.rules), game.rules.act, game.spec.seats
+    (deal, locate, pay), act = abstraction.compiled(game.rules), game.rules.act
+    seats, actions = game.spec.seats, len(game.spec.actions)
 
     def walk(
         states: np.ndarray,
@@ -122,61 +193,69 @@ def compile_traversal(
         first: int,
         last: int,
     ) -> tuple[int, int, int]:
-        (frames, tried, strategy, values, obs, rewards), table = borrowed(stack), borrowed(table)
-        chance, steps, sums, context = chances[0], 0, table.sums, borrowed(context)
+        stack, table, context = borrowed(stack), borrowed(table), borrowed(context)
+        states, chance, group = borrowed(states), chances[0], stack.buckets.shape[1]
+        frames, counts, steps, dealt = stack.frames, stack.counts, 0, np.uint64(0)
         for turn in range(first, last):
-            seat, depth, action, earned, began = turn % seats, 0, -1, 0.0, steps
-            states[0], chance.stream = blank[0], stream_of(key, turn // seats)
-            deal(states[0], chance, context)
-            least = -np.inf if _uniform(chance) < _UNPRUNED else weights.least_regret
-            while True:
-                state, frame, legal = states[depth], frames[depth], tried[depth]
+            seat, depth, action, began = turn % seats, 0, -1, steps
+            if not seat or turn == first:
+                states[-1], chance.stream = blank[0], stream_of(key, turn // seats)
+                deal(states[-1], chance, stack.buckets, context)
+                dealt = chance.stream
+            states[0], chance.stream, frame = states[-1], dealt, frames[0]
+            least = weights.least_regret if draw(chance, _UNPRUNED) else -np.inf
+            frame.earned, frame.first, frame.count, frame.free = 0, 0, group, group
+            for at in range(group):
+                stack.visits[at].deal = stack.visits[at].slot = at
+            while depth >= 0:
+                state, frame, legal = states[depth], frames[depth], stack.legal[depth]
                 if action >= 0:
-                    rewards[:] = 0
-                    act(state, action, chance, rewards)
-                    earned, steps = earned + rewards[seat], steps + 1
-                if state.player != OVER:
-                    legal[:] = False
-                    found, bucket = locate(state, obs, legal, context)
-                    block = block_of(table, found)
-                    if block == FULL:
-                        return turn, steps, NO_ROOM
-                    if depth == MAX_DEPTH or steps - began > MAX_MOVES:
-                        return turn, steps, TOO_LARGE
-                    _match_regrets(sums[block, bucket, REGRETS], legal, strategy[depth])
-                    if state.player != seat:
-                        for each in range(len(legal)):
-                            sums[block, bucket, AVERAGE, each] += (
-                                weights.average * strategy[depth, each]
-                            )
-                        action = _sampled(strategy[depth], _uniform(chance))
-                        continue
-                    for each in range(len(legal)):
-                        if not strategy[depth, each] and sums[block, bucket, REGRETS, each] < least:
-                            legal[each] = False
-                    frame.stream, frame.earned = chance.stream, earned
-                    frame.block, frame.bucket, frame.action = block, bucket, -1
-                    depth += 1
-                while depth:  # back to the latest decision that has a move left to try
+                    stack.rewards[:] = 0
+                    act(state, action, chance, stack.rewards)
+                    frame.earned, steps = frame.earned + stack.rewards[seat], steps + frame.count
+                visits = stack.visits[frame.first : frame.first + frame.count]
+                if pay(state, seat, frame.earned, visits, stack.values, context):
                     depth -= 1
+                else:
+                    legal[:], counts[depth] = False, 0
+                    found, frame.row = locate(state, stack.obs, legal, context)
+                    frame.block, frame.action = block_of(table, found), -1
+                    if frame.block == FULL:
+                        return turn, steps, NO_ROOM
+                    if depth == MAX_DEPTH or steps - began > MAX_MOVES * group:
+                        return turn, steps, TOO_LARGE
+                    if not legal.any():
+                        raise GameFailed("In this game a seat is to act, and has no legal action.")
+                    here = _at(stack, table.sums, depth)
+                    if state.player == seat:
+                        _branch(here, actions, least, frame.free, stack, counts[depth])
+                    else:
+                        chance.stream += GOLDEN
+                        salt, on = mix_bits(chance.stream), stack.visits[frame.free :]
+                        _sample(here, actions, weights.exploration, salt, on, counts[depth])
+                        _add_average(here, actions, weights.average)
+                        action = counts[depth].argmax()
+                        if counts[depth, action] == frame.count:  # they need no new frame
+                            continue
+                    frame.stream = chance.stream
+                while depth >= 0:  # back to the latest decision that has a move left to follow
                     frame, action = frames[depth], frames[depth].action + 1
-                    if action:
-                        values[depth, action - 1] = earned
-                    while action < tried.shape[1] and not tried[depth, action]:
+                    while action < actions and not counts[depth, action]:
                         action += 1
-                    if action < tried.shape[1]:
+                    if action < actions:
                         states[depth + 1], chance.stream = states[depth], frame.stream
-                        frame.action, depth, earned = action, depth + 1, 0.0
+                        frame.action, later = action, frames[depth + 1]
+                        later.earned, later.count = frame.earned, counts[depth, action]
+                        later.first = frame.free + action * frame.count
+                        later.free, depth = frame.free + actions * frame.count, depth + 1
                         break
-                    regrets = sums[frame.block, frame.bucket, REGRETS]
-                    value = _add_regrets(
-                        regrets, tried[depth], strategy[depth], values[depth], weights
-                    )
-                    earned = frame.earned + value
-                if not depth:
-                    break
+                    if states[depth].player == seat:
+                        here = _at(stack, table.sums, depth)
+                        _add_regrets(here, actions, weights, frame.free, stack.values)
+                    depth -= 1
         return last, steps, DONE
 
-    loop, stack = compile_loop(walk, game.blank.dtype), Stack.of(game)
-    room = game.blank.repeat(MAX_DEPTH + 1), np.zeros(1, CHANCE), game.blank, stack
-    return lambda *arguments: loop(*room, abstraction.context, *arguments)
+    loop, stack = compile_loop(walk, game.blank.dtype), Stack.of(game, abstraction, group)
+    room = game.blank.repeat(MAX_DEPTH + 2), np.zeros(1, CHANCE), game.blank, stack
+    context = abstraction.context(group)
+    return lambda *arguments: loop(*room, context, *arguments)
