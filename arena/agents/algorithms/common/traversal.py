@@ -13,6 +13,7 @@ import numpy as np
 from arena.agents.abstraction import VISIT, Abstraction
 from arena.agents.buffers.regrets import AVERAGE, FULL, REGRETS, RegretTable, block_of
 from arena.core.code.kernels import NO_ALLOCATION, kernel, record
+from arena.core.code.vectors import prefetch
 from arena.core.errors import GameFailed
 from arena.core.streams import GOLDEN, mix_bits
 from arena.games.engines.compiled.chance import CHANCE, draw, stream_of
@@ -24,7 +25,7 @@ MAX_DEPTH, MAX_MOVES = 128, 5_000_000
 DONE, NO_ROOM, TOO_LARGE = range(3)
 _UNPRUNED = 20  # one traversal in so many tries every move
 _AVERAGED = 1024  # deals of a visit stand for all in the average: float32 cannot add billions
-_TINY = np.float32(1e-30)  # added to every weight, so that moves without regret are alike
+_TINY = np.float32(1e-12)  # added to every weight, so that moves without regret are alike
 _inlined = kernel(forceinline=True, **NO_ALLOCATION)
 _mixed = kernel(mix_bits)
 
@@ -77,6 +78,15 @@ class Weights(NamedTuple):
     average: float
     least_regret: float
     exploration: float
+
+
+@_inlined
+def _prefetch(here: Any, actions: int) -> None:
+    """The table is far larger than the cache. Asked for together, its rows come in together."""
+    visits, buckets, sums, _ = here
+    for visit in visits[: 2 * len(sums)]:
+        prefetch(sums[buckets[visit.deal]], REGRETS, 0)
+        prefetch(sums[buckets[visit.deal]], AVERAGE, actions - 1)
 
 
 @_inlined
@@ -227,6 +237,8 @@ def compile_traversal(
                     if not legal.any():
                         raise GameFailed("In this game a seat is to act, and has no legal action.")
                     here = _at(stack, table.sums, depth)
+                    if group > 1:
+                        _prefetch(here, actions)
                     if state.player == seat:
                         _branch(here, actions, least, frame.free, stack, counts[depth])
                     else:
