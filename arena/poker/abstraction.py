@@ -37,7 +37,7 @@ FIELDS = {
     "opener": (4, 2),  # before the flop, the first seat that has raised
     **{f"raises {at}": (2, 1 + at) for at in range(RIVER)},  # in the earlier rounds,
     **{f"lead {at}": (1, 1 + at) for at in range(RIVER)},  # and whether it made their last
-    "menu": (2, 1000),  # 0, or in training one of the odd ones
+    "menu": (3, 1000),  # 0, or in training one of the odd ones
 }
 _BITS, _DISTANCES = np.array(list(FIELDS.values())).T.copy()
 _SHIFTS = _BITS.cumsum() - _BITS
@@ -47,14 +47,14 @@ _BETS = np.array([0.12, 0.22, 0.41, 0.62, 0.87, 1.27, 1.8, 2.7, 4.2, 7.3, 14.5, 
 _PRICES = (_BETS / (1 + 2 * _BETS)).astype(np.float32)
 _STACKS = np.array([0.01, 0.3, 0.48, 0.77, 1.23, 1.97, 3.15, 5.1, 8.1, 12.9, 20.6, 33, 53, 84])
 _DEPTHS = (1 / (1 + _STACKS)).astype(np.float32)  # as the observation has them
-_ODD_MENUS = (0.15, 1.5), (0.33, 2.2), (0.75, 3.5)  # the smallest raise and the largest, in pots
-_STACK_STEPS = 4096
+_ODD_MENUS = (0.08, 5.5), (0.17, 1.5), (0.31, 2.2), (0.75, 3.4)  # the least raise and the largest
+_STACK_STEPS, _OWN_STACKS = 4096, 3  # one deal in so many keeps the game's own
 BigBlinds = Annotated[float, Field(ge=2, le=10_000)]
 
 
 class HoldemOptions(Settings):
     stacks: tuple[BigBlinds, BigBlinds] | None = None
-    """Draw each deal's stacks from between these big blinds, evenly on a log scale."""
+    """Two deals in three get stacks from between these big blinds, evenly on a log scale."""
     odd_sizes: Share = 0.0
     """The share of the deals in which one seat raises by other sizes than the game's."""
 
@@ -113,7 +113,7 @@ class HoldemAbstraction(Abstraction):
         usual_deal, legal = rules.deal, rules.legal
 
         def deal(table: Table, chance: Chance, held: np.ndarray, context: Context) -> None:
-            if len(context.stacks):
+            if len(context.stacks) and draw(chance, _OWN_STACKS):
                 stack = context.stacks[draw(chance, len(context.stacks))]
                 for seat in range(table.seats):
                     table.stack[seat] = table.bought[seat] = stack + table.ante[seat]

@@ -4,6 +4,7 @@ Later iterations count more, as in linear CFR, and moves with very negative regr
 out (Brown and Sandholm 2019).
 """
 
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -33,7 +34,8 @@ class MCCFRSettings(Settings):
     gamma: Power = 2.0
     """And t ** gamma in the average."""
     prune: Annotated[float, Field(ge=0)] = 0.0
-    """Mostly skip a move whose regret is below minus so many largest payoffs. 0 skips none."""
+    """After a million deals, mostly skip a move whose regret is below minus so many largest
+    payoffs. Like a regret's noise, that line grows with the root of the deals. 0 skips none."""
     exploration: Share = 0.0
     """The other seats make about this share of their moves at random, so that it meets mistakes."""
     gigabytes: Positive = 3.0
@@ -65,7 +67,8 @@ class MCCFR(TraversalLearner):
         groups, t = config.deals // self._group, float(self._iterations + 1)
         turn = self._iterations * groups * seats
         last, largest = turn + groups * seats, max(map(abs, self.spec.payoff_range))
-        least = -config.prune * largest * t**config.alpha if config.prune else -np.inf
+        noise = largest * math.sqrt(t * groups * self._group / 1e6)
+        least = -config.prune * noise * t**config.alpha if config.prune else -np.inf
         weights = Weights(t**config.alpha, t**config.gamma, least, config.exploration)
         while turn < last:
             turn, moves, why = self._traverse(self._table, weights, self._key, turn, last)

@@ -171,7 +171,9 @@ def holdem(big_blind: int, limit: bool) -> dict[str, Any]:
         "mccfr": {
             "games": 10_000_000,
             "agent.abstraction": "holdem",
-            "agent.prune": 10,
+            "agent.deals": 32_768,
+            "agent.prune": 5,
+            "agent.exploration": 0.02,
             "train.evaluations": 10,  # each copies the whole table
             "train.snapshots": 0,
             "train.checkpoint_seconds": 300,
