@@ -77,6 +77,10 @@ class Abstraction(ABC):
     ) -> tuple[np.ndarray, np.ndarray]:
         """The same keys and buckets, from a batch of observations."""
 
+    def covers(self, spec: GameSpec) -> bool:
+        """Whether its options bring this other game into training."""
+        return False
+
     def is_played(self, keys: np.ndarray) -> np.ndarray:
         """Whether an agent can meet each. Others serve only its rivals in training."""
         return np.ones(len(keys), bool)
@@ -85,7 +89,7 @@ class Abstraction(ABC):
         """For each key that training never met, the place of one to play by, or -1."""
         return np.full(len(unknown), -1)
 
-    def undominated(self, obs: np.ndarray, legal: np.ndarray, buckets: np.ndarray) -> np.ndarray:
+    def undominated(self, keys: np.ndarray, buckets: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """The legal actions, less any that are provably no better than another."""
         return legal
 

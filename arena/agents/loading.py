@@ -2,8 +2,9 @@
 
 import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
 from arena.agents.policies.agent_file import FILE_NAME, read_agent
@@ -15,10 +16,10 @@ from arena.core.policy import Policy, check_seatable
 from arena.core.registry import Registry
 from arena.core.storage.files import PathLike, user_path
 from arena.games.catalog import find_game
-from arena.games.game import Game, extras_of
+from arena.games.game import Game, extras_of, hooks_of
 
 Entrant: TypeAlias = PathLike | Policy
-MCTS = "mcts"
+MCTS, RESOLVE = "mcts", "resolve"
 POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.policies.uniform:RANDOM"})
 
 
@@ -59,14 +60,15 @@ def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
 def built_in_names(game: Game) -> list[str]:
     """Those that can play this game, with any registered policies."""
     own = {MCTS: extras_of(game).has_model, PRETRAINED: has_pretrained(game.spec)}
+    own[RESOLVE] = own[PRETRAINED] and bool(hooks_of(game).resolver)
     return list(dict.fromkeys([*POLICIES.names(), *game.bots(), *filter(own.get, own)]))
 
 
 def is_built_in(policy: Policy, game: Game) -> bool:
     """Whether its name finds it again, with no file and nothing registered."""
     named = {RANDOM.name: RANDOM, **game.bots()}.get(policy.name.partition("(")[0])
-    if named is None and _is_mcts(policy.name):
-        return MCTS not in POLICIES.names() and is_arenas(type(policy))
+    if named is None and (search := _search_in(policy.name)):
+        return search not in POLICIES.names() and is_arenas(type(policy))
     return type(named) is type(policy)
 
 
@@ -87,10 +89,9 @@ def _find(entrant: Entrant, game: Game | None, numpy_only: bool) -> Policy:
         policy = copy.copy(bots[entrant])
     elif isinstance(entrant, str) and entrant.endswith(")") and entrant.partition("(")[0] in bots:
         raise ArenaError(f"The entrant {entrant.partition('(')[0]} takes no options.")
-    elif game and isinstance(entrant, str) and _is_mcts(entrant):
-        from arena.agents.mcts import mcts  # no other entrant need wait for search
-
-        policy = copy.copy(mcts(entrant, game, lambda agent: _find(agent, game, numpy_only)))
+    elif game and isinstance(entrant, str) and _search_in(entrant):
+        make = _maker_of(entrant, game)
+        policy = copy.copy(make(entrant, game, lambda agent: _find(agent, game, numpy_only)))
     elif game and entrant == PRETRAINED:
         policy = read_agent(pretrained_file(game.spec), numpy_only)
     else:
@@ -99,8 +100,22 @@ def _find(entrant: Entrant, game: Game | None, numpy_only: bool) -> Policy:
     return policy
 
 
-def _is_mcts(entrant: str) -> bool:
-    return entrant == MCTS or (entrant.endswith(")") and entrant.partition("(")[0].strip() == MCTS)
+def _search_in(entrant: str) -> str | None:
+    """The entrant's name without its options, if it is a search."""
+    name = entrant.partition("(")[0].strip() if entrant.endswith(")") else entrant
+    return name if name in (MCTS, RESOLVE) else None
+
+
+def _maker_of(search: str, game: Game) -> Callable[..., Policy]:
+    """It is imported late, since no other entrant need wait for it."""
+    if _search_in(search) == MCTS:
+        return resolve_name("arena.agents.mcts:mcts")
+    if not hooks_of(game).resolver:
+        raise ArenaError(
+            f"The entrant {RESOLVE} plays heads-up hold'em, and not {game.spec.name}. Write "
+            f"./{RESOLVE} for a folder of that name."
+        )
+    return resolve_name(hooks_of(game).resolver)
 
 
 def _agent_path(entrant: PathLike, game: Game | None) -> Path:
@@ -114,7 +129,7 @@ def _agent_path(entrant: PathLike, game: Game | None) -> Path:
             f"The folder {path} holds no {FILE_NAME}. Name a run folder or an agent file; a run "
             "that stopped before it saved an agent goes on with `arena resume`."
         )
-    if game is None and (entrant in ("rule", PRETRAINED) or _is_mcts(str(entrant))):
+    if game is None and (entrant in ("rule", PRETRAINED) or _search_in(str(entrant))):
         raise NeedsGame(f"Each game has its own {entrant}. Name one: load({entrant!r}, game=...).")
     nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")]
     choices = built_in_names(game) if game else POLICIES.names()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from arena.agents.abstraction import ABSTRACTIONS
 from arena.agents.policies.agent_file import AGENT, StoredPolicy
 from arena.core.policy import Policy
 
@@ -79,7 +80,8 @@ def _holds(kind: str, contents: dict[str, Any]) -> str:
     if kind == "table":
         return f"a table of {len(contents['legal']):,} situations"
     if kind == "blueprint":
-        return f"a table of {np.prod(contents['weights'].shape[:2]):,} situations"
+        buckets = ABSTRACTIONS.get(contents["abstraction"]).buckets
+        return f"a table of {len(contents['keys']) * buckets:,} situations"
     if kind == "learner":
         return f"the state of the learner {contents['learner']}"
     if kind == "values":

@@ -65,6 +65,8 @@ class Moves:
     """Whatever else the actor's learner wants in its trajectories."""
     amount: np.ndarray | None = None
     """Where moves have sizes: a `Collector` plays one that is not 0 in place of the action."""
+    probabilities: np.ndarray | None = None
+    """Of all moves, from a search that draws its own. An estimator takes out that luck."""
 
     @classmethod
     def continuous(cls, action: np.ndarray, **columns: np.ndarray) -> "Moves":
@@ -101,7 +103,9 @@ class Policy:
     costly: bool = False
     """It takes long over a move, so nothing plays it unasked."""
     searches: bool = False
-    """It is one of arena's tree searches, or a `LayoutAdapter` around one."""
+    """It is one of arena's searches, which play from the table, or a `LayoutAdapter` around one."""
+    has_levels: bool = False
+    """It is a search that can play more weakly for a person."""
     guide: "Policy | None" = None
     """Of a search."""
     slowdown: float = 500
@@ -143,6 +147,14 @@ class Policy:
     def actor(self, tables: int, seats: int) -> Actor:
         return Sampler(self)
 
+    def weigh(self, turn: Turn, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of a search: each move's probability, and its value or NaN. Both are like `legal`."""
+        raise NotImplementedError
+
+    def was_trained_for(self, spec: GameSpec) -> bool:
+        """Of a game that it fits, and that is not its own."""
+        return False
+
     @property
     def has_plain_actor(self) -> bool:
         """Whether `probabilities` is all there is to its play."""
@@ -164,7 +176,8 @@ class LayoutAdapter(Policy):
 
     def __init__(self, policy: Policy, spec: GameSpec) -> None:
         self.policy, self.name, self.spec, self.costly = policy, policy.name, spec, policy.costly
-        self.searches, self.slowdown = policy.searches, policy.slowdown
+        self.searches, self.has_levels = policy.searches, policy.has_levels
+        self.slowdown = policy.slowdown
 
     def translated(self, turn: Turn) -> Turn:
         """As its policy's own game would ask. Both games number their actions alike."""
@@ -172,6 +185,9 @@ class LayoutAdapter(Policy):
 
     def actor(self, tables: int, seats: int) -> Actor:
         return _TranslatingActor(self, self.policy.actor(tables, seats))
+
+    def weigh(self, turn: Turn, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.policy.weigh(self.translated(turn), seeds)
 
 
 class _TranslatingActor:
@@ -237,7 +253,7 @@ def check_seatable(policy: object, spec: GameSpec | None) -> Policy:
         policy = policy.policy
     if spec and spec.adapt_policy and policy.spec:
         policy = cast(Policy, spec.adapt_policy(policy, spec))
-    if spec and policy.spec:
+    if spec and policy.spec and not (spec.fits(policy.spec) and policy.was_trained_for(spec)):
         spec.check_fits(policy.spec, policy.name)
     return policy
 

@@ -81,6 +81,8 @@ class GameHooks(NamedTuple):
     """A `HistoryWriter(game, seed)`."""
     exploiters: tuple[str, ...] = ()
     """Keys of `EXPLOITERS`."""
+    resolver: str = ""
+    """A function that gives the entrant `resolve`, from its name, the game, and a loader."""
     dominated_moves: str = ""
     """A function of the game, an agent, a number of games and a seed. For each move that is always
     wrong, it gives a name, the chances to make it, and how often it was made."""

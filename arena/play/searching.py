@@ -21,11 +21,10 @@ _LOWER_LEVELS = {1: (1, 0.5), 2: (4, 0.2), 3: (12, 0.08), 4: (30, 0.02)}
 def searched_choices(
     policy: Policy, model: Model, decisions: Sequence[DecisionPoint], seed: int
 ) -> list[list[Choice]]:
-    """For each decision. One search gives the probabilities, and an even one the values."""
+    """For each decision."""
     states = np.concatenate([each.state for each in decisions], dtype=decisions[0].state.dtype)
-    search, turn = as_search(policy, StateTables(model, states).turn())
-    seeds = hashed(seed, np.arange(len(states)))
-    shares, values = search.analyse(turn, seeds).policy, search.analyse(turn, seeds, even=True).q
+    turn = StateTables(model, states).turn()
+    shares, values = policy.weigh(turn, hashed(seed, np.arange(len(states))))
     listed = []
     for row, decision in enumerate(decisions):
         by_action, legal = np.zeros((2, len(model.spec.actions))), turn.legal[row]

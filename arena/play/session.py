@@ -114,7 +114,7 @@ class PlaySession:
             decision = self.table.decision
             place = self.record.places[decision.seat]
             actor, player = self._actors[place], self.setup.players[place]
-            if player and player.policy.searches and self.level < TOP_LEVEL:
+            if player and player.policy.has_levels and self.level < TOP_LEVEL:
                 yield self._play(self._at_lower_level(player.policy))
             else:
                 yield self._play(self._asked(actor, self._rng) if actor else decision.moves[0])

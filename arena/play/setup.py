@@ -50,7 +50,7 @@ class PlaySetup:
         self.players: list[Entry | None] = [None] * (not watch)
         self.players += enter(self.game, seated) if seated else []
         self.names = [player.name if player else YOU for player in self.players]
-        self.has_levels = not watch and any(policy.searches for policy in seated)
+        self.has_levels = not watch and any(policy.has_levels for policy in seated)
         self.level = TOP_LEVEL if level is None else self.checked_level(level)
         # Another library's states are too slow for a search of each move of a game.
         searches = any(policy.searches for policy in policies)
@@ -59,9 +59,7 @@ class PlaySetup:
 
     def checked_level(self, level: object) -> int:
         if not self.has_levels:
-            raise IllegalAction(
-                "Levels are for playing against an entrant that searches, such as mcts."
-            )
+            raise IllegalAction("Levels are for playing against a tree search, such as mcts.")
         if not (type(level) is int and 1 <= level <= TOP_LEVEL):
             raise IllegalAction(f"The level is a number from 1 to {TOP_LEVEL}, not {level!r:.20}.")
         return level

@@ -5,7 +5,7 @@ The key holds no amount, only ratios. So one table serves all stacks and all siz
 
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self, cast
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -17,8 +17,10 @@ from arena.core.settings import Settings, Share
 from arena.core.spec import GameSpec
 from arena.games.builtin.holdem import observation as seen
 from arena.games.builtin.holdem.betting import RIVER, ROUNDS
+from arena.games.builtin.holdem.game import Holdem
 from arena.games.builtin.holdem.menus import fractions_in
 from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD, LAPS
+from arena.games.catalog import find_game
 from arena.games.engines.compiled.chance import Chance, draw
 from arena.games.engines.compiled.compiler import compile_loop
 from arena.games.engines.compiled.rules import Rules, Table
@@ -150,16 +152,27 @@ class HoldemAbstraction(Abstraction):
         _locating()(rows, self.spec.seats, buckets(), *found)
         return found[0], found[1]
 
+    def covers(self, spec: GameSpec) -> bool:
+        if not self.options.stacks:
+            return False
+        own, other = (cast(Holdem, find_game(each.name)).stakes for each in (self.spec, spec))
+        forced = [
+            np.divide(each["blinds"] + each["antes"], each["blinds"][1]) for each in (own, other)
+        ]
+        deepest = sorted(other["stacks"])[-2] / other["blinds"][1]  # that can be played for
+        alike = np.array_equal(*forced) and own["cap"] == other["cap"]
+        return alike and self.options.stacks[0] <= deepest <= self.options.stacks[1]
+
     def is_played(self, keys: np.ndarray) -> np.ndarray:
         return keys >> _MENU == 0
 
     def nearest(self, unknown: np.ndarray, known: np.ndarray) -> np.ndarray:
         return _nearest(unknown, known)
 
-    def undominated(self, obs: np.ndarray, legal: np.ndarray, buckets: np.ndarray) -> np.ndarray:
+    def undominated(self, keys: np.ndarray, buckets: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """A hand that cannot lose gets back at least its call."""
         legal = legal.copy()
-        legal[:, FOLD] &= ~((obs[:, seen.ROUND + RIVER] > 0) & (buckets >= CANNOT_LOSE))
+        legal[:, FOLD] &= ~((keys >> _ROUND & 3 == RIVER) & (buckets >= CANNOT_LOSE))
         return legal
 
     def moved_to_legal(self, weights: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -196,6 +209,8 @@ def _key(obs: np.ndarray, seats: int) -> int:
             key |= min(raises, 3) << _RAISES
         else:
             key |= min(raises, 2 if round_ else 3) << _EARLIER + 2 * round_ | lead << _LEAD + round_
+    for round_ in range((now - 1) * (rivals > 1)):  # such pots are rare, so they recall one round
+        key &= ~(3 << _EARLIER + 2 * round_ | 1 << _LEAD + round_)
     price = depth = 0
     for edge in _PRICES:
         price += obs[seen.POT_ODDS] > edge

@@ -40,6 +40,14 @@ def bucket_of(buckets: Buckets, first: int, second: int, board: int) -> int:
     return buckets.table[row, SWAPPED_COMBOS[swap, COMBO_OF[first, second]]]
 
 
+def buckets_on(board: tuple[int, ...]) -> np.ndarray:
+    """By combination. One that the board blocks has 0."""
+    if not board:
+        return CLASS_OF
+    row, swap = row_of(buckets().boards, int(BITS[list(board)].sum()))
+    return buckets().table[row, SWAPPED_COMBOS[swap]]
+
+
 @kernel(**NO_ALLOCATION)
 def row_of(boards: np.ndarray, board: int) -> tuple[int, int]:
     (ordered, swap), row, step = canonical(board), 0, 1 << 17

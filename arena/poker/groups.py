@@ -73,7 +73,9 @@ def deal_group(deals: Deals, deck: np.ndarray, chance: Chance, held: np.ndarray)
             deals.standings[seat, deal] = standing
 
 
-def pay_group(deals: Deals, table: Table, seat: int, visits: np.ndarray, values: np.ndarray) -> bool:
+def pay_group(
+    deals: Deals, table: Table, seat: int, visits: np.ndarray, values: np.ndarray
+) -> bool:
     """Whether the hand is over for the seat. If so, each visit gets its payoff."""
     if table.live >> seat & 1 and table.player != OVER:
         return False

@@ -29,13 +29,15 @@ class MCCFRSettings(Settings):
     """Which decisions share their regrets: identity, under which none do, or holdem."""
     deals: Batch = 2048
     """In an iteration."""
+    growth: Annotated[int, Field(ge=0)] = 0
+    """The first iteration has so many deals, and each later one so many more, up to `deals`."""
     alpha: Power = 1.0
     """Iteration t counts t ** alpha in the regrets."""
     gamma: Power = 2.0
     """And t ** gamma in the average."""
     prune: Annotated[float, Field(ge=0)] = 0.0
     """After a million deals, mostly skip a move whose regret is below minus so many largest
-    payoffs. Like a regret's noise, that line grows with the root of the deals. 0 skips none."""
+    losses. Like a regret's noise, that line grows with the root of the deals. 0 skips none."""
     exploration: Share = 0.0
     """The other seats make about this share of their moves at random, so that it meets mistakes."""
     gigabytes: Positive = 3.0
@@ -63,15 +65,16 @@ class MCCFR(TraversalLearner):
         self._traverse, self.ready = compile_traversal(game, self._abstraction, self._group), True
 
     def iterate(self) -> tuple[int, int]:
-        config, seats, steps = self.config, self.spec.seats, 0
-        groups, t = config.deals // self._group, float(self._iterations + 1)
-        turn = self._iterations * groups * seats
-        last, largest = turn + groups * seats, max(map(abs, self.spec.payoff_range))
-        noise = largest * math.sqrt(t * groups * self._group / 1e6)
+        config, seats, steps, t = self.config, self.spec.seats, 0, self._iterations + 1
+        deals = min(config.deals, t * (config.growth or config.deals))
+        group = min(deals, self._group)
+        turn = self._iterations * (config.deals // self._group) * seats
+        last = turn + deals // group * seats
+        noise = abs(self.spec.payoff_range[0]) * math.sqrt(t * deals / 1e6)
         least = -config.prune * noise * t**config.alpha if config.prune else -np.inf
         weights = Weights(t**config.alpha, t**config.gamma, least, config.exploration)
         while turn < last:
-            turn, moves, why = self._traverse(self._table, weights, self._key, turn, last)
+            turn, moves, why = self._traverse(self._table, weights, self._key, turn, last, group)
             steps += moves
             if why == TOO_LARGE:
                 raise ArenaError(
@@ -81,14 +84,14 @@ class MCCFR(TraversalLearner):
             if why == NO_ROOM:
                 self._fill(self._table.state())
         self._iterations += 1
-        return groups * self._group, steps
+        return deals // group * group, steps
 
     def snapshot(self) -> Blueprint:
         keys, sums = self._table.state().values()
         blocks = np.flatnonzero(self._abstraction.is_played(keys))
         blocks = blocks[keys[blocks].argsort()]
-        policy = Blueprint(self.name, self._abstraction, keys[blocks], strategies(sums, blocks))
-        return policy.made_with(self.config)
+        weights = strategies(sums, blocks)
+        return Blueprint(self.name, self._abstraction, keys[blocks], weights).made_with(self.config)
 
     def state(self) -> dict[str, Any]:
         return {

@@ -71,24 +71,25 @@ def _add_all(table: RegretTable, keys: np.ndarray) -> None:
 
 @kernel
 def strategies(sums: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """[blocks, buckets, actions]: the averages, as weights whose largest is 1.
+    """[blocks, actions, buckets]: the averages, as weights whose largest is 1.
 
     A bucket without an average plays by its regrets; and one without those, as the nearest that
     has either. A block with nothing has zeros.
     """
-    weights = np.zeros((len(blocks), sums.shape[1], sums.shape[3]), np.float32)
+    weights = np.zeros((len(blocks), sums.shape[3], sums.shape[1]), np.float32)
     known = np.zeros(sums.shape[1], np.bool_)
     for at, block in enumerate(blocks):
+        known[:] = False
         for bucket in range(len(known)):
             for part in (REGRETS, AVERAGE):
-                largest = sums[block, bucket, part].max()
-                for action in range(sums.shape[3] * (largest > 0)):
-                    weights[at, bucket, action] = max(
-                        0, sums[block, bucket, part, action] / largest
-                    )
-            known[bucket] = weights[at, bucket].max() > 0
+                row = sums[block, bucket, part]
+                largest = row.max()
+                if largest > 0:
+                    known[bucket] = True
+                    for action in range(len(row)):
+                        weights[at, action, bucket] = max(0, row[action] / largest)
         places = np.flatnonzero(known)
         for bucket in range(len(known) * (len(places) > 0)):
             if not known[bucket]:
-                weights[at, bucket] = weights[at, places[np.abs(places - bucket).argmin()]]
+                weights[at, :, bucket] = weights[at, :, places[np.abs(places - bucket).argmin()]]
     return weights

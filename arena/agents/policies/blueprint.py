@@ -1,5 +1,8 @@
 """A table of strategies over an abstraction, as `mccfr` leaves it."""
 
+import math
+import zlib
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +14,10 @@ from arena.core.errors import ArenaError
 from arena.core.sampling import normalise_rows
 from arena.core.spec import GameSpec
 
+MAX_BYTES = 2 * 10**9
+"""Of a table's weights, unpacked."""
+_LEVELS = 31  # of a weight in one byte. Finer ones play no better, and compress worse.
+
 
 class Blueprint(StoredPolicy):
     """Where neither it nor its abstraction knows a decision, all legal moves are alike."""
@@ -20,31 +27,45 @@ class Blueprint(StoredPolicy):
     def __init__(
         self, name: str, abstraction: Abstraction, keys: np.ndarray, weights: np.ndarray
     ) -> None:
-        """The `keys` are in rising order. `weights` are [keys, buckets, actions], up to 1.
+        """The `keys` are in rising order. `weights` are [keys, actions, buckets], up to 1.
 
         With many buckets, a weight is kept in one byte.
         """
         super().__init__(name, abstraction.spec)
         if abstraction.buckets > 1 and weights.dtype != np.uint8:
-            weights = np.rint(np.multiply(weights, 255, out=weights), out=weights).astype(np.uint8)
-        known = weights.any(axis=(1, 2))
-        self._abstraction, self._keys, self._weights = abstraction, keys[known], weights[known]
+            weights *= _LEVELS
+            weights = np.rint(weights, out=weights).astype(np.uint8)
+        if not (known := weights.any(axis=(1, 2))).all():
+            keys, weights = keys[known], weights[known]
+        self.abstraction, self._keys, self._weights = abstraction, keys, weights
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
-        if player is None and self._abstraction.needs_seat:
+        if player is None and self.abstraction.needs_seat:
             raise ArenaError(f"{self.name} needs the seat to act in each situation. Pass player=.")
         seats = np.resize(0 if player is None else player, len(seen)).astype(np.int64)
-        keys, buckets = self._abstraction.locate(seen, allowed, seats)
-        weights, blocks = np.zeros(allowed.shape), self._blocks(keys)
-        weights[blocks >= 0] = self._weights[blocks[blocks >= 0], buckets[blocks >= 0]]
-        sensible = self._abstraction.undominated(seen, allowed, buckets)
-        weights = self._abstraction.moved_to_legal(weights, sensible)
-        live = allowed.any(axis=1)
+        keys, buckets = self.abstraction.locate(seen, allowed, seats)
+        return self._chances(keys, buckets, allowed).reshape(np.shape(legal))
+
+    def by_bucket(self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray) -> np.ndarray:
+        """[rows, buckets, actions]: its probabilities if the seat's bucket were each in turn."""
+        keys, count = self.abstraction.locate(obs, legal, player)[0], self.abstraction.buckets
+        buckets = np.tile(np.arange(count), len(keys))
+        chances = self._chances(keys.repeat(count), buckets, legal.repeat(count, axis=0))
+        return chances.reshape(len(keys), count, -1)
+
+    def was_trained_for(self, spec: GameSpec) -> bool:
+        return spec.rules_version == self.spec.rules_version and self.abstraction.covers(spec)
+
+    def _chances(self, keys: np.ndarray, buckets: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        weights, blocks = np.zeros(legal.shape), self._blocks(keys)
+        weights[blocks >= 0] = self._weights[blocks[blocks >= 0], :, buckets[blocks >= 0]]
+        sensible = self.abstraction.undominated(keys, buckets, legal)
+        weights, live = self.abstraction.moved_to_legal(weights, sensible), legal.any(axis=1)
         weights[live] = normalise_rows(weights[live], sensible[live])
-        return weights.reshape(np.shape(legal))
+        return weights
 
     def _blocks(self, keys: np.ndarray) -> np.ndarray:
         if not len(self._keys):
@@ -52,25 +73,45 @@ class Blueprint(StoredPolicy):
         blocks = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
         if (missing := self._keys[blocks] != keys).any():
             unknown, places = np.unique(keys[missing], return_inverse=True)
-            blocks[missing] = self._abstraction.nearest(unknown, self._keys)[places]
+            blocks[missing] = self.abstraction.nearest(unknown, self._keys)[places]
         return blocks
 
+    @cached_property
+    def _stored_weights(self) -> np.ndarray:
+        if self.abstraction.buckets == 1:
+            return self._weights
+        return np.frombuffer(zlib.compress(self._weights.data), np.uint8)
+
     def contents(self) -> dict[str, Any]:
-        return {"abstraction": self._abstraction.name, "keys": self._keys, "weights": self._weights}
+        return {
+            "abstraction": self.abstraction.name,
+            "options": self.abstraction.options.model_dump(mode="json"),
+            "keys": self._keys,
+            "weights": self._stored_weights,
+        }
 
     @classmethod
     def from_contents(cls, spec: GameSpec, contents: dict[str, Any]) -> Self:
-        kind, keys, weights = (
-            ABSTRACTIONS.get(contents["abstraction"]),
-            contents["keys"],
-            contents["weights"],
-        )
-        if keys.dtype != np.int64 or weights.shape != (
-            *keys.shape,
-            kind.buckets,
-            len(spec.actions),
-        ):
+        kind = ABSTRACTIONS.get(contents["abstraction"])
+        abstraction = kind(spec, kind.Options.checked(contents["options"], "option"))
+        keys, stored = contents["keys"], contents["weights"]
+        shape = *keys.shape, len(spec.actions), kind.buckets
+        weights = stored if kind.buckets == 1 else _decompressed(stored, shape)
+        if keys.dtype != np.int64 or weights.shape != shape or len(shape) != 3:
             raise ValueError("its table does not fit its game")
-        if (np.diff(keys) <= 0).any() or not (np.isfinite(weights) & (weights >= 0)).all():
+        if (np.diff(keys) <= 0).any() or weights.min(initial=0) < 0:
             raise ValueError("its keys are out of order, or its weights are no chances")
-        return cls("agent", kind(spec, kind.Options()), keys, weights)
+        policy = cls("agent", abstraction, keys, weights)
+        if len(policy._keys) == len(keys):
+            policy._stored_weights = stored
+        return policy
+
+
+def _decompressed(stored: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if (size := math.prod(shape)) > MAX_BYTES:
+        raise ValueError(f"its table is over the limit of {MAX_BYTES / 1e9:g} GB")
+    try:  # with a byte to spare, so that it reaches the checksum, or else shows too much
+        weights = zlib.decompressobj().decompress(stored.data, size + 1)
+    except zlib.error:
+        raise ValueError("its weights cannot be unpacked") from None
+    return np.frombuffer(weights, np.uint8).reshape(shape)

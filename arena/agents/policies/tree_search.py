@@ -30,7 +30,7 @@ class TreeSearch(Policy):
     """It makes the move that its search likes best. Without a `guide`, it plays random rollouts."""
 
     spec: GameSpec
-    costly = searches = True
+    costly = searches = has_levels = True
 
     def __init__(self, name: str, spec: GameSpec, simulations: int, guide: Policy | None) -> None:
         self.name, self.spec, self.guide = name, spec, guide
@@ -63,6 +63,10 @@ class TreeSearch(Policy):
 
     def actor(self, tables: int, seats: int) -> "SearchActor":
         return SearchActor(self._best_moves, tables, seats)
+
+    def weigh(self, turn: Turn, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One search gives the probabilities, and an even one the values."""
+        return self.analyse(turn, seeds).policy, self.analyse(turn, seeds, even=True).q
 
     def definition(self) -> Any:
         return self.recipe, self.spec, self.guide
@@ -135,6 +139,6 @@ class SearchActor(Checkpointed):
 
 
 def as_search(policy: Policy, turn: Turn) -> tuple[TreeSearch, Turn]:
-    """Of a policy that `searches`: its search, and the turn as that sees it."""
+    """Of a policy that `has_levels`: its search, and the turn as that sees it."""
     turn = policy.translated(turn) if isinstance(policy, LayoutAdapter) else turn
     return cast(TreeSearch, unwrap_policy(policy)), turn

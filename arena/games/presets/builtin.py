@@ -143,7 +143,7 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
     }
 
 
-def holdem(big_blind: int, limit: bool) -> dict[str, Any]:
+def holdem(players: int, big_blind: int, limit: bool, learner: str) -> dict[str, Any]:
     payoff = big_blind * (2.5 if limit else 10)  # the size of a typical one
     shared = {
         "games": 10_000_000,
@@ -169,17 +169,18 @@ def holdem(big_blind: int, limit: bool) -> dict[str, Any]:
         "dqn": shared | {"games": 2_000_000, "agent.learning_rate": 0.001},
         "nfsp": shared | nfsp,
         "mccfr": {
-            "games": 10_000_000,
+            "games": 50_000_000,
             "agent.abstraction": "holdem",
-            "agent.deals": 32_768,
-            "agent.prune": 5,
+            "agent.deals": 65_536 if players == 2 else 131_072,
+            "agent.growth": 64,
+            "agent.prune": 5 if players == 2 else 1.5,
             "agent.exploration": 0.02,
             "train.evaluations": 10,  # each copies the whole table
             "train.snapshots": 0,
             "train.checkpoint_seconds": 300,
         },
     }
-    return {"tables": 1024, "games_a_second": 30_000, "learner": "mmd", "tuned": tuned}
+    return {"tables": 1024, "games_a_second": 30_000, "learner": learner, "tuned": tuned}
 
 
 def connect_four() -> dict[str, Any]:

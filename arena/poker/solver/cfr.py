@@ -59,6 +59,7 @@ class RangeCFR:
     ) -> None:
         self.streets, self.boards, self.hands = streets, boards, hands
         self.weights, self.iterations = weights.astype(np.float32), 0
+        self._scales = [1 / float(each.sum()) for each in self.weights[::-1]]
         self._map: Any = map
         self._of_thread = threading.local()
         self._widths = [padded(int(each.counts.max()) + 1) for each in hands]
@@ -81,14 +82,16 @@ class RangeCFR:
             finally:
                 self._map = map
 
-    def iterate(self) -> None:
-        """One update of each seat, in turn."""
+    def iterate(self) -> list[np.ndarray]:
+        """One update of each seat, in turn. It gives each one's `values` as they then were."""
         done = self.iterations
         keep_positive, weight = done**_ALPHA / (done**_ALPHA + 1), 1 - (done / (done + 1)) ** _GAMMA
-        for seat in range(2):
-            scale = 1 / float(self.weights[1 - seat].sum())
+        values = [
             self.values(Pass(seat, LEARN, scale, keep_positive, _KEEP_NEGATIVE, weight))
+            for seat, scale in enumerate(self._scales)
+        ]
         self.iterations += 1
+        return values
 
     def values(self, how: Pass) -> np.ndarray:
         """By combination: the seat's counterfactual values at the root."""
@@ -112,17 +115,25 @@ class RangeCFR:
         average_strategy(street.forest, self.tables[node.street], board.place, place, chances)
         return _by_combo(chances, combos)
 
-    def values_after(self, seat: int, root: Node, board: Board, reach: np.ndarray) -> np.ndarray:
+    def set_strategy(self, seat: int, board: Board, chances: np.ndarray) -> None:
+        """Its averages in 32 bits, from [slots, combos]: a row for each action of each of its
+        nodes on that street, in the order of the street's `places`."""
+        table = self.tables[len(board.cards) - len(self.boards[0][0].cards)].averages[seat]
+        combos, first = board.combos[seat], board.place * len(chances)
+        table[first : first + len(chances), : len(combos)] = chances[:, combos]
+
+    def values_after(self, how: Pass, root: Node, board: Board, reach: np.ndarray) -> np.ndarray:
         """[rows, combos]: the values of the nodes that a street's root leads to on that street.
 
-        Both seats play their averages, and the rival comes to the root with this `reach`.
+        The rival plays its average, and comes to the root with this `reach`.
         """
+        seat = how.seat
         part, unit = self.streets[root.street].places[root][0], reach.max() or 1
         before = reach[board.parent.combos[1 - seat]] if board.parent else reach
         height = self.streets[root.street - 1].height if board.parent else 2
         entering = np.tile((before / unit).astype(np.float32), (height, 1))
         unused = np.zeros((height, len(COMBOS)), np.float32)
-        rows = self._visit(Pass(seat, EVALUATE), board, entering, unused, (part, part + 1))
+        rows = self._visit(how, board, entering, unused, (part, part + 1))
         bounds = self.streets[root.street].forest.parts[part]
         return unit * _by_combo(rows.values[: bounds["last"] - bounds["first"]], board.combos[seat])
 
@@ -145,7 +156,7 @@ class RangeCFR:
             walk(*same, DOWN | UP, *where, entering, leaving)
             return rows
         walk(*same, DOWN, *where, entering, leaving)
-        exits, twins = self.streets[street].exits, board.twins(how.seat)
+        exits, twins = self.streets[street].exits, board.twins[how.seat]
         to_river = len(board.cards) == RIVER_CARDS - 1
         each = (_RIVERS_A_TASK if shared else len(board.children)) if to_river else 1
 

@@ -175,7 +175,7 @@ def hands_on(boards: list[Board]) -> Hands:
             hands, rivals = table[board.place, seat, : len(combos)], board.strengths[1 - seat]
             hands["high"], hands["low"] = COMBOS[combos].T
             hands["source"] = board.parent.places(seat)[combos] if board.parent else combos
-            hands["twin"] = board.twins(seat)[0]
+            hands["twin"] = board.twins[seat][0]
             hands["same"] = board.places(1 - seat)[combos] % (len(rivals) + 1)
             hands["weaker"] = rivals.searchsorted(strengths)
             hands["not_stronger"] = rivals.searchsorted(strengths, "right")

@@ -5,6 +5,7 @@ the same game. Only one of them is solved: that is suit isomorphism.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -43,9 +44,13 @@ class Board:
         places[self.combos[seat]] = np.arange(len(self.combos[seat]))
         return places
 
-    def twins(self, seat: int) -> np.ndarray:
-        """[swaps, hands]: the places of the hands that each is as good as, in rising order."""
-        return np.sort(self.places(seat)[SWAPPED_COMBOS[self.swaps][:, self.combos[seat]]], axis=0)
+    @cached_property
+    def twins(self) -> list[np.ndarray]:
+        """By seat, [swaps, hands]: the places of the hands that each is as good as, in order."""
+        return [
+            np.sort(self.places(seat)[SWAPPED_COMBOS[self.swaps][:, combos]], axis=0)
+            for seat, combos in enumerate(self.combos)
+        ]
 
 
 def harmless_swaps(board: tuple[int, ...], weights: np.ndarray, cards: list[int]) -> np.ndarray:

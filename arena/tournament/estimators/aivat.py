@@ -100,7 +100,8 @@ class AIVAT:
         holder = np.array([policies.index(member) for member in members])
         member = rotations(self._pilot // sides, sides, rng).reshape(-1, sides)
         seating = holder[member].take(self._spec.teams, axis=1)
-        pilot = self._watch(policies, seating, PILOT_DEALS + np.arange(len(seating)), rng)
+        quick = [Entry(each.policy.without_search(), each.info) for each in policies]
+        pilot = self._watch(quick, seating, PILOT_DEALS + np.arange(len(seating)), rng)
         values = _ValueFunction(pilot, seed)
         values.fit(pilot, rng)
         return values
@@ -129,8 +130,8 @@ class AIVAT:
         chances = np.zeros(legal.shape)
         for at, entry in enumerate(entries):
             rows = np.flatnonzero((seating[tables, player] == at) & (player != OVER))
-            if entry.has_plain_actor and len(rows):
-                chances[rows] = entry.call(ask, entry.policy, obs[rows], legal[rows], player[rows])
+            if len(rows) and (policy := entry.policy.without_search()).has_plain_actor:
+                chances[rows] = entry.call(ask, policy, obs[rows], legal[rows], player[rows])
         return chances
 
     def _watched(
@@ -140,13 +141,16 @@ class AIVAT:
         actor = entry.actor(_TABLES, self._spec.seats)
 
         def act(turn: Turn, rng: np.random.Generator) -> Moves:
-            chances = surprise = np.zeros(turn.legal.shape)
             if entry.has_plain_actor:
                 chances = entry.call(ask, entry.policy, turn.obs, turn.legal, turn.player)
                 moves = Moves.drawn(chances, turn.legal, rng)
-                surprise = (moves.action[:, None] == np.arange(chances.shape[1])) - chances
             else:
                 moves = actor.act(turn, rng)
+                chances = moves.probabilities
+            if chances is None:
+                chances = surprise = np.zeros(turn.legal.shape)
+            else:
+                surprise = (moves.action[:, None] == np.arange(chances.shape[1])) - chances
             records = self._tables.records(turn.table)
             replies = partial(self._replies, entries, seating[turn.table])
             features, terms = self._luck.of_move(

@@ -181,12 +181,12 @@ def _at(stack: Stack, sums: np.ndarray, depth: int) -> Any:
 
 
 def compile_traversal(
-    game: CompiledGame, abstraction: Abstraction, group: int
+    game: CompiledGame, abstraction: Abstraction, largest_group: int
 ) -> Callable[..., tuple[int, int, int]]:
-    """`traverse(table, weights, key, first, last)` plays the seats' turns with those numbers.
+    """`traverse(table, weights, key, first, last, group)` plays the turns with those numbers.
 
-    Turn `n` is that of seat `n % seats` on group `n // seats`. It gives the turn at which it
-    stopped, the moves that it made, and why it stopped.
+    Turn `n` is that of seat `n % seats` on the `group` deals of number `n // seats`. It gives the
+    turn at which it stopped, the moves that it made, and why it stopped.
     """
     (deal, locate, pay), act = abstraction.compiled(game.rules), game.rules.act
     seats, actions = game.spec.seats, len(game.spec.actions)
@@ -202,15 +202,16 @@ def compile_traversal(
         key: np.uint64,
         first: int,
         last: int,
+        group: int,
     ) -> tuple[int, int, int]:
         stack, table, context = borrowed(stack), borrowed(table), borrowed(context)
-        states, chance, group = borrowed(states), chances[0], stack.buckets.shape[1]
+        states, chance = borrowed(states), chances[0]
         frames, counts, steps, dealt = stack.frames, stack.counts, 0, np.uint64(0)
         for turn in range(first, last):
             seat, depth, action, began = turn % seats, 0, -1, steps
             if not seat or turn == first:
                 states[-1], chance.stream = blank[0], stream_of(key, turn // seats)
-                deal(states[-1], chance, stack.buckets, context)
+                deal(states[-1], chance, stack.buckets[:, :group], context)
                 dealt = chance.stream
             states[0], chance.stream, frame = states[-1], dealt, frames[0]
             least = weights.least_regret if draw(chance, _UNPRUNED) else -np.inf
@@ -267,7 +268,7 @@ def compile_traversal(
                     depth -= 1
         return last, steps, DONE
 
-    loop, stack = compile_loop(walk, game.blank.dtype), Stack.of(game, abstraction, group)
+    loop, stack = compile_loop(walk, game.blank.dtype), Stack.of(game, abstraction, largest_group)
     room = game.blank.repeat(MAX_DEPTH + 2), np.zeros(1, CHANCE), game.blank, stack
-    context = abstraction.context(group)
+    context = abstraction.context(largest_group)
     return lambda *arguments: loop(*room, context, *arguments)

@@ -94,7 +94,7 @@ class Holdem(CompiledGame):
             open_moves=True,
             layout=f"{name}-push-fold" * pushes,
             adapt_policy=None if cap or pushes else menus.adapted,
-            **presets.holdem(big, limit=bool(cap)),
+            **presets.holdem(players, big, bool(cap), "mmd"),
         )
         judged = players == 2 and not pushes
         super().__init__(
@@ -116,6 +116,7 @@ class Holdem(CompiledGame):
                 luck="arena.poker.luck:HoldemLuck",
                 history_writer="arena.poker.histories.writer:PHHWriter",
                 exploiters=("lbr",) * judged,
+                resolver="arena.poker.resolve.entrant:resolve" * judged,
                 dominated_moves="arena.poker.dominated:count_dominated" * judged,
                 tree="arena.poker.push_fold:push_fold_tree" * (pushes and players == 2),
             ),

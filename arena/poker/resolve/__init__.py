@@ -1,0 +1,1 @@
+"""The entrant `resolve`, which solves the end of a heads-up hand anew."""
