@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def review(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Hand histories.")],
     hero: Annotated[str | None, text_option("NAME", "Whose decisions to judge.")] = None,
-    agent: Annotated[str, text_option("ENTRANT", "Whose play gives the ranges.")] = "pretrained",
+    agent: Annotated[str, text_option("ENTRANT", "Who judges before the flop.")] = "pretrained",
     oop: Annotated[str | None, text_option("RANGE", "At the flop, out of position.")] = None,
     ip: Annotated[str | None, text_option("RANGE", "At the flop, in position.")] = None,
     accuracy: Annotated[str, text_option("SHARE", "Of the pot, for a flop.")] = "2%",

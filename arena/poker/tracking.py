@@ -1,6 +1,7 @@
 """An agent's strategy for all hands at once, and the ranges that its moves leave."""
 
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 import numpy as np
 
@@ -18,12 +19,27 @@ def is_bucketed(agent: Policy) -> bool:
     return isinstance(agent, Blueprint) and isinstance(agent.abstraction, HoldemAbstraction)
 
 
+def trained_stacks(agent: Policy, game: Holdem) -> tuple[float, float]:
+    """The least and the most, in big blinds. The `game` is the agent's own."""
+    own = sorted(game.stakes["stacks"])[-2] / game.stakes["blinds"][1]
+    drawn = cast(Blueprint, agent).abstraction.options.stacks if is_bucketed(agent) else None
+    return drawn or (own, own)
+
+
+def effective_stack(table: np.ndarray, seat: int) -> int:
+    """What the seat can bet in this round in all, and have matched."""
+    reach = (table["bet"] + table["stack"])[0].tolist()
+    rivals = (each for at, each in enumerate(reach) if at != seat and table["live"][0] >> at & 1)
+    return min(reach[seat], max(rivals))
+
+
 def strategies(
     game: Holdem, agent: Policy, tables: np.ndarray, boards: Iterable[tuple[int, ...]]
 ) -> Iterator[np.ndarray]:
     """For each board in place of the tables' own: [tables, actions, combos]."""
-    if isinstance(agent, Blueprint) and is_bucketed(agent):
-        by_bucket = agent.by_bucket(*game.show(tables)).swapaxes(1, 2).astype(np.float32, "C")
+    if is_bucketed(agent):
+        by_bucket = cast(Blueprint, agent).by_bucket(*game.show(tables))
+        by_bucket = by_bucket.swapaxes(1, 2).astype(np.float32, "C")
         yield from (by_bucket.take(buckets_on(board), axis=2) for board in boards)
         return
     for board in boards:
@@ -49,13 +65,9 @@ def action_of(game: Holdem, table: np.ndarray, amount: int) -> int:
     if amount <= 0:
         return FOLD if amount == FOLDED else CALL
     raises = np.flatnonzero(game.show(table)[1][0, FIRST_RAISE:]) + FIRST_RAISE
-    # An amount that puts every rival all-in is as good as the menu's last entry.
-    after = game.after(table.repeat(len(raises)), raises)
-    reach = (after["bet"] + after["stack"])[0, : game.spec.seats]
-    rivals = (table["live"][0] & ~(1 << table["player"][0])) >> np.arange(len(reach)) & 1
-    fitting = np.minimum(after["price"], (reach * rivals).max()) == min(
-        amount, (reach * rivals).max()
-    )
+    prices = game.after(table.repeat(len(raises)), raises)["price"]
+    most = effective_stack(table, table["player"][0])  # any amount from there up is all-in
+    fitting = np.minimum(prices, most) == min(amount, most)
     return int(raises[fitting][0]) if fitting.any() else len(game.spec.actions) + amount
 
 

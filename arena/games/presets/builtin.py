@@ -1,6 +1,10 @@
 """Settings that were tuned for arena's own games. Each function gives fields of a `GameSpec`."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
+
+_MOST_RAISES, _MOST_LINES = 6, 10_000
 
 
 def kuhn() -> dict[str, Any]:
@@ -143,6 +147,14 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
     }
 
 
+def holdem_learner(players: int, stack: float, fractions: Sequence[float], cap: int | None) -> str:
+    """A table, unless the ways to raise a `stack` of big blinds away are too many to walk."""
+    if cap:
+        return "mccfr" if cap <= _MOST_RAISES else "mmd"
+    raises = math.log(max(1, stack / 2), 1 + 2 * min(fractions, default=1))
+    return "mccfr" if raises * math.log(1 + len(fractions)) < math.log(_MOST_LINES) else "mmd"
+
+
 def holdem(players: int, big_blind: int, limit: bool, learner: str) -> dict[str, Any]:
     payoff = big_blind * (2.5 if limit else 10)  # the size of a typical one
     shared = {
@@ -162,7 +174,7 @@ def holdem(players: int, big_blind: int, limit: bool, learner: str) -> dict[str,
         "agent.learning_rate": 0.002,
         "agent.reservoir": 500_000,
     }
-    tuned = {
+    tuned = {  # the first trains exploiters
         "mmd": shared | gradients | {"agent.pull": 0.05, "agent.final_pull": 0.01},
         "pg": entropy,
         "ppo": entropy,

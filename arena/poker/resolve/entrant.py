@@ -98,7 +98,7 @@ class Resolver(Policy):
         return chances, values
 
     def position(self, state: np.void) -> Position | None:
-        """In a solution, for the seat to act. It reads no hole cards. None leaves it to the agent."""
+        """In a solution, for the seat to act; or None, for the agent. It reads no hole cards."""
         game, seat, table = self._game, int(state["player"]), first_table(self._game)
         if state["moves"] > len(state["log_amount"]):  # the log has lost the first ones
             return None

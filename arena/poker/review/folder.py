@@ -8,8 +8,8 @@ from pydantic import TypeAdapter
 
 from arena.core.storage.archive import Format
 from arena.core.storage.files import claim, locked, write_text
-from arena.poker.review.judge import Verdict
 from arena.poker.review.results import Review
+from arena.poker.review.verdicts import Verdict
 
 VERDICTS = Format("arena review", 1)
 _BY_HAND = TypeAdapter(dict[str, dict[int, Verdict]])
@@ -37,8 +37,7 @@ class ReviewFolder:
                     self.verdicts = _BY_HAND.validate_python(stored["hands"])
             yield
 
-    def add(self, key: str, verdicts: dict[int, Verdict]) -> None:
-        self.verdicts[key] = verdicts
+    def save(self) -> None:
         if self._path:
             hands = _BY_HAND.dump_python(self.verdicts, mode="json")
             VERDICTS.write_json(self._path / _FILE, {"hands": hands})

@@ -1,7 +1,7 @@
 """The solver's verdict on the moves of a heads-up pot. It solves anew on each street."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from itertools import groupby
 from typing import Any
@@ -14,7 +14,7 @@ from arena.games.builtin.holdem.betting import ROUNDS
 from arena.games.builtin.holdem.cards import NAMES
 from arena.poker.ranges import CLASS_NAMES, COMBO_NAMES, COMBO_OF, without
 from arena.poker.review.actions import Action, PlayedHand
-from arena.poker.review.preflop import NotJudged
+from arena.poker.review.verdicts import RARE, MoveValue, NotJudged, Verdict
 from arena.poker.solver.position import Position
 from arena.poker.solver.sizes import ALL_IN, SEATS, Move
 from arena.poker.solver.solution import Solution
@@ -26,30 +26,8 @@ LATER_ACCURACY = {"turn": "0.5%", "river": "0.05%"}
 USUAL_BET, SMALL_BET, USUAL_RAISE = "75%", "33%", "60%"
 TREMBLE = "1%"
 """The least chance of a move that was really made, with any hand. So it has a range behind it."""
-RARE = 0.02
-"""A move with a smaller chance over the whole range is mostly that tremble."""
 LEAST_WEIGHT = 0.03
 """At the flop, of a range's largest. Rarer hands would cost time and change little."""
-
-
-@dataclass(frozen=True)
-class MoveValue:
-    move: str
-    chance: float
-    """With which the solution makes it with these cards."""
-    ev: float
-    """In big blinds. A fold has 0."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    best: str | None = None
-    loss: float | None = None
-    options: tuple[MoveValue, ...] = ()
-    reason: str = ""
-    """Why there is none."""
-    doubtful: bool = False
-    """The rival has made a move that the solution hardly ever makes, so its range is a guess."""
 
 
 def heads_up(hand: PlayedHand) -> list[int]:

@@ -1,101 +1,106 @@
-"""The ranges with which two players see the flop, as an agent would have played their moves."""
+"""An agent's verdict on a move before the flop, where no solver reaches."""
 
-from contextlib import suppress
-from functools import cache
-from typing import cast
+from dataclasses import replace
 
 import numpy as np
 
-from arena.agents.loading import Entrant, load_quickly
-from arena.core.errors import ArenaError, NeedsGame
-from arena.core.policy import Policy, ask
+from arena.agents.search.evaluators import PolicyRollouts
 from arena.core.step import OVER
-from arena.games.builtin.holdem.game import Holdem
+from arena.core.streams import stream
 from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD
-from arena.games.catalog import find_game
-from arena.poker.ranges import CLASS_OF, COMBOS, ONE_OF_EACH_CLASS
+from arena.games.model import new_streams
+from arena.poker.ranges import COMBO_BITS, COMBO_OF, COMBOS, without
 from arena.poker.review.actions import Action, PlayedHand
+from arena.poker.review.agent_table import BIG_BLIND, AgentTable, Replayed
+from arena.poker.review.verdicts import MoveValue, NotJudged, Verdict
+from arena.poker.tracking import effective_stack
 
-GAME = "nolimit-holdem"
-_LEAST_CHANCE = 0.01  # of any move, with any hand, since people do what an agent never does
-
-
-class NotJudged(ArenaError):
-    """Its message is a clause that says why."""
-
-
-class AgentRanges:
-    def __init__(self, entrant: Entrant) -> None:
-        self._entrant, self._seated = entrant, cache(self._seat)
-        self._known: dict[tuple, np.ndarray] = {}
-        self.name = self._seated(2)[1].name
-
-    def of(self, hand: PlayedHand, seats: list[int]) -> np.ndarray:
-        """[seats, combos]. The agent has its own stacks, and the nearest raise on its menu."""
-        early = (action for action in hand.actions if not action.round)
-        key = hand.seats, *((each.seat, each.verb, each.to / hand.big_blind) for each in early)
-        if key not in self._known:  # a long file has the same few lines many times
-            self._known[key] = self._by_class(hand)
-        return self._known[key][seats][:, CLASS_OF]
-
-    def _by_class(self, hand: PlayedHand) -> np.ndarray:
-        game, policy = self._seated(hand.seats)
-        tables = game.open(len(ONE_OF_EACH_CLASS), 0)
-        tables.deal(np.zeros(len(ONE_OF_EACH_CLASS), np.int64))
-        records = tables.records(np.arange(len(ONE_OF_EACH_CLASS)))
-        records["deck"][:, 5 : 5 + 2 * game.spec.seats] = np.tile(
-            COMBOS[ONE_OF_EACH_CLASS], game.spec.seats
-        )
-        weights = np.ones((hand.seats, len(records)))
-        places, moves = _reseated(hand, game.spec.seats)
-        for action in moves:
-            while (player := records["player"][0]) not in (OVER, *places.values()):
-                records = game.after(records, np.full(len(records), FOLD))
-            if player != places[action.seat] or records["round"][0]:
-                raise NotJudged("the agent's table cannot follow its betting before the flop")
-            obs, legal, players = game.show(records)
-            alike, made = _on_the_menu(game, records, legal[0], action, hand.big_blind)
-            weights[action.seat] *= _LEAST_CHANCE + ask(policy, obs, legal, players)[:, alike].sum(
-                axis=1
-            )
-            records = game.after(records, np.full(len(records), made))
-        return weights
-
-    def _seat(self, players: int) -> tuple[Holdem, Policy]:
-        """At the table that it was trained for; and else at one that suits so many players."""
-        name = f"{GAME}(players={2 if players == 2 else 6})"
-        with suppress(NeedsGame):
-            name = load_quickly(self._entrant).game or name
-        if name.partition("(")[0] != GAME:
-            raise ArenaError(f"Ranges come from an agent for {GAME}, and this one plays {name}.")
-        game = cast(Holdem, find_game(name))
-        return game, load_quickly(self._entrant, game)
+SOUND = 0.1
+"""In an equilibrium, all moves that are made are equally good. From this chance up, one counts."""
+ROLLOUTS = 20_000
+STACK_RATIO = 2
+"""By which a stack may lie beyond those that the agent was trained for."""
+_SIZE_RATIO = 1.4  # by which a raise may differ from one on the menu, and count as such
 
 
-def _reseated(hand: PlayedHand, size: int) -> tuple[dict[int, int], list[Action]]:
-    """Each seat's place at a table of this size, and the moves that are made there.
+def judge_preflop(at: AgentTable, hand: PlayedHand, number: int) -> Verdict:
+    """On the action with this number."""
+    move, replayed = hand.actions[number], _replayed(at, hand, number)
+    table, cards = replayed.table, hand.known[move.seat]
+    made, chances = at.action(table, move, hand.big_blind), at.strategy(table)[:, COMBO_OF[cards]]
+    menu = np.flatnonzero(at.game.show(table, observe=False)[1][0])
+    prices = at.game.after(table.repeat(len(menu)), menu)["price"].tolist()
+    options = {
+        action: MoveValue(_label(hand, move, action, price), float(chances[action]), None)
+        for action, price in zip(menu.tolist(), prices, strict=True)
+    }
+    ratios = np.array(prices)[menu >= FIRST_RAISE] / max(1, made - len(chances))
+    is_near = made in options or (np.abs(np.log(ratios)) < np.log(_SIZE_RATIO)).any()
+    label, rivals = move.label(hand.chip), replayed.strayed - {int(table["player"][0])}
+    is_free_fold = move.verb == "fold" and made != FOLD
+    if is_near and chances[at.alike(table, made)].sum() >= SOUND and not is_free_fold:
+        return Verdict(label, 0.0, tuple(options.values()), doubtful=bool(rivals))
+    usual, dealt = int(chances.argmax()), _dealt(replayed, cards)
+    made = FOLD if is_free_fold else made
+    options[made] = MoveValue(label, options[made].chance if made in options else 0.0, None)
+    evs = {action: _ev(at, dealt, action) for action in (made, usual)}
+    options |= {action: replace(options[action], ev=ev) for action, ev in evs.items()}
+    best = max(evs, key=evs.__getitem__)
+    return Verdict(
+        options[best].move, evs[best] - evs[made], (*options.values(),), "", bool(rivals)
+    )
 
-    A smaller table lacks the first players to fold. At a larger one, the first seats fold.
-    """
-    moves = [action for action in hand.actions if not action.round]
-    first = {action.seat: action.verb for action in reversed(moves)}
-    idle = [seat for seat in range(2, hand.seats) if first.get(seat) == "fold"]
-    kept = sorted(set(range(hand.seats)) - set(idle[: max(0, hand.seats - size)]))
-    if len(kept) > size or (size == 2) != (hand.seats == 2):
-        raise NotJudged(f"the agent plays at a table of {size}, which does not fit its players")
-    places = {seat: at + (size - len(kept)) * (at >= 2) for at, seat in enumerate(kept)}
-    return places, [action for action in moves if action.seat in places]
+
+def _replayed(at: AgentTable, hand: PlayedHand, number: int) -> Replayed:
+    if hand.is_limit:
+        raise NotJudged("the solver plays no-limit only")
+    if hand.actions[0].owed > hand.big_blind or not all(hand.actions[0].stacks.values()):
+        raise NotJudged("it has a straddle, or a player who is all-in for a blind")
+    replayed = at.replayed(hand, number)
+    table, place = replayed.table, replayed.places[hand.actions[number].seat]
+    at.check_turn(table, place)
+    (low, high), stack = at.stacks, effective_stack(table, place)
+    if not low / STACK_RATIO <= stack / BIG_BLIND <= high * STACK_RATIO:
+        raise NotJudged("the agent was not trained for such stacks")
+    return replayed
 
 
-def _on_the_menu(
-    game: Holdem, records: np.ndarray, legal: np.ndarray, action: Action, big_blind: int
-) -> tuple[list[int], int]:
-    """The agent's moves that count as this one, and the one of them that is made."""
-    raises = np.flatnonzero(legal[FIRST_RAISE:]) + FIRST_RAISE
-    if action.verb == "fold" and legal[FOLD]:
-        return [FOLD], FOLD
-    if not (action.to and len(raises)):
-        return [CALL], CALL
-    prices = game.after(records[: len(raises)], raises)["price"] / game.spec.big_blind
-    made = int(raises[np.abs(np.log(prices * big_blind / action.to)).argmin()])
-    return [made] if made == raises[-1] else raises[:-1].tolist(), made
+def _label(hand: PlayedHand, move: Action, action: int, price: int) -> str:
+    """Of one of the agent's moves, as the history would have it."""
+    verb = {FOLD: "fold", CALL: "call" if move.owed else "check"}.get(action, "raise")
+    to = round(price * hand.big_blind / BIG_BLIND) * (action >= FIRST_RAISE)
+    return replace(move, verb=verb, to=to).label(hand.chip)
+
+
+def _dealt(replayed: Replayed, cards: tuple[int, int]) -> np.ndarray:
+    """Tables at which the seat to act holds these cards, and each live rival one of its range."""
+    rng, table = stream(0, "rollouts"), replayed.table
+    place, tables = table["player"][0], table.repeat(ROLLOUTS)
+    live = [at for at in range(table["seats"][0]) if table["live"][0] >> at & 1]
+    hands, clash = np.full((ROLLOUTS, len(live)), COMBO_OF[cards]), np.ones(ROLLOUTS, bool)
+    while clash.any():
+        for column, at in enumerate(live):
+            if at != place:
+                weights = without(replayed.ranges[at], cards)
+                hands[clash, column] = rng.choice(
+                    len(COMBOS), clash.sum(), p=weights / weights.sum()
+                )
+        clash = np.bitwise_count(np.bitwise_or.reduce(COMBO_BITS[hands], axis=1)) < 2 * len(live)
+    holes, order = COMBOS[hands].reshape(ROLLOUTS, -1), rng.random((ROLLOUTS, 52))
+    np.put_along_axis(order, holes, 1, axis=1)
+    tables["deck"][:, :5] = order.argsort(axis=1)[:, :5]
+    tables["deck"][:, [5 + 2 * at + card for at in live for card in (0, 1)]] = holes
+    return tables
+
+
+def _ev(at: AgentTable, tables: np.ndarray, action: int) -> float:
+    """In big blinds, from here on, if the agent then plays all seats."""
+    if action == FOLD:
+        return 0.0
+    model, place, states = at.game.model(), tables["player"][0], tables.copy()
+    streams = new_streams(len(states), 0)
+    paid = model.act(states, np.full(len(states), action), streams)
+    if states["player"][0] != OVER:
+        paid = PolicyRollouts(at.agent)(model, states, model.show(states), streams)[1]
+    spent = (tables["bought"] - tables["stack"])[0, place]
+    return float(paid[:, place].mean(dtype=float) + spent) / BIG_BLIND

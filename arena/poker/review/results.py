@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from arena.poker.histories.replay import RefusedHand
-from arena.poker.review.judge import MoveValue
+from arena.poker.review.verdicts import MoveValue
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ReviewedDecision:
     reason: str
     """Why it is not judged."""
     doubtful: bool
-    """The rival has made a move that the solution hardly ever makes, so its range is a guess."""
+    """A rival has made a move that is hardly ever right, so its range is a guess."""
     options: tuple[MoveValue, ...]
 
 

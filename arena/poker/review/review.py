@@ -14,22 +14,22 @@ from arena.core.errors import ArenaError, notify, unknown
 from arena.core.storage.archive import digest
 from arena.core.storage.files import PathLike, user_path
 from arena.core.system.console import say
+from arena.core.system.progress import counting
 from arena.core.system.signals import StopRequests, stop_requests
 from arena.games.builtin.holdem.betting import ROUNDS
 from arena.games.builtin.holdem.cards import NAMES
 from arena.poker.histories.replay import RefusedHand, ReplayedHand, replay_file
 from arena.poker.ranges import read_range
-from arena.poker.review import judge
+from arena.poker.review import judge, preflop
 from arena.poker.review.actions import PlayedHand, played
+from arena.poker.review.agent_table import AgentTable, AgentTables
 from arena.poker.review.folder import ReviewFolder
-from arena.poker.review.judge import Verdict
-from arena.poker.review.preflop import AgentRanges, NotJudged
 from arena.poker.review.results import Review, ReviewedDecision, ReviewedHand
+from arena.poker.review.verdicts import NotJudged, Verdict
 from arena.poker.solver.sizes import SEATS
 from arena.poker.solver.spot import fraction, percent
 
 _HEROES = ("hero", "you")
-_PREFLOP = Verdict(reason="it is before the flop")
 _WAITING = Verdict(reason="no time was left")
 
 
@@ -49,6 +49,12 @@ class _Case:
     """For a decision after the flop that is not in `verdicts`."""
 
     @property
+    def early(self) -> list[int]:
+        """The numbers of the heroes' actions before the flop."""
+        actions = enumerate(self.hand.actions)
+        return [at for at, action in actions if not action.round and action.seat in self.heroes]
+
+    @property
     def sees_flop(self) -> bool:
         return any(action.round and action.seat in self.heroes for action in self.hand.actions)
 
@@ -64,12 +70,12 @@ def review(
     report: PathLike | None = None,
     progress: bool = True,
 ) -> Review:
-    """Judge a player's decisions in hold'em hand histories, with the solver.
+    """Judge a player's decisions in hold'em hand histories, with an agent and the solver.
 
     Args:
         files: A card room's text files, ACPC logs or PHH.
         hero: The player's name. By default, whoever's cards the history gives at the deal.
-        agent: Whose play before the flop gives the ranges.
+        agent: Who judges the moves before the flop, and whose play there gives the ranges.
         oop: In place of the agent's, the range of the player out of position at the flop.
         ip: The same for the other player.
         accuracy: The exploitability to which a flop is solved, as a share of the pot.
@@ -81,41 +87,19 @@ def review(
     if not (share := percent(str(accuracy))) or not fraction(share):
         raise ArenaError(f"The accuracy is a share of the pot, such as 2%, not {accuracy!r:.40}.")
     given = {at: _range(text, SEATS[at]) for at, text in enumerate((oop, ip)) if text is not None}
-    from_agent = AgentRanges(agent) if len(given) < len(SEATS) else None
+    tables = AgentTables(agent)
     cases, refused = _read(files, hero)
     folder = ReviewFolder(None if report is None else user_path(report))
-    due = sorted(
-        (case for case in cases if case.sees_flop),
-        key=lambda case: -case.hand.pot / case.hand.big_blind,
-    )
+    due = sorted(cases, key=lambda case: -case.hand.pot / case.hand.big_blind)
     with folder.opened(), stop_requests(deferred=True) as requests:
-        begun = False
-        for number, case in enumerate(due, 1):
-            try:
-                seats = judge.heads_up(case.hand)
-                ranges = from_agent.of(case.hand, seats) if from_agent else np.zeros((2, 1))
-                ranges = np.array([given.get(at, own) for at, own in enumerate(ranges)])
-                key = _key(case, ranges, share)
-                if (
-                    key not in folder.verdicts
-                    and not requests
-                    and not (begun and monotonic() > deadline)
-                ):
-                    if progress:
-                        say(f"Solving hand {case.source.hand!r}, {number:,} of {len(due):,}.")
-                    _solve(case, ranges, share, requests)
-                    folder.add(key, case.verdicts)
-                    begun = True
-                case.verdicts = folder.verdicts.get(key, {})
-            except NotJudged as reason:
-                case.otherwise = _unjudged(reason)
-            except _Stopped:
-                pass
+        work = _Work(folder, tables, requests, progress)
+        work.before_the_flop(due, (monotonic() + deadline) / 2)
+        work.after_the_flop([case for case in due if case.sees_flop], deadline, given, share)
         hands = list(map(_reviewed, cases))
         waiting = sum(
             any(each.reason == _WAITING.reason for each in hand.decisions) for hand in hands
         )
-        result = Review(hands, refused, waiting, _assumptions(from_agent, list(given), share))
+        result = Review(hands, refused, waiting, _assumptions(tables.name, list(given), share))
         folder.write_report(result)
     if requests:
         raise ReviewInterrupted(result)
@@ -128,24 +112,72 @@ class _Stopped(Exception):
     pass
 
 
-def _solve(case: _Case, ranges: np.ndarray, accuracy: str, requests: StopRequests) -> None:
-    def goes_on() -> bool:
-        if requests:
-            raise _Stopped
-        return True
+@dataclass
+class _Work:
+    """Each part begins one hand at least, whatever its deadline, so that a later review goes on."""
 
+    folder: ReviewFolder
+    tables: AgentTables
+    requests: StopRequests
+    progress: bool
+
+    def before_the_flop(self, cases: list[_Case], deadline: float) -> None:
+        kept, begun = self.folder.verdicts, False
+        with counting("Judging before the flop", len(cases), self.progress, "hands") as advance:
+            for case in cases:
+                table = self.tables.of(case.hand)
+                key = _key(case, table.opening, "preflop")
+                if key not in kept and not (self.requests or (begun and monotonic() > deadline)):
+                    kept[key] = {each: _preflop(table, case.hand, each) for each in case.early}
+                    begun = True
+                case.verdicts = dict(kept.get(key, {}))
+                advance(1)
+        self.folder.save()
+
+    def after_the_flop(
+        self, cases: list[_Case], deadline: float, given: dict[int, np.ndarray], accuracy: str
+    ) -> None:
+        kept, begun = self.folder.verdicts, False
+        for number, case in enumerate(cases, 1):
+            try:
+                seats = judge.heads_up(case.hand)
+                own = self.tables.flop_ranges(case.hand, seats) if len(given) < 2 else (0, 0)
+                ranges = np.array([given.get(at, each) for at, each in enumerate(own)])
+                key = _key(case, ranges, accuracy)
+                if key not in kept and not (self.requests or (begun and monotonic() > deadline)):
+                    if self.progress:
+                        say(f"Solving hand {case.source.hand!r}, {number:,} of {len(cases):,}.")
+                    kept[key], begun = self._solved(case, ranges, accuracy), True
+                    self.folder.save()
+                case.verdicts |= kept.get(key, {})
+            except NotJudged as reason:
+                case.otherwise = Verdict.refused(reason)
+            except _Stopped:
+                pass
+
+    def _solved(self, case: _Case, ranges: np.ndarray, accuracy: str) -> dict[int, Verdict]:
+        def goes_on() -> bool:
+            if self.requests:
+                raise _Stopped
+            return True
+
+        hand, verdicts = case.hand, {}
+        try:
+            for number, verdict in judge.judge(hand, case.heroes, ranges, accuracy, goes_on):
+                verdicts[number] = case.verdicts[number] = verdict  # which a stop still shows
+        except NotJudged as reason:
+            if not verdicts:  # no work is lost, and a flop may fit in memory another time
+                raise
+            later = (number for number, action in enumerate(hand.actions) if action.round)
+            return dict.fromkeys(later, Verdict.refused(reason)) | verdicts
+        return verdicts
+
+
+def _preflop(table: AgentTable, hand: PlayedHand, number: int) -> Verdict:
     try:
-        for number, verdict in judge.judge(case.hand, case.heroes, ranges, accuracy, goes_on):
-            case.verdicts[number] = verdict
+        return preflop.judge_preflop(table, hand, number)
     except NotJudged as reason:
-        if not case.verdicts:  # no work is lost, and a flop may fit in memory another time
-            raise
-        rest = dict.fromkeys(range(len(case.hand.actions)), _unjudged(reason))
-        case.verdicts = rest | case.verdicts
-
-
-def _unjudged(reason: NotJudged) -> Verdict:
-    return Verdict(reason=str(reason).rstrip("."))
+        return Verdict.refused(reason)
 
 
 def _range(text: str, seat: str) -> np.ndarray:
@@ -190,7 +222,7 @@ def _reviewed(case: _Case) -> ReviewedHand:
 
     for number, action in enumerate(hand.actions):
         if action.seat in case.heroes:
-            verdict = case.verdicts.get(number, case.otherwise) if action.round else _PREFLOP
+            verdict = case.verdicts.get(number, case.otherwise if action.round else _WAITING)
             decision = ReviewedDecision(
                 player=players[action.seat],
                 cards=_spelled(hand.known[action.seat]),
@@ -216,16 +248,18 @@ def _spelled(cards: tuple[int | None, ...]) -> str:
     return "".join("??" if card is None else NAMES[card] for card in cards)
 
 
-def _assumptions(agent: AgentRanges | None, given: list[int], accuracy: str) -> list[str]:
+def _assumptions(agent: str, given: list[int], accuracy: str) -> list[str]:
     places = [("out of position", "in position")[at] for at in given]
     ranges = [f"The range of the player {place} at the flop is your own." for place in places]
-    if agent:
+    if len(given) < len(SEATS):
         ranges.append(
             f"{'The other range is' if given else 'The ranges at the flop are'} the hands with "
-            f"which the agent {agent.name} makes the same moves before it, at its own stacks. "
-            "Your rivals may play other hands."
+            f"which that agent makes the same moves before it. Your rivals may play other hands."
         )
     return [
+        f"Before the flop, all players are taken to play as the agent {agent}. A move that it "
+        f"makes {preflop.SOUND:.0%} of the time or more loses nothing. Any other is played out "
+        f"{preflop.ROLLOUTS:,} times, beside its likeliest. A loss below 0.2 big blinds is noise.",
         *ranges,
         "From the flop on, both players are taken to play the solution, which narrows the ranges. "
         f"With any hand, a move that was really made has a chance of at least {judge.TREMBLE}. "

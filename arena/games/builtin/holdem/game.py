@@ -82,6 +82,8 @@ class Holdem(CompiledGame):
         at_risk = [
             min(stack, max(antes) + big * (1 + 6 * cap)) if cap else stack for stack in stacks
         ]
+        learner = presets.holdem_learner(players, sorted(stacks)[-2] / big, fractions, cap)
+        solvable = pushes and players == 2
         spec = GameSpec(
             name=name,
             seats=players,
@@ -94,7 +96,7 @@ class Holdem(CompiledGame):
             open_moves=True,
             layout=f"{name}-push-fold" * pushes,
             adapt_policy=None if cap or pushes else menus.adapted,
-            **presets.holdem(players, big, bool(cap), "mmd"),
+            **presets.holdem(players, big, bool(cap), "cfr" if solvable else learner),
         )
         judged = players == 2 and not pushes
         super().__init__(
@@ -118,7 +120,7 @@ class Holdem(CompiledGame):
                 exploiters=("lbr",) * judged,
                 resolver="arena.poker.resolve.entrant:resolve" * judged,
                 dominated_moves="arena.poker.dominated:count_dominated" * judged,
-                tree="arena.poker.push_fold:push_fold_tree" * (pushes and players == 2),
+                tree="arena.poker.push_fold:push_fold_tree" * solvable,
             ),
         )
 

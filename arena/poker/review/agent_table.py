@@ -1,0 +1,145 @@
+"""A hand's moves before the flop, made again at an agent's table, and the ranges they leave."""
+
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from arena.agents.loading import Entrant, load_quickly
+from arena.core.errors import ArenaError, NeedsGame
+from arena.core.policy import Policy
+from arena.core.step import OVER
+from arena.games.builtin.holdem.game import Holdem, nolimit_holdem
+from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD
+from arena.games.catalog import find_game
+from arena.poker.ranges import COMBOS
+from arena.poker.review.actions import Action, PlayedHand
+from arena.poker.review.verdicts import RARE, NotJudged
+from arena.poker.tracking import effective_stack, first_table, strategies, trained_stacks
+
+GAME = "nolimit-holdem"
+BIG_BLIND = 100
+"""In the chips of the agent's table, so that any real amount has a near one there."""
+MAX_STACK = 1000 * BIG_BLIND
+_LEAST_CHANCE = 0.01  # of any move, with any hand, since people do what an agent never does
+
+
+class Replayed(NamedTuple):
+    table: np.ndarray
+    """An array of one. Its cards mean nothing."""
+    places: dict[int, int]
+    """By each seat of the hand that it has."""
+    ranges: np.ndarray
+    """[places, combos]"""
+    strayed: set[int]
+    """The places that have made a move which the agent hardly ever makes."""
+
+
+class AgentTable:
+    """It has the hand's stacks, antes and sizes, and the agent's number of seats."""
+
+    def __init__(self, agent: Policy, own: Holdem) -> None:
+        self.agent, self.stacks = agent, trained_stacks(agent, own)
+        blinds = BIG_BLIND // 2, BIG_BLIND
+        self.game = nolimit_holdem(own.spec.seats, MAX_STACK, blinds, 0, own.start["fraction"])
+        self._first = first_table(self.game)
+        self.opening = self.strategy(self._first)
+        """It tells agents apart."""
+
+    def strategy(self, table: np.ndarray) -> np.ndarray:
+        """[actions, combos]"""
+        return next(strategies(self.game, self.agent, table, [()]))[0]
+
+    def replayed(self, hand: PlayedHand, count: int) -> Replayed:
+        """After so many of the hand's moves, and the folds of the seats that it lacks."""
+        places, moves = _reseated(hand, hand.actions[:count], self.game.spec.seats)
+        table, strayed = self._skipped(self._dealt(hand, places), places), set()
+        ranges = np.ones((self.game.spec.seats, len(COMBOS)))
+        for move in moves:
+            self.check_turn(table, place := places[move.seat])
+            strategy, action = self.strategy(table), self.action(table, move, hand.big_blind)
+            chances = strategy[self.alike(table, action)].sum(axis=0)
+            if chances @ ranges[place] < RARE * ranges[place].sum():
+                strayed.add(place)
+            ranges[place] *= _LEAST_CHANCE + chances
+            table = self._skipped(self.game.after(table, np.array([action])), places)
+        return Replayed(table, places, ranges, strayed)
+
+    def check_turn(self, table: np.ndarray, place: int) -> None:
+        if table["player"][0] != place or table["round"][0]:
+            raise NotJudged("the agent's table cannot follow its betting before the flop")
+
+    def action(self, table: np.ndarray, move: Action, big_blind: int) -> int:
+        """A raise keeps its amount, as far as that is legal."""
+        legal = self.game.show(table, observe=False)[1][0]
+        if move.verb == "fold" and legal[FOLD]:
+            return FOLD
+        if not (move.to and legal[-1]):
+            return CALL
+        place, to = table["player"][0], round(move.to * BIG_BLIND / big_blind)
+        least = table["price"][0] + max(table["raised"][0], BIG_BLIND)
+        if max(to, least) >= effective_stack(table, place):
+            return len(legal) - 1
+        return len(legal) + max(to, least)
+
+    def alike(self, table: np.ndarray, action: int) -> list[int]:
+        """The agent's moves that count as this one. All raises that leave chips are alike."""
+        legal = self.game.show(table, observe=False)[1][0]
+        if action < len(legal):
+            return [action]
+        return (np.flatnonzero(legal[FIRST_RAISE:-1]) + FIRST_RAISE).tolist() or [len(legal) - 1]
+
+    def _dealt(self, hand: PlayedHand, places: dict[int, int]) -> np.ndarray:
+        table, first, scale = self._first.copy(), hand.actions[0], BIG_BLIND / hand.big_blind
+        for seat, place in places.items():
+            table["stack"][0, place] = np.clip(round(first.stacks[seat] * scale), 1, MAX_STACK)
+        table["bought"] = table["stack"] + table["bet"]
+        table["pot"] = np.clip(round(first.pot * scale), table["pot"], MAX_STACK)  # with the antes
+        return table
+
+    def _skipped(self, table: np.ndarray, places: dict[int, int]) -> np.ndarray:
+        while table["player"][0] not in (OVER, *places.values()):
+            table = self.game.after(table, np.array([FOLD]))
+        return table
+
+
+class AgentTables:
+    """An entrant at the table that it was trained for; or else at one that suits the hand."""
+
+    def __init__(self, entrant: Entrant) -> None:
+        self._entrant, self._seated = entrant, cache(self._seat)
+        self.name = self._seated(2).agent.name
+
+    def of(self, hand: PlayedHand) -> AgentTable:
+        return self._seated(2 if hand.seats == 2 else 6)
+
+    def flop_ranges(self, hand: PlayedHand, seats: list[int]) -> np.ndarray:
+        """[seats, combos]"""
+        replayed = self.of(hand).replayed(hand, sum(not each.round for each in hand.actions))
+        return replayed.ranges[[replayed.places[seat] for seat in seats]]
+
+    def _seat(self, players: int) -> AgentTable:
+        name = f"{GAME}(players={players})"
+        with suppress(NeedsGame):
+            name = load_quickly(self._entrant).game or name
+        if name.partition("(")[0] != GAME or "push_fold=true" in name:
+            raise ArenaError(f"Ranges come from an agent for {GAME}, and this one plays {name}.")
+        game = cast(Holdem, find_game(name))
+        return AgentTable(load_quickly(self._entrant, game).without_search(), game)
+
+
+def _reseated(
+    hand: PlayedHand, moves: list[Action], size: int
+) -> tuple[dict[int, int], list[Action]]:
+    """Each seat's place at a table of this size, and the moves that are made there.
+
+    A smaller table lacks the first players to fold. At a larger one, the first seats fold.
+    """
+    first = {action.seat: action.verb for action in reversed(moves)}
+    idle = [seat for seat in range(2, hand.seats) if first.get(seat) == "fold"]
+    kept = sorted(set(range(hand.seats)) - set(idle[: max(0, hand.seats - size)]))
+    if len(kept) > size or (size == 2) != (hand.seats == 2):
+        raise NotJudged(f"the agent plays at a table of {size}, which does not fit its players")
+    places = {seat: at + (size - len(kept)) * (at >= 2) for at, seat in enumerate(kept)}
+    return places, [action for action in moves if action.seat in places]
