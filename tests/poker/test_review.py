@@ -11,13 +11,13 @@ import arena
 from arena.poker.histories.phh import checked_hand
 from arena.poker.ranges import CLASS_NAMES, COMBO_NAMES, read_range
 from arena.poker.review.actions import played
+from arena.poker.review.agent_table import AgentTables
 from arena.poker.review.judge import _pruned
-from arena.poker.review.preflop import AgentRanges
 from arena.poker.solver.cfr import RangeCFR
 
 SAMPLE = Path(__file__).parents[3] / "shared" / "samples" / "pokerstars.txt"
-RANGES = {"oop": "99-77,KQs,T9s", "ip": "QQ+,AKs,65s", "progress": False}
-FLAGS = "--oop", RANGES["oop"], "--ip", RANGES["ip"]
+RANGES = {"oop": "99-77,KQs,T9s", "ip": "QQ+,AKs,65s", "agent": "call", "progress": False}
+FLAGS = "--oop", RANGES["oop"], "--ip", RANGES["ip"], "--agent", RANGES["agent"]
 TO_THE_RIVER = "p2 cbr 6, p1 cc, d db QsJsTs, p1 cc, p2 cc, d db 2d, p1 cc, p2 cc, d db 3c"
 
 
@@ -44,6 +44,7 @@ def test_folding_the_nuts_loses_at_least_the_pot(cli):
     done = cli("review", written(hand(f"{TO_THE_RIVER}, p1 cbr 7, p2 f")), *FLAGS, "--json")
     before, flop, turn, river = json.loads(done.out)["hands"][0]["decisions"]
     assert (before["move"], before["best"], before["loss"]) == ("raise to 6", None, None)
+    assert before["reason"] == "the agent was not trained for such stacks"
     assert flop["move"] == turn["move"] == "check" and flop["loss"] >= 0 and turn["loss"] >= 0
     assert (
         river["move"] == "fold" and river["best"] != "fold" and river["loss"] >= river["pot"] == 9.5
@@ -96,9 +97,9 @@ def test_what_cannot_be_judged_is_marked_and_gets_no_number(cli):
     done = cli("review", written(three, limit, blind, hand("p1 f")), "--json")
     result = json.loads(done.out)
     decisions = [each for one in result["hands"] for each in one["decisions"]]
-    assert len(decisions) == 6 and {(each["best"], each["loss"]) for each in decisions} == {
-        (None, None)
-    }
+    unjudged = {(each["best"], each["loss"]) for each in decisions if each["reason"]}
+    assert len(decisions) == 6 and unjudged == {(None, None)} and decisions[4]["best"]
+    assert decisions[0]["reason"] == "the agent was not trained for such stacks"
     assert [each["reason"].split()[:2] for each in decisions[1::2]] == [
         ["3", "players"],
         ["the", "solver"],
@@ -212,8 +213,40 @@ def test_ranges_are_the_hands_with_which_the_agent_makes_the_same_moves(
     seats, actions, in_the_pot, kinds
 ):
     history = played(checked_hand(hand(actions, ("????",) * seats, 200)))
-    for weights, kind in zip(AgentRanges(Tight()).of(history, in_the_pot), kinds, strict=True):
+    for weights, kind in zip(
+        AgentTables(Tight()).flop_ranges(history, in_the_pot), kinds, strict=True
+    ):
         assert (weights > 0.5).tolist() == [(name[2:] or "pair") == kind for name in CLASS_NAMES]
+
+
+def before_the_flop(*hands, **options):
+    reviewed = arena.review(written(*hands), progress=False, **options).hands
+    return [each.decisions[-1] for each in reviewed]
+
+
+def test_a_move_before_the_flop_is_played_out_at_the_hands_own_stacks_and_antes():
+    """Aces win 85.2% of a showdown against a random hand, and 72o wins 34.6%."""
+    folded, shoved = before_the_flop(
+        hand("p2 f", ("????", "AsAh"), 200, antes=[3, 3]),
+        hand("p2 cbr 150, p1 f", ("????", "7s2h"), starting_stacks=[120, 150]),
+        agent="call",
+    )
+    assert (folded.best, folded.loss) == ("call", pytest.approx(0.852 * 5 - 0.5, abs=0.03))
+    evs = {option.move: option.ev for option in shoved.options}
+    assert evs["raise to 150"] == pytest.approx(0.346 * 120 - 59.5, abs=1) and evs["fold"] is None
+    assert shoved.best == "call" and shoved.loss == evs["call"] - evs["raise to 150"]
+
+
+def test_the_pretrained_agents_judge_moves_before_the_flop():
+    six = ("????", "????", "7s2h", "????", "????", "????")
+    aces, shove, usual, short, early = before_the_flop(
+        hand("p2 f", ("????", "AsAh"), 200),
+        hand("p2 cbr 200, p1 f", ("????", "7s2h"), 200),
+        hand("p2 cbr 5, p1 f", ("????", "AsQs"), 200),
+        hand("p2 cbr 12, p1 f", ("????", "Ad8c"), 12),
+        hand("p3 f, p4 f, p5 f, p6 f, p1 f", six, 200),
+    )
+    assert aces.loss > 5 and shove.loss > 1 and max(usual.loss, short.loss, early.loss) < 0.2
 
 
 def test_an_agent_of_another_game_is_refused():

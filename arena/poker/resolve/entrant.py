@@ -23,7 +23,7 @@ from arena.poker.solver.position import Position
 from arena.poker.solver.tree import CHANCE
 from arena.poker.tracking import action_of, chance_of, first_table, is_bucketed, strategies
 
-MOST_MOVES = {"turn": 220, "river": 4000}
+MOST_MOVES = {"turn": 220, "river": 3000}
 """Of a tree that is solved. A limit in seconds would make its play depend on the machine."""
 ITERATIONS = {"turn": 100, "river": 150}
 _DOUBT = 1e-4  # the chance that is left to any move with any hand

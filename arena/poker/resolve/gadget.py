@@ -12,7 +12,7 @@ import numpy as np
 from arena.core.policy import Policy
 from arena.core.system.threads import cores
 from arena.games.builtin.holdem.game import Holdem
-from arena.poker.ranges import without
+from arena.poker.ranges import facing, without
 from arena.poker.resolve.tree import MenuTree
 from arena.poker.solver.cfr import RangeCFR
 from arena.poker.solver.layout import hands_on, lay_out
@@ -21,8 +21,9 @@ from arena.poker.solver.range_game import RangeGame
 from arena.poker.solver.runouts import runouts
 from arena.poker.tracking import strategies
 
-GADGET_WEIGHT = 4.0
-"""Of all the hands that choose, where the likely range weighs 1."""
+GADGET_WEIGHT = 2.0
+"""Of all the hands that choose, at first, where the likely range weighs 1."""
+_GROWTH, _TOLERANCE = 1.05, 0.01  # a hand weighs more while it gains over this share of the pot
 _LEAST_WEIGHT = 1e-6  # so that it has an answer for any hand
 
 
@@ -60,6 +61,7 @@ class GadgetGame(RangeGame):
         """The `alternatives` are on the scale of `rivals_best`."""
         cfr, rival, likely = self.cfr, 1 - self._seat, self.weights[1 - self._seat]
         choosing = (likely > 0) * GADGET_WEIGHT * likely[likely > 0].mean()
+        tolerated = _TOLERANCE * self.tree.tables["pot"][0] * facing(self.weights[self._seat])
         for_entering, against = np.zeros((2, len(likely)))  # regrets, as in CFR+
         with cfr.on_threads(cores() if len(cfr.streets) > 1 else 1):
             for _ in range(iterations):
@@ -68,4 +70,5 @@ class GadgetGame(RangeGame):
                 gain = cfr.iterate()[rival] - alternatives
                 for_entering = np.maximum(0, for_entering + (1 - enters) * gain)
                 against = np.maximum(0, against - enters * gain)
+                choosing[(against == 0) & (gain > tolerated)] *= _GROWTH
         cfr.weights[rival] = likely

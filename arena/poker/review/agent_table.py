@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from arena.agents.loading import Entrant, load_quickly
+from arena.agents.loading import Entrant, built_in_names, load_quickly
 from arena.core.errors import ArenaError, NeedsGame
 from arena.core.policy import Policy
 from arena.core.step import OVER
@@ -121,8 +121,10 @@ class AgentTables:
 
     def _seat(self, players: int) -> AgentTable:
         name = f"{GAME}(players={players})"
-        with suppress(NeedsGame):
-            name = load_quickly(self._entrant).game or name
+        if self._entrant not in built_in_names(find_game(name)):
+            name = GAME  # such as that of `resolve`
+            with suppress(NeedsGame):
+                name = load_quickly(self._entrant).game or f"{GAME}(players={players})"
         if name.partition("(")[0] != GAME or "push_fold=true" in name:
             raise ArenaError(f"Ranges come from an agent for {GAME}, and this one plays {name}.")
         game = cast(Holdem, find_game(name))

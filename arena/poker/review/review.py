@@ -30,6 +30,7 @@ from arena.poker.solver.sizes import SEATS
 from arena.poker.solver.spot import fraction, percent
 
 _HEROES = ("hero", "you")
+_LEAST_HANDS = 20  # that are judged before the flop, however short the time
 _WAITING = Verdict(reason="no time was left")
 
 
@@ -93,7 +94,7 @@ def review(
     due = sorted(cases, key=lambda case: -case.hand.pot / case.hand.big_blind)
     with folder.opened(), stop_requests(deferred=True) as requests:
         work = _Work(folder, tables, requests, progress)
-        work.before_the_flop(due, (monotonic() + deadline) / 2)
+        work.before_the_flop([case for case in due if case.early], (monotonic() + deadline) / 2)
         work.after_the_flop([case for case in due if case.sees_flop], deadline, given, share)
         hands = list(map(_reviewed, cases))
         waiting = sum(
@@ -114,7 +115,7 @@ class _Stopped(Exception):
 
 @dataclass
 class _Work:
-    """Each part begins one hand at least, whatever its deadline, so that a later review goes on."""
+    """Each part does some work whatever its deadline, so that a later review gets further."""
 
     folder: ReviewFolder
     tables: AgentTables
@@ -122,14 +123,14 @@ class _Work:
     progress: bool
 
     def before_the_flop(self, cases: list[_Case], deadline: float) -> None:
-        kept, begun = self.folder.verdicts, False
+        kept, least = self.folder.verdicts, len(self.folder.verdicts) + _LEAST_HANDS
         with counting("Judging before the flop", len(cases), self.progress, "hands") as advance:
             for case in cases:
                 table = self.tables.of(case.hand)
                 key = _key(case, table.opening, "preflop")
-                if key not in kept and not (self.requests or (begun and monotonic() > deadline)):
+                has_time = len(kept) < least or monotonic() < deadline
+                if key not in kept and has_time and not self.requests:
                     kept[key] = {each: _preflop(table, case.hand, each) for each in case.early}
-                    begun = True
                 case.verdicts = dict(kept.get(key, {}))
                 advance(1)
         self.folder.save()

@@ -43,11 +43,11 @@ def test_sampled_regrets_have_the_exact_ones_as_their_mean():
     tree, abstraction, turns = game.tree(), find_abstraction("identity", game.spec), 20_000
     keys, _ = abstraction.locate(tree.obs, tree.legal, tree.player)
     table = RegretTable.of(keys, np.zeros((len(keys), 1, 2, 2)), 0, 1e6)
-    traverse, total = compile_traversal(game, abstraction), np.zeros((len(keys), 2))
+    traverse, total = compile_traversal(game, abstraction, 1), np.zeros((len(keys), 2))
     strategy = normalise_rows(np.random.default_rng(0).random(total.shape) + 0.2, tree.legal)
     for turn in range(2 * turns):
         table.sums[: len(keys), 0, REGRETS] = strategy
-        traverse(table, Weights(1.0, 1.0, -np.inf), np.uint64(7), turn, turn + 1)
+        traverse(table, Weights(1.0, 1.0, -np.inf, 0.0), np.uint64(7), turn, turn + 1, 1)
         total += table.sums[: len(keys), 0, REGRETS] - strategy
     exact = np.zeros(total.shape)
     for seat in range(2):
