@@ -50,7 +50,11 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/search_speed.py
 	$(BIN)/python benchmarks/board_strength.py
 	$(BIN)/python benchmarks/solver_speed.py
+	$(BIN)/python benchmarks/holdem_strength.py
+	$(BIN)/python benchmarks/holdem_strength.py nolimit-holdem limit-holdem --seeds 0 1 2
 	$(BIN)/python benchmarks/holdem_judges.py
+	$(BIN)/python benchmarks/holdem_judges.py --learned
+	$(BIN)/python benchmarks/resolve_gain.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

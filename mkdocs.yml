@@ -32,6 +32,7 @@ nav:
       - asking.md
       - pretrained.md
       - solver.md
+      - resolving.md
       - review.md
       - hand-histories.md
       - batches.md

@@ -1,34 +1,15 @@
-"""What `arena train GAME --time T` reaches in hold'em, blackjack and liar's dice."""
+"""What `arena train GAME --time T` reaches in blackjack and liar's dice."""
 
 import argparse
 import tempfile
 from collections.abc import Callable, Iterator
 
-import numpy as np
 from measuring import describe_machine, verdict, watched_training
-from scipy.stats import sem
 
 import arena
-from arena.core.streams import EVALUATION_DEALS
 
-HANDS = 600_000
 MEMORY_TARGET = 3e9
 Claims = Iterator[tuple[str, bool]]
-
-
-def beats_bots(game: str, run: str) -> Claims:
-    """The agent takes each seat in turn, and copies of one bot take all the others."""
-    with arena.make(game) as env:
-        agent, seats = arena.load(run), env.spec.seats
-        deals = EVALUATION_DEALS + np.arange(HANDS // seats)
-        for name in ("rule", "call"):
-            bot, won = arena.load(name, game), np.zeros(len(deals))
-            for own in range(seats):
-                seated = [agent if seat == own else bot for seat in range(seats)]
-                parts = np.array_split(deals, 20)
-                won += np.concatenate([env.run(seated, part)[1][:, own] for part in parts]) / seats
-            mean, margin = np.array([won.mean(), 1.96 * sem(won)]) * 100 / env.spec.big_blind
-            yield f"{mean:+.1f} ± {margin:.1f} bb/100 against {name}", mean > margin
 
 
 def nears_basic_strategy(game: str, run: str) -> Claims:
@@ -49,9 +30,6 @@ def is_hard_to_exploit(game: str, run: str) -> Claims:
 CASES: dict[str, tuple[str, Callable[[str, str], Claims]]] = {
     "blackjack": ("120s", nears_basic_strategy),
     "liars-dice": ("300s", is_hard_to_exploit),
-    "nolimit-holdem": ("900s", beats_bots),
-    "limit-holdem": ("900s", beats_bots),
-    "nolimit-holdem(players=6)": ("1800s", beats_bots),
 }
 
 

@@ -10,9 +10,11 @@ from measuring import apart, describe_machine, peak_memory, spread, verdict
 import arena
 
 
-def train(game, seed, games, settings=None):
+def train(game, seed, games, settings=None, agent=None):
     with tempfile.TemporaryDirectory() as out:
-        run = arena.train(game, games=games, seed=seed, settings=settings, out=out, progress=False)
+        run = arena.train(
+            game, agent, games=games, seed=seed, settings=settings, out=out, progress=False
+        )
     return run.metrics[-1]["steps"], run.metrics[-1]["seconds"]
 
 
@@ -33,7 +35,9 @@ def leduc_tables(seed, times):
 
 def holdem_tables(seed, times):
     few = {"train.evaluations": 1, "train.evaluation_games": 100}
-    return train("nolimit-holdem", seed, 30_000 * times, few | {"train.tables": 1024 * times})
+    return train(
+        "nolimit-holdem", seed, 30_000 * times, few | {"train.tables": 1024 * times}, "mmd"
+    )
 
 
 def games(seed, times):

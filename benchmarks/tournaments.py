@@ -128,7 +128,9 @@ def saved(game: str, label: str, entrants: list[Any], games: int, target: int) -
 def saving() -> None:
     holdem = "nolimit-holdem"
     saved("leduc", "two networks", two_networks(), 100_000, 10)
-    saved(holdem, "a young agent against rule", [trained(holdem, 2_000_000), "rule"], 30_000, 5)
+    saved(
+        holdem, "a young agent against rule", [trained(holdem, 2_000_000, "mmd"), "rule"], 30_000, 5
+    )
     saved(holdem, "pretrained against rule", ["pretrained", "rule"], 30_000, 5)
 
 

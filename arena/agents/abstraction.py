@@ -85,6 +85,10 @@ class Abstraction(ABC):
         """Whether an agent can meet each. Others serve only its rivals in training."""
         return np.ones(len(keys), bool)
 
+    def between(self, obs: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each decision: a second key that it lies near, and that one's share in its play."""
+        return keys, np.zeros(len(keys))
+
     def nearest(self, unknown: np.ndarray, known: np.ndarray) -> np.ndarray:
         """For each key that training never met, the place of one to play by, or -1."""
         return np.full(len(unknown), -1)

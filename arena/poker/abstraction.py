@@ -47,9 +47,12 @@ _ROUND, _FACING, _POSITION, _RIVALS, _PRICE, _DEPTH, _RAISES, _OPENER, _EARLIER 
 _LEAD, _MENU = _SHIFTS[-1 - RIVER], _SHIFTS[-1]
 _BETS = np.array([0.12, 0.22, 0.41, 0.62, 0.87, 1.27, 1.8, 2.7, 4.2, 7.3, 14.5, 31])  # in pots
 _PRICES = (_BETS / (1 + 2 * _BETS)).astype(np.float32)
+_AS_ALL_IN = 10  # from this class of price up, the chips that are left hardly matter
 _STACKS = np.array([0.01, 0.3, 0.48, 0.77, 1.23, 1.97, 3.15, 5.1, 8.1, 12.9, 20.6, 33, 53, 84])
 _DEPTHS = (1 / (1 + _STACKS)).astype(np.float32)  # as the observation has them
 _ODD_MENUS = (0.08, 5.5), (0.17, 1.5), (0.31, 2.2), (0.75, 3.4)  # the least raise and the largest
+_SIZES = np.sort([*np.ravel(_ODD_MENUS), 0.5, 1, 10.3])  # that stand for the classes of price
+_TRAINED = _SIZES / (1 + _SIZES)
 _STACK_STEPS, _OWN_STACKS = 4096, 3  # one deal in so many keeps the game's own
 BigBlinds = Annotated[float, Field(ge=2, le=10_000)]
 
@@ -166,6 +169,20 @@ class HoldemAbstraction(Abstraction):
     def is_played(self, keys: np.ndarray) -> np.ndarray:
         return keys >> _MENU == 0
 
+    def between(self, obs: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A bet between two sizes of training counts as each in part, or its rival would bluff
+        with the cheapest of a class. The shares are pseudo-harmonic (Ganzfried and Sandholm 2013).
+        """
+        if not self.options.odd_sizes:
+            return super().between(obs, keys)
+        price, odds = keys >> _PRICE & 15, obs[:, seen.POT_ODDS]
+        own, size = _TRAINED.take(price, mode="clip"), odds / (1 - odds)
+        other = (price + np.sign(size - own)).clip(0, _AS_ALL_IN).astype(np.int64)
+        has_size = (keys >> _DEPTH & 15 > 0) & (odds > 0) & (other != price)  # an all-in has any
+        shares = has_size * (size - own) / np.where(has_size, _TRAINED[other] - own, 1)
+        others = (keys + (other - price << _PRICE)) & ~((other == _AS_ALL_IN) * 15 << _DEPTH)
+        return others, shares * (shares > 1e-4)
+
     def nearest(self, unknown: np.ndarray, known: np.ndarray) -> np.ndarray:
         return _nearest(unknown, known)
 
@@ -215,7 +232,7 @@ def _key(obs: np.ndarray, seats: int) -> int:
     for edge in _PRICES:
         price += obs[seen.POT_ODDS] > edge
     for edge in _DEPTHS:
-        depth += obs[seen.DEPTH] < edge
+        depth += (obs[seen.DEPTH] < edge) & (price < _AS_ALL_IN)
     key |= (obs[seen.TO_CALL] > 0) << _FACING | (min(behind, 2) if now else seat) << _POSITION
     return key | min(rivals, 3) << _RIVALS | price << _PRICE | depth << _DEPTH | opener << _OPENER
 

@@ -57,7 +57,7 @@ class LocalBestResponse:
         self._game, self._hand_count = game, options.hands
         self._members, self._mixing = members_of(agent, game.spec)
         self._first_round = ROUNDS.index(options.start)
-        named = {"menu": game.start["fraction"], "many": MANY_SIZES}
+        named = {"menu": game.fractions, "many": MANY_SIZES}
         self._sizes = np.array(
             named[options.sizes] if isinstance(options.sizes, str) else options.sizes
         )

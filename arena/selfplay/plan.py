@@ -143,18 +143,19 @@ def learner_settings(
     scheme: type[Settings],
     response: int | None,
 ) -> Settings:
-    check_keys(settings, agent=LEARNERS.get(agent).Config, selfplay=scheme)
+    hint = f"The learner is {agent}, and `arena agents` lists the settings of each."
+    check_keys(settings, hint, agent=LEARNERS.get(agent).Config, selfplay=scheme)
     return configure(agent, spec, section(settings, "agent"), "agent.", response)
 
 
-def check_keys(settings: Mapping[str, Any], **sections: type[Settings]) -> None:
+def check_keys(settings: Mapping[str, Any], hint: str = "", **sections: type[Settings]) -> None:
     sections["train"] = TrainSettings
     known = [f"{name}.{key}" for name in sections for key in sections[name].model_fields]
     for key in settings:
         if key not in known:
             # If only the section is missing, suggest the same name within its section.
             exact = [name for name in known if name.partition(".")[2] == key]
-            raise unknown("setting", key, exact or known)
+            raise unknown("setting", key, exact or known, hint * key.startswith("agent."))
 
 
 def default_budget(spec: GameSpec, learner: Learner) -> Budget:

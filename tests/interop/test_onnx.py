@@ -39,7 +39,7 @@ def mixture(game="leduc"):
 
 
 AGENTS = {
-    "pretrained": lambda: arena.load("pretrained", "nolimit-holdem"),
+    "pretrained": lambda: arena.load("pretrained", "uno"),
     "gelu": lambda: network("leduc", activation="gelu", layer_norm=True),
     "tanh": lambda: network("kuhn", activation="tanh", layer_norm=False, hidden=[8] * 6),
     "greedy": lambda: network("leduc", "dqn", activation="relu", dueling=True),

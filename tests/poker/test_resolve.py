@@ -211,7 +211,7 @@ def test_a_blueprint_gives_all_hands_at_once_what_it_gives_each():
     copies = table.repeat(len(hands))
     copies["deck"][:, 7:9] = COMBOS[hands]
     at_once = next(strategies(game, agent, table, [BOARD[:4]]))[0]
-    assert at_once[:, hands].T == pytest.approx(agent.probabilities(*game.show(copies)), abs=1e-6)
+    assert pytest.approx(agent.probabilities(*game.show(copies)), abs=1e-6) == at_once[:, hands].T
     assert np.ptp(at_once[:, hands], axis=1).max() > 0.5
 
 

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
@@ -47,34 +48,48 @@ class Blueprint(StoredPolicy):
             raise ArenaError(f"{self.name} needs the seat to act in each situation. Pass player=.")
         seats = np.resize(0 if player is None else player, len(seen)).astype(np.int64)
         keys, buckets = self.abstraction.locate(seen, allowed, seats)
-        return self._chances(keys, buckets, allowed).reshape(np.shape(legal))
+        return self._chances(seen, keys, buckets[:, None], allowed).reshape(np.shape(legal))
 
     def by_bucket(self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray) -> np.ndarray:
         """[rows, buckets, actions]: its probabilities if the seat's bucket were each in turn."""
         keys, count = self.abstraction.locate(obs, legal, player)[0], self.abstraction.buckets
-        buckets = np.tile(np.arange(count), len(keys))
-        chances = self._chances(keys.repeat(count), buckets, legal.repeat(count, axis=0))
-        return chances.reshape(len(keys), count, -1)
+        buckets = np.tile(np.arange(count), (len(keys), 1))
+        return self._chances(obs, keys, buckets, legal).reshape(*buckets.shape, -1)
 
     def was_trained_for(self, spec: GameSpec) -> bool:
         return spec.rules_version == self.spec.rules_version and self.abstraction.covers(spec)
 
-    def _chances(self, keys: np.ndarray, buckets: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        weights, blocks = np.zeros(legal.shape), self._blocks(keys)
-        weights[blocks >= 0] = self._weights[blocks[blocks >= 0], :, buckets[blocks >= 0]]
+    def _chances(
+        self, obs: np.ndarray, keys: np.ndarray, buckets: np.ndarray, legal: np.ndarray
+    ) -> np.ndarray:
+        """[rows * columns, actions], for `buckets` that are [rows, columns]."""
+        (others, shares), blocks = self.abstraction.between(obs, keys), self._blocks(keys)
+        if (missing := blocks < 0).any() and len(self._keys):
+            unknown, places = np.unique(keys[missing], return_inverse=True)
+            blocks[missing] = self.abstraction.nearest(unknown, self._keys)[places]
+        by_row = keys, blocks, self._blocks(others), shares, legal
+        keys, blocks, second, shares, legal = (each.repeat(buckets.shape[1], 0) for each in by_row)
+        buckets = buckets.ravel()
         sensible = self.abstraction.undominated(keys, buckets, legal)
-        weights, live = self.abstraction.moved_to_legal(weights, sensible), legal.any(axis=1)
-        weights[live] = normalise_rows(weights[live], sensible[live])
+        chances, rows = self._played(blocks, buckets, sensible), (shares > 0) & (second >= 0)
+        if rows.any():
+            other = self._played(second[rows], buckets[rows], sensible[rows])
+            chances[rows] += shares[rows, None] * (other - chances[rows])
+        return chances
+
+    def _played(self, blocks: np.ndarray, buckets: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        weights, live = np.zeros(legal.shape), legal.any(axis=1)
+        weights[blocks >= 0] = self._weights[blocks[blocks >= 0], :, buckets[blocks >= 0]]
+        weights = self.abstraction.moved_to_legal(weights, legal)
+        weights[live] = normalise_rows(weights[live], legal[live])
         return weights
 
     def _blocks(self, keys: np.ndarray) -> np.ndarray:
+        """A key that it lacks gets -1."""
         if not len(self._keys):
             return np.full(len(keys), -1)
         blocks = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
-        if (missing := self._keys[blocks] != keys).any():
-            unknown, places = np.unique(keys[missing], return_inverse=True)
-            blocks[missing] = self.abstraction.nearest(unknown, self._keys)[places]
-        return blocks
+        return np.where(self._keys[blocks] == keys, blocks, -1)
 
     @cached_property
     def _stored_weights(self) -> np.ndarray:
@@ -110,8 +125,8 @@ class Blueprint(StoredPolicy):
 def _decompressed(stored: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if (size := math.prod(shape)) > MAX_BYTES:
         raise ValueError(f"its table is over the limit of {MAX_BYTES / 1e9:g} GB")
-    try:  # with a byte to spare, so that it reaches the checksum, or else shows too much
-        weights = zlib.decompressobj().decompress(stored.data, size + 1)
-    except zlib.error:
-        raise ValueError("its weights cannot be unpacked") from None
-    return np.frombuffer(weights, np.uint8).reshape(shape)
+    with suppress(zlib.error):
+        weights = (reader := zlib.decompressobj()).decompress(stored.data, size + 1)
+        if reader.eof and len(weights) == size:
+            return np.frombuffer(weights, np.uint8).reshape(shape)
+    raise ValueError("its weights do not unpack to its table")

@@ -148,11 +148,15 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
 
 
 def holdem_learner(players: int, stack: float, fractions: Sequence[float], cap: int | None) -> str:
-    """A table, unless the ways to raise a `stack` of big blinds away are too many to walk."""
-    if cap:
-        return "mccfr" if cap <= _MOST_RAISES else "mmd"
+    """A table is far better heads-up, unless a `stack` of big blinds allows too many raises.
+
+    With more seats it takes longer than a network to get good.
+    """
     raises = math.log(max(1, stack / 2), 1 + 2 * min(fractions, default=1))
-    return "mccfr" if raises * math.log(1 + len(fractions)) < math.log(_MOST_LINES) else "mmd"
+    is_small = (
+        cap <= _MOST_RAISES if cap else raises < math.log(_MOST_LINES, 1 + max(1, len(fractions)))
+    )
+    return "mccfr" if players == 2 and is_small else "mmd"
 
 
 def holdem(players: int, big_blind: int, limit: bool, learner: str) -> dict[str, Any]:
@@ -185,7 +189,10 @@ def holdem(players: int, big_blind: int, limit: bool, learner: str) -> dict[str,
             "agent.abstraction": "holdem",
             "agent.deals": 65_536 if players == 2 else 131_072,
             "agent.growth": 64,
-            "agent.prune": 5 if players == 2 else 1.5,
+            "agent.prune": 5 if players == 2 else 2,
+            "agent.gamma": 2
+            if players == 2
+            else 4,  # a rare pot is met most in the wild first deals
             "agent.exploration": 0.02,
             "train.evaluations": 10,  # each copies the whole table
             "train.snapshots": 0,

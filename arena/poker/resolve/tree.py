@@ -23,7 +23,8 @@ def menu_tree(game: Holdem, table: np.ndarray, most: int) -> MenuTree | None:
     """From an array of one table on the turn or the river. None if it has over `most` moves."""
     first = int(table["round"][0])
     root = Node(0, tuple(table["stake"][0].tolist()), kind=int(table["player"][0]))
-    level, rows, tables, masks = [root], {}, [], []
+    rows: dict[Node, int] = {}
+    level, tables, masks = [root], [], []
     while level:
         legal = game.show(table)[1]
         parents, actions = legal.nonzero()

@@ -42,7 +42,7 @@ class AgentTable:
     def __init__(self, agent: Policy, own: Holdem) -> None:
         self.agent, self.stacks = agent, trained_stacks(agent, own)
         blinds = BIG_BLIND // 2, BIG_BLIND
-        self.game = nolimit_holdem(own.spec.seats, MAX_STACK, blinds, 0, own.start["fraction"])
+        self.game = nolimit_holdem(own.spec.seats, MAX_STACK, blinds, 0, own.fractions)
         self._first = first_table(self.game)
         self.opening = self.strategy(self._first)
         """It tells agents apart."""

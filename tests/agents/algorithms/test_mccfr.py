@@ -61,13 +61,22 @@ def test_sampled_regrets_have_the_exact_ones_as_their_mean():
 
 def test_a_run_resumes_exactly_also_where_its_table_has_grown(crash_at, monkeypatch):
     monkeypatch.setattr("arena.agents.buffers.regrets._FIRST_KEYS", 2)
-    settings = {"agent.deals": 1, "train.checkpoint_seconds": 0}
+    settings = {"agent.deals": 3, "agent.growth": 1, "train.checkpoint_seconds": 0}
     trained("kuhn", 12, "whole", **settings)
     crash_at(1)
     with pytest.raises(SystemExit):
         trained("kuhn", 12, "broken", **settings)
     arena.resume("broken", progress=False)
     assert outcome("broken") == outcome("whole")
+
+
+def test_with_exploration_it_wins_more_from_random_play():
+    plain, exploring = (trained("kuhn", 100_000, **{"agent.exploration": each}) for each in (0, 1))
+    values = (
+        arena.evaluate("kuhn", [each.path, "random"], exact=True).standings[0].mean
+        for each in (plain, exploring)
+    )
+    assert 0 < next(values) < next(values) - 0.05
 
 
 def test_a_decision_that_it_never_met_gets_even_chances(cli):

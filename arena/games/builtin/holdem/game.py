@@ -71,6 +71,7 @@ class Holdem(CompiledGame):
             "dead_antes": len(set(antes)) > 1,
         }
         layout = table.layout(players)
+        self.fractions = tuple(fractions)
         self.start = start = betting.stakes(**self.stakes) | {
             "bought": stacks,
             "big_blind": big,
