@@ -18,6 +18,7 @@ HERE = Path(__file__).resolve().parents[1]
 UNITS = {"leduc": "games", "nolimit-holdem": "games", "doudizhu": "games"}
 UNITS |= {"gym:CartPole-v1": "steps"}
 SETTINGS = {"doudizhu": {"train.evaluation_games": 8}}  # or they would fill most of a short run
+LEARNERS = {"nolimit-holdem": "mmd"}  # the default of 0.1.0
 TRAIN = """
 import arena, json, sys
 game, options, seed = json.loads(sys.argv[1])
@@ -31,7 +32,7 @@ def environment(checkout: Path) -> dict[str, str]:
 
 def train(checkout: Path, game: str, budget: dict[str, int], seed: int) -> dict[str, float]:
     """The last row of the run's metrics."""
-    options = budget | {"settings": SETTINGS.get(game)}
+    options = budget | {"settings": SETTINGS.get(game), "agent": LEARNERS.get(game)}
     command = [sys.executable, "-c", TRAIN, json.dumps([game, options, seed])]
     return json.loads(subprocess.check_output(command, env=environment(checkout)))
 

@@ -81,7 +81,8 @@ def our_product(left, right, out):
 
 def measure(game, overlap, seed, seconds):
     settings = {"train.overlap": overlap}
-    plan = plan_run(find_game(game), None, None, (), None, seed, settings, "cpu", 0)
+    learner = "mmd" if game == "nolimit-holdem" else None  # whose default has no network
+    plan = plan_run(find_game(game), learner, None, (), None, seed, settings, "cpu", 0)
     with closing(Trainer(plan)) as trainer, torch_threads(1):
         trainer.run_iteration()
         iterations(trainer, seconds / 2)

@@ -31,6 +31,7 @@ _EARLY_RAISES = 0.2
 _SCATTERED = COMBO_BITS[
     np.arange(len(COMBO_BITS)) * 499 % len(COMBO_BITS)
 ]  # each once: 499 is prime
+_MOST_DEALS = 20_000_000
 
 
 class RiverBettor(Policy):
@@ -51,7 +52,7 @@ def count_dominated(
     game: Holdem, agent: Policy, games: int, seed: int
 ) -> Iterator[tuple[str, int, int]]:
     """Each move's name, the agent's chances to make it, and how often it did."""
-    deals = EVALUATION_DEALS + np.arange(games * _DEALS_A_GAME)
+    deals = EVALUATION_DEALS + np.arange(min(games * _DEALS_A_GAME, _MOST_DEALS))
     kinds = np.vstack(
         [
             _kinds_in(game, part, seed)

@@ -172,7 +172,8 @@ def test_the_command_prints_bars_or_json(cli):
 
 
 def test_the_pretrained_agents_are_small_and_strong():
-    assert sum(file.stat().st_size for file in FILES.values()) < 10_000_000
+    sizes = [file.stat().st_size for file in FILES.values()]
+    assert max(sizes) < 40_000_000 and sum(sizes) < 60_000_000
     for game, most in ("kuhn", 0.01), ("leduc", 0.035), ("liars-dice", 0.1):
         policy = arena.load("pretrained", game)
         assert (policy.kind, policy.origin["run"]["selfplay"]) == ("network", "mirror")

@@ -112,7 +112,8 @@ def test_a_deal_of_a_group_gets_the_buckets_and_the_payoffs_of_a_table_of_its_ow
     for moves in [[4, 1, 1], [4, 0, 1], [1, 0, 4, 0]] * 70:
         shared = game.model().start(1)
         own, values = shared.copy(), np.zeros(1, np.float32)
-        deal_group(deals, own["deck"][0], chance, held)
+        deal_group(deals, deck := np.arange(52), chance, held)
+        own["deck"] = deck
         board = sum(map(bit_of, own["deck"][0, :4].tolist()))
         assert held[4 + 2, 0] == bucket_of(buckets(), *own["deck"][0, 7:9], board)
         for move in moves:
@@ -133,7 +134,7 @@ def test_groups_of_deals_converge_by_exact_exploitability():
 
 def test_a_bet_between_two_sizes_of_training_gets_an_answer_between_theirs():
     """The pot is 1,000, and 620 is the edge between the classes of 500 and 750."""
-    game = "nolimit-holdem(blinds=[50,100],stacks=10000)"
+    game = "nolimit-holdem(blinds=[50,100],stacks=12000)"
     hands = "4c3d", "Jc8d", "Ac5d", "QcTd", "5c5d", "Kc3d"
 
     def folds(bet):

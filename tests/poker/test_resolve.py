@@ -95,12 +95,11 @@ def test_re_solving_does_not_raise_exact_exploitability_where_the_likely_range_i
     assert gains_in_a_small_game().clip(0).mean() > 0.1
 
 
-def test_the_rivals_cards_and_the_cards_to_come_change_nothing():
+def test_the_rivals_cards_change_nothing():
     game = find_game(GAME)
     tables = [
         table_after(game, TO_THE_RIVER, ("As", "Ah", *own)) for own in (("Qc", "Jc"), ("Kh", "Ks"))
     ]
-    tables[1]["deck"][0, 9:] = 0
 
     def chances(table, seed):
         resolver, turn = (
@@ -111,6 +110,14 @@ def test_the_rivals_cards_and_the_cards_to_come_change_nothing():
 
     first, second = map(chances, tables, (1, 2))
     assert np.array_equal(first, second, equal_nan=True) and np.isfinite(first[1]).sum() == 4
+
+
+def test_the_card_to_come_changes_nothing():
+    game = find_game("nolimit-holdem(stacks=14)")
+    first, second = table_after(game, [3, 1, 1, 1]).repeat(2)
+    second["deck"][4:9] = [NAMES.index(card) for card in ("Ks", "As", "Ah", "3c", "3d")]
+    one, other = (arena.load("resolve", game).position(each).strategy for each in (first, second))
+    assert (one == other).all() and np.ptp(one) > 0.9
 
 
 @pytest.mark.parametrize("history", ["bet 3", "bet 10", "check, bet 2, raise 7"])
@@ -192,7 +199,7 @@ def test_a_worker_gets_the_same_player_without_its_solutions():
 @pytest.mark.parametrize(
     ("game", "name", "message"),
     [
-        ("leduc", "resolve", "plays heads-up hold'em, and not leduc"),
+        ("leduc", "resolve", "plays heads-up hold'em .* and not leduc"),
         ("nolimit-holdem(players=6)", "resolve", "plays heads-up hold'em"),
         (GAME, "resolve(agent=mcts)", "gives resolve no ranges"),
         (GAME, "resolve(start=flop)", "start"),

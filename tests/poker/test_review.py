@@ -234,7 +234,8 @@ def test_a_move_before_the_flop_is_played_out_at_the_hands_own_stacks_and_antes(
     assert (folded.best, folded.loss) == ("call", pytest.approx(0.852 * 5 - 0.5, abs=0.03))
     evs = {option.move: option.ev for option in shoved.options}
     assert evs["raise to 150"] == pytest.approx(0.346 * 120 - 59.5, abs=1) and evs["fold"] is None
-    assert shoved.best == "call" and shoved.loss == evs["call"] - evs["raise to 150"]
+    assert shoved.best == "call"
+    assert shoved.loss == pytest.approx(evs["call"] - evs["raise to 150"])
 
 
 def test_the_pretrained_agents_judge_moves_before_the_flop():
@@ -247,6 +248,41 @@ def test_the_pretrained_agents_judge_moves_before_the_flop():
         hand("p3 f, p4 f, p5 f, p6 f, p1 f", six, 200),
     )
     assert aces.loss > 5 and shove.loss > 1 and max(usual.loss, short.loss, early.loss) < 0.2
+
+
+def test_a_raise_near_all_in_is_no_usual_raise_and_one_on_the_menu_is_listed_once():
+    huge, usual = before_the_flop(
+        *(hand(f"p2 cbr {to}, p1 f", ("????", "7s2h"), 200) for to in (199, 6)), agent="raise"
+    )
+    assert huge.options[-1].move == "raise to 199" and huge.options[-1].ev < -20
+    assert [each.move for each in usual.options].count("raise to 6") == 1 and usual.loss == 0
+
+
+def test_a_difference_within_the_noise_is_no_loss():
+    """Against any hand, a call with J4s wins 49.1%, and so loses 0.9 ± 0.7 big blinds."""
+
+    class Folding(arena.Policy):
+        def probabilities(self, obs, legal, player=None):
+            return np.eye(legal.shape[1])[np.where(player == 1, -1, 1 - legal[:, 0])]
+
+    (call,) = before_the_flop(hand("p2 cbr 200, p1 cc", ("Js4s", "????"), 200), agent=Folding())
+    assert call.loss == 0 and -1.4 < call.options[1].ev < 0
+
+
+def test_unusual_blinds_are_priced_as_they_were_or_else_refused():
+    six = ("????",) * 4 + ("7d2c", "????")
+    equal, posted, straddled = before_the_flop(
+        hand("p2 cc, p1 cc", ("????", "7s2h"), 200, blinds_or_straddles=[2, 2]),
+        hand("p3 f, p4 f, p5 cc", six, 200, blinds_or_straddles=[1, 2, 0, 0, -2, 0]),
+        hand(
+            "p4 f, p5 cc, p6 f, p1 f, p2 f, p3 cc, d db AsKsQs, p3 cc, p5 cc",
+            *(six, 200),
+            blinds_or_straddles=[1, 2, 4, 0, 0, 0],
+        ),
+        agent="call",
+    )
+    assert (equal.best, equal.loss) == ("check", 0) and equal.options[0].move == "check"
+    assert "out of turn" in posted.reason and "after a straddle" in straddled.reason
 
 
 def test_an_agent_of_another_game_is_refused():

@@ -27,7 +27,7 @@ MOST_MOVES = {"turn": 220, "river": 3000}
 """Of a tree that is solved. A limit in seconds would make its play depend on the machine."""
 ITERATIONS = {"turn": 100, "river": 150}
 _DOUBT = 1e-4  # the chance that is left to any move with any hand
-_KEPT_BYTES = 3 * 10**8
+_KEPT_BYTES = 2 * 10**8  # beside the latest solution
 
 
 class ResolveOptions(Settings):
@@ -147,9 +147,9 @@ class Resolver(Policy):
                 subgame.play_as(self._game, self.guide, tree.root.kind)
                 alternatives = subgame.rivals_best()
             subgame.solve(alternatives, ITERATIONS[street])
+            while sum(each.bytes for each in self._solved.values()) > _KEPT_BYTES:
+                del self._solved[next(iter(self._solved))]
         self._solved[cards, moves] = subgame
-        while sum(each.bytes for each in self._solved.values()) > _KEPT_BYTES:
-            del self._solved[next(iter(self._solved))]
         return Position.start(subgame)
 
 

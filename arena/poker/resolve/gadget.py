@@ -6,6 +6,7 @@ have won from the earlier strategy. Hands that would win more come in, until the
 """
 
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from arena.poker.tracking import strategies
 GADGET_WEIGHT = 2.0
 """Of all the hands that choose, at first, where the likely range weighs 1."""
 _GROWTH, _TOLERANCE = 1.05, 0.01  # a hand weighs more while it gains over this share of the pot
+_FIXED_BYTES = 400_000
 _LEAST_WEIGHT = 1e-6  # so that it has an answer for any hand
 
 
@@ -40,9 +42,11 @@ class GadgetGame(RangeGame):
         stack = Decimal(int((table["stack"] + table["stake"]).min()))
         super().__init__(tree.root, weights, cfr, Decimal(1), stack, Decimal(1))
 
-    @property
+    @cached_property
     def bytes(self) -> int:
-        return sum(2 * each.nbytes for street in self.cfr.tables for each in street.averages)
+        """Roughly: its regrets, its averages, as much again to work in, and its lists of hands."""
+        tables = sum(each.nbytes for street in self.cfr.tables for each in street.averages)
+        return 4 * tables + _FIXED_BYTES
 
     def play_as(self, game: Holdem, agent: Policy, seat: int) -> None:
         """Until it is solved, that seat's strategy is the agent's."""

@@ -42,6 +42,8 @@ class PlayedHand:
     known: dict[int, tuple[int, int]]
     """And with those that were shown later."""
     chip: Decimal
+    posted: list[int]
+    """By seat: its blind or straddle."""
     big_blind: int
     min_bet: int
     pot: int
@@ -53,7 +55,7 @@ class PlayedHand:
 def played(hand: Hand) -> PlayedHand:
     """Of a hand that replays."""
     dealer, actions, dealt = Dealer(hand), [], None
-    table = dealer.table
+    table, posted = dealer.table, list(dealer.table.bet)
     for text in hand.actions:
         words = words_of(text)
         if len(words) < 2 or words[1] not in _PLAYED:
@@ -77,6 +79,7 @@ def played(hand: Hand) -> PlayedHand:
         actions,
         *cards,
         dealer.unit,
+        posted,
         _big_blind(hand, dealer.unit) or min_bet,
         min_bet,
         table.pot - most + second,

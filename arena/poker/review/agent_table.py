@@ -16,7 +16,7 @@ from arena.games.catalog import find_game
 from arena.poker.ranges import COMBOS
 from arena.poker.review.actions import Action, PlayedHand
 from arena.poker.review.verdicts import RARE, NotJudged
-from arena.poker.tracking import effective_stack, first_table, strategies, trained_stacks
+from arena.poker.tracking import action_of, effective_stack, first_table, strategies, trained_stacks
 
 GAME = "nolimit-holdem"
 BIG_BLIND = 100
@@ -59,7 +59,7 @@ class AgentTable:
         for move in moves:
             self.check_turn(table, place := places[move.seat])
             strategy, action = self.strategy(table), self.action(table, move, hand.big_blind)
-            chances = strategy[self.alike(table, action)].sum(axis=0)
+            chances = strategy[self.alike(table, action)[0]].sum(axis=0)
             if chances @ ranges[place] < RARE * ranges[place].sum():
                 strayed.add(place)
             ranges[place] *= _LEAST_CHANCE + chances
@@ -77,25 +77,35 @@ class AgentTable:
             return FOLD
         if not (move.to and legal[-1]):
             return CALL
-        place, to = table["player"][0], round(move.to * BIG_BLIND / big_blind)
         least = table["price"][0] + max(table["raised"][0], BIG_BLIND)
-        if max(to, least) >= effective_stack(table, place):
-            return len(legal) - 1
-        return len(legal) + max(to, least)
+        return action_of(self.game, table, max(least, round(move.to * BIG_BLIND / big_blind)))
 
-    def alike(self, table: np.ndarray, action: int) -> list[int]:
-        """The agent's moves that count as this one. All raises that leave chips are alike."""
+    def alike(self, table: np.ndarray, action: int) -> tuple[list[int], float]:
+        """The agent's moves that count as this one, and by what factor the nearest differs.
+
+        All raises that are not near all-in are alike.
+        """
+        if action < FIRST_RAISE:
+            return [action], 1
         legal = self.game.show(table, observe=False)[1][0]
-        if action < len(legal):
-            return [action]
-        return (np.flatnonzero(legal[FIRST_RAISE:-1]) + FIRST_RAISE).tolist() or [len(legal) - 1]
+        raises = np.flatnonzero(legal[FIRST_RAISE:]) + FIRST_RAISE
+        prices = self.game.after(table.repeat(len(raises) + 1), np.append(raises, action))["price"]
+        prices = np.minimum(prices, effective_stack(table, table["player"][0]))
+        factors = np.exp(np.abs(np.log(prices[:-1] / prices[-1])))
+        alike = raises[-1:] if factors.argmin() == len(raises) - 1 else raises[:-1]
+        return alike.tolist(), float(factors.min())
 
     def _dealt(self, hand: PlayedHand, places: dict[int, int]) -> np.ndarray:
         table, first, scale = self._first.copy(), hand.actions[0], BIG_BLIND / hand.big_blind
         for seat, place in places.items():
             table["stack"][0, place] = np.clip(round(first.stacks[seat] * scale), 1, MAX_STACK)
+        small = int(hand.seats == 2)
+        blind = min(BIG_BLIND, round(hand.posted[small] * scale))
+        table["bet"][0, small] = table["stake"][0, small] = blind
         table["bought"] = table["stack"] + table["bet"]
-        table["pot"] = np.clip(round(first.pot * scale), table["pot"], MAX_STACK)  # with the antes
+        table["pot"] = np.clip(
+            round(first.pot * scale), table["bet"].sum(), MAX_STACK
+        )  # with the antes
         return table
 
     def _skipped(self, table: np.ndarray, places: dict[int, int]) -> np.ndarray:
@@ -116,6 +126,8 @@ class AgentTables:
 
     def flop_ranges(self, hand: PlayedHand, seats: list[int]) -> np.ndarray:
         """[seats, combos]"""
+        if max(hand.posted) > hand.big_blind:
+            raise NotJudged("the agent has no ranges after a straddle; give both of your own")
         replayed = self.of(hand).replayed(hand, sum(not each.round for each in hand.actions))
         return replayed.ranges[[replayed.places[seat] for seat in seats]]
 

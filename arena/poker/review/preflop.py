@@ -34,28 +34,29 @@ def judge_preflop(at: AgentTable, hand: PlayedHand, number: int) -> Verdict:
         action: MoveValue(_label(hand, move, action, price), float(chances[action]), None)
         for action, price in zip(menu.tolist(), prices, strict=True)
     }
-    ratios = np.array(prices)[menu >= FIRST_RAISE] / max(1, made - len(chances))
-    is_near = made in options or (np.abs(np.log(ratios)) < np.log(_SIZE_RATIO)).any()
-    label, rivals = move.label(hand.chip), replayed.strayed - {int(table["player"][0])}
-    is_free_fold = move.verb == "fold" and made != FOLD
-    if is_near and chances[at.alike(table, made)].sum() >= SOUND and not is_free_fold:
-        return Verdict(label, 0.0, tuple(options.values()), doubtful=bool(rivals))
+    label, (alike, factor) = move.label(hand.chip), at.alike(table, made)
+    doubtful = bool(replayed.strayed - {int(table["player"][0])})
+    if move.verb == "fold":  # also where a check is free
+        made, alike = FOLD, [FOLD]
+    if factor < _SIZE_RATIO and chances[alike].sum() >= SOUND:
+        return Verdict(label, 0.0, tuple(options.values()), doubtful=doubtful)
     usual, dealt = int(chances.argmax()), _dealt(replayed, cards)
-    made = FOLD if is_free_fold else made
     options[made] = MoveValue(label, options[made].chance if made in options else 0.0, None)
-    evs = {action: _ev(at, dealt, action) for action in (made, usual)}
-    options |= {action: replace(options[action], ev=ev) for action, ev in evs.items()}
-    best = max(evs, key=evs.__getitem__)
-    return Verdict(
-        options[best].move, evs[best] - evs[made], (*options.values(),), "", bool(rivals)
-    )
+    paid = {action: _payoffs(at, dealt, action) for action in (made, usual)}
+    options |= {each: replace(options[each], ev=float(paid[each].mean())) for each in paid}
+    gains = paid[usual] - paid[made]
+    is_clear = gains.mean() > 2 * gains.std() / ROLLOUTS**0.5
+    best, loss = (options[usual].move, float(gains.mean())) if is_clear else (label, 0.0)
+    return Verdict(best, loss, tuple(options.values()), doubtful=doubtful)
 
 
 def _replayed(at: AgentTable, hand: PlayedHand, number: int) -> Replayed:
     if hand.is_limit:
         raise NotJudged("the solver plays no-limit only")
-    if hand.actions[0].owed > hand.big_blind or not all(hand.actions[0].stacks.values()):
-        raise NotJudged("it has a straddle, or a player who is all-in for a blind")
+    if any(hand.posted[2:]) or hand.posted[hand.seats > 2] != hand.big_blind:
+        raise NotJudged("it has a straddle, a blind out of turn, or no full big blind")
+    if not all(hand.actions[0].stacks.values()):
+        raise NotJudged("a player is all-in for a blind or an ante")
     replayed = at.replayed(hand, number)
     table, place = replayed.table, replayed.places[hand.actions[number].seat]
     at.check_turn(table, place)
@@ -93,14 +94,14 @@ def _dealt(replayed: Replayed, cards: tuple[int, int]) -> np.ndarray:
     return tables
 
 
-def _ev(at: AgentTable, tables: np.ndarray, action: int) -> float:
+def _payoffs(at: AgentTable, tables: np.ndarray, action: int) -> np.ndarray:
     """In big blinds, from here on, if the agent then plays all seats."""
     if action == FOLD:
-        return 0.0
+        return np.zeros(len(tables))
     model, place, states = at.game.model(), tables["player"][0], tables.copy()
     streams = new_streams(len(states), 0)
     paid = model.act(states, np.full(len(states), action), streams)
     if states["player"][0] != OVER:
         paid = PolicyRollouts(at.agent)(model, states, model.show(states), streams)[1]
     spent = (tables["bought"] - tables["stack"])[0, place]
-    return float(paid[:, place].mean(dtype=float) + spent) / BIG_BLIND
+    return (paid[:, place].astype(float) + spent) / BIG_BLIND

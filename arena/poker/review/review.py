@@ -260,7 +260,8 @@ def _assumptions(agent: str, given: list[int], accuracy: str) -> list[str]:
     return [
         f"Before the flop, all players are taken to play as the agent {agent}. A move that it "
         f"makes {preflop.SOUND:.0%} of the time or more loses nothing. Any other is played out "
-        f"{preflop.ROLLOUTS:,} times, beside its likeliest. A loss below 0.2 big blinds is noise.",
+        f"{preflop.ROLLOUTS:,} times, beside its likeliest. A difference within their noise is "
+        "no loss.",
         *ranges,
         "From the flop on, both players are taken to play the solution, which narrows the ranges. "
         f"With any hand, a move that was really made has a chance of at least {judge.TREMBLE}. "
