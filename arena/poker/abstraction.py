@@ -34,7 +34,7 @@ FIELDS = {
     "position": (4, 30),  # before the flop the seat; and later the live seats behind it, up to 2
     "rivals": (2, 20),  # who have put chips in by choice, or are left after the flop; up to 3
     "price": (4, 12),  # the class of the pot odds
-    "depth": (4, 6),  # the class of the stack, in pots
+    "depth": (4, 6),  # the class of the stack, in pots; or 0 where the seat may not raise
     "raises": (2, 8),  # in this round, up to 3
     "opener": (4, 2),  # before the flop, the first seat that has raised
     **{f"raises {at}": (2, 1 + at) for at in range(RIVER)},  # in the earlier rounds,
@@ -138,7 +138,7 @@ class HoldemAbstraction(Abstraction):
             legal(table, mask)
             obs[seen.ROUND :] = 0
             seen.observe_betting(table, seat, obs)
-            key = _key(obs, table.seats) | context.menu_of[seat] << _MENU
+            key = _key(obs, mask[-1], table.seats) | context.menu_of[seat] << _MENU
             return key, seat * len(ROUNDS) + table.round
 
         def pay(
@@ -152,7 +152,7 @@ class HoldemAbstraction(Abstraction):
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         rows, found = np.ascontiguousarray(obs, np.float32), np.zeros((2, len(obs)), np.int64)
-        _locating()(rows, self.spec.seats, buckets(), *found)
+        _locating()(rows, legal[:, -1].copy(), self.spec.seats, buckets(), *found)
         return found[0], found[1]
 
     def covers(self, spec: GameSpec) -> bool:
@@ -202,7 +202,7 @@ class HoldemAbstraction(Abstraction):
 
 
 @kernel(**NO_ALLOCATION)
-def _key(obs: np.ndarray, seats: int) -> int:
+def _key(obs: np.ndarray, may_raise: bool, seats: int) -> int:
     now = seat = 0
     for each in range(RIVER + 1):
         now += each * int(obs[seen.ROUND + each])
@@ -232,19 +232,25 @@ def _key(obs: np.ndarray, seats: int) -> int:
     for edge in _PRICES:
         price += obs[seen.POT_ODDS] > edge
     for edge in _DEPTHS:
-        depth += (obs[seen.DEPTH] < edge) & (price < _AS_ALL_IN)
+        depth += (obs[seen.DEPTH] < edge) & (price < _AS_ALL_IN) & may_raise
     key |= (obs[seen.TO_CALL] > 0) << _FACING | (min(behind, 2) if now else seat) << _POSITION
     return key | min(rivals, 3) << _RIVALS | price << _PRICE | depth << _DEPTH | opener << _OPENER
 
 
 def _locate_all(
-    obs: np.ndarray, seats: int, table: Buckets, keys: np.ndarray, found: np.ndarray
+    obs: np.ndarray,
+    may_raise: np.ndarray,
+    seats: int,
+    table: Buckets,
+    keys: np.ndarray,
+    found: np.ndarray,
 ) -> None:
     for row in range(len(obs)):
         first, second, shared = seen.cards_in(obs[row])
         if not (0 <= first < 52 and 0 <= second < 52):
             raise ArenaError("An observation of hold'em has one rank for each hole card.")
-        keys[row], found[row] = _key(obs[row], seats), bucket_of(table, first, second, shared)
+        keys[row] = _key(obs[row], may_raise[row], seats)
+        found[row] = bucket_of(table, first, second, shared)
 
 
 @cache
