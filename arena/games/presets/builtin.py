@@ -159,7 +159,8 @@ def holdem_learner(players: int, stack: float, fractions: Sequence[float], cap: 
     return "mccfr" if players == 2 and is_small else "mmd"
 
 
-def holdem(players: int, big_blind: int, limit: bool, learner: str) -> dict[str, Any]:
+def holdem(players: int, big_blind: int, limit: bool, sized: bool, learner: str) -> dict[str, Any]:
+    """It is `sized` if its menu has a raise that is a share of the pot."""
     payoff = big_blind * (2.5 if limit else 10)  # the size of a typical one
     shared = {
         "games": 10_000_000,
@@ -187,18 +188,20 @@ def holdem(players: int, big_blind: int, limit: bool, learner: str) -> dict[str,
         "mccfr": {
             "games": 50_000_000,
             "agent.abstraction": "holdem",
-            "agent.deals": 65_536 if players == 2 else 131_072,
+            "agent.deals": 65_536,
             "agent.growth": 64,
-            "agent.prune": 5 if players == 2 else 2,
-            "agent.gamma": 2
-            if players == 2
-            else 4,  # a rare pot is met most in the wild first deals
+            "agent.prune": 5,
             "agent.exploration": 0.02,
             "train.evaluations": 10,  # each copies the whole table
             "train.snapshots": 0,
             "train.checkpoint_seconds": 300,
         },
     }
+    if players > 2:  # a rare pot is met most in the first, wild deals, so the average forgets them
+        tuned["mccfr"] |= {"agent.deals": 131_072, "agent.prune": 2, "agent.gamma": 4}
+    elif sized:  # an iteration has one set of sizes, so it needs many
+        odd = "holdem(odd_sizes=0.6)"
+        tuned["mccfr"] |= {"agent.abstraction": odd, "agent.deals": 4096, "agent.prune": 2.5}
     return {"tables": 1024, "games_a_second": 30_000, "learner": learner, "tuned": tuned}
 
 

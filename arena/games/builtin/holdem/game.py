@@ -97,7 +97,9 @@ class Holdem(CompiledGame):
             open_moves=True,
             layout=f"{name}-push-fold" * pushes,
             adapt_policy=None if cap or pushes else menus.adapted,
-            **presets.holdem(players, big, bool(cap), "cfr" if solvable else learner),
+            **presets.holdem(
+                players, big, bool(cap), bool(fractions), "cfr" if solvable else learner
+            ),
         )
         judged = players == 2 and not pushes
         super().__init__(
