@@ -37,7 +37,7 @@ def exact(game, name, hands):
     resolver, rows = arena.load(name, game), []
     for state in first_decisions(game, resolver.guide, RIVER, hands):
         subgame, seat = resolver.position(state).game, int(state["player"])
-        own, likely = subgame.weights[seat], subgame.weights[1 - seat]
+        own, likely = subgame.cfr.weights[[seat, 1 - seat]].astype(float)
         subgame.play_as(game, resolver.guide, 1 - seat)
         values, best = [subgame.cfr.mean_value(seat)], [subgame.rivals_best()]
         subgame.play_as(game, resolver.guide, seat)

@@ -62,8 +62,11 @@ class GadgetGame(RangeGame):
         return self.cfr.values(Pass(1 - self._seat, RESPOND))
 
     def solve(self, alternatives: np.ndarray, iterations: int) -> None:
-        """The `alternatives` are on the scale of `rivals_best`."""
-        cfr, rival, likely = self.cfr, 1 - self._seat, self.weights[1 - self._seat]
+        """The `alternatives` are on the scale of `rivals_best`.
+
+        The rival's `weights` become the mean range that came in, against which the moves are best.
+        """
+        cfr, rival, likely = self.cfr, 1 - self._seat, self.weights[1 - self._seat].copy()
         choosing = (likely > 0) * GADGET_WEIGHT * likely[likely > 0].mean()
         tolerated = _TOLERANCE * self.tree.tables["pot"][0] * facing(self.weights[self._seat])
         for_entering, against = np.zeros((2, len(likely)))  # regrets, as in CFR+
@@ -71,6 +74,7 @@ class GadgetGame(RangeGame):
             for _ in range(iterations):
                 enters = for_entering / (for_entering + against).clip(1e-30)
                 cfr.weights[rival] = likely + choosing * enters
+                self.weights[rival] += cfr.weight * (cfr.weights[rival] - self.weights[rival])
                 gain = cfr.iterate()[rival] - alternatives
                 for_entering = np.maximum(0, for_entering + (1 - enters) * gain)
                 against = np.maximum(0, against - enters * gain)

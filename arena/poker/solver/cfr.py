@@ -82,12 +82,16 @@ class RangeCFR:
             finally:
                 self._map = map
 
+    @property
+    def weight(self) -> float:
+        """Of the next iteration, in the averages."""
+        return 1 - (self.iterations / (self.iterations + 1)) ** _GAMMA
+
     def iterate(self) -> list[np.ndarray]:
         """One update of each seat, in turn. It gives each one's `values` as they then were."""
-        done = self.iterations
-        keep_positive, weight = done**_ALPHA / (done**_ALPHA + 1), 1 - (done / (done + 1)) ** _GAMMA
+        keep_positive = self.iterations**_ALPHA / (self.iterations**_ALPHA + 1)
         values = [
-            self.values(Pass(seat, LEARN, scale, keep_positive, _KEEP_NEGATIVE, weight))
+            self.values(Pass(seat, LEARN, scale, keep_positive, _KEEP_NEGATIVE, self.weight))
             for seat, scale in enumerate(self._scales)
         ]
         self.iterations += 1
