@@ -33,7 +33,7 @@ def test_it_converges_by_exact_exploitability(game, games, most):
 
 def test_pruning_saves_moves_and_still_converges():
     plain, pruned = (
-        trained("kuhn", 300_000, **{"agent.prune": each}).metrics[-1] for each in (0, 50)
+        trained("kuhn", 300_000, **{"agent.prune": each}).metrics[-1] for each in (0, 200)
     )
     assert pruned["steps"] < 0.95 * plain["steps"] and pruned["exploitability"] < 0.006
 
