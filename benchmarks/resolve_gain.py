@@ -4,13 +4,13 @@ import argparse
 import time
 
 import numpy as np
-from measuring import describe_machine, peak_memory, verdict
+from measuring import describe_machine, peak_memory, spread, verdict
 from scipy.stats import sem
 
 import arena
 from arena.core.sampling import sample
 from arena.core.step import OVER
-from arena.games.builtin.holdem.betting import RIVER
+from arena.games.builtin.holdem.betting import RIVER, ROUNDS
 from arena.games.catalog import find_game
 from arena.poker.ranges import facing
 
@@ -56,17 +56,17 @@ def exact(game, name, hands):
 
 
 def timed(game, agent, hands):
-    resolver, seconds = arena.load(f"resolve(agent={agent!r})", game), []
+    resolver = arena.load(f"resolve(agent={agent!r})", game)
     for round_ in RIVER - 1, RIVER:
-        seconds, solved = [], 0
-        for state in first_decisions(game, resolver.guide, round_, hands):
+        states, seconds = first_decisions(game, resolver.guide, round_, hands), []
+        any(map(resolver.position, states))  # the first solution may have to compile
+        for state in states:
             resolver._solved.clear()
             began = time.perf_counter()
-            solved += bool(resolver.position(state))
-            seconds.append(time.perf_counter() - began)
-        seconds = seconds[1:]  # the first may have compiled
-        claim = f"{solved} of {len(seconds) + 1} first moves in round {round_} are solved"
-        verdict(f"{claim}, in at most {max(seconds):.2f} s", max(seconds) < MOST_SECONDS)
+            if resolver.position(state):
+                seconds.append(time.perf_counter() - began)
+        claim = f"it solves {len(seconds)} of {len(states)} first moves on the {ROUNDS[round_]}"
+        verdict(f"{claim}, in {spread(seconds, '.2f')} s", max(seconds) < MOST_SECONDS)
     claim = f"memory peaks at {peak_memory():,.0f} MB; the target is {MOST_MEGABYTES:,}"
     verdict(claim, peak_memory() < MOST_MEGABYTES)
 
