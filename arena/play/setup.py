@@ -59,7 +59,9 @@ class PlaySetup:
 
     def checked_level(self, level: object) -> int:
         if not self.has_levels:
-            raise IllegalAction("Levels are for playing against a tree search, such as mcts.")
+            raise IllegalAction(
+                "Levels are for playing against an entrant that searches a tree, such as mcts."
+            )
         if not (type(level) is int and 1 <= level <= TOP_LEVEL):
             raise IllegalAction(f"The level is a number from 1 to {TOP_LEVEL}, not {level!r:.20}.")
         return level
