@@ -22,7 +22,7 @@ def trained(game, games, out=None, **settings):
     ("game", "games", "most"),
     [
         ("kuhn", 300_000, 0.004),
-        pytest.param("leduc", 1_000_000, 0.04, marks=pytest.mark.long),
+        pytest.param("leduc", 2_000_000, 0.04, marks=pytest.mark.long),
         pytest.param("liars-dice", 1_000_000, 0.04, marks=pytest.mark.long),
         pytest.param("kuhn(players=3)", 500_000, 0.01, marks=pytest.mark.long),
     ],
