@@ -17,7 +17,7 @@ from arena.core.spec import GameSpec
 
 MAX_BYTES = 2 * 10**9
 """Of a table's weights, unpacked."""
-_LEVELS = 31  # of a weight in one byte. Finer ones play no better, and compress worse.
+_LEVELS = 31  # of a weight in one byte. Finer ones compress worse.
 
 
 class Blueprint(StoredPolicy):
