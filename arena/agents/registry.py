@@ -97,7 +97,7 @@ def fitting_learners(spec: GameSpec) -> list[str]:
 def exploiter_for(spec: GameSpec) -> str:
     """The learner that trains an exploiter by default."""
     own = default_learner(spec)
-    if spec.seats > 1 and own in ("cfr", "mccfr"):  # which take no opponent
+    if spec.seats > 1 and LEARNERS.is_built_in(own) and not kind_of(own).plays_games:
         own = next(iter(spec.tuned), own)
     responds = spec.seats == 1 or (LEARNERS.is_built_in(own) and kind_of(own).is_policy_gradient)
     return own if responds else "dqn"

@@ -158,13 +158,14 @@ class HoldemAbstraction(Abstraction):
     def covers(self, spec: GameSpec) -> bool:
         if not self.options.stacks:
             return False
-        own, other = (cast(Holdem, find_game(each.name)).stakes for each in (self.spec, spec))
+        games = [cast(Holdem, find_game(each.name)) for each in (self.spec, spec)]
+        own, other = (game.stakes for game in games)
         forced = [
             np.divide(each["blinds"] + each["antes"], each["blinds"][1]) for each in (own, other)
         ]
-        deepest = sorted(other["stacks"])[-2] / other["blinds"][1]  # that can be played for
         alike = np.array_equal(*forced) and own["cap"] == other["cap"]
-        return alike and self.options.stacks[0] <= deepest <= self.options.stacks[1]
+        least, most = self.options.stacks
+        return alike and least <= games[1].effective_stack <= most
 
     def is_played(self, keys: np.ndarray) -> np.ndarray:
         return keys >> _MENU == 0

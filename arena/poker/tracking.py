@@ -21,9 +21,8 @@ def is_bucketed(agent: Policy) -> bool:
 
 def trained_stacks(agent: Policy, game: Holdem) -> tuple[float, float]:
     """The least and the most, in big blinds. The `game` is the agent's own."""
-    own = sorted(game.stakes["stacks"])[-2] / game.stakes["blinds"][1]
     drawn = cast(Blueprint, agent).abstraction.options.stacks if is_bucketed(agent) else None
-    return drawn or (own, own)
+    return drawn or (game.effective_stack, game.effective_stack)
 
 
 def effective_stack(table: np.ndarray, seat: int) -> int:
@@ -60,15 +59,20 @@ def first_table(game: Holdem) -> np.ndarray:
     return game.model().start(1)
 
 
+def menu_of(game: Holdem, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The legal actions at an array of one table, and the bet that stands after each."""
+    actions = np.flatnonzero(game.show(table, observe=False)[1][0])
+    return actions, game.after(table.repeat(len(actions)), actions)["price"]
+
+
 def action_of(game: Holdem, table: np.ndarray, amount: int) -> int:
     """From what a log notes. A raise that is off the menu counts on from the last action."""
     if amount <= 0:
         return FOLD if amount == FOLDED else CALL
-    raises = np.flatnonzero(game.show(table)[1][0, FIRST_RAISE:]) + FIRST_RAISE
-    prices = game.after(table.repeat(len(raises)), raises)["price"]
+    actions, prices = menu_of(game, table)
     most = effective_stack(table, table["player"][0])  # any amount from there up is all-in
-    fitting = np.minimum(prices, most) == min(amount, most)
-    return int(raises[fitting][0]) if fitting.any() else len(game.spec.actions) + amount
+    fitting = (actions >= FIRST_RAISE) & (np.minimum(prices, most) == min(amount, most))
+    return int(actions[fitting][0]) if fitting.any() else len(game.spec.actions) + amount
 
 
 def chance_of(strategy: np.ndarray, action: int) -> np.ndarray:

@@ -14,7 +14,7 @@ def has_pretrained(spec: GameSpec) -> bool:
     """Options may change a game's observations or actions, so that its agent no longer fits."""
     file = FILES.get(_stem(spec))
     return file is not None and (
-        _borrows(spec) or spec.fits(GameSpec.from_stored(AGENT.read(file)["game"]))
+        _borrows(spec) or spec.fits(GameSpec.from_stored(AGENT.read_metadata(file)["game"]))
     )
 
 

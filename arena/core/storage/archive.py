@@ -83,6 +83,11 @@ class Format:
                 raise ValueError("its contents do not match its checksum")
         return contents
 
+    def read_metadata(self, path: Path) -> dict[str, Any]:
+        """Of a file that is known to be sound. It reads none of the arrays."""
+        with safe_open(path, "numpy") as file:
+            return self.unstamp(json.loads(file.metadata()["arena"]), path)
+
     def write_json(self, path: Path, contents: dict[str, Any]) -> None:
         """For contents without arrays."""
         write_text(path, json.dumps(self.stamp(contents), indent=2) + "\n")

@@ -57,6 +57,7 @@ class Resolver(Policy):
         self.recipe = f"resolve {start} {MOST_MOVES} {ITERATIONS}"
         self.slowdown = 1000 if start == "river" else 5000
         self._game, self._first_round = game, ROUNDS.index(start)
+        self._first_table = first_table(game)
         self._solved: dict[tuple, GadgetGame] = {}
 
     def __reduce__(self) -> tuple:
@@ -99,7 +100,7 @@ class Resolver(Policy):
 
     def position(self, state: np.void) -> Position | None:
         """In a solution, for the seat to act; or None, for the agent. It reads no hole cards."""
-        game, seat, table = self._game, int(state["player"]), first_table(self._game)
+        game, seat, table = self._game, int(state["player"]), self._first_table
         if state["moves"] > len(state["log_amount"]):  # the log has lost the first ones
             return None
         moves = tuple(state["log_amount"][: state["moves"]].tolist())
@@ -113,7 +114,7 @@ class Resolver(Policy):
                 position = self._resolved(table, cards, moves[:at], ranges, alternatives)
             if at == len(moves):
                 break
-            legal, action = game.show(table)[1][0], action_of(game, table, moves[at])
+            legal, action = game.show(table, observe=False)[1][0], action_of(game, table, moves[at])
             if position:
                 strategy = np.zeros((len(legal), len(COMBOS)))
                 strategy[legal] = position.strategy

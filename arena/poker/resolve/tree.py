@@ -26,7 +26,7 @@ def menu_tree(game: Holdem, table: np.ndarray, most: int) -> MenuTree | None:
     rows: dict[Node, int] = {}
     level, tables, masks = [root], [], []
     while level:
-        legal = game.show(table)[1]
+        legal = game.show(table, observe=False)[1]
         parents, actions = legal.nonzero()
         if (most := most - len(actions)) < 0:
             return None

@@ -16,7 +16,14 @@ from arena.games.catalog import find_game
 from arena.poker.ranges import COMBOS
 from arena.poker.review.actions import Action, PlayedHand
 from arena.poker.review.verdicts import RARE, NotJudged
-from arena.poker.tracking import action_of, effective_stack, first_table, strategies, trained_stacks
+from arena.poker.tracking import (
+    action_of,
+    effective_stack,
+    first_table,
+    menu_of,
+    strategies,
+    trained_stacks,
+)
 
 GAME = "nolimit-holdem"
 BIG_BLIND = 100
@@ -87,9 +94,9 @@ class AgentTable:
         """
         if action < FIRST_RAISE:
             return [action], 1
-        legal = self.game.show(table, observe=False)[1][0]
-        raises = np.flatnonzero(legal[FIRST_RAISE:]) + FIRST_RAISE
-        prices = self.game.after(table.repeat(len(raises) + 1), np.append(raises, action))["price"]
+        menu, prices = menu_of(self.game, table)
+        raises, made = menu[menu >= FIRST_RAISE], self.game.after(table, np.array([action]))
+        prices = np.append(prices[menu >= FIRST_RAISE], made["price"])
         prices = np.minimum(prices, effective_stack(table, table["player"][0]))
         factors = np.exp(np.abs(np.log(prices[:-1] / prices[-1])))
         alike = raises[-1:] if factors.argmin() == len(raises) - 1 else raises[:-1]
@@ -137,9 +144,8 @@ class AgentTables:
             name = GAME  # such as that of `resolve`
             with suppress(NeedsGame):
                 name = load_quickly(self._entrant).game or f"{GAME}(players={players})"
-        if name.partition("(")[0] != GAME or "push_fold=true" in name:
+        if name.partition("(")[0] != GAME or (game := cast(Holdem, find_game(name))).push_fold:
             raise ArenaError(f"Ranges come from an agent for {GAME}, and this one plays {name}.")
-        game = cast(Holdem, find_game(name))
         return AgentTable(load_quickly(self._entrant, game).without_search(), game)
 
 

@@ -13,7 +13,7 @@ from arena.poker.ranges import COMBO_BITS, COMBO_OF, COMBOS, without
 from arena.poker.review.actions import Action, PlayedHand
 from arena.poker.review.agent_table import BIG_BLIND, AgentTable, Replayed
 from arena.poker.review.verdicts import MoveValue, NotJudged, Verdict
-from arena.poker.tracking import effective_stack
+from arena.poker.tracking import effective_stack, menu_of
 
 SOUND = 0.1
 """In an equilibrium, all moves that are made are equally good. From this chance up, one counts."""
@@ -28,11 +28,10 @@ def judge_preflop(at: AgentTable, hand: PlayedHand, number: int) -> Verdict:
     move, replayed = hand.actions[number], _replayed(at, hand, number)
     table, cards = replayed.table, hand.known[move.seat]
     made, chances = at.action(table, move, hand.big_blind), at.strategy(table)[:, COMBO_OF[cards]]
-    menu = np.flatnonzero(at.game.show(table, observe=False)[1][0])
-    prices = at.game.after(table.repeat(len(menu)), menu)["price"].tolist()
+    menu, prices = menu_of(at.game, table)
     options = {
         action: MoveValue(_label(hand, move, action, price), float(chances[action]), None)
-        for action, price in zip(menu.tolist(), prices, strict=True)
+        for action, price in zip(menu.tolist(), prices.tolist(), strict=True)
     }
     label, (alike, factor) = move.label(hand.chip), at.alike(table, made)
     doubtful = bool(replayed.strayed - {int(table["player"][0])})

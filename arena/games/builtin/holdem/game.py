@@ -70,7 +70,9 @@ class Holdem(CompiledGame):
             "cap": cap,
             "dead_antes": len(set(antes)) > 1,
         }
-        layout = table.layout(players)
+        self.effective_stack = sorted(stacks)[-2] / big
+        """The most that two seats can play for, in big blinds."""
+        self.push_fold, layout = pushes, table.layout(players)
         self.fractions = tuple(fractions)
         self.start = start = betting.stakes(**self.stakes) | {
             "bought": stacks,
@@ -83,7 +85,7 @@ class Holdem(CompiledGame):
         at_risk = [
             min(stack, max(antes) + big * (1 + 6 * cap)) if cap else stack for stack in stacks
         ]
-        learner = presets.holdem_learner(players, sorted(stacks)[-2] / big, fractions, cap)
+        learner = presets.holdem_learner(players, self.effective_stack, fractions, cap)
         solvable = pushes and players == 2
         spec = GameSpec(
             name=name,
