@@ -32,6 +32,9 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/nfsp_speed.py
 	$(BIN)/python benchmarks/strength.py
 	$(BIN)/python benchmarks/training_limit.py
+	$(BIN)/python benchmarks/jobs.py
+	$(BIN)/python benchmarks/jobs.py --ray
+	$(BIN)/python benchmarks/many_cores.py
 	$(BIN)/python benchmarks/compiled_networks.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/adapter_speed.py

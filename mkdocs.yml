@@ -37,6 +37,7 @@ nav:
       - hand-histories.md
       - batches.md
       - searches.md
+      - cores.md
       - workers.md
       - ray.md
       - planning.md

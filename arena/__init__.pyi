@@ -13,9 +13,9 @@ from .core.step import OVER as OVER
 from .envs.contract import check_game as check_game
 from .envs.env import Env as Env
 from .envs.env import make as make
+from .executors.choice import executor as executor
 from .experiments.batch import run_batch as run_batch
 from .experiments.comparison.report import compare as compare
-from .experiments.executors.choice import executor as executor
 from .experiments.search.study import search as search
 from .games.catalog import world_model as world_model
 from .games.engines.compiled.chance import draw as draw

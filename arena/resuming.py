@@ -14,6 +14,7 @@ from arena.games.game import Game
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import Opponent, RunConfig, dotted
 from arena.selfplay.fingerprints import after_edit, edited, fingerprinted
+from arena.selfplay.jobs import run_executor
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.plan import RunPlan, plan_from_config
 from arena.selfplay.trainer import Run, Trainer
@@ -27,6 +28,7 @@ def resume(
     time: str | float | None = None,
     device: str | None = None,
     workers: int | None = None,
+    jobs: int | None = None,
     executor: Executor | None = None,
     progress: bool = True,
 ) -> Run:
@@ -40,7 +42,10 @@ def resume(
         device = device or config.device
         with holding_globals():  # making a game may play it for a moment
             plan = stored_plan(folder, config, find_game(config.game), device)
-        with closing(Trainer(plan, executor)) as trainer:
+        with (
+            run_executor(plan, jobs, executor, more) as chosen,
+            closing(Trainer(plan, chosen)) as trainer,
+        ):
             trainer.load_checkpoint(folder)
             if more:
                 _extend(trainer, more)

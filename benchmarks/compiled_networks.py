@@ -5,12 +5,10 @@ from contextlib import closing
 from statistics import median
 
 from measuring import apart, describe_machine, spread, verdict
-from training_limit import GAMES, iterations
+from training_limit import GAMES, iterations, planned
 
 from arena.agents.networks import network
 from arena.core.system.threads import torch_threads
-from arena.games.catalog import find_game
-from arena.selfplay.plan import plan_run
 from arena.selfplay.trainer import Trainer
 
 TARGET = 1.3
@@ -20,8 +18,7 @@ def measure(game, compiled, seed, seconds):
     """Both make the same updates, up to rounding. So speed is all that differs."""
     if not compiled:
         network._MOST_COMPILED = 0
-    plan = plan_run(find_game(game), None, None, (), None, seed, {}, "cpu", 0)
-    with closing(Trainer(plan)) as trainer, torch_threads(1):
+    with closing(Trainer(planned(game, seed))) as trainer, torch_threads(1):
         trainer.run_iteration()
         iterations(trainer, seconds / 2)
         return iterations(trainer, seconds)[1]

@@ -11,15 +11,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import describe_machine, spread, verdict
+from measuring import LOOPBACK_ONLY, describe_machine, spread, verdict
 
 import arena
 from arena.experiments.batch_files.batch_file import write_batch
 
 REPEATS = 3
 EXAMPLES = Path(__file__).parents[1] / "examples"
-# Ray starts in a network that has nothing but loopback.
-ALONE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 EQUAL_RUNS = [{"name": "run", "game": "leduc", "games": 1_000_000, "seeds": 8}]
 TIMED = """
 import json, sys, time, arena
@@ -71,7 +69,10 @@ def jobs():
         with tempfile.TemporaryDirectory() as out:
             command = [sys.executable, "-c", TIMED, kind, str(count), json.dumps(EQUAL_RUNS), out]
             done = subprocess.run(
-                [*ALONE * (kind == "ray"), *command], check=True, capture_output=True, text=True
+                [*LOOPBACK_ONLY * (kind == "ray"), *command],
+                check=True,
+                capture_output=True,
+                text=True,
             )
         return json.loads(done.stdout.splitlines()[-1])
 

@@ -32,7 +32,7 @@ def curve(case: tuple[str, str, dict[str, Any]], seed: int) -> list[tuple[float,
     agent, scheme, settings = case
     with tempfile.TemporaryDirectory() as out:
         options: dict[str, Any] = {"games": GAMES, "seed": seed, "out": out, "settings": settings}
-        run = arena.train("leduc", agent, selfplay=scheme, progress=False, **options)
+        run = arena.train("leduc", agent, selfplay=scheme, jobs=1, progress=False, **options)
         return [(row["games"] / 1e6, row["exploitability"]) for row in run.metrics]
 
 

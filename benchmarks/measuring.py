@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from subprocess import DEVNULL
@@ -17,6 +18,9 @@ from typing import Any, TypeVar
 import psutil
 
 T = TypeVar("T")
+# Ray starts in a network that has nothing but loopback.
+LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net"]
+LOOPBACK_ONLY += ["sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 
 
 def apart(measure: Callable[..., T], *arguments: Any, start: str = "spawn") -> T:
@@ -32,11 +36,13 @@ def peak_memory() -> float:
 
 
 def watched_training(game: str, *flags: str) -> list[int]:
-    """Run `arena train`, and give its memory in bytes, 20 times a second."""
+    """Run `arena train`, and give the memory of all its processes in bytes, 20 times a second."""
     command, memory = [sys.executable, "-m", "arena", "train", game, *flags], [0]
     process = psutil.Popen(command, stdout=DEVNULL, stderr=DEVNULL)
     while process.poll() is None:
-        memory.append(process.memory_info().rss)
+        with suppress(psutil.NoSuchProcess):
+            family = process, *process.children(recursive=True)
+            memory.append(sum(each.memory_info().rss for each in family))
         time.sleep(0.05)
     if process.returncode:
         sys.exit(f"Failed: {' '.join(command)}")

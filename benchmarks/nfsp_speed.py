@@ -13,7 +13,7 @@ import arena
 def arena_speed(seconds: float, seed: int) -> float:
     """Evaluations, snapshots and checkpoints are on the clock."""
     with tempfile.TemporaryDirectory() as out:
-        run = arena.train("leduc", "nfsp", time=seconds, seed=seed, out=out, progress=False)
+        run = arena.train("leduc", "nfsp", time=seconds, seed=seed, out=out, jobs=1, progress=False)
     return run.metrics[-1]["games"] / run.metrics[-1]["seconds"]
 
 

@@ -10,7 +10,8 @@ from measuring import apart, describe_machine, peak_memory, spread, verdict
 import arena
 
 
-def train(game, seed, games, settings=None, agent=None):
+def train(game, seed, games, settings, agent=None):
+    settings = settings | {"train.shards": 1}
     with tempfile.TemporaryDirectory() as out:
         run = arena.train(
             game, agent, games=games, seed=seed, settings=settings, out=out, progress=False

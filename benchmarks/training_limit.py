@@ -1,7 +1,6 @@
 """Default training beside its limit: the time that its matrix products alone would take."""
 
 import argparse
-import os
 import time
 import timeit
 from contextlib import closing
@@ -79,16 +78,18 @@ def our_product(left, right, out):
             add_product(left[rows, part], right[part], out[rows])
 
 
-def measure(game, overlap, seed, seconds):
-    settings = {"train.overlap": overlap}
+def planned(game, seed):
+    """In one shard."""
     learner = "mmd" if game == "nolimit-holdem" else None  # whose default has no network
-    plan = plan_run(find_game(game), learner, None, (), None, seed, settings, "cpu", 0)
-    with closing(Trainer(plan)) as trainer, torch_threads(1):
+    return plan_run(find_game(game), learner, None, (), None, seed, {"train.shards": 1}, "cpu", 0)
+
+
+def measure(game, seed, seconds):
+    with closing(Trainer(planned(game, seed))) as trainer, torch_threads(1):
         trainer.run_iteration()
         iterations(trainer, seconds / 2)
         each, speed = iterations(trainer, seconds)
-        cores = min(1 + overlap, os.cpu_count())
-        return speed, 100 * seconds_of(products_in(trainer)) / NOTED_ITERATIONS / cores / each
+        return speed, 100 * seconds_of(products_in(trainer)) / NOTED_ITERATIONS / each
 
 
 if __name__ == "__main__":
@@ -99,16 +100,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     describe_machine("torch", "numba")
     for game in options.games:
-        for overlap in (True, False):
-            speeds, shares = zip(
-                *(
-                    apart(measure, game, overlap, seed, options.seconds)
-                    for seed in range(options.seeds)
-                ),
-                strict=True,
-            )
-            print(
-                f"{game}, train.overlap={overlap}: {spread(speeds)} games a second; "
-                f"{spread(shares)}% of the limit",
-                flush=True,
-            )
+        runs = [apart(measure, game, seed, options.seconds) for seed in range(options.seeds)]
+        speeds, shares = map(spread, zip(*runs, strict=True))
+        print(f"{game}: {speeds} games a second; {shares}% of the limit", flush=True)

@@ -186,7 +186,7 @@ def follow(cli, monkeypatch):
     monkeypatch.setattr(arena, "evaluate", with_few(arena.evaluate, "games", exact))
     monkeypatch.setattr(arena, "exploit", with_few(arena.exploit, "test_games", by_tree))
     monkeypatch.setattr(arena, "executor", no_jobs)
-    monkeypatch.setattr("arena.experiments.executors.choice.executor", no_jobs)
+    monkeypatch.setattr("arena.executors.choice.executor", no_jobs)
     for display in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(display, raising=False)
     shutil.copytree(ROOT / "examples", "examples")

@@ -82,9 +82,9 @@ def test_a_worker_that_holds_the_interpreter_ends_with_a_killed_parent(start):
 
 def test_a_hung_worker_is_reported_and_ended(start):
     script, family = start(f"""{STARTER}
-import arena.envs.workers.tables as tables
+from arena.envs.workers import process, tables
 env = started("hold")
-tables._SLOW_START = tables.GRACE = 0
+tables.SLOW_START = process.GRACE = 0
 {READY}
 try:
     env.step([0])

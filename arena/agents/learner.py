@@ -13,6 +13,7 @@ from arena.agents.networks.architecture import Architecture
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
+from arena.core.system.threads import ONE_THREAD, Threads
 from arena.envs.trajectories import Trajectories
 
 if TYPE_CHECKING:
@@ -40,6 +41,10 @@ class Learner(ABC):
     """Where one is a game's default learner, it also trains that game's exploiters."""
     has_network: ClassVar[bool] = True
     """Without one it runs on the CPU only."""
+    can_shard: ClassVar[bool] = False
+    """Whether a run can have several shards: see `core/shards.py`."""
+    repeatable_shards_pay: bool = True
+    """If not, only a budget in time gets several by default."""
     usual_games: int | None = None
     """The default budget of a run or a response. With None, the game's speed decides."""
     usual_iterations: ClassVar[int | None] = None
@@ -111,16 +116,6 @@ class Explorer(Policy):
     """Its share of uniformly random actions, or the size of its noise."""
     temperature: float | None = None
     """Of its softmax."""
-    can_overlap: ClassVar[bool] = False
-    """Whether it defines `actor_copy` and `sync_from`."""
-
-    def actor_copy(self) -> Self:
-        """A copy that can play in another thread while the original learns."""
-        raise NotImplementedError
-
-    def sync_from(self, other: Self) -> None:
-        """Take the present weights and schedules of the explorer that this is a copy of."""
-        raise NotImplementedError
 
 
 class TrajectoryLearner(Learner):
@@ -141,11 +136,6 @@ class TrajectoryLearner(Learner):
     @abstractmethod
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         """Learn from new rows, and report the losses. Schedules follow `progress`, from 0 to 1."""
-
-    @property
-    def can_overlap(self) -> bool:
-        """Whether `explorer.actor_copy()` can play while it learns."""
-        return self.explorer.can_overlap
 
     def exploration_metrics(self) -> dict[str, float]:
         """How much the explorer explores at present, as columns of the run's metrics."""
@@ -219,12 +209,15 @@ class TraversalLearner(_TakesNoTrajectories):
     """Whether it has been given its game."""
 
     @abstractmethod
-    def set_game(self, game: "CompiledGame") -> None:
+    def set_game(self, game: "CompiledGame", shards: int = 1) -> None:
         """Before the first iteration."""
 
     @abstractmethod
-    def iterate(self) -> tuple[int, int]:
-        """Gives the number of deals, and of the moves that it made in them."""
+    def iterate(self, threads: Threads = ONE_THREAD, repeatable: bool = True) -> tuple[int, int]:
+        """Gives the number of deals, and of the moves in them.
+
+        Only if it need not be `repeatable` may the `threads` change its result.
+        """
 
 
 class PlanningLearner(_TakesNoTrajectories):

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 from arena.agents.learner import (
     EvolutionLearner,
-    Explorer,
     Learner,
     PlanningLearner,
     TrajectoryLearner,
@@ -77,11 +76,6 @@ class PluginLearner(Learner):
 
     def restore(self, state: dict[str, Any]) -> None:
         self._learner.restore(decode_state(state, self._device))
-
-    @property
-    def can_overlap(self) -> bool:
-        explorer = self._learner.explorer
-        return isinstance(explorer, Explorer) and explorer.can_overlap
 
     def exploration_metrics(self) -> dict[str, float]:
         explorer = self._learner.explorer  # any policy

@@ -13,6 +13,7 @@ from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
 from arena.core.system.generators import holding_globals
 from arena.games.presets.engines import default_learner
+from arena.games.presets.scaling import scaled_defaults
 
 NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
     "discrete": ("discrete actions in a mask", lambda spec: not (spec.continuous or spec.listed)),
@@ -72,8 +73,11 @@ def configure(
     settings: dict[str, Any],
     prefix: str = "",
     response: int | None = None,
+    scale: int = 1,
 ) -> Settings:
-    """`response` is the number of games, where the learner serves as an oracle."""
+    """`response` is the number of games, where the learner serves as an oracle. The defaults are
+    those for batches of `scale` times the usual size.
+    """
     kind, tuned = kind_of(name), section(spec.tuned.get(name, {}), "agent")
     for need in _unmet(kind, spec):
         raise ArenaError(
@@ -83,6 +87,9 @@ def configure(
     if response is not None:
         tuned |= kind.response_defaults(response)
     config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
+    if scale > 1:
+        tuned |= scaled_defaults(dict(config), scale)
+        config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
     if isinstance(config, Architecture) and not spec.listed and config.move_hidden != MOVE_HIDDEN:
         raise ArenaError(f"{prefix}move_hidden is for a game that lists its moves. Leave it out.")
     return config

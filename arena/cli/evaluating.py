@@ -102,6 +102,7 @@ def exploit(
     dominated: Annotated[bool, flag("--dominated", "Count moves that are always wrong.")] = False,
     seed: Seed = 0,
     workers: Workers = None,
+    jobs: Jobs = None,
     as_json: Json = False,
     plugin: Plugins = None,
 ) -> None:
@@ -121,6 +122,7 @@ def exploit(
             seed=seed,
             settings=parse_assignments(assignments or []),
             workers=workers,
+            jobs=jobs,
             progress=True,
         )
     print_json(result) if as_json else print_exploitability(result)

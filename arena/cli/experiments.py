@@ -171,7 +171,7 @@ def _figure(value: float | None, form: str = "{:.4g}") -> str:
 @contextmanager
 def _working(kind: str | None, jobs: int | None, address: str | None) -> Iterator[Executor]:
     """The executor starts only after the file is checked."""
-    from arena.experiments.executors.choice import DeferredExecutor
+    from arena.executors.choice import DeferredExecutor
 
     unopened = arena.executor(kind or "local", jobs=jobs, address=address)
     with interruptible("The same command goes on from here."), DeferredExecutor(unopened) as chosen:

@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -68,6 +68,18 @@ def chosen_executor(
     return arena.executor(kind or "local", jobs=jobs, address=address)
 
 
+@contextlib.contextmanager
+def chosen_jobs(
+    kind: str | None, jobs: int | None, address: str | None
+) -> Iterator[dict[str, Any]]:
+    """The keyword for a call that starts its own local jobs."""
+    if kind in (None, "local") and address is None:
+        yield {"jobs": jobs}
+    else:
+        with arena.executor(kind or "local", jobs=jobs, address=address) as executor:
+            yield {"executor": executor}
+
+
 GameArgument = Annotated[
     str, typer.Argument(help="A game from `arena games`: NAME, 'NAME(players=3)' or LIBRARY:NAME.")
 ]
@@ -75,7 +87,7 @@ ENTRANT = "A run folder, an agent file, pretrained, random, or a bot such as rul
 EntrantArgument = Annotated[str, typer.Argument(help=ENTRANT)]
 Seed = Annotated[int, text_option("S", "Fixes the deals and every random choice.")]
 Workers = Annotated[int | None, text_option("N", "Subprocesses that run the tables.")]
-Jobs = Annotated[int | None, text_option("N", "Tasks at once, each in a process.")]
+Jobs = Annotated[int | None, text_option("N", "Processes that work at once.")]
 ExecutorName = Annotated[str | None, text_option("E", "Where tasks run: local or ray.")]
 Address = Annotated[str | None, text_option("A", "Of a Ray cluster. Without it, one starts here.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]

@@ -15,7 +15,7 @@ from arena.cli.options import (
     Plugins,
     Seed,
     Workers,
-    chosen_executor,
+    chosen_jobs,
     count_option,
     interruptible,
     text_option,
@@ -37,7 +37,7 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A setting from `arena agents`."),
 ]
-Device = Annotated[str, text_option("D", "cpu, cuda or cuda:N.")]
+Device = Annotated[str, text_option("D", "cpu, cuda, cuda:N or mps.")]
 
 
 def train(
@@ -68,7 +68,7 @@ def train(
             f"Unexpected argument {stray[0]!r}. A learner follows --agent, opponents "
             "follow --opponent, and each setting needs its own --set."
         )
-    with interruptible(), chosen_executor(executor, jobs, address) as chosen:
+    with interruptible(), chosen_jobs(executor, jobs, address) as chosen:
         run = arena.train(
             game,
             agent,
@@ -82,7 +82,7 @@ def train(
             settings=parse_assignments(assignments or ()),
             device=device,
             workers=workers,
-            executor=chosen,
+            **chosen,
         )
     print_run(run)
 
@@ -100,7 +100,7 @@ def resume(
     plugin: Plugins = None,
 ) -> None:
     """Go on with a run from its checkpoint. With a budget, train for that much more."""
-    with interruptible(), chosen_executor(executor, jobs, address) as chosen:
+    with interruptible(), chosen_jobs(executor, jobs, address) as chosen:
         run = arena.resume(
             folder,
             games=games,
@@ -108,7 +108,7 @@ def resume(
             time=time,
             device=device,
             workers=workers,
-            executor=chosen,
+            **chosen,
         )
     print_run(run)
 

@@ -46,6 +46,10 @@ class GameFailed(ArenaError):
     """A game's own code raised an error, or its worker died or hung."""
 
 
+class WorkerLost(GameFailed):
+    """A process on a cluster died or hung, and another can take its place."""
+
+
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=3)
 

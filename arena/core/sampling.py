@@ -7,6 +7,7 @@ import numpy as np
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
 from arena.core.ragged import action_at, actions_in, as_mask, narrowed
+from arena.core.shards import fewest
 
 _WIDE = 256  # actions
 
@@ -57,8 +58,9 @@ def shuffled_parts(
     count: int, epochs: int, parts: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Minibatches: for each epoch, the numbers up to `count` in at most so many parts."""
+    parts = min(parts, fewest(count) if parts > 1 else count)
     for _ in range(epochs):
-        yield from np.array_split(rng.permutation(count), min(parts, count))
+        yield from np.array_split(rng.permutation(count), parts)
 
 
 def normalise_rows(weights: np.ndarray, legal: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Independent random streams from one seed."""
 
 import zlib
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -30,6 +30,11 @@ def stream(seed: int, purpose: str) -> np.random.Generator:
 def subseed(seed: int, purpose: str) -> int:
     """A seed for a part that keeps streams of its own."""
     return int(stream(seed, purpose).integers(MAX_SEED))
+
+
+def jumped(rng: np.random.Generator, times: int) -> np.random.Generator:
+    """A stream that is independent of this one; or, with 0, a copy."""
+    return np.random.Generator(cast(np.random.PCG64, rng.bit_generator).jumped(times))
 
 
 def mix_bits(bits: Any) -> Any:

@@ -15,7 +15,7 @@ from arena.core.ragged import Ragged, actions_in, as_mask, column_of, narrowed, 
 from arena.core.sampling import uniform_actions
 from arena.core.spec import GameSpec
 from arena.core.step import IDLE, Step
-from arena.core.streams import stream
+from arena.core.streams import jumped, stream
 from arena.envs.collector import Collector
 from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
@@ -69,6 +69,7 @@ class Env:
         self._model: Model | None = None
         self._engine, self._rng = engine, rng
         self._fresh = np.arange(self.tables)  # each table's next unplayed game number
+        self._stride = self.tables
         self._listed: np.ndarray | None = None  # the deals asked for, then IDLE
         self._cursor = np.arange(self.tables)  # where in that list each table goes on
         self._shown: tuple[np.ndarray, np.ndarray] | None = None  # legal and player
@@ -118,7 +119,7 @@ class Env:
             raise ArenaError(f"{self.spec.name} needs a list of {seats} policies, one a seat.")
         seated = [check_seatable(policy, self.spec) for policy in policies]
         if deals is None:
-            deals, self._fresh = self._fresh, self._fresh + self.tables
+            deals, self._fresh = self._fresh, self._fresh + self._stride
         recorders = {seat: Recorder(self.spec, self.tables) for seat in range(seats)}
         payoffs = Collector(
             self, seated, lambda *_: np.arange(seats), self._rng, recorders, _game_numbers(deals)
@@ -134,6 +135,11 @@ class Env:
     def ending(self, table: int, seat: int) -> dict[str, Any]:
         """At an idle table, that seat's view of the game that was last played there."""
         return self._engine.view(table, seat)
+
+    def stand_for(self, first: int, tables: int) -> None:
+        """Before any game: play the games of the tables from `first` on, among so many in all."""
+        self._fresh, self._stride = first + self._fresh, tables
+        self._rng = jumped(self._rng, first)
 
     def arrange(self, fields: Mapping[str, Any]) -> Step:
         """In a compiled game without workers: set these fields of the tables."""
@@ -191,7 +197,7 @@ class Env:
 
     def _move_on(self, dealt: np.ndarray | bool) -> None:
         if self._listed is None:
-            self._fresh = self._fresh + dealt * self.tables
+            self._fresh = self._fresh + dealt * self._stride
         else:
             self._cursor += dealt * self.tables
 

@@ -57,14 +57,44 @@ class Recorder:
         if self._whole_games:
             self._began[over] = self._size
 
+    @property
+    def ready(self) -> int:
+        """The rows that `take` would deliver."""
+        return len(self._ready_and_waiting()[0])
+
     def take(self) -> Trajectories:
+        rows, kept = self._ready_and_waiting()
+        trajectories = self._trajectories(rows)
+        for column in self._log.values():
+            column[: len(kept)] = column.take(kept, axis=0)
+        _renumber(kept, self._size, self._latest.reshape(-1), self._log["next"][: len(kept)])
+        self._size = len(kept)
+        self._began[:] = 0
+        return trajectories
+
+    def take_none(self) -> Trajectories:
+        """A batch without rows."""
+        return self._trajectories(np.zeros(0, np.int64))
+
+    def state(self) -> dict[str, Any]:
         log = {name: column[: self._size] for name, column in self._log.items()}
-        waits = log["next"] == _OPEN
+        return {"log": log, "latest": self._latest, "began": self._began}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._log, self._latest, self._began = state["log"], state["latest"], state["began"]
+        self._size = len(self._log["next"])
+
+    def _ready_and_waiting(self) -> tuple[np.ndarray, np.ndarray]:
+        following = self._log["next"][: self._size]
+        waits = following == _OPEN
         if self._whole_games:
-            waits = np.arange(self._size) >= self._began[log["table"]]
-        rows, kept = np.flatnonzero(~waits & (log["next"] != _FINAL)), np.flatnonzero(waits)
-        situations, following, truncated = _arrange(log["next"], rows)
-        trajectories = Trajectories(
+            waits = np.arange(self._size) >= self._began[self._log["table"][: self._size]]
+        return np.flatnonzero(~waits & (following != _FINAL)), np.flatnonzero(waits)
+
+    def _trajectories(self, rows: np.ndarray) -> Trajectories:
+        log = self._log
+        situations, following, truncated = _arrange(log["next"][: self._size], rows)
+        return Trajectories(
             all_obs=log["obs"].take(situations, axis=0),
             all_legal=log["legal"].take(situations, axis=0),
             all_seat=log["seat"].take(situations),
@@ -76,20 +106,6 @@ class Recorder:
             game=log["game"].take(rows),
             columns={name: log[name].take(rows, axis=0) for name in log if name not in self._own},
         )
-        for column in log.values():
-            column[: len(kept)] = column.take(kept, axis=0)
-        _renumber(kept, self._size, self._latest.reshape(-1), log["next"][: len(kept)])
-        self._size = len(kept)
-        self._began[:] = 0
-        return trajectories
-
-    def state(self) -> dict[str, Any]:
-        log = {name: column[: self._size] for name, column in self._log.items()}
-        return {"log": log, "latest": self._latest, "began": self._began}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._log, self._latest, self._began = state["log"], state["latest"], state["began"]
-        self._size = len(self._log["next"])
 
     def _add_final(self, step: Step, obs: np.ndarray, legal: np.ndarray) -> None:
         """For the seats that were truncated. The open row of any other leads to `END`."""

@@ -15,9 +15,9 @@ from arena.core.storage.files import PathLike, check_folder, user_path
 from arena.core.system.console import say
 from arena.core.system.executor import Executor, Task
 from arena.core.system.generators import seeded_globals
+from arena.executors.choice import given_or_local
 from arena.experiments.batch_files.batch_file import read_batch
 from arena.experiments.batch_files.keys import BUDGETS
-from arena.experiments.executors.choice import given_or_local
 from arena.experiments.inputs import (
     game_by_content,
     stored_rules_version,
@@ -103,7 +103,7 @@ def run_all(
         return outcomes
     alone = min(executor.jobs, len(pending)) == 1
     tasks = [
-        Task(_train_and_test, (run, alone), out / run.name, run.config.device != "cpu")
+        Task(_train_and_test, (run, alone), out / run.name, run.config.device.startswith("cuda"))
         for run in (runs[at] for at in pending)
     ]
     busy = []

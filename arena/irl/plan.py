@@ -81,6 +81,8 @@ def plan_imitation(
     train = resolve_train_settings(
         spec, learner, solver_budget, {"train.evaluation_games": games, **settings}
     )
+    if train.shards > 1:
+        raise ArenaError("A run on demonstrations has one shard. Leave out train.shards.")
     if not sampled:  # nothing plays at the run's own tables
         given_threads = settings.get("train.threads") and train.threads
         threads = given_threads or spec.threads_for_agents or train.threads

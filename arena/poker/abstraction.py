@@ -36,7 +36,7 @@ FIELDS = {
     "price": (4, 12),  # the class of the pot odds
     "depth": (4, 6),  # the class of the stack, in pots; or 0 where the seat may not raise
     "raises": (2, 8),  # in this round, up to 3
-    "opener": (4, 2),  # before the flop, the first seat that has raised
+    "opener": (4, 2),  # before the flop, the first seat that has raised; or else that has limped
     **{f"raises {at}": (2, 1 + at) for at in range(RIVER)},  # in the earlier rounds,
     **{f"lead {at}": (1, 1 + at) for at in range(RIVER)},  # and whether it made their last
     "menu": (3, 1000),  # 0, or in training one of the odd ones
@@ -117,14 +117,16 @@ class HoldemAbstraction(Abstraction):
     def compiled(self, rules: Rules) -> Steps:
         usual_deal, legal = rules.deal, rules.legal
 
-        def deal(table: Table, chance: Chance, held: np.ndarray, context: Context) -> None:
-            if len(context.stacks) and draw(chance, _OWN_STACKS):
-                stack = context.stacks[draw(chance, len(context.stacks))]
+        def deal(
+            table: Table, shared: Chance, chance: Chance, held: np.ndarray, context: Context
+        ) -> None:
+            if len(context.stacks) and draw(shared, _OWN_STACKS):
+                stack = context.stacks[draw(shared, len(context.stacks))]
                 for seat in range(table.seats):
                     table.stack[seat] = table.bought[seat] = stack + table.ante[seat]
             context.menu_of[:] = 0
-            if draw(chance, _STACK_STEPS) < context.odd_share * _STACK_STEPS:
-                context.menu_of[draw(chance, table.seats)] = 1 + draw(chance, len(_ODD_MENUS))
+            if draw(shared, _STACK_STEPS) < context.odd_share * _STACK_STEPS:
+                context.menu_of[draw(shared, table.seats)] = 1 + draw(shared, len(_ODD_MENUS))
             usual_deal(table, chance)
             deal_group(context.deals, table.deck, chance, held)
 
@@ -209,7 +211,7 @@ def _key(obs: np.ndarray, may_raise: bool, seats: int) -> int:
         now += each * int(obs[seen.ROUND + each])
     for each in range(seats):
         seat += each * int(obs[seen.POSITION + each])
-    key, rivals, behind, opener = now << _ROUND, 0, 0, seats
+    key, rivals, behind, opener, limper = now << _ROUND, 0, 0, seats, seats
     for round_ in range(now + 1):
         raises, lead = 0, False
         for place in range(seats):
@@ -221,10 +223,13 @@ def _key(obs: np.ndarray, may_raise: bool, seats: int) -> int:
             if place and round_ == now and obs[part + seen.LIVE]:
                 rivals += now > 0 or obs[turns] != 0
                 behind += seat + place < seats
+                other = (seat + place) % seats
                 if obs[turns] > 0 and not now:
-                    opener = min(opener, (seat + place) % seats)
+                    opener = min(opener, other)
+                if obs[turns] < 0 and not now and other > 1:  # which is no blind
+                    limper = min(limper, other)
         if round_ == now:
-            key |= min(raises, 3) << _RAISES
+            key, opener = key | min(raises, 3) << _RAISES, opener if raises else limper
         else:
             key |= min(raises, 2 if round_ else 3) << _EARLIER + 2 * round_ | lead << _LEAD + round_
     for round_ in range((now - 1) * (rivals > 1)):  # such pots are rare, so they recall one round

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictBool
+from pydantic import Field
 
 from arena.core.errors import ArenaError
 from arena.core.settings import Settings, section
@@ -17,8 +17,7 @@ FINGERPRINTS = {
     "opponent_fingerprint": "an opponent",
 }
 """The fields of a `RunConfig` that hold a hash of the user's code, and whose code that is."""
-APART = "selfplay.apart"
-"""The setting with which a run hands tasks to an executor."""
+MAX_SHARDS = 256
 _ADJUSTABLE = (
     *("train.threads", "train.evaluations", "train.evaluation_games", "train.snapshots"),
     *("train.checkpoint_seconds", "train.worker_timeout", "train.tensorboard"),
@@ -31,8 +30,8 @@ class TrainSettings(Settings):
     """Tables in play. 0 is the game's own number, or fewer under a small budget."""
     rollout: Annotated[int, Field(ge=1, le=100_000)] = 1
     """Moves at each table between two updates of the learner."""
-    overlap: StrictBool = False
-    """Play on while the learner learns, on a second core. Play is then one update behind."""
+    shards: Annotated[int, Field(ge=0, le=MAX_SHARDS)] = 0
+    """Parts of the run that can each have a core. 0 leaves it to the game and the budget."""
     curiosity: Annotated[float, Field(ge=0)] = 0
     """The learner also earns about this much a move: more where it has seldom been."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 0
@@ -46,7 +45,7 @@ class TrainSettings(Settings):
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 30
     """The time between two checkpoints."""
     worker_timeout: Annotated[float, Field(gt=0, le=MAX_TIMEOUT)] = TIMEOUT
-    """The seconds that a worker may take over one step before it counts as hung."""
+    """A worker that takes more seconds over a step counts as hung, or a job over an iteration."""
     tensorboard: bool = False
     """Also log each evaluation in the folder tensorboard. It needs that extra."""
 
@@ -97,6 +96,12 @@ class RunConfig(Settings):
         keys = {"agent", "selfplay", "opponents", "seed", "irl", "demonstrations"}
         fixed = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         return fixed | {key: self.settings[key] for key in self.settings if key not in _ADJUSTABLE}
+
+
+def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """From those of a stored run. One of release 0.1.0 has one shard, and no `train.overlap`."""
+    kept = {key: settings[key] for key in settings if key != "train.overlap"}
+    return kept | {"train.shards": settings.get("train.shards") or 1}
 
 
 def checked_settings(settings: object) -> Mapping[str, Any]:

@@ -2,20 +2,23 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
+from arena.agents.learner import Learner
+from arena.core.shards import own_part
 from arena.core.spec import GameSpec
-from arena.core.system.executor import Executor, Task
-from arena.core.system.threads import torch_threads
+from arena.core.system.executor import Executor, InProcess, Task
+from arena.core.system.threads import Threads, cores, torch_threads
 from arena.envs.env import Env, make
 from arena.envs.workers.tables import default_workers
 from arena.games.game import Game
 from arena.games.tree import NoTree, Tree
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import TrainSettings
+from arena.selfplay.shards.group import ShardGroup
 
 T = TypeVar("T")
 
@@ -32,14 +35,21 @@ class TrainContext:
     workers: int | None = 0
     """None starts as many as pay off within the `budget`."""
     budget: Budget | None = None
-    executor: Executor | None = None
-    """With one, responses and payoffs are separate tasks."""
-    env: Env = field(init=False, repr=False)
+    executor: Executor = field(default_factory=InProcess)
+    jobs: int | None = None
+    """The most cores of this machine that the run may use. None is all."""
+    group: ShardGroup | None = None
+    """The run's shards, if they are several and each has its own tables."""
+    _resources: ExitStack = field(init=False, repr=False)
     why_no_tree: str = field(default="", init=False)
 
     @property
     def spec(self) -> GameSpec:
         return self.game.spec
+
+    @property
+    def _needs_cuda(self) -> bool:
+        return str(self.device).startswith("cuda")
 
     @cached_property
     def tree(self) -> Tree | None:
@@ -49,25 +59,57 @@ class TrainContext:
             self.why_no_tree = error.reason
             return None
 
+    @cached_property
+    def env(self) -> Env:
+        """This shard's part of the `train.tables`."""
+        own = own_part(self.train.tables)
+        env = self._resources.enter_context(self.make_env(len(own)))
+        env.stand_for(own.start, self.train.tables)
+        return env
+
+    @cached_property
+    def threads(self) -> Threads:
+        """For shards that share this process."""
+        count = min(self.train.shards, self.executor.jobs, cores())
+        return self._resources.enter_context(closing(Threads(count)))
+
     def make_env(self, tables: int) -> Env:
         workers, timeout = self.workers, self.train.worker_timeout
         if workers is None:
             assert self.budget
-            workers = default_workers(self.game, tables, self.budget.rough_seconds(self.spec))
+            seconds = self.budget.rough_seconds(self.spec)
+            workers = default_workers(self.game, tables, seconds, self.jobs)
         return make(self.game, tables, seed=self.seed, workers=workers, worker_timeout=timeout)
 
     @contextmanager
     def opened(self) -> Iterator[Self]:
-        """A copy whose `env` has `train.tables` tables."""
+        """A copy with an `env`. Where shards play, that waits until it is needed."""
         context = copy.copy(self)
-        with self.make_env(self.train.tables) as context.env:
+        with ExitStack() as context._resources:
+            if not self.group:
+                _ = context.env
             yield context
+
+    @contextmanager
+    def sharded(self, learner: Learner, seeds_globals: bool) -> Iterator[None]:
+        """With its `group`, if it needs one. The shards share out the workers."""
+        shards = self.train.shards
+        if shards == 1 or learner.runner == "traversal":  # whose shards are threads
+            yield
+            return
+        options = self.train.worker_timeout, self._needs_cuda, seeds_globals
+        self.workers = (self.workers or 0) // shards
+        with closing(ShardGroup(self.executor, shards, *options)) as self.group:
+            yield
+
+    def unopened(self, **changes: Any) -> Self:
+        return replace(self, executor=InProcess(), group=None, **changes)
 
     def task(self, tables: int, seed: int, work: Callable[..., Any], *arguments: Any) -> Task:
         """It calls `work(context, *arguments)` on tables of its own, and starts no processes."""
         train = self.train.model_copy(update={"tables": tables})
-        unopened = replace(self, train=train, seed=seed, workers=0, executor=None)
-        return Task(unopened.call, (work, *arguments), gpu=self.device != "cpu")
+        unopened = self.unopened(train=train, seed=seed, workers=0)
+        return Task(unopened.call, (work, *arguments), gpu=self._needs_cuda)
 
     def call(self, work: Callable[..., T], *arguments: Any) -> T:
         """`work(context, *arguments)`, with the tables open and the run's number of threads."""

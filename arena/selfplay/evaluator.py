@@ -19,6 +19,7 @@ from arena.tournament.line_ups import round_robin
 from arena.tournament.matches import play_match, playing
 
 _GAMES_BESIDE_A_TREE = 1000  # its exact figure is the one that counts
+_WARM_UP_GAMES = 64
 
 
 class _MatchResult(NamedTuple):
@@ -40,9 +41,13 @@ class Evaluator:
         self._context, self._game, self._opponents = context, context.game, opponents
         self._env: Env | None = None
 
-    def __call__(self, policy: Policy) -> Row:
+    def warm_up(self, policy: Policy) -> None:
+        """Compile all that an evaluation needs, and find a broken opponent, before training."""
+        self(policy, min(_WARM_UP_GAMES, self._context.train.evaluation_games))
+
+    def __call__(self, policy: Policy, games: int = 0) -> Row:
         spec, scores, baselines = self._game.spec, {}, self._opponents
-        games, policy = self._context.train.evaluation_games, policy.without_search()
+        games, policy = games or self._context.train.evaluation_games, policy.without_search()
         counters, matches = [ActionCounter(policy, spec)], []
         has_rivals = baselines or ((spec.zero_sum or spec.competitive) and spec.sides > 1)
         if spec.seats == 1 or not has_rivals:
@@ -73,7 +78,8 @@ class Evaluator:
         """How the first policy fares. With no rival, a win is a score that solves the game."""
         spec = self._game.spec
         if self._env is None:
-            self._env = self._context.make_env(min(spec.tables_for_agents, games))
+            most = self._context.train.evaluation_games
+            self._env = self._context.make_env(min(spec.tables_for_agents, most))
         sides, seed, earned, won, played = len(set(teams)), self._context.seed, [], [], 0
         deals, rng = range(math.ceil(games / sides)), stream(seed, "tournament")
         for line_up in round_robin(len(policies), sides, seed):

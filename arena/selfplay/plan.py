@@ -1,7 +1,9 @@
 """A run's choices, resolved once: from what a user asks for, or from a stored config."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeGuard
 
 import torch  # noqa: F401 (whose threads are counted)
@@ -30,6 +32,7 @@ from arena.selfplay.output.metrics import board_writer
 from arena.selfplay.runners.traversal import only_mirror
 from arena.selfplay.schemes.registry import find_scheme
 from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme
+from arena.selfplay.shards.sizing import ShardSizer
 
 _DEFAULT_GAMES = 1_000_000
 _DEFAULT_SECONDS = 120
@@ -69,6 +72,7 @@ def plan_run(
     device: str,
     workers: int | None,
     build: Callable[..., Learner] | None = None,
+    jobs: int = 1,
 ) -> RunPlan:
     """For a new run. A batch passes a `build` that reuses learners, to check many runs quickly."""
     seed = whole_number("seed", seed, 0, MAX_SEED)
@@ -79,11 +83,26 @@ def plan_run(
     name, given = name_of(agent), _scheme_settings(scheme, settings)
     if kind_of(agent).runner == "traversal" and (opponents or selfplay not in (None, "mirror")):
         raise only_mirror(name)
-    scheme_settings, games, phase, response = scheme.plan(given, spec, kind_of(agent), budget)
-    build = build or build_learner
-    learner = build(agent, game.spec, settings, seed, device, scheme.Config, response)
+    scheme_settings, games, phase, response, has_tasks = scheme.plan(
+        given, spec, kind_of(agent), budget
+    )
+    built = partial(
+        build or build_learner, agent, game.spec, settings, seed, device, scheme.Config, response
+    )
+    learner = built()
     expected = budget or (Budget("games", games) if games else default_budget(spec, learner))
     train = resolve_train_settings(spec, learner, expected, settings, response, phase)
+    if isinstance(agent, str) and not has_tasks:
+        grows = not (phase or learner.is_plugin or settings.get("train.tables"))
+        most_tables = partial(_most_tables, spec, learner) if grows else lambda _: 0
+        train = train.model_copy(update={"shards": settings.get("train.shards") and train.shards})
+        sizer = ShardSizer(game, spec, learner, expected, train, device, most_tables)
+        shards, tables, scale = sizer.sharding(jobs)
+        train = train.model_copy(update={"shards": shards, "tables": tables})
+        learner = built(scale) if scale > 1 else learner
+    elif train.shards > 1:
+        cause = "selfplay.apart=true" if has_tasks else "a learner object"
+        raise ArenaError(f"A run with {cause} has one shard. Leave out that, or train.shards.")
     if workers is None and _searches(learner):  # which they would only slow down
         workers = 0
     config = RunConfig(
@@ -121,10 +140,11 @@ def build_learner(
     device: str,
     scheme: type[Settings] = Settings,
     response: int | None = None,
+    scale: int = 1,
 ) -> Learner:
-    """`response` is the number of games, where the learner serves as an oracle."""
+    """`response` and `scale` are as in `configure`."""
     if isinstance(agent, str):
-        config = learner_settings(agent, spec, settings, scheme, response)
+        config = learner_settings(agent, spec, settings, scheme, response, scale)
         return new_learner(LEARNERS.get(agent), spec, config, seed, device)
     check_keys(settings, agent=agent.Config, selfplay=scheme)
     if section(settings, "agent") or device != "cpu":
@@ -142,10 +162,11 @@ def learner_settings(
     settings: Mapping[str, Any],
     scheme: type[Settings],
     response: int | None,
+    scale: int = 1,
 ) -> Settings:
     hint = f"The learner is {agent}, and `arena agents` lists the settings of each."
     check_keys(settings, hint, agent=LEARNERS.get(agent).Config, selfplay=scheme)
-    return configure(agent, spec, section(settings, "agent"), "agent.", response)
+    return configure(agent, spec, section(settings, "agent"), "agent.", response, scale)
 
 
 def check_keys(settings: Mapping[str, Any], hint: str = "", **sections: type[Settings]) -> None:
@@ -175,21 +196,17 @@ def resolve_train_settings(
     phase: int | None = None,
 ) -> TrainSettings:
     """`response` and `phase` are the `response_games` and `phase_games` of a `SchemePlan`."""
-    for key in ("train.rollout", "train.curiosity", "train.overlap"):
+    for key in ("train.rollout", "train.curiosity"):
         if key in settings and not _takes_rollouts(learner):
             raise ArenaError(
                 f"{key} is for a learner that learns from moves, which {name_of(learner)} does "
                 "not. Leave it out."
             )
     usual = {"train.rollout": learner.usual_rollout} if _takes_rollouts(learner) else {}
+    if learner.can_shard and not learner.is_plugin:  # so that no result depends on the cores
+        usual["train.threads"] = 1
     tuned = {**usual, **spec.tuned.get(name_of(learner), {})}
     train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
-    can_overlap = _takes_rollouts(learner) and learner.can_overlap
-    if settings.get("train.overlap") and not can_overlap:
-        raise ArenaError(
-            f"train.overlap is for arena's networks that choose among actions, and "
-            f"{name_of(learner)} plays otherwise here. Leave it out."
-        )
     if train.tensorboard:
         board_writer()  # refuses now if the extra is not installed
     most_tables = tuned.get("train.tables") or spec.tables
@@ -204,7 +221,7 @@ def resolve_train_settings(
     sizes = {
         "tables": asked or min(most_tables, _tables_for(spec, learner, budget, response)),
         "evaluation_games": _evaluation_games(spec, budget, train),
-        "overlap": train.overlap and can_overlap,
+        "shards": train.shards or 1,
         "threads": train.threads or usual_threads(),
     }
     return TrainSettings.checked(dict(train) | sizes, "setting", "train.")
@@ -222,6 +239,13 @@ def _evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> i
     fewest, most = _EVALUATION_GAMES
     usual = max(fewest, min(most, round_count(seconds * spec.games_a_second)))
     return train.evaluation_games or usual
+
+
+def _most_tables(spec: GameSpec, learner: Learner, budget: Budget) -> float:
+    """For shards to share. Only a learner from moves needs each table to play many games."""
+    if not _takes_rollouts(learner):
+        return math.inf
+    return _tables_for(spec, learner, budget, None)
 
 
 def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int | None) -> int:

@@ -13,7 +13,8 @@ from arena.core.system.threads import torch_threads
 from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay.budget import Budget
-from arena.selfplay.config import APART, checked_settings
+from arena.selfplay.config import checked_settings
+from arena.selfplay.jobs import jobs_of_run, run_executor
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.plan import plan_run
 from arena.selfplay.trainer import Run, Trainer
@@ -34,18 +35,22 @@ def train(
     settings: Mapping[str, Any] | None = None,
     device: str = "cpu",
     workers: int | None = None,
+    jobs: int | None = None,
     executor: Executor | None = None,
     progress: bool = True,
 ) -> Run:
-    """Train by self-play, or against `opponent`, in a new run folder."""
+    """Train by self-play, or against `opponent`, in a new run folder.
+
+    It uses at most `jobs` cores: by default all that this process may use. An `executor` can put
+    it on a cluster instead. Under a budget in games or steps, neither changes the result.
+    """
     with holding_globals():  # making a game may play it for a moment
         found, settings = find_game(game), checked_settings(settings)
     RunFolder.check_out(out)
-    if executor and selfplay == "psro":
-        settings = {APART: True, **settings}
     budget = Budget.given(games, steps, time)
-    plan = plan_run(found, agent, selfplay, opponent, budget, seed, settings, device, workers)
-    with closing(Trainer(plan, executor)) as trainer:
+    choices = agent, selfplay, opponent, budget, seed, settings, device, workers
+    plan = plan_run(found, *choices, jobs=jobs_of_run(jobs, executor, budget))
+    with run_executor(plan, jobs, executor) as chosen, closing(Trainer(plan, chosen)) as trainer:
         folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
         with folder.locked():
             trainer.start(folder, pretrained=not isinstance(agent, str | None))

@@ -2,27 +2,24 @@
 
 import copy
 import gc
-import math
 import threading
 import time
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from arena.agents.networks.devices import deterministic
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.core.errors import ArenaError, Diverged, GameFailed, notify
+from arena.core.errors import ArenaError, Diverged, GameFailed, WorkerLost, notify
 from arena.core.policy import Policy, unwrap_policy
 from arena.core.spec import GameSpec
 from arena.core.storage.archive import all_finite
 from arena.core.streams import subseed
 from arena.core.system.console import safe_output
-from arena.core.system.executor import Executor, InProcess, check_executor
+from arena.core.system.executor import Executor
 from arena.core.system.generators import (
     holding_globals,
     restoring_globals,
@@ -33,10 +30,11 @@ from arena.core.system.signals import StopRequests, stop_requests
 from arena.core.system.threads import torch_threads
 from arena.games.catalog import current_versions
 from arena.games.registry import GAMES
-from arena.selfplay.config import APART, RunConfig
+from arena.selfplay.config import upgraded
 from arena.selfplay.context import TrainContext
 from arena.selfplay.evaluator import Evaluator
 from arena.selfplay.fingerprints import has_users_code
+from arena.selfplay.monitor import Monitor
 from arena.selfplay.output.curves import draw_curves
 from arena.selfplay.output.folder import CHECKPOINT, RunFolder
 from arena.selfplay.output.metrics import Row, tensorboard, write_table
@@ -45,6 +43,8 @@ from arena.selfplay.plan import RunPlan
 
 _DRAWING = threading.Lock()  # matplotlib shares its parsers and caches among threads
 _REDRAW = 20.0  # the fewest seconds between two drawings of the curves, which take about one
+_EVALUATING, _NEGLIGIBLE = 0.07, 0.5  # a share of the time, and seconds
+_ATTEMPTS = 3  # from one checkpoint
 
 
 @dataclass(frozen=True)
@@ -67,32 +67,42 @@ class Trainer:
     """
 
     def __init__(self, plan: RunPlan, executor: Executor | None = None) -> None:
+        """Without an executor, all shards take turns in this process."""
         self.plan, self.config = plan, plan.config  # a resume may extend the config's budget
+        self._executor, self._needs_globals = executor, _needs_globals(plan)
+        self._globals_seed = subseed(plan.config.seed, "global generators")
+        self._saved_games = 0
+        self._open()
+
+    def _open(self) -> None:
+        plan, config, executor = self.plan, self.config, self._executor
         self.seconds, self._iterations = 0.0, 0
-        self.metrics: list[Row] = []
-        self._measured_from = 0, 0.0  # the games and seconds from which speed is measured
-        self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
-        config, executor = plan.config, _checked_executor(plan.config, executor)
-        self._needs_globals = _needs_globals(plan)
-        self._globals_seed = subseed(config.seed, "global generators")
         context = TrainContext(
-            plan.game, plan.train, plan.device, config.seed, config.workers, config.budget, executor
+            plan.game, plan.train, plan.device, config.seed, config.workers, config.budget
         )
+        if executor:
+            context.executor, context.jobs = executor, executor.jobs
         with ExitStack() as stack:
             if self._needs_globals:
                 stack.enter_context(restoring_globals())
+            stack.enter_context(context.sharded(plan.learner, self._needs_globals))
             with seeded_globals(config.seed) if self._needs_globals else nullcontext():
-                context = stack.enter_context(context.opened())
-            with self._seeded():
+                self._context = context = stack.enter_context(context.opened())
+            with self._seeded(), torch_threads(plan.train.threads):
                 self.scheme = plan.scheme(
                     context, plan.learner, plan.scheme_settings, plan.opponents
                 )
-            self._evaluator = Evaluator(context, plan.opponents)
-            stack.callback(self._evaluator.close)
+            self._evaluator = stack.enter_context(closing(Evaluator(context, plan.opponents)))
+            beside = min(context.executor.jobs, plan.train.shards) > 1 and not self._needs_globals
+            self._monitor = stack.enter_context(closing(Monitor(self._evaluator, beside)))
             self._resources = stack.pop_all()
 
     def close(self) -> None:
         self._resources.close()
+
+    @property
+    def metrics(self) -> list[Row]:
+        return self._monitor.rows
 
     @property
     def games(self) -> int:
@@ -126,13 +136,12 @@ class Trainer:
         """Go back to it, and remove what was written later. Without one, the run starts again."""
         if state := folder.read_checkpoint():
             with CHECKPOINT.parsing(folder.checkpoint):
-                trained_on, began = GameSpec.from_stored(state["game"]), state["config"]
+                trained_on, began = GameSpec.from_stored(state["game"]), upgraded(state["config"])
             self.plan.game.spec.check_fits(trained_on, f"The run {folder.path}")
             self._check_unchanged(began, folder)
             with CHECKPOINT.parsing(folder.checkpoint), self._seeded():
-                self.seconds, self.metrics = state["seconds"], state["metrics"]
-                self._iterations = state.get("lessons", 0)
-                self._losses.update(state["losses"])
+                self.seconds, self._iterations = state["seconds"], state.get("lessons", 0)
+                self._monitor.restore(state)
                 self.scheme.restore(state["scheme"])
         config = self.config
         if (config.versions, config.device) != (current_versions(config.game), self.plan.device):
@@ -148,11 +157,35 @@ class Trainer:
         show_progress: bool,
         on_checkpoint: Callable[[], None] = lambda: None,
     ) -> Run:
-        """Train to the end. A signal saves the run, and then raises `KeyboardInterrupt`."""
-        train, scheme = self.plan.train, self.scheme
+        """Train to the end. A signal saves the run, and then raises `KeyboardInterrupt`.
+
+        If a cluster loses a worker, the run goes on from its last checkpoint with new ones.
+        """
+        losses_at: Counter[int] = Counter()
+        with self._explaining_errors(folder):
+            while True:
+                try:
+                    if losses_at:
+                        self._reopen(folder)
+                    return self._run(folder, show_progress, on_checkpoint)
+                except WorkerLost as error:
+                    self.close()
+                    losses_at[self._saved_games] += 1
+                    if losses_at[self._saved_games] == _ATTEMPTS:
+                        raise
+                    notify(f"{error} The run goes on from its last checkpoint.")
+
+    def _reopen(self, folder: RunFolder) -> None:
+        self.plan = replace(self.plan, scheme_settings=self.scheme.config)  # it may be extended
+        self._open()
+        self.load_checkpoint(folder)
+
+    def _run(
+        self, folder: RunFolder, show_progress: bool, on_checkpoint: Callable[[], None]
+    ) -> Run:
+        train, scheme, self._context.budget = self.plan.train, self.scheme, self.config.budget
         since = (self.games, self.seconds) if scheme.long_iterations else None
         with (
-            self._explaining_errors(folder),
             torch_threads(train.threads),
             deterministic(self.plan.device),
             stop_requests(deferred=True) as stop,
@@ -187,33 +220,39 @@ class Trainer:
         log: Callable[[Row], None],
         on_checkpoint: Callable[[], None],
     ) -> None:
-        train = self.plan.train
+        train, monitor = self.plan.train, self._monitor
+
+        def write_row(wait: bool) -> None:
+            if monitor.finish_row(wait):
+                log(self.metrics[-1])
+                write_table(folder.metrics, self.metrics)
+
         write_table(folder.metrics, self.metrics)
         if self.progress < 1:
             with self._seeded():
-                self._evaluator(self.scheme.snapshot())  # compiles before the clock starts
-        saved, drawn = self.seconds, self.seconds
+                self._evaluator.warm_up(self.scheme.snapshot())
+        saved = drawn = began = self.seconds
         # The clock starts after the first iteration, which may have had to compile; but not where
         # that iteration may be most of the run.
         start = time.monotonic() - self.seconds if self.scheme.long_iterations else None
-        self._measured_from = self.games, self.seconds
+        monitor.measure_from(self.games, self.seconds)
         while self.progress < 1 and not stop:
             with self._seeded():
                 before = self.progress
                 self.run_iteration()
                 if start is None:
                     start = time.monotonic() - self.seconds
-                    self._measured_from = self.games, self.seconds
+                    monitor.measure_from(self.games, self.seconds)
                 self.seconds = time.monotonic() - start
-                due = int(self.progress * train.evaluations) > int(before * train.evaluations)
-                if due or self.scheme.long_iterations:
-                    self._evaluate()
-                    log(self.metrics[-1])
-                    write_table(folder.metrics, self.metrics)
+                if self._is_evaluation_due(before, self.seconds - began):
+                    write_row(wait=True)
+                    self._start_row()
                 if int(self.progress * train.snapshots) > int(before * train.snapshots):
                     self._agent().save(folder.snapshot(self.games))
+                saves = self.seconds - saved >= train.checkpoint_seconds
+                write_row(wait=saves or self.progress == 1)
                 bar.update(self.games, self.seconds, self.progress)
-                if self.seconds - saved >= train.checkpoint_seconds and self.progress < 1:
+                if saves and self.progress < 1:
                     self._save(folder)
                     if self.seconds - drawn >= _REDRAW:
                         self._draw(folder)
@@ -221,6 +260,7 @@ class Trainer:
                         drawn = self.seconds
                     on_checkpoint()
                     saved = time.monotonic() - start
+        write_row(wait=True)
         with self._seeded():
             self._save(folder)
         self._draw(folder)
@@ -228,34 +268,24 @@ class Trainer:
     def run_iteration(self) -> None:
         """Have the scheme train its learners once, and keep their losses for the metrics."""
         self._iterations += 1
-        for name, loss in self.scheme.train_learners(self.progress).items():
-            if not math.isfinite(loss):
-                raise Diverged(f"The {name.replace('_', ' ')} turned NaN or infinite.")
-            self._losses[name][0] += loss
-            self._losses[name][1] += 1
+        self._monitor.add_losses(self.scheme.train_learners(self.progress))
 
-    def _evaluate(self) -> None:
-        """Add a row to the metrics. Speed and losses are means since the last row."""
-        games, seconds = self.games - self._measured_from[0], self.seconds - self._measured_from[1]
-        first = {
+    def _is_evaluation_due(self, before: float, seconds: float) -> bool:
+        """Under a budget in time, one is left out if those so far took too much of it."""
+        if self.progress == 1 or self.scheme.long_iterations:
+            return True
+        count, timed = self.plan.train.evaluations, self.config.budget.unit == "seconds"
+        too_much = timed and self._monitor.evaluating > max(_EVALUATING * seconds, _NEGLIGIBLE)
+        return int(self.progress * count) > int(before * count) and not too_much
+
+    def _start_row(self) -> None:
+        spent = {
             "games": self.games,
             "steps": self.steps,
             "seconds": round(self.seconds, 4),
             "progress": self.progress,
-            **self._evaluator(self.scheme.snapshot()),
         }
-        extra = self.scheme.extra_metrics()
-        last = {
-            "games_per_second": round(games / max(seconds, 1e-4), 1),
-            "memory_mb": round(psutil.Process().memory_info().rss / 1e6, 1),
-        }
-        losses = {  # a user's learner may report under any name
-            f"learner_{name}" if name in first or name in last else name: total / count
-            for name, (total, count) in self._losses.items()
-        }
-        self.metrics.append(first | extra | losses | last)
-        self._losses.clear()
-        self._measured_from = self.games, self.seconds
+        self._monitor.start_row(spent, self.scheme.snapshot(), self.scheme.extra_metrics())
 
     def _agent(self) -> StoredPolicy:
         """The agent so far, which says how it was trained."""
@@ -281,13 +311,13 @@ class Trainer:
             "config": self._defining(),
             "seconds": self.seconds,
             "lessons": self._iterations,
-            "metrics": self.metrics,
-            "losses": self._losses,
+            **self._monitor.state(),
             "scheme": self.scheme.state(),
         }
         if not all_finite(state["scheme"]):
             raise Diverged("The learner's weights or memories turned NaN or infinite.")
         CHECKPOINT.write(folder.checkpoint, state)
+        self._saved_games = self.games
 
     def _draw(self, folder: RunFolder) -> None:
         if self.metrics:
@@ -356,15 +386,3 @@ def _needs_globals(plan: RunPlan) -> bool:
         or any(opponent.source == "registered" for opponent in config.opponents)
         or (spec.seats > 1 and not GAMES.is_built_in(spec.name.partition("(")[0]))
     )
-
-
-def _checked_executor(config: RunConfig, executor: Executor | None) -> Executor | None:
-    check_executor(executor)
-    if config.settings.get(APART):
-        return executor or InProcess()
-    if executor:
-        raise ArenaError(
-            f"Within a run, an executor can spread only PSRO with {APART}=true. Leave it out, or "
-            "spread whole runs with `arena run`."
-        )
-    return None

@@ -18,6 +18,7 @@ from arena.core.streams import MAX_SEED
 from arena.core.system.executor import Executor, check_executor
 from arena.core.system.progress import counting
 from arena.envs.workers.tables import checked_workers, default_workers
+from arena.executors.local_jobs import Spreader
 from arena.games.catalog import current_versions
 from arena.games.game import Game, history_writer
 from arena.games.tree import NoTree, Tree
@@ -122,7 +123,10 @@ def evaluate(
                 conditions["opening_moves"] = openings.moves
             store = MatchStore(folder / MATCHES, conditions) if folder and keeps else None
             advance = stack.enter_context(counting("Playing", total, progress))
-            matches = partial(collect_matches, runner, executor, store, advance, members)
+            # An entrant that is the user's own object may keep notes, which a copy would take away.
+            stays = hands is not None or runner.workers or not all(e.info.hash for e in entries)
+            spreader = stack.enter_context(Spreader(1 if stays else None, executor))
+            matches = partial(collect_matches, runner, spreader, store, advance, members)
             try:
                 table, all_stats, stopped = _play(config, matches, line_ups, looks, stopping)
             except EntrantFailed as error:

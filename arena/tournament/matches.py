@@ -102,14 +102,12 @@ def play_match(
     deals: range,
     rng: np.random.Generator,
     duplicate: bool = True,
-    advance: Callable[[int], None] = lambda _: None,
-    at_once: int = _GAMES_AT_ONCE,
 ) -> MatchStats:
     """A member holds all the seats of a side, and earns their mean."""
     sides = len(members)
     policies = list({id(member): member for member in members}.values())
     holder = np.array([list(map(id, policies)).index(id(member)) for member in members])
-    stats, step = MatchStats.empty(sides), max(1, min(at_once, _GAMES_AT_ONCE) // sides)
+    stats, step = MatchStats.empty(sides), max(1, _GAMES_AT_ONCE // sides)
     for start in deals[::step]:
         numbers = np.arange(start, min(start + step, deals.stop))
         member = rotations(len(numbers), sides, rng)
@@ -128,7 +126,6 @@ def play_match(
         more.shaped[:] = sum(rewards.mean(axis=1).sum(axis=0) for rewards in shaped)
         np.add.at(more.ahead, batch, leads(paid).sum(axis=1))
         stats = stats.plus(more._replace(first=paid.ravel()) if sides == 1 else more)
-        advance(len(seating))
     return stats
 
 

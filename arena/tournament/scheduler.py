@@ -1,18 +1,19 @@
 """Gets each match of a tournament: from the store, or by playing it."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from functools import cache
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from arena.core.spec import GameSpec
 from arena.core.streams import EVALUATION_DEALS, stream, subseed
-from arena.core.system.executor import Executor, Task, successes
 from arena.core.system.threads import torch_threads
 from arena.envs.collector import Collector
 from arena.envs.env import Env, make
+from arena.executors.local_jobs import Perform, Spreader
 from arena.games.game import Game, GameLog
 from arena.tournament.entries import Entry, LineUp
 from arena.tournament.estimators.distinct_games import playing_hashed
@@ -20,7 +21,7 @@ from arena.tournament.estimators.openings import Openings
 from arena.tournament.matches import MatchStats, play_match, playing
 from arena.tournament.store import MatchStore
 
-_SECONDS_AT_ONCE = 10  # between two reports of progress, by the spec's guess
+_BLOCK_SECONDS = 5  # by the spec's guess
 
 
 class MatchConfig(NamedTuple):
@@ -39,6 +40,13 @@ class MatchConfig(NamedTuple):
     def tables(self) -> int:
         return min(self.spec.tables_for_agents, self.deals * self.spec.sides)
 
+    def blocks(self, deals: range) -> list[range]:
+        """Each has its own random stream, so it can be played anywhere."""
+        spec = self.spec
+        games = max(2 * spec.tables_for_agents, int(_BLOCK_SECONDS * spec.games_a_second))
+        size = math.ceil(games / spec.sides)
+        return [deals[first : first + size] for first in range(0, len(deals), size)]
+
 
 class MatchRunner:
     """Plays matches. One depends on who its members are, not on their names or other entrants."""
@@ -47,7 +55,7 @@ class MatchRunner:
         self, stack: ExitStack, config: MatchConfig, workers: int, history: GameLog | None = None
     ) -> None:
         game, spec, estimator, deals, seed, _ = self.config = config
-        self._history = history
+        self.workers, self._history = workers, history
         if estimator == "aivat":
             from arena.tournament.estimators.aivat import AIVAT  # which imports torch
 
@@ -55,10 +63,8 @@ class MatchRunner:
         stack.enter_context(torch_threads(spec.threads_for_agents))
         self.env = stack.enter_context(make(game, config.tables, seed=seed, workers=workers))
 
-    def play(
-        self, members: LineUp, deals: range, advance: Callable[[int], None] = lambda _: None
-    ) -> MatchStats:
-        config, spec = self.config, self.config.spec
+    def play(self, block: tuple[LineUp, range]) -> MatchStats:
+        (members, deals), config = block, self.config
         seed = subseed(config.seed, " ".join(member.identity for member in members))
         if config.estimator == "aivat":
             play = self._corrected(members, seed)
@@ -67,44 +73,44 @@ class MatchRunner:
         else:
             play = playing(self.env, self._history)
         rng, duplicate = stream(seed, f"from {deals.start}"), config.estimator != "plain"
-        at_once = max(4 * spec.tables_for_agents, int(_SECONDS_AT_ONCE * spec.games_a_second))
-        return play_match(play, members, spec.teams, deals, rng, duplicate, advance, at_once)
+        return play_match(play, members, config.spec.teams, deals, rng, duplicate)
 
 
 def collect_matches(
     runner: MatchRunner,
-    executor: Executor | None,
+    spreader: Spreader,
     store: MatchStore | None,
     advance: Callable[[int], None],
     line_ups: Sequence[LineUp],
     deals: range,
 ) -> list[MatchStats]:
-    """Reads the deals that are stored, and has the runner or an executor play the rest."""
-    sides, all_stats, unplayed = runner.config.spec.sides, [], []
-    for at, members in enumerate(line_ups):
+    """Reads the deals that are stored, and has the runner or other jobs play the rest."""
+    config, all_stats, unplayed = runner.config, [], []
+    sides = config.spec.sides
+    for members in line_ups:
         stats, rest = store.read(members, deals) if store else (MatchStats.empty(sides), deals)
         advance((len(deals) - len(rest)) * sides)
         all_stats.append(stats)
-        if rest:
-            unplayed.append((at, members, rest))
-    if executor:
-        tasks = [Task(_play_remotely, (runner.config, each, rest)) for _, each, rest in unplayed]
-        finished = successes(executor, tasks)
-    else:
-        finished = enumerate(runner.play(each, rest, advance) for _, each, rest in unplayed)
-    for place, played in finished:
-        at, members, rest = unplayed[place]
-        if executor:
-            advance(len(rest) * sides)
-        if store:
-            store.write(members, rest, played)
-        all_stats[at] = all_stats[at].plus(played)
+        unplayed.append(rest)
+    blocks = [
+        [(members, block) for block in config.blocks(rest)]
+        for members, rest in zip(line_ups, unplayed, strict=True)
+    ]
+    sums = [MatchStats.empty(sides)] * len(line_ups)
+    for at, place, played in spreader.results(blocks, runner.play, partial(_opened, config)):
+        advance(len(blocks[at][place][1]) * sides)
+        sums[at] = sums[at].plus(played)
+        if place == len(blocks[at]) - 1:
+            if store:
+                store.write(line_ups[at], unplayed[at], sums[at])
+            all_stats[at] = all_stats[at].plus(sums[at])
     return all_stats
 
 
-def _play_remotely(config: MatchConfig, members: LineUp, deals: range) -> MatchStats:
+@contextmanager
+def _opened(config: MatchConfig) -> Iterator[Perform]:
     with ExitStack() as stack:
-        return MatchRunner(stack, config, 0).play(members, deals)
+        yield MatchRunner(stack, config, 0).play
 
 
 def smoke_test(env: Env, entries: Sequence[Entry], seed: int) -> None:

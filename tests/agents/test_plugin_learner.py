@@ -37,7 +37,7 @@ def test_a_plain_class_gets_defaults_and_keeps_its_other_attributes_to_itself():
     assert issubclass(kind, TrajectoryLearner) and kind.response_defaults(100) == {}
     assert (kind.needs, kind.runner, kind.plays_games) == ((), "rollout", True)
     warm = as_learner(arena.learner("warm", SPEC))
-    assert warm.can_warm_start and not (warm.whole_games or warm.can_overlap or warm.final_notice())
+    assert warm.can_warm_start and not (warm.whole_games or warm.can_shard or warm.final_notice())
     warm.start_from(None, 0, None)
     assert warm.whole_games
     assert not as_learner(Copycat(SPEC, Copycat.Config(), 0, "cpu")).can_warm_start
@@ -67,9 +67,9 @@ def test_a_subclass_may_explore_with_a_policy_of_its_own():
 
     child = Child(SPEC, Child.Config(), 0, "cpu")
     learner = as_learner(child)
-    assert learner.can_overlap and learner.exploration_metrics() == {"exploration": 0.5}
+    assert learner.exploration_metrics() == {"exploration": 0.5}
     child.explorer = Habit(np.ones(2))
-    assert not learner.can_overlap and learner.exploration_metrics() == {}
+    assert learner.exploration_metrics() == {}
 
 
 def test_what_cannot_train_is_refused_before_any_work(tmp_path):

@@ -18,7 +18,7 @@ from arena.agents.state_encoding import decode_state, encode_state
 from arena.core.storage.archive import all_finite
 from arena.core.system.executor import InProcess
 from arena.core.system.generators import holding_globals
-from arena.core.system.threads import together, torch_threads, usual_threads
+from arena.core.system.threads import torch_threads, usual_threads
 from arena.selfplay.output.folder import CHECKPOINT
 
 SMALL = {"train.evaluations": 2, "train.snapshots": 1, "train.evaluation_games": 8}
@@ -139,7 +139,7 @@ def test_a_learner_may_wait_for_threads_of_its_own_that_use_arena():
 def test_a_threads_count_of_torch_threads_is_its_own():
     def count_with(asked):
         with torch_threads(asked):
-            return together(torch.get_num_threads, torch.get_num_threads)
+            return torch.get_num_threads()
 
     def in_a_thread(work, *arguments):
         with ThreadPoolExecutor(1) as thread:
@@ -148,9 +148,9 @@ def test_a_threads_count_of_torch_threads_is_its_own():
     usual = torch.get_num_threads()
     with torch_threads(3):
         assert in_a_thread(usual_threads) == usual
-        assert in_a_thread(count_with, 0) == (usual, usual)
-        assert in_a_thread(count_with, 2) == (2, 2)
-        assert count_with(0) == (3, 3)
+        assert in_a_thread(count_with, 0) == usual
+        assert in_a_thread(count_with, 2) == 2
+        assert count_with(0) == 3
     assert in_a_thread(torch.get_num_threads) == usual
 
 

@@ -244,7 +244,7 @@ def test_a_game_that_cannot_be_copied_is_refused():
 
 
 def test_by_default_long_jobs_on_python_games_get_the_cores(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(4))
+    monkeypatch.setattr("arena.envs.workers.tables.cores", lambda: 4)
     assert default_workers(guess(), 128, 60) == 4
     assert default_workers(guess(), 128, 1) == default_workers(find_game("leduc"), 128, 60) == 0
     lock = threading.Lock()

@@ -48,6 +48,7 @@ def test_all_of_psros_tasks_ask_for_the_runs_gpu(seen, device):
 
     asked = set()
     settings = SMALL | {"selfplay.games": 50, "selfplay.iterations": 1, "selfplay.cell_games": 20}
+    settings["selfplay.apart"] = True
     options = {"selfplay": "psro", "device": device, "settings": settings, "progress": False}
     arena.train("kuhn", "anywhere", executor=Listening(), **options)
     assert asked == {("_response_task", device == "cuda"), ("_payoffs", device == "cuda")}

@@ -33,7 +33,7 @@ FILES = {
     "search.json": RUN | {"trials": 2, "seeds": 1, "fresh_seeds": 1, "space": RATES},
 }
 JOBS = {
-    "mirror": f"{TRAIN} --set train.overlap=true",
+    "mirror": f"{TRAIN} --set train.shards=2",
     "opponents": f"{TRAIN} --agent dqn --opponent pretrained --opponent rule",
     "league": f"{TRAIN} --agent ppo --selfplay league",
     "psro": f"{TRAIN} --agent dqn --selfplay psro --set selfplay.games=1500",

@@ -6,7 +6,7 @@ the game's result and the search's values.
 
 import copy
 import math
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -31,6 +31,7 @@ from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn
 from arena.core.sampling import pick
 from arena.core.settings import Batch, Momentum, Positive, Rows, Share, linear_decay
+from arena.core.shards import own_share
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import as_uniforms, hashed, stream, subseed
@@ -82,8 +83,6 @@ class GumbelExplorer(Explorer):
     Those are `final` after a proof or a random move, where the game's result could only mislead.
     """
 
-    can_overlap = True
-
     def __init__(self, network: NetworkPolicy, config: AlphaZeroSettings) -> None:
         self.name, self.spec = network.name, network.spec
         self.network, self._config = network, config
@@ -96,12 +95,6 @@ class GumbelExplorer(Explorer):
 
     def actor(self, tables: int, seats: int) -> SearchActor:
         return SearchActor(self._moves, tables, seats)
-
-    def actor_copy(self) -> Self:
-        return type(self)(self.network.actor_copy(), self._config)
-
-    def sync_from(self, other: "GumbelExplorer") -> None:
-        self.network.sync_from(other.network)
 
     def _moves(self, turn: Turn, seeds: np.ndarray, decisions: np.ndarray) -> Moves:
         config = self._config
@@ -126,7 +119,7 @@ class AlphaZero(Checkpointed, TrajectoryLearner):
     name = "alphazero"
     Config = AlphaZeroSettings
     needs = ("discrete", "perfect")
-    searches = True
+    searches = can_shard = True
     whole_games = True
     min_games_per_table = 16
     explorer: GumbelExplorer
@@ -145,7 +138,7 @@ class AlphaZero(Checkpointed, TrajectoryLearner):
         self._optimiser = Optimiser(self._network, config.momentum)
         policy = NetworkPolicy(self.name, spec, self._network, 1.0, value_head=self._head)
         self.explorer = GumbelExplorer(policy, config)
-        self._replay, self._rng = Buffer(config.replay), stream(seed, "minibatches")
+        self._replay, self._rng = Buffer(own_share(config.replay)), stream(seed, "minibatches")
         self._clock, self._updates, self._owed = ScheduleClock(spec, config.horizon), 0, 0.0
         same = np.arange(np.prod(spec.obs_shape)), np.arange(len(spec.actions))
         self._cells, self._moves = map(np.array, zip(same, *spec.symmetries, strict=True))
@@ -163,18 +156,18 @@ class AlphaZero(Checkpointed, TrajectoryLearner):
     @torch.enable_grad()
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         config, losses = self.config, []
-        self._clock.count(rows, progress)
+        positions = self._clock.count(rows, progress)
         if len(rows):
             self._remember(rows)
         # Games end in bursts. In a run, an iteration makes a quarter of the updates that are owed.
-        self._owed += len(rows) * config.reuse / config.batch
+        self._owed += positions * config.reuse / config.batch
         updates = int(self._owed if progress is None else self._owed / 4 + 0.75)
         self._owed -= updates
         share = linear_decay(1, config.final_learning_rate_share, self._clock.progress)
         share /= math.sqrt(1 + self._updates / _STEADY_UPDATES)
         for _ in range(updates):
             self._updates += 1
-            batch = self._replay.sample_latest(config.batch, config.window, self._rng)
+            batch = self._replay.sample_latest(own_share(config.batch), config.window, self._rng)
             policy_loss, value_loss = self.loss(self.mirrored(batch))
             self._optimiser.step(policy_loss + value_loss, config.learning_rate * share)
             self._average.soft_update(self._network, 1 / (1 + config.averaging * self._updates))

@@ -57,6 +57,7 @@ class ARS(EvolutionLearner):
     Config = ARSSettings
     needs = ("flat", "unlisted")
     has_network = False
+    can_shard = True
     explorer: LinearPolicy
 
     def __init__(self, spec: GameSpec, config: ARSSettings, seed: int, device: str) -> None:
@@ -90,7 +91,7 @@ class ARS(EvolutionLearner):
     def propose(self) -> list[Policy]:
         shape = self.config.directions, *self.explorer.weights.shape
         self._directions = self._rng.standard_normal(shape, np.float32)
-        self._moments = self.explorer.moments
+        self._seen = Moments.empty(shape[-1])
         return [PerturbedPolicy(self, self.config.noise), PerturbedPolicy(self, -self.config.noise)]
 
     def learn_payoffs(self, payoffs: np.ndarray, progress: float) -> dict[str, float]:
@@ -102,14 +103,17 @@ class ARS(EvolutionLearner):
         rate = config.learning_rate * linear_decay(1, config.final_learning_rate_share, progress)
         step = rate / (kept * spread) * np.tensordot(plus - minus, self._directions[best], 1)
         weights = (1 - config.weight_decay) * self.explorer.weights + step
-        self.explorer = self._policy(weights, self._moments)
+        moments = self.explorer.moments
+        if config.normalise:
+            moments = moments.plus(self._seen.of_all_shards())
+        self.explorer = self._policy(weights, moments)
         return {"trial_payoff": float(payoffs.mean())}
 
     def act_perturbed(self, turn: Turn, size: float, rng: np.random.Generator) -> Moves:
         """The moves of the policies that lie so far along each game's direction."""
         inputs, policy = features(self.spec, turn.obs, turn.player), self.explorer
         if self.config.normalise:  # for the next update
-            self._moments = self._moments.including(inputs)
+            self._seen = self._seen.plus(Moments.of(inputs))
         logits = _logits(
             policy.moments.standardise(inputs),
             turn.legal,

@@ -70,6 +70,7 @@ class DDPG(Checkpointed, TrajectoryLearner):
     name = "ddpg"
     Config = DDPGSettings
     needs = ("continuous",)
+    can_shard = True
     explorer: "NoisyPolicy"
     _checkpointed = attributes("_optimisers", "_targets", "_replay", "_rng", "_clock", "_updates")
 

@@ -19,6 +19,7 @@ from arena.core.policy import Policy
 from arena.core.ragged import alone, narrowed
 from arena.core.sampling import shuffled_parts
 from arena.core.settings import Batch, Passes, Positive, Share
+from arena.core.shards import all_gather
 from arena.core.spec import GameSpec
 from arena.core.storage.state import attributes
 from arena.core.streams import stream
@@ -75,12 +76,13 @@ class DMC(ValueLearner):
         legal = rows.choices
         # A forced move's score decides nothing, and no other score is learned from it.
         chosen = np.flatnonzero(legal[:, 1] if self.spec.listed else legal.sum(axis=1) > 1)
-        if not len(chosen):
+        by_shard = all_gather(len(chosen))
+        if not by_shard.all():
             return {}
         inputs = features(self.spec, rows.all_obs, rows.all_seat)
         self._network.update_normaliser(inputs)
         returns = self._returns(rows, inputs, chosen)
-        count, losses = math.ceil(len(chosen) / config.batch), []
+        count, losses = math.ceil(by_shard.sum() / config.batch), []
         for part in map(chosen.take, shuffled_parts(len(chosen), config.epochs, count, self._rng)):
             losses.append(self._update(inputs[part], rows.action[part], returns[part]))
         self._iterations += 1

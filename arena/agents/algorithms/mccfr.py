@@ -11,17 +11,22 @@ import numpy as np
 from pydantic import Field
 
 from arena.agents.abstraction import Abstraction, find_abstraction
-from arena.agents.algorithms.common.traversal import NO_ROOM, TOO_LARGE, Weights, compile_traversal
+from arena.agents.algorithms.common.traversal import Traverser, Turns, Weights
+from arena.agents.buffers.regret_updates import add_keys, compile_updating
 from arena.agents.buffers.regrets import RegretTable, strategies
 from arena.agents.learner import TraversalLearner
 from arena.agents.policies.blueprint import Blueprint
-from arena.core.errors import ArenaError
 from arena.core.settings import Batch, Positive, Settings, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import subseed
+from arena.core.system.threads import ONE_THREAD, Threads
 from arena.games.engines.compiled.game import CompiledGame
 
 Power = Annotated[float, Field(ge=0, le=4)]
+_LOGGED_ROWS = 256, 2**15
+"""That a shard notes before the table is updated: one for each key, within these bounds."""
+_RACED_DEALS = 2**15
+"""That a racing shard plays before it waits for the others, so that their loads even out."""
 
 
 class MCCFRSettings(Settings):
@@ -50,41 +55,61 @@ class MCCFR(TraversalLearner):
     name = "mccfr"
     Config = MCCFRSettings
     has_network = False
+    can_shard = True
 
     def __init__(self, spec: GameSpec, config: MCCFRSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         self._abstraction: Abstraction = find_abstraction(config.abstraction, spec)
         shape = 0, self._abstraction.buckets, 2, len(spec.actions)
-        self._group = min(config.deals, self._abstraction.largest_group)
-        self._key, self._iterations = np.uint64(subseed(seed, "traversal")), 0
+        self._seed, self._iterations = seed, 0
+        self.repeatable_shards_pay = self._abstraction.largest_group > 1
         self._fill(
             {"keys": np.zeros(0, np.int64), "sums": np.zeros(shape, self._abstraction.precision)}
         )
 
-    def set_game(self, game: CompiledGame) -> None:
-        self._traverse, self.ready = compile_traversal(game, self._abstraction, self._group), True
+    def set_game(self, game: CompiledGame, shards: int = 1) -> None:
+        self._group = min(max(1, self.config.deals // shards), self._abstraction.largest_group)
+        self._shards = [
+            Traverser(game, self._abstraction, self._group, subseed(self._seed, f"shard {shard}"))
+            for shard in range(shards)
+        ]
+        self._apply, self.ready = compile_updating(len(self.spec.actions)), True
 
-    def iterate(self) -> tuple[int, int]:
-        config, seats, steps, t = self.config, self.spec.seats, 0, self._iterations + 1
+    def iterate(self, threads: Threads = ONE_THREAD, repeatable: bool = True) -> tuple[int, int]:
+        config, shards, seats, t = self.config, self._shards, self.spec.seats, self._iterations + 1
         deals = min(config.deals, t * (config.growth or config.deals))
-        group = min(deals, self._group)
-        turn = self._iterations * (config.deals // self._group) * seats
-        last = turn + deals // group * seats
+        group = min(max(1, deals // len(shards)), self._group)
+        races = len(shards) > 1 and not repeatable
+        iterations = max(1, min(t, races * _RACED_DEALS * len(shards) // config.deals))
+        groups = iterations * max(1, deals // len(shards) // group)
+        first = self._iterations * max(1, config.deals // len(shards) // self._group) * seats
+        rows = int(self._table.used[0].clip(*_LOGGED_ROWS))
+        turns = Turns(first, first + groups * seats, group, rows)
         noise = abs(self.spec.payoff_range[0]) * math.sqrt(t * deals / 1e6)
         least = -config.prune * noise * t**config.alpha if config.prune else -np.inf
-        weights = Weights(t**config.alpha, t**config.gamma, least, config.exploration)
-        while turn < last:
-            turn, moves, why = self._traverse(self._table, weights, self._key, turn, last, group)
-            steps += moves
-            if why == TOO_LARGE:
-                raise ArenaError(
-                    f"mccfr tries all of a seat's moves, and in {self.spec.name} they are too many "
-                    "for one deal. Choose a learner that plays games."
-                )
-            if why == NO_ROOM:
-                self._fill(self._table.state())
-        self._iterations += 1
-        return deals // group * group, steps
+        in_place, steps = len(shards) == 1 or races, 0
+        weights = Weights(
+            t**config.alpha, t**config.gamma, least, 2 * least, config.exploration, in_place
+        )
+        for shard in shards:
+            shard.turns = turns
+        while any(shard.turns.first < turns.last for shard in shards):
+            steps += sum(threads.map(lambda shard: shard.traverse(self._table, weights), shards))
+            self._update(weights.regrets, weights.floor, threads)
+        self._iterations += iterations
+        return groups * group * len(shards), steps
+
+    def _update(self, weight: float, floor: float, threads: Threads) -> None:
+        logs = [shard.log for shard in self._shards]
+        for log in logs:
+            while not add_keys(self._table, log):
+                self._fill(self._table.state(), grows=True)
+
+        def update(part: int) -> None:
+            for log in logs:
+                self._apply(self._table.sums, log, weight, floor, part, threads.count)
+
+        threads.map(update, range(threads.count))
 
     def snapshot(self) -> Blueprint:
         keys, sums = self._table.state().values()
@@ -94,18 +119,12 @@ class MCCFR(TraversalLearner):
         return Blueprint(self.name, self._abstraction, keys[blocks], weights).made_with(self.config)
 
     def state(self) -> dict[str, Any]:
-        return {
-            "iterations": self._iterations,
-            "room": len(self._table.keys),
-            **self._table.state(),
-        }
+        return {"iterations": self._iterations, **self._table.state()}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._iterations = state["iterations"]
-        self._fill(state, state["room"])
+        self._fill(state)
 
-    def _fill(self, state: dict[str, Any], room: int = 0) -> None:
-        """A turn that finds no room starts again, so an exact resume needs the same `room`."""
-        self._table = RegretTable.of(
-            state["keys"], state["sums"], room, 1e9 * self.config.gigabytes
-        )
+    def _fill(self, state: dict[str, Any], grows: bool = False) -> None:
+        most_bytes = 1e9 * self.config.gigabytes
+        self._table = RegretTable.of(state["keys"], state["sums"], most_bytes, grows)

@@ -32,6 +32,7 @@ from arena.core.policy import Moves, Turn
 from arena.core.ragged import column_of, narrowed
 from arena.core.sampling import softmax
 from arena.core.settings import Batch, Momentum, Positive, Rows, Share, linear_decay
+from arena.core.shards import fewest, own_share, shard_count
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import stream, subseed
@@ -119,6 +120,7 @@ class NFSP(Checkpointed, TrajectoryLearner):
     name = "nfsp"
     Config = NFSPSettings
     needs = ("choices",)
+    can_shard = True
     explorer: "AnticipatoryPolicy"
     _checkpointed = attributes("_response", "_optimiser", "_reservoir", "_rng", "_clock")
 
@@ -129,7 +131,7 @@ class NFSP(Checkpointed, TrajectoryLearner):
         network = NeuralNetwork(shape_of(spec), config, subseed(seed, "average"), device=device)
         self._average = NetworkPolicy(self.name, spec, network, 1.0)
         self._optimiser = Optimiser(network, config.momentum)
-        self._reservoir = ReservoirBuffer(config.reservoir, config.recency)
+        self._reservoir = ReservoirBuffer(own_share(config.reservoir), config.recency)
         self._rng = stream(seed, "reservoir")
         self._clock = ScheduleClock(spec, config.horizon)
         self.explorer = AnticipatoryPolicy(
@@ -153,7 +155,7 @@ class NFSP(Checkpointed, TrajectoryLearner):
         self._reservoir.add(
             self._rng, inputs=inputs, legal=rows.choices.take(own, axis=0), chosen=chosen
         )
-        if len(self._reservoir):
+        if fewest(len(self._reservoir)):
             losses["average_loss"] = self._fit_average()
         return losses
 
@@ -169,7 +171,7 @@ class NFSP(Checkpointed, TrajectoryLearner):
 
     def _fit_average(self) -> float:
         """One step down the cross-entropy to past best responses."""
-        batch = self._reservoir.sample(self.config.batch, self._rng)
+        batch = self._reservoir.sample(own_share(self.config.batch), self._rng)
         first, situation = distinct(batch["inputs"], legal := narrowed(batch["legal"]))
         inputs, legal = batch["inputs"].take(first, axis=0), legal.take(first, axis=0)
         policy = Categorical(self._average.network(inputs, legal), legal, situation)
@@ -199,7 +201,7 @@ class SoftResponse:
     def learn(self, rows: Trajectories, progress: float) -> dict[str, float]:
         config, explorer, rows = self._config, self.explorer, rows.by_column()
         explorer.exploration = config.exploration_at(progress)[1]
-        self._decisions += len(rows)
+        self._decisions += len(rows) * shard_count()
         age = 1 + self._decisions / config.horizon
         explorer.temperature = config.temperature * age**-config.cooling
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
@@ -237,8 +239,6 @@ class SoftResponse:
 class AnticipatoryPolicy(Explorer):
     """Plays each game with the best response or with the average, as drawn at its start."""
 
-    can_overlap = True
-
     def __init__(
         self, average: NetworkPolicy, response: NetworkPolicy, response_share: float
     ) -> None:
@@ -256,14 +256,6 @@ class AnticipatoryPolicy(Explorer):
             "NFSP's explorer draws one of two policies for each game, so a situation alone has "
             "no probabilities. Ask learner.snapshot() instead."
         )
-
-    def actor_copy(self) -> "AnticipatoryPolicy":
-        copies = self.average.actor_copy(), self.response.actor_copy()
-        return AnticipatoryPolicy(*copies, self.response_share)
-
-    def sync_from(self, other: "AnticipatoryPolicy") -> None:
-        self.average.sync_from(other.average)
-        self.response.sync_from(other.response)
 
     def actor(self, tables: int, seats: int) -> "AnticipatoryActor":
         return AnticipatoryActor(self, np.zeros((tables, seats), bool))

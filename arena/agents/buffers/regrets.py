@@ -9,7 +9,9 @@ from arena.core.errors import ArenaError
 from arena.core.streams import GOLDEN
 
 REGRETS, AVERAGE = range(2)
-FULL = -1
+UNKNOWN = -1
+"""The block of any key that the table lacks. It stays zero."""
+TINY = np.float32(1e-12)
 _FIRST_KEYS, _KEY_BYTES = 2**16, 24
 
 
@@ -24,18 +26,20 @@ class RegretTable(NamedTuple):
     """One number: of the blocks that have a key."""
 
     @classmethod
-    def of(cls, keys: np.ndarray, sums: np.ndarray, room: int, most_bytes: float) -> "RegretTable":
-        """With these blocks, and by default room for as many more. Unused room takes no memory."""
+    def of(
+        cls, keys: np.ndarray, sums: np.ndarray, most_bytes: float, grows: bool
+    ) -> "RegretTable":
+        """With these blocks, and room for as many more. Unused room takes no memory."""
         most = int(most_bytes // (sums.itemsize * np.prod(sums.shape[1:]) + _KEY_BYTES))
-        if not room and most <= len(keys):
+        if most < len(keys) + grows:
             raise ArenaError(
                 f"The table of regrets has reached its limit of {most_bytes / 1e9:g} GB. Train "
                 "again with a higher agent.gigabytes, or with a learner that has a network."
             )
-        room = room or min(most, max(_FIRST_KEYS, 2 * len(keys)))
+        room = min(most, max(_FIRST_KEYS, 2 * len(keys)))
         table = cls(
             np.zeros(room, np.int64),
-            np.zeros((room, *sums.shape[1:]), sums.dtype),
+            np.zeros((room + 1, *sums.shape[1:]), sums.dtype),
             np.zeros(1 << (2 * room).bit_length(), np.int32),
             np.zeros(1, np.int64),
         )
@@ -48,25 +52,57 @@ class RegretTable(NamedTuple):
 
 
 @kernel(forceinline=True, **NO_ALLOCATION)
-def block_of(table: RegretTable, key: int) -> int:
-    """A new key gets a new block, unless the table is `FULL`."""
+def _slot_of(table: RegretTable, key: int) -> Any:
     last = len(table.slots) - 1
     slot = np.int64(np.uint64(key) * GOLDEN >> np.uint64(32)) & last
-    while table.slots[slot]:
-        if table.keys[table.slots[slot] - 1] == key:
-            return table.slots[slot] - 1
+    while table.slots[slot] and table.keys[table.slots[slot] - 1] != key:
         slot = (slot + 1) & last
-    block = table.used[0]
-    if block == len(table.keys):
-        return FULL
-    table.keys[block], table.slots[slot], table.used[0] = key, block + 1, block + 1
-    return block
+    return slot
+
+
+@kernel(forceinline=True, **NO_ALLOCATION)
+def block_of(table: RegretTable, key: int) -> int:
+    return table.slots[_slot_of(table, key)] - 1
+
+
+@kernel(forceinline=True, **NO_ALLOCATION)
+def add_key(table: RegretTable, key: int) -> int:
+    """Gives its block, which is `UNKNOWN` only if the table is full."""
+    slot, used = _slot_of(table, key), table.used[0]
+    if not table.slots[slot] and used < len(table.keys):
+        table.keys[used], table.slots[slot], table.used[0] = key, used + 1, used + 1
+    return table.slots[slot] - 1
+
+
+@kernel(forceinline=True, **NO_ALLOCATION)
+def matching_weight(sums: np.ndarray, bucket: int, action: int, allowed: bool) -> Any:
+    """Regret matching plays in proportion to it. Moves without regret are alike."""
+    regret = sums[bucket, REGRETS, action]
+    return (regret if regret > TINY else TINY) * np.float32(allowed)
+
+
+@kernel(forceinline=True, **NO_ALLOCATION)
+def add_average(sums: np.ndarray, bucket: int, actions: int, legal: Any, weight: float) -> None:
+    """The present strategy counts with this weight."""
+    total = np.float32(0)
+    for action in range(actions):
+        total += matching_weight(sums, bucket, action, legal[action])
+    share = np.float32(1) / total
+    for action in range(actions):
+        chance = matching_weight(sums, bucket, action, legal[action]) * share
+        sums[bucket, AVERAGE, action] += weight * chance
+
+
+@kernel(forceinline=True, **NO_ALLOCATION)
+def add_regret(sums: np.ndarray, bucket: int, action: int, gain: float, floor: float) -> None:
+    regret = sums[bucket, REGRETS, action] + gain
+    sums[bucket, REGRETS, action] = regret if regret > floor else floor
 
 
 @kernel
 def _add_all(table: RegretTable, keys: np.ndarray) -> None:
     for key in keys:
-        block_of(table, key)
+        add_key(table, key)
 
 
 @kernel

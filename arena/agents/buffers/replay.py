@@ -10,6 +10,7 @@ from arena.agents.buffers.frames import FrameStore, has_frames
 from arena.agents.buffers.priorities import PrioritySampler
 from arena.agents.networks.features import features
 from arena.core.settings import Batch, Positive, Rows, Settings, Share
+from arena.core.shards import own_share
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import END, Trajectories
 
@@ -63,10 +64,10 @@ class ReplayBuffer(Buffer):
     """
 
     def __init__(self, spec: GameSpec, config: ReplayBufferSettings) -> None:
-        super().__init__(config.replay)
-        self._spec, self._config = spec, config
+        super().__init__(own_share(config.replay))
+        self._spec, self._config, self._batch = spec, config, own_share(config.batch)
         power = config.priority
-        self._priorities = PrioritySampler(config.replay, power) if power else None
+        self._priorities = PrioritySampler(self._capacity, power) if power else None
         self.frames = FrameStore(spec) if has_frames(spec) else None
         # One player's game is long, and its rollouts hold enough steps.
         self.whole_games = config.n_step > 1 and spec.seats > 1
@@ -109,10 +110,10 @@ class ReplayBuffer(Buffer):
         config = self._config
         if self._priorities:
             correction = config.priority_correction + (1 - config.priority_correction) * progress
-            slots, importance = self._priorities.sample(config.batch, correction, rng)
+            slots, importance = self._priorities.sample(self._batch, correction, rng)
             batch = self.take(slots) | {"slot": slots, "importance": importance}
         else:
-            batch = self.sample(config.batch, rng)
+            batch = self.sample(self._batch, rng)
         if self.frames is not None:
             batch |= {name: self.frames.rows(batch[name]) for name in _OBSERVED}
         return batch

@@ -15,10 +15,11 @@ _callers_flags: list[tuple[bool, bool]] = []  # for each open `deterministic`, t
 
 def find_device(name: str) -> torch.device:
     usable = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    usable += ["mps"] * torch.backends.mps.is_available()
     if (wanted := "cuda:0" if name == "cuda" else str(name)) not in usable:
         raise ArenaError(
             f"This machine has no device {name!r}. Choose from: {', '.join(usable)}. "
-            "CUDA needs an NVIDIA GPU and a CUDA build of torch."
+            "CUDA needs an NVIDIA GPU and a CUDA build of torch, and mps a Mac with Apple silicon."
         )
     return torch.device(wanted)
 
@@ -44,5 +45,6 @@ def deterministic(device: str) -> Iterator[None]:
 
 
 def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
-    """On the CPU it is not copied."""
-    return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device)
+    """On the CPU it is not copied. An Apple GPU has no float64."""
+    dtype = np.float32 if device.type == "mps" and array.dtype == np.float64 else None
+    return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(device)

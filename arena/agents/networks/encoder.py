@@ -76,14 +76,17 @@ class Encoder(nn.Module):
         return torch.cat([*codes, numbers], dim=1) if codes else numbers
 
     def update_normaliser(self, rows: np.ndarray) -> None:
-        """Count these rows into the running mean and deviation."""
-        if self._normalises and len(rows):
+        """Count these rows, and those of the other shards, into the mean and the deviation."""
+        if self._normalises:
             mean, deviation = self.mean.cpu().numpy(), self.deviation.cpu().numpy()
-            numbers = self._split(torch.from_numpy(rows))[1].numpy()
-            moments = Moments(int(self.seen), mean, deviation.astype(float) ** 2).including(numbers)
+            new = Moments.empty(len(mean))
+            if len(rows):
+                new = Moments.of(self._split(torch.from_numpy(rows))[1].numpy())
+            moments = Moments(int(self.seen), mean, deviation.astype(float) ** 2)
+            moments = moments.plus(new.of_all_shards())
             deviation = np.maximum(np.sqrt(moments.variance), LEAST_DEVIATION)
-            self.mean.copy_(torch.from_numpy(moments.mean))
-            self.deviation.copy_(torch.from_numpy(deviation))
+            self.mean.copy_(torch.from_numpy(moments.mean).float())
+            self.deviation.copy_(torch.from_numpy(deviation).float())
             self.seen.fill_(moments.count)
 
     def _split(self, rows: torch.Tensor) -> tuple[dict[str, torch.Tensor], torch.Tensor]:

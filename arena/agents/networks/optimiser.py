@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from arena.agents.networks.network import NeuralNetwork
+from arena.core.shards import all_reduce, shard_count
 
 _BETA2, _EPSILON = 0.99, 1e-8
 _FLUSH_EVERY, _TINY = 100, 1e-30
@@ -30,10 +31,10 @@ class Optimiser:
         self._steps = 0
 
     def step(self, loss: torch.Tensor, rate: float) -> None:
-        """One step down the loss, for this network only."""
+        """One step down the loss, for this network only. All shards take the same step."""
         weights = self._network.weights + self._others
         found = torch.autograd.grad(loss, weights, materialize_grads=True)
-        grads = list(map(_with_strides_of, weights, found))
+        grads = list(map(_with_strides_of, weights, _mean_over_shards(found)))
         if self._max_grad_norm:
             excess = (torch.nn.utils.get_total_norm(grads) / self._max_grad_norm).clamp(min=1)
             grads = [grad / excess for grad in grads]  # not in place: two weights may share one
@@ -79,3 +80,12 @@ class Optimiser:
 def _with_strides_of(weight: torch.Tensor, grad: torch.Tensor) -> torch.Tensor:
     """The fused step pairs numbers by their place in memory."""
     return grad if grad.stride() == weight.stride() else torch.empty_like(weight).copy_(grad)
+
+
+def _mean_over_shards(grads: Sequence[torch.Tensor]) -> Sequence[torch.Tensor]:
+    if shard_count() == 1:
+        return grads
+    own = grads[0] if len(grads) == 1 else torch.cat([grad.flatten() for grad in grads])
+    mean = torch.from_numpy(all_reduce(own.cpu().numpy()) / shard_count()).to(own.device)
+    parts = mean.flatten().split([grad.numel() for grad in grads])
+    return [part.view(grad.shape) for part, grad in zip(parts, grads, strict=True)]

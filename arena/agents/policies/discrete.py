@@ -27,7 +27,6 @@ from arena.core.spec import GameSpec
 class NetworkPolicy(StoredNetwork, Explorer):
     """A softmax of the network's outputs, greedy at temperature 0, with uniform exploration."""
 
-    can_overlap = True
     temperature: float
     exploration: float
 
@@ -78,15 +77,6 @@ class NetworkPolicy(StoredNetwork, Explorer):
         network = copy.deepcopy(network or self.network).cpu()
         policy = NetworkPolicy(self.name, self.spec, network, temperature, 0.0, self.value_head)
         return policy.made_with(config)
-
-    def actor_copy(self) -> Self:
-        duplicate = copy.copy(self)
-        duplicate.network = copy.deepcopy(self.network)
-        return duplicate
-
-    def sync_from(self, other: "NetworkPolicy") -> None:
-        self.network.soft_update(other.network, 1.0)
-        self.temperature, self.exploration = other.temperature, other.exploration
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
         """Take a parent's weights, each times `1 + sigma * N(0, 1)`."""

@@ -1,12 +1,21 @@
 """Work that may be done in another process, or on another machine."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
+
 from arena.core.errors import ArenaError, described
 from arena.core.system.signals import check_stop
+
+IN_TASK = ContextVar("in a task", default=False)
+"""A task is one of many, so by default it starts no jobs of its own."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +32,71 @@ class Task:
     def perform(self, folder: Path | None = None, keep: Callable[[], None] = lambda: None) -> Any:
         """Its result, or the `ArenaError` that says why there is none."""
         where = (folder or self.folder, keep) if self.folder else ()
+        outer = IN_TASK.set(True)
         try:
             return self.work(*where, *self.arguments)
         except ArenaError as error:
             return error
         except Exception as error:
             return ArenaError(f"{described(error)}.")
+        finally:
+            IN_TASK.reset(outer)
+
+
+Exchanging = Generator[list[np.ndarray], np.ndarray, Any]
+"""A job's work. It yields a vector for each of its shards, and gets the sum over all shards."""
+Work = Callable[..., Exchanging]
+
+
+class JobState(ExitStack):
+    """What a job keeps from one call to the next, and closes at its end."""
+
+    kept: Any = None
+
+
+class JobGroup(Protocol):
+    """Long-lived jobs that work in step. After an error it can only be closed."""
+
+    shards: list[range]
+    """Those of each job."""
+
+    def call(self, kind: object, work: Work, arguments: Sequence[tuple]) -> list[Any]:
+        """Each job runs `work(state, *arguments)` with its own arguments. Gives their results.
+
+        The first call of a `kind` may take longer, since it may have to compile.
+        """
+
+    def close(self) -> None: ...
+
+
+def shared_out(shards: int, jobs: int) -> list[range]:
+    """The shards of each job. A job that would not shorten the longest list is left out."""
+    jobs = math.ceil(shards / math.ceil(shards / jobs))
+    return [range(shards * job // jobs, shards * (job + 1) // jobs) for job in range(jobs)]
+
+
+def exchanged(work: Exchanging, add: Callable[[list[np.ndarray]], np.ndarray]) -> Any:
+    """Its result."""
+    try:
+        vectors = next(work)
+        while True:
+            vectors = work.send(add(vectors))
+    except StopIteration as end:
+        return end.value
+
+
+def added(vectors: Sequence[np.ndarray]) -> np.ndarray:
+    check_in_step([len(vector) for vector in vectors])
+    return reduce(np.add, vectors)
+
+
+def check_in_step(lengths: Iterable[int]) -> None:
+    """Of the vectors in one sum. -1 stands for a shard whose work has ended."""
+    if len(set(lengths)) > 1:
+        raise ArenaError(
+            "The shards are out of step: each must make the same updates in the same order. Train "
+            "this learner with train.shards=1."
+        )
 
 
 @runtime_checkable
@@ -40,9 +108,24 @@ class Executor(Protocol):
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         """Each task's place in the list, and what `Task.perform` gave, as they finish."""
 
+    def group(self, shards: int, timeout: float, gpu: bool) -> JobGroup:
+        """Jobs that share out the shards. One that takes over `timeout` seconds counts as hung."""
+
+
+class _OneJob(JobState):
+    def __init__(self, shards: int) -> None:
+        super().__init__()
+        self.shards = [range(shards)]
+
+    def call(self, kind: object, work: Work, arguments: Sequence[tuple]) -> list[Any]:
+        return [exchanged(work(self, *arguments[0]), added)]
+
 
 class InProcess:
     jobs = 1
+
+    def group(self, shards: int, timeout: float, gpu: bool) -> JobGroup:
+        return _OneJob(shards)
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         for at, task in enumerate(tasks):

@@ -44,7 +44,7 @@ _current_lock = ContextVar("turn", default=_OUTERMOST)
 
 @contextmanager
 def holding_globals() -> Iterator[None]:
-    """No other thread holds them meanwhile. It nests, also into a thread of `together`."""
+    """No other thread holds them meanwhile. It nests."""
     owned = _current_lock.get()
     taken, outer = owned.take(), _current_lock.set(_OwnedLock())
     try:

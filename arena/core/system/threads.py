@@ -2,22 +2,40 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any
 
-Here = TypeVar("Here")
-Beside = TypeVar("Beside")
 _LOCK = RLock()
 _count = ContextVar("count", default=0)  # within `torch_threads`
 _before_all: list[int] = []  # the count before the first of them, once for each that is open
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """That this process may use, by its affinity and its container's limit."""
+    from loky import cpu_count  # which is slow to import
+
+    return cpu_count()
+
+
+class Threads:
+    """For compiled loops, which let go of the interpreter."""
+
+    def __init__(self, count: int) -> None:
+        self.count, self._pool = count, ThreadPoolExecutor(count) if count > 1 else None
+
+    def map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        return list(self._pool.map(work, items) if self._pool else map(work, items))
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown()
+
+
+ONE_THREAD = Threads(1)
 
 
 def share_cores() -> None:
@@ -61,17 +79,3 @@ def _set_threads(count: int) -> None:
     torch = sys.modules["torch"]
     if torch.get_num_threads() != count:
         torch.set_num_threads(count)
-
-
-def together(here: Callable[[], Here], beside: Callable[[], Beside]) -> tuple[Here, Beside]:
-    """Two jobs at once, neither of which may change what the other reads. No thread outlives it."""
-
-    def with_the_same_threads() -> Beside:
-        if count := _count.get():
-            _set_threads(count)
-        return beside()
-
-    with ThreadPoolExecutor(1) as thread:
-        # The context also holds NumPy's error state.
-        other = thread.submit(copy_context().run, with_the_same_threads)
-        return here(), other.result()

@@ -38,14 +38,7 @@ def serve(
     seed: int,
 ) -> None:
     """Answer each `(method, arguments)` with `(error, result)`, until the parent hangs up."""
-    _leave_signals_to_parent()
-    end_with_parent()
-    os.dup2(2, 1)  # the parent's standard output is for its results
-    if sys.platform != "win32" and TRACEBACKS:
-        faulthandler.enable(traceback_pipe.fileno(), all_threads=False)
-        faulthandler.register(signal.SIGUSR1, traceback_pipe.fileno(), all_threads=False)
-    else:
-        faulthandler.enable(2, all_threads=False)
+    become_worker(traceback_pipe)
     try:
         rows = memory.rows(tables)
         with safe_output(), closing(pickle.loads(game).open(len(rows["game"]), seed)) as engine:
@@ -73,6 +66,18 @@ def _call(engine: Tables, rows: dict[str, np.ndarray], method: str, arguments: A
     for name in SHOWN:
         rows[name][:] = getattr(result, name)
     return tuple(getattr(result, name) for name in _SENT)
+
+
+def become_worker(traceback_pipe: Any) -> None:
+    """The first thing that the process of a `Worker` does."""
+    _leave_signals_to_parent()
+    end_with_parent()
+    os.dup2(2, 1)  # the parent's standard output is for its results
+    if sys.platform != "win32" and TRACEBACKS:
+        faulthandler.enable(traceback_pipe.fileno(), all_threads=False)
+        faulthandler.register(signal.SIGUSR1, traceback_pipe.fileno(), all_threads=False)
+    else:
+        faulthandler.enable(2, all_threads=False)
 
 
 def _leave_signals_to_parent() -> None:

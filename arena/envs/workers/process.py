@@ -1,10 +1,10 @@
 """A worker process, as its parent sees it."""
 
 import os
-import pickle
 import signal
 import sys
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from threading import Lock
 from types import ModuleType
@@ -15,11 +15,12 @@ from multiprocess.connection import wait
 
 from arena.core.errors import GameFailed
 from arena.core.system.watchdog import kill_tree
-from arena.envs.workers.child import GROUPS, TRACEBACKS, serve
-from arena.envs.workers.memory import SharedArrays
+from arena.envs.workers.child import GROUPS, TRACEBACKS
 
 GRACE = 2.0
 """The seconds that a worker gets to close its tables."""
+AWAITED_AT_ONCE = 31
+"""Workers, of two handles each: Windows waits for at most 63."""
 _STARTING = Lock()
 
 
@@ -83,32 +84,26 @@ def ready(workers: Iterable[S], timeout: float | None = None) -> set[S]:
 
 
 class Worker(Subprocess):
-    """It holds a run of an environment's tables."""
+    """It runs `main(connection, traceback_pipe, *arguments)`, and can say where it failed."""
 
     def __init__(
-        self, number: int, game: bytes, memory: SharedArrays, tables: slice, seed: int
+        self, name: str, main: Callable[..., None], *arguments: Any, daemon: bool = False
     ) -> None:
-        self.tables, self._name = tables, f"Worker {number}"
+        self.name = name
         self._traceback_pipe, theirs = multiprocess.Pipe(duplex=False)
-        super().__init__(serve, theirs, game, memory, tables, seed, daemon=True)
+        super().__init__(main, theirs, *arguments, daemon=daemon)
         theirs.close()
 
-    def answer(self) -> Any:
-        """The result of its last call, once it is `ready`."""
+    def answer(self) -> bytes:
+        """Call it once the process is `ready`."""
         if (reply := self.reply()) is None:
-            raise GameFailed(f"{self._name} {self.fate()}{self._place(0)}.")
-        error, result = pickle.loads(reply)
-        if error:
-            raise GameFailed(f"{self._name} stopped: {error}")
-        return result
+            raise GameFailed(f"{self.name} {self.fate()}{self._place(0)}.")
+        return reply
 
-    def hung(self, seconds: float) -> GameFailed:
+    def hung(self, seconds: float, remedy: str) -> GameFailed:
         if sys.platform != "win32" and TRACEBACKS:
             os.kill(self.process.pid, signal.SIGUSR1)
-        return GameFailed(
-            f"{self._name} gave no answer for {seconds:g} s{self._place(1)}. If the game is only "
-            "slow, raise worker_timeout, or use fewer tables or no workers."
-        )
+        return GameFailed(f"{self.name} gave no answer for {seconds:g} s{self._place(1)}. {remedy}")
 
     def end(self, patience: float) -> None:
         super().end(patience)
@@ -125,3 +120,11 @@ class Worker(Subprocess):
             text += more
         frames = [line.strip() for line in text.decode().splitlines() if "File " in line]
         return f", at {frames[0].removeprefix('File ')}" if frames else ""
+
+
+def end_all(workers: Sequence[Subprocess]) -> None:
+    for worker in workers:  # all close their tables at the same time
+        worker.connection.close()
+    deadline = time.monotonic() + GRACE
+    for worker in workers:
+        worker.end(deadline - time.monotonic())

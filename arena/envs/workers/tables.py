@@ -9,20 +9,19 @@ from typing import Any
 import numpy as np
 from multiprocess.util import Finalize
 
-from arena.core.errors import ArenaError, described, notify, whole_number
+from arena.core.errors import ArenaError, GameFailed, described, notify, whole_number
 from arena.core.step import Step
 from arena.core.system.threads import cores
-from arena.envs.workers import MAX_TIMEOUT, MAX_WORKERS
+from arena.envs.workers import MAX_TIMEOUT, MAX_WORKERS, SHORT_JOB, SLOW_START
+from arena.envs.workers.child import serve
 from arena.envs.workers.memory import SHOWN, SharedArrays
 from arena.envs.workers.packing import packed
-from arena.envs.workers.process import GRACE, Worker, ready
+from arena.envs.workers.process import AWAITED_AT_ONCE, Worker, end_all, ready
 from arena.games.game import Game, extras_of
 
-_SLOW_START = 120.0  # further seconds for the first call of a kind: imports, compilation, replays
 _DEFAULT_MOST = 8
 _FEWEST_TABLES = 8
-_SHORT_JOB = 15  # seconds
-_AWAITED_AT_ONCE = 31  # workers, of two handles each: Windows waits for at most 63
+_IF_SLOW = "If the game is only slow, raise worker_timeout, or use fewer tables or no workers."
 
 
 def checked_workers(workers: int | None) -> int | None:
@@ -30,10 +29,10 @@ def checked_workers(workers: int | None) -> int | None:
     return None if workers is None else whole_number("workers", workers, 0, MAX_WORKERS)
 
 
-def default_workers(game: Game, tables: int, seconds: float) -> int:
+def default_workers(game: Game, tables: int, seconds: float, jobs: int | None = None) -> int:
     """One for each core, for a Python game and a job long enough to repay their start."""
-    workers = min(cores(), _DEFAULT_MOST, tables // _FEWEST_TABLES)
-    if workers < 2 or seconds < _SHORT_JOB or not extras_of(game).gains_from_workers:
+    workers = min(jobs or cores(), _DEFAULT_MOST, tables // _FEWEST_TABLES)
+    if workers < 2 or seconds < SHORT_JOB or not extras_of(game).gains_from_workers:
         return 0
     try:
         _packed_game(game)
@@ -41,6 +40,22 @@ def default_workers(game: Game, tables: int, seconds: float) -> int:
         notify(f"Playing without workers. {error}")
         return 0
     return workers
+
+
+class _TableWorker(Worker):
+    """It holds a run of an environment's tables."""
+
+    def __init__(
+        self, number: int, game: bytes, memory: SharedArrays, tables: slice, seed: int
+    ) -> None:
+        self.tables = tables
+        super().__init__(f"Worker {number}", serve, game, memory, tables, seed, daemon=True)
+
+    def result(self) -> Any:
+        error, result = pickle.loads(self.answer())
+        if error:
+            raise GameFailed(f"{self.name} stopped: {error}")
+        return result
 
 
 class WorkerTables:
@@ -54,14 +69,14 @@ class WorkerTables:
         payload, count = _packed_game(game), min(workers, tables)
         self._timeout = timeout
         self._asked: set[str] = set()
-        self._workers: list[Worker] = []
+        self._workers: list[_TableWorker] = []
         # At exit this runs before multiprocess waits for its daemons, which outlast its SIGTERM.
-        self._end = Finalize(self, _end, (self._workers,), exitpriority=0)
+        self._end = Finalize(self, end_all, (self._workers,), exitpriority=0)
         shares = pairwise(tables * at // count for at in range(count + 1))
         try:
             memory = SharedArrays(game.spec, tables)
             for number, bounds in enumerate(shares):
-                self._workers.append(Worker(number, payload, memory, slice(*bounds), seed))
+                self._workers.append(_TableWorker(number, payload, memory, slice(*bounds), seed))
         except OSError as error:
             self.close()
             raise ArenaError(f"Cannot start {count} workers: {error}. Use fewer.") from error
@@ -119,25 +134,27 @@ class WorkerTables:
         }
         return self._ask(method, parts)
 
-    def _ask(self, method: str, arguments: Mapping[Worker, tuple[Any, ...] | None]) -> list[Any]:
+    def _ask(
+        self, method: str, arguments: Mapping[_TableWorker, tuple[Any, ...] | None]
+    ) -> list[Any]:
         """Each worker's answer. One whose arguments are None is only listened to."""
         if not self._end.still_active():
             raise ArenaError(
                 "This environment is closed, and its workers are gone. Make a new one."
             )
-        patience = self._timeout + _SLOW_START * (method not in self._asked)
+        patience = self._timeout + SLOW_START * (method not in self._asked)
         self._asked.add(method)
-        answers: dict[Worker, Any] = {}
+        answers: dict[_TableWorker, Any] = {}
         try:
             for worker, given in arguments.items():
                 if given is not None:
                     worker.send(pickle.dumps((method, given)))
             deadline = time.monotonic() + patience
             while waiting := [worker for worker in arguments if worker not in answers]:
-                replied = ready(waiting[:_AWAITED_AT_ONCE], deadline - time.monotonic())
+                replied = ready(waiting[:AWAITED_AT_ONCE], deadline - time.monotonic())
                 if not replied:
-                    raise waiting[0].hung(patience)
-                answers |= {worker: worker.answer() for worker in replied}
+                    raise waiting[0].hung(patience, _IF_SLOW)
+                answers |= {worker: worker.result() for worker in replied}
         except BaseException:  # after Ctrl-C too: answers on their way would be taken for others
             self.close()
             raise
@@ -160,14 +177,6 @@ def _packed_game(game: Game) -> bytes:
             f"{game.spec.name} cannot be sent to a worker. {described(error)}. Make what cannot "
             "be copied inside each table, or use no workers."
         ) from error
-
-
-def _end(workers: list[Worker]) -> None:
-    for worker in workers:  # all close their tables at the same time
-        worker.connection.close()
-    deadline = time.monotonic() + GRACE
-    for worker in workers:
-        worker.end(deadline - time.monotonic())
 
 
 def _stacked(parts: list[np.ndarray]) -> np.ndarray:

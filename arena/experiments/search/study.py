@@ -16,10 +16,10 @@ from arena.core.storage.sheets import sheet
 from arena.core.streams import MAX_SEED
 from arena.core.system.console import say
 from arena.core.system.executor import Executor
+from arena.executors.choice import given_or_local
 from arena.experiments import batch
 from arena.experiments.batch_files.batch_file import write_batch
 from arena.experiments.batch_files.values import as_cell
-from arena.experiments.executors.choice import given_or_local
 from arena.experiments.planner import BatchPlanner
 from arena.experiments.search import database
 from arena.experiments.search.changes import check_unchanged

@@ -122,10 +122,8 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
         "agent.reward_scale": 0.5 if bombs else 1.0,
         "agent.learning_rate": 0.001,
         "train.threads": 1,
-        "train.overlap": True,
         "train.tables": 512,
         "train.rollout": 8,
-        "train.evaluation_games": 2000,
     }
     gradients = shared | {"agent.critic_learning_rate": 0.001, "agent.balance": 0}
     entropy = gradients | {"agent.entropy": 0.02, "agent.final_entropy": 0.005}
@@ -199,6 +197,7 @@ def holdem(players: int, big_blind: int, limit: bool, sized: bool, learner: str)
     }
     if players > 2:  # a rare pot is met most in the first, wild deals, so the average forgets them
         tuned["mccfr"] |= {"agent.deals": 131_072, "agent.prune": 2, "agent.gamma": 4}
+        tuned["mccfr"]["agent.exploration"] = round(0.02 / (players - 1), 4)  # for all rivals
     elif sized:  # an iteration has one set of sizes, so it needs many
         odd = "holdem(odd_sizes=0.6)"
         tuned["mccfr"] |= {"agent.abstraction": odd, "agent.deals": 4096, "agent.prune": 2.5}

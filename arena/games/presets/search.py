@@ -25,7 +25,6 @@ def with_search(spec: GameSpec, moves: float = _USUAL_MOVES, **more: Any) -> Gam
         # It learns from finished games, so long ones get fewer tables.
         "train.tables": int(max(16, min(256, 25_000 / moves, _IN_PLAY_BYTES / row_bytes / moves))),
         "train.threads": 1,
-        "train.overlap": True,
         "train.evaluation_games": int(np.clip(20_000 / moves, 8, 1000)),
     }
     own = spec.tuned.get("alphazero", {})

@@ -20,7 +20,7 @@ from arena.core.storage.files import (
     write_text,
     writing,
 )
-from arena.selfplay.config import FINGERPRINTS, RunConfig
+from arena.selfplay.config import FINGERPRINTS, RunConfig, upgraded
 
 CONFIG = Format("arena run config", 2)
 CHECKPOINT = Format("arena checkpoint", 2, sealed=True)
@@ -122,7 +122,8 @@ class RunFolder:
             )
         contents = CONFIG.read_json(self.config)
         with CONFIG.parsing(self.config):
-            return RunConfig.checked(contents, "entry")
+            config = RunConfig.checked(contents, "entry")
+        return config.model_copy(update={"settings": upgraded(config.settings)})
 
     def read_checkpoint(self) -> dict[str, Any] | None:
         """None for a run that stopped before its first one."""

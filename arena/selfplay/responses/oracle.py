@@ -30,7 +30,7 @@ from arena.selfplay.runners.responses import (
     warn_of_unused,
 )
 
-_TRAIN_SETTINGS_USED = ("tables", "rollout", "overlap", "threads", "worker_timeout")
+_TRAIN_SETTINGS_USED = ("tables", "rollout", "threads", "worker_timeout")
 
 
 class Oracle:
@@ -62,7 +62,8 @@ class Oracle:
         )
         for key in section(settings, "train"):
             if key not in _TRAIN_SETTINGS_USED:
-                raise ArenaError(f"An oracle keeps no run folder. Leave out train.{key}.")
+                reason = "has one shard" if key == "shards" else "keeps no run folder"
+                raise ArenaError(f"An oracle {reason}. Leave out train.{key}.")
         train = resolve_train_settings(
             spec, self._learner, Budget("games", 1), settings, self._config.games
         )
@@ -95,8 +96,8 @@ class Oracle:
         )
         self._context.seed = seed = subseed(self._seed, f"oracle {self._responses}")
         self._responses += 1
-        job = ResponseJob([start], [matchmaker], policies, config, seed)
-        runner, _ = self._context.call(train_responses, self._learner, job)
+        job = ResponseJob([start], [matchmaker], config, seed)
+        runner, _ = self._context.call(train_responses, self._learner, policies, job)
         return runner.learners[0].snapshot()
 
 

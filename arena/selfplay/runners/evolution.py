@@ -5,13 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena.agents.learner import EvolutionLearner
-from arena.core.streams import EVOLUTION_DEALS
+from arena.core.shards import all_reduce, own_part
+from arena.core.streams import EVOLUTION_DEALS, MAX_SEED, stream
 from arena.envs.collector import Collector
 from arena.selfplay.runners.runner import Runner
 
 
 class EvolutionRunner(Runner):
-    """A learner's proposals play the same deals, against the same opponents, in one batch."""
+    """A learner's proposals play the same deals, against the same opponents, in one batch.
+
+    All shards draw the same proposals and deals, and each plays its part of the deals.
+    """
 
     learners: Sequence[EvolutionLearner]
 
@@ -30,6 +34,8 @@ class EvolutionRunner(Runner):
         turns = rng.integers(len(matchmaker.sides)) + order // candidates
         own = matchmaker.side_of(turns)[:, None] == matchmaker.teams
         others = matchmaker.draw(turns, self._learner_of_side[at], len(self.learners), rng)
+        part, earned = own_part(len(order)), np.zeros((len(proposed), len(order)))
+        own, others, deals = own[part], others[part], deals[part]
         seating = np.vstack(
             [np.where(own, len(fixed) + index, others) for index in range(len(proposed))]
         )
@@ -37,11 +43,11 @@ class EvolutionRunner(Runner):
             self._context.env,
             [*fixed, *proposed],
             lambda serial, _: seating[serial],
-            rng,
+            stream(int(rng.integers(MAX_SEED)), f"shard {part.start}"),
             deals=np.tile(deals, len(proposed)),
         )
         collector.finish()
         payoffs = collector.rewards.reshape(len(proposed), *own.shape)
         self.games, self.steps = self.games + collector.games, self.steps + collector.steps
-        earned = (payoffs * own).sum(axis=2) / own.sum(axis=1)
-        return earned.reshape(len(proposed), games, candidates).mean(axis=1)
+        earned[:, part] = (payoffs * own).sum(axis=2) / own.sum(axis=1)
+        return all_reduce(earned.reshape(len(proposed), games, candidates).mean(axis=1))

@@ -33,6 +33,17 @@ def make_runner(
     return RUNNERS[learners[0].runner](context, learners, matchmakers, opponents, seed)
 
 
+def own_runner(
+    context: TrainContext,
+    learner: Learner,
+    opponents: Sequence[Policy],
+    matchmakers: Sequence[Matchmaker],
+    seed: int,
+) -> Runner:
+    """For the run's own learner, which goes on from one phase to the next."""
+    return make_runner(context, [learner], matchmakers, opponents, seed)
+
+
 def prepare(context: TrainContext, learner: Learner) -> None:
     """Give it the game's tree or model, if it needs one. No table need be open."""
     RUNNERS[learner.runner].prepare(context, learner)

@@ -21,7 +21,7 @@ from arena.core.system.generators import seeded_globals
 from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.matchmaker import Matchmaker
 from arena.selfplay.runners.registry import make_runner, new_learner_like
-from arena.selfplay.runners.runner import Runner
+from arena.selfplay.runners.runner import BaseRunner, Runner, mean_losses
 
 FEWEST_GAMES = 100
 _USUAL_GAMES = 50_000
@@ -42,7 +42,6 @@ class ResponseJob(NamedTuple):
 
     parents: Sequence[Policy | None]
     matchmakers: Sequence[Matchmaker]
-    opponents: Sequence[Policy]
     config: ResponseSettings
     seed: int
 
@@ -60,8 +59,10 @@ def warn_of_unused(config: ResponseSettings, learner: Learner) -> None:
         notify(f"{name} answers at once, so its self_play_proportion is played at random.")
 
 
-def response_runner(context: TrainContext, template: Learner, job: ResponseJob) -> Runner:
-    parents, matchmakers, opponents, config, seed = job
+def response_runner(
+    context: TrainContext, template: Learner, opponents: Sequence[Policy], job: ResponseJob
+) -> Runner:
+    parents, matchmakers, config, seed = job
     learners = [
         new_learner_like(context, template, subseed(seed, f"response {at}"))
         for at in range(len(matchmakers))
@@ -73,38 +74,42 @@ def response_runner(context: TrainContext, template: Learner, job: ResponseJob) 
     return make_runner(context, learners, matchmakers, opponents, seed)
 
 
-def response_progress(responses: Runner, games: int) -> float:
+def response_progress(responses: BaseRunner, job: ResponseJob) -> float:
     """The share of their games that they have played."""
-    return min(1.0, responses.games / (games * len(responses.learners))) if games else 1.0
+    games = job.config.games * len(job.matchmakers)
+    return min(1.0, responses.games / games) if games else 1.0
 
 
 def train_responses(
-    context: TrainContext, template: Learner, job: ResponseJob
+    context: TrainContext, template: Learner, opponents: Sequence[Policy], job: ResponseJob
 ) -> tuple[Runner, dict[str, float]]:
     """Train them for all their games. Also gives their last losses."""
     seeded = seeded_globals(job.seed) if template.is_plugin else nullcontext()
     losses: dict[str, float] = {}
     with seeded, deterministic(context.device):
-        runner = response_runner(context, template, job)
-        while (progress := response_progress(runner, job.config.games)) < 1:
+        runner = response_runner(context, template, opponents, job)
+        while (progress := response_progress(runner, job)) < 1:
             losses |= runner.collect_and_learn(progress)
     return runner, losses
 
 
-class RemoteResponses(Runner):
+class RemoteResponses(BaseRunner):
     """Each response is a task of its own. One iteration is their whole training."""
 
-    def __init__(self, context: TrainContext, template: Learner, job: ResponseJob) -> None:
-        parents, matchmakers, opponents, config, seed = job
-        super().__init__(context, [template] * len(matchmakers), matchmakers, opponents, seed)
-        tables = max(1, context.env.tables // len(matchmakers))  # so batches keep their size
-        kind, self._tasks = type(template.unwrapped), []
+    def __init__(
+        self,
+        context: TrainContext,
+        template: Learner,
+        opponents: Sequence[Policy],
+        job: ResponseJob,
+    ) -> None:
+        parents, matchmakers, config, seed = job
+        tables = max(1, context.train.tables // len(matchmakers))  # so batches keep their size
+        shared, self._tasks = (type(template.unwrapped), template.config, opponents), []
         for at, (parent, matchmaker) in enumerate(zip(parents, matchmakers, strict=True)):
-            own = ResponseJob(
-                [parent], [matchmaker], opponents, config, subseed(seed, f"apart {at}")
-            )
-            task = context.task(tables, own.seed, _response_task, kind, template.config, own)
-            self._tasks.append(task)
+            own = ResponseJob([parent], [matchmaker], config, subseed(seed, f"apart {at}"))
+            self._tasks.append(context.task(tables, own.seed, _response_task, *shared, own))
+        self._executor = context.executor
 
     def snapshots(self) -> list[StoredPolicy]:
         return list(self._responses)
@@ -116,18 +121,21 @@ class RemoteResponses(Runner):
     def restore(self, state: dict[str, Any]) -> None:
         pass
 
-    def _iterate(self, progress: float) -> list[dict[str, float]]:
-        assert self._context.executor
-        done = gathered(self._context.executor, self._tasks)
+    def collect_and_learn(self, progress: float) -> dict[str, float]:
+        done = gathered(self._executor, self._tasks)
         self._responses, games, steps, losses = zip(*done, strict=True)
         self.games, self.steps = sum(games), sum(steps)
-        return list(losses)
+        return mean_losses(losses)
 
 
 def _response_task(
-    context: TrainContext, kind: type[Any], config: Any, job: ResponseJob
+    context: TrainContext,
+    kind: type[Any],
+    config: Any,
+    opponents: Sequence[Policy],
+    job: ResponseJob,
 ) -> tuple[StoredPolicy, int, int, dict[str, float]]:
     """Also gives its games, its steps and its last losses."""
     template = new_learner(kind, context.spec, config, 0, context.device)
-    runner, losses = train_responses(context, template, job)
+    runner, losses = train_responses(context, template, opponents, job)
     return runner.snapshots()[0], runner.games, runner.steps, losses

@@ -7,7 +7,8 @@ import numpy as np
 
 from arena.agents.algorithms.common.curiosity import Curiosity
 from arena.agents.learner import TrajectoryLearner
-from arena.core.system.threads import together
+from arena.core.shards import CURRENT, fewest, shard_count
+from arena.core.streams import jumped
 from arena.envs.collector import Collector
 from arena.envs.recorder import Recorder
 from arena.envs.trajectories import Trajectories
@@ -32,12 +33,10 @@ class RolloutRunner(Runner):
             at: Recorder(env.spec, env.tables, learner.whole_games)
             for at, learner in enumerate(self.learners)
         }
-        self._behaviour = [learner.explorer for learner in self.learners]
-        self._pending: list[Trajectories] = []  # under overlap: played, and not yet learned from
-        if self._context.train.overlap:
-            self._behaviour = [explorer.actor_copy() for explorer in self._behaviour]
-        policies = [*self._behaviour, *self._opponents]
-        self._collector = Collector(env, policies, self._seating, self._rng, self._recorders)
+        self._waiting: list[Trajectories] = []  # a checkpoint of 0.1.0 may hold unlearned rows
+        policies = [*(learner.explorer for learner in self.learners), *self._opponents]
+        rng = jumped(self._rng, CURRENT.get().number)
+        self._collector = Collector(env, policies, self._seating, rng, self._recorders)
         self._curiosity = None
         if weight := self._context.train.curiosity:
             architecture, device = self.learners[0].architecture, self._context.device
@@ -53,28 +52,7 @@ class RolloutRunner(Runner):
         return seating
 
     def _iterate(self, progress: float) -> list[dict[str, float]]:
-        if not self._context.train.overlap:
-            return self._learn(self._collect_rollouts(), progress)
-        for policy, learner in zip(self._behaviour, self.learners, strict=True):
-            policy.sync_from(learner.explorer)
-        batches = self._pending or self._collect_rollouts()
-        architecture = self.learners[0].architecture
-        if architecture and architecture.module:
-            # A user's module may draw from torch's one generator, both in play and in learning.
-            self._pending = self._collect_rollouts()
-            return self._learn(batches, progress)
-        self._pending, losses = together(
-            self._collect_rollouts, lambda: self._learn(batches, progress)
-        )
-        return losses
-
-    def _collect_rollouts(self) -> list[Trajectories]:
-        for _ in range(self._context.train.rollout):
-            self._collector.step()
-        self.games, self.steps = self._collector.games, self._collector.steps
-        return [recorder.take() for recorder in self._recorders.values()]
-
-    def _learn(self, batches: list[Trajectories], progress: float) -> list[dict[str, float]]:
+        batches, self._waiting = self._waiting or self._collect_rollouts(), []
         if self._curiosity:
             batches = list(map(self._curiosity.rewarded, batches))
         return [
@@ -82,15 +60,27 @@ class RolloutRunner(Runner):
             for learner, rows in zip(self.learners, batches, strict=True)
         ]
 
+    def _collect_rollouts(self) -> list[Trajectories]:
+        """A learner gets rows in all shards or in none, so that all make the same updates."""
+        for _ in range(self._context.train.rollout):
+            self._collector.step()
+        self.games, self.steps = self._collector.games, self._collector.steps
+        return [
+            recorder.take()
+            if shard_count() == 1 or fewest(recorder.ready)
+            else recorder.take_none()
+            for recorder in self._recorders.values()
+        ]
+
     def _collection_state(self) -> dict[str, Any]:
         return self._collector.state() | {
             "curiosity": self._curiosity and self._curiosity.state(),
-            "waiting": list(map(vars, self._pending)),
+            "waiting": list(map(vars, self._waiting)),
         }
 
     def _restore_collection(self, state: dict[str, Any]) -> None:
         self._collector.restore(state)
-        self._pending = [Trajectories(**rows) for rows in state["waiting"]]
+        self._waiting = [Trajectories(**rows) for rows in state["waiting"]]
         if self._curiosity:
             self._curiosity.restore(state["curiosity"])
         self.games, self.steps = self._collector.games, self._collector.steps

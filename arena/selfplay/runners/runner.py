@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -18,13 +18,34 @@ from arena.selfplay.runners.matchmaker import Matchmaker
 _LARGEST_REUSED = 31 << 20  # bytes, just under glibc's limit
 
 
-class Runner(ABC):
-    """Trains learners of one kind. Each has a matchmaker, which draws from fixed opponents."""
+class BaseRunner(ABC):
+    """All that a scheme asks of the runner of a phase."""
 
     games = 0
     steps = 0
     finished = False
     """Whether there is nothing more to learn."""
+
+    @abstractmethod
+    def collect_and_learn(self, progress: float) -> dict[str, float]:
+        """One iteration for each learner. Gives their mean losses."""
+
+    def extra_metrics(self) -> dict[str, float]:
+        """Further columns of the metrics."""
+        return {}
+
+    @abstractmethod
+    def snapshots(self) -> list[StoredPolicy]: ...
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def restore(self, state: dict[str, Any]) -> None: ...
+
+
+class Runner(BaseRunner):
+    """Trains learners of one kind. Each has a matchmaker, which draws from fixed opponents."""
 
     def __init__(
         self,
@@ -42,22 +63,13 @@ class Runner(ABC):
         np.empty(_LARGEST_REUSED, np.uint8)
         self._setup()
 
-    @staticmethod  # noqa: B027
+    @staticmethod
     def prepare(context: TrainContext, learner: Any) -> None:
         """Give a learner what it must have before it trains, or refuse the game."""
 
     def collect_and_learn(self, progress: float) -> dict[str, float]:
-        """One iteration for each learner. Gives their mean losses."""
-        reported = defaultdict(list)
         with np.errstate(over="ignore", invalid="ignore"):  # a run reports these in plainer words
-            for losses in self._iterate(progress):
-                for name, loss in (losses or {}).items():
-                    reported[name].append(loss)
-        return {name: fmean(losses) for name, losses in reported.items()}
-
-    def extra_metrics(self) -> dict[str, float]:
-        """Further columns of the metrics."""
-        return {}
+            return mean_losses(self._iterate(progress))
 
     def snapshots(self) -> list[StoredPolicy]:
         return list(map(stored_snapshot, self.learners))
@@ -77,7 +89,7 @@ class Runner(ABC):
     def _iterate(self, progress: float) -> list[dict[str, float]]:
         """Gives each learner's losses."""
 
-    def _setup(self) -> None:  # noqa: B027
+    def _setup(self) -> None:
         """Build what a subclass needs before its first iteration."""
 
     def _collection_state(self) -> dict[str, Any]:
@@ -94,3 +106,11 @@ class Runner(ABC):
             next((other for other in order if side in self._matchmakers[other].sides), at)
             for side in range(len(self._matchmakers[at].weights))
         ]
+
+
+def mean_losses(reports: Iterable[dict[str, float] | None]) -> dict[str, float]:
+    by_name = defaultdict(list)
+    for losses in reports:
+        for name, loss in (losses or {}).items():
+            by_name[name].append(loss)
+    return {name: fmean(losses) for name, losses in by_name.items()}

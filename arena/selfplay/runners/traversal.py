@@ -11,7 +11,10 @@ from arena.selfplay.runners.runner import Runner
 
 
 class TraversalRunner(Runner):
-    """A deal counts as one game, and each move that is tried as a step."""
+    """A deal counts as one game, and each move that is tried as a step.
+
+    Its shards share one learner, whose table is too large to copy. So they are threads.
+    """
 
     learners: Sequence[TraversalLearner]
 
@@ -23,14 +26,16 @@ class TraversalRunner(Runner):
                 f"is not. These learners fit: {', '.join(fitting_learners(context.spec))}."
             )
         if not learner.ready:
-            learner.set_game(context.game)
+            learner.set_game(context.game, context.train.shards or 1)
 
     def _setup(self) -> None:
         if self._opponents:
             raise only_mirror(self.learners[0].name)
 
     def _iterate(self, progress: float) -> list[dict[str, float]]:
-        games, steps = self.learners[0].iterate()
+        context = self._context
+        is_timed = context.budget and context.budget.unit == "seconds"
+        games, steps = self.learners[0].iterate(context.threads, repeatable=not is_timed)
         self.games, self.steps = self.games + games, self.steps + steps
         return []
 

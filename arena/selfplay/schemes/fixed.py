@@ -4,7 +4,7 @@ import numpy as np
 
 from arena.games.presets.schemes import RESPONSE_LEARNER
 from arena.selfplay.runners.matchmaker import Matchmaker
-from arena.selfplay.runners.registry import make_runner
+from arena.selfplay.runners.registry import own_runner
 from arena.selfplay.schemes.scheme import Scheme
 
 
@@ -17,4 +17,4 @@ class FixedOpponents(Scheme):
         context, opponents = self._context, self._opponents
         weights = np.full(len(opponents), 1 / len(opponents))
         matchmaker = Matchmaker.rotating(context.spec.opposing_teams, weights, 0.0)
-        self._runner = make_runner(context, [self._learner], [matchmaker], opponents, self._seed)
+        self._start_runner(own_runner, opponents, [matchmaker], self._seed)

@@ -14,7 +14,7 @@ from arena.core.streams import subseed
 from arena.games.presets.schemes import LEAGUE_LEARNER
 from arena.selfplay.budget import Budget
 from arena.selfplay.runners.matchmaker import Matchmaker
-from arena.selfplay.runners.registry import make_runner
+from arena.selfplay.runners.registry import own_runner
 from arena.selfplay.schemes.pool import PolicyPool
 from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme, SchemePlan
 
@@ -61,7 +61,7 @@ class League(Scheme):
 
     def train_learners(self, progress: float) -> dict[str, float]:
         losses = super().train_learners(progress)
-        interval = self.config.interval or PHASE_GAMES_A_TABLE * self._context.env.tables
+        interval = self.config.interval or PHASE_GAMES_A_TABLE * self._context.train.tables
         if self._runner.games >= interval:
             self._earlier = self.games, self.steps
             self._add_snapshot()
@@ -116,9 +116,7 @@ class League(Scheme):
         matchmakers, opponents = self._pool.opponents(
             [Matchmaker.rotating(teams, self._weights, share)]
         )
-        self._runner = make_runner(
-            self._context, [self._learner], matchmakers, opponents, self._phase_seed()
-        )
+        self._start_runner(own_runner, opponents, matchmakers, self._phase_seed())
 
     def _phase_seed(self) -> int:
         return subseed(self._seed, f"league {self._rounds[-1]}")

@@ -8,7 +8,7 @@ from arena.agents.learner import Learner
 from arena.core.errors import ArenaError
 from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.matchmaker import Matchmaker
-from arena.selfplay.runners.registry import make_runner, prepare
+from arena.selfplay.runners.registry import own_runner, prepare
 from arena.selfplay.schemes.scheme import Scheme
 
 
@@ -26,4 +26,4 @@ class Mirror(Scheme):
 
     def _start(self) -> None:
         matchmaker = Matchmaker.rotating(self._context.spec.opposing_teams, np.zeros(0), 1.0)
-        self._runner = make_runner(self._context, [self._learner], [matchmaker], [], self._seed)
+        self._start_runner(own_runner, [], [matchmaker], self._seed)

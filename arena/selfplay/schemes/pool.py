@@ -23,8 +23,11 @@ _GAMES_A_TASK = 4000
 class PolicyPool:
     """In a small game it keeps realisation plans, which make payoffs exact and mixing free."""
 
-    def __init__(self, context: TrainContext, members: Sequence[Policy] = ()) -> None:
-        self._context, tree = context, context.tree
+    def __init__(
+        self, context: TrainContext, members: Sequence[Policy] = (), in_tasks: bool = False
+    ) -> None:
+        """Payoffs are played at the context's tables, or else `in_tasks` for its executor."""
+        self._context, self._in_tasks, tree = context, in_tasks, context.tree
         self.tree = tree if tree and tree.legal.size <= _MOST_SEQUENCES else None
         self._states = self.tree and ObservedStates(context.spec, self.tree)
         self.members: list[Policy] = []
@@ -57,14 +60,14 @@ class PolicyPool:
     ) -> np.ndarray:
         """[line-ups, seats]: means over the same deals, which are numbered from `start`."""
         context = self._context
-        if not context.executor:
+        if not self._in_tasks:
             return _payoffs(context, self.members, line_ups, games, seed, start)
         tasks, each = [], max(1, _GAMES_A_TASK // games)
         for at in range(0, len(line_ups), each):
             members, seated = np.unique(line_ups[at : at + each], return_inverse=True)
             policies = [self.members[member] for member in members]
             match = policies, seated, games, subseed(seed, f"line-ups {at}"), start
-            tasks.append(context.task(context.env.tables, context.seed, _payoffs, *match))
+            tasks.append(context.task(context.train.tables, context.seed, _payoffs, *match))
         return np.concatenate(gathered(context.executor, tasks))
 
     def opponents(

@@ -1,8 +1,9 @@
 """The base of the schemes, which decide who plays whom over a run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Sequence
+from operator import methodcaller
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from arena.agents.learner import Learner
 from arena.agents.policies.agent_file import StoredPolicy
@@ -15,8 +16,10 @@ from arena.selfplay.budget import Budget
 from arena.selfplay.context import TrainContext
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.runners.registry import prepare
-from arena.selfplay.runners.runner import Runner
+from arena.selfplay.runners.runner import BaseRunner
+from arena.selfplay.runners.sharded import MakeRunner, ShardedRunner
 
+T = TypeVar("T")
 PHASE_GAMES_A_TABLE = 16  # so that the games dropped at the end of a phase are few
 
 
@@ -29,6 +32,8 @@ class SchemePlan(NamedTuple):
     """The games in a phase, if its settings fix them."""
     response_games: int | None = None
     """The games that each response trains for, if the learner serves as an oracle."""
+    has_tasks: bool = False
+    """Whether it hands its work to the executor as tasks, and so has no use for shards."""
 
 
 class Scheme(ABC):
@@ -50,7 +55,7 @@ class Scheme(ABC):
     """Whether iterations are so few that each is evaluated, and the first is timed."""
     reward: Any = None
     """The reward function that it learns, if any."""
-    _runner: Runner
+    _runner: BaseRunner
 
     def __init__(
         self, context: TrainContext, learner: Learner, config: Any, opponents: Sequence[Policy]
@@ -61,6 +66,7 @@ class Scheme(ABC):
         self._earlier = 0, 0  # the games and steps of earlier phases
         stored_snapshot(learner)  # one that fails should do so before any work
         learner.state()
+        self._shards = context.group and ShardedRunner(context.group, context, learner)
         self._start()
 
     @classmethod
@@ -93,7 +99,7 @@ class Scheme(ABC):
         return self._runner.collect_and_learn(progress)
 
     def snapshot(self) -> StoredPolicy:
-        return stored_snapshot(self._learner)
+        return self._ask_learner(stored_snapshot)
 
     def extend(self) -> None:
         """The run gets a further budget, which no end in its settings should cut short."""
@@ -101,7 +107,7 @@ class Scheme(ABC):
 
     def final_notice(self) -> str:
         """What the user should know about the agent of a finished run."""
-        return self._learner.final_notice()
+        return self._ask_learner(methodcaller("final_notice"))
 
     def extra_metrics(self) -> dict[str, float]:
         """Further columns of the metrics."""
@@ -126,3 +132,11 @@ class Scheme(ABC):
     @abstractmethod
     def _start(self) -> None:
         """Begin the first phase."""
+
+    def _start_runner(self, make: MakeRunner, opponents: Sequence[Policy], *arguments: Any) -> None:
+        if self._shards:
+            self._shards.start_phase(make, opponents, *arguments)
+        self._runner = self._shards or make(self._context, self._learner, opponents, *arguments)
+
+    def _ask_learner(self, question: Callable[[Learner], T]) -> T:
+        return self._shards.ask_learner(question) if self._shards else question(self._learner)

@@ -46,7 +46,7 @@ def test_the_normaliser_freezes_with_a_snapshot_and_goes_to_a_child():
 
 def test_running_moments():
     rows = np.random.default_rng(0).normal(3, 2, (50, 4))
-    moments = Moments.empty(4).including(rows[:7]).including(rows[7:])
+    moments = Moments.empty(4).plus(Moments.of(rows[:7])).plus(Moments.of(rows[7:]))
     assert moments.standardise(rows) == pytest.approx((rows - rows.mean(0)) / rows.std(0))
 
 

@@ -4,7 +4,8 @@ from stored import outcome
 
 import arena
 from arena.agents.abstraction import find_abstraction
-from arena.agents.algorithms.common.traversal import Weights, compile_traversal
+from arena.agents.algorithms.common.traversal import Traverser, Turns, Weights
+from arena.agents.buffers.regret_updates import compile_updating
 from arena.agents.buffers.regrets import REGRETS, RegretTable
 from arena.core.sampling import normalise_rows
 from arena.games.catalog import find_game
@@ -38,16 +39,20 @@ def test_pruning_saves_moves_and_still_converges():
     assert pruned["steps"] < 0.95 * plain["steps"] and pruned["exploitability"] < 0.006
 
 
-def test_sampled_regrets_have_the_exact_ones_as_their_mean():
+@pytest.mark.parametrize("in_place", [True, False])
+def test_sampled_regrets_have_the_exact_ones_as_their_mean(in_place):
     game = find_game("kuhn")
     tree, abstraction, turns = game.tree(), find_abstraction("identity", game.spec), 20_000
     keys, _ = abstraction.locate(tree.obs, tree.legal, tree.player)
-    table = RegretTable.of(keys, np.zeros((len(keys), 1, 2, 2)), 0, 1e6)
-    traverse, total = compile_traversal(game, abstraction, 1), np.zeros((len(keys), 2))
+    table = RegretTable.of(keys, np.zeros((len(keys), 1, 2, 2)), 1e6, False)
+    shard, total = Traverser(game, abstraction, 1, 7), np.zeros((len(keys), 2))
+    weights, apply = Weights(1.0, 1.0, -np.inf, -np.inf, 0.0, in_place), compile_updating(2)
     strategy = normalise_rows(np.random.default_rng(0).random(total.shape) + 0.2, tree.legal)
     for turn in range(2 * turns):
         table.sums[: len(keys), 0, REGRETS] = strategy
-        traverse(table, Weights(1.0, 1.0, -np.inf, 0.0), np.uint64(7), turn, turn + 1, 1)
+        shard.turns = Turns(turn, turn + 1, 1, 1)
+        shard.traverse(table, weights)
+        apply(table.sums, shard.log, 1.0, -np.inf, 0, 1)
         total += table.sums[: len(keys), 0, REGRETS] - strategy
     exact = np.zeros(total.shape)
     for seat in range(2):
@@ -59,15 +64,35 @@ def test_sampled_regrets_have_the_exact_ones_as_their_mean():
     assert total / turns == pytest.approx(exact, abs=0.02) and np.abs(exact).max() > 0.2
 
 
-def test_a_run_resumes_exactly_also_where_its_table_has_grown(crash_at, monkeypatch):
+@pytest.mark.parametrize("shards", [1, 2])
+def test_a_run_resumes_exactly_also_where_its_table_has_grown(crash_at, monkeypatch, shards):
     monkeypatch.setattr("arena.agents.buffers.regrets._FIRST_KEYS", 2)
     settings = {"agent.deals": 3, "agent.growth": 1, "train.checkpoint_seconds": 0}
-    trained("kuhn", 12, "whole", **settings)
+    trained("kuhn", 12, "whole", **(settings := settings | {"train.shards": shards}))
     crash_at(1)
     with pytest.raises(SystemExit):
         trained("kuhn", 12, "broken", **settings)
     arena.resume("broken", progress=False)
     assert outcome("broken") == outcome("whole")
+
+
+@pytest.mark.parametrize(("game", "games"), [("leduc", 20_000), ("nolimit-holdem", 3000)])
+def test_neither_threads_nor_the_size_of_the_log_change_a_sharded_run(game, games, monkeypatch):
+    def run(jobs):
+        settings = QUIET | {"train.shards": 3, "train.evaluation_games": 8}
+        options = {"games": games, "settings": settings, "jobs": jobs, "progress": False}
+        return outcome(arena.train(game, "mccfr", **options).path)
+
+    alone = run(1)
+    monkeypatch.setattr("arena.agents.algorithms.common.traversal._FIRST_ROWS", 4)
+    assert run(2) == alone
+
+
+@pytest.mark.parametrize("budget", [{"games": 300_000}, {"time": 1.5}])
+def test_shards_converge_in_step_and_when_they_race(budget):
+    settings = QUIET | {"train.shards": 2}
+    run = arena.train("kuhn", "mccfr", settings=settings, jobs=2, progress=False, **budget)
+    assert run.metrics[-1]["exploitability"] < 0.01
 
 
 def test_with_exploration_it_wins_more_from_random_play():

@@ -15,6 +15,7 @@ from arena.agents.networks.architecture import Architecture
 from arena.core.errors import ArenaError
 from arena.core.parts import find_part
 from arena.core.settings import Momentum, Positive, Rows, Settings, Share, linear_decay
+from arena.core.shards import total
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
 from arena.envs.trajectories import Trajectories
@@ -78,7 +79,7 @@ def _cached_part(name: str, kind: type) -> Exploration:
 
 
 class ScheduleClock(Checkpointed):
-    """Counts a learner's decisions, and holds the progress that its schedules follow."""
+    """Counts the decisions of all shards, and holds the progress that its schedules follow."""
 
     _checkpointed = attributes("decisions", "progress")
 
@@ -87,7 +88,8 @@ class ScheduleClock(Checkpointed):
         self.decisions = 0
         self.progress = 0.0
 
-    def count(self, rows: Trajectories, progress: float | None) -> None:
+    def count(self, rows: Trajectories, progress: float | None) -> int:
+        """Gives the number of new decisions."""
         if not isinstance(rows, Trajectories):
             raise ArenaError("learn takes one seat's trajectories, such as trajectories[0].")
         spec = self._spec
@@ -95,6 +97,7 @@ class ScheduleClock(Checkpointed):
             raise ArenaError(f"These trajectories are not from {self._spec.name}.")
         if progress is not None and not 0 <= progress <= 1:
             raise ArenaError(f"progress must be from 0 to 1, not {progress!r}.")
-        self.decisions += len(rows)
+        self.decisions += (new := total(len(rows)))
         unbounded = self.decisions / (self.decisions + self._horizon)
         self.progress = unbounded if progress is None else float(progress)
+        return new

@@ -87,7 +87,7 @@ class PolicyBatch(NamedTuple):
 class ActorCritic(Checkpointed, TrajectoryLearner):
     """A policy network and a critic, both updated from each fresh batch."""
 
-    is_policy_gradient = True
+    is_policy_gradient = can_shard = True
     usual_rollout = 4  # a trace reaches no further than its batch
     critic_per_action = False
     """Whether its critic learns Q, a value for each action, in place of V for the situation."""

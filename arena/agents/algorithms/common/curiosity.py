@@ -10,6 +10,7 @@ from arena.agents.networks.architecture import Architecture, shape_of
 from arena.agents.networks.features import features
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
+from arena.core.shards import fewest
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import subseed
@@ -41,7 +42,7 @@ class Curiosity(Checkpointed):
     def rewarded(self, rows: Trajectories) -> Trajectories:
         """A decision earns `weight` times the error where it leads, over the mean error."""
         continuing = np.flatnonzero(rows.next != END)
-        if not len(continuing):
+        if not fewest(len(continuing)):
             return rows
         inputs = features(self._spec, rows.all_obs, rows.all_seat)[rows.next[continuing]]
         for network in (self._target, self._predictor):

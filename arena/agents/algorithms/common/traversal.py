@@ -6,16 +6,28 @@ for all the deals that make the same moves, and each deal costs only a look at i
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from arena.agents.abstraction import VISIT, Abstraction
-from arena.agents.buffers.regrets import AVERAGE, FULL, REGRETS, RegretTable, block_of
+from arena.agents.buffers.regret_updates import RegretUpdates, append
+from arena.agents.buffers.regrets import (
+    AVERAGE,
+    REGRETS,
+    TINY,
+    UNKNOWN,
+    RegretTable,
+    add_average,
+    add_regret,
+    block_of,
+    matching_weight,
+)
 from arena.core.code.kernels import NO_ALLOCATION, kernel, record
 from arena.core.code.vectors import prefetch
-from arena.core.errors import GameFailed
-from arena.core.streams import GOLDEN, mix_bits
+from arena.core.errors import ArenaError, GameFailed
+from arena.core.streams import GOLDEN, mix_bits, subseed
 from arena.games.engines.compiled.chance import CHANCE, draw, stream_of
 from arena.games.engines.compiled.compiler import borrowed, compile_loop
 from arena.games.engines.compiled.game import CompiledGame
@@ -23,15 +35,16 @@ from arena.games.engines.compiled.game import CompiledGame
 MAX_DEPTH, MAX_MOVES = 128, 5_000_000
 """Of one traversal: the decisions in a row at which it branches, and the moves for each deal."""
 DONE, NO_ROOM, TOO_LARGE = range(3)
+_FIRST_ROWS = 2**17
 _UNPRUNED = 20  # one traversal in so many tries every move
 _AVERAGED = 1024  # deals of a visit stand for all in the average: float32 cannot add billions
-_TINY = np.float32(1e-12)  # added to every weight, so that moves without regret are alike
 _inlined = kernel(forceinline=True, **NO_ALLOCATION)
 _mixed = kernel(mix_bits)
 
 FRAME = record(
     stream=np.uint64,  # all of a decision's moves get the same chance, which lowers the variance
     earned=np.float64,  # by the traversing seat, so far
+    key=np.int64,
     block=np.int64,
     row=np.int64,  # of `buckets` that the seat to act sees
     action=np.int64,  # the latest that was followed
@@ -77,7 +90,11 @@ class Weights(NamedTuple):
     regrets: float
     average: float
     least_regret: float
+    floor: float
+    """Of the regrets. It is near enough to the pruning line for a move to come back."""
     exploration: float
+    in_place: bool
+    """Whether only updates of new keys go to the log. That is faster, but threads then race."""
 
 
 @_inlined
@@ -90,24 +107,23 @@ def _prefetch(here: Any, actions: int) -> None:
 
 
 @_inlined
-def _weight(sums: np.ndarray, bucket: int, action: int, allowed: bool) -> Any:
-    regret = sums[bucket, REGRETS, action]
-    return (regret if regret > _TINY else _TINY) * np.float32(allowed)
-
-
-@_inlined
-def _add_average(here: Any, actions: int, weight: float) -> None:
+def _add_average(here: Any, actions: int, frame: Any, weights: Weights, log: RegretUpdates) -> bool:
+    """False if the turn must start again with a larger log."""
     visits, buckets, sums, legal = here
-    counted = min(len(visits), _AVERAGED)
-    scale = sums.dtype.type(weight * len(visits) / counted)
-    for visit in visits[:counted]:
-        bucket, total = buckets[visit.deal], np.float32(0)
+    rows = min(len(visits), _AVERAGED)
+    weight = sums.dtype.type(weights.average * len(visits) / rows)
+    if weights.in_place and frame.block != UNKNOWN:
+        for visit in visits[:rows]:
+            add_average(sums, buckets[visit.deal], actions, legal, weight)
+        return True
+    place = append(log, frame.key, frame.block, rows, actions, weight)
+    if place >= 0:
+        update = log.updates[place]
         for action in range(actions):
-            total += _weight(sums, bucket, action, legal[action])
-        share = np.float32(1) / total
-        for action in range(actions):
-            chance = _weight(sums, bucket, action, legal[action]) * share
-            sums[bucket, AVERAGE, action] += scale * chance
+            log.numbers[update.numbers + action] = legal[action]
+        for at in range(rows):
+            log.buckets[np.uint64(update.first + at)] = buckets[visits[at].deal]
+    return place >= 0 or weights.in_place
 
 
 @_inlined
@@ -123,11 +139,13 @@ def _sample(
     for visit in visits:
         bucket, total = buckets[visit.deal], np.float32(0)
         for action in range(actions):
-            total += _weight(sums, bucket, action, legal[action])
+            total += matching_weight(sums, bucket, action, legal[action])
         bits = _mixed(salt + np.uint64(visit.deal) * GOLDEN) >> np.uint64(40)
         left, chosen = np.float32(np.int32(bits)) * whole * total, np.uint64(0)
         for action in range(actions - 1):
-            left -= _weight(sums, bucket, action, legal[action]) + total * extra * legal[action]
+            left -= (
+                matching_weight(sums, bucket, action, legal[action]) + total * extra * legal[action]
+            )
             chosen += np.uint64(left >= 0)
         chosen = min(chosen, last)
         on[chosen * stride + counts[chosen]] = visit
@@ -155,22 +173,36 @@ def _branch(
 
 
 @_inlined
-def _add_regrets(here: Any, actions: int, weights: Weights, free: int, values: np.ndarray) -> None:
-    """It also passes the values up. A regret stays near enough to the pruning line to come back."""
+def _add_regrets(
+    here: Any, actions: int, frame: Any, weights: Weights, values: np.ndarray, log: RegretUpdates
+) -> bool:
+    """It also passes the values up. False if the turn must start again with a larger log."""
     visits, buckets, sums, _ = here
-    weight, floor = sums.dtype.type(weights.regrets), sums.dtype.type(2 * weights.least_regret)
+    weight, floor = sums.dtype.type(weights.regrets), sums.dtype.type(weights.floor)
+    direct, place, free = weights.in_place and frame.block != UNKNOWN, -1, frame.free
+    if not direct:
+        place = append(log, frame.key, frame.block, len(visits), len(visits) * actions, 0.0)
+    first_row, first_gain = log.updates[place].first, log.updates[place].numbers
     for at in range(len(visits)):
         bucket, first = buckets[visits[at].deal], np.uint64(free + at * actions)
         total = value = np.float32(0)
         for action in range(actions):
             found = values[first + np.uint64(action)]
-            chance = _weight(sums, bucket, action, found == found)
-            total, value = total + chance, value + chance * (found if found == found else _TINY)
+            chance = matching_weight(sums, bucket, action, found == found)
+            total, value = total + chance, value + chance * (found if found == found else TINY)
         value = values[visits[at].slot] = value / total
-        for action in range(actions):
-            gain = values[first + np.uint64(action)] - value
-            regret = sums[bucket, REGRETS, action] + weight * (gain if gain == gain else _TINY)
-            sums[bucket, REGRETS, action] = regret if regret > floor else floor
+        if direct:
+            for action in range(actions):
+                gain = values[first + np.uint64(action)] - value
+                add_regret(sums, bucket, action, weight * (gain if gain == gain else TINY), floor)
+        elif place >= 0:
+            log.buckets[np.uint64(first_row + at)] = bucket
+            for action in range(actions):
+                gain = values[first + np.uint64(action)] - value
+                log.numbers[np.uint64(first_gain + at * actions + action)] = (
+                    gain if gain == gain else TINY
+                )
+    return place >= 0 or weights.in_place
 
 
 def _at(stack: Stack, sums: np.ndarray, depth: int) -> Any:
@@ -180,14 +212,50 @@ def _at(stack: Stack, sums: np.ndarray, depth: int) -> Any:
     return visits, stack.buckets[frame.row], sums[frame.block], stack.legal[depth]
 
 
-def compile_traversal(
-    game: CompiledGame, abstraction: Abstraction, largest_group: int
-) -> Callable[..., tuple[int, int, int]]:
-    """`traverse(table, weights, key, first, last, group)` plays the turns with those numbers.
+class Turns(NamedTuple):
+    """Turn `n` is that of seat `n % seats` on the `group` deals of number `n // seats`."""
 
-    Turn `n` is that of seat `n % seats` on the `group` deals of number `n // seats`. It gives the
-    turn at which it stopped, the moves that it made, and why it stopped.
-    """
+    first: int
+    last: int
+    group: int
+    rows: int
+    """Once the log has so many, no further turn begins."""
+
+
+class Traverser:
+    """One shard's traversals."""
+
+    turns: Turns
+    """Those that are left."""
+
+    def __init__(
+        self, game: CompiledGame, abstraction: Abstraction, largest_group: int, seed: int
+    ) -> None:
+        self._name, stack = game.spec.name, Stack.of(game, abstraction, largest_group)
+        room = game.blank.repeat(MAX_DEPTH + 2), np.zeros(2, CHANCE), game.blank, stack
+        context = abstraction.context(largest_group)
+        keys = np.array([subseed(seed, name) for name in ("groups", "deals")], np.uint64)
+        self._walk = partial(_compiled_walk(game, abstraction), *room, context, keys)
+        self.log = RegretUpdates.of(_FIRST_ROWS, len(game.spec.actions), abstraction.precision)
+
+    def traverse(self, table: RegretTable, weights: Weights) -> int:
+        """Play some turns into an emptied log. Gives the moves that it made."""
+        self.log.used[:], steps, why = 0, 0, NO_ROOM
+        while why == NO_ROOM:
+            turn, moves, why = self._walk(table, self.log, weights, self.turns)
+            self.turns, steps = self.turns._replace(first=turn), steps + moves
+            if why == NO_ROOM:
+                self.log = self.log.doubled()
+        if why == TOO_LARGE:
+            raise ArenaError(
+                f"mccfr tries all of a seat's moves, and in {self._name} they are too many for "
+                "one deal. Choose a learner that plays games."
+            )
+        return steps
+
+
+def _compiled_walk(game: CompiledGame, abstraction: Abstraction) -> Callable[..., Any]:
+    """It gives the turn at which it stopped, the moves of the turns before, and why it stopped."""
     (deal, locate, pay), act = abstraction.compiled(game.rules), game.rules.act
     seats, actions = game.spec.seats, len(game.spec.actions)
 
@@ -197,24 +265,28 @@ def compile_traversal(
         blank: np.ndarray,
         stack: Stack,
         context: Any,
+        keys: np.ndarray,
         table: RegretTable,
+        log: RegretUpdates,
         weights: Weights,
-        key: np.uint64,
-        first: int,
-        last: int,
-        group: int,
+        turns: Turns,
     ) -> tuple[int, int, int]:
         stack, table, context = borrowed(stack), borrowed(table), borrowed(context)
-        states, chance = borrowed(states), chances[0]
+        states, log, shared, chance = borrowed(states), borrowed(log), chances[0], chances[1]
         frames, counts, steps, dealt = stack.frames, stack.counts, 0, np.uint64(0)
-        for turn in range(first, last):
+        group, least = turns.group, 0.0
+        for turn in range(turns.first, turns.last):
             seat, depth, action, began = turn % seats, 0, -1, steps
-            if not seat or turn == first:
-                states[-1], chance.stream = blank[0], stream_of(key, turn // seats)
-                deal(states[-1], chance, stack.buckets[:, :group], context)
+            if log.used[0].rows >= turns.rows:
+                return turn, steps, DONE
+            log.used[1] = log.used[0]
+            if not seat or turn == turns.first:
+                shared.stream = stream_of(keys[0], turn // seats)
+                states[-1], chance.stream = blank[0], stream_of(keys[1], turn // seats)
+                deal(states[-1], shared, chance, stack.buckets[:, :group], context)
                 dealt = chance.stream
+                least = weights.least_regret if draw(shared, _UNPRUNED) else -np.inf
             states[0], chance.stream, frame = states[-1], dealt, frames[0]
-            least = weights.least_regret if draw(chance, _UNPRUNED) else -np.inf
             frame.earned, frame.first, frame.count, frame.free = 0, 0, group, group
             for at in range(group):
                 stack.visits[at].deal = stack.visits[at].slot = at
@@ -229,10 +301,8 @@ def compile_traversal(
                     depth -= 1
                 else:
                     legal[:], counts[depth] = False, 0
-                    found, frame.row = locate(state, stack.obs, legal, context)
-                    frame.block, frame.action = block_of(table, found), -1
-                    if frame.block == FULL:
-                        return turn, steps, NO_ROOM
+                    frame.key, frame.row = locate(state, stack.obs, legal, context)
+                    frame.block, frame.action = block_of(table, frame.key), -1
                     if depth == MAX_DEPTH or steps - began > MAX_MOVES * group:
                         return turn, steps, TOO_LARGE
                     if not legal.any():
@@ -246,7 +316,8 @@ def compile_traversal(
                         chance.stream += GOLDEN
                         salt, on = mix_bits(chance.stream), stack.visits[frame.free :]
                         _sample(here, actions, weights.exploration, salt, on, counts[depth])
-                        _add_average(here, actions, weights.average)
+                        if not _add_average(here, actions, frame, weights, log):
+                            return turn, began, NO_ROOM
                         action = counts[depth].argmax()
                         if counts[depth, action] == frame.count:  # they need no new frame
                             continue
@@ -264,11 +335,9 @@ def compile_traversal(
                         break
                     if states[depth].player == seat:
                         here = _at(stack, table.sums, depth)
-                        _add_regrets(here, actions, weights, frame.free, stack.values)
+                        if not _add_regrets(here, actions, frame, weights, stack.values, log):
+                            return turn, began, NO_ROOM
                     depth -= 1
-        return last, steps, DONE
+        return turns.last, steps, DONE
 
-    loop, stack = compile_loop(walk, game.blank.dtype), Stack.of(game, abstraction, largest_group)
-    room = game.blank.repeat(MAX_DEPTH + 2), np.zeros(1, CHANCE), game.blank, stack
-    context = abstraction.context(largest_group)
-    return lambda *arguments: loop(*room, context, *arguments)
+    return compile_loop(walk, game.blank.dtype)

@@ -23,6 +23,7 @@ class ValueLearner(Checkpointed, TrajectoryLearner):
     network's normaliser, as `DQN.learn` does.
     """
 
+    can_shard = True
     explorer: NetworkPolicy
     _weights_stream = "values"  # the random stream of the first weights
 

@@ -74,14 +74,14 @@ class PSROSettings(ResponseSettings):
     resample: Count = 0
     """Where payoffs are played: further games, each iteration, for the line-ups in use."""
     apart: StrictBool = False
-    """Responses and payoffs are separate tasks, which an executor can spread. One implies it."""
+    """Responses and payoffs are separate tasks, which the run's jobs share out."""
 
     @model_validator(mode="after")
     def _no_setting_is_ignored(self) -> Self:
         if not self.warm_start:
             self.refuse_changes(["sigma"], "warm_start=true")
         if self.apart:
-            self.refuse_changes(["self_play_proportion"], "apart=false, and no executor")
+            self.refuse_changes(["self_play_proportion"], "apart=false")
         if self.selector in ("exhaustive", "rectified"):
             self.refuse_changes(["parents"], "another selector")
         return self
@@ -130,6 +130,7 @@ class PSRO(Scheme):
             default_games=iterations * responses * games,
             phase_games=responses * games,
             response_games=games,
+            has_tasks=config.apart,
         )
 
     @property
@@ -137,8 +138,8 @@ class PSRO(Scheme):
         return 1.0 if self._ended else (len(self._history) - 1) / (self.config.iterations or np.inf)
 
     def train_learners(self, progress: float) -> dict[str, float]:
-        losses = self._runner.collect_and_learn(response_progress(self._runner, self.config.games))
-        if response_progress(self._runner, self.config.games) == 1:
+        losses = self._runner.collect_and_learn(response_progress(self._runner, self._job))
+        if response_progress(self._runner, self._job) == 1:
             self._earlier = self.games, self.steps
             self._add_responses()
             self._start_phase()
@@ -197,7 +198,7 @@ class PSRO(Scheme):
 
     def restore(self, state: dict[str, Any]) -> None:
         members = unpacked_members(self._context.spec, state["members"])
-        self._pool = PolicyPool(self._context, members)
+        self._pool = PolicyPool(self._context, members, self.config.apart)
         self._populations, self._joint = state["populations"], state["joint"]
         self._history, self._ended = state["history"], state["ended"]
         self._table.means, self._table.games = state["table"]["means"], state["table"]["games"]
@@ -209,7 +210,8 @@ class PSRO(Scheme):
         warn_of_unused(config, self._learner)
         usual = "nash" if _is_two_player_zero_sum(spec) else "prd"
         self._solver = usual if config.meta_solver == "auto" else config.meta_solver
-        self._pool, self._table = PolicyPool(self._context, [RANDOM]), PayoffTable(spec.seats)
+        self._pool = PolicyPool(self._context, [RANDOM], config.apart)
+        self._table = PayoffTable(spec.seats)
         self._cell_games = config.cell_games or (0 if self._pool.tree else _CELL_GAMES)
         self._populations = [[0] for _ in range(spec.seats)]
         self._history = []
@@ -222,9 +224,10 @@ class PSRO(Scheme):
         drawn = self._parents_and_matchmakers(stream(seed, "parents"))
         parents, matchmakers = zip(*drawn, strict=True)
         self._sides = [matchmaker.sides for matchmaker in matchmakers]
-        job = ResponseJob(parents, *self._pool.opponents(matchmakers), self.config, seed)
-        begin = RemoteResponses if self.config.apart else response_runner
-        self._runner = begin(self._context, self._learner, job)
+        merged, opponents = self._pool.opponents(matchmakers)
+        self._job = ResponseJob(parents, merged, self.config, seed)
+        make = RemoteResponses if self.config.apart else response_runner
+        self._start_runner(make, opponents, self._job)
 
     def _parents_and_matchmakers(
         self, rng: np.random.Generator

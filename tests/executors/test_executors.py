@@ -33,8 +33,10 @@ import dataclasses, arena
 def spread(out, executor):
     entrants = ["rule", "random", "pretrained"]
     result = arena.evaluate("kuhn", entrants, games=2000, precision=1e-3, executor=executor)
-    settings = {PSRO} | ({{}} if executor else {{"selfplay.apart": True}})
+    settings = {PSRO} | {{"selfplay.apart": True}}
     arena.train("kuhn", selfplay="psro", out=out, settings=settings, executor=executor)
+    settings = {{"train.shards": 3, "train.evaluations": 1}}
+    arena.train("kuhn", games=3000, out=f"{{out}}/sharded", settings=settings, executor=executor)
     return [dataclasses.asdict(row) for row in result.standings]
 """
 ON_RAY = f"""{SPREAD}
@@ -72,7 +74,7 @@ def test_the_pool_reports_errors_notices_and_workers_that_keep_dying():
         os.kill(results[4], 0)
 
 
-def test_matches_and_psro_give_the_same_on_the_pool():
+def test_matches_psro_and_shards_give_the_same_on_the_pool():
     with arena.executor(jobs=2) as executor:
         assert spread("pool", executor) == spread("here")
     assert outcome("pool") == outcome("here")
@@ -94,8 +96,8 @@ def test_psro_learns_and_resumes_with_its_responses_apart():
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("train kuhn --jobs 2", "only PSRO"),
-        ("train kuhn --selfplay psro --jobs 2 --set selfplay.self_play_proportion=0.5", "executor"),
+        ("train kuhn --jobs -1", "jobs must be"),
+        ("train kuhn --address auto", "--executor ray"),
         ("tournament kuhn rule random --jobs 2 --exact", "whole matches"),
         ("run a.csv --executor rya", "Did you mean 'ray'"),
         ("run a.csv --executor rya --dry-run", "Did you mean 'ray'"),

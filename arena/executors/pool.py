@@ -8,22 +8,22 @@ from typing import Any
 
 from arena.core.errors import ArenaError
 from arena.core.system.console import safe_output
-from arena.core.system.executor import Task
+from arena.core.system.executor import InProcess, JobGroup, Task, shared_out
 from arena.core.system.signals import check_stop
 from arena.core.system.threads import share_cores
 from arena.envs.workers.child import end_with_parent
-from arena.envs.workers.process import Subprocess, ready
-from arena.experiments.executors.backlog import Backlog
-from arena.experiments.executors.serialisation import pack_task, run_packed_task, unpack_result
+from arena.envs.workers.process import AWAITED_AT_ONCE, Subprocess, ready
+from arena.executors.backlog import Backlog
+from arena.executors.process_group import ProcessGroup
+from arena.executors.serialisation import pack_task, run_packed_task, unpack_result
 
 _SAVING = 30.0  # seconds that an interrupted run gets for its checkpoint
-_MOST_ON_WINDOWS = 31  # it waits for 63 handles at once, and a job has two
 
 
 class ProcessPool:
     def __init__(self, jobs: int) -> None:
-        if sys.platform == "win32" and jobs > _MOST_ON_WINDOWS:
-            raise ArenaError(f"Windows can wait for at most {_MOST_ON_WINDOWS} jobs. Use fewer.")
+        if sys.platform == "win32" and jobs > AWAITED_AT_ONCE:
+            raise ArenaError(f"Windows can wait for at most {AWAITED_AT_ONCE} jobs. Use fewer.")
         self.jobs = jobs
         self._idle: list[Subprocess] = []
         self._alive: set[Subprocess] = set()
@@ -59,6 +59,12 @@ class ProcessPool:
                         yield at, failure
         finally:
             self._interrupt(busy)
+
+    def group(self, shards: int, timeout: float, gpu: bool) -> JobGroup:
+        """One job needs no process of its own."""
+        if min(shards, self.jobs) == 1:
+            return InProcess().group(shards, timeout, gpu)
+        return ProcessGroup(shared_out(shards, self.jobs), timeout)
 
     def close(self) -> None:
         self._end(self._idle, 0)  # they hold nothing

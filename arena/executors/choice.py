@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from arena.core.errors import ArenaError, unknown, whole_number
-from arena.core.system.executor import Executor, InProcess, Task, check_executor
+from arena.core.system.executor import Executor, InProcess, JobGroup, Task, check_executor
 
 KINDS = ("local", "ray")
 MAX_JOBS = 4096
@@ -24,14 +24,14 @@ def executor(
     if jobs is not None:
         jobs = whole_number("jobs", jobs, int(kind == "ray"), MAX_JOBS)
     if kind == "ray":
-        from arena.experiments.executors.ray_start import checked_address, connected
+        from arena.executors.ray_start import checked_address, connected
 
         return connected(jobs, checked_address(address))
     if address is not None:
         raise ArenaError("An address is that of a Ray cluster. Add --executor ray.")
     if jobs == 0:
         return nullcontext(InProcess())
-    from arena.experiments.executors.pool import ProcessPool
+    from arena.executors.pool import ProcessPool
 
     return closing(ProcessPool(jobs or 1))
 
@@ -54,3 +54,6 @@ class DeferredExecutor(ExitStack):
 
     def results(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         return self._opened().results(tasks)
+
+    def group(self, shards: int, timeout: float, gpu: bool) -> JobGroup:
+        return self._opened().group(shards, timeout, gpu)

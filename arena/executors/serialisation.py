@@ -15,11 +15,13 @@ from arena.core.version import __version__
 from arena.envs.workers.packing import packed
 
 
-def pack_task(task: Task) -> bytes:
-    """With all that the user has registered, and torch's threads, which can change a result."""
+def pack_task(task: Task, first: bool = True) -> bytes:
+    """With torch's threads, which can change a result. The `first` for a process also brings all
+    that the user has registered.
+    """
     threads = usual_threads() if "torch" in sys.modules else 0
     try:
-        return packed((__version__, threads, packed((dict(REGISTERED), task))))
+        return packed((__version__, threads, packed((dict(REGISTERED) if first else {}, task))))
     except Exception as error:
         raise ArenaError(
             f"This work cannot be sent to another process. {described(error)}. Make what cannot "
@@ -51,8 +53,12 @@ def run_packed_task(
     return packed((result, [str(each.message) for each in caught if each.category is Notice]))
 
 
-def unpack_result(reply: bytes) -> Any:
+def unpack_result(reply: bytes, noticed: set[str] | None = None) -> Any:
+    """A notice that is among those `noticed` is not given again."""
     result, notices = pickle.loads(reply)
+    noticed = set() if noticed is None else noticed
     for notice in notices:
-        notify(notice)
+        if notice not in noticed:
+            noticed.add(notice)
+            notify(notice)
     return result

@@ -13,11 +13,12 @@ import ray
 
 from arena.core.errors import ArenaError, described
 from arena.core.storage.files import locked
-from arena.core.system.executor import Task
+from arena.core.system.executor import JobGroup, Task, shared_out
 from arena.core.system.threads import share_cores
-from arena.experiments.executors.backlog import Backlog
-from arena.experiments.executors.folder_sync import Changes, FolderSync
-from arena.experiments.executors.serialisation import pack_task, run_packed_task, unpack_result
+from arena.executors.backlog import Backlog
+from arena.executors.folder_sync import Changes, FolderSync
+from arena.executors.ray_group import RayGroup
+from arena.executors.serialisation import pack_task, run_packed_task, unpack_result
 
 
 class Cluster:
@@ -67,15 +68,26 @@ class Cluster:
                 if ray.is_initialized():
                     ray.cancel(stream, force=True)
 
+    def group(self, shards: int, timeout: float, gpu: bool) -> JobGroup:
+        """No more jobs than the cluster has cores at present, since all must run at once."""
+        jobs = min(self.jobs, max(1, int(ray.cluster_resources().get("CPU", 0))))
+        return RayGroup(shared_out(shards, jobs), timeout, gpu and _gpus(), self._home)
+
     def _send(self, task: Task, held: ExitStack) -> Any:
-        if task.gpu and not ray.cluster_resources().get("GPU"):
-            raise ArenaError("The Ray cluster has no GPU. Leave out the device.")
+        if task.gpu:
+            _gpus()
         files = None
         if task.folder:
             held.enter_context(locked(task.folder, f"Another process is writing {task.folder}."))
             files = FolderSync(task.folder).changes()
         remote = self._remote_on_gpu if task.gpu else self._remote
         return remote.remote(pack_task(task), files, self._home)
+
+
+def _gpus() -> int:
+    if not (count := int(ray.cluster_resources().get("GPU", 0))):
+        raise ArenaError("The Ray cluster has no GPU. Leave out the device.")
+    return count
 
 
 def _perform(sent: bytes, files: Changes | None, home: str | None) -> Iterator[Changes | bytes]:

@@ -10,11 +10,12 @@ from stored import outcome
 import arena
 from arena.core.errors import Notice
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+GPU = "mps" if torch.backends.mps.is_available() else "cuda"
+pytestmark = pytest.mark.skipif(GPU == "cuda" and not torch.cuda.is_available(), reason="no GPU")
 QUICK = {"train.evaluations": 1, "train.snapshots": 0}
 
 
-def train(name, agent, settings=(), device="cuda", **options):
+def train(name, agent, settings=(), device=GPU, **options):
     settings = QUICK | dict(settings)
     return arena.train(name, agent, settings=settings, device=device, progress=False, **options)
 
@@ -55,6 +56,12 @@ def test_each_scheme_learns(scheme, agent, settings):
     assert run.metrics[-1]["exploitability"] < 0.25  # random play has 0.46
 
 
+@pytest.mark.parametrize(("name", "games"), [("leduc", 20_000), ("connect-four", 100)])
+def test_shards_give_the_same_in_one_job_and_in_two(name, games):
+    runs = [train(name, None, {"train.shards": 2}, games=games, jobs=jobs) for jobs in (1, 2)]
+    assert outcome(runs[0].path) == outcome(runs[1].path)
+
+
 def test_its_agent_plays_where_there_is_no_gpu(python):
     run = train("leduc", "nfsp", games=20_000)
     script = f"import arena; print(arena.exploit('leduc', {str(run.path)!r}).exploitability)"
@@ -63,7 +70,7 @@ def test_its_agent_plays_where_there_is_no_gpu(python):
 
 
 def test_a_batch_runs_on_it():
-    runs = [{"game": "kuhn", "agent": "dqn", "games": 5000, "device": "cuda", "seeds": 2}]
+    runs = [{"game": "kuhn", "agent": "dqn", "games": 5000, "device": GPU, "seeds": 2}]
     with arena.executor("local", jobs=2) as pool:
         batch = arena.run_batch(runs, "batch", executor=pool, progress=False)
     assert [run.status for run in batch.runs] == ["done", "done"]

@@ -48,7 +48,7 @@ def connected(jobs: int | None, address: str | None) -> Iterator[Executor]:
             _start(ray, stack, jobs or cores())
         elif not ray.is_initialized():
             _init(ray, stack, f"Cannot join the Ray cluster at {address}", address=address)
-        from arena.experiments.executors.ray_tasks import Cluster
+        from arena.executors.ray_tasks import Cluster
 
         home = os.environ.get("HOME") if own else None
         yield Cluster(jobs or max(1, int(ray.cluster_resources().get("CPU", 1))), home)

@@ -1,0 +1,90 @@
+"""Shards in real processes, and what becomes of a run when one of those fails."""
+
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from processes import survivors
+from python_toys import guess
+from stored import outcome
+
+import arena
+from arena.core.errors import ArenaError
+from arena.core.system.executor import shared_out
+from arena.executors.all_reduce import SharedSum
+from arena.selfplay.output.folder import RunFolder
+
+SMALL = {"train.shards": 3, "train.tables": 48, "train.evaluations": 2, "train.snapshots": 0}
+SMALL |= {"train.evaluation_games": 8, "train.checkpoint_seconds": 0}
+LONG = pytest.mark.long
+
+
+def jobs_of(process):
+    return [each for each in process.children() if "spawn_main" in " ".join(each.cmdline())]
+
+
+@pytest.mark.parametrize(("shards", "jobs"), [(2, 2), (5, 3)])
+def test_the_shared_sum_has_the_bits_of_a_sum_in_order(shards, jobs):
+    vectors = np.random.default_rng(0).normal(size=(shards, 300_001)).astype(np.float32)
+    parts, sums = shared_out(shards, jobs), {}
+    shared = SharedSum(parts)
+
+    def add(job):
+        sums[job] = [shared.add(job, vectors[parts[job], :length]) for length in (300_001, 1)]
+
+    threads = [threading.Thread(target=add, args=(job,)) for job in range(jobs)]
+    for action in ("start", "join"):
+        for thread in threads:
+            getattr(thread, action)()
+    expected = sum(vectors[1:], vectors[0])
+    np.testing.assert_equal(sums, dict.fromkeys(range(jobs), [expected, expected[:1]]))
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("hang", r"Job \d gave no answer for \d+ s, at .*python_toys.py"),
+        pytest.param("crash", r"Job \d was killed by signal 11", marks=LONG),
+        pytest.param("exit", r"Job \d ended with status 7", marks=LONG),
+        pytest.param("hold", r"Job \d gave no answer", marks=LONG),
+        pytest.param("raise", r"ZeroDivisionError", marks=LONG),
+    ],
+)
+def test_a_job_that_fails_gives_one_error_and_a_run_that_ends_as_if_it_had_not(fault, cause):
+    def train(out, jobs):
+        settings = SMALL | {"train.worker_timeout": 2, "train.evaluation_games": 1}
+        return arena.train("guess", "dqn", games=500, settings=settings, jobs=jobs, out=out)
+
+    arena.register("game", "guess", guess(fault=fault, after=20, switch=str(Path("on").resolve())))
+    train("whole", 1)
+    Path("on").touch()
+    with pytest.raises(ArenaError, match=f"{cause}.*checkpoint is kept.*arena resume broken"):
+        train("broken", 2)
+    assert not jobs_of(psutil.Process())
+    Path("on").unlink()
+    arena.resume("broken", jobs=1)
+    assert outcome("broken") == outcome("whole")
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=LONG)])
+def test_a_run_that_is_killed_leaves_no_job_and_ends_the_same_in_one(number):
+    settings = SMALL | {"train.checkpoint_seconds": 0.05}
+    words = [f"--set={key}={value}" for key, value in settings.items()]
+    command = [sys.executable, "-m", "arena", "train", "kuhn", "--games", "8000", *words]
+    process = psutil.Popen([*command, "--jobs", "2", "--out", "run"], stderr=subprocess.DEVNULL)
+    while process.poll() is None and not RunFolder("run").checkpoint.exists():
+        time.sleep(0.01)
+    family = process.children(recursive=True)
+    assert len(jobs_of(process)) == 2
+    for each in [process, *jobs_of(process) * (number == signal.SIGTERM)]:  # as a scheduler does
+        each.send_signal(number)
+    assert process.wait() == (130 if number == signal.SIGTERM else -9) and not survivors(family)
+    arena.resume("run", jobs=1, progress=False)
+    whole = arena.train("kuhn", games=8000, settings=SMALL, jobs=1, progress=False)
+    assert outcome("run") == outcome(whole.path)

@@ -1,0 +1,75 @@
+import pytest
+
+import arena
+from arena.core.errors import ArenaError, Notice
+from arena.games.catalog import find_game
+from arena.selfplay.budget import Budget
+from arena.selfplay.plan import plan_run
+from arena.selfplay.shards.sizing import ShardSizer
+
+HOUR = Budget("seconds", 3600)
+
+
+def settings_of(game, agent=None, budget=None, jobs=1, scheme=None, **settings):
+    choices = agent, scheme, (), budget, 0, settings, "cpu", None
+    return plan_run(find_game(game), *choices, jobs=jobs).config.settings
+
+
+@pytest.mark.parametrize("game", ["leduc", "doudizhu", "connect-four", "nolimit-holdem(players=6)"])
+def test_a_default_run_has_several_shards_whatever_its_jobs(game):
+    assert settings_of(game) == settings_of(game, jobs=16)
+    assert settings_of(game)["train.shards"] > 1
+
+
+def test_a_larger_budget_gets_more_shards_and_a_short_run_has_one():
+    budgets = (Budget("games", games) for games in (1e4, 1e7, 1e8, 1e9))
+    counts = [settings_of("limit-holdem", "mmd", each, 16)["train.shards"] for each in budgets]
+    assert counts == [1, 2, 8, 16]
+
+
+def test_shards_that_would_slow_one_core_down_need_a_budget_in_time():
+    for agent, games in ("mccfr", 1e9), ("nfsp", 1e7):
+        assert settings_of("leduc", agent, Budget("games", games), 2)["train.shards"] == 1
+        assert settings_of("leduc", agent, HOUR, 2)["train.shards"] == 2
+
+
+@pytest.mark.parametrize("jobs", [1, 3, 16])
+def test_a_budget_in_time_has_a_shard_for_each_job(jobs):
+    assert settings_of("doudizhu", None, HOUR, jobs)["train.shards"] == jobs
+
+
+def test_defaults_follow_the_larger_batch_and_given_settings_stay():
+    one, four = (settings_of("doudizhu", "dqn", HOUR, jobs) for jobs in (1, 4))
+    for key, factor in {"train.tables": 4, "agent.batch": 4, "agent.learning_rate": 2}.items():
+        assert four[key] == factor * one[key]
+    assert four["agent.updates_per_decision"] == one["agent.updates_per_decision"] / 4
+    assert settings_of("doudizhu", "dqn", HOUR, 4, **{"agent.batch": 64})["agent.batch"] == 64
+    given = settings_of("doudizhu", "dqn", HOUR, 4, **{"train.tables": 2048})
+    assert given == one | {"train.tables": 2048, "train.shards": 4}
+
+
+def test_a_gpu_gets_larger_batches():
+    game = find_game("doudizhu")
+    plan = plan_run(game, None, None, (), HOUR, 0, {}, "cpu", None)
+    sizer = ShardSizer(game, game.spec, plan.learner, HOUR, plan.train, "cuda", lambda _: 1e6)
+    assert sizer.sharding(1) == (1, 8 * plan.train.tables, 8)
+
+
+@pytest.mark.parametrize(
+    ("agent", "scheme", "settings", "cause"),
+    [
+        ("cfr", None, {}, "cfr cannot be split"),
+        ("dqn", None, {"train.tables": 2}, "needs a table"),
+        ("dqn", "psro", {"selfplay.apart": True}, "apart=true has one shard"),
+        (arena.learner("dqn", find_game("kuhn").spec), None, {}, "a learner object has one shard"),
+    ],
+)
+def test_what_cannot_be_split_is_refused(agent, scheme, settings, cause):
+    with pytest.raises(ArenaError, match=cause):
+        settings_of("kuhn", agent, scheme=scheme, **settings, **{"train.shards": 3})
+
+
+@pytest.mark.parametrize(("agent", "note"), [("cfr", "cannot be split"), ("dqn", "train.shards")])
+def test_jobs_that_a_run_cannot_use_get_a_note(agent, note):
+    with pytest.warns(Notice, match=note):
+        arena.train("kuhn", agent, games=20, jobs=2, progress=False)

@@ -1,0 +1,58 @@
+"""Evaluations cost a run little of its time, and none of its result."""
+
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+import arena
+from arena.core.errors import ArenaError
+from arena.selfplay.evaluator import Evaluator
+from arena.selfplay.monitor import Monitor
+from arena.selfplay.trainer import Trainer
+
+SPENT = {"games": 10, "seconds": 1.0}
+
+
+@pytest.mark.parametrize(("cost", "rows"), [(0.1, 20), (3, 4)])
+def test_slow_evaluations_get_under_a_tenth_of_a_budget_in_time(monkeypatch, cost, rows):
+    """On a clock where an iteration takes a second."""
+    now = [0.0]
+
+    def taking(seconds, work):
+        def slowly(*arguments):
+            now[0] += seconds
+            return work(*arguments)
+
+        return slowly
+
+    for module in "trainer", "monitor":
+        clock = SimpleNamespace(monotonic=lambda: now[0])
+        monkeypatch.setattr(f"arena.selfplay.{module}.time", clock)
+    monkeypatch.setattr(Evaluator, "__call__", taking(cost, lambda *_: {}))
+    monkeypatch.setattr(Trainer, "run_iteration", taking(1, Trainer.run_iteration))
+    settings = {"train.tables": 16, "train.snapshots": 0, "train.checkpoint_seconds": 1000}
+    run = arena.train("kuhn", "dqn", time=100, settings=settings, jobs=1, progress=False)
+    assert len(run.metrics) == rows and run.metrics[-1]["progress"] == 1
+    assert (len(run.metrics) - 1) * cost < 10  # the last comes after the budget
+
+
+def test_training_need_not_wait_for_an_evaluation_beside_it():
+    may_end = threading.Event()
+    monitor = Monitor(lambda policy: {"payoff": may_end.wait()}, beside=True)
+    monitor.start_row(SPENT, None, {})
+    assert not monitor.finish_row(wait=False)
+    may_end.set()
+    assert monitor.finish_row(wait=True) and monitor.rows[0]["payoff"]
+    monitor.close()
+
+
+def test_the_error_of_an_evaluation_beside_training_reaches_the_run():
+    def evaluate(policy):
+        raise ArenaError("The opponent broke.")
+
+    monitor = Monitor(evaluate, beside=True)
+    monitor.start_row(SPENT, None, {})
+    with pytest.raises(ArenaError, match="opponent broke"):
+        monitor.finish_row(wait=True)
+    monitor.close()
