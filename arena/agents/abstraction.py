@@ -32,9 +32,7 @@ class Steps(NamedTuple):
     """What a traversal compiles. The last argument of each is the abstraction's `context`."""
 
     deal: Callable[..., None]
-    """`(table, shared, chance, buckets)` starts the table, and fills in the buckets of a group of
-    deals. All shards draw the same from `shared`: it is for what decides how long they take.
-    """
+    """`(table, chance, buckets)` starts the table, and fills in the buckets of a group of deals."""
     locate: Callable[..., tuple[int, int]]
     """`(table, obs, mask)` fills in the zeroed mask, and gives the key and the row of `buckets`."""
     pay: Callable[..., bool]
@@ -118,7 +116,7 @@ class Identity(Abstraction):
     def compiled(self, rules: Rules) -> Steps:
         usual_deal, observe, legal = rules.deal, rules.observe, rules.legal
 
-        def deal(table: Table, shared: Chance, chance: Chance, buckets: Any, context: Any) -> None:
+        def deal(table: Table, chance: Chance, buckets: Any, context: Any) -> None:
             usual_deal(table, chance)
 
         def locate(

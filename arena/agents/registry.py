@@ -88,7 +88,7 @@ def configure(
         tuned |= kind.response_defaults(response)
     config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
     if scale > 1:
-        tuned |= scaled_defaults(dict(config), scale)
+        tuned |= scaled_defaults(dict(config), scale, kind.has_network)
         config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
     if isinstance(config, Architecture) and not spec.listed and config.move_hidden != MOVE_HIDDEN:
         raise ArenaError(f"{prefix}move_hidden is for a game that lists its moves. Leave it out.")

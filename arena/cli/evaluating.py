@@ -16,7 +16,7 @@ from arena.cli.options import (
     Plugins,
     Seed,
     Workers,
-    chosen_executor,
+    chosen_jobs,
     count_option,
     flag,
     stdout_to_stderr,
@@ -65,7 +65,7 @@ def tournament(
     """Find out which entrant is stronger, and how sure that is."""
     from arena.cli.verdicts import print_tournament
 
-    with stdout_to_stderr(), chosen_executor(executor, jobs, address) as chosen:
+    with stdout_to_stderr(), chosen_jobs(executor, jobs, address) as chosen:
         result = arena.evaluate(
             game,
             entrants,
@@ -82,7 +82,7 @@ def tournament(
             opening_moves=opening_moves,
             exploitability=exploitability,
             report=report,
-            executor=chosen,
+            **chosen,
             progress=True,
         )
     print_json(result) if as_json else print_tournament(result, report)

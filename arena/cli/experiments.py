@@ -23,9 +23,9 @@ from arena.cli.options import (
     text_option,
 )
 from arena.cli.output import assignments, print_json, print_table
-from arena.core.system.executor import Executor
 
 if TYPE_CHECKING:
+    from arena.core.system.executor import Executor
     from arena.experiments.search.findings import Search
 
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A .json, .yaml or .csv file.")]
@@ -169,7 +169,7 @@ def _figure(value: float | None, form: str = "{:.4g}") -> str:
 
 
 @contextmanager
-def _working(kind: str | None, jobs: int | None, address: str | None) -> Iterator[Executor]:
+def _working(kind: str | None, jobs: int | None, address: str | None) -> Iterator["Executor"]:
     """The executor starts only after the file is checked."""
     from arena.executors.choice import DeferredExecutor
 

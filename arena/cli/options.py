@@ -9,7 +9,6 @@ from typing import Annotated, Any
 import typer
 
 import arena
-from arena.core.system.executor import Executor
 from arena.plugins import load_plugin
 
 USER_ERROR, INTERRUPTED = 2, 130
@@ -57,15 +56,6 @@ def interruptible(advice: str = "") -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {advice or interrupt}".rstrip(), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-
-
-def chosen_executor(
-    kind: str | None, jobs: int | None, address: str | None
-) -> contextlib.AbstractContextManager[Executor | None]:
-    """None where no flag asks for an executor."""
-    if (kind, jobs, address) == (None, None, None):
-        return contextlib.nullcontext()
-    return arena.executor(kind or "local", jobs=jobs, address=address)
 
 
 @contextlib.contextmanager

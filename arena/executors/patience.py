@@ -15,15 +15,17 @@ class Patience:
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
+        self._first: dict[object, float] = {}  # which may have compiled, so it counts only once
         self._longest: dict[object, float] = {}
 
     @contextmanager
     def for_call(self, kind: object) -> Iterator[float]:
         """Gives the seconds."""
-        start, longest = time.monotonic(), self._longest.get(kind)
-        if longest is None:
+        start = time.monotonic()
+        if kind not in self._first:
             yield self._timeout + SLOW_START
-            self._longest[kind] = 0.0
+            self._first[kind] = time.monotonic() - start
         else:
+            longest = self._longest.get(kind, self._first[kind])
             yield max(self._timeout, round(_TIMES_THE_LONGEST * longest))
-            self._longest[kind] = max(longest, time.monotonic() - start)
+            self._longest[kind] = max(self._longest.get(kind, 0), time.monotonic() - start)

@@ -42,7 +42,7 @@ def run_packed_task(
         except Exception as error:
             result = ArenaError(
                 f"A worker cannot open its task. {described(error)}. Install the same packages "
-                "on every machine."
+                "on every machine, or work in this process, with --jobs 0."
             )
         else:
             REGISTERED.update({kind: names for kind, names in registered.items() if names})

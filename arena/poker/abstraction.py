@@ -117,16 +117,14 @@ class HoldemAbstraction(Abstraction):
     def compiled(self, rules: Rules) -> Steps:
         usual_deal, legal = rules.deal, rules.legal
 
-        def deal(
-            table: Table, shared: Chance, chance: Chance, held: np.ndarray, context: Context
-        ) -> None:
-            if len(context.stacks) and draw(shared, _OWN_STACKS):
-                stack = context.stacks[draw(shared, len(context.stacks))]
+        def deal(table: Table, chance: Chance, held: np.ndarray, context: Context) -> None:
+            if len(context.stacks) and draw(chance, _OWN_STACKS):
+                stack = context.stacks[draw(chance, len(context.stacks))]
                 for seat in range(table.seats):
                     table.stack[seat] = table.bought[seat] = stack + table.ante[seat]
             context.menu_of[:] = 0
-            if draw(shared, _STACK_STEPS) < context.odd_share * _STACK_STEPS:
-                context.menu_of[draw(shared, table.seats)] = 1 + draw(shared, len(_ODD_MENUS))
+            if draw(chance, _STACK_STEPS) < context.odd_share * _STACK_STEPS:
+                context.menu_of[draw(chance, table.seats)] = 1 + draw(chance, len(_ODD_MENUS))
             usual_deal(table, chance)
             deal_group(context.deals, table.deck, chance, held)
 

@@ -1,5 +1,8 @@
 """How an agent plays, apart from what it earns: how long its games are, and what it chooses."""
 
+from concurrent.futures import CancelledError
+from threading import Event
+
 import numpy as np
 
 from arena.core.policy import Actor, Moves, Policy
@@ -11,17 +14,19 @@ _COLUMNS = 20
 
 
 class ActionCounter(Policy):
-    """Plays as another policy does, and counts its moves."""
+    """Plays as another policy does, and counts its moves, until it is `stopped`."""
 
-    def __init__(self, policy: Policy, spec: GameSpec) -> None:
+    def __init__(self, policy: Policy, spec: GameSpec, stopped: Event) -> None:
         self.name, self.policy, self._spec = policy.name, policy, spec
-        self.moves, self._sums = 0, np.zeros(len(spec.actions))
+        self.moves, self._sums, self._stopped = 0, np.zeros(len(spec.actions)), stopped
 
     def actor(self, tables: int, seats: int) -> Actor:
         actor = self.policy.actor(tables, seats)
         return CallbackPolicy(lambda turn, rng: self._counted(actor.act(turn, rng)))
 
     def _counted(self, moves: Moves) -> Moves:
+        if self._stopped.is_set():
+            raise CancelledError
         action = moves.action
         self.moves += len(action)
         if self._spec.continuous:

@@ -1,6 +1,7 @@
 """What schemes, runners and the evaluator share: the game, its tables and its tree."""
 
 import copy
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from arena.agents.learner import Learner
-from arena.core.shards import own_part
+from arena.core.shards import own_part, shard_count
 from arena.core.spec import GameSpec
 from arena.core.system.executor import Executor, InProcess, Task
 from arena.core.system.threads import Threads, cores, torch_threads
@@ -79,6 +80,7 @@ class TrainContext:
             assert self.budget
             seconds = self.budget.rough_seconds(self.spec)
             workers = default_workers(self.game, tables, seconds, self.jobs)
+        workers = math.ceil(workers / shard_count())
         return make(self.game, tables, seed=self.seed, workers=workers, worker_timeout=timeout)
 
     @contextmanager
@@ -98,7 +100,7 @@ class TrainContext:
             yield
             return
         options = self.train.worker_timeout, self._needs_cuda, seeds_globals
-        self.workers = (self.workers or 0) // shards
+        self.workers = self.workers or 0
         with closing(ShardGroup(self.executor, shards, *options)) as self.group:
             yield
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from statistics import fmean
+from threading import Event
 from typing import NamedTuple
 
 from arena.agents.policies.mixture import behaviour
@@ -40,6 +41,8 @@ class Evaluator:
     def __init__(self, context: TrainContext, opponents: Sequence[Policy]) -> None:
         self._context, self._game, self._opponents = context, context.game, opponents
         self._env: Env | None = None
+        self.stopped = Event()
+        """It ends an evaluation in another thread, for which nobody waits any more."""
 
     def warm_up(self, policy: Policy) -> None:
         """Compile all that an evaluation needs, and find a broken opponent, before training."""
@@ -48,7 +51,7 @@ class Evaluator:
     def __call__(self, policy: Policy, games: int = 0) -> Row:
         spec, scores, baselines = self._game.spec, {}, self._opponents
         games, policy = games or self._context.train.evaluation_games, policy.without_search()
-        counters, matches = [ActionCounter(policy, spec)], []
+        counters, matches = [ActionCounter(policy, spec, self.stopped)], []
         has_rivals = baselines or ((spec.zero_sum or spec.competitive) and spec.sides > 1)
         if spec.seats == 1 or not has_rivals:
             matches.append(self._play(counters, (0,) * spec.seats, games))
@@ -61,7 +64,7 @@ class Evaluator:
             baselines = [RANDOM, *(bot for bot in bots if not bot.costly)]
             games = min(games, _GAMES_BESIDE_A_TREE) if tree else games
         for name, baseline in zip(distinct_names(baselines), baselines, strict=True):
-            counters.append(ActionCounter(baseline, spec))
+            counters.append(ActionCounter(baseline, spec, self.stopped))
             matches.append(self._play([counters[0], counters[-1]], spec.opposing_teams, games))
             scores[f"{PAYOFF}_vs_{name}"] = matches[-1].payoff
         return scores | {

@@ -26,6 +26,10 @@ class Monitor:
         self._losses: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])  # sum, count
         self._measured_from = 0.0, 0.0
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._pending and not self._pending.done())
+
     def measure_from(self, games: float, seconds: float) -> None:
         self._measured_from = games, seconds
 
@@ -66,7 +70,7 @@ class Monitor:
 
     def finish_row(self, wait: bool) -> bool:
         """Whether one has been added to the `rows`."""
-        if not (self._pending and (wait or self._pending.done())):
+        if not self._pending or (self.is_busy and not wait):
             return False
         pending, self._pending = self._pending, None
         self.rows.append(pending.result())

@@ -93,13 +93,15 @@ def plan_run(
     expected = budget or (Budget("games", games) if games else default_budget(spec, learner))
     train = resolve_train_settings(spec, learner, expected, settings, response, phase)
     if isinstance(agent, str) and not has_tasks:
-        grows = not (phase or learner.is_plugin or settings.get("train.tables"))
-        most_tables = partial(_most_tables, spec, learner) if grows else lambda _: 0
-        train = train.model_copy(update={"shards": settings.get("train.shards") and train.shards})
-        sizer = ShardSizer(game, spec, learner, expected, train, device, most_tables)
-        shards, tables, scale = sizer.sharding(jobs)
-        train = train.model_copy(update={"shards": shards, "tables": tables})
-        learner = built(scale) if scale > 1 else learner
+        asked = train.shards if settings.get("train.shards") else int(bool(workers))
+        train = train.model_copy(update={"shards": asked})
+        sizer = partial(ShardSizer, game, spec, learner, expected, train, device)
+        shards, tables, scale = sizer(partial(_most_tables, spec, learner)).sharding(jobs)
+        scaled = built(scale) if scale > 1 else learner
+        keeps_batch = scale > 1 and _batch(learner) and _batch(scaled) == _batch(learner)
+        if keeps_batch or phase or learner.is_plugin or settings.get("train.tables"):
+            (shards, tables, _), scaled = sizer(lambda _: 0).sharding(jobs), learner
+        train, learner = train.model_copy(update={"shards": shards, "tables": tables}), scaled
     elif train.shards > 1:
         cause = "selfplay.apart=true" if has_tasks else "a learner object"
         raise ArenaError(f"A run with {cause} has one shard. Leave out that, or train.shards.")
@@ -173,6 +175,8 @@ def check_keys(settings: Mapping[str, Any], hint: str = "", **sections: type[Set
     sections["train"] = TrainSettings
     known = [f"{name}.{key}" for name in sections for key in sections[name].model_fields]
     for key in settings:
+        if key == "train.overlap":
+            raise ArenaError("Leave out train.overlap: a run now uses all cores by itself.")
         if key not in known:
             # If only the section is missing, suggest the same name within its section.
             exact = [name for name in known if name.partition(".")[2] == key]
@@ -239,6 +243,11 @@ def _evaluation_games(spec: GameSpec, budget: Budget, train: TrainSettings) -> i
     fewest, most = _EVALUATION_GAMES
     usual = max(fewest, min(most, round_count(seconds * spec.games_a_second)))
     return train.evaluation_games or usual
+
+
+def _batch(learner: Learner) -> int | None:
+    """The rate and the number of its updates suit its tables only if this grows with them."""
+    return dict(learner.config).get("batch")
 
 
 def _most_tables(spec: GameSpec, learner: Learner, budget: Budget) -> float:

@@ -14,7 +14,7 @@ from arena.games.catalog import find_game
 from arena.games.game import Game
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import checked_settings
-from arena.selfplay.jobs import jobs_of_run, run_executor
+from arena.selfplay.jobs import planned_with_executor
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.plan import plan_run
 from arena.selfplay.trainer import Run, Trainer
@@ -49,8 +49,8 @@ def train(
     RunFolder.check_out(out)
     budget = Budget.given(games, steps, time)
     choices = agent, selfplay, opponent, budget, seed, settings, device, workers
-    plan = plan_run(found, *choices, jobs=jobs_of_run(jobs, executor, budget))
-    with run_executor(plan, jobs, executor) as chosen, closing(Trainer(plan, chosen)) as trainer:
+    planned = planned_with_executor(lambda n: plan_run(found, *choices, jobs=n), jobs, executor)
+    with planned as (plan, chosen), closing(Trainer(plan, chosen)) as trainer:
         folder = RunFolder.unused(found.spec.name) if out is None else RunFolder(out)
         with folder.locked():
             trainer.start(folder, pretrained=not isinstance(agent, str | None))

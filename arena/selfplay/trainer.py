@@ -95,6 +95,7 @@ class Trainer:
             self._evaluator = stack.enter_context(closing(Evaluator(context, plan.opponents)))
             beside = min(context.executor.jobs, plan.train.shards) > 1 and not self._needs_globals
             self._monitor = stack.enter_context(closing(Monitor(self._evaluator, beside)))
+            stack.callback(self._evaluator.stopped.set)
             self._resources = stack.pop_all()
 
     def close(self) -> None:
@@ -249,7 +250,7 @@ class Trainer:
                     self._start_row()
                 if int(self.progress * train.snapshots) > int(before * train.snapshots):
                     self._agent().save(folder.snapshot(self.games))
-                saves = self.seconds - saved >= train.checkpoint_seconds
+                saves = self.seconds - saved >= train.checkpoint_seconds and not self._would_wait
                 write_row(wait=saves or self.progress == 1)
                 bar.update(self.games, self.seconds, self.progress)
                 if saves and self.progress < 1:
@@ -270,13 +271,19 @@ class Trainer:
         self._iterations += 1
         self._monitor.add_losses(self.scheme.train_learners(self.progress))
 
+    @property
+    def _would_wait(self) -> bool:
+        """For an evaluation, at the cost of a budget in time."""
+        return self.config.budget.unit == "seconds" and self._monitor.is_busy
+
     def _is_evaluation_due(self, before: float, seconds: float) -> bool:
         """Under a budget in time, one is left out if those so far took too much of it."""
         if self.progress == 1 or self.scheme.long_iterations:
             return True
         count, timed = self.plan.train.evaluations, self.config.budget.unit == "seconds"
         too_much = timed and self._monitor.evaluating > max(_EVALUATING * seconds, _NEGLIGIBLE)
-        return int(self.progress * count) > int(before * count) and not too_much
+        is_time = int(self.progress * count) > int(before * count)
+        return is_time and not (too_much or self._would_wait)
 
     def _start_row(self) -> None:
         spent = {

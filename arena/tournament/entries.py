@@ -153,6 +153,14 @@ def play_hash(policy: Policy) -> str | None:
     return digest(policy.recipe) if policy.recipe else None
 
 
+def may_keep_notes(policies: Sequence[Policy]) -> bool:
+    """A user's own code may, and a copy in another process would take them away."""
+    return any(
+        each.info.hash is None if isinstance(each, Entry) else _runs_users_code(each)
+        for each in policies
+    )
+
+
 def _runs_users_code(policy: Policy) -> bool:
     """As a subclass, a method set on the instance, a network's module, or a mixture's member."""
     replaced = any(callable(getattr(type(policy), name, None)) for name in vars(policy))

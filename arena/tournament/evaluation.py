@@ -18,14 +18,14 @@ from arena.core.streams import MAX_SEED
 from arena.core.system.executor import Executor, check_executor
 from arena.core.system.progress import counting
 from arena.envs.workers.tables import checked_workers, default_workers
-from arena.executors.local_jobs import Spreader
+from arena.executors.local_jobs import Spreader, most_jobs
 from arena.games.catalog import current_versions
 from arena.games.game import Game, history_writer
 from arena.games.tree import NoTree, Tree
 from arena.tournament import line_ups as pairings
 from arena.tournament import summary
 from arena.tournament.conditions import game_conditions
-from arena.tournament.entries import EntrantFailed, Entry, enter
+from arena.tournament.entries import EntrantFailed, Entry, enter, may_keep_notes
 from arena.tournament.estimators.exact import behaviours, check_cost, exact_matches, single_lines
 from arena.tournament.estimators.openings import choose_openings
 from arena.tournament.exploitability import exploit_tree
@@ -62,6 +62,7 @@ def evaluate(
     opening_moves: int | None = None,
     exploitability: bool = False,
     report: PathLike | None = None,
+    jobs: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Tournament:
@@ -69,7 +70,8 @@ def evaluate(
 
     In a game without chance, each deal starts with `opening_moves` random moves. By default there
     are a few if some line-up would repeat one game, and all moves are seen; and else none.
-    `exploitability` adds each entrant's exact figure, in a small game.
+    `exploitability` adds each entrant's exact figure, in a small game. A long tournament uses at
+    most `jobs` cores, by default all.
     """
     found, seed = as_trained(game, entrants), whole_number("seed", seed, 0, MAX_SEED)
     entries, stopping = enter(found, entrants, snapshots), StoppingRule(until_decided, precision)
@@ -83,9 +85,10 @@ def evaluate(
     if exact and opening_moves:
         raise ArenaError("Exact values are those of the usual start. Leave out opening_moves.")
     workers = checked_workers(workers)
-    check_executor(executor)
+    check_executor(executor, jobs)
+    jobs = jobs if jobs is None else most_jobs(jobs)
     if executor and (exact or workers or hands is not None):
-        raise ArenaError("An executor plays whole matches. Leave out exact, workers and hands.")
+        raise ArenaError("An executor plays at its own tables. Leave out exact, workers and hands.")
     estimator = "exact" if exact else _estimator(spec, estimator, hands is not None, stopping)
     line_ups = _line_ups(entries, spec.sides, gauntlet, seed)
     members = [tuple(entries[entrant] for entrant in line_up) for line_up in line_ups]
@@ -105,7 +108,7 @@ def evaluate(
     with ExitStack() as stack:
         config = MatchConfig(found, spec, estimator, looks[-1], seed)
         if not exact:
-            runner = _open_runner(stack, config, total, 0 if executor else workers, hands)
+            runner = _open_runner(stack, config, total, 0 if executor else workers, jobs, hands)
             smoke_test(runner.env, entries, seed)
             openings = choose_openings(found, runner.env, members, opening_moves)
             if openings and (openings.moves or openings.repeats):
@@ -123,9 +126,8 @@ def evaluate(
                 conditions["opening_moves"] = openings.moves
             store = MatchStore(folder / MATCHES, conditions) if folder and keeps else None
             advance = stack.enter_context(counting("Playing", total, progress))
-            # An entrant that is the user's own object may keep notes, which a copy would take away.
-            stays = hands is not None or runner.workers or not all(e.info.hash for e in entries)
-            spreader = stack.enter_context(Spreader(1 if stays else None, executor))
+            stays = hands or runner.workers or (jobs is None and may_keep_notes(entries))
+            spreader = stack.enter_context(Spreader(1 if stays else jobs, executor))
             matches = partial(collect_matches, runner, spreader, store, advance, members)
             try:
                 table, all_stats, stopped = _play(config, matches, line_ups, looks, stopping)
@@ -183,7 +185,12 @@ def _play(
 
 
 def _open_runner(
-    stack: ExitStack, config: MatchConfig, total: int, workers: int | None, hands: PathLike | None
+    stack: ExitStack,
+    config: MatchConfig,
+    total: int,
+    workers: int | None,
+    jobs: int | None,
+    hands: PathLike | None,
 ) -> MatchRunner:
     game, history = config.game, None
     if hands is not None:
@@ -193,7 +200,7 @@ def _open_runner(
     if workers and config.estimator == "aivat":
         raise ArenaError("AIVAT reads the tables in this process. Leave out the workers.")
     if workers is None:
-        workers = default_workers(game, config.tables, total / game.spec.games_a_second)
+        workers = default_workers(game, config.tables, total / game.spec.games_a_second, jobs)
     return MatchRunner(stack, config, workers, history)
 
 

@@ -174,7 +174,7 @@ def test_workers_are_awaited_in_groups_as_windows_needs(monkeypatch):
         assert len(signs) <= 2
         return wait(signs, timeout)
 
-    monkeypatch.setattr("arena.envs.workers.tables._AWAITED_AT_ONCE", 1)
+    monkeypatch.setattr("arena.envs.workers.tables.AWAITED_AT_ONCE", 1)
     monkeypatch.setattr("arena.envs.workers.process.wait", limited)
     np.testing.assert_equal(played(guess(), 2), played(guess(), 0))
 

@@ -98,7 +98,7 @@ def test_psro_learns_and_resumes_with_its_responses_apart():
     [
         ("train kuhn --jobs -1", "jobs must be"),
         ("train kuhn --address auto", "--executor ray"),
-        ("tournament kuhn rule random --jobs 2 --exact", "whole matches"),
+        ("tournament kuhn rule random --jobs -1", "jobs must be"),
         ("run a.csv --executor rya", "Did you mean 'ray'"),
         ("run a.csv --executor rya --dry-run", "Did you mean 'ray'"),
         ("run a.csv --address auto", "--executor ray"),

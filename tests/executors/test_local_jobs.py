@@ -89,6 +89,13 @@ def test_a_task_starts_no_jobs_of_its_own(pool):
     assert most_jobs(None) == 2 and Task(most_jobs, (None,)).perform() == 1
 
 
+@pytest.mark.parametrize(("limit", "jobs"), [("max\n", 2), ("600000000\n", 1)])
+def test_the_default_keeps_to_a_containers_memory(pool, monkeypatch, tmp_path, limit, jobs):
+    (tmp_path / "limit").write_text(limit)
+    monkeypatch.setattr(local_jobs, "_CONTAINER_LIMIT", tmp_path / "limit")
+    assert most_jobs(None) == jobs
+
+
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="this system has no affinity")
 def test_the_default_keeps_to_the_cores_that_the_process_may_use():
     allowed = os.sched_getaffinity(0)

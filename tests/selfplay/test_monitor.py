@@ -1,5 +1,6 @@
 """Evaluations cost a run little of its time, and none of its result."""
 
+import itertools
 import threading
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import pytest
 
 import arena
 from arena.core.errors import ArenaError
+from arena.core.system.executor import InProcess
 from arena.selfplay.evaluator import Evaluator
 from arena.selfplay.monitor import Monitor
 from arena.selfplay.trainer import Trainer
@@ -45,6 +47,25 @@ def test_training_need_not_wait_for_an_evaluation_beside_it():
     may_end.set()
     assert monitor.finish_row(wait=True) and monitor.rows[0]["payoff"]
     monitor.close()
+
+
+def test_a_timed_run_waits_for_no_evaluation_and_its_end_stops_one(monkeypatch):
+    """The first evaluation would never end."""
+    iterate, counts = Trainer.run_iteration, itertools.count()
+
+    def until_interrupted(trainer):
+        iterate(trainer)
+        if trainer._monitor.is_busy and next(counts) == 20:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Trainer, "run_iteration", until_interrupted)
+    monkeypatch.setattr("arena.selfplay.evaluator._GAMES_BESIDE_A_TREE", 10**9)
+    settings = {"train.shards": 2, "train.tables": 16, "train.checkpoint_seconds": 0}
+    settings |= {"train.evaluations": 100_000, "train.evaluation_games": 10**9}
+    two_jobs = type("TwoJobs", (InProcess,), {"jobs": 2})()
+    with pytest.raises(KeyboardInterrupt):
+        arena.train("kuhn", "dqn", time=100, settings=settings, executor=two_jobs, progress=False)
+    assert next(counts) == 21
 
 
 def test_the_error_of_an_evaluation_beside_training_reaches_the_run():

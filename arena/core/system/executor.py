@@ -148,7 +148,9 @@ def gathered(executor: Executor, tasks: Sequence[Task]) -> list[Any]:
     return [results[at] for at in range(len(tasks))]
 
 
-def check_executor(executor: object) -> None:
+def check_executor(executor: object, jobs: int | None = None) -> None:
+    if executor and jobs is not None:
+        raise ArenaError("An executor has its own number of jobs. Leave out one of the two.")
     if not (executor is None or isinstance(executor, Executor)):
         raise ArenaError(
             f"{executor!r:.60} is no executor. Open one, as in `with arena.executor('ray') as e`."

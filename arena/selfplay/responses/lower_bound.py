@@ -16,7 +16,7 @@ from arena.envs.env import Env, make
 from arena.envs.workers.tables import default_workers
 from arena.executors.local_jobs import Perform, Spreader
 from arena.games.game import Game
-from arena.tournament.entries import Entry
+from arena.tournament.entries import Entry, may_keep_notes
 from arena.tournament.exploitability import Bound, Exploitability
 from arena.tournament.matches import BATCHES, playing
 from arena.tournament.statistics.intervals import Confidence, Means
@@ -46,8 +46,7 @@ def lower_bound(
     tables = min(spec.tables_for_agents, _BLOCK_DEALS)
     if workers is None:
         workers = default_workers(game, tables, exploiters[0].games / spec.games_a_second, jobs)
-    # An entrant that is the user's own object may keep notes, which a copy would take away.
-    with Spreader(1 if workers or not (jobs or entry.info.hash) else jobs) as spreader:
+    with Spreader(1 if workers or (jobs is None and may_keep_notes([entry])) else jobs) as spreader:
         for exploiter in exploiters:
             deals = range(math.ceil(exploiter.games / spec.seats))
             blocks = [deals[first : first + _BLOCK_DEALS] for first in deals[::_BLOCK_DEALS]]

@@ -105,7 +105,7 @@ def test_wrong_symmetries_are_refused():
     ("game", "settings"),
     [
         ("connect-four", {}),
-        ("connect-four", {"train.overlap": False, "agent.layers": ["residual(4,1)"]}),
+        ("connect-four", {"agent.layers": ["residual(4,1)"]}),
         ("openspiel:pig(winscore=10)", {}),
     ],
 )

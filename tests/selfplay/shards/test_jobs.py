@@ -1,11 +1,13 @@
 """Shards in real processes, and what becomes of a run when one of those fails."""
 
+import importlib.util
 import signal
 import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -17,7 +19,9 @@ from stored import outcome
 import arena
 from arena.core.errors import ArenaError
 from arena.core.system.executor import shared_out
+from arena.envs.workers.packing import packed
 from arena.executors.all_reduce import SharedSum
+from arena.executors.patience import Patience
 from arena.selfplay.output.folder import RunFolder
 
 SMALL = {"train.shards": 3, "train.tables": 48, "train.evaluations": 2, "train.snapshots": 0}
@@ -43,7 +47,26 @@ def test_the_shared_sum_has_the_bits_of_a_sum_in_order(shards, jobs):
         for thread in threads:
             getattr(thread, action)()
     expected = sum(vectors[1:], vectors[0])
-    np.testing.assert_equal(sums, dict.fromkeys(range(jobs), [expected, expected[:1]]))
+    np.testing.assert_equal(sums, {job: [expected, expected[:1]] for job in range(jobs)})
+
+
+def test_a_call_that_is_always_slow_is_not_taken_for_hung(monkeypatch):
+    clock, patience, allowed = iter([0, 170, 0, 70, 0, 70]), Patience(60), []
+    monkeypatch.setattr("arena.executors.patience.time", SimpleNamespace(monotonic=clock.__next__))
+    for _ in range(3):
+        with patience.for_call("iterate") as seconds:
+            allowed.append(seconds)
+    assert allowed == [180, 680, 280]
+
+
+def test_a_module_that_is_on_no_search_path_travels_along(monkeypatch, python):
+    Path("hidden").mkdir()
+    Path("hidden/toy.py").write_text("def answer():\n    return 42\n")
+    spec = importlib.util.spec_from_file_location("toy", "hidden/toy.py")
+    monkeypatch.setitem(sys.modules, "toy", module := importlib.util.module_from_spec(spec))
+    spec.loader.exec_module(module)
+    sent = packed(module.answer)
+    assert int(python("-c", f"import pickle; print(pickle.loads({sent!r})())")) == 42
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,10 @@ import arena
 from arena.core.errors import ArenaError, Notice
 from arena.games.catalog import find_game
 from arena.selfplay.budget import Budget
+from arena.selfplay.jobs import planned_with_executor
 from arena.selfplay.plan import plan_run
 from arena.selfplay.shards.sizing import ShardSizer
+from arena.tournament.entries import enter
 
 HOUR = Budget("seconds", 3600)
 
@@ -43,9 +45,39 @@ def test_defaults_follow_the_larger_batch_and_given_settings_stay():
     for key, factor in {"train.tables": 4, "agent.batch": 4, "agent.learning_rate": 2}.items():
         assert four[key] == factor * one[key]
     assert four["agent.updates_per_decision"] == one["agent.updates_per_decision"] / 4
-    assert settings_of("doudizhu", "dqn", HOUR, 4, **{"agent.batch": 64})["agent.batch"] == 64
+    given = settings_of("doudizhu", "dqn", HOUR, 4, **{"agent.batch": 64})
+    assert given == one | {"agent.batch": 64, "train.shards": 4}
     given = settings_of("doudizhu", "dqn", HOUR, 4, **{"train.tables": 2048})
     assert given == one | {"train.tables": 2048, "train.shards": 4}
+
+
+def test_no_scaled_default_passes_its_limit_and_ars_keeps_its_step():
+    six = settings_of("nolimit-holdem(players=6)", "mccfr", HOUR, 64)
+    assert (six["train.shards"], six["agent.deals"]) == (64, 2**20)
+    one, four = (settings_of("kuhn", "ars", HOUR, jobs) for jobs in (1, 4))
+    assert four["agent.games"] == 4 * one["agent.games"]
+    assert four["agent.learning_rate"] == one["agent.learning_rate"]
+
+
+def test_a_run_that_is_given_workers_keeps_them_in_one_shard():
+    plan = plan_run(find_game("rlcard:uno"), None, None, (), HOUR, 0, {}, "cpu", 2, jobs=4)
+    assert (plan.train.shards, plan.config.workers) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "own", "shards"), [(60, False, 4), (60, True, 1), (5, False, 1)]
+)
+def test_a_timed_run_is_sized_for_the_jobs_that_really_start(monkeypatch, seconds, own, shards):
+    class Own(type(arena.load("random"))):
+        pass
+
+    monkeypatch.setattr("arena.executors.local_jobs.cores", lambda: 4)
+    monkeypatch.setattr("arena.executors.local_jobs._free_memory", lambda: 10**10)
+    game = find_game("leduc")
+    entry = enter(game, [Own() if own else "pretrained"])  # as an exploiter's opponent is
+    choices = game, "dqn", None, entry, Budget("seconds", seconds), 0, {}, "cpu", None
+    with planned_with_executor(lambda jobs: plan_run(*choices, jobs=jobs), None, None) as chosen:
+        assert chosen[0].train.shards == shards == (chosen[1].jobs if chosen[1] else 1)
 
 
 def test_a_gpu_gets_larger_batches():

@@ -27,7 +27,7 @@ from arena.agents.buffers.regrets import (
 from arena.core.code.kernels import NO_ALLOCATION, kernel, record
 from arena.core.code.vectors import prefetch
 from arena.core.errors import ArenaError, GameFailed
-from arena.core.streams import GOLDEN, mix_bits, subseed
+from arena.core.streams import GOLDEN, mix_bits
 from arena.games.engines.compiled.chance import CHANCE, draw, stream_of
 from arena.games.engines.compiled.compiler import borrowed, compile_loop
 from arena.games.engines.compiled.game import CompiledGame
@@ -232,10 +232,9 @@ class Traverser:
         self, game: CompiledGame, abstraction: Abstraction, largest_group: int, seed: int
     ) -> None:
         self._name, stack = game.spec.name, Stack.of(game, abstraction, largest_group)
-        room = game.blank.repeat(MAX_DEPTH + 2), np.zeros(2, CHANCE), game.blank, stack
+        room = game.blank.repeat(MAX_DEPTH + 2), np.zeros(1, CHANCE), game.blank, stack
         context = abstraction.context(largest_group)
-        keys = np.array([subseed(seed, name) for name in ("groups", "deals")], np.uint64)
-        self._walk = partial(_compiled_walk(game, abstraction), *room, context, keys)
+        self._walk = partial(_compiled_walk(game, abstraction), *room, context, np.uint64(seed))
         self.log = RegretUpdates.of(_FIRST_ROWS, len(game.spec.actions), abstraction.precision)
 
     def traverse(self, table: RegretTable, weights: Weights) -> int:
@@ -265,14 +264,14 @@ def _compiled_walk(game: CompiledGame, abstraction: Abstraction) -> Callable[...
         blank: np.ndarray,
         stack: Stack,
         context: Any,
-        keys: np.ndarray,
+        key: np.uint64,
         table: RegretTable,
         log: RegretUpdates,
         weights: Weights,
         turns: Turns,
     ) -> tuple[int, int, int]:
         stack, table, context = borrowed(stack), borrowed(table), borrowed(context)
-        states, log, shared, chance = borrowed(states), borrowed(log), chances[0], chances[1]
+        states, log, chance = borrowed(states), borrowed(log), chances[0]
         frames, counts, steps, dealt = stack.frames, stack.counts, 0, np.uint64(0)
         group, least = turns.group, 0.0
         for turn in range(turns.first, turns.last):
@@ -281,11 +280,10 @@ def _compiled_walk(game: CompiledGame, abstraction: Abstraction) -> Callable[...
                 return turn, steps, DONE
             log.used[1] = log.used[0]
             if not seat or turn == turns.first:
-                shared.stream = stream_of(keys[0], turn // seats)
-                states[-1], chance.stream = blank[0], stream_of(keys[1], turn // seats)
-                deal(states[-1], shared, chance, stack.buckets[:, :group], context)
+                states[-1], chance.stream = blank[0], stream_of(key, turn // seats)
+                deal(states[-1], chance, stack.buckets[:, :group], context)
+                least = weights.least_regret if draw(chance, _UNPRUNED) else -np.inf
                 dealt = chance.stream
-                least = weights.least_regret if draw(shared, _UNPRUNED) else -np.inf
             states[0], chance.stream, frame = states[-1], dealt, frames[0]
             frame.earned, frame.first, frame.count, frame.free = 0, 0, group, group
             for at in range(group):
