@@ -27,6 +27,7 @@ LOOPBACK_ONLY = [
 ]
 PSRO = {"selfplay.games": 600, "selfplay.iterations": 2, "selfplay.cell_games": 2000}
 PSRO |= {"train.evaluations": 2, "train.snapshots": 0, "train.threads": 1}
+SHARDS = {"train.shards": 3, "train.evaluations": 1}
 SPREAD = f"""
 import dataclasses, arena
 
@@ -35,8 +36,6 @@ def spread(out, executor):
     result = arena.evaluate("kuhn", entrants, games=2000, precision=1e-3, executor=executor)
     settings = {PSRO} | {{"selfplay.apart": True}}
     arena.train("kuhn", selfplay="psro", out=out, settings=settings, executor=executor)
-    settings = {{"train.shards": 3, "train.evaluations": 1}}
-    arena.train("kuhn", games=3000, out=f"{{out}}/sharded", settings=settings, executor=executor)
     return [dataclasses.asdict(row) for row in result.standings]
 """
 ON_RAY = f"""{SPREAD}
@@ -47,6 +46,7 @@ load_plugin(pathlib.Path("plugin.py"))
 with arena.executor("ray", jobs=2) as executor:
     runs = arena.run_batch("a.json", "ray", executor=executor).runs
     standings = spread("ray-psro", executor)
+    arena.train("kuhn", games=1000, out="ray-shards", settings={SHARDS}, executor=executor)
     started = psutil.Process().children(recursive=True)
     bound = {{each.laddr.ip for each in psutil.net_connections() if each.status == "LISTEN"}}
 left = [each.cmdline() for each in psutil.wait_procs(started, 20)[1] if each.status() != "zombie"]
@@ -74,7 +74,7 @@ def test_the_pool_reports_errors_notices_and_workers_that_keep_dying():
         os.kill(results[4], 0)
 
 
-def test_matches_psro_and_shards_give_the_same_on_the_pool():
+def test_matches_and_psro_give_the_same_on_the_pool():
     with arena.executor(jobs=2) as executor:
         assert spread("pool", executor) == spread("here")
     assert outcome("pool") == outcome("here")
@@ -137,3 +137,4 @@ def test_ray_keeps_to_loopback_survives_a_killed_worker_and_gives_the_local_resu
     for run in run_here(runs):
         assert outcome(run.path) == outcome(Path("ray", run.name))
     assert standings == spread("psro") and outcome("ray-psro") == outcome("psro")
+    assert outcome("ray-shards") == outcome(arena.train("kuhn", games=1000, settings=SHARDS).path)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena.agents.learner import EvolutionLearner
-from arena.core.shards import all_reduce, own_part
+from arena.core.shards import all_reduce, own_part, shard_count
 from arena.core.streams import EVOLUTION_DEALS, MAX_SEED, stream
 from arena.envs.collector import Collector
 from arena.selfplay.runners.runner import Runner
@@ -36,6 +36,8 @@ class EvolutionRunner(Runner):
         others = matchmaker.draw(turns, self._learner_of_side[at], len(self.learners), rng)
         part, earned = own_part(len(order)), np.zeros((len(proposed), len(order)))
         own, others, deals = own[part], others[part], deals[part]
+        if shard_count() > 1:  # their games differ, and would leave the shared stream out of step
+            rng = stream(int(rng.integers(MAX_SEED)), f"shard {part.start}")
         seating = np.vstack(
             [np.where(own, len(fixed) + index, others) for index in range(len(proposed))]
         )
@@ -43,7 +45,7 @@ class EvolutionRunner(Runner):
             self._context.env,
             [*fixed, *proposed],
             lambda serial, _: seating[serial],
-            stream(int(rng.integers(MAX_SEED)), f"shard {part.start}"),
+            rng,
             deals=np.tile(deals, len(proposed)),
         )
         collector.finish()

@@ -9,6 +9,7 @@ from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.registry import new_learner
 from arena.core.policy import Policy
 from arena.core.shards import CURRENT
+from arena.selfplay.config import TrainSettings
 from arena.selfplay.context import TrainContext
 from arena.selfplay.runners.runner import BaseRunner, mean_losses
 from arena.selfplay.shards.group import ShardGroup, ShardState
@@ -16,6 +17,8 @@ from arena.selfplay.shards.group import ShardGroup, ShardState
 T = TypeVar("T")
 MakeRunner = Callable[..., BaseRunner]
 """`make(context, learner, opponents, *arguments)`"""
+_MOVES_IN_A_CALL = 8  # at each table, because a call to the jobs costs about a millisecond
+_FEWEST_STEPS = 1024  # in an iteration. A run with fewer is short, and could overshoot its budget.
 
 
 class ShardedRunner(BaseRunner):
@@ -23,6 +26,7 @@ class ShardedRunner(BaseRunner):
 
     def __init__(self, group: ShardGroup, context: TrainContext, template: Learner) -> None:
         self._group = group
+        self._repeats = _iterations_in_a_call(context.train) if template.runner == "rollout" else 1
         self._sent: dict[int, Policy] = {}
         group.call(_open, context.unopened(), type(template.unwrapped), template.config)
 
@@ -34,7 +38,9 @@ class ShardedRunner(BaseRunner):
         self.games = self.steps = 0
 
     def collect_and_learn(self, progress: float) -> dict[str, float]:
-        losses, games, steps = zip(*self._group.call(_iterate, progress), strict=True)
+        losses, games, steps = zip(
+            *self._group.call(_iterate, progress, self._repeats), strict=True
+        )
         self.games, self.steps = sum(games), sum(steps)
         return mean_losses(losses)
 
@@ -53,6 +59,12 @@ class ShardedRunner(BaseRunner):
         self.games, self.steps = map(sum, zip(*counts, strict=True))
 
 
+def _iterations_in_a_call(train: TrainSettings) -> int:
+    """It ignores the budget, which a resume may change."""
+    is_long = train.tables / train.shards * train.rollout >= _FEWEST_STEPS
+    return max(1, is_long * _MOVES_IN_A_CALL // train.rollout)
+
+
 def _open(shard: ShardState, context: TrainContext, kind: type[Any], config: Any) -> None:
     shard.enter_context(deterministic(context.device))
     shard.context, shard.opponents = shard.enter_context(context.opened()), {}
@@ -67,8 +79,9 @@ def _start(
     shard.runner = make(shard.context, shard.learner, [known[key] for key in keys], *arguments)
 
 
-def _iterate(shard: ShardState, progress: float) -> tuple[dict[str, float], int, int]:
-    return shard.runner.collect_and_learn(progress), shard.runner.games, shard.runner.steps
+def _iterate(shard: ShardState, progress: float, count: int) -> tuple[dict[str, float], int, int]:
+    losses = mean_losses(shard.runner.collect_and_learn(progress) for _ in range(count))
+    return losses, shard.runner.games, shard.runner.steps
 
 
 def _snapshots(shard: ShardState) -> Any:

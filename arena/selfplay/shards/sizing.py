@@ -68,14 +68,14 @@ class ShardSizer(NamedTuple):
         return round(self.train.tables * self._scale(shards))
 
     def _scale(self, shards: int) -> float:
-        budget, spec = self.budget, self.spec
-        if budget.unit == "seconds":
-            budget = Budget("seconds", budget.amount * shards)
+        budget, spec, slack = self.budget, self.spec, 1.0
+        if budget.unit == "seconds":  # where full shards gain more speed than the updates lose
+            budget, slack = Budget("seconds", budget.amount * shards), min(shards, 2) ** 0.5
         on_gpu = self.device != "cpu" and isinstance(self.game, CompiledGame)
         limits = (
             shards * (_GPU_SCALE if on_gpu else 1) * min(1, _FULL_SHARD / self.train.tables),
             math.sqrt(budget.rough_seconds(spec) / _SECONDS_TO_SCALE),
-            self.most_tables(budget) / self.train.tables,
+            slack * self.most_tables(budget) / self.train.tables,
         )
         return max(1, min(limits))
 

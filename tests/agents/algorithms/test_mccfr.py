@@ -76,7 +76,10 @@ def test_a_run_resumes_exactly_also_where_its_table_has_grown(crash_at, monkeypa
     assert outcome("broken") == outcome("whole")
 
 
-@pytest.mark.parametrize(("game", "games"), [("leduc", 20_000), ("nolimit-holdem", 3000)])
+@pytest.mark.parametrize(
+    ("game", "games"),
+    [("leduc", 20_000), pytest.param("nolimit-holdem", 3000, marks=pytest.mark.long)],
+)
 def test_neither_threads_nor_the_size_of_the_log_change_a_sharded_run(game, games, monkeypatch):
     def run(jobs):
         settings = QUIET | {"train.shards": 3, "train.evaluation_games": 8}
