@@ -11,6 +11,7 @@ from arena.executors.local_jobs import can_be_sent, most_jobs
 from arena.games.game import extras_of
 from arena.selfplay.budget import Budget
 from arena.selfplay.plan import RunPlan
+from arena.selfplay.shards.sizing import training_speed
 from arena.tournament.entries import may_keep_notes
 
 
@@ -55,7 +56,7 @@ def _why_one_core(plan: RunPlan) -> str:
 
 def _gains_unasked(plan: RunPlan, more: Budget | None) -> bool:
     """Whether it is long enough to repay the start of jobs, and they can have copies."""
-    settings, spec = plan.config.settings, plan.game.spec
+    settings, spec = plan.config.settings, training_speed(plan.game.spec, plan.learner)
     budgets = [more or plan.config.budget]
     if not more and (iterations := settings.get("selfplay.iterations")):
         budgets.append(Budget("games", iterations * settings["selfplay.games"] * spec.seats))

@@ -32,7 +32,7 @@ from arena.selfplay.output.metrics import board_writer
 from arena.selfplay.runners.traversal import only_mirror
 from arena.selfplay.schemes.registry import find_scheme
 from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme
-from arena.selfplay.shards.sizing import ShardSizer
+from arena.selfplay.shards.sizing import ShardSizer, training_speed
 
 _DEFAULT_GAMES = 1_000_000
 _DEFAULT_SECONDS = 120
@@ -95,11 +95,14 @@ def plan_run(
     if isinstance(agent, str) and not has_tasks:
         asked = train.shards if settings.get("train.shards") else int(bool(workers))
         train = train.model_copy(update={"shards": asked})
-        sizer = partial(ShardSizer, game, spec, learner, expected, train, device)
+        sizer = partial(
+            ShardSizer, game, training_speed(spec, learner), learner, expected, train, device
+        )
         shards, tables, scale = sizer(partial(_most_tables, spec, learner)).sharding(jobs)
         scaled = built(scale) if scale > 1 else learner
         keeps_batch = scale > 1 and _batch(learner) and _batch(scaled) == _batch(learner)
-        if keeps_batch or phase or learner.is_plugin or settings.get("train.tables"):
+        responds = opponents and expected.unit != "seconds"  # it must find what one shard finds
+        if keeps_batch or responds or phase or learner.is_plugin or settings.get("train.tables"):
             (shards, tables, _), scaled = sizer(lambda _: 0).sharding(jobs), learner
         train, learner = train.model_copy(update={"shards": shards, "tables": tables}), scaled
     elif train.shards > 1:

@@ -46,7 +46,7 @@ class RegretUpdates(NamedTuple):
 
     @classmethod
     def of(cls, rows: int, actions: int, precision: type) -> "RegretUpdates":
-        numbers = np.zeros(rows * actions, precision)
+        numbers: np.ndarray = np.zeros(rows * actions, precision)
         return cls(np.zeros(rows, UPDATE), np.zeros(rows, np.uint8), numbers, np.zeros(2, USED))
 
     def doubled(self) -> "RegretUpdates":

@@ -17,7 +17,7 @@ def settings_of(game, agent=None, budget=None, jobs=1, scheme=None, **settings):
     return plan_run(find_game(game), *choices, jobs=jobs).config.settings
 
 
-@pytest.mark.parametrize("game", ["leduc", "doudizhu", "connect-four", "nolimit-holdem(players=6)"])
+@pytest.mark.parametrize("game", ["uno", "doudizhu", "connect-four", "nolimit-holdem"])
 def test_a_default_run_has_several_shards_whatever_its_jobs(game):
     assert settings_of(game) == settings_of(game, jobs=16)
     assert settings_of(game)["train.shards"] > 1
@@ -26,11 +26,11 @@ def test_a_default_run_has_several_shards_whatever_its_jobs(game):
 def test_a_larger_budget_gets_more_shards_and_a_short_run_has_one():
     budgets = (Budget("games", games) for games in (1e4, 1e7, 1e8, 1e9))
     counts = [settings_of("limit-holdem", "mmd", each, 16)["train.shards"] for each in budgets]
-    assert counts == [1, 2, 8, 16]
+    assert counts == [1, 2, 4, 16]
 
 
 def test_shards_that_would_slow_one_core_down_need_a_budget_in_time():
-    for agent, games in ("mccfr", 1e9), ("nfsp", 1e7):
+    for agent, games in ("mccfr", 1e9), ("nfsp", 5e7):
         assert settings_of("leduc", agent, Budget("games", games), 2)["train.shards"] == 1
         assert settings_of("leduc", agent, HOUR, 2)["train.shards"] == 2
 
@@ -78,6 +78,18 @@ def test_a_timed_run_is_sized_for_the_jobs_that_really_start(monkeypatch, second
     choices = game, "dqn", None, entry, Budget("seconds", seconds), 0, {}, "cpu", None
     with planned_with_executor(lambda jobs: plan_run(*choices, jobs=jobs), None, None) as chosen:
         assert chosen[0].train.shards == shards == (chosen[1].jobs if chosen[1] else 1)
+
+
+def test_a_search_is_sized_by_its_own_speed():
+    assert settings_of("connect-four", None, Budget("games", 200_000))["train.shards"] == 4
+
+
+def test_a_response_keeps_its_batches_under_a_budget_in_games():
+    def planned(shards):
+        choices = "mmd", None, "rule", Budget("games", 1e8), 0, {"train.shards": shards}, "cpu", 0
+        return plan_run(find_game("nolimit-holdem"), *choices).config.settings
+
+    assert planned(4) == planned(1) | {"train.shards": 4}
 
 
 def test_a_gpu_gets_larger_batches():
