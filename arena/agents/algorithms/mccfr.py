@@ -45,6 +45,9 @@ class MCCFRSettings(Settings):
     losses. Like a regret's noise, that line grows with the root of the deals. 0 skips none."""
     exploration: Share = 0.0
     """The other seats make about this share of their moves at random, so that it meets mistakes."""
+    purification: Annotated[float, Field(ge=1, le=16)] = 1.0
+    """The agent plays by the average's probabilities to this power. Above 1 it drops rare moves,
+    which in an unfinished table are mostly noise (Ganzfried et al. 2012)."""
     gigabytes: Positive = 3.0
     """The most memory for its table."""
 
@@ -116,6 +119,7 @@ class MCCFR(TraversalLearner):
         blocks = np.flatnonzero(self._abstraction.is_played(keys))
         blocks = blocks[keys[blocks].argsort()]
         weights = strategies(sums, blocks)
+        weights **= self.config.purification
         return Blueprint(self.name, self._abstraction, keys[blocks], weights).made_with(self.config)
 
     def state(self) -> dict[str, Any]:

@@ -197,6 +197,7 @@ def holdem(players: int, big_blind: int, limit: bool, sized: bool, learner: str)
     }
     if players > 2:  # a rare pot is met most in the first, wild deals, so the average forgets them
         tuned["mccfr"] |= {"agent.deals": 131_072, "agent.prune": 2, "agent.gamma": 4}
+        tuned["mccfr"]["agent.purification"] = 3
         tuned["mccfr"]["agent.exploration"] = round(0.02 / (players - 1), 4)  # for all rivals
     elif sized:  # an iteration has one set of sizes, so it needs many
         odd = "holdem(odd_sizes=0.6)"

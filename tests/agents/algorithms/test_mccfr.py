@@ -98,6 +98,18 @@ def test_shards_converge_in_step_and_when_they_race(budget):
     assert run.metrics[-1]["exploitability"] < 0.01
 
 
+def test_purification_raises_the_averages_probabilities_to_its_power():
+    tree = find_game("kuhn").tree()
+    plain, cubed = (
+        trained("kuhn", 3000, **{"agent.purification": power}).policy.probabilities(
+            tree.obs, tree.legal, tree.player
+        )
+        for power in (1, 3)
+    )
+    assert cubed == pytest.approx(normalise_rows(plain**3, tree.legal), abs=1e-5)
+    assert np.abs(cubed - plain).max() > 0.1
+
+
 def test_with_exploration_it_wins_more_from_random_play():
     plain, exploring = (trained("kuhn", 100_000, **{"agent.exploration": each}) for each in (0, 1))
     values = (

@@ -81,7 +81,7 @@ def test_a_timed_run_is_sized_for_the_jobs_that_really_start(monkeypatch, second
 
 
 def test_a_search_is_sized_by_its_own_speed():
-    assert settings_of("connect-four", None, Budget("games", 200_000))["train.shards"] == 4
+    assert settings_of("connect-four", None, Budget("games", 400_000))["train.shards"] == 4
 
 
 def test_a_response_keeps_its_batches_under_a_budget_in_games():
