@@ -84,7 +84,7 @@ def predicted(game, seed):
     here = working + PASSES * adding / SHARDS + BARRIERS * len(sums)
     there = working + adding + RAY_CALL * len(sums) + 2 * SHARDS * sent / NETWORK
     figures = 100 * serial / whole, len(sums) / count, sent / count / 1e3
-    return *figures, games / here / alone, games / there / alone if sums else 0
+    return *figures, games / here / alone, games / there / alone
 
 
 if __name__ == "__main__":
@@ -97,8 +97,10 @@ if __name__ == "__main__":
         runs = [apart(predicted, game, seed) for seed in range(options.seeds)]
         serial, sums, sent, cores, machines = zip(*runs, strict=True)
         print(
-            f"{game}: {spread(serial, '.2f')}% is serial; an iteration has {spread(sums)} sums, of "
+            f"{game}: {spread(serial, '.2f')}% is serial; a call to the jobs has {spread(sums)} sums, of "
             f"{spread(sent)} kB from each shard. Predicted: {spread(cores, '.1f')}x on 16 cores, "
-            f"where the target is 10; {spread(machines, '.1f')}x for 16 jobs on 10 machines",
+            "where the target is 10"
+            + f"; {spread(machines, '.1f')}x for 16 jobs on 10 machines"
+            * any(sums),
             flush=True,
         )

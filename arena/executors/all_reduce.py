@@ -10,7 +10,7 @@ from multiprocess.sharedctypes import RawArray
 from arena.core.system.executor import check_in_step
 
 _SLOT_BYTES = 1 << 20  # a longer vector goes in pieces
-_SPIN = 0.002  # seconds. A process that sleeps takes a tenth of a millisecond to wake.
+_SPIN = 50e-6  # seconds before it sleeps. On a busy machine, a longer spin keeps another job out.
 
 
 class SharedSum:
