@@ -97,7 +97,7 @@ if __name__ == "__main__":
         runs = [apart(predicted, game, seed) for seed in range(options.seeds)]
         serial, sums, sent, cores, machines = zip(*runs, strict=True)
         print(
-            f"{game}: {spread(serial, '.2f')}% is serial; a call to the jobs has {spread(sums)} sums, of "
+            f"{game}: {spread(serial, '.2f')}% is serial; a call has {spread(sums)} sums, of "
             f"{spread(sent)} kB from each shard. Predicted: {spread(cores, '.1f')}x on 16 cores, "
             "where the target is 10"
             + f"; {spread(machines, '.1f')}x for 16 jobs on 10 machines"
