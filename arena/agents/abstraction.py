@@ -116,7 +116,7 @@ class Identity(Abstraction):
     def compiled(self, rules: Rules) -> Steps:
         usual_deal, observe, legal = rules.deal, rules.observe, rules.legal
 
-        def deal(table: Table, chance: Chance, buckets: Any, context: Any) -> None:
+        def deal(table: Table, chance: Chance, buckets: np.ndarray, context: Any) -> None:
             usual_deal(table, chance)
 
         def locate(

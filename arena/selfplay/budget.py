@@ -20,6 +20,10 @@ class Budget:
     def __str__(self) -> str:
         return f"{self.amount:,.10g} {self.unit}"
 
+    @property
+    def is_timed(self) -> bool:
+        return self.unit == "seconds"
+
     def rough_seconds(self, spec: GameSpec) -> float:
         """An estimate from the spec's speeds, so it is the same on every machine."""
         pace = {"games": spec.games_a_second, "steps": spec.steps_a_second, "seconds": 1}

@@ -22,7 +22,7 @@ def planned_with_executor(
     """`plan_for` takes the number of jobs. A run that gets none is planned for one."""
     plan = plan_for(_count(jobs, given))
     with run_executor(plan, jobs, given) as chosen:
-        is_idle = not chosen and plan.train.shards > 1 and plan.config.budget.unit == "seconds"
+        is_idle = not chosen and plan.train.shards > 1 and plan.config.budget.is_timed
         yield plan_for(1) if is_idle else plan, chosen
 
 

@@ -101,7 +101,7 @@ def plan_run(
         shards, tables, scale = sizer(partial(_most_tables, spec, learner)).sharding(jobs)
         scaled = built(scale) if scale > 1 else learner
         keeps_batch = scale > 1 and _batch(learner) and _batch(scaled) == _batch(learner)
-        responds = opponents and expected.unit != "seconds"  # it must find what one shard finds
+        responds = opponents and not expected.is_timed  # it must find what one shard finds
         if keeps_batch or responds or phase or learner.is_plugin or settings.get("train.tables"):
             (shards, tables, _), scaled = sizer(lambda _: 0).sharding(jobs), learner
         train, learner = train.model_copy(update={"shards": shards, "tables": tables}), scaled

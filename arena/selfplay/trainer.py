@@ -274,13 +274,13 @@ class Trainer:
     @property
     def _would_wait(self) -> bool:
         """For an evaluation, at the cost of a budget in time."""
-        return self.config.budget.unit == "seconds" and self._monitor.is_busy
+        return self.config.budget.is_timed and self._monitor.is_busy
 
     def _is_evaluation_due(self, before: float, seconds: float) -> bool:
         """Under a budget in time, one is left out if those so far took too much of it."""
         if self.progress == 1 or self.scheme.long_iterations:
             return True
-        count, timed = self.plan.train.evaluations, self.config.budget.unit == "seconds"
+        count, timed = self.plan.train.evaluations, self.config.budget.is_timed
         too_much = timed and self._monitor.evaluating > max(_EVALUATING * seconds, _NEGLIGIBLE)
         is_time = int(self.progress * count) > int(before * count)
         return is_time and not (too_much or self._would_wait)

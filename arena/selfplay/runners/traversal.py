@@ -34,7 +34,7 @@ class TraversalRunner(Runner):
 
     def _iterate(self, progress: float) -> list[dict[str, float]]:
         context = self._context
-        is_timed = context.budget and context.budget.unit == "seconds"
+        is_timed = context.budget and context.budget.is_timed
         games, steps = self.learners[0].iterate(context.threads, repeatable=not is_timed)
         self.games, self.steps = self.games + games, self.steps + steps
         return []

@@ -54,7 +54,7 @@ class League(Scheme):
     def plan(config: Any, spec: GameSpec, kind: type[Learner], budget: Budget | None) -> SchemePlan:
         usual = max(kind.usual_games or 0, _SOLVER_SNAPSHOTS) if kind.runner == "tree" else None
         if usual and not config.interval:
-            iterations = budget.amount if budget and budget.unit != "seconds" else usual
+            iterations = budget.amount if budget and not budget.is_timed else usual
             interval = max(1, int(iterations) // _SOLVER_SNAPSHOTS)
             config = config.checked(dict(config) | {"interval": interval}, "setting", "selfplay.")
         return SchemePlan(config, default_games=usual, phase_games=config.interval or None)

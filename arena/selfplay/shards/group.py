@@ -28,10 +28,6 @@ class ShardGroup:
         self.shards, self._seeds_globals = shards, seeds_globals
         self._jobs = executor.group(shards, timeout, gpu)
 
-    @property
-    def jobs(self) -> int:
-        return len(self._jobs.shards)
-
     def call(self, work: Callable[..., Any], *arguments: Any) -> list[Any]:
         """`work(state, *arguments)` in every shard. Gives the results, by shard."""
         return self.call_each(work, [arguments] * self.shards)

@@ -65,7 +65,7 @@ class ShardSizer(NamedTuple):
 
     def _choices(self, jobs: int) -> range | list[int]:
         """The largest first."""
-        spec, timed = self.spec, self.budget.unit == "seconds"
+        spec, timed = self.spec, self.budget.is_timed
         suits = isinstance(self.game, CompiledGame) or (timed and spec.seats > 1)
         if not (suits and self.learner.can_shard) or self.learner.is_plugin:
             return []
@@ -77,7 +77,7 @@ class ShardSizer(NamedTuple):
 
     def _is_worth_it(self, shards: int) -> bool:
         """Small shards are slow where one core has several. Under a budget in time, none has."""
-        least = 0.25 if self.budget.unit == "seconds" else 0.9
+        least = 0.25 if self.budget.is_timed else 0.9
         return self._tables(shards) / shards >= max(1, least * min(self.train.tables, _FULL_SHARD))
 
     def _tables(self, shards: int) -> int:
@@ -86,7 +86,7 @@ class ShardSizer(NamedTuple):
     def _scale(self, shards: int) -> float:
         budget, spec, slack = self.budget, self.spec, 1.0
         kind = "policy gradient" if self.learner.is_policy_gradient else "counted"
-        if budget.unit == "seconds":  # where full shards gain more speed than the updates lose
+        if budget.is_timed:  # where full shards gain more speed than the updates lose
             budget, slack = Budget("seconds", budget.amount * shards), min(shards, 2) ** 0.5
             kind = "timed"
         on_gpu = self.device != "cpu" and isinstance(self.game, CompiledGame)
