@@ -71,6 +71,7 @@ nav:
   - Reference:
       - cli.md
       - api.md
+      - reference.md
       - files.md
       - benchmarks.md
   - Inside arena:

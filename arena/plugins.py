@@ -12,11 +12,21 @@ from arena.core.errors import ArenaError, unknown
 
 
 def register(kind: str, name: str, thing: Any) -> None:
-    """Make `name` work wherever a built-in name of this kind does, stored runs included.
+    """Make a name work wherever a built-in name of its kind does, stored runs included.
 
-    A `game` is a function that returns one, whose parameters are its options, or a game itself.
-    A `learner` is a class. A `policy` is an instance of `Policy`, and becomes an entrant.
-    A `part` is a subclass of one of the kinds of part. A `module` makes a torch module from a spec.
+    Args:
+        kind: `"game"`, `"learner"`, `"policy"`, `"part"` or `"module"`.
+        name: It starts with a letter, and is no built-in name.
+        thing: For a game: the game, or a function that returns it, whose parameters are its
+            options. For a learner: its class. For a policy: an instance of `Policy`. For a part: a
+            subclass of one of the kinds of part. For a module: what makes a network's first layers
+            from a spec.
+
+    Example:
+        >>> class Careful(arena.learners.PPO):
+        ...     def loss(self, policy, batch, progress):
+        ...         return super().loss(policy, batch, progress) - 0.1 * policy.entropy()
+        >>> arena.register("learner", "careful", Careful)
     """
     kinds = {"game": _register_game, "learner": _register_learner, "policy": _register_policy}
     kinds |= {"part": _register_part, "module": _register_module}

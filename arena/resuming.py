@@ -17,7 +17,8 @@ from arena.selfplay.fingerprints import after_edit, edited, fingerprinted
 from arena.selfplay.jobs import run_executor
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.plan import RunPlan, plan_from_config
-from arena.selfplay.trainer import Run, Trainer
+from arena.selfplay.run import Run
+from arena.selfplay.trainer import Trainer
 
 
 def resume(
@@ -32,7 +33,24 @@ def resume(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> Run:
-    """Go on from the last checkpoint: to the end of the run's budget, or for so much more."""
+    """Go on from a run's last checkpoint: to the end of its budget, or for so much more.
+
+    Args:
+        path: The run folder.
+        games: A further budget in games.
+        steps: Or in moves.
+        time: Or in seconds, or such as `"10m"`.
+        device: Another than the run's own.
+        workers: Another number than the run's own.
+        jobs: The most cores to use; by default all.
+        executor: In place of `jobs`, one from `arena.executor`.
+        progress: Whether to report on standard error.
+
+    Example:
+        >>> run = arena.train("kuhn", "cfr", games=10, progress=False)
+        >>> arena.resume(run.path, games=5, progress=False).metrics[-1]["games"]
+        15
+    """
     folder, more = RunFolder(path), Budget.given(games, steps, time)
     folder.read_config()  # before locking, which would make the folder
     with folder.locked():

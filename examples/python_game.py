@@ -45,7 +45,6 @@ spec = arena.GameSpec(
     obs_dtype="float32",
     seats_alike=True,  # the observation is from the seat's own side
     payoff_range=(-1, 1),
-    learner="dqn",
 )
 arena.register("game", "pig", arena.PythonGame(spec, Pig))
 

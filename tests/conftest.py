@@ -20,7 +20,8 @@ from arena.games.engines.single_player.parts import SLOTS
 from arena.games.learned_rewards.features import FEATURES
 from arena.games.registry import GAMES
 from arena.selfplay.output.folder import RunFolder
-from arena.selfplay.trainer import Run, Trainer
+from arena.selfplay.run import Run
+from arena.selfplay.trainer import Trainer
 
 torch.set_num_threads(1)
 unpack_doudizhu()  # before two test processes import them from RLCard at once

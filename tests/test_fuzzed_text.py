@@ -107,7 +107,7 @@ SITUATIONS = {
 def test_a_typed_move(game, effort):
     found = find_game(game)
     ui = ui_of(found)
-    with closing(PlayTable(found, ui.moves)) as table:
+    with closing(PlayTable(found, ui)) as table:
         table.deal(0)
 
         def make(rng):

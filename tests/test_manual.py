@@ -214,7 +214,7 @@ def follow(cli, monkeypatch):
     [
         pytest.param(page, marks=[pytest.mark.long] * (Path(page).stem in SLOW))
         for page in PAGES
-        if "```" in text_of(page)
+        if "```" in text_of(page) and page != "docs/reference.md"  # see test_reference.py
     ],
 )
 def test_a_page_can_be_followed(page, follow):

@@ -1,17 +1,21 @@
 """The learner contract: all that training may ask of a learner.
 
 A learner never steps a game. It derives from one of the five kinds below, and each kind names the
-runner that feeds it. A user's class gets these members from `PluginLearner`.
+runner that feeds it. A user's class derives from `Learner`, from a built-in learner or from
+nothing, and gets these members from `PluginLearner`.
 """
 
+import copy
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from arena.agents.attribute_state import restored, state_of
 from arena.agents.networks.architecture import Architecture
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
+from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 from arena.core.system.threads import ONE_THREAD, Threads
 from arena.envs.trajectories import Trajectories
@@ -23,11 +27,43 @@ if TYPE_CHECKING:
 
 
 class Learner(ABC):
-    """What all kinds of learner share."""
+    """The base of all learners. Subclass it for a method of your own, and register that.
 
-    name: ClassVar[str]
-    """For messages. A subclass inherits it, so runs go by `registry.name_of` instead."""
-    Config: ClassVar[type[Any]]
+    A subclass makes its `explorer`, which is the policy that plays while it learns, and defines
+    `learn(rows, progress=None)`, which gets that policy's `Trajectories` and returns its losses by
+    name. Its settings are the fields of its `Config`. With `whole_games = True`, all rows of a
+    game come in one batch. A run saves and restores its attributes.
+
+    Args:
+        spec: Of the game. It is kept as `self.spec`.
+        config: An instance of `Config`. It is kept as `self.config`.
+        seed: For its own random generators. A run seeds the global ones.
+        device: Where its networks should be, such as `"cpu"`.
+
+    Example:
+        >>> class Reinforce(arena.Learner):
+        ...     whole_games = True
+        ...
+        ...     def __init__(self, spec, config, seed, device):
+        ...         super().__init__(spec, config, seed, device)
+        ...         self.net = torch.nn.Linear(spec.obs_shape[0], len(spec.actions))
+        ...         self.optimiser = torch.optim.Adam(self.net.parameters(), 0.01)
+        ...         self.explorer = arena.TorchPolicy(self.net, spec)
+        ...
+        ...     def learn(self, rows, progress=None):
+        ...         policy = torch.distributions.Categorical(logits=self.explorer.outputs(rows))
+        ...         log_prob = policy.log_prob(torch.tensor(rows.action))
+        ...         self.optimiser.zero_grad()
+        ...         (-log_prob * torch.tensor(rows.returns())).mean().backward()
+        ...         self.optimiser.step()
+        ...         return {"entropy": policy.entropy().mean().item()}
+        >>> arena.register("learner", "reinforce", Reinforce)
+        >>> run = arena.train("kuhn", "reinforce", opponent="rule", games=2000, progress=False)
+    """
+
+    name: ClassVar[str] = "The learner"
+    """For messages and presets. A subclass inherits it, so runs go by `registry.name_of`."""
+    Config: ClassVar[type[Any]] = Settings
     """A subclass of `Settings`, whose fields are the `agent.*` settings."""
     runner: ClassVar[str]
     """What feeds it: "rollout", "evolution", "tree", "traversal" or "planning"."""
@@ -65,17 +101,39 @@ class Learner(ABC):
             )
         self.spec, self.config = spec, config
 
-    @abstractmethod
+    if TYPE_CHECKING:  # as a `TrajectoryLearner` has them
+        explorer: Any
+        whole_games: bool
+
+        def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]: ...
+
     def snapshot(self) -> Policy:
-        """A copy of the policy to evaluate and save, which later learning leaves alone."""
+        """The policy to evaluate and save, which later learning leaves alone.
 
-    @abstractmethod
+        By default it is a copy of the explorer. That of a `TorchPolicy` does not explore.
+        """
+        explorer = self.explorer
+        return explorer.frozen() if hasattr(explorer, "frozen") else copy.deepcopy(explorer)
+
     def state(self) -> dict[str, Any]:
-        """All that it needs to resume, as arrays and JSON values. It may share their memory."""
+        """All that it needs to resume. It may share the learner's memory.
 
-    @abstractmethod
+        By default that is each attribute: modules, optimisers, policies, random generators,
+        tensors, arrays, numbers and text, and lists and dicts of those.
+        """
+        return state_of(self)
+
     def restore(self, state: dict[str, Any]) -> None:
-        """Resume from what `state` returned."""
+        """Resume from an earlier state.
+
+        Args:
+            state: What `state()` returned.
+
+        Example:
+            >>> learner = arena.learner("ppo", arena.make("kuhn").spec)
+            >>> learner.restore(learner.state())
+        """
+        restored(self, state, is_root=True)
 
     @staticmethod
     def response_defaults(games: int) -> dict[str, Any]:

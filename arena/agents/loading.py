@@ -24,9 +24,17 @@ POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.policie
 
 
 def load(entrant: Entrant, game: str | Game | None = None) -> Policy:
-    """The policy of a run folder, an agent file or a name. With `game`, it must fit that game.
+    """The policy of a run folder, an agent file or a name.
 
-    A name wins over a folder of the same name; `./rule` is the folder.
+    Args:
+        entrant: A run folder, an agent file, `"random"` or a registered policy. With `game`, also
+            `"pretrained"`, `"mcts"`, `"resolve"` or a bot such as `"rule"`. A name wins over a
+            folder of the same name; `"./rule"` is the folder.
+        game: If given, an agent for another game is refused.
+
+    Example:
+        >>> arena.load("pretrained", "leduc").game
+        'leduc(players=2)'
     """
     return _load(entrant, game, numpy_only=False)
 

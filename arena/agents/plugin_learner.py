@@ -1,6 +1,6 @@
 """The wrapper through which a user's learner keeps the contract of `learner.py`.
 
-A user's learner is a plain class, as the manual shows, or a subclass of one of arena's. Either is
+A user's learner is a plain class, or a subclass of `Learner` or of a built-in learner. Each is
 wrapped once, where it enters, and nothing else asks what members it has.
 """
 
@@ -104,6 +104,11 @@ def learner_class(kind: type[Any]) -> type[Learner]:
 
 def as_learner(agent: Any) -> Learner:
     """One of arena's own learners as it is, and a user's in its wrapper."""
+    if isinstance(agent, type) and _has(agent, *_CLASS_MEMBERS):
+        raise ArenaError(
+            f"A run finds its learner by name. Call arena.register('learner', NAME, "
+            f"{agent.__name__}), and pass that name."
+        )
     if isinstance(agent, type) or not _has(agent, *_CLASS_MEMBERS, "spec", "config"):
         raise ArenaError(f"{agent!r} is neither a learner nor a learner's name, such as 'nfsp'.")
     return agent if is_arenas(type(agent)) else _wrapper_class(type(agent)).around(agent)

@@ -1,5 +1,6 @@
 """Learners by name, and their configuration for a game."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -7,12 +8,12 @@ from arena.agents.learner import Learner
 from arena.agents.networks.architecture import MOVE_HIDDEN, Architecture
 from arena.agents.networks.features import is_packed
 from arena.agents.plugin_learner import as_learner, learner_class
+from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError
 from arena.core.registry import Registry
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
-from arena.core.system.generators import holding_globals
-from arena.games.presets.engines import default_learner
+from arena.games.presets.defaults import default_learner, with_defaults
 from arena.games.presets.scaling import scaled_defaults
 
 NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
@@ -52,16 +53,6 @@ LEARNERS: Registry[type[Any]] = Registry(
 """A user's class is held as it was registered. `kind_of` gives it with the contract's members."""
 
 
-def learner(
-    name: str, spec: GameSpec, *, seed: int = 0, device: str = "cpu", **settings: Any
-) -> Any:
-    """A new learner for a game. Settings default to the game's, and then to the learner's own."""
-    if not isinstance(spec, GameSpec):
-        raise ArenaError(f"A learner needs a game's spec, such as env.spec, not {spec!r}.")
-    with holding_globals():
-        return LEARNERS.get(name)(spec, configure(name, spec, settings), seed, device)
-
-
 def new_learner(kind: type[Any], spec: GameSpec, config: Any, seed: int, device: str) -> Learner:
     """For training, so a user's learner comes in its wrapper."""
     return learner_class(kind)(spec, config, seed, device)
@@ -78,7 +69,9 @@ def configure(
     """`response` is the number of games, where the learner serves as an oracle. The defaults are
     those for batches of `scale` times the usual size.
     """
-    kind, tuned = kind_of(name), section(spec.tuned.get(name, {}), "agent")
+    kind, tuned = kind_of(name), section(presets_of(name, spec), "agent")
+    if "discount" in settings:  # as in a game's own `tuned`, that drops the usual offset
+        tuned.pop("reward_offset", None)
     for need in _unmet(kind, spec):
         raise ArenaError(
             f"{name} needs {NEEDS[need][0]}, which {spec.name} does not have. These learners "
@@ -95,6 +88,28 @@ def configure(
     return config
 
 
+def presets_of(agent: object, spec: GameSpec) -> dict[str, Any]:
+    """A game's default settings and budget for a learner, by dotted key.
+
+    A subclass of a built-in learner has that one's too, but for the settings that it declares anew.
+    """
+    tuned, name = with_defaults(spec).tuned, name_of(agent)
+    settings = kind_of(agent).Config
+    own = (each for each in settings.__mro__ if not is_arenas(each))
+    declared = {key for each in own for key in inspect.get_annotations(each)}
+    kept = {f"agent.{key}" for key in settings.model_fields.keys() - declared}
+    inherited = tuned.get(preset_name(agent), {})
+    inherited = {k: v for k, v in inherited.items() if k in kept or not k.startswith("agent.")}
+    return inherited | dict(tuned.get(name, {}))
+
+
+def preset_name(agent: object) -> str:
+    """The name of the built-in learner whose presets it has, or else its own."""
+    kind = LEARNERS.get(agent) if isinstance(agent, str) else type(as_learner(agent).unwrapped)
+    built_in = (vars(each).get("name", "") for each in kind.__mro__ if is_arenas(each))
+    return next((name for name in built_in if LEARNERS.is_built_in(name)), name_of(agent))
+
+
 def fitting_learners(spec: GameSpec) -> list[str]:
     """Without the solvers, which read a tree or a model that a game may not have."""
     kinds = {name: kind_of(name) for name in LEARNERS.names()}
@@ -103,7 +118,7 @@ def fitting_learners(spec: GameSpec) -> list[str]:
 
 def exploiter_for(spec: GameSpec) -> str:
     """The learner that trains an exploiter by default."""
-    own = default_learner(spec)
+    own = default_learner(spec) if spec.learner else "dqn"
     if spec.seats > 1 and LEARNERS.is_built_in(own) and not kind_of(own).plays_games:
         own = next(iter(spec.tuned), own)
     responds = spec.seats == 1 or (LEARNERS.is_built_in(own) and kind_of(own).is_policy_gradient)

@@ -86,10 +86,13 @@ def _holds(kind: str, contents: dict[str, Any]) -> str:
         return f"the state of the learner {contents['learner']}"
     if kind == "values":
         return f"a table of action values for {len(contents['values']):,} situations"
-    samples = contents["samples" if kind == "steering" else "temperature"]
+    if kind == "module":
+        return f"a torch module of the class {contents['module']['class']}"
+    samples = kind == "recurrent" or contents["samples" if kind == "steering" else "temperature"]
     play = "samples its moves" if samples else "plays its best move"
     if kind == "linear":
         return f"a linear policy of {contents['weights'].size:,} weights, which {play}"
     weights = sum(map(np.size, contents["weights"].values()))
     hidden = contents["architecture"]["hidden"]
-    return f"a network of {weights:,} weights with the hidden layers {hidden}, which {play}"
+    memory = f" and {contents['memory'].upper()} memory" if kind == "recurrent" else ""
+    return f"a network of {weights:,} weights with the hidden layers {hidden}{memory}, which {play}"

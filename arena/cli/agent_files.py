@@ -7,8 +7,9 @@ import typer
 
 import arena
 from arena.cli.options import EntrantArgument, Json, Plugins, flag, stdout_to_stderr, text_option
-from arena.cli.output import assignments, print_json, print_table
+from arena.cli.output import print_json, print_table
 from arena.core.errors import NeedsGame
+from arena.core.literals import assignments
 
 if TYPE_CHECKING:
     from arena.agents.summary import Summary

@@ -22,7 +22,8 @@ from arena.cli.options import (
     interruptible,
     text_option,
 )
-from arena.cli.output import assignments, print_json, print_table
+from arena.cli.output import print_json, print_table
+from arena.core.literals import assignments
 
 if TYPE_CHECKING:
     from arena.core.system.executor import Executor

@@ -17,7 +17,7 @@ from arena.cli.options import (
     stdout_to_stderr,
     text_option,
 )
-from arena.cli.training import Assignments, Device, RunFolderOption, Time, print_run
+from arena.cli.training import Assignments, Device, RunFolderOption, Time
 from arena.core.literals import parse_assignments
 
 
@@ -72,4 +72,4 @@ def irl(
             device=device,
             workers=workers,
         )
-    print_run(run)
+    print(run)

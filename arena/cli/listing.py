@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli.options import Plugins, stdout_to_stderr
-from arena.cli.output import assignments, print_table
+from arena.cli.output import print_table
 from arena.core.errors import ArenaError
+from arena.core.literals import assignments
 
 if TYPE_CHECKING:
     from arena.core.settings import Settings
@@ -100,9 +101,10 @@ def _print_library(name: str) -> None:
 
 def _print_game(game: "Game") -> None:
     from arena.agents.loading import built_in_names
-    from arena.games.presets.engines import default_learner
+    from arena.envs.profiling import profiled_spec
+    from arena.games.presets.defaults import default_learner, with_defaults
 
-    spec = game.spec
+    spec = with_defaults(profiled_spec(game))
     teams = f", on the sides {list(spec.teams)}" if spec.sides < spec.seats else ""
     shape = " x ".join(map(str, spec.obs_shape))
     print(f"  Seats: {spec.seats}{teams}.")

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import threading
 import webbrowser
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 
@@ -31,12 +31,3 @@ def invite(screen: TextIO, what: str, address: str) -> None:
     print(f"{what} is at {address} until you press Ctrl-C.", file=screen, flush=True)
     if screen.isatty():
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
-
-def assignments(values: Mapping[str, Any]) -> str:
-    """As they would be typed."""
-    return " ".join(f"{key}={_typed(value)}" for key, value in values.items())
-
-
-def _typed(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), default=str).replace('"', "") or "''"

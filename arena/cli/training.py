@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -21,9 +21,6 @@ from arena.cli.options import (
     text_option,
 )
 from arena.core.literals import parse_assignments
-
-if TYPE_CHECKING:
-    from arena.selfplay.trainer import Run
 
 _SETTING = re.compile(r"(agent|selfplay|train)\.\w+=")
 
@@ -84,7 +81,7 @@ def train(
             workers=workers,
             **chosen,
         )
-    print_run(run)
+    print(run)
 
 
 def resume(
@@ -110,14 +107,4 @@ def resume(
             workers=workers,
             **chosen,
         )
-    print_run(run)
-
-
-def print_run(run: "Run") -> None:
-    from arena.selfplay.output.metrics import scores_in
-
-    last = run.metrics[-1]
-    spent = f"{last['games']:,} {run.counts} in {last['seconds']:.1f} s"
-    print(f"Trained for {spent}. Saved in {run.path}")
-    for name, score in scores_in(last).items():
-        print(f"{name}: {score:.4f}")
+    print(run)

@@ -1,6 +1,7 @@
 """Values as people type them: in a game's name, or after `--set`. Nothing is evaluated."""
 
 import ast
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -100,3 +101,12 @@ def _spelled(value: Any) -> str:
 def round_count(count: float) -> int:
     """To one significant digit, for a default that people will read."""
     return round(float(f"{count:.1g}"))
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    """As they would be typed."""
+    return " ".join(f"{key}={_typed(value)}" for key, value in values.items())
+
+
+def _typed(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), default=str).replace('"', "") or "''"

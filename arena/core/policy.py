@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -37,36 +38,60 @@ class Turn:
 
     tables: TableAccess
     obs: np.ndarray
-    """One array, as `GameSpec.pack` gives it."""
+    """One array. Where observations are dicts, `GameSpec.unpack` gives those."""
     legal: np.ndarray
-    """A mask, or slots. It is all true where actions are continuous."""
+    """A mask, which is all true where actions are continuous. Where they are listed, each row has
+    their numbers plus 1, and then zeros."""
     player: np.ndarray
+    """The seat to act."""
     table: np.ndarray
+    """The table's number."""
     game: np.ndarray
+    """The game's number."""
     first: np.ndarray
     """bool: this is the seat's first decision of its game."""
+    previous: np.ndarray | None = None
+    """Where a game is retold to an actor with memory: the seat's move before this decision. It
+    counts in place of the one that the actor chose."""
+
+    def only(self, rows: np.ndarray) -> "Turn":
+        """With just these of its rows, for an actor that passes them on to another."""
+        columns = self.obs, self.legal, self.player, self.table, self.game, self.first
+        previous = None if self.previous is None else self.previous[rows]
+        obs, legal, player, table, game, first = (each.take(rows, axis=0) for each in columns)
+        return Turn(self.tables, obs, legal, player, table, game, first, previous)
 
     def sample_states(self, count: int = 1, seeds: np.ndarray | None = None) -> np.ndarray:
-        """[rows, count]: states of the game's model that fit all that the seat to act knows.
+        """`[rows, count]`: states of the game's model that fit all that the seat to act knows.
 
-        Everything else is drawn afresh: from `seeds`, one for each row, or by the tables.
+        Args:
+            count: For each row. All that the seat does not know is drawn afresh for each.
+            seeds: One for each row. By default the tables draw them.
         """
         return self.tables.sample_states(self.table, count, seeds)
 
 
 @dataclass(frozen=True, slots=True)
 class Moves:
-    """An actor's answer to a `Turn`."""
+    """An actor's answer to a `Turn`, with a row for each of its decisions.
+
+    Args:
+        action: The actions' numbers.
+        probability: With which each was chosen.
+        columns: Whatever else the actor's learner wants in its trajectories, by name.
+        amount: In hold'em: one that is not 0 is played in place of the action.
+        probabilities: Of all moves, shaped like `turn.legal`. An actor with memory gives them for
+            `ask` and for exact figures.
+
+    Example:
+        >>> moves = arena.Moves(np.array([0, 1]), np.array([1.0, 0.5]))
+    """
 
     action: np.ndarray
     probability: np.ndarray
-    """The probability with which each action was chosen."""
     columns: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """Whatever else the actor's learner wants in its trajectories."""
     amount: np.ndarray | None = None
-    """Where moves have sizes: a `Collector` plays one that is not 0 in place of the action."""
     probabilities: np.ndarray | None = None
-    """Of all moves, from a search that draws its own. An estimator takes out that luck."""
 
     @classmethod
     def continuous(cls, action: np.ndarray, **columns: np.ndarray) -> "Moves":
@@ -81,21 +106,79 @@ class Moves:
         rng: np.random.Generator,
         **columns: np.ndarray,
     ) -> "Moves":
+        """Moves that are drawn by their probabilities.
+
+        Args:
+            probabilities: Shaped like `legal`.
+            legal: The turn's.
+            rng: As the actor was given it.
+            columns: To be recorded with them.
+        """
         column = sample(probabilities, rng)
         starts = np.arange(0, probabilities.size, probabilities.shape[1])
-        return cls(action_at(legal, column), probabilities.take(starts + column), columns)
+        chance = probabilities.take(starts + column)
+        return cls(action_at(legal, column), chance, columns, probabilities=probabilities)
 
 
 class Actor(Protocol):
-    def act(self, turn: Turn, rng: np.random.Generator) -> Moves: ...
+    """Plays for a policy. One with memory clears a seat's where `turn.first` is true.
 
-    def state(self) -> dict[str, Any]: ...
+    Example:
+        >>> class Repeater(arena.Policy):
+        ...     def actor(self, tables, seats):
+        ...         return RepeatingActor(np.zeros((tables, seats), int))
+        >>> class RepeatingActor:
+        ...     def __init__(self, last):
+        ...         self.last = last
+        ...
+        ...     def act(self, turn, rng):
+        ...         place = turn.table, turn.player
+        ...         fresh = rng.integers(2, size=len(turn.table))
+        ...         self.last[place] = np.where(turn.first, fresh, self.last[place])
+        ...         return arena.Moves(self.last[place], np.where(turn.first, 0.5, 1.0))
+        ...
+        ...     def state(self):
+        ...         return {"last": self.last}
+        ...
+        ...     def restore(self, state):
+        ...         self.last = state["last"]
+        >>> result = arena.evaluate("kuhn", [Repeater(), "rule"], games=100)
+    """
 
-    def restore(self, state: dict[str, Any]) -> None: ...
+    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
+        """Choose a legal move for each of its decisions.
+
+        Args:
+            turn: Those decisions.
+            rng: For all of its random choices.
+        """
+
+    def state(self) -> dict[str, Any]:
+        """What a checkpoint must hold of it: arrays and numbers, by name."""
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Go on from a checkpoint.
+
+        Args:
+            state: What `state()` returned.
+        """
 
 
 class Policy:
-    """A way to play. A subclass needs only `probabilities`; or `actions`, for continuous ones."""
+    """A way to play. A subclass needs only `probabilities`; or `actions`, for continuous ones.
+
+    Attributes:
+        name: What tournaments call it.
+        has_memory: A subclass whose `actor` remembers earlier decisions sets this to True.
+
+    Example:
+        >>> class Caller(arena.Policy):
+        ...     name = "caller"
+        ...
+        ...     def probabilities(self, obs, legal, player=None):
+        ...         return np.broadcast_to([0.0, 1.0, 0.0], legal.shape)
+        >>> result = arena.evaluate("leduc", [Caller(), "rule"], games=100)
+    """
 
     name: str = "policy"
     spec: GameSpec | None = None
@@ -106,6 +189,8 @@ class Policy:
     """It is one of arena's searches, which play from the table, or a `LayoutAdapter` around one."""
     has_levels: bool = False
     """It is a search that can play more weakly for a person."""
+    has_memory: bool = False
+    """Its actor remembers a seat's earlier decisions, so one observation has no probabilities."""
     guide: "Policy | None" = None
     """Of a search."""
     slowdown: float = 500
@@ -123,16 +208,59 @@ class Policy:
     ) -> np.ndarray:
         """The probability of each action, shaped like `legal` and 0 where that is false.
 
-        Where `legal` is a `Ragged`, there is one for each of its `ids`.
+        Args:
+            obs: One observation, or a batch.
+            legal: A mask for each; or a `Ragged`, for whose `ids` the result has one number each.
+            player: The seat to act in each. Needed only where an observation does not show it.
+
+        Example:
+            >>> step = arena.make("leduc", tables=1).reset()
+            >>> arena.load("random").probabilities(step.obs, step.legal).tolist()
+            [[0.0, 0.5, 0.5]]
         """
+        self._check_memoryless()
         raise ArenaError(
             f"{self.name} gives no probabilities. Where actions are continuous, ask for its "
             "actions(obs); any other policy must define probabilities(obs, legal, player)."
         )
 
     def actions(self, obs: np.ndarray) -> np.ndarray:
-        """Continuous ones, [rows, numbers]: those that it plays, before any noise."""
+        """Continuous actions, `[rows, numbers]`: those that it plays, before any noise.
+
+        Args:
+            obs: One observation, or a batch.
+
+        Example:
+            >>> env = arena.make("gym:Pendulum-v1", tables=4)
+            >>> arena.learner("ppo", env.spec).snapshot().actions(env.reset().obs).shape
+            (4, 1)
+        """
+        self._check_memoryless()
         raise ArenaError(f"{self.name} cannot play continuous actions: it has no actions(obs).")
+
+    def save(self, path: str | Path) -> None:
+        """Write a trained policy to an agent file.
+
+        Args:
+            path: Such as `"agent.safetensors"`.
+
+        Example:
+            >>> arena.load("pretrained", "kuhn").save("copy.safetensors")
+        """
+        raise ArenaError(
+            f"{self.name} is code, which an agent file cannot hold. Register it as a policy, or "
+            "make it a TorchPolicy."
+        )
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.name}{f', for {self.game}' * bool(self.game)}>"
+
+    def _check_memoryless(self) -> None:
+        if self.has_memory:
+            raise ArenaError(
+                f"{self.name} has memory, so its choice depends on the whole game so far, and not "
+                "on one observation. Let it play whole games, or use arena.table or arena.ask."
+            )
 
     def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
         """Its moves where actions are continuous."""
@@ -145,6 +273,14 @@ class Policy:
         return Moves.continuous(action)
 
     def actor(self, tables: int, seats: int) -> Actor:
+        """What plays for it at some tables, and holds whatever it must keep during a game.
+
+        By default that draws from `probabilities`.
+
+        Args:
+            tables: Their number. A `Turn` says at which of them it is to act.
+            seats: At each table. It may hold several.
+        """
         return Sampler(self)
 
     def weigh(self, turn: Turn, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -177,7 +313,7 @@ class LayoutAdapter(Policy):
     def __init__(self, policy: Policy, spec: GameSpec) -> None:
         self.policy, self.name, self.spec, self.costly = policy, policy.name, spec, policy.costly
         self.searches, self.has_levels = policy.searches, policy.has_levels
-        self.slowdown = policy.slowdown
+        self.slowdown, self.has_memory = policy.slowdown, policy.has_memory
 
     def translated(self, turn: Turn) -> Turn:
         """As its policy's own game would ask. Both games number their actions alike."""
@@ -196,7 +332,12 @@ class _TranslatingActor:
         self.state, self.restore = actor.state, actor.restore
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        return self._actor.act(self._adapter.translated(turn), rng)
+        moves = self._actor.act(own := self._adapter.translated(turn), rng)
+        if moves.probabilities is None or is_listed(turn.legal) or not is_listed(own.legal):
+            return moves
+        by_action = np.zeros(turn.legal.shape, moves.probabilities.dtype)
+        by_action[turn.legal] = moves.probabilities[narrowed(own.legal) > 0]
+        return replace(moves, probabilities=by_action)
 
 
 def unwrap_policy(policy: Policy) -> Policy:

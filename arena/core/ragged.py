@@ -21,7 +21,16 @@ MAX_LISTED = 2**16 - 1
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
-    """Row `r` has the actions `ids[offsets[r] : offsets[r + 1]]`. A game's are in rising order."""
+    """Lists of legal actions, one for each row. `legal[r]` is that of row `r`.
+
+    Args:
+        ids: All lists, one after another. Those of a game are in rising order.
+        offsets: Row `r` has `ids[offsets[r] : offsets[r + 1]]`.
+
+    Example:
+        >>> arena.Ragged(np.array([0, 5, 2]), np.array([0, 2, 3])).counts.tolist()
+        [2, 1]
+    """
 
     ids: np.ndarray
     offsets: np.ndarray

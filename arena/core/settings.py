@@ -31,7 +31,16 @@ class _Ignored(ValueError):
 
 
 class Settings(BaseModel):
-    """The options of a game, a learner or a run. A field's docstring is its description."""
+    """The options of a game, a learner or a run, as a pydantic model that refuses unknown keys.
+
+    A field's docstring is its description.
+
+    Example:
+        >>> class Config(arena.Settings):
+        ...     learning_rate: float = 0.001
+        >>> Config(learning_rate=0.01).learning_rate
+        0.01
+    """
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True

@@ -1,11 +1,11 @@
 """What a game looks like from outside."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -35,18 +35,60 @@ def check_size(what: str, count: int) -> None:
         raise ArenaError(f"A game has at most {LIMITS[what]:,} {what}, and this one has more.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class GameSpec:
-    """All that an environment, a learner or an agent file needs to know about a game."""
+    """All that an environment, a learner or an agent file needs to know about a game.
+
+    Args:
+        name: For a game made by name, the canonical name: `leduc(players=2)`.
+        seats: The number of players.
+        actions: The name of each action, by its number; or how many there are.
+        obs_shape: Of one observation.
+        payoff_range: Bounds on one seat's payoff for a whole game.
+        obs_dtype: For fractions or negative numbers, `"float32"`.
+        most_legal: Where legal actions are listed, and not masked: the most of one decision.
+        move_features: With that, a bool array `[actions, features]`, by which a network tells the
+            moves apart.
+        obs_shows_seat: If not, networks get the seat as a further input.
+        seats_alike: The observation is all that any seat needs, so networks never get the seat.
+        observation: A few words on what it holds, for `arena games`.
+        teams: The side of each seat, counted from 0: `(0, 1, 0, 1)`. By default each plays for
+            itself.
+        payoff_unit: What payoffs count.
+        big_blind: If given, tournaments also show big blinds per 100 hands.
+        open_moves: Whether all seats see each move. If not, `arena play` does not tell a person
+            the others' moves.
+        perfect_information: Whether every seat sees the whole table. A compiled game can then be
+            searched.
+        symmetries: A board's mirror images, for `alphazero`: pairs `(cells, moves)`. The image of
+            an observation is `obs.flat[cells]`, and that of a mask is `legal[moves]`.
+        solved: With one seat: the mean score at which the game counts as solved.
+        zero_sum: Whether the payoffs always sum to 0.
+        competitive: One side wins what the other loses, though the payoffs do not sum to 0.
+        rules_version: Raise it if agents of the earlier rules should play with a note.
+        layout: Games with the same layout, shapes and actions can use each other's agents. By
+            default it is the name without options.
+        replayable: Whether a deal goes the same way again under the same actions. If not, a run
+            resumes with fresh games.
+        tables: The default number. With 0 it is 1,024, or 128 for a game in Python.
+        games_a_second: A guess at the speed of training, which sizes default budgets, evaluations
+            and tournaments. With 0 it is 100,000, or 2,000 for a game in Python. A run lowers it
+            for a long game.
+        learner: The default one for self-play. If it is empty, a run chooses.
+        tuned: By learner, default settings and a budget in `games` or `steps`, which win over those
+            that a run chooses: `{"dqn": {"games": 500_000, "agent.hidden": [32]}}`.
+
+    Example:
+        >>> spec = arena.GameSpec(
+        ...     name="coin", seats=1, actions=2, obs_shape=(1,), payoff_range=(0, 1)
+        ... )
+    """
 
     name: str
-    """For a game made by name, the canonical name: `leduc(players=2)`."""
     seats: int
     actions: tuple[str, ...]
-    """The name of each action, by its number; or of each number in a continuous action."""
     obs_shape: tuple[int, ...]
     payoff_range: tuple[float, float]
-    """Bounds on one seat's payoff for a whole game."""
     obs_dtype: str = "uint8"
     obs_fields: tuple[ObsField, ...] = ()
     """Where an observation is a dict: its arrays. `obs_shape` is then that of their bytes."""
@@ -55,53 +97,49 @@ class GameSpec:
     action_bounds: tuple[tuple[float, float], ...] = ()
     """Where actions are continuous: the least and the most of each number."""
     most_legal: int = 0
-    """Where legal actions are listed, and not masked: the most that a decision can have."""
     move_features: Any = field(default=None, compare=False, repr=False)
-    """With `most_legal`: bool [actions, features], by which a network tells the moves apart."""
     shaped: bool = False
     """Whether learners get other rewards than the game's own score."""
     obs_shows_seat: bool = True
-    """If not, networks get the seat as a further input."""
     seats_alike: bool = False
-    """The observation is all that any seat needs, so networks never get the seat."""
     observation: str = field(default="", compare=False)
-    """A few words on what an observation holds."""
     teams: tuple[int, ...] = ()
-    """The side that each seat plays for, counted from 0. By default each plays for itself."""
     payoff_unit: str = "points"
     big_blind: int = field(default=0, compare=False)
-    """In a game that has one. Tournaments then show big blinds per 100 hands too."""
     sized: bool = field(default=False, compare=False)
     """Whether its moves have sizes, so that `step` takes exact amounts."""
     open_moves: bool = field(default=False, compare=False)
-    """Whether every seat sees each move as it is made. If not, a person is not told them."""
     perfect_information: bool = field(default=False, compare=False)
-    """Whether every seat sees the whole table. Only chance that is still to come is unknown."""
     symmetries: Any = field(default=(), compare=False, repr=False)
-    """Pairs `(cells, moves)`: the mirror image of an observation is `obs.flat[cells]`, and that of
-    anything by action is `legal[moves]`."""
     solved: float | None = field(default=None, compare=False)
-    """With one seat: the mean score at which the game counts as solved, if there is one."""
     zero_sum: bool = True
     competitive: bool = field(default=False, compare=False)
-    """One side wins what the other loses, though sides of unequal size keep the sum from 0."""
     rules_version: int = 1
     layout: str = ""
-    """Shared by games whose observations and actions mean the same. By default the bare name."""
     replayable: bool = True
-    """Whether a deal goes the same way again under the same actions."""
     tables: int = 0
-    """How many tables an environment opens unless told otherwise. 0 leaves it to the game."""
     games_a_second: float = field(default=0, compare=False)
-    """A rough guess at its speed in training, which sizes default budgets and tournaments."""
     steps_a_second: float = field(default=20_000, compare=False)
-    """The same in moves."""
+    """As `games_a_second`, in moves."""
     learner: str = ""
-    """The default learner for self-play. Empty leaves it to the presets."""
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False, repr=False)
-    """By learner: default `agent.*` and `train.*` settings, and a budget in `games` or `steps`."""
+    profile: Any = field(default=None, compare=False, repr=False)
+    """A `GameProfile`, from which all else that `learner` and `tuned` leave open is chosen."""
     adapt_policy: Any = field(default=None, compare=False, repr=False)
     """Given a policy and this spec, it wraps another layout's in a `LayoutAdapter`, if it can."""
+
+    if TYPE_CHECKING:  # which takes the looser forms that `__post_init__` tidies
+
+        def __init__(
+            self,
+            *,
+            name: str,
+            seats: int,
+            actions: int | Sequence[str],
+            obs_shape: int | Sequence[int],
+            payoff_range: tuple[float, float],
+            **optional: Any,
+        ) -> None: ...
 
     def __post_init__(self) -> None:
         """Every field takes the form in which a file will store it and read it back."""
@@ -133,6 +171,10 @@ class GameSpec:
         object.__setattr__(self, "symmetries", self._checked_symmetries())
         if min(self.tables, self.games_a_second) < 0:
             raise ArenaError(f"The tables and games_a_second of {self.name} cannot be negative.")
+
+    def __repr__(self) -> str:
+        sizes = f"{self.seats} seats, {len(self.actions):,} actions, obs_shape {self.obs_shape}"
+        return f"<GameSpec: {self.name}, {sizes}>"
 
     def _check_sizes(self) -> None:
         check_size("seats", self.seats)
@@ -207,7 +249,11 @@ class GameSpec:
         return any(is_image(array.shape) for array in self.arrays)
 
     def unpack(self, obs: np.ndarray) -> Any:
-        """Observations as a step shows them: a dict of arrays, if the game has one."""
+        """Observations as a step shows them: a dict of arrays, if the game has one.
+
+        Args:
+            obs: As trajectories hold them.
+        """
         return unpack(self.obs_fields, obs) if self.obs_fields else obs
 
     def pack(self, obs: Any) -> np.ndarray:
@@ -231,8 +277,8 @@ class GameSpec:
 
     @property
     def threads_for_agents(self) -> int:
-        """Torch's, as its default learner has them. 0 is torch's own choice."""
-        return self.tuned.get(self.learner, {}).get("train.threads", 0)
+        """Torch's, as its default learner has them."""
+        return self.tuned.get(self.learner, {}).get("train.threads", 1)
 
     @property
     def names_actions(self) -> bool:

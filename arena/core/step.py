@@ -11,7 +11,7 @@ OVER = -1
 """The value of `player` by which a game's rules end the game."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Step:
     """Rewards and flags describe the move just made; the rest describes the next decision.
 
@@ -41,6 +41,10 @@ class Step:
     truncated_seats: np.ndarray | None = None
     """bool [tables, seats]: where a game is over, the seats that were cut off at a limit, now or
     earlier. The others terminated. None where all seats end as their table does."""
+
+    def __repr__(self) -> str:
+        over = int((self.terminated | self.truncated).sum())
+        return f"<Step: {len(self.player):,} tables, at which {over:,} games have just ended>"
 
     @property
     def cut_off(self) -> np.ndarray:

@@ -20,7 +20,16 @@ _RESTORED_STEPS = 20
 
 
 def check_game(game: str | Game, games: int = 200, *, seed: int = 0) -> None:
-    """Play `games` games at random, and raise `ArenaError` at the first breach of the contract."""
+    """Play at random, and raise `ArenaError` at the first breach of the contract, or leak.
+
+    Args:
+        game: A name or a game object.
+        games: How many to play. More find rarer faults.
+        seed: Of the deals and the moves.
+
+    Example:
+        >>> arena.check_game("kuhn", games=20)
+    """
     found = find_game(game)
     deals = np.arange(whole_number("games", games, 1, 100_000))
     try:

@@ -36,28 +36,48 @@ def make(
     workers: int = 0,
     worker_timeout: float = TIMEOUT,
 ) -> "Env":
-    """Open tables of a game, such as `make("leduc(players=3)", tables=4096)`.
+    """Open many tables of a game.
 
-    With `workers`, subprocesses share out the tables. One that takes more than `worker_timeout`
-    seconds over a step counts as hung.
+    Args:
+        game: A name with any options, such as `"leduc(players=3)"`, or a game object.
+        tables: How many. By default the game's own number, and at most 1,048,576.
+        seed: With a game's number, it fixes that game's cards.
+        workers: Subprocesses that share out the tables, up to 256. With 0 there are none.
+        worker_timeout: A worker that takes more seconds over a step counts as hung.
+
+    Example:
+        >>> env = arena.make("leduc", tables=4096)
+        >>> env.reset().obs.shape
+        (4096, 30)
     """
     found = find_game(game)
     count = whole_number("tables", found.spec.tables if tables is None else tables, 1, MAX_TABLES)
     rng = stream(seed, "actions")
-    if whole_number("workers", workers, 0, MAX_WORKERS):
-        from arena.envs.workers.tables import WorkerTables  # multiprocess is slow to import
+    return Env(found, open_tables(found, count, seed, workers, worker_timeout), count, rng)
 
-        engine: Tables = WorkerTables(found, count, seed, int(workers), worker_timeout)
-    else:
-        engine = found.open(count, seed)
-    return Env(found, engine, count, rng)
+
+def open_tables(game: Game, count: int, seed: int, workers: int, timeout: float) -> Tables:
+    if not whole_number("workers", workers, 0, MAX_WORKERS):
+        return game.open(count, seed)
+    from arena.envs.workers.tables import WorkerTables  # multiprocess is slow to import
+
+    return WorkerTables(game, count, seed, int(workers), timeout)
 
 
 class Env:
-    """Many tables of one game, which all make a move in each step.
+    """Many tables of one game, which all make a move in each step. `arena.make` opens them.
 
     A game's cards depend on the seed and the game's number alone, so any deal can be replayed.
     Fresh games are numbered so that table `t` plays `t`, `t + tables`, `t + 2 * tables`, ...
+
+    Attributes:
+        spec: The game's `GameSpec`.
+        tables: Their number.
+
+    Example:
+        >>> with arena.make("leduc", tables=8) as env:
+        ...     step = env.reset()
+        ...     step = env.step(env.sample_actions())
     """
 
     packed: Step
@@ -75,10 +95,15 @@ class Env:
         self._shown: tuple[np.ndarray, np.ndarray] | None = None  # legal and player
 
     def reset(self, deals: ArrayLike | None = None) -> Step:
-        """Start fresh games, which never run out; or exactly the listed game numbers.
+        """Start fresh games, which never run out; or exactly the listed ones.
 
-        Table `t` plays `deals[t]`, `deals[t + tables]` and so on, and is then idle: its player is
-        -1 and its action is ignored.
+        Args:
+            deals: Game numbers. Table `t` plays `deals[t]`, `deals[t + tables]` and so on, and is
+                then idle: its player is -1 and its action is ignored.
+
+        Example:
+            >>> arena.make("leduc", tables=2).reset([7]).game.tolist()
+            [7, -1]
         """
         self._listed = None if deals is None else np.append(_game_numbers(deals), IDLE)
         self._cursor = np.arange(self.tables)
@@ -87,9 +112,16 @@ class Env:
         return self._show(step)
 
     def step(self, actions: ArrayLike, amounts: ArrayLike | None = None) -> Step:
-        """Play one action at each table. If any is illegal, none is played.
+        """Play one action at each table. If any is illegal, it raises and no table changes.
 
-        Where moves have sizes, an amount other than 0 is played in place of the table's action.
+        Args:
+            actions: A number for each table. Continuous ones are `[tables, numbers]`.
+            amounts: In hold'em: a table with an amount other than 0 raises to exactly that instead.
+
+        Example:
+            >>> env = arena.make("nolimit-holdem", tables=2)
+            >>> step = env.reset()
+            >>> step = env.step([1, 1], amounts=[0, 7])
         """
         step = self._engine.step(self._checked(actions, amounts), self._following())
         self._move_on(step.terminated | step.truncated)
@@ -109,10 +141,19 @@ class Env:
     def run(
         self, policies: Sequence[Policy], deals: ArrayLike | None = None
     ) -> tuple[list[Trajectories], np.ndarray]:
-        """Play whole games with a policy in each seat: a fresh one a table, or the listed `deals`.
+        """Play whole games. Gives each seat's trajectories, and the payoffs `[games, seats]`.
 
-        Returns each seat's trajectories, and the payoffs [games, seats]. Games that were in play
-        are dropped.
+        Games that were in play are dropped.
+
+        Args:
+            policies: One for each seat.
+            deals: The numbers of the games. By default each table plays a fresh one.
+
+        Example:
+            >>> env = arena.make("leduc", tables=100)
+            >>> rows, payoffs = env.run([arena.load("rule", "leduc"), arena.load("random")])
+            >>> payoffs.shape
+            (100, 2)
         """
         seats = self.spec.seats
         if not isinstance(policies, Sequence) or len(policies) != seats:
@@ -128,7 +169,18 @@ class Env:
         return [recorder.take() for recorder in recorders.values()], payoffs
 
     def view(self, table: int, seat: int) -> dict[str, Any]:
-        """What a seat may know about its table, in the game's own terms."""
+        """What a seat may know about its table, in the game's own terms.
+
+        Args:
+            table: Counted from 0.
+            seat: Counted from 0.
+
+        Example:
+            >>> env = arena.make("nolimit-holdem", tables=1)
+            >>> step = env.reset()
+            >>> len(env.view(0, 0)["cards"])
+            2
+        """
         seat = whole_number("seat", seat, 0, self.spec.seats - 1)
         return self._engine.view(self._in_play(table), seat)
 
@@ -164,6 +216,9 @@ class Env:
         seeds = self._rng.integers(2**63, size=len(tables)) if seeds is None else seeds
         return self.model().sample(self.model().states_at(self._engine, tables), count, seeds)
 
+    def __repr__(self) -> str:
+        return f"<Env: {self.tables:,} tables of {self.spec.name}>"
+
     def __getstate__(self) -> dict[str, Any]:
         """A model holds compiled loops, which a copy makes for itself."""
         return vars(self) | {"_model": None}
@@ -181,6 +236,7 @@ class Env:
         return step and self._show(step)
 
     def close(self) -> None:
+        """Free the tables, and end the workers."""
         self._engine.close()
         self._shown = None
 

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.code.kernels import kernel
+from arena.core.display import Displayed
 from arena.core.ragged import Ragged, column_of, is_listed, narrowed
 
 END = -1
 """The `next` of a row after which the game ended for its seat."""
 
 
-@dataclass(frozen=True)
-class Trajectories:
+@dataclass(frozen=True, repr=False)
+class Trajectories(Displayed):
     """A row for each decision, oldest first.
 
     The `all_*` arrays start with the rows' own situations. After those come the situations that
@@ -74,6 +76,21 @@ class Trajectories:
         """None are legal where the seat terminated."""
         return _shown(self._following(self.all_legal))
 
+    def returns(self, discount: float = 1.0) -> np.ndarray:
+        """For each row, all that its seat earned from there on, as far as this batch goes.
+
+        That is to the end of the game in `env.run`, and for a learner with `whole_games`.
+
+        Args:
+            discount: For each further decision of the same seat.
+
+        Example:
+            >>> rows, payoffs = arena.make("kuhn", tables=4).run([arena.load("random")] * 2)
+            >>> rows[0].returns()[:4].tolist() == payoffs[:, 0].tolist()
+            True
+        """
+        return _returns(self.reward, self.next, float(discount))
+
     def by_column(self) -> "Trajectories":
         """For a learner's arrays: each action is its column in `all_legal`."""
         if not is_listed(self.all_legal):
@@ -85,6 +102,28 @@ class Trajectories:
         following = column.take(self.next, axis=0)
         following[self.terminated] = 0
         return following
+
+    def _headline(self) -> str:
+        return f"{len(self):,} decisions in {len(np.unique(self.game)):,} games"
+
+
+@kernel
+def chained(following: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each situation: the row before it, the first row of its sequence, and its place there."""
+    before, sequence, step = np.full(count, END), np.arange(count), np.zeros(count, np.int64)
+    for row, after in enumerate(following):
+        if after != END:
+            before[after], sequence[after], step[after] = row, sequence[row], step[row] + 1
+    return before, sequence, step
+
+
+@kernel
+def _returns(reward: np.ndarray, following: np.ndarray, discount: float) -> np.ndarray:
+    returns = reward.copy()
+    for row in range(len(returns) - 1, -1, -1):
+        if 0 <= following[row] < len(returns):
+            returns[row] += discount * returns[following[row]]
+    return returns
 
 
 def _shown(legal: np.ndarray) -> Any:

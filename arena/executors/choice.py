@@ -15,9 +15,17 @@ MAX_JOBS = 4096
 def executor(
     kind: str = "local", *, jobs: int | None = None, address: str | None = None
 ) -> AbstractContextManager[Executor]:
-    """`jobs` tasks at once: by default one locally, and one for each core on Ray.
+    """A context manager that gives an executor, to pass as `executor=`.
 
-    With 0 local jobs, tasks run in this process. Without an `address`, Ray starts on this machine.
+    Args:
+        kind: `"local"` or `"ray"`.
+        jobs: The tasks at once: by default one locally, and one for each core on Ray. With 0 local
+            jobs, tasks run in this process.
+        address: Of a Ray cluster. Without one, Ray starts on this machine.
+
+    Example:
+        >>> with arena.executor("local", jobs=0) as executor:
+        ...     result = arena.evaluate("kuhn", ["rule", "random"], games=100, executor=executor)
     """
     if kind not in KINDS:
         raise unknown("executor", kind, KINDS)

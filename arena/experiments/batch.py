@@ -1,6 +1,7 @@
 """Doing a list of runs: starting the new ones, resuming the unfinished, and leaving the rest."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any
 
 from arena.agents.networks.devices import deterministic
 from arena.agents.policies.agent_file import StoredPolicy, read_agent
+from arena.core.display import Displayed, Rows
 from arena.core.errors import ArenaError, Unavailable, notify
 from arena.core.policy import Policy
 from arena.core.storage.files import PathLike, check_folder, user_path
@@ -51,6 +53,8 @@ _HARMLESS = ("train.checkpoint_seconds", "train.worker_timeout", "train.tensorbo
 
 @dataclass(frozen=True)
 class RunOutcome:
+    """How one run of a batch ended."""
+
     name: str
     path: str
     game: str
@@ -63,10 +67,19 @@ class RunOutcome:
     result: Result | None = None
 
 
-@dataclass(frozen=True)
-class Batch:
+@dataclass(frozen=True, repr=False)
+class Batch(Displayed):
+    """What `arena.run_batch` gives: the batch's folder, and its runs in the file's order."""
+
     path: str
     runs: list[RunOutcome]
+
+    def _headline(self) -> str:
+        counts = Counter(run.status for run in self.runs)
+        return ", ".join([self.path, *(f"{count:,} {status}" for status, count in counts.items())])
+
+    def _rows(self) -> Rows:
+        return [vars(run) | {"score": run.result and run.result.score} for run in self.runs]
 
 
 def run_batch(
@@ -77,7 +90,20 @@ def run_batch(
     dry_run: bool = False,
     progress: bool = True,
 ) -> Batch:
-    """A file of runs, or a list of dicts with the same keys."""
+    """Train and test many runs. Finished ones are skipped, and a failed one raises nothing.
+
+    Args:
+        batch: A CSV, JSON, YAML or TOML file of runs, or a list of dicts with the same keys.
+        out: Their folder. By default `runs/NAME`, after the file.
+        executor: One from `arena.executor`, for several runs at once.
+        dry_run: Only check the runs, and say which are new.
+        progress: Whether to report on standard error.
+
+    Example:
+        >>> runs = [{"game": "kuhn", "agent": "ppo", "seeds": 2}]
+        >>> [run.status for run in arena.run_batch(runs, "batch", dry_run=True).runs]
+        ['new', 'new']
+    """
     runs, folder = BatchPlanner().batch(read_batch(batch)), folder_for(batch, out)
     if dry_run:
         return Batch(str(folder), [_status(run, folder / run.name) for run in runs])

@@ -19,6 +19,7 @@ from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
+from arena.envs.profiling import measured_once
 from arena.envs.workers.tables import checked_workers
 from arena.experiments.batch_files.batch_file import MAX_RUNS, ErrorCollector, Recipe
 from arena.experiments.batch_files.keys import BUDGETS
@@ -66,7 +67,7 @@ class BatchPlanner:
     """It opens no table. Games, opponents and networks that recur are made once."""
 
     def __init__(self) -> None:
-        self._context = cache(lambda name: TrainContext(find_game(name)))
+        self._context = cache(lambda name: TrainContext(measured_once(find_game(name))))
         self._opponent = cache(lambda name, game: _opponent(name, self._context(game).game))
         self._demos = cache(lambda path, game: load_demonstrations(path, self._context(game).game))
         self._learners: dict[str, Learner] = {}

@@ -29,6 +29,8 @@ _FEWEST_GAMES = 100
 
 @dataclass(frozen=True)
 class Result:
+    """A run's final test, as in its `result.json`."""
+
     measure: str
     """What `score` is: `exploitability`, `payoff`, or the payoff against opponents."""
     score: float

@@ -34,7 +34,15 @@ def may_have_tree(name: str) -> bool:
 
 
 def world_model(game: str | Game) -> "WorldModel":
-    """A one-player game's states, where each action leads, and what it pays."""
+    """A one-player game's states, where each action leads, and what it pays.
+
+    Args:
+        game: The maze, or a Gymnasium game that has the tables of toy text.
+
+    Example:
+        >>> arena.world_model("gym:FrozenLake-v1").states
+        17
+    """
     from arena.games.world_model import model_of
 
     return model_of(find_game(game), "Planning")

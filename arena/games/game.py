@@ -50,6 +50,8 @@ class Tables(Protocol):
 
 @runtime_checkable
 class Game(Protocol):
+    """A game object, such as a `CompiledGame`. It works wherever a game's name does."""
+
     spec: GameSpec
 
     def open(self, tables: int, seed: int) -> Tables: ...

@@ -28,11 +28,12 @@ class NotSearchable(ArenaError):
 
 
 class Model(ABC):
-    """States are the items of a one-dimensional array. Index it to choose or repeat them.
+    """A game's states as the items of a NumPy array. Index it to choose or repeat them.
 
-    `start`, `step`, `sample`, `copy` and `show` are for users. Search calls the rest, which check
-    nothing and work in place. Their chance comes from `streams`, a uint64 for each state, which
-    changes wherever something is drawn.
+    Example:
+        >>> model = arena.make("connect-four").model()
+        >>> after, rewards = model.step(model.start(1).repeat(7), range(7))
+        >>> obs, legal, player = model.show(after)
     """
 
     spec: GameSpec
@@ -42,13 +43,24 @@ class Model(ABC):
     """The memory that one state takes, or a guess at it."""
 
     def start(self, count: int, seed: int = 0) -> np.ndarray:
-        """So many games, each just dealt."""
+        """Games that have just been dealt.
+
+        Args:
+            count: How many.
+            seed: Of their cards.
+        """
         return self.deal(new_streams(whole_number("count", count, 1, MAX_STATES), seed))
 
     def step(
         self, states: np.ndarray, actions: ArrayLike, seed: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
-        """New states, each after its action; and the rewards, [states, seats]."""
+        """New states, each after its action; and the rewards, `[states, seats]`.
+
+        Args:
+            states: They stay as they are.
+            actions: A legal one for each.
+            seed: Of any chance that follows.
+        """
         chosen = whole_numbers(actions)
         if chosen is None or len(chosen) != len(states):
             raise ArenaError(f"step needs {len(states)} whole numbers, an action for each state.")
@@ -59,7 +71,13 @@ class Model(ABC):
         return after, self.act(after, chosen, new_streams(len(states), seed))
 
     def sample(self, states: np.ndarray, count: int, seeds: ArrayLike) -> np.ndarray:
-        """[states, count]: copies in which all that the seat to act does not know is new."""
+        """`[states, count]`: copies in which all that the seat to act does not know is new.
+
+        Args:
+            states: To be copied.
+            count: The copies of each.
+            seeds: A whole number for each state.
+        """
         states, given = np.asarray(states), whole_numbers(seeds)
         if given is None or len(given) != len(states):
             raise ArenaError(f"sample needs {len(states)} whole numbers, a seed for each state.")
@@ -69,14 +87,25 @@ class Model(ABC):
 
     @abstractmethod
     def copy(self, states: np.ndarray) -> np.ndarray:
-        """States that share nothing with these."""
+        """States that share nothing with these.
+
+        Args:
+            states: To be copied.
+        """
 
     @abstractmethod
     def show(self, states: np.ndarray, observe: bool = True) -> Shown:
-        """Where a game is over, the seat is `OVER` and nothing is legal.
+        """The observations, the legal actions and the seats to act.
 
-        Without `observe`, which saves time, there are no observations.
+        Where a game is over, the seat is `OVER` and nothing is legal.
+
+        Args:
+            states: To be shown.
+            observe: False saves time, and gives no observations.
         """
+
+    # Search calls the rest, which check nothing and work in place. Their chance comes from
+    # `streams`, a uint64 for each state, which changes wherever something is drawn.
 
     @abstractmethod
     def deal(self, streams: np.ndarray) -> np.ndarray:

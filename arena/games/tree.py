@@ -12,6 +12,7 @@ import numpy as np
 
 from arena.core.code.kernels import kernel
 from arena.core.errors import ArenaError
+from arena.core.spec import GameSpec
 from arena.games.model import Model
 
 MAX_HISTORIES = 5_000_000
@@ -55,6 +56,7 @@ class Tree:
     """[endings, seats], each seat's last sequence."""
     payoffs: np.ndarray
     """[endings, seats]"""
+    spec: GameSpec = field(kw_only=True)
     model: Callable[[], Model] | None = field(default=None, kw_only=True)
     """Makes the game's model, by which a policy that searches is asked."""
 

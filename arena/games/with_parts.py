@@ -12,7 +12,17 @@ from arena.games.learned_rewards.rewarded import LearnedRewardGame, rewarded
 def with_parts(
     game: str | Game, *, state: Any = None, actions: Any = None, reward: Any = None
 ) -> Game:
-    """Each takes a part, its spelling, or a list of them, in place of those that the game has."""
+    """A one-player game with other parts. Each may be a part, its spelling, or a list of those.
+
+    Args:
+        game: A name or a game object.
+        state: State builders, in place of the game's own.
+        actions: Action wrappers, likewise.
+        reward: Reward builders, or a `RewardFunction`.
+
+    Example:
+        >>> game = arena.with_parts("gym:CartPole-v1", reward="scaled(0.1)")
+    """
     found, named = find_game(game), {"state": state, "actions": actions, "reward": reward}
     if is_learned(reward):
         changed = state is not None or actions is not None

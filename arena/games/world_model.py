@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from arena.core.display import Displayed
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy, ask
 from arena.core.sampling import check_probabilities, normalise_rows
@@ -52,8 +53,8 @@ class Outcomes(NamedTuple):
     paid: np.ndarray
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class WorldModel:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class WorldModel(Displayed):
     """The last state absorbs. A game's final state is entered as any other, and leads there."""
 
     spec: GameSpec
@@ -118,7 +119,16 @@ class WorldModel:
         return self.expected(self.paid)
 
     def index(self, obs: Any) -> Any:
-        """The state of an observation, or of each in a batch."""
+        """The number of a state.
+
+        Args:
+            obs: Its observation; or a batch, for a number each.
+
+        Example:
+            >>> model = arena.world_model("gym:FrozenLake-v1")
+            >>> int(model.index(model.obs[3]))
+            3
+        """
         given = np.asarray(obs)
         if self.obs.shape[1:] not in (given.shape, given.shape[1:]):
             raise ArenaError(
@@ -177,7 +187,15 @@ class WorldModel:
         return self.visits(flow, start).take(self.pair // self.actions) * flow
 
     def score(self, policy: Any) -> float:
-        """The exact mean score of a policy, or of its table [states, actions]."""
+        """The exact mean of the game's own score, within its limit on moves.
+
+        Args:
+            policy: A policy, or its table `[states, actions]`.
+
+        Example:
+            >>> round(arena.world_model("gym:FrozenLake-v1").score(arena.load("random")), 3)
+            0.014
+        """
         return float(self.counts(self.flow(self.table(policy)), self.start) @ self.scores)
 
     def table(self, policy: Any) -> np.ndarray:
@@ -196,6 +214,9 @@ class WorldModel:
     @cached_property
     def _cells(self) -> np.ndarray:
         return self.pair * self.states + self.transitions.indices
+
+    def _headline(self) -> str:
+        return f"{self.spec.name}, {self.states:,} states and {self.actions:,} actions"
 
 
 def model_of(game: Game, purpose: str, remedy: str = "") -> WorldModel:

@@ -26,8 +26,17 @@ Illegal = Literal["random", "raise"]
 _Outcome = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
 
 
-def from_gymnasium(make_env: Callable[[], gymnasium.Env[Any, Any]], name: str) -> SinglePlayerGame:
-    """A one-player game from a function that makes a new environment each time."""
+def from_gymnasium(make_env: Callable[[], gymnasium.Env[Any, Any]], name: str) -> Game:
+    """A one-player game from a Gymnasium environment.
+
+    Args:
+        make_env: A function that makes a new environment each time.
+        name: Of the game. Register the game under it to resume its runs.
+
+    Example:
+        >>> import gymnasium
+        >>> game = arena.from_gymnasium(lambda: gymnasium.make("CartPole-v1"), "pole")
+    """
     if not callable(make_env):
         raise ArenaError(
             "from_gymnasium needs a function that makes an environment, one for each table: "
@@ -43,10 +52,19 @@ def to_gymnasium(
     seat: int | None = None,
     illegal: Illegal = "random",
 ) -> "SeatEnv":
-    """Each episode draws the agent's seat, unless `seat` fixes it, and an opponent for each other.
+    """A Gymnasium environment for one seat of a game.
 
-    Gymnasium's agents and checks know no masks. So an illegal action is replaced by a random
-    legal one, and reported; `illegal="raise"` raises `IllegalAction` instead.
+    Args:
+        game: A name or a game object.
+        opponent: An entrant, or a list from which each other seat draws one for each episode.
+        seat: The agent's. By default each episode draws it.
+        illegal: Gymnasium's agents know no masks. With `"random"`, an illegal action is replaced by
+            a legal one, and reported. `"raise"` raises `IllegalAction`.
+
+    Example:
+        >>> obs, info = arena.to_gymnasium("leduc", "rule", seat=0).reset(seed=0)
+        >>> info["action_mask"].tolist()
+        [0, 1, 1]
     """
     found = find_game(game)
     entrants = [opponent] if isinstance(opponent, str | os.PathLike | Policy) else opponent
@@ -85,6 +103,8 @@ class _EntryPoint:
 
 
 class SeatEnv(gymnasium.Env[np.ndarray, np.int64]):
+    """The environment that `arena.to_gymnasium` gives. `action_masks()` has the legal actions."""
+
     def __init__(
         self, game: Game, opponents: Sequence[Policy], seat: int | None, illegal: Illegal
     ) -> None:

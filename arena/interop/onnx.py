@@ -65,8 +65,8 @@ def export_onnx(policy: Policy, file: PathLike) -> dict[str, str]:
     if not plain or spec.continuous or spec.obs_fields or spec.listed:
         raise ArenaError(
             f"{policy.name} cannot be exported: a graph holds no q-table, blueprint, convolution, "
-            "dict of observations, continuous action or list of moves. Load it in Python with "
-            "arena.load."
+            "memory, dict of observations, continuous action or list of moves. Load it in Python "
+            "with arena.load."
         )
     choices: list[str | int] = ["batch", len(spec.actions)]
     inputs = [

@@ -10,7 +10,8 @@ from open_spiel.python import policy as their_policy
 
 from arena.agents.loading import Entrant, load
 from arena.core.errors import ArenaError, whole_number
-from arena.core.policy import Policy, ask
+from arena.core.policy import Policy
+from arena.core.retelling import Decisions, probabilities_in
 from arena.core.streams import stream
 from arena.games.adapters.openspiel.bots import OpenSpielBot
 from arena.games.adapters.openspiel.catalog import TWIN_OPTIONS, TWINS, OpenSpielGame
@@ -21,9 +22,17 @@ from arena.games.model import StateTables
 
 
 def to_openspiel_policy(entrant: Entrant, game: str | Game | None = None) -> "OpenSpielPolicy":
-    """A policy for every seat. Its `game` is OpenSpiel's own object.
+    """An OpenSpiel policy for all seats. Its `game` is OpenSpiel's own object.
 
-    `game` is needed for an entrant that names none, such as `random`.
+    Args:
+        entrant: For `kuhn`, `leduc`, `liars-dice` or an `openspiel:` game.
+        game: Needed for an entrant that names none, such as `"random"`.
+
+    Example:
+        >>> from open_spiel.python.algorithms.exploitability import nash_conv
+        >>> policy = arena.to_openspiel_policy("random", "kuhn")
+        >>> round(float(nash_conv(policy.game, policy)), 3)
+        0.917
     """
     policy = load(entrant, game)
     named = game or policy.game
@@ -35,17 +44,36 @@ def to_openspiel_policy(entrant: Entrant, game: str | Game | None = None) -> "Op
 def to_openspiel_bot(
     entrant: Entrant, seat: int, game: str | Game | None = None, *, seed: int = 0
 ) -> "PolicyBot":
-    """A `pyspiel.Bot` that samples its moves from the entrant's probabilities."""
+    """A `pyspiel.Bot` that samples its moves from an entrant's probabilities.
+
+    Args:
+        entrant: For `kuhn`, `leduc`, `liars-dice` or an `openspiel:` game.
+        seat: That it plays.
+        game: Needed for an entrant that names none, such as `"random"`.
+        seed: Of its choices.
+
+    Example:
+        >>> bot = arena.to_openspiel_bot("pretrained", 0, "leduc")
+    """
     policy = to_openspiel_policy(entrant, game)
     seat = whole_number("seat", seat, 0, len(policy.player_ids) - 1)
     return PolicyBot(policy, seat, stream(seed, f"openspiel bot {seat}"))
 
 
 def from_openspiel_bot(bot: Any, game: str | Game, *, name: str | None = None) -> Policy:
-    """An entrant from a `pyspiel.Bot`, a list of one a seat, or a function of the seat.
+    """An entrant from one of OpenSpiel's bots.
 
-    A bot that is given as an object plays at many tables at once, so it must keep nothing between
-    moves. A function is called for each game, and its bot is informed of every move.
+    Args:
+        bot: A `pyspiel.Bot`, or a list of one a seat. These play at many tables at once, so they
+            must keep nothing between moves. Or a function of the seat, which is called for each
+            game, and whose bot is informed of every move.
+        game: An `openspiel:` game.
+        name: What tournaments call it.
+
+    Example:
+        >>> import pyspiel
+        >>> bots = [pyspiel.make_uniform_random_bot(seat, 0) for seat in range(2)]
+        >>> entrant = arena.from_openspiel_bot(bots, "openspiel:tic_tac_toe")
     """
     found = find_game(game)
     if not isinstance(found, OpenSpielGame):
@@ -76,6 +104,8 @@ def from_openspiel_bot(bot: Any, game: str | Game, *, name: str | None = None) -
 
 
 class OpenSpielPolicy(their_policy.Policy):
+    """The `open_spiel.python.policy.Policy` that `arena.to_openspiel_policy` gives."""
+
     def __init__(self, policy: Policy, game: OpenSpielGame) -> None:
         super().__init__(game.rules.game, list(range(game.spec.seats)))
         self._policy, self._spec, self._observer = policy, game.spec, game.rules.observer()
@@ -102,15 +132,40 @@ class OpenSpielPolicy(their_policy.Policy):
             turn = StateTables(self._model, np.fromiter([state], object)).turn()
             moves = self._policy.actor(1, self._spec.seats).act(turn, rng or stream(0, "search"))
             return {action: float(action == moves.action[0]) for action in actions}
-        self._observer.set_from(state, seat)
-        legal = np.zeros((1, len(self._spec.actions)), bool)
-        legal[0, actions] = True
-        obs = self._observer.tensor.reshape(1, *self._spec.obs_shape)
-        chances = ask(self._policy, obs, legal, np.array([seat]))[0, actions].astype(float)
+        earlier = self._earlier_decisions(state, seat) if self._policy.has_memory else []
+        obs, legal, made = zip(*earlier, (*self._situation(state, seat), -1), strict=True)
+        line = Decisions.in_line(obs, legal, seat, made[:-1])
+        chances = probabilities_in(self._policy, self._spec, line)[-1, actions].astype(float)
         return dict(zip(actions, (chances / chances.sum()).tolist(), strict=True))
+
+    def _situation(self, state: Any, seat: int) -> tuple[np.ndarray, np.ndarray]:
+        self._observer.set_from(state, seat)
+        legal = np.zeros(len(self._spec.actions), bool)
+        legal[state.legal_actions(seat)] = True
+        return np.array(self._observer.tensor).reshape(self._spec.obs_shape), legal
+
+    def _earlier_decisions(self, state: Any, seat: int) -> list[tuple[np.ndarray, np.ndarray, int]]:
+        """The seat's situations and moves, from a replay of the state's history."""
+        if samples_chance(self.game.get_type()):
+            raise ArenaError(
+                f"{self._spec.name} samples its own chance, so its moves cannot be retold to "
+                f"{self._policy.name}, which has memory."
+            )
+        replayed, history, decisions = state.get_game().new_initial_state(), state.history(), []
+        while (at := len(replayed.history())) < len(history):
+            together = replayed.is_simultaneous_node()
+            if (together or replayed.current_player() == seat) and replayed.legal_actions(seat):
+                decisions.append((*self._situation(replayed, seat), history[at + seat * together]))
+            if together:
+                replayed.apply_actions(history[at : at + self._spec.seats])
+            else:
+                replayed.apply_action(history[at])
+        return decisions
 
 
 class PolicyBot(pyspiel.Bot):
+    """The `pyspiel.Bot` that `arena.to_openspiel_bot` gives."""
+
     def __init__(self, policy: OpenSpielPolicy, seat: int, rng: np.random.Generator) -> None:
         super().__init__()
         self._policy, self._seat, self._rng = policy, seat, rng

@@ -23,7 +23,17 @@ _LAYOUTS = {(901,): "rlcard:doudizhu", (4, 4, 15): "rlcard:uno", (72,): "rlcard:
 
 
 def to_rlcard_agent(entrant: Entrant, *, seed: int = 0) -> "RLCardAgent":
-    """An agent for `env.set_agents`. It can hold any seat, and several at once."""
+    """An agent for RLCard's `env.set_agents`. It can hold any seat, and several at once.
+
+    Args:
+        entrant: For that `rlcard:` game, or for `doudizhu`. It must have no memory.
+        seed: Of its choices.
+
+    Example:
+        >>> import rlcard
+        >>> env = rlcard.make("leduc-holdem")
+        >>> env.set_agents([arena.to_rlcard_agent("random")] * 2)
+    """
     policy = load(entrant)
     if policy.spec and policy.spec.layout == "doudizhu":
         policy = load(policy, "rlcard:doudizhu")
@@ -31,7 +41,17 @@ def to_rlcard_agent(entrant: Entrant, *, seed: int = 0) -> "RLCardAgent":
 
 
 def from_rlcard_agent(agent: Any, game: str | Game, *, name: str | None = None) -> Policy:
-    """An entrant from an agent with `eval_step` and `use_raw`, or from a list of one a seat."""
+    """An entrant from one of RLCard's agents. It plays by `eval_step`.
+
+    Args:
+        agent: One with `eval_step` and `use_raw`, or a list of one a seat.
+        game: An `rlcard:` game.
+        name: What tournaments call it.
+
+    Example:
+        >>> from rlcard.agents.random_agent import RandomAgent
+        >>> entrant = arena.from_rlcard_agent(RandomAgent(4), "rlcard:leduc-holdem")
+    """
     spec = find_game(game).spec
     if not spec.layout.startswith("rlcard:"):
         raise ArenaError(
@@ -47,6 +67,8 @@ def from_rlcard_agent(agent: Any, game: str | Game, *, name: str | None = None) 
 
 
 class RLCardAgent:
+    """The agent that `arena.to_rlcard_agent` gives."""
+
     use_raw = False
 
     def __init__(self, policy: Policy, rng: np.random.Generator) -> None:

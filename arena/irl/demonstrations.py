@@ -97,6 +97,14 @@ class Demonstrations:
         return digest(self._arrays())[:16]
 
     def save(self, path: PathLike) -> None:
+        """Write them to a file.
+
+        Args:
+            path: Such as `"demos.safetensors"`.
+
+        Example:
+            >>> arena.record("kuhn", "rule", games=10).save("demos.safetensors")
+        """
         DEMONSTRATIONS.write(
             user_path(path), {"game": self.spec.stored(), "played": self._arrays()}
         )

@@ -14,7 +14,8 @@ from arena.irl.plan import plan_imitation
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import checked_settings
 from arena.selfplay.output.folder import RunFolder
-from arena.selfplay.trainer import Run, Trainer
+from arena.selfplay.run import Run
+from arena.selfplay.trainer import Trainer
 
 
 @torch_threads(0)  # from here on, no other thread has a say in their number
@@ -34,7 +35,29 @@ def imitate(
     workers: int | None = None,
     progress: bool = True,
 ) -> Run:
-    """Learn a reward from demonstrations and train an agent on it, in a new run folder."""
+    """Learn a reward from demonstrations and train an agent on it, in a new run folder.
+
+    Args:
+        game: A name or a game object.
+        demonstrations: A file, plain lists, or what `arena.record` returns.
+        method: `"max-causal-entropy"`, `"max-entropy"`, `"apprenticeship"` or `"cloning"`. By
+            default the first that suits the game.
+        agent: The learner that finds a policy for each reward. By default `value-iteration` with a
+            world model, and else the game's own.
+        demos: Use only the first so many games.
+        iterations: A budget in iterations. By default the method's own.
+        time: A budget in seconds, or such as `"10m"`. With both, the first to end counts.
+        seed: It fixes every random choice.
+        out: The run folder. By default `runs/GAME`, then `runs/GAME-2`, and so on.
+        settings: `irl.*`, `agent.*` and `train.*` keys, from `arena agents`.
+        device: For the networks: `"cpu"`, `"cuda"`, `"cuda:N"` or `"mps"`.
+        workers: Subprocesses that run the tables. By default as many as pay off.
+        progress: Whether to report on standard error.
+
+    Example:
+        >>> demos = arena.record("kuhn", "rule", games=100)
+        >>> run = arena.imitate("kuhn", demos, "cloning", iterations=2, progress=False)
+    """
     found, given = find_game(game), dict(checked_settings(settings))
     RunFolder.check_out(out, imitates=True)
     for key, count in ("demos", demos), ("iterations", iterations):

@@ -23,7 +23,18 @@ _KEYS = {*_STATES, "actions", "rewards", "true_rewards", "legal", "seat"}
 
 
 def load_demonstrations(source: Any, game: str | Game | None = None) -> Demonstrations:
-    """With `game`, they must be of that game. Plain lists need it, unless they name it."""
+    """Read recorded games.
+
+    Args:
+        source: A file from `arena.record` or `arena play --record`; or plain lists, or a JSON file
+            of them.
+        game: If given, they must be of that game. Plain lists need it, unless they name it.
+
+    Example:
+        >>> arena.record("kuhn", "rule", games=10).save("kuhn.safetensors")
+        >>> len(arena.load_demonstrations("kuhn.safetensors"))
+        10
+    """
     found, place = None if game is None else find_game(game), "The demonstrations"
     if isinstance(source, str | os.PathLike):
         path = user_path(source)

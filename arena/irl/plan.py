@@ -17,7 +17,7 @@ from arena.games.game import Game
 from arena.games.learned_rewards.features import FEATURES
 from arena.games.learned_rewards.function import RewardFunction
 from arena.games.learned_rewards.rewarded import LearnedRewardGame
-from arena.games.presets.engines import default_learner
+from arena.games.presets.defaults import default_learner
 from arena.games.presets.schemes import PLANNER, cloning_settings
 from arena.games.world_model import model_of, optional_model
 from arena.irl.cloning import CLONING, CloningLearner

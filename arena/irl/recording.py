@@ -30,7 +30,20 @@ def record(
     seed: int = 0,
     workers: int = 0,
 ) -> Demonstrations:
-    """The entrant plays every seat. `out` must be a new file."""
+    """Record the games of an entrant that plays every seat, as demonstrations.
+
+    Args:
+        game: A name or a game object.
+        entrant: A policy, a run folder, an agent file, or a name such as `"rule"`.
+        games: How many.
+        out: A new file to save them in.
+        seed: Of the deals and the entrant's choices.
+        workers: Subprocesses that run the tables.
+
+    Example:
+        >>> len(arena.record("kuhn", "rule", games=10))
+        10
+    """
     games, path = whole_number("games", games, 1, MAX_GAMES), None if out is None else _target(out)
     if path:
         check_new(path)
@@ -77,7 +90,7 @@ class DemoRecorder:
             raise cannot_write(self.path, PermissionError("its folder is read-only"))
 
     def __call__(self, session: PlaySession) -> None:
-        record, table, ui = session.record, session.table, session.setup.ui
+        record, table = session.record, session.table
         if not (own := [each for each in record.decisions if each.seat == record.seat]):
             return
         spec = table.spec
@@ -85,7 +98,7 @@ class DemoRecorder:
             spec=spec,
             obs=np.array([decision.obs for decision in own]),
             legal=np.array([decision.legal for decision in own]),
-            action=np.array([ui.nearest_action(decision) for decision in own], np.int64),
+            action=np.array([decision.action for decision in own], np.int64),
             length=np.array([len(own)], np.int64),
             game=np.zeros(1, np.int64),
             seat=np.array([record.seat], np.int64),

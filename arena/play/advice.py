@@ -10,25 +10,29 @@ import numpy as np
 from arena.agents.loading import Entrant, as_trained, load_quickly
 from arena.agents.policies.mixture import Mixture, members_of
 from arena.core import policy as policies
+from arena.core.display import Displayed, Rows
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.ragged import actions_in, as_mask, widened
+from arena.core.retelling import probabilities_in
 from arena.core.sampling import normalise_rows
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.games.game import Game
 from arena.play.choices import Choice, as_choices
 from arena.play.moves import tidied
-from arena.play.table import DecisionPoint, PlayTable, own_decisions
+from arena.play.table import DecisionPoint, PlayTable, as_line, own_decisions
 from arena.play.ui import ui_of
-from arena.play.ui.base import SituationText
+from arena.play.ui.base import GameUI, SituationText
 
 MAX_LENGTH = 10_000
 """Of each part of a situation, in characters."""
 
 
-@dataclass(frozen=True)
-class Advice:
+@dataclass(frozen=True, repr=False)
+class Advice(Displayed):
+    """What `arena.ask` and a table's `ask` give."""
+
     game: str
     entrant: str
     seat: int
@@ -40,6 +44,14 @@ class Advice:
     equity: float | None = None
     """In hold'em: the hand's share of the pot against a random hand for each rival who is left."""
 
+    def _headline(self) -> str:
+        likeliest = sorted(self.moves, key=lambda move: -move.probability)
+        chances = ", ".join(f"{move.name} {move.probability:.0%}" for move in likeliest)
+        return f"{self.entrant} in seat {self.seat}: {chances}"
+
+    def _rows(self) -> Rows:
+        return self.moves
+
 
 def ask(
     game: str | Game,
@@ -50,7 +62,21 @@ def ask(
     *,
     seed: int = 0,
 ) -> Advice:
-    """How an entrant plays the seat that is to act after `history`, if that seat holds `hand`."""
+    """How an entrant plays the seat that is to act in a situation. Each part is text, or a list.
+
+    Args:
+        game: A name or a game object.
+        entrant: A policy, a run folder, an agent file, or a name such as `"pretrained"`.
+        hand: The cards of the seat to act.
+        board: The open cards.
+        history: The moves so far, with commas between them.
+        seed: For an entrant that searches.
+
+    Example:
+        >>> advice = arena.ask("leduc", "pretrained", hand="K", history="bet")
+        >>> advice.probabilities["fold"] < 0.1
+        True
+    """
     found = as_trained(game, [entrant])
     ui = ui_of(found)
     told = "\n".join(map(tidied, _text("history", history, "\n").split("\n")))
@@ -59,18 +85,23 @@ def ask(
     hand = tidied(_text("hand", hand, ui.between_cards))
     board = tidied(_text("board", board, ui.between_cards))
     situation = SituationText(hand, board, tuple(filter(None, said)))
-    with closing(PlayTable(found, ui.moves)) as table:
+    with closing(PlayTable(found, ui)) as table:
         ui.stage(table, situation)
-        policy, decision = load_quickly(entrant, found), table.decision
-        moves = choices(policy, table, whole_number("seed", seed, 0, MAX_SEED))
+        return advise(load_quickly(entrant, found), table, ui, seed)
+
+
+def advise(policy: Policy, table: PlayTable, ui: GameUI, seed: int) -> Advice:
+    """On the decision that is to be made."""
+    spec, decision = table.spec, table.decision
+    moves = choices(policy, table, whole_number("seed", seed, 0, MAX_SEED))
     names = [
-        f"Seat {seat}" + " (to act)" * (seat == decision.seat and found.spec.seats > 1)
-        for seat in range(found.spec.seats)
+        f"Seat {seat}" + " (to act)" * (seat == decision.seat and spec.seats > 1)
+        for seat in range(spec.seats)
     ]
     by_name = {move.name: move.probability for move in moves}
     lines = ui.describe(ui.scene({decision.seat: decision.view}), names)
     equity = ui.equity(decision.view)
-    return Advice(found.spec.name, policy.name, decision.seat, by_name, moves, lines, equity)
+    return Advice(spec.name, policy.name, decision.seat, by_name, moves, lines, equity)
 
 
 def choices(policy: Policy, table: PlayTable, seed: int = 0) -> list[Choice]:
@@ -91,20 +122,19 @@ def probabilities(policy: Policy, spec: GameSpec, decisions: Sequence[DecisionPo
     off the menu says nothing about the member.
     """
     mixture = policies.unwrap_policy(policy)
-    own = own_decisions(decisions) if isinstance(mixture, Mixture) else decisions[-1:]
-    obs = spec.unpack(np.array([each.obs for each in own]))
-    legal = np.array([each.legal for each in own])
-    seats = np.array([each.seat for each in own])
-    actions = len(spec.actions)
+    needs_past = isinstance(mixture, Mixture) or policy.has_memory
+    own = own_decisions(decisions) if needs_past else decisions[-1:]
+    line, actions = as_line(own), len(spec.actions)
+    legal, seats = line.legal, line.player
 
     def by_action(asked: Policy) -> np.ndarray:
         chances = np.zeros((len(own), actions))
-        for row, given in enumerate(policies.ask(asked, obs, legal, seats)):
+        for row, given in enumerate(probabilities_in(asked, spec, line)):
             chances[row, actions_in(legal[row])] = given[as_mask(legal[row])]
         return chances
 
     if not isinstance(mixture, Mixture):
-        return by_action(policy)[0]
+        return by_action(policy)[-1]
     seated, weights = members_of(policy, spec)
     members, reach = np.array(list(map(by_action, seated))), weights[seats[0]]
     for at, decision in enumerate(own[:-1]):

@@ -28,7 +28,7 @@ _CELL_WIDTH, _CELL_HEIGHT, _GAP = 0.62, 0.3, 0.05  # inches, and a share of a ce
 def strategy(game: Game, policy: Policy) -> list[tuple[ChartPanel, np.ndarray]]:
     """Each panel with its probabilities, [rows, columns, actions]."""
     ui = ui_of(game)
-    with closing(PlayTable(game, ui.moves)) as table:
+    with closing(PlayTable(game, ui)) as table:
 
         def ask(situation: SituationText) -> np.ndarray:
             ui.stage(table, situation)

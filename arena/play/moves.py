@@ -50,7 +50,10 @@ def _bare(text: str) -> str:
 
 
 def listed(moves: Sequence[Move]) -> str:
-    labels = [move.label for move in moves[:_LISTED]]
-    if len(moves) > _LISTED:
-        labels.append(f"{len(moves) - _LISTED:,} more")
-    return " or ".join(filter(None, (", ".join(labels[:-1]), labels[-1])))
+    return in_words([move.label for move in moves])
+
+
+def in_words(names: Sequence[str], most: int = _LISTED) -> str:
+    """`a, b or c`."""
+    shown = [*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)]
+    return " or ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))

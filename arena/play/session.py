@@ -9,8 +9,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from arena.agents.policies.mixture import members_of
 from arena.core.errors import IllegalAction
 from arena.core.policy import Actor, Policy
+from arena.core.retelling import retell
 from arena.core.streams import EVALUATION_DEALS, stream
 from arena.core.system.threads import torch_threads
 from arena.games.engines.python.bots import ExternalBot
@@ -19,7 +21,7 @@ from arena.play.choices import Choice
 from arena.play.endings import ending
 from arena.play.moves import Move
 from arena.play.setup import TOP_LEVEL, PlaySetup
-from arena.play.table import DecisionPoint, PlayTable
+from arena.play.table import DecisionPoint, PlayTable, as_line
 from arena.play.ui.base import Scene
 
 KEPT_GAMES = 200
@@ -83,7 +85,7 @@ class PlaySession:
         self.turn = 0
         """Counts up with every deal and move."""
         self._rng = stream(self.seed, "play")
-        self.table = PlayTable(setup.game, setup.ui.moves, self.seed)
+        self.table = PlayTable(setup.game, setup.ui, self.seed)
         seats = setup.spec.seats
         self._actors = [player and player.actor(1, seats) for player in setup.players]
         self.deal()
@@ -137,6 +139,7 @@ class PlaySession:
             self.past.pop()
         kept = cast(int, self._own_last_move())
         self.table.rewind(kept)
+        self._retell()
         frames = self.record.frames[: kept + 1]
         self.record = replace(self.record, decisions=self.table.decisions, frames=frames)
         self.turn += 1
@@ -164,6 +167,16 @@ class PlaySession:
 
         with torch_threads(1):
             return self._move_of(weaker_action(policy, self.table.turn(), self.level, self._rng))
+
+    def _retell(self) -> None:
+        """Players with memory forget the moves that were taken back."""
+        spec = self.setup.spec
+        for seat, place in enumerate(self.record.places):
+            actor, player = self._actors[place], self.setup.players[place]
+            own = [each for each in self.table.decisions if each.seat == seat]
+            members = members_of(player.policy, spec)[0] if player else []
+            if actor and own and any(member.has_memory for member in members):
+                retell(actor, spec, as_line(own), np.array([len(own) - 1]))
 
     def _own_last_move(self) -> int | None:
         """Its place among the decisions."""

@@ -42,7 +42,9 @@ def push_fold_tree(game: Holdem) -> Tree:
     grow(root, np.full((_CLASSES, 2), EMPTY))
     obs, legal, player, parent = map(np.concatenate, zip(*states, strict=True))
     chance = np.tile(pairs.ravel() / pairs.sum(), len(payoffs))
-    return Tree(obs, legal, player, parent, chance, np.vstack(sequences), np.vstack(payoffs))
+    return Tree(
+        obs, legal, player, parent, chance, np.vstack(sequences), np.vstack(payoffs), spec=game.spec
+    )
 
 
 def _payoffs(table: np.void, shares: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeGuard
 
@@ -12,18 +12,27 @@ from arena.agents.learner import Learner, TrajectoryLearner
 from arena.agents.loading import Entrant, is_built_in, load_each
 from arena.agents.plugin_learner import as_learner
 from arena.agents.policies.agent_file import StoredPolicy
-from arena.agents.registry import LEARNERS, configure, kind_of, name_of, new_learner
+from arena.agents.registry import (
+    LEARNERS,
+    configure,
+    kind_of,
+    name_of,
+    new_learner,
+    preset_name,
+    presets_of,
+)
 from arena.core.errors import ArenaError, notify, unknown, whole_number
-from arena.core.literals import round_count
+from arena.core.literals import assignments, round_count
 from arena.core.policy import Policy, slowed_by, unwrap_policy
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.core.system.threads import usual_threads
+from arena.envs.profiling import profiled_spec
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
 from arena.games.game import Game
-from arena.games.presets.engines import default_learner
+from arena.games.presets.defaults import USUAL_SECONDS, default_learner, with_defaults
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import Opponent, RunConfig, TrainSettings, dotted
 from arena.selfplay.context import TrainContext
@@ -35,7 +44,6 @@ from arena.selfplay.schemes.scheme import PHASE_GAMES_A_TABLE, Scheme
 from arena.selfplay.shards.sizing import ShardSizer, training_speed
 
 _DEFAULT_GAMES = 1_000_000
-_DEFAULT_SECONDS = 120
 _MIN_TABLES = 16
 _BATCH_TABLES = 2048
 _RESPONSE_GAMES_A_TABLE = 24
@@ -59,6 +67,8 @@ class RunPlan:
     train: TrainSettings
     device: str
     """A resumed run may have another than the config's."""
+    choices: str = ""
+    """For a new run: its learner and settings, in words."""
 
 
 def plan_run(
@@ -77,9 +87,15 @@ def plan_run(
     """For a new run. A batch passes a `build` that reuses learners, to check many runs quickly."""
     seed = whole_number("seed", seed, 0, MAX_SEED)
     opponents = load_each(opponent, game)
-    spec, scheme = slowed_by(opponents, game.spec), find_scheme(selfplay, opponents)
+    scheme, is_chosen = find_scheme(selfplay, opponents), agent is None
+    agent = (scheme.default_learner or None) if agent is None else agent
+    timeout = TrainSettings.checked(section(settings, "train"), "setting", "train.").worker_timeout
+    presets = None if agent is None else preset_name(agent)
+    measured = profiled_spec(game, presets, checked_workers(workers), timeout)
+    spec = slowed_by(opponents, measured)
+    spec = with_defaults(spec, budget.rough_games(spec) if budget else None)
     if agent is None:
-        agent = scheme.default_learner or default_learner(spec)
+        agent = default_learner(spec)
     name, given = name_of(agent), _scheme_settings(scheme, settings)
     if kind_of(agent).runner == "traversal" and (opponents or selfplay not in (None, "mirror")):
         raise only_mirror(name)
@@ -87,7 +103,7 @@ def plan_run(
         given, spec, kind_of(agent), budget
     )
     built = partial(
-        build or build_learner, agent, game.spec, settings, seed, device, scheme.Config, response
+        build or build_learner, agent, spec, settings, seed, device, scheme.Config, response
     )
     learner = built()
     expected = budget or (Budget("games", games) if games else default_budget(spec, learner))
@@ -123,7 +139,8 @@ def plan_run(
         versions=current_versions(spec.name),
     )
     config = fingerprinted(config, game, learner, opponents)
-    return RunPlan(config, game, learner, opponents, scheme, scheme_settings, train, device)
+    parts = config, game, learner, opponents, scheme, scheme_settings, train, device
+    return RunPlan(*parts, _choices(config, learner, is_chosen, measured))
 
 
 def plan_from_config(
@@ -131,7 +148,9 @@ def plan_from_config(
 ) -> RunPlan:
     """For a run whose config is known. The learner is as it was before the run began."""
     scheme, settings = find_scheme(config.selfplay, config.opponents), config.settings
-    learner = build_learner(config.agent, game.spec, settings, config.seed, device, scheme.Config)
+    # A setting that the run's release did not have gets the learner's own default.
+    untuned = replace(game.spec, profile=None, tuned={})
+    learner = build_learner(config.agent, untuned, settings, config.seed, device, scheme.Config)
     train = stored_train_settings(config, game.spec)
     scheme_settings = _scheme_settings(scheme, settings)
     return RunPlan(config, game, learner, opponents, scheme, scheme_settings, train, device)
@@ -187,8 +206,8 @@ def check_keys(settings: Mapping[str, Any], hint: str = "", **sections: type[Set
 
 
 def default_budget(spec: GameSpec, learner: Learner) -> Budget:
-    usual = min(_DEFAULT_GAMES, max(1, round_count(_DEFAULT_SECONDS * spec.games_a_second)))
-    tuned = spec.tuned.get(name_of(learner), {})
+    usual = min(_DEFAULT_GAMES, max(1, round_count(USUAL_SECONDS * spec.games_a_second)))
+    tuned = presets_of(learner, spec)
     if "steps" in tuned:
         return Budget("steps", tuned["steps"])
     return Budget("games", tuned.get("games", learner.usual_games or usual))
@@ -212,7 +231,7 @@ def resolve_train_settings(
     usual = {"train.rollout": learner.usual_rollout} if _takes_rollouts(learner) else {}
     if learner.can_shard and not learner.is_plugin:  # so that no result depends on the cores
         usual["train.threads"] = 1
-    tuned = {**usual, **spec.tuned.get(name_of(learner), {})}
+    tuned = {**usual, **presets_of(learner, spec)}
     train = TrainSettings.checked(section({**tuned, **settings}, "train"), "setting", "train.")
     if train.tensorboard:
         board_writer()  # refuses now if the extra is not installed
@@ -264,7 +283,7 @@ def _tables_for(spec: GameSpec, learner: Learner, budget: Budget, response: int 
     """A larger budget goes half into more iterations, and half into larger, steadier ones."""
     if budget.unit == "steps" and _searches(learner):  # which learns from whole games only
         return max(_MIN_TABLES, int(budget.amount) // _SEARCHED_STEPS_A_TABLE)
-    tuned_in_steps = "steps" in spec.tuned.get(name_of(learner), {})
+    tuned_in_steps = "steps" in presets_of(learner, spec)
     if tuned_in_steps and not _searches(learner):  # a budget in steps needs no whole games
         return _BATCH_TABLES
     if not _takes_rollouts(learner):  # its batches do not depend on the tables
@@ -288,6 +307,20 @@ def _scheme_settings(scheme: type[Scheme], settings: Mapping[str, Any]) -> Any:
     if given and not scheme.Config.model_fields:
         raise ArenaError(f"selfplay.{next(iter(given))} needs --selfplay league or psro.")
     return scheme.Config.checked(given, "setting", "selfplay.")
+
+
+def _choices(config: RunConfig, learner: Learner, is_chosen: bool, spec: GameSpec) -> str:
+    """With the settings that are not the learner's own defaults."""
+    fields, train = type(learner.config).model_fields, ("train.tables", "train.rollout")
+    keys = [f"agent.{key}" for key, value in learner.config if value != fields[key].default]
+    keys += train[: learner.plays_games + _takes_rollouts(learner)]
+    shown = {key: config.settings[key] for key in keys}
+    shown = {key: float(f"{v:.4g}") if type(v) is float else v for key, v in shown.items()}
+    seats = f"{spec.seats} seat{'s' * (spec.seats > 1)}"
+    cause = f", for {seats}, {spec.profile}" if spec.profile else ""
+    verb = "Chose" if is_chosen else "Training"
+    first = f"{verb} {config.agent} with {config.budget_text}{cause}."
+    return first + f" Settings: {assignments(shown)}" * bool(shown)
 
 
 def _opponent_entry(policy: Policy, game: Game) -> Opponent:

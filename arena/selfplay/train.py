@@ -17,7 +17,8 @@ from arena.selfplay.config import checked_settings
 from arena.selfplay.jobs import planned_with_executor
 from arena.selfplay.output.folder import RunFolder
 from arena.selfplay.plan import plan_run
-from arena.selfplay.trainer import Run, Trainer
+from arena.selfplay.run import Run
+from arena.selfplay.trainer import Trainer
 
 
 @torch_threads(0)  # from here on, no other thread has a say in their number
@@ -39,10 +40,34 @@ def train(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> Run:
-    """Train by self-play, or against `opponent`, in a new run folder.
+    """Train an agent by self-play, or against fixed opponents, in a new run folder.
 
-    It uses at most `jobs` cores: by default all that this process may use. An `executor` can put
-    it on a cluster instead. Under a budget in games or steps, neither changes the result.
+    Give at most one budget; by default the game has its own. On Ctrl-C, SIGTERM or SIGHUP the run
+    is saved, and `KeyboardInterrupt` is raised.
+
+    Args:
+        game: A name with any options, such as `"leduc(players=3)"`, or a game object.
+        agent: A learner's name from `arena agents`, or a learner object. By default one is chosen
+            for the game.
+        selfplay: The scheme: `"mirror"`, which is the default, `"league"` or `"psro"`.
+        opponent: In place of self-play, an entrant or a list of them.
+        games: A budget in games.
+        steps: A budget in moves, of all seats together.
+        time: A budget in seconds, or such as `"10m"`.
+        seed: It fixes the deals, the first weights and every random choice.
+        out: The run folder. By default `runs/GAME`, then `runs/GAME-2`, and so on.
+        settings: By their keys in `arena agents`, such as `{"agent.hidden": [128, 128]}`.
+        device: For the networks: `"cpu"`, `"cuda"`, `"cuda:N"` or `"mps"`.
+        workers: Subprocesses that run the tables. By default as many as pay off.
+        jobs: The most cores to use; by default all. Under a budget in games or steps, that does not
+            change the result.
+        executor: In place of `jobs`, one from `arena.executor`, such as a Ray cluster.
+        progress: Whether to report on standard error.
+
+    Example:
+        >>> run = arena.train("kuhn", games=20_000, progress=False)
+        >>> run.metrics[-1]["exploitability"] < 0.4
+        True
     """
     with holding_globals():  # making a game may play it for a moment
         found, settings = find_game(game), checked_settings(settings)

@@ -7,14 +7,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from arena.agents.networks.devices import deterministic
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.core.errors import ArenaError, Diverged, GameFailed, WorkerLost, notify
-from arena.core.policy import Policy, unwrap_policy
+from arena.core.policy import unwrap_policy
 from arena.core.spec import GameSpec
 from arena.core.storage.archive import all_finite
 from arena.core.streams import subseed
@@ -40,24 +39,12 @@ from arena.selfplay.output.folder import CHECKPOINT, RunFolder
 from arena.selfplay.output.metrics import Row, tensorboard, write_table
 from arena.selfplay.output.progress import ProgressBar
 from arena.selfplay.plan import RunPlan
+from arena.selfplay.run import Run
 
 _DRAWING = threading.Lock()  # matplotlib shares its parsers and caches among threads
 _REDRAW = 20.0  # the fewest seconds between two drawings of the curves, which take about one
 _EVALUATING, _NEGLIGIBLE = 0.07, 0.5  # a share of the time, and seconds
 _ATTEMPTS = 3  # from one checkpoint
-
-
-@dataclass(frozen=True)
-class Run:
-    policy: Policy
-    """The trained agent, as saved in the folder."""
-    path: Path
-    metrics: list[Row]
-    """The rows of `metrics.csv`."""
-    reward: Any = None
-    """The `RewardFunction` that it learned from demonstrations, if any."""
-    counts: str = "games"
-    """What the column `games` counts."""
 
 
 class Trainer:
@@ -94,7 +81,8 @@ class Trainer:
                 )
             self._evaluator = stack.enter_context(closing(Evaluator(context, plan.opponents)))
             beside = min(context.executor.jobs, plan.train.shards) > 1 and not self._needs_globals
-            self._monitor = stack.enter_context(closing(Monitor(self._evaluator, beside)))
+            selects = plan.learner.plays_games and not config.irl  # a solver only gets better
+            self._monitor = stack.enter_context(closing(Monitor(self._evaluator, beside, selects)))
             stack.callback(self._evaluator.stopped.set)
             self._resources = stack.pop_all()
 
@@ -194,6 +182,8 @@ class Trainer:
             ProgressBar(show_progress, self.metrics, scheme.unit, since) as bar,
             tensorboard(folder.tensorboard if train.tensorboard else None, self.metrics) as log,
         ):
+            if self.plan.choices and not self._iterations:
+                bar.say(self.plan.choices)
             try:
                 self._loop(folder, bar, stop, log, on_checkpoint)
             except GameFailed:
@@ -211,7 +201,9 @@ class Trainer:
         with self._seeded():
             policy = self._agent()
         policy.name = str(folder.path)
-        return Run(policy, folder.path, self.metrics, scheme.reward, scheme.unit)
+        best = self._monitor.best.games
+        best_games = best if best >= 0 else None
+        return Run(policy, folder.path, self.metrics, scheme.reward, scheme.unit, best_games)
 
     def _loop(
         self,
@@ -224,7 +216,7 @@ class Trainer:
         train, monitor = self.plan.train, self._monitor
 
         def write_row(wait: bool) -> None:
-            if monitor.finish_row(wait):
+            if monitor.finish_row(wait, folder.best):
                 log(self.metrics[-1])
                 write_table(folder.metrics, self.metrics)
 
@@ -292,7 +284,7 @@ class Trainer:
             "seconds": round(self.seconds, 4),
             "progress": self.progress,
         }
-        self._monitor.start_row(spent, self.scheme.snapshot(), self.scheme.extra_metrics())
+        self._monitor.start_row(spent, self._agent(), self.scheme.extra_metrics())
 
     def _agent(self) -> StoredPolicy:
         """The agent so far, which says how it was trained."""

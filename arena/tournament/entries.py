@@ -46,7 +46,7 @@ class Entry(Policy):
     def __init__(self, policy: Policy, info: EntrantInfo) -> None:
         self.policy, self.info = policy, info
         self.name, self.spec, self.costly = info.name, policy.spec, policy.costly
-        self.slowdown = policy.slowdown
+        self.slowdown, self.has_memory = policy.slowdown, policy.has_memory
         self.identity = info.hash or f"code {info.name}"
 
     @property

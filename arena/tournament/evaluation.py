@@ -66,12 +66,32 @@ def evaluate(
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Tournament:
-    """A tournament of `games` a line-up, rounded up to whole rotations.
+    """Play a tournament, in which each entrant takes every seat.
 
-    In a game without chance, each deal starts with `opening_moves` random moves. By default there
-    are a few if some line-up would repeat one game, and all moves are seen; and else none.
-    `exploitability` adds each entrant's exact figure, in a small game. A long tournament uses at
-    most `jobs` cores, by default all.
+    Args:
+        game: A name or a game object.
+        entrants: Policies, run folders, agent files, or names such as `"rule"`.
+        games: For each line-up. By default 100,000, or some ten seconds' worth of a slow game.
+        seed: Of the deals and the entrants' choices.
+        workers: Subprocesses that run the tables. By default as many as pay off.
+        hands: In hold'em, a new file to which every hand is written.
+        gauntlet: The first entrant meets each other one, in place of a round robin.
+        snapshots: Each run folder enters all of its snapshots.
+        estimator: `"duplicate"`, which is the default, `"plain"` or `"aivat"`.
+        exact: In a small game, compute the values from its tree, and play no games.
+        until_decided: Stop once the order is significant. `games` is then a cap.
+        precision: Stop once each interval is within so much of its mean.
+        opening_moves: In a game without chance, the random moves that start each deal. By default
+            there are a few if some line-up would repeat one game.
+        exploitability: In a small game, add each entrant's exact figure.
+        report: A folder for an HTML report. A later tournament reuses its matches.
+        jobs: The most cores to use; by default all.
+        executor: In place of `jobs`, one from `arena.executor`.
+        progress: Whether to report on standard error.
+
+    Example:
+        >>> arena.evaluate("leduc", ["random", "rule"], games=2000).standings[0].name
+        'rule'
     """
     found, seed = as_trained(game, entrants), whole_number("seed", seed, 0, MAX_SEED)
     entries, stopping = enter(found, entrants, snapshots), StoppingRule(until_decided, precision)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.display import Displayed, Rows
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
 from arena.tournament.entries import EntrantInfo
@@ -69,8 +70,10 @@ class Pair:
     distinct_games: int | None = None
 
 
-@dataclass(frozen=True)
-class Tournament:
+@dataclass(frozen=True, repr=False)
+class Tournament(Displayed):
+    """What `arena.evaluate` gives."""
+
     game: str
     payoff_unit: str
     estimator: str
@@ -101,6 +104,14 @@ class Tournament:
     """The line-ups that played one line of a longer game for each seating."""
     verdict: list[str]
     """What the figures support, in sentences."""
+
+    def _headline(self) -> str:
+        means = ", ".join(f"{each.name} {each.mean:+.4g}" for each in self.standings)
+        return f"{self.game}, in {self.payoff_unit} a game: {means}"
+
+    def _rows(self) -> Rows:
+        shown = "rank", "name", "mean", "low", "high", "games", "win_rate", "elo", "exploitability"
+        return [{key: getattr(each, key) for key in shown} for each in self.standings]
 
 
 def rankings(

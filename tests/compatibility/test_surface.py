@@ -31,7 +31,7 @@ def test_what_is_added_is_listed(present):
 
 
 def test_the_manual_has_each_name_and_no_other():
-    named = set(re.findall(r"\barena\.([A-Za-z]\w*)", (DOCS / "api.md").read_text()))
+    named = set(re.findall(r"\barena\.([A-Za-z]\w*)", (DOCS / "reference.md").read_text()))
     assert named == set(arena.__all__)
 
 

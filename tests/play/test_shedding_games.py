@@ -23,7 +23,7 @@ UNO_HAND = "red 7, red draw two, blue 5, green 5, yellow skip, wild, wild draw f
 def read(typed, game, *situation):
     found = find_game(game)
     ui = ui_of(found)
-    table = PlayTable(found, ui.moves)
+    table = PlayTable(found, ui)
     ui.stage(table, SituationText(*situation))
     return ui.read_typed(typed, table.decision)
 

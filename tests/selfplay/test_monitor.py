@@ -41,11 +41,11 @@ def test_slow_evaluations_get_under_a_tenth_of_a_budget_in_time(monkeypatch, cos
 
 def test_training_need_not_wait_for_an_evaluation_beside_it():
     may_end = threading.Event()
-    monitor = Monitor(lambda policy: {"payoff": may_end.wait()}, beside=True)
+    monitor = Monitor(lambda policy: {"payoff": may_end.wait()}, beside=True, selects=False)
     monitor.start_row(SPENT, None, {})
-    assert not monitor.finish_row(wait=False)
+    assert not monitor.finish_row(wait=False, best_file=None)
     may_end.set()
-    assert monitor.finish_row(wait=True) and monitor.rows[0]["payoff"]
+    assert monitor.finish_row(wait=True, best_file=None) and monitor.rows[0]["payoff"]
     monitor.close()
 
 
@@ -72,8 +72,8 @@ def test_the_error_of_an_evaluation_beside_training_reaches_the_run():
     def evaluate(policy):
         raise ArenaError("The opponent broke.")
 
-    monitor = Monitor(evaluate, beside=True)
+    monitor = Monitor(evaluate, beside=True, selects=False)
     monitor.start_row(SPENT, None, {})
     with pytest.raises(ArenaError, match="opponent broke"):
-        monitor.finish_row(wait=True)
+        monitor.finish_row(wait=True, best_file=None)
     monitor.close()

@@ -27,13 +27,25 @@ LIST = Path(__file__).parents[1] / "compatibility" / "surface.txt"
 
 # A class has more members than the manual names, and the others are private.
 MEMBERS = {
-    "envs.env:Env": "reset step amounts sample_actions run view close __enter__",
+    "envs.env:Env": "reset step amounts sample_actions run view model close __enter__",
     "core.step:Step": "obs legal player game rewards scores terminated truncated truncated_seats",
     "core.ragged:Ragged": "ids offsets counts __getitem__",
     "core.spec:GameSpec": "unpack",
-    "core.policy:Policy": "probabilities actions name game",
+    "core.policy:Policy": "probabilities actions save actor name game has_memory",
     "envs.trajectories:Trajectories": "obs legal seat game action probability reward next_obs "
-    "next_legal terminated truncated next columns __len__",
+    "next_legal terminated truncated next columns returns __len__",
+    "core.policy:Actor": "act state restore",
+    "core.policy:Turn": "obs legal player table game first previous sample_states",
+    "core.policy:Moves": "drawn",
+    "games.model:Model": "start step sample copy show",
+    "play.live_table:Table": "spec seed player legal over payoffs play view describe ask choose "
+    "copy close",
+    "agents.learner:Learner": "snapshot state restore",
+    "agents.policies.torch_policy:TorchPolicy": "module temperature exploration outputs",
+    "agents.algorithms.ppo:PPO": "loss",
+    "agents.algorithms.common.actor_critic:PolicyBatch": "action advantage old_log_prob "
+    "old_log_probs action_values",
+    "agents.networks.distributions:Categorical": "probs log_probs log_prob entropy expectation",
     "agents.policies.agent_file:StoredPolicy": "save",
     "agents.algorithms.dqn:DQN": "learn snapshot state restore start_from",
     "agents.algorithms.value_iteration:ValueIteration": "solve action_values policy",
@@ -42,7 +54,7 @@ MEMBERS = {
     "selfplay.responses.oracle:Oracle": "respond",
     "poker.solver.solution:Solution": "ev equity exploitability seconds iterations node at",
     "poker.solver.results:NodeResult": "to_csv",
-    "selfplay.trainer:Run": "policy path metrics reward",
+    "selfplay.run:Run": "policy path metrics reward best best_games",
     "irl.demonstrations:Demonstrations": "obs legal action next_obs length game seat score save "
     "__len__",
     "games.engines.python.table:PythonTable": "player deal act observe legal truncated "
@@ -56,8 +68,7 @@ MEMBERS = {
 PRIVATE_ARGUMENTS = {
     "CompiledGame": "hooks",
     "PythonGame": "hooks",
-    "Env": "game engine tables rng",
-    "GameSpec": "obs_fields pixels action_bounds shaped sized steps_a_second adapt_policy",
+    "GameSpec": "obs_fields pixels action_bounds shaped sized steps_a_second profile adapt_policy",
 }
 RESULTS = {
     "tournament": "tournament.results:Tournament",
@@ -102,7 +113,11 @@ def python():
     for name in arena.__all__:
         thing = getattr(arena, name)
         yield f"arena.{name}"
-        if callable(thing) and not (isinstance(thing, type) and issubclass(thing, Exception)):
+        for each in getattr(thing, "__all__", ()):
+            yield f"arena.{name}.{each}"
+            if inspect.isfunction(function := getattr(thing, each)):
+                yield from arguments(f"arena.{name}.{each}", function)
+        if inspect.isfunction(thing) or "Args:" in str(thing.__doc__):  # users make no others
             yield from arguments(f"arena.{name}", thing, PRIVATE_ARGUMENTS.get(name, "").split())
     for path, names in MEMBERS.items():
         kind = find(path)
@@ -128,6 +143,16 @@ def commands():
             yield from (f"command {name} {flag}{form}" for flag in each.opts)
     for name, path in RESULTS.items():
         yield from json_keys(f"json {name} ", find(path))
+
+
+def result_classes(kinds=None):
+    """The dataclasses whose fields are a command's JSON keys."""
+    found = set()
+    for kind in map(find, RESULTS.values()) if kinds is None else kinds:
+        found |= result_classes(getattr(kind, "__args__", ()))
+        if dataclasses.is_dataclass(kind):
+            found |= {kind} | result_classes(each.type for each in dataclasses.fields(kind))
+    return found
 
 
 def json_keys(prefix, kind):

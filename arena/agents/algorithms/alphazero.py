@@ -73,6 +73,8 @@ class AlphaZeroSettings(Architecture):
     """The saved agent has a running average of the weights, over about this share of the run."""
     reward_scale: Annotated[float, Field(ge=0)] = 0
     """Multiplies rewards, so that a typical payoff is about 1. With 0, the largest becomes 1."""
+    reward_offset: float = 0.0
+    """Is taken from each payoff, before that scaling."""
     horizon: Rows = 1_000_000
     """In a loop that gives no progress: the decisions after which schedules are half way."""
 
@@ -130,7 +132,7 @@ class AlphaZero(Checkpointed, TrajectoryLearner):
     def __init__(self, spec: GameSpec, config: AlphaZeroSettings, seed: int, device: str) -> None:
         super().__init__(spec, config, seed, device)
         check_memory(spec, max(config.simulations, config.training_simulations))
-        self._head = ValueHead.of(spec, _value_unit(spec, config.reward_scale))
+        self._head = ValueHead.of(spec, _value_unit(spec, config), config.reward_offset)
         shape, weights_seed = shape_of(spec, self._head), subseed(seed, "network")
         self._network = NeuralNetwork(shape, config, weights_seed, device=device)
         self._network.zero_head()
@@ -226,10 +228,10 @@ class AlphaZero(Checkpointed, TrajectoryLearner):
         return searched + trace * (followed - searched)
 
 
-def _value_unit(spec: GameSpec, reward_scale: float) -> float:
-    if reward_scale:
-        return 1 / reward_scale
-    largest = max(map(abs, spec.payoff_range))
+def _value_unit(spec: GameSpec, config: AlphaZeroSettings) -> float:
+    if config.reward_scale:
+        return 1 / config.reward_scale
+    largest = max(abs(each - config.reward_offset) for each in spec.payoff_range)
     return largest if 0 < largest <= _LARGEST_UNIT else 1.0
 
 

@@ -100,7 +100,7 @@ class DMC(ValueLearner):
         used = np.flatnonzero(trace < 1)
         legal = narrowed(rows.all_legal[used])
         best[used] = np.where(legal, self._network.predict(inputs[used], legal), -np.inf).max(1)
-        reward = self.config.reward_scale * rows.reward
+        reward = self.config.rewards(rows)
         return lambda_returns(reward, rows.next, best, best, trace, self.config.discount)
 
     def _update(self, inputs: np.ndarray, action: np.ndarray, returns: np.ndarray) -> float:

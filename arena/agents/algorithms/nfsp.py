@@ -213,7 +213,7 @@ class SoftResponse:
         self._probabilities = softmax(values, states.legal, explorer.temperature, 0)
         state_values = np.einsum("sa,sa->s", self._probabilities, values)
         next_value, continuing = state_values.take(self._index.take(rows.next)), rows.next != END
-        target = config.reward_scale * rows.reward + config.discount * next_value * continuing
+        target = config.rewards(rows) + config.discount * next_value * continuing
         situation = self._index[: len(rows)]
         loss, errors = squared_error(outputs, situation, rows.action, target, config.balance)
         self._optimiser.step(loss, config.rate_at(progress))

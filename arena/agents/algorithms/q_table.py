@@ -52,8 +52,8 @@ class QTable(TrajectoryLearner):
         config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
         index = self.explorer.row_indices(inputs, grow=True)
         loss = _sweep(
-            *(self.explorer.values, index, rows.all_legal, rows.action, rows.reward, rows.next),
-            *(config.rate_at(self._clock.progress), config.discount, config.trace),
+            *(self.explorer.values, index, rows.all_legal, rows.action, config.rewards(rows)),
+            *(rows.next, config.rate_at(self._clock.progress), config.discount, config.trace),
         )
         return {"value_loss": loss}
 

@@ -87,7 +87,7 @@ class Sarsa(ValueLearner):
             next_value = np.where(cut_off, next_value, taken_value)
         elif config.target == "off-policy":
             trace *= np.minimum(policy[chosen[: len(rows)], rows.action] / rows.probability, 1)
-        reward = config.reward_scale * rows.reward
+        reward = config.rewards(rows)
         return lambda_returns(reward, rows.next, next_value, taken_value, trace, config.discount)
 
     def state(self) -> dict[str, Any]:

@@ -85,7 +85,11 @@ class ValueIteration(Checkpointed, PlanningLearner):
         self.ready = True
 
     def solve(self, model: "WorldModel") -> Self:
-        """Iterate on this model until the values settle. Warns if it stops at its cap."""
+        """Iterate until the values settle. It warns if it stops at its cap.
+
+        Args:
+            model: As `arena.world_model` gives it.
+        """
         if final_notice := self.settle(model).final_notice():
             notify(final_notice)
         return self

@@ -9,7 +9,8 @@ from arena.agents.buffers.buffer import Buffer
 from arena.agents.buffers.frames import FrameStore, has_frames
 from arena.agents.buffers.priorities import PrioritySampler
 from arena.agents.networks.features import features
-from arena.core.settings import Batch, Positive, Rows, Settings, Share
+from arena.agents.rewards import RewardSettings
+from arena.core.settings import Batch, Rows, Share
 from arena.core.shards import own_share
 from arena.core.spec import GameSpec
 from arena.envs.trajectories import END, Trajectories
@@ -17,11 +18,7 @@ from arena.envs.trajectories import END, Trajectories
 _OBSERVED = ("inputs", "next_inputs")
 
 
-class ReplayBufferSettings(Settings):
-    discount: Share = 1.0
-    """For each further decision of the same seat."""
-    reward_scale: Positive = 1.0
-    """Multiplies rewards. Payoffs of a few units are the easiest to learn."""
+class ReplayBufferSettings(RewardSettings):
     batch: Batch = 512
     """Rows drawn from memory for one update."""
     replay: Rows = 200_000
@@ -75,11 +72,12 @@ class ReplayBuffer(Buffer):
     def add_trajectories(self, rows: Trajectories, rng: np.random.Generator) -> np.ndarray:
         """Returns the rows' features."""
         config = self._config
-        returns, next_row = rows.reward.copy(), rows.next.copy()
+        rewards = config.rewards(rows)
+        returns, next_row = rewards.copy(), rows.next.copy()
         discount = np.full(len(rows), config.discount, np.float32)
         for _ in range(config.n_step - 1):
             continuing = np.flatnonzero((next_row != END) & (next_row < len(rows)))
-            returns[continuing] += discount[continuing] * rows.reward[next_row[continuing]]
+            returns[continuing] += discount[continuing] * rewards[next_row[continuing]]
             discount[continuing] *= config.discount
             next_row[continuing] = rows.next[next_row[continuing]]
         inputs = features(self._spec, rows.all_obs, rows.all_seat)
@@ -88,7 +86,7 @@ class ReplayBuffer(Buffer):
             "inputs": stored[: len(rows)],
             "legal": rows.choices,
             "action": rows.action,
-            "earned": returns * np.float32(config.reward_scale),
+            "earned": returns,
             "weight": discount * (next_row != END),
             "next_inputs": stored.take(next_row, axis=0),
             "next_legal": rows.all_legal.take(next_row, axis=0),

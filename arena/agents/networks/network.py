@@ -117,8 +117,8 @@ class NeuralNetwork(nn.Module):
         if self._compiled:
             outputs = self._compiled.forward(self._normalised(inputs), legal)
         else:
-            outputs = self._forward_in_torch(inputs, legal, extra_inputs).cpu()
-        _check_finite(outputs.detach().numpy())
+            outputs = self._outputs(self._hidden(inputs, extra_inputs), legal).cpu()
+        check_finite(outputs.detach().numpy())
         return outputs
 
     def predict(
@@ -132,7 +132,7 @@ class NeuralNetwork(nn.Module):
             width = legal.shape[1] if self.scorer and legal is not None else self._width
             return np.zeros((0, width), np.float32)
         if self._compiled:
-            return _check_finite(self._compiled.predict(self._normalised(inputs), legal))
+            return check_finite(self._compiled.predict(self._normalised(inputs), legal))
         with torch.inference_mode():
             return self.forward(inputs, legal, extra_inputs).numpy()
 
@@ -141,14 +141,15 @@ class NeuralNetwork(nn.Module):
             return inputs
         return self.senses(to_device(inputs, self.head.weight.device)).numpy()
 
-    def _forward_in_torch(
-        self, inputs: np.ndarray, legal: np.ndarray | None, extra_inputs: torch.Tensor | None
-    ) -> torch.Tensor:
+    def _hidden(self, inputs: np.ndarray, extra_inputs: torch.Tensor | None = None) -> torch.Tensor:
         rows = to_device(inputs, self.head.weight.device)
         rows = self.senses(rows) if self.senses else rows.float()
         if extra_inputs is not None:
             rows = torch.cat([rows, extra_inputs.to(rows)], dim=1)
-        outputs = self.head(self.layers(rows))
+        return self.layers(rows)
+
+    def _outputs(self, hidden: torch.Tensor, legal: np.ndarray | None) -> torch.Tensor:
+        outputs = self.head(hidden)
         if self.scorer:
             return self.scorer(outputs, legal)
         if self.dueling:
@@ -185,7 +186,7 @@ class NeuralNetwork(nn.Module):
         self.load_state_dict({name: torch.from_numpy(array) for name, array in state.items()})
 
 
-def _check_finite(outputs: np.ndarray) -> np.ndarray:
+def check_finite(outputs: np.ndarray) -> np.ndarray:
     if not np.isfinite(outputs).all():
         raise Diverged("A network's outputs turned NaN or infinite.")
     return outputs

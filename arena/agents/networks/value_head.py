@@ -12,7 +12,7 @@ _LARGEST_BOUND = 1e4
 
 
 class ValueHead(NamedTuple):
-    """An output becomes a value by `unit * bound * tanh(output / bound)`."""
+    """An output becomes a value by `offset + unit * bound * tanh(output / bound)`."""
 
     seats: int
     width: int
@@ -21,23 +21,25 @@ class ValueHead(NamedTuple):
     """The size of a typical payoff."""
     bound: float
     """The size of the largest, in units."""
+    offset: float = 0.0
+    """The mean payoff."""
 
     @classmethod
-    def of(cls, spec: GameSpec, unit: float) -> "ValueHead":
-        if not 0 < unit < np.inf:
+    def of(cls, spec: GameSpec, unit: float, offset: float = 0.0) -> "ValueHead":
+        if not (0 < unit < np.inf and math.isfinite(offset)):
             raise ValueError("its values have no unit")
         width = 1 if spec.seats == 2 and spec.zero_sum else spec.seats
-        largest = max(map(abs, spec.payoff_range)) / unit
-        return cls(spec.seats, width, float(unit), min(largest or 1.0, _LARGEST_BOUND))
+        largest = max(abs(each - offset) for each in spec.payoff_range) / unit
+        return cls(spec.seats, width, float(unit), min(largest or 1.0, _LARGEST_BOUND), offset)
 
     def by_seat(self, outputs: np.ndarray, player: np.ndarray) -> np.ndarray:
         """[rows, seats], from all of a network's outputs."""
-        return _by_seat(outputs, player, *self)
+        return _by_seat(outputs, player, *self[:4]) + np.float32(self.offset)
 
     def targets(self, values: np.ndarray, player: np.ndarray) -> np.ndarray:
         """[rows, width], in units, from values by seat."""
         seats = (player[:, None] + np.arange(self.width)) % self.seats
-        return np.take_along_axis(values, seats, axis=1) / np.float32(self.unit)
+        return (np.take_along_axis(values, seats, axis=1) - self.offset) / np.float32(self.unit)
 
 
 @kernel

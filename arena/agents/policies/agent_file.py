@@ -91,6 +91,8 @@ _KINDS: Registry[type[StoredPolicy]] = Registry(
     {
         "network": "arena.agents.policies.discrete:NetworkPolicy",
         "steering": "arena.agents.policies.continuous:ContinuousPolicy",
+        "recurrent": "arena.agents.policies.recurrent:RecurrentPolicy",
+        "module": "arena.agents.policies.torch_policy:TorchPolicy",
         "values": "arena.agents.policies.value_table:ValueTable",
         "linear": "arena.agents.policies.linear:LinearPolicy",
         "table": "arena.agents.policies.tabular:TablePolicy",
@@ -105,7 +107,7 @@ _NUMPY_POLICY = "arena.agents.policies.numpy_policy:NumpyPolicy"
 
 def unpacked(spec: GameSpec, packed: dict[str, Any], numpy_only: bool = False) -> StoredPolicy:
     """A `numpy_only` network needs no torch. It starts sooner, and is slower on large batches."""
-    if packed["kind"] in ("network", "steering"):
+    if packed["kind"] in ("network", "steering", "recurrent"):
         _check_network(spec, packed["kind"], packed["policy"])
     kind: Any = None
     if numpy_only and packed["kind"] == "network":
@@ -120,7 +122,7 @@ def unpacked(spec: GameSpec, packed: dict[str, Any], numpy_only: bool = False) -
 
 def _check_network(spec: GameSpec, kind: str, contents: dict[str, Any]) -> None:
     """Before it is built, at the size that the metadata claims."""
-    if spec.continuous != (kind == "steering"):
+    if kind != "recurrent" and spec.continuous != (kind == "steering"):
         raise ValueError("its kind does not fit its game's actions")
     architecture = Architecture.checked(contents["architecture"], "network setting")
     weights, width = contents["weights"], 0

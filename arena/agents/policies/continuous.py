@@ -39,10 +39,7 @@ class ContinuousPolicy(StoredPolicy, Explorer):
         return rescale_actions(self.spec, self.mean(rows)[0]).reshape(shape)
 
     def act_continuous(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        drawn, log_spread = self.mean(turn.obs)
-        if self.samples:
-            drawn = drawn + np.exp(log_spread) * rng.standard_normal(drawn.shape, np.float32)
-        return Moves.continuous(rescale_actions(self.spec, drawn), **{UNCLIPPED_ACTION: drawn})
+        return drawn_action(self.spec, *self.mean(turn.obs), rng)
 
     def frozen(
         self, config: Architecture, network: NeuralNetwork | None = None
@@ -64,6 +61,20 @@ class ContinuousPolicy(StoredPolicy, Explorer):
         network = NeuralNetwork(shape, architecture, 0)
         network.restore(contents["weights"])
         return cls("agent", spec, network)
+
+
+def drawn_action(
+    spec: GameSpec,
+    mean: np.ndarray,
+    log_spread: np.ndarray,
+    rng: np.random.Generator,
+    **columns: np.ndarray,
+) -> Moves:
+    """Without spreads, the mean."""
+    drawn = mean
+    if log_spread.size:
+        drawn = mean + np.exp(log_spread) * rng.standard_normal(mean.shape, np.float32)
+    return Moves.continuous(rescale_actions(spec, drawn), **columns, **{UNCLIPPED_ACTION: drawn})
 
 
 def gaussian_shape(spec: GameSpec) -> NetworkShape:

@@ -79,27 +79,18 @@ class NetworkPolicy(StoredNetwork, Explorer):
         return policy.made_with(config)
 
     def start_from(self, parent: Policy, sigma: float, rng: np.random.Generator) -> None:
-        """Take a parent's weights, each times `1 + sigma * N(0, 1)`."""
-        own = self.network
-        theirs = parent.network if isinstance(parent, NetworkPolicy) else None
-        if not theirs or _design(theirs) != _design(own):
-            raise ArenaError(
-                f"{self.name} can start only from a network like its own, and {parent.name} is "
-                "none. Give the learner the parent's settings, or leave out the parent."
-            )
-        state = theirs.state()
-        for name, weight in theirs.named_parameters():
-            state[name] = state[name] * (1 + sigma * rng.standard_normal(weight.shape, np.float32))
-        own.restore(state)
+        take_weights(self, parent, isinstance(parent, NetworkPolicy), sigma, rng)
 
     def contents(self) -> dict[str, Any]:
+        head = self.value_head
         return {
             "architecture": self.network.architecture.model_dump(mode="json"),
             "dueling": self.network.dueling,
             "temperature": self.temperature,
             "exploration": self.exploration,
             "weights": self.network.state(),
-            **({"value_unit": self.value_head.unit} if self.value_head else {}),
+            **({"value_unit": head.unit} if head else {}),
+            **({"value_offset": head.offset} if head and head.offset else {}),
         }
 
     @classmethod
@@ -109,6 +100,21 @@ class NetworkPolicy(StoredNetwork, Explorer):
         network = NeuralNetwork(shape_of(spec, head), architecture, 0, bool(contents["dueling"]))
         network.restore(contents["weights"])
         return cls("agent", spec, network, *stored_exploration(contents), head)
+
+
+def take_weights(
+    child: Any, parent: Any, is_same_kind: bool, sigma: float, rng: np.random.Generator
+) -> None:
+    """Give one policy's network those of its parent's, each times `1 + sigma * N(0, 1)`."""
+    if not is_same_kind or _design(parent.network) != _design(child.network):
+        raise ArenaError(
+            f"{child.name} can start only from a network like its own, and {parent.name} is "
+            "none. Give the learner the parent's settings, or leave out the parent."
+        )
+    state = parent.network.state()
+    for name, weight in parent.network.named_parameters():
+        state[name] = state[name] * (1 + sigma * rng.standard_normal(weight.shape, np.float32))
+    child.network.restore(state)
 
 
 def _design(network: NeuralNetwork) -> tuple[Architecture, bool, int]:

@@ -10,10 +10,10 @@ from arena.agents.policies.agent_file import StoredPolicy, unpacked
 from arena.agents.policies.tabular import ObservedStates, TablePolicy
 from arena.agents.policies.uniform import RANDOM
 from arena.core.errors import ArenaError
-from arena.core.policy import Moves, Policy, Turn, ask, check_seatable, unwrap_policy
+from arena.core.policy import Moves, Policy, Turn, check_seatable, unwrap_policy
+from arena.core.retelling import Decisions, probabilities_in
 from arena.core.sampling import normalise_rows, sample
 from arena.core.spec import GameSpec
-from arena.core.storage.state import Checkpointed, attributes
 from arena.games.catalog import find_game, may_have_tree
 from arena.games.game import Game
 from arena.games.tree import NoTree, Tree
@@ -47,7 +47,7 @@ class Mixture(StoredPolicy):
         return self.equivalent.probabilities(obs, legal, player)
 
     def actor(self, tables: int, seats: int) -> "MixtureActor":
-        return MixtureActor(self, np.zeros((tables, seats), np.int64))
+        return MixtureActor(self, tables, seats)
 
     def contents(self) -> dict[str, Any]:
         return {"members": packed_members(self.members), "weights": self.weights}
@@ -89,24 +89,31 @@ class Mixture(StoredPolicy):
         )
 
 
-class MixtureActor(Checkpointed):
-    """The members are networks and tables, whose own actors remember nothing."""
+class MixtureActor:
+    """Each member plays through an actor of its own."""
 
-    _checkpointed = attributes("_drawn")
-
-    def __init__(self, policy: Mixture, drawn: np.ndarray) -> None:
-        self._policy, self._drawn = policy, drawn
+    def __init__(self, policy: Mixture, tables: int, seats: int) -> None:
+        self._weights, self._drawn = policy.weights, np.zeros((tables, seats), np.int64)
+        self._actors = [member.actor(tables, seats) for member in policy.members]
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         table, seat = turn.table[turn.first], turn.player[turn.first]
-        self._drawn[table, seat] = sample(self._policy.weights[seat], rng)
-        drawn, probabilities = self._drawn[turn.table, turn.player], np.empty(turn.legal.shape)
+        self._drawn[table, seat] = sample(self._weights[seat], rng)
+        drawn = self._drawn[turn.table, turn.player]
+        action, probability = np.empty(len(drawn), np.int64), np.empty(len(drawn))
         for at in np.unique(drawn):
             rows = np.flatnonzero(drawn == at)
-            probabilities[rows] = ask(
-                self._policy.members[at], turn.obs[rows], turn.legal[rows], turn.player[rows]
-            )
-        return Moves.drawn(probabilities, turn.legal, rng)
+            moves = self._actors[at].act(turn.only(rows), rng)
+            action[rows], probability[rows] = moves.action, moves.probability
+        return Moves(action, probability)
+
+    def state(self) -> dict[str, Any]:
+        return {"drawn": self._drawn, "members": [actor.state() for actor in self._actors]}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._drawn[:] = state["drawn"]
+        for actor, saved in zip(self._actors, state.get("members", ()), strict=False):
+            actor.restore(saved)
 
 
 def members_of(policy: Policy, spec: GameSpec) -> tuple[list[Policy], np.ndarray]:
@@ -128,7 +135,9 @@ def behaviour(tree: Tree, policy: Policy) -> np.ndarray:
         from arena.agents.policies.search_behaviour import search_behaviour  # slow to import
 
         return search_behaviour(tree, policy)
-    return normalise_rows(ask(policy, tree.obs, tree.legal, tree.player), tree.legal)
+    previous, action = np.divmod(tree.parent, tree.legal.shape[1])
+    decisions = Decisions(tree.obs, tree.legal, tree.player, previous, action)
+    return normalise_rows(probabilities_in(policy, tree.spec, decisions), tree.legal)
 
 
 def mixed_behaviour(tree: Tree, plans: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from arena.agents.learner import Learner
 from arena.agents.plugin_learner import as_learner
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.registry import LEARNERS, name_of
+from arena.core.code.bytecode import is_arenas
 from arena.core.errors import Unregistered
 from arena.core.policy import Actor, Policy, check_seatable
 from arena.core.spec import GameSpec
@@ -24,6 +25,7 @@ class PluginPolicy(StoredPolicy):
     def __init__(self, learner: Learner, policy: Policy) -> None:
         super().__init__(name_of(learner), learner.spec)
         self.policy = check_seatable(policy, learner.spec)
+        self.has_memory = self.policy.has_memory
         self._contents = {
             "learner": self.name,
             "config": learner.config.model_dump(mode="json"),
@@ -69,7 +71,12 @@ class PluginPolicy(StoredPolicy):
 
 def stored_snapshot(learner: Learner) -> StoredPolicy:
     policy = learner.snapshot()
-    return policy if isinstance(policy, StoredPolicy) else PluginPolicy(learner, policy)
+    if not (isinstance(policy, StoredPolicy) and is_arenas(type(policy))):
+        return PluginPolicy(learner, policy)
+    if not policy.origin:  # a user's module
+        policy.name = name_of(learner)
+        policy.made_with(learner.config)
+    return policy
 
 
 def as_given(snapshot: Policy) -> Policy:

@@ -33,4 +33,4 @@ def stored_value_head(spec: GameSpec, contents: dict[str, Any]) -> ValueHead | N
         return None
     if spec.listed or contents["dueling"]:
         raise ValueError("its kind of network has no values")
-    return ValueHead.of(spec, float(contents["value_unit"]))
+    return ValueHead.of(spec, float(contents["value_unit"]), float(contents.get("value_offset", 0)))

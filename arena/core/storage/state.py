@@ -14,7 +14,7 @@ def attributes(*names: str, **by_key: str) -> dict[str, str]:
 class Checkpointed:
     """An attribute is a plain value, an array, a random generator, or has a `state` of its own.
 
-    It may also be a list of such objects. All but plain values are restored in place.
+    It may also be a list of arrays or such objects. All but plain values are restored in place.
     """
 
     _checkpointed: ClassVar[dict[str, str]] = {}

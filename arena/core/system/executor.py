@@ -101,6 +101,8 @@ def check_in_step(lengths: Iterable[int]) -> None:
 
 @runtime_checkable
 class Executor(Protocol):
+    """Runs tasks in other processes. `arena.executor` gives one."""
+
     @property
     def jobs(self) -> int:
         """How many tasks it works on at once."""

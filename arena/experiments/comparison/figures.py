@@ -1,8 +1,9 @@
 """A comparison's figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
@@ -16,30 +17,49 @@ from arena.tournament.report.drawing import blank, label, ranges
 MOST_CURVES = 10
 _MOST_RANGES = 40
 _POINTS = 60
+Band = tuple[np.ndarray, np.ndarray]
+"""Places on an axis; and at each, the middle, the low end and the high end."""
 
 
 def curves(groups: Mapping[str, Sequence[FinishedRun]], measure: str) -> Figure:
     figure = blank(3.4 + 0.2 * -(-len(groups) // 3))
-    by_games, by_time = figure.subplots(1, 2, sharey=True)
-    for axes, axis in (by_games, "games"), (by_time, "seconds"):
-        lines = []
-        for runs in groups.values():
-            at, (middle, low, high) = band(runs, axis, measure)
-            lines += axes.plot(at, middle, marker="o" if len(at) == 1 else "")
-            axes.fill_between(at, low, high, color=lines[-1].get_color(), alpha=0.18, linewidth=0)
-        axes.set_xlabel(f"{axis} of training")
-        axes.grid(alpha=0.2)
-    by_games.xaxis.set_major_formatter(EngFormatter(sep=""))
-    by_games.set_ylabel(label(measure))
-    if measure == EXPLOITABILITY and 0 < by_games.dataLim.y0 < by_games.dataLim.y1 / 20:
-        by_games.set_yscale("log")
-        by_games.yaxis.set_major_formatter("{x:g}")
-        by_games.yaxis.set_minor_formatter("")
-    figure.legend(lines, map(label, groups), loc="outside lower center", ncols=3, frameon=False)
+    for axes, axis in zip(figure.subplots(1, 2, sharey=True), ("games", "seconds"), strict=True):
+        _draw(axes, [band(runs, axis, measure) for runs in groups.values()], axis)
+    return _labelled(figure, groups, measure, 3)
+
+
+def paper_curves(bands: Mapping[str, Band], axis: str, measure: str, title: str) -> Figure:
+    """As wide as a column of text, with the first `MOST_CURVES` bands."""
+    names = list(bands)[:MOST_CURVES]
+    figure = Figure((5.0, 3.2 + 0.2 * -(-len(names) // 2)), layout="constrained")
+    _draw(axes := figure.add_subplot(), [bands[name] for name in names], axis)
+    axes.set_title(label(title), fontsize="medium")
+    return _labelled(figure, names, measure, 2 if max(map(len, names)) < 24 else 1)
+
+
+def _draw(axes: Axes, bands: Iterable[Band], axis: str) -> None:
+    for at, (middle, low, high) in bands:
+        (line,) = axes.plot(at, middle, marker="o" if len(at) == 1 else "")
+        axes.fill_between(at, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    axes.set_xlabel(f"{axis} of training")
+    axes.grid(alpha=0.2)
+    if axis != "seconds":
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _labelled(figure: Figure, names: Iterable[str], measure: str, columns: int) -> Figure:
+    first = figure.axes[0]
+    first.set_ylabel(label(measure))
+    if measure == EXPLOITABILITY and 0 < first.dataLim.y0 < first.dataLim.y1 / 20:
+        first.set_yscale("log")
+        first.yaxis.set_major_formatter("{x:g}")
+        first.yaxis.set_minor_formatter("")
+    labels = map(label, names)
+    figure.legend(first.lines, labels, loc="outside lower center", ncols=columns, frameon=False)
     return figure
 
 
-def band(runs: Sequence[FinishedRun], axis: str, measure: str) -> tuple[np.ndarray, np.ndarray]:
+def band(runs: Sequence[FinishedRun], axis: str, measure: str) -> Band:
     """Up to the end of the longest run. One that has ended keeps its last score."""
     places = [[row[axis] for row in run.metrics] for run in runs]
     first, last = max(each[0] for each in places), max(each[-1] for each in places)

@@ -20,6 +20,8 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class RankedGroup:
+    """Runs that differ by their seed alone, with their place in their task."""
+
     task: str
     """The game, with as many of its options as tell it from the others; and any opponents."""
     rank: int
@@ -41,6 +43,7 @@ class RankedGroup:
     game: str
     wins: bool = False
     """Whether it is first, and its interval overlaps that of no other in its task."""
+    steps: int = 0
 
 
 def ranked(groups: dict[str, list[FinishedRun]]) -> list[RankedGroup]:
@@ -139,6 +142,7 @@ def _standing(name: str, runs: list[FinishedRun]) -> RankedGroup:
         games=round(median(result.games for result in results)),
         tested=all(result.test_games for result in results),
         game=first.config.game,
+        steps=round(median(result.steps for result in results)),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
+from arena.core.display import Displayed, Rows
 from arena.core.errors import ArenaError
 from arena.core.storage.archive import Format
 from arena.core.storage.files import PathLike, claim, locked, user_path, write_text
@@ -17,16 +18,36 @@ COMPARISON = Format("arena comparison", 1)
 _PAGE, _TABLE, _RESULTS = _FILES = "index.html", "standings.csv", "results.json"
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
+    """What `arena.compare` gives."""
+
     standings: list[RankedGroup]
     """By task, best first."""
     importance: dict[str, dict[str, float]]
     """By the folder of each search among those given."""
 
+    def _headline(self) -> str:
+        return ", ".join(f"{each.name} {each.score:.4g}" for each in self.standings)
+
+    def _rows(self) -> Rows:
+        shown = "task", "rank", "name", "seeds", "score", "low", "high"
+        return [{key: getattr(each, key) for key in shown} for each in self.standings]
+
 
 def compare(folders: PathLike | Sequence[PathLike], report: PathLike | None = None) -> Comparison:
-    """Of run folders, and folders that hold them."""
+    """Rank finished runs, with intervals over their seeds.
+
+    Args:
+        folders: Run folders, and folders that hold them.
+        report: A folder for an HTML report, and for a paper's tables and curves. Without it,
+            nothing is written.
+
+    Example:
+        >>> run = arena.train("kuhn", "cfr", games=10, progress=False)
+        >>> arena.compare(run.path).standings[0].measure
+        'exploitability'
+    """
     listed = [folders] if isinstance(folders, str | os.PathLike) else folders
     paths = list(map(user_path, listed))
     groups = grouped(paths)
@@ -35,7 +56,10 @@ def compare(folders: PathLike | Sequence[PathLike], report: PathLike | None = No
     searches = {str(path): shares for path in paths if (shares := importance_in(path))}
     result = Comparison(ranked(groups), searches)
     if report is not None:
-        claim(folder := user_path(report), _FILES, folder / ".arena-comparison")
+        from arena.experiments.comparison import paper  # which imports matplotlib
+
+        claim(folder := user_path(report), _FILES + paper.FILES, folder / ".arena-comparison")
+        claim(folder, paper.FILES, folder / ".arena-paper")  # which a report of 0.1.0 lacks
         with locked(folder, f"Another comparison is writing to {folder}. Wait for it."):
             _write(folder, result, groups)
     return result
@@ -43,7 +67,7 @@ def compare(folders: PathLike | Sequence[PathLike], report: PathLike | None = No
 
 def _write(folder: Path, result: Comparison, groups: dict[str, list[FinishedRun]]) -> None:
     from arena.core.pages.render import render
-    from arena.experiments.comparison import figures  # these import matplotlib
+    from arena.experiments.comparison import figures, paper  # these import matplotlib
     from arena.tournament.report.drawing import styled, svg
 
     document, cells = asdict(result), matrix(result.standings)
@@ -53,6 +77,7 @@ def _write(folder: Path, result: Comparison, groups: dict[str, list[FinishedRun]
     tasks = {task: [each for each in result.standings if each.task == task] for task in cells}
     drawn = {}
     with styled():
+        paper.write_for_paper(folder, tasks, groups)
         for task, standings in tasks.items():
             best = {each.name: groups[each.name] for each in standings[: figures.MOST_CURVES]}
             drawn[f"curves {task}"] = svg(figures.curves(best, standings[0].measure))

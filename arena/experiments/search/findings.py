@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from arena.core.display import Displayed, Rows
+from arena.core.literals import assignments
 from arena.core.storage.archive import Format
 
 SEARCH = Format("arena search", 1)
@@ -13,6 +15,8 @@ FRESH = "fresh"
 
 @dataclass(frozen=True)
 class Trial:
+    """One set of settings that a search has tried."""
+
     number: int
     status: str
     value: float | None
@@ -41,8 +45,10 @@ class Gain:
     """Of its 95% interval. None with one seed, or where a value is missing."""
 
 
-@dataclass(frozen=True)
-class Search:
+@dataclass(frozen=True, repr=False)
+class Search(Displayed):
+    """What `arena.search` gives: its trials, and the best one beside the start on fresh seeds."""
+
     path: str
     method: str
     objective: str
@@ -54,6 +60,13 @@ class Search:
     start: Retest
     importance: dict[str, float]
     gain: Gain
+
+    def _headline(self) -> str:
+        best = assignments(self.best.settings)
+        return f"{self.path}, the best of {len(self.trials):,} trials: {best}"
+
+    def _rows(self) -> Rows:
+        return [vars(trial) | trial.settings for trial in self.trials]
 
 
 def importance_in(folder: Path) -> dict[str, float]:

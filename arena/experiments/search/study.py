@@ -40,7 +40,20 @@ def search(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> Search:
-    """A search's file, or a dict with the same keys. Called again, it goes on."""
+    """Search for good settings, and test the best on fresh seeds. Called again, it goes on.
+
+    Args:
+        file: A search's file, or a dict with the same keys.
+        out: Its folder. By default `runs/NAME`, after the file.
+        executor: One from `arena.executor`, for several trials at once.
+        progress: Whether to report on standard error.
+
+    Example:
+        >>> space = {"agent.variant": ["vanilla", "plus"]}
+        >>> keys = {"game": "kuhn", "agent": "cfr", "games": 20, "method": "grid", "space": space}
+        >>> arena.search(keys, "search", progress=False).best.settings
+        {'agent.variant': 'plus'}
+    """
     config, folder = read_search(file, BatchPlanner()), batch.folder_for(file, out)
     with locked(folder, f"Another search is working in {folder}. Wait for it."):
         if not (folder / database.FILE_NAME).exists():

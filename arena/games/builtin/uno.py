@@ -10,7 +10,8 @@ from pydantic import Field
 
 from arena.core.spec import GameSpec
 from arena.core.step import OVER
-from arena.games.engines.compiled.chance import Chance, draw, shuffle
+from arena.games.engines.compiled.cards import shuffle
+from arena.games.engines.compiled.chance import Chance, draw
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
 from arena.games.game import GameHooks

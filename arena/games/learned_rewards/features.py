@@ -35,15 +35,36 @@ class HasObsBounds(Protocol):
 
 
 class Features(Part):
-    """They see what a player sees, and never a reward."""
+    """What a learned reward is a function of. They see what a player sees, and never a reward.
+
+    Example:
+        >>> class Column(arena.Features):
+        ...     def bounds(self, game):
+        ...         return [0], [3]
+        ...
+        ...     def measure(self, game, obs, action, next_obs):
+        ...         return next_obs.argmax(axis=1)[:, None] % 4
+        >>> arena.register("part", "column", Column)
+    """
 
     @abstractmethod
     def bounds(self, game: Game) -> tuple[Any, Any]:
-        """The least and the most of each feature. Their length is the number of features."""
+        """The least and the most of each feature. Their length is the number of features.
+
+        Args:
+            game: In which they are measured.
+        """
 
     @abstractmethod
     def measure(self, game: Game, obs: np.ndarray, action: np.ndarray, next_obs: np.ndarray) -> Any:
-        """[moves, features], dense or sparse."""
+        """`[moves, features]`, dense or sparse.
+
+        Args:
+            game: In which the moves were made.
+            obs: Before each.
+            action: Of each.
+            next_obs: After each.
+        """
 
 
 class Native(Features):

@@ -27,7 +27,20 @@ MAX_PARAMETERS = 2**22
 
 
 class RewardFunction:
-    """What a move earns in a one-player game. It starts by paying nothing."""
+    """What a move earns in a one-player game: `reward(obs, action, next_obs)`, for a batch.
+
+    Args:
+        game: A name or a game object.
+        form: `"linear"`, `"tabular"` or `"network"`, with any options.
+        features: `"native"`, `"observation"`, `"quadratic"`, `"one_hot"` or a registered part. By
+            default those that suit the game.
+        parameters: Numbers, or `"random"`. Without them it pays nothing.
+        seed: Of random parameters, and of a network's first weights.
+
+    Example:
+        >>> reward = arena.RewardFunction("maze", parameters=[-0.5, 2, 4, 8])
+        >>> reward.save("reward.safetensors")
+    """
 
     file: Path | None = None
     """Where it was read from or last saved, until its parameters change."""
@@ -105,12 +118,26 @@ class RewardFunction:
         return digest(self.contents())[:12]
 
     def save(self, path: PathLike) -> None:
+        """Write it to a file.
+
+        Args:
+            path: Such as `"reward.safetensors"`.
+        """
         REWARD.write(user_path(path), {"game": self.game.spec.stored(), **self.contents()})
         self.file = user_path(path).absolute()
 
 
 def load_reward(path: PathLike, game: str | Game | None = None) -> RewardFunction:
-    """From its file, or the folder of an `arena irl`. By default for the game that it came from."""
+    """Read a saved reward function.
+
+    Args:
+        path: Its file, or the folder of an `arena irl`.
+        game: Another game with the same observations and actions. By default its own.
+
+    Example:
+        >>> arena.RewardFunction("maze", parameters="random").save("random.safetensors")
+        >>> reward = arena.load_reward("random.safetensors")
+    """
     file = user_path(path)
     if os.path.isdir(file):  # noqa: PTH112 (a name too long for a path is no error here)
         file /= FILE_NAME

@@ -1,20 +1,27 @@
-"""The tables, the speed and the learner of a game whose spec leaves them out."""
+"""The tables and the speed of a game whose spec leaves them out."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from arena.core.spec import GameSpec
+from arena.games.presets.defaults import learning_seconds
+from arena.games.profile import GameProfile
 
 COMPILED = {"tables": 1024, "games_a_second": 100_000}
 PYTHON = {"tables": 128, "games_a_second": 2000}
+MEASURED_MOVES = {True: 2000, False: 400}
+"""For a profile, by whether the game is compiled."""
+_COMPILED_GAIN = 3  # its observations are mostly bytes, and its moves take next to no time
 
 
-def default_learner(spec: GameSpec) -> str:
-    return spec.learner or ("nfsp" if spec.seats > 1 else "dqn")
-
-
-def with_defaults(spec: GameSpec, engine: Mapping[str, Any]) -> GameSpec:
+def with_sizes(spec: GameSpec, engine: Mapping[str, Any]) -> GameSpec:
     """`engine` is `COMPILED` or `PYTHON`, by how the game's rules are written."""
-    filled = {field: getattr(spec, field) or usual for field, usual in engine.items()}
-    return replace(spec, learner=default_learner(spec), **filled)
+    return replace(spec, **{field: getattr(spec, field) or engine[field] for field in engine})
+
+
+def guessed_speed(spec: GameSpec, profile: GameProfile, is_compiled: bool) -> dict[str, Any]:
+    """Fields of the spec. A long game, or a wide one, is slower than its engine's usual guess."""
+    moves_a_second = (_COMPILED_GAIN if is_compiled else 1) / learning_seconds(spec)
+    games_a_second = min(spec.games_a_second, moves_a_second / profile.moves)
+    return {"games_a_second": games_a_second, "steps_a_second": games_a_second * profile.moves}

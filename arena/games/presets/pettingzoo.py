@@ -2,5 +2,3 @@
 
 SECONDS_A_MOVE = 150e-6
 MEASURED_MOVES = 300
-BLUFFING = ("holdem", "rps")
-"""Words in the names of the games in which good play must be unpredictable."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from arena.core.settings import section
 from arena.core.spec import GameSpec
+from arena.games.presets.defaults import with_defaults
 
 RESPONSE_LEARNER = "dqn"
 """Against fixed opponents, in PSRO, and in an oracle."""
@@ -14,6 +15,7 @@ PLANNER = "value-iteration"
 
 def cloning_settings(spec: GameSpec) -> dict[str, Any]:
     """Behavioural cloning takes the architecture that is tuned for the game's own learners."""
+    spec = with_defaults(spec)
     usual = section({**spec.tuned.get("ppo", {}), **spec.tuned.get(spec.learner, {})}, "agent")
     tuned = {key: usual[key] for key in ("hidden", "layers", "normalise") if key in usual}
     return tuned | ({"batch": 64, "learning_rate": 0.001} if spec.has_images else {})

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ _REPLAY_BYTES, _IN_PLAY_BYTES = 150_000_000, 100_000_000
 _USUAL_MOVES = 50  # of a game whose length is not known
 
 
-def with_search(spec: GameSpec, moves: float = _USUAL_MOVES, **more: Any) -> GameSpec:
+def with_search(spec: GameSpec, moves: float = _USUAL_MOVES) -> GameSpec:
     """For a game that has a model. What the spec says itself stays."""
     if not spec.perfect_information or spec.listed:
         return spec
@@ -30,5 +29,5 @@ def with_search(spec: GameSpec, moves: float = _USUAL_MOVES, **more: Any) -> Gam
     own = spec.tuned.get("alphazero", {})
     if "games" in own:
         del usual["steps"]
-    tuned = {**spec.tuned, "alphazero": usual | more | dict(own)}
+    tuned = {**spec.tuned, "alphazero": usual | dict(own)}
     return replace(spec, learner=spec.learner or "alphazero", tuned=tuned)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from arena.core.display import Displayed, Rows
 from arena.core.errors import ArenaError, notify
 from arena.core.storage.files import PathLike, user_path
 from arena.poker.histories.dealer import Dealer, unit_of
@@ -19,6 +20,8 @@ StackList = list[float | None]
 
 @dataclass(frozen=True)
 class ReplayedHand:
+    """One hand, as the engine played it."""
+
     file: str
     hand: str
     finishing_stacks: StackList
@@ -36,22 +39,41 @@ class ReplayedHand:
 
 @dataclass(frozen=True)
 class RefusedHand:
+    """A hand or a file that could not be played, and why."""
+
     file: str
     hand: str | None
     """None for a whole file, or for what stands above its first hand."""
     message: str
 
 
-@dataclass(frozen=True)
-class HandHistoryReplay:
+@dataclass(frozen=True, repr=False)
+class HandHistoryReplay(Displayed):
+    """What `arena.replay` gives."""
+
     hands: list[ReplayedHand]
     refused: list[RefusedHand]
 
+    def _headline(self) -> str:
+        differing, refused = sum(hand.differs for hand in self.hands), len(self.refused)
+        return f"{len(self.hands):,} hands, of which {differing:,} differ; {refused:,} refused"
+
+    def _rows(self) -> Rows:
+        return self.hands
+
 
 def replay(*files: PathLike) -> HandHistoryReplay:
-    """Play hand histories (PHH, card rooms' files, ACPC logs) through the hold'em engine.
+    """Play hand histories through the hold'em engine.
 
     What cannot be played is listed in `refused`. If that is everything, it is an error.
+
+    Args:
+        files: A card room's text files, ACPC logs or PHH.
+
+    Example:
+        >>> result = arena.evaluate("nolimit-holdem", ["rule", "random"], 4, hands="four.phhs")
+        >>> len(arena.replay("four.phhs").hands)
+        4
     """
     for file in files:
         if not isinstance(file, str | os.PathLike):

@@ -3,12 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from arena.core.display import Displayed, Rows
 from arena.poker.histories.replay import RefusedHand
 from arena.poker.review.verdicts import MoveValue
 
 
 @dataclass(frozen=True)
 class ReviewedDecision:
+    """One of the hero's decisions, and what it cost."""
+
     player: str
     cards: str
     street: str
@@ -29,6 +32,8 @@ class ReviewedDecision:
 
 @dataclass(frozen=True)
 class ReviewedHand:
+    """One hand of a review."""
+
     file: str
     hand: str
     pot: float
@@ -39,8 +44,10 @@ class ReviewedHand:
     """The hero's, in the order of play."""
 
 
-@dataclass(frozen=True)
-class Review:
+@dataclass(frozen=True, repr=False)
+class Review(Displayed):
+    """What `arena.review` gives."""
+
     hands: list[ReviewedHand]
     """In the files' order."""
     refused: list[RefusedHand]
@@ -57,3 +64,11 @@ class Review:
         """How many decisions were not judged, by the reason."""
         reasons = (each.reason for hand in self.hands for each in hand.decisions if each.reason)
         return dict(Counter(reasons).most_common())
+
+    def _headline(self) -> str:
+        losses = [decision.loss or 0 for _, decision in self.costliest()]
+        lost = f"{len(losses):,} decisions lose {sum(losses):.4g} big blinds"
+        return f"{len(self.hands):,} hands; {lost}"
+
+    def _rows(self) -> Rows:
+        return [{"hand": hand.hand} | vars(decision) for hand, decision in self.costliest()]

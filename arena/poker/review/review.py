@@ -83,6 +83,10 @@ def review(
         time: After so long, no further hand is begun. The largest pots come first.
         report: A folder for an HTML report. A later review goes on from what it holds.
         progress: Whether to report on standard error.
+
+    Example:
+        >>> result = arena.evaluate("nolimit-holdem", ["rule", "random"], 2, hands="two.phhs")
+        >>> review = arena.review("two.phhs", hero="rule", time="1s", progress=False)
     """
     deadline = monotonic() + parse_duration(time)
     if not (share := percent(str(accuracy))) or not fraction(share):

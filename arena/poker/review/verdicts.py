@@ -14,6 +14,8 @@ class NotJudged(ArenaError):
 
 @dataclass(frozen=True)
 class MoveValue:
+    """A move that was open: how often it should be made, and its EV."""
+
     move: str
     chance: float
     """With which the solution, or before the flop the agent, makes it with these cards."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arena.core.display import Displayed, Rows
 from arena.core.storage.files import PathLike, check_new, user_path, write_text
 from arena.core.storage.sheets import sheet
 from arena.games.builtin.holdem.cards import NAMES
@@ -35,8 +36,8 @@ class HandResult:
     action_ev: dict[str, float | None]
 
 
-@dataclass(frozen=True)
-class NodeResult:
+@dataclass(frozen=True, repr=False)
+class NodeResult(Displayed):
     """Each list has the seat out of position, and then the other."""
 
     line: list[str]
@@ -59,7 +60,15 @@ class NodeResult:
     ip: dict[str, HandResult]
 
     def to_csv(self, file: PathLike) -> None:
-        """Write `as_csv` to a new file."""
+        """Write a row for each hand of both seats.
+
+        Args:
+            file: A new one.
+
+        Example:
+            >>> spot = {"board": "Ks9h4c2d3s", "pot": 60, "stack": 90, "oop": "AA,88", "ip": "KQs"}
+            >>> arena.solve(spot, progress=False).node.to_csv("river.csv")
+        """
         check_new(path := user_path(file))
         write_text(path, self.as_csv())
 
@@ -73,6 +82,14 @@ class NodeResult:
         ]
         columns = ["seat", "hand", "kind", "reach", "share", "equity", "ev", *self.strategy]
         return sheet(columns + [f"ev {move}" for move in self.strategy], rows)
+
+    def _headline(self) -> str:
+        chances = ", ".join(f"{move} {chance:.0%}" for move, chance in self.strategy.items())
+        return f"{', '.join(self.line) or 'the start'}; {self.seat or 'nobody'} to act: {chances}"
+
+    def _rows(self) -> Rows:
+        hands = getattr(self, self.seat or SEATS[0])
+        return [{"hand": name} | vars(hand) | hand.strategy for name, hand in hands.items()]
 
 
 def node_result(position: Position) -> NodeResult:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from arena.core.display import Displayed, Rows
 from arena.core.storage.archive import Format
 from arena.core.system.threads import cores
 from arena.poker.solver.position import Position
@@ -24,7 +25,7 @@ _PACE = 1.7  # exploitability falls about as this power of the iterations does
 _PATIENCE = 2000  # iterations, before a lack of progress counts
 
 
-class Solution:
+class Solution(Displayed):
     """What `arena.solve` gives. Each list has the seat out of position, and then the other."""
 
     seconds: float = 0.0
@@ -35,11 +36,6 @@ class Solution:
     def __init__(self, spot: Spot, allocates: bool = True) -> None:
         self.spot, self.game = spot, Subgame(spot, allocates)
         self._checks: list[tuple[int, float]] = []  # iterations, and the share of the pot then
-
-    def __repr__(self) -> str:
-        return (
-            f"<Solution of {self.spot.board}, with an exploitability of {self.exploitability:.3g}>"
-        )
 
     @property
     def iterations(self) -> int:
@@ -61,7 +57,16 @@ class Solution:
         return self.at()
 
     def at(self, line: str | list[str] = "") -> NodeResult:
-        """The node after these moves and cards, such as `"check, bet 94, call, 7c"`."""
+        """Any node of the solution.
+
+        Args:
+            line: The moves and cards that lead there, such as `"check, bet 94, call, 7c"`.
+
+        Example:
+            >>> spot = {"board": "Ks9h4c2d3s", "pot": 60, "stack": 90, "oop": "AA,88", "ip": "KQs"}
+            >>> arena.solve(spot, progress=False).at("check").seat
+            'ip'
+        """
         with self.game.cfr.on_threads(cores()):
             return node_result(Position.start(self.game).after(line))
 
@@ -129,6 +134,12 @@ class Solution:
                 filled = {key: _like(getattr(blank, key), tables[key]) for key in _STORED}
                 cfr.tables[at] = blank._replace(**filled)
         return solution
+
+    def _headline(self) -> str:
+        return f"{self.spot.board}, with an exploitability of {self.exploitability:.3g}"
+
+    def _rows(self) -> Rows:
+        return self.node._rows()
 
 
 def _like(blanks: tuple[np.ndarray, ...], stored: list[np.ndarray]) -> Any:

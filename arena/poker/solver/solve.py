@@ -40,6 +40,11 @@ def solve(
         time: Stop after so long at the latest, such as "10m".
         threads: By default, one for each core. The result does not depend on it.
         progress: Whether to report on standard error.
+
+    Example:
+        >>> spot = {"board": "Ks9h4c2d3s", "pot": 60, "stack": 90, "oop": "AA", "ip": "KQs"}
+        >>> arena.solve(spot, progress=False).equity
+        [1.0, 0.0]
     """
     job = SolveJob(spot, out, accuracy, time, threads)
     job.run(progress)

@@ -33,6 +33,7 @@ class RunFolder:
         self.config = self.path / "config.json"
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.agent = self.path / FILE_NAME
+        self.best = self.path / "best.safetensors"
         self.metrics = self.path / "metrics.csv"
         self.curves = self.path / "curves.png"
         self.recipe = self.path / "recipe.json"
@@ -84,7 +85,7 @@ class RunFolder:
         check_folder(self.path)
         if self._starting.exists():
             return
-        outputs = [self.checkpoint, self.agent, self.metrics, self.curves, self.result]
+        outputs = [self.checkpoint, self.agent, self.best, self.metrics, self.curves, self.result]
         outputs += [self.tensorboard, self._snapshots, self._opponents, self._psro]
         if imitates:
             outputs += [self.demonstrations, self.reward, self.reward_picture, self.policy_picture]

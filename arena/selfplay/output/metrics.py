@@ -13,6 +13,8 @@ from arena.core.storage.sheets import sheet
 Row: TypeAlias = dict[str, float]
 EXPLOITABILITY = "exploitability"
 PAYOFF = "payoff"
+LEAD, MARGIN = "lead_over_", "margin_over_"
+"""Before a rival's name: the lead over it, and half of that lead's 95% interval."""
 SHAPED = "shaped_reward"
 TRUE_RETURN, VALUE_LOST = "true_return", "value_lost"
 _SCORES = EXPLOITABILITY, PAYOFF, SHAPED, TRUE_RETURN, VALUE_LOST

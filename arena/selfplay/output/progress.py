@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from arena.core.system.console import SafeStream
-from arena.selfplay.output.metrics import Row, scores_in
+from arena.selfplay.output.metrics import PAYOFF, Row, scores_in
+from arena.selfplay.output.standing import brief_standing, leads_in
 
 
 class ProgressBar:
@@ -50,15 +51,22 @@ class ProgressBar:
         if not evaluated and seconds < self._due:
             return
         self._rows, self._due = len(self._metrics), seconds + 0.25
-        scores = scores_in(self._metrics[-1]) if self._metrics else {}
-        parts = [
-            f"{games:,} {self._unit}",
-            *self._speed(games, seconds),
-            *(f"{name} {score:.4f}" for name, score in scores.items()),
-        ]
+        parts = [f"{games:,} {self._unit}", *self._speed(games, seconds), *self._scores()]
         self._bar.update(self._task, completed=progress, description="  ".join(parts))
         if evaluated and self._bar.disable:
             self._console.out(f"{progress:4.0%}", *parts, sep="  ", highlight=False)
+
+    def say(self, line: str) -> None:
+        self._console.out(line, highlight=False)
+
+    def _scores(self) -> list[str]:
+        """A bar has no room for the payoffs behind the leads."""
+        if not self._metrics:
+            return []
+        scores, words = scores_in(self._metrics[-1]), brief_standing(self._metrics)
+        if leads_in(self._metrics[-1]) and not self._bar.disable:
+            scores = {name: scores[name] for name in scores if not name.startswith(PAYOFF)}
+        return [*(f"{name} {score:.4f}" for name, score in scores.items()), *words]
 
     def _speed(self, games: int, seconds: float) -> list[str]:
         """Empty until some time has been measured."""

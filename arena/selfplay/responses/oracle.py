@@ -7,14 +7,16 @@ import numpy as np
 
 from arena.agents.learner import Learner
 from arena.agents.loading import Entrant, load, load_each
-from arena.agents.registry import kind_of, name_of
+from arena.agents.registry import kind_of, name_of, preset_name
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.settings import section
 from arena.core.streams import MAX_SEED, subseed
+from arena.envs.profiling import profiled_spec
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import find_game
 from arena.games.game import Game
+from arena.games.presets.defaults import with_defaults
 from arena.games.presets.schemes import RESPONSE_LEARNER
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import checked_settings
@@ -34,7 +36,24 @@ _TRAIN_SETTINGS_USED = ("tables", "rollout", "threads", "worker_timeout")
 
 
 class Oracle:
-    """Trains a new policy for one seat each time that it is asked."""
+    """Trains a new response for one seat each time that it is asked.
+
+    Args:
+        game: A name or a game object.
+        agent: A learner's name, or a learner object.
+        games: For each response. By default a few seconds' worth.
+        sigma: Each weight of a parent is multiplied by `1 + sigma * N(0, 1)`.
+        self_play_proportion: The chance that the learner takes another seat too, in a game.
+        seed: Of the deals, the first weights and every random choice.
+        settings: `agent.*` keys, and `train.tables`, `train.rollout`, `train.threads` and
+            `train.worker_timeout`.
+        device: For the networks: `"cpu"`, `"cuda"`, `"cuda:N"` or `"mps"`.
+        workers: Subprocesses that run the tables.
+
+    Example:
+        >>> oracle = arena.Oracle("kuhn", "dqn", games=2000)
+        >>> response = oracle.respond(0, ["rule", "random"], weights=[0.7, 0.3])
+    """
 
     def __init__(
         self,
@@ -51,12 +70,14 @@ class Oracle:
     ) -> None:
         self._game = find_game(game)
         name_of(agent)  # refuses what is no learner
-        spec, settings = self._game.spec, checked_settings(settings)
+        settings = checked_settings(settings)
+        spec = profiled_spec(self._game, preset_name(agent), checked_workers(workers))
         games = default_response_games(spec, kind_of(agent)) if games is None else games
         self._config = ResponseSettings.checked(
             {"games": games, "sigma": sigma, "self_play_proportion": self_play_proportion},
             "oracle setting",
         )
+        spec = with_defaults(spec, self._config.games)
         self._learner = build_learner(
             agent, spec, settings, seed, device, response=self._config.games
         )
@@ -82,7 +103,14 @@ class Oracle:
         weights: Sequence[float] | None = None,
         parent: Entrant | None = None,
     ) -> Policy:
-        """Each game, every other seat draws one of the `opponents`, by their `weights`."""
+        """Train a new policy, and return it.
+
+        Args:
+            seat: That it plays.
+            opponents: Entrants. In each game, every other seat draws one.
+            weights: Of that draw. By default all are alike.
+            parent: A policy of the same learner and architecture, to start from.
+        """
         game, config = self._game, self._config
         seat = whole_number("seat", seat, 0, game.spec.seats - 1)
         policies = load_each(opponents, game)

@@ -64,7 +64,9 @@ class Scheme(ABC):
         self._context, self._learner, self.config = context, learner, config
         self._seed, self._opponents = context.seed, opponents
         self._earlier = 0, 0  # the games and steps of earlier phases
-        stored_snapshot(learner)  # one that fails should do so before any work
+        snapshot = stored_snapshot(learner)  # one that fails should do so before any work
+        if learner.is_plugin:
+            snapshot.packed()
         learner.state()
         self._shards = context.group and ShardedRunner(context.group, context, learner)
         self._start()

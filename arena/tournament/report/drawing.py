@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 _STYLE: Any = {
     "svg.fonttype": "none",  # text stays text, in the reader's own fonts
+    "pdf.fonttype": 42,  # journals refuse fonts of type 3
     "svg.hashsalt": "arena",
     "text.parse_math": False,
     "font.size": 10,

@@ -12,16 +12,17 @@ from arena.agents.algorithms.common.exploration import (
     ExplorationName,
 )
 from arena.agents.networks.architecture import Architecture
+from arena.agents.rewards import RewardSettings
 from arena.core.errors import ArenaError
 from arena.core.parts import find_part
-from arena.core.settings import Momentum, Positive, Rows, Settings, Share, linear_decay
+from arena.core.settings import Momentum, Positive, Rows, Share, linear_decay
 from arena.core.shards import total
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
 from arena.envs.trajectories import Trajectories
 
 
-class Schedules(Settings):
+class Schedules(RewardSettings):
     learning_rate: Positive = 0.002
     """Adam's rate for the action values, at the start."""
     final_learning_rate_share: Share = 0.05
@@ -32,8 +33,6 @@ class Schedules(Settings):
     """The share of uniformly random actions, at the start."""
     final_exploration: Share = 0.02
     """The same at the end, if that is lower."""
-    discount: Share = 1.0
-    """For each further decision of the same seat."""
     horizon: Rows = 100_000
     """In a loop that gives no progress: the decisions after which schedules are half way."""
 
@@ -61,8 +60,6 @@ class Schedules(Settings):
 class ValueSettings(Schedules, Architecture):
     momentum: Momentum = 0.9
     """Adam's first beta."""
-    reward_scale: Positive = 1.0
-    """Multiplies rewards. Payoffs of a few units are the easiest to learn."""
     dueling: bool = False
     """Learn a value and advantages apart."""
 

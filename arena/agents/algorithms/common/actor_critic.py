@@ -4,7 +4,6 @@ import copy
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -12,19 +11,26 @@ import torch
 from pydantic import Field, StrictBool
 
 from arena.agents.algorithms.common.action_values import ScheduleClock
-from arena.agents.algorithms.common.critic import JOINT_OBS, Critic, CriticSettings
+from arena.agents.algorithms.common.central_critic import (
+    CentralCriticPolicy,
+    RecurrentCentralCriticPolicy,
+)
+from arena.agents.algorithms.common.critic import Critic, CriticSettings, States
+from arena.agents.algorithms.common.sequence_states import SequenceStates
 from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.learner import TrajectoryLearner
 from arena.agents.networks.architecture import shape_of
 from arena.agents.networks.distributions import Categorical, gaussian
 from arena.agents.networks.features import features
-from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
+from arena.agents.networks.recurrent import RecurrentNetwork
+from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.continuous import UNCLIPPED_ACTION, ContinuousPolicy, gaussian_shape
 from arena.agents.policies.discrete import NetworkPolicy
+from arena.agents.policies.recurrent import MEMORY, RecurrentPolicy
 from arena.core.errors import ArenaError
-from arena.core.policy import Actor, Moves, Policy, Sampler, Turn
-from arena.core.sampling import shuffled_parts, softmax
+from arena.core.policy import Policy
+from arena.core.sampling import softmax
 from arena.core.settings import Positive, Rows, Share, linear_decay
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
@@ -76,8 +82,8 @@ class PolicyBatch(NamedTuple):
     which only corrects `action_values`."""
     old_log_prob: torch.Tensor
     """Of that action, under the policy as it was before this iteration's updates."""
-    inputs: np.ndarray
-    """[situations, features]"""
+    inputs: Any
+    """[situations, features]; or with memory, `Sequences`."""
     old_log_probs: Any = None
     """[situations, actions], where actions are discrete."""
     action_values: Any = None
@@ -99,7 +105,7 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
         super().__init__(spec, config, seed, device)
         self.whole_games = config.critic_sees_all or not config.critic
         shape = gaussian_shape(spec) if spec.continuous else shape_of(spec)
-        self._network = NeuralNetwork(shape, config, subseed(seed, "policy"), device=device)
+        self._network = config.new_network(shape, subseed(seed, "policy"), False, device)
         self._network.zero_head()  # it starts from uniform play
         with torch.no_grad():
             if self._network.log_spread is not None:
@@ -109,18 +115,27 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
         self._rng = stream(seed, "minibatches")
         self._clock = ScheduleClock(spec, config.horizon)
         self._iterations = 0
-        self.explorer: Any
-        if not spec.continuous:
-            explorer = CentralCriticPolicy if config.critic_sees_all else NetworkPolicy
-            self.explorer = explorer(self.name, spec, self._network, 1.0, config.exploration)
-        elif self.critic_per_action or config.exploration or config.critic_sees_all:
+        self.explorer: Any = self._new_explorer()
+        self._average = copy.deepcopy(self._network)
+
+    def _new_explorer(self) -> Policy:
+        spec, config, network = self.spec, self.config, self._network
+        if spec.continuous and (
+            self.critic_per_action or config.exploration or config.critic_sees_all
+        ):
             raise ArenaError(
                 "Continuous actions explore by their spread, and cannot be valued one by one. "
                 "Leave out exploration, critic_sees_all and any loss but a2c."
             )
-        else:
-            self.explorer = ContinuousPolicy(self.name, spec, self._network)
-        self._average = copy.deepcopy(self._network)
+        if isinstance(network, RecurrentNetwork):
+            kind = RecurrentCentralCriticPolicy if config.critic_sees_all else RecurrentPolicy
+            return kind(
+                self.name, spec, network, config.exploration, self._critic.recurrent_network
+            )
+        if spec.continuous:
+            return ContinuousPolicy(self.name, spec, network)
+        explorer = CentralCriticPolicy if config.critic_sees_all else NetworkPolicy
+        return explorer(self.name, spec, network, 1.0, config.exploration)
 
     @property
     def passes(self) -> tuple[int, int]:
@@ -154,7 +169,7 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
         self, rows: Trajectories, inputs: np.ndarray, rate_scale: float
     ) -> dict[str, float]:
         rows = rows.by_column()
-        states = UniqueStates.of(rows, inputs)
+        states = self._states(rows, inputs)
         logits, old_logits = states.forward(self._network)
         old_probs = softmax(old_logits, states.legal, 1.0, 0.0)
         estimates, losses = self._critic.estimate_and_fit(rows, states, old_probs, rate_scale)
@@ -163,7 +178,7 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
         # A row of a common situation counts for less.
         by_state = np.bincount(row_state) ** -float(self.config.balance)
         weights = by_state.astype(np.float32).take(row_state)
-        for update, (state_ids, row_ids, situation) in enumerate(self._parts(row_state)):
+        for update, (state_ids, row_ids, situation) in enumerate(self._parts(states, row_state)):
             legal = states.legal[state_ids]
             batch = PolicyBatch(
                 action=torch.from_numpy(rows.action[row_ids]),
@@ -186,43 +201,38 @@ class ActorCritic(Checkpointed, TrajectoryLearner):
     ) -> dict[str, float]:
         if UNCLIPPED_ACTION not in rows.columns:
             raise ArenaError("With continuous actions, learn needs rows of learner.explorer.")
-        states = UniqueStates.of(rows, inputs)
+        states = self._states(rows, inputs)
         estimates, losses = self._critic.estimate_and_fit(rows, states, None, rate_scale)
+        by_row: Any = states.inputs if isinstance(states, SequenceStates) else inputs
         action = torch.tensor(rows.columns[UNCLIPPED_ACTION])
-        old_outputs = torch.from_numpy(self._network.predict(inputs[: len(rows)]))
+        old_outputs = torch.from_numpy(self._network.predict(by_row[: len(rows)]))
         old_log_prob = gaussian(old_outputs).log_prob(action)
-        for part in shuffled_parts(len(rows), *self.passes, self._rng):
+        for part in states.parts(len(rows), *self.passes, self._rng):
             advantage = torch.from_numpy(estimates.advantage[part])
-            batch = PolicyBatch(action[part], advantage, old_log_prob[part], inputs[part])
+            batch = PolicyBatch(action[part], advantage, old_log_prob[part], by_row[part])
             policy = gaussian(self._network(batch.inputs))
             loss = self.loss(policy, batch, self._clock.progress).mean()
             self._optimiser.step(loss, self.config.learning_rate * rate_scale)
         return losses | {"spread": policy.stddev[0].mean().item()}
 
-    def _parts(self, situation: np.ndarray) -> Iterator[tuple[Any, Any, np.ndarray]]:
+    def _states(self, rows: Trajectories, inputs: np.ndarray) -> States:
+        if self.config.memory:
+            return SequenceStates.of(rows, inputs, MEMORY)
+        return UniqueStates.of(rows, inputs)
+
+    def _parts(
+        self, states: States, situation: np.ndarray
+    ) -> Iterator[tuple[Any, Any, np.ndarray]]:
         """For each update: some situations, all their rows, and each row's place among them."""
         (epochs, minibatches), count = self.passes, situation.max() + 1
         if minibatches == 1:
             yield from [(slice(count), slice(None), situation)] * epochs
             return
-        for part in shuffled_parts(count, epochs, minibatches, self._rng):
+        for part in states.parts(count, epochs, minibatches, self._rng):
             place = np.full(count, -1)
             place[part] = np.arange(len(part))
             rows = np.flatnonzero(place.take(situation) >= 0)
             yield part, rows, place.take(situation.take(rows))
 
-    def snapshot(self) -> NetworkPolicy | ContinuousPolicy:
+    def snapshot(self) -> StoredPolicy:
         return self.explorer.frozen(self.config, network=self._average)
-
-
-class CentralCriticPolicy(NetworkPolicy):
-    """Plays on its own observation, and records all seats' for the critic."""
-
-    def actor(self, tables: int, seats: int) -> Actor:
-        return _CentralCriticActor(self)
-
-
-class _CentralCriticActor(Sampler):
-    def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        columns = {JOINT_OBS: turn.tables.observe_all(turn.table)}
-        return replace(super().act(turn, rng), columns=columns)

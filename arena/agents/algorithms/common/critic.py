@@ -2,34 +2,38 @@
 
 import math
 from collections.abc import Iterable
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self, cast
 
 import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
+from arena.agents.algorithms.common.central_critic import JOINT_OBS
 from arena.agents.algorithms.common.returns import lambda_returns
+from arena.agents.algorithms.common.sequence_states import SequenceStates
 from arena.agents.algorithms.common.unique_states import UniqueStates
 from arena.agents.algorithms.common.value_loss import mean_square, squared_error
 from arena.agents.networks.architecture import Architecture, NetworkShape, shape_of
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
+from arena.agents.networks.recurrent import Cell, RecurrentNetwork
+from arena.agents.policies.recurrent import CRITIC_MEMORY
+from arena.agents.rewards import RewardSettings
 from arena.core.distinct import totals
 from arena.core.errors import ArenaError
-from arena.core.sampling import shuffled_parts
 from arena.core.settings import Momentum, Passes, Positive, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import stream, subseed
 from arena.envs.trajectories import Trajectories
 
-JOINT_OBS = "all_cards"
-"""The column that holds what every seat observed."""
-
+States = UniqueStates | SequenceStates
 _LARGEST_RATIO = 2.0
 
 
-class CriticSettings(Architecture):
+class CriticSettings(RewardSettings, Architecture):
     layer_norm: bool = True
     """Normalise each hidden layer. Without it self-play ends far more exploitable."""
+    memory: Cell | None = None
+    """gru or lstm: both networks remember what a seat has seen and done earlier in its game."""
     critic: StrictBool = True
     """Without one, actions are weighted by the game's own return, as in REINFORCE."""
     critic_sees_all: StrictBool = False
@@ -42,8 +46,6 @@ class CriticSettings(Architecture):
     """Its updates in a pass."""
     trace: Share = 0.9
     """Lambda: 0 trusts the critic at the seat's next decision, and 1 follows the game played."""
-    discount: Share = 1.0
-    """For each further decision of the same seat."""
     reward_scale: Positive = 1.0
     """Multiplies rewards. The weights of entropy and of a magnet are in the scaled unit."""
     momentum: Momentum = 0.0
@@ -52,6 +54,14 @@ class CriticSettings(Architecture):
     """A network's gradient is scaled down to this norm, if it is larger. 0 sets no limit."""
     balance: Share = 0.5
     """In fitting: 0 weights a situation by how often it occurs, and 1 weights all alike."""
+
+    def new_network(
+        self, shape: NetworkShape, seed: int, dueling: bool, device: str
+    ) -> NeuralNetwork:
+        """With the memory, if its inputs are one seat's observations."""
+        if self.memory and shape.spec:
+            return RecurrentNetwork(shape, self, self.memory, seed, dueling, device)
+        return NeuralNetwork(shape, self, seed, dueling, device)
 
     @model_validator(mode="after")
     def _no_critic_setting_is_ignored(self) -> Self:
@@ -91,11 +101,17 @@ class Critic:
         shape = shape._replace(outputs=len(spec.actions) if per_action else 1)
         shape = shape._replace(moves=spec.move_features if per_action else None)
         self._rng = stream(seed, "critic")
-        self._network = NeuralNetwork(shape, config, subseed(seed, "critic"), per_action, device)
+        self._network = config.new_network(shape, subseed(seed, "critic"), per_action, device)
         self._optimiser = Optimiser(self._network, config.momentum, config.max_grad_norm)
 
+    @property
+    def recurrent_network(self) -> RecurrentNetwork | None:
+        """Its network, if the explorer must keep a memory for that."""
+        remembers = self._config.critic and isinstance(self._network, RecurrentNetwork)
+        return cast(RecurrentNetwork, self._network) if remembers else None
+
     def estimate_and_fit(
-        self, rows: Trajectories, states: UniqueStates, policy: np.ndarray | None, rate_scale: float
+        self, rows: Trajectories, states: States, policy: np.ndarray | None, rate_scale: float
     ) -> tuple[Estimates, dict[str, float]]:
         """Estimate a batch, and then fit the critic to it.
 
@@ -108,9 +124,11 @@ class Critic:
             ratio = ratio / rows.probability
         if config.critic_sees_all:
             states = UniqueStates.of(rows, self._joint_inputs(rows))
+        elif isinstance(states, SequenceStates) and config.critic:
+            states = SequenceStates.of(rows, states.features, CRITIC_MEMORY)
         outputs, values = None, np.zeros((len(states.inputs), 1), np.float32)
         if config.critic:
-            self._network.update_normaliser(states.inputs)
+            self._network.update_normaliser(states.features)
             outputs, values = states.forward(self._network)
         values = values.take(states.inverse, axis=0)
         if policy is not None and self._per_action:
@@ -119,7 +137,7 @@ class Critic:
             column, value = np.zeros(count, np.int64), values[:, 0]
         taken_value = values.take(np.arange(count) * values.shape[1] + column)
         trace = (config.trace if config.critic else 1.0) * np.minimum(ratio, _LARGEST_RATIO)
-        reward = config.reward_scale * rows.reward
+        reward = config.rewards(rows)
         returns = lambda_returns(reward, rows.next, value, taken_value, trace, config.discount)
         advantage = returns - taken_value
         if config.standardises_advantages:
@@ -131,7 +149,7 @@ class Critic:
 
     def _fit(
         self,
-        states: UniqueStates,
+        states: States,
         values: Any,
         column: np.ndarray,
         returns: np.ndarray,
@@ -142,14 +160,15 @@ class Critic:
         epochs, count = config.critic_steps * config.critic, config.critic_minibatches
         parts: Iterable[Any] = [slice(None)] * epochs
         if count > 1:
-            parts = shuffled_parts(len(returns), epochs, count, self._rng)
+            parts = states.parts(len(returns), epochs, count, self._rng)
         for step, part in enumerate(parts):
             trained: Any = slice(states.trained)
             situation = states.inverse[: len(returns)]
             if count > 1:
                 trained, situation = np.unique(situation[part], return_inverse=True)
             if step or count > 1:
-                values = self._network(states.inputs[trained], states.legal[trained])
+                inputs: Any = states.inputs[trained]
+                values = self._network(inputs, states.legal[trained])
             taken = situation, column[part]
             loss, errors = squared_error(values, *taken, returns[part], config.balance)
             self._optimiser.step(loss, config.critic_learning_rate * rate_scale)

@@ -16,7 +16,14 @@ _LEAST = 1e-4  # where an exponential schedule would end at 0
 
 
 class Exploration(Part):
-    """Among discrete actions."""
+    """How a learner of action values explores. Register a subclass as a part.
+
+    Example:
+        >>> class Constant(arena.Exploration):
+        ...     def choice(self, progress, first, last):
+        ...         return 0.0, first
+        >>> arena.register("part", "constant", Constant)
+    """
 
     needs: ClassVar = ("discrete",)
 
@@ -24,12 +31,22 @@ class Exploration(Part):
     def choice(self, progress: float, first: float, last: float) -> tuple[float, float]:
         """The temperature of a softmax of the values, and the share of uniformly random actions.
 
-        `first` and `last` are the learner's `exploration` and `final_exploration`.
+        Args:
+            progress: The share of the budget that is spent.
+            first: The learner's `exploration`.
+            last: Its `final_exploration`.
         """
 
 
 class Noise(Part):
-    """On continuous actions."""
+    """How `ddpg` explores continuous actions. Register a subclass as a part.
+
+    Example:
+        >>> class Jitter(arena.Noise):
+        ...     def perturb(self, action, memory, progress, rng):
+        ...         return action + rng.uniform(-0.1, 0.1, action.shape)
+        >>> arena.register("part", "jitter", Jitter)
+    """
 
     needs: ClassVar = ("continuous",)
 
@@ -37,9 +54,13 @@ class Noise(Part):
     def perturb(
         self, action: np.ndarray, memory: np.ndarray, progress: float, rng: np.random.Generator
     ) -> np.ndarray:
-        """[rows, numbers], on a scale on which the bounds are -1 and 1.
+        """The actions with noise.
 
-        `memory` has that shape too, is 0 at a game's start, and may be changed in place.
+        Args:
+            action: `[rows, numbers]`, on a scale on which the bounds are -1 and 1.
+            memory: Of that shape too. It is 0 at a game's start, and may be changed in place.
+            progress: The share of the budget that is spent.
+            rng: For the noise.
         """
 
 

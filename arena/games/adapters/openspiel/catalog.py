@@ -21,11 +21,11 @@ from arena.games.adapters.openspiel.rules import NO_TENSOR, OpenSpielRules, refu
 from arena.games.adapters.openspiel.table import OpenSpielTable, OpenSpielTables
 from arena.games.builtin import kuhn, leduc, liars_dice
 from arena.games.engines.python.game import PythonGame
-from arena.games.engines.python.random_play import profile_game
 from arena.games.engines.python.stderr import captured_stderr
 from arena.games.game import GameHooks
 from arena.games.presets import openspiel as presets
-from arena.games.presets.multiplayer import GameProfile, with_presets
+from arena.games.presets.defaults import with_profile
+from arena.games.profile import GameProfile, profile_game
 from arena.games.tree import NoTree, Tree
 
 TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice"}
@@ -143,7 +143,9 @@ def _profile(rules: OpenSpielRules, given: Parameters) -> tuple[GameProfile, flo
     if given["name"] in presets.SOLVING and given.get("use_double_dummy_result", True):
         return presets.BIDDING, presets.SOLVING[given["name"]]
     moves, seconds = presets.IN_PYTHON if rules.in_python else presets.IN_CPP
-    return profile_game(partial(OpenSpielTable, rules), rules.game.num_players(), moves), seconds
+    game = rules.game
+    bounds = game.min_utility(), game.max_utility()
+    return profile_game(OpenSpielTable(rules), game.num_players(), moves, bounds), seconds
 
 
 def _summary(kind: Any) -> str:
@@ -228,5 +230,4 @@ def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:
                 open_moves=True,
                 payoff_unit="points" if twin == "liars-dice" else "chips",
             )
-    rivals = kind.utility in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM)
-    return with_presets(spec, profile, seconds_a_move, hidden and rivals)
+    return with_profile(spec, profile, seconds_a_move)

@@ -74,6 +74,7 @@ def enumerate_tree(spec: GameSpec, rules: OpenSpielRules) -> Tree:
         np.array(chances),
         np.reshape(last, (-1, spec.seats)),
         np.reshape(payoffs, (-1, spec.seats)),
+        spec=spec,
     )
 
 

@@ -17,10 +17,11 @@ from arena.games.adapters.options import signature_options
 from arena.games.adapters.pettingzoo.spaces import AgentSpaces
 from arena.games.adapters.pettingzoo.table import ParallelTable, TurnBasedTable
 from arena.games.engines.python.game import PythonGame
-from arena.games.engines.python.random_play import profile_game
 from arena.games.presets import pettingzoo as presets
-from arena.games.presets.multiplayer import with_presets
+from arena.games.presets.defaults import with_profile
+from arena.games.profile import profile_game
 
+_UNBOUNDED = -math.inf, math.inf  # PettingZoo states no bounds on a payoff
 _DRAWING = ("render_mode", "screen_height", "screen_scaling", "render_ratio")
 _BLANK_UNLESS_DRAWN = ("butterfly.cooperative_pong",)
 """Their observation is the screen, which stays black without a render mode."""
@@ -47,13 +48,12 @@ def load(text: str) -> PythonGame:
     defaults, options = signature_options(name, given, creator, entry.kwargs, limit, _DRAWING)
     plain = (bool, int, float, str, type(None))
     named = {key: value for key, value in defaults.items() if type(value) in plain} | options
-    bluffing = any(word in name for word in presets.BLUFFING)
     canonical = f"pettingzoo:{format_name(name, named)}"
     teams = None if name.rpartition("_v")[0] in _COOPERATIVE else ()
     if name.rpartition("_v")[0] not in _BLANK_UNLESS_DRAWN:
-        return adapt(partial(entry.make, **options), canonical, teams, bluffing)
+        return adapt(partial(entry.make, **options), canonical, teams)
     drawn = partial(entry.make, render_mode="rgb_array", **options)
-    return adapt(drawn, canonical, teams, bluffing, rules_version=2)
+    return adapt(drawn, canonical, teams, rules_version=2)
 
 
 def listing() -> dict[str, str]:
@@ -70,7 +70,6 @@ def adapt(
     make_env: Callable[[], Any],
     name: str,
     teams: Sequence[int] | None = (),
-    bluffing: bool = False,
     rules_version: int = 1,
 ) -> PythonGame:
     """`teams` is None where all agents cooperate."""
@@ -83,25 +82,25 @@ def adapt(
             agent_spaces = AgentSpaces(env)
         table = partial(ParallelTable if parallel else TurnBasedTable, make_env, agent_spaces)
         likely_mistakes: dict[str, str] = {}
-        profile = profile_game(
-            partial(table, likely_mistakes), len(agent_spaces.agents), presets.MEASURED_MOVES
-        )
+        with closing(table(likely_mistakes)) as measured:
+            seats = len(agent_spaces.agents)
+            profile = profile_game(measured, seats, presets.MEASURED_MOVES, _UNBOUNDED)
     for mistake in likely_mistakes.values():
         notify(f"In {name}, {mistake}.")
     spec = GameSpec(
         name=name,
-        seats=len(agent_spaces.agents),
-        teams=(0,) * len(agent_spaces.agents) if teams is None else tuple(teams),
-        actions=agent_spaces.actions,  # type: ignore[arg-type]
+        seats=seats,
+        teams=(0,) * seats if teams is None else tuple(teams),
+        actions=agent_spaces.actions,
         obs_shape=agent_spaces.shape,
         obs_dtype=agent_spaces.dtype,
         obs_shows_seat=False,
         observation="PettingZoo's own, which may forget history",
-        payoff_range=(-math.inf, math.inf),  # PettingZoo states no bounds
+        payoff_range=_UNBOUNDED,
         zero_sum=False,
         rules_version=rules_version,
     )
-    return PythonGame(with_presets(spec, profile, presets.SECONDS_A_MOVE, bluffing), table)
+    return PythonGame(with_profile(spec, profile, presets.SECONDS_A_MOVE), table)
 
 
 def _entries() -> dict[str, tuple[Any, str]]:

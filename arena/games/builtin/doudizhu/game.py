@@ -25,7 +25,8 @@ from arena.games.builtin.doudizhu.moves import (
     spelled,
 )
 from arena.games.builtin.doudizhu.observation import MOST_HELD, RECENT, SEATS, observe
-from arena.games.engines.compiled.chance import Chance, shuffle
+from arena.games.engines.compiled.cards import shuffle
+from arena.games.engines.compiled.chance import Chance
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.rules import Table
 from arena.games.game import GameHooks

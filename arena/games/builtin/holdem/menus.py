@@ -41,14 +41,15 @@ class WiderMenuAdapter(LayoutAdapter):
     ) -> np.ndarray:
         rows, wide = as_batch(self.spec, obs, legal)
         own, actions = self.own_menu(rows, wide)
-        chances = np.zeros(wide.shape)
-        np.add.at(
-            chances, (np.arange(len(own))[:, None], actions), ask(self.policy, rows, own, player)
-        )
+        chances = _on_wider_menu(ask(self.policy, rows, own, player), actions, wide.shape)
         return chances.reshape(np.shape(legal))
 
     def actor(self, tables: int, seats: int) -> Actor:
         return _OwnMenuActor(self, self.policy.actor(tables, seats))
+
+    def nearest_own(self, actions: np.ndarray) -> np.ndarray:
+        """For each of the table's, the first on the agent's menu that is as large."""
+        return np.searchsorted(self._places, actions)
 
     def own_menu(self, obs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What is legal on the agent's menu, and which of the table's actions each of its own is.
@@ -71,8 +72,18 @@ class _OwnMenuActor:
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
         own, actions = self._adapter.own_menu(turn.obs, turn.legal)
-        moves = self._actor.act(replace(turn, legal=own), rng)
-        return replace(moves, action=actions[np.arange(len(own)), moves.action])
+        previous = None if turn.previous is None else self._adapter.nearest_own(turn.previous)
+        moves = self._actor.act(replace(turn, legal=own, previous=previous), rng)
+        given = moves.probabilities
+        chances = None if given is None else _on_wider_menu(given, actions, turn.legal.shape)
+        action = actions[np.arange(len(own)), moves.action]
+        return replace(moves, action=action, probabilities=chances)
+
+
+def _on_wider_menu(chances: np.ndarray, actions: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    wide = np.zeros(shape)
+    np.add.at(wide, (np.arange(len(actions))[:, None], actions), chances)
+    return wide
 
 
 def _pot_and_room(spec: GameSpec, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -26,7 +26,16 @@ CHANCE = np.dtype(
 
 
 def draw(chance: Chance, outcomes: int) -> int:
-    """One of 0 to `outcomes - 1`, each as likely as the others."""
+    """In compiled rules: one of 0 to `outcomes - 1`, each as likely as the others.
+
+    Args:
+        chance: As the rule was given it.
+        outcomes: Their number.
+
+    Example:
+        >>> def deal(table, chance):
+        ...     table.die = 1 + arena.draw(chance, 6)
+    """
     if outcomes < 1:
         raise ArenaError("This game's rules draw from no outcomes. Is the deck empty?")
     if chance.listing:
@@ -62,13 +71,6 @@ def deal_cards(chance: Chance, deck: int, cards: np.ndarray, kept: int) -> None:
                 card += (dealt >> lower) & (lower <= card)
             dealt |= 1 << card
             cards[place] = card
-
-
-def shuffle(chance: Chance, cards: np.ndarray, count: int) -> None:
-    """The first `count` of them."""
-    for place in range(count - 1, 0, -1):
-        other = draw(chance, place + 1)
-        cards[place], cards[other] = cards[other], cards[place]
 
 
 def stream_of(key: np.uint64, game: int) -> np.uint64:

@@ -63,7 +63,7 @@ def enumerate_tree(game: BatchedRules) -> Tree:
             number[inverse[parents]] * actions + moves
         )
     columns = (*zip(*states, strict=True), *zip(*endings, strict=True))
-    return Tree(*(np.concatenate(column) for column in columns))
+    return Tree(*(np.concatenate(column) for column in columns), spec=game.spec)
 
 
 def list_deals(game: BatchedRules, limit: int) -> tuple[np.ndarray, np.ndarray]:

@@ -29,14 +29,45 @@ _LEFT_OUT = ("amounts", None), ("resample", None)
 
 
 class CompiledGame(BatchedRules, GameExtras):
-    """Compiles the `Rules`, and the functions that they call, with numba.
+    """A game from plain functions for one table, which numba compiles with all that they call.
 
-    `table` is the structured dtype of one table. Each deal starts from zeros, but for the fields
-    in `start`; that is how options reach the rules. A game is truncated after `move_limit` moves.
-    `view(table, seat)` is ordinary Python, and describes what a seat may know.
-    With `amounts`, moves have sizes: `act` gets `len(spec.actions) + amount` for an exact one.
-    With `resample`, a game with hidden cards can be searched.
-    `has_tree=False` saves the second that it takes to find a game too large to enumerate.
+    Every array that a function is to fill arrives zeroed.
+
+    Args:
+        spec: The game's `GameSpec`.
+        table: The NumPy structured dtype of one table. It needs a signed integer field `player`,
+            the seat to act. Use `np.int8` for arrays of flags.
+        deal: `deal(table, chance)` starts a game on a table of zeros. It must leave a move to make.
+        act: `act(table, action, chance, rewards)` plays a legal action and pays the seats.
+            `table.player = arena.OVER` ends the game.
+        observe: `observe(table, seat, obs)` writes what that seat may know.
+        legal: `legal(table, mask)` marks the actions open to the seat to act.
+        amounts: Where moves have sizes, `amounts(table)` gives the least and the most that the seat
+            may name, or zeros. `act` then gets `len(spec.actions) + amount` for an exact one.
+        resample: For search with hidden cards, `resample(table, seat, chance)` deals again all that
+            the seat to act does not know.
+        start: Fields that each deal starts with, by name. That is how options reach the rules.
+        bots: By name, `bot(blank, obs, legal, weights)` weights the actions. `blank` is a table
+            before the deal.
+        view: `view(table, seat)` is ordinary Python, and gives a dict of what that seat may know.
+            `arena play` shows it, and names the legal moves by its key `legal_names`, if any.
+        move_limit: A game is truncated after so many moves.
+        has_tree: False saves the second that it takes to find a game too large for exact figures.
+
+    Example:
+        >>> def deal(table, chance):
+        ...     table.coin = arena.draw(chance, 2)
+        >>> def act(table, action, chance, rewards):
+        ...     rewards[0], table.player = action == table.coin, arena.OVER
+        >>> def observe(table, seat, obs):
+        ...     obs[table.coin] = 1
+        >>> def legal(table, mask):
+        ...     mask[:] = True
+        >>> spec = arena.GameSpec(
+        ...     name="coin", seats=1, actions=2, obs_shape=(2,), payoff_range=(0, 1), zero_sum=False
+        ... )
+        >>> table = np.dtype([("player", np.int8), ("coin", np.int8)])
+        >>> game = arena.CompiledGame(spec, table, deal=deal, act=act, observe=observe, legal=legal)
     """
 
     def __init__(
@@ -64,7 +95,7 @@ class CompiledGame(BatchedRules, GameExtras):
         for field in fields:
             if table[field].shape and table[field].base.kind == "b":
                 raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
-        spec = presets.with_defaults(with_search(spec), presets.COMPILED)
+        spec = presets.with_sizes(with_search(spec), presets.COMPILED)
         self.spec = replace(spec, sized=amounts is not None)
         if spec.listed and (amounts or spec.move_features is None):
             raise ArenaError(

@@ -17,7 +17,33 @@ MOVE_LIMIT = 100_000
 
 
 class PythonGame(GameExtras):
-    """`table()` makes one table. A game is truncated after `move_limit` moves."""
+    """A game in ordinary Python. It is far slower than a compiled one, but may use any library.
+
+    Args:
+        spec: The game's `GameSpec`.
+        table: A subclass of `PythonTable`, or a function that makes an instance of one.
+        bots: Policies, by name.
+        move_limit: A game is truncated after so many moves.
+
+    Example:
+        >>> class Coin(arena.PythonTable):
+        ...     def deal(self, seed):
+        ...         self.player, self.coin = 0, seed % 2
+        ...
+        ...     def act(self, action):
+        ...         self.player = arena.OVER
+        ...         return [float(action == self.coin)]
+        ...
+        ...     def observe(self, seat):
+        ...         return [self.coin]
+        ...
+        ...     def legal(self):
+        ...         return [0, 1]
+        >>> spec = arena.GameSpec(
+        ...     name="coin", seats=1, actions=2, obs_shape=(1,), payoff_range=(0, 1), zero_sum=False
+        ... )
+        >>> arena.check_game(arena.PythonGame(spec, Coin))
+    """
 
     batch = PythonTables
     gains_from_workers = True
@@ -37,7 +63,7 @@ class PythonGame(GameExtras):
             raise ArenaError(
                 f"Only a compiled game lists its actions. Give {spec.name} no most_legal."
             )
-        self.spec = presets.with_defaults(spec, presets.PYTHON)
+        self.spec = presets.with_sizes(spec, presets.PYTHON)
         self.make_table, self.hooks = table, hooks
         self._bots = {name: check_seatable(bot, None) for name, bot in (bots or {}).items()}
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)

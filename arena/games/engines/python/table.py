@@ -12,7 +12,30 @@ from arena.core.step import OVER
 
 
 class PythonTable(ABC):
-    """One table, which plays one game after another."""
+    """One table of a `PythonGame`, which plays one game after another.
+
+    Attributes:
+        player: The seat to act. `arena.OVER` ends the game.
+        truncated: Optional. True if the game that is over was cut off, and did not end.
+
+    Example:
+        >>> class Count(arena.PythonTable):
+        ...     def deal(self, seed):
+        ...         self.player, self.total = 0, 0
+        ...
+        ...     def act(self, action):
+        ...         self.total += 1 + action
+        ...         if self.total >= 10:
+        ...             winner, self.player = self.player, arena.OVER
+        ...             return [1, -1] if winner == 0 else [-1, 1]
+        ...         self.player = 1 - self.player
+        ...
+        ...     def observe(self, seat):
+        ...         return [self.total]
+        ...
+        ...     def legal(self):
+        ...         return [0, 1]
+    """
 
     player: int
     """The seat to act, or `OVER`."""
@@ -25,15 +48,27 @@ class PythonTable(ABC):
 
     @abstractmethod
     def deal(self, seed: int) -> None:
-        """Start a game, with at least one move to make. All its chance comes from `seed`."""
+        """Start a game, with at least one move to make.
+
+        Args:
+            seed: All its chance comes from this, which is below 2 ** 32.
+        """
 
     @abstractmethod
     def act(self, action: int) -> Iterable[float] | None:
-        """Play a legal action. Returns what each seat earned by it, if any earned anything."""
+        """Make a move. Returns what each seat earned by it, or None.
+
+        Args:
+            action: A legal one, for the seat to act.
+        """
 
     @abstractmethod
     def observe(self, seat: int) -> ArrayLike:
-        """What that seat may know. It is copied at once, so one array may serve every call."""
+        """What a seat may know, as an array or a list of the spec's shape. It is copied at once.
+
+        Args:
+            seat: Counted from 0.
+        """
 
     @abstractmethod
     def legal(self) -> Collection[int]:
@@ -54,7 +89,11 @@ class PythonTable(ABC):
         return {} if self.player == OVER else {self.player: self.legal()}
 
     def view(self, seat: int) -> dict[str, Any]:
-        """What that seat may know, in the game's own terms."""
+        """Optional: what a seat may know, as a dict in the game's own terms.
+
+        Args:
+            seat: Counted from 0.
+        """
         legal = sorted(map(int, self.legal())) if seat == self.player else []
         return {"obs": np.asarray(self.observe(seat)).tolist(), "legal": legal}
 
@@ -63,4 +102,4 @@ class PythonTable(ABC):
         raise ArenaError("This game is not from that bot's library, so the bot cannot read it.")
 
     def close(self) -> None:  # noqa: B027 (most tables hold nothing to free)
-        pass
+        """Optional: free what the table holds."""

@@ -32,19 +32,49 @@ NEEDS = {
 class GamePart(Part):
     @abstractmethod
     def wrap(self, env: GymEnv) -> GymEnv:
-        """One table's environment with this part around it. It must not reset or step `env`."""
+        """A Gymnasium wrapper with this part's change.
+
+        Args:
+            env: One table's environment. It must not be reset or stepped here.
+        """
 
 
 class StateBuilder(GamePart):
-    """Changes what an agent observes."""
+    """Changes what an agent observes. Register a subclass, with its `wrap`, as a part.
+
+    Example:
+        >>> from gymnasium.wrappers import NormalizeObservation
+        >>> class Normalised(arena.StateBuilder):
+        ...     def wrap(self, env):
+        ...         return NormalizeObservation(env)
+        >>> arena.register("part", "running_mean", Normalised)
+    """
 
 
 class ActionWrapper(GamePart):
-    """Changes what an agent may do."""
+    """Changes what an agent may do. Register a subclass, with its `wrap`, as a part.
+
+    Example:
+        >>> from gymnasium.wrappers import TransformAction
+        >>> class Swapped(arena.ActionWrapper):
+        ...     def wrap(self, env):
+        ...         return TransformAction(env, lambda action: 1 - action, env.action_space)
+        >>> arena.register("part", "swapped", Swapped)
+    """
 
 
 class RewardBuilder(GamePart):
-    """Changes what an agent learns from. The game's own score is kept beside it."""
+    """Changes what an agent learns from. The game's own score is kept beside it.
+
+    Example:
+        >>> from gymnasium.wrappers import TransformReward
+        >>> class Penalty(arena.RewardBuilder):
+        ...     each_step: float = 0.01
+        ...
+        ...     def wrap(self, env):
+        ...         return TransformReward(env, lambda reward: reward - self.each_step)
+        >>> arena.register("part", "penalty", Penalty)
+    """
 
 
 SLOTS: dict[str, Registry[type[GamePart]]] = {
