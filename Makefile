@@ -47,6 +47,8 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/tournaments.py
 	$(BIN)/python benchmarks/play_speed.py
 	$(BIN)/python benchmarks/one_player.py
+	$(BIN)/python benchmarks/untuned_games.py
+	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/experiments.py
 	$(BIN)/python benchmarks/inverse_rl.py
 	$(BIN)/python benchmarks/shedding_games.py

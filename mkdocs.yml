@@ -44,6 +44,8 @@ nav:
       - inverse-rl.md
       - onnx.md
       - extending.md
+      - defaults.md
+      - own-learner.md
       - coming-from.md
       - examples.md
   - Games:

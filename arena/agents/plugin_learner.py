@@ -21,6 +21,7 @@ from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
 from arena.core.system.generators import seeded_globals
+from arena.envs.trajectories import Trajectories
 
 _CLASS_MEMBERS = ("Config", "snapshot", "state", "restore")
 """What the class of any learner must have."""
@@ -128,9 +129,18 @@ def _wrapper_class(user_class: type[Any]) -> type[PluginLearner]:
         members = set(_READ_FROM_A_PLAIN_CLASS)
     namespace = {"name": user_class.__name__, "user_class": user_class, "__module__": __name__}
     namespace |= {member: _Forwarded(member) for member in members}
+    if base is TrajectoryLearner and not issubclass(user_class, base):
+        namespace["learn"] = _learn_from_any_rows
     kind: Any = type(user_class.__name__, (PluginLearner, base), namespace)
     kind.__abstractmethods__ = frozenset()  # `_wrap` says better what is missing
     return kind
+
+
+def _learn_from_any_rows(
+    wrapper: PluginLearner, rows: Trajectories, progress: float | None = None
+) -> dict[str, float]:
+    """Spares a user's learner an empty batch, whose mean loss would be NaN."""
+    return wrapper.unwrapped.learn(rows, progress) if len(rows) else {}
 
 
 def _declared_by(base: type[Learner]) -> set[str]:

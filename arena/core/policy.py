@@ -67,6 +67,11 @@ class Turn:
         Args:
             count: For each row. All that the seat does not know is drawn afresh for each.
             seeds: One for each row. By default the tables draw them.
+
+        Example:
+            >>> def act(self, turn, rng):
+            ...     worlds = turn.sample_states(16)
+            ...     obs, legal, player = turn.tables.model().show(worlds.ravel())
         """
         return self.tables.sample_states(self.table, count, seeds)
 

@@ -36,7 +36,7 @@ def profiled_spec(
     if spec.profile or spec.continuous or spec.shaped or extras_of(game).takes_parts:
         return spec
     if _is_built_in(game):
-        if (learner or spec.learner) in spec.tuned:
+        if spec.tuned.get(learner or spec.learner, {}).keys() - {"games"}:
             return spec
         _BUILT_IN[spec.name] = _BUILT_IN.get(spec.name) or _measured(game)
         return replace(spec, profile=_BUILT_IN[spec.name])

@@ -108,8 +108,8 @@ class Table:
             seat: Counted from 0.
 
         Example:
-            >>> arena.table("nolimit-holdem").view(0)["to_call"]
-            1
+            >>> arena.table("nolimit-holdem").view(0)["stacks"]
+            [198, 199]
         """
         return copy.deepcopy(self._table.view(whole_number("seat", seat, 0, self.spec.seats - 1)))
 

@@ -89,7 +89,8 @@ def plan_run(
     opponents = load_each(opponent, game)
     scheme, is_chosen = find_scheme(selfplay, opponents), agent is None
     agent = (scheme.default_learner or None) if agent is None else agent
-    timeout = TrainSettings.checked(section(settings, "train"), "setting", "train.").worker_timeout
+    patience = {key: settings[key] for key in settings if key == "train.worker_timeout"}
+    timeout = TrainSettings.checked(section(patience, "train"), "setting", "train.").worker_timeout
     presets = None if agent is None else preset_name(agent)
     measured = profiled_spec(game, presets, checked_workers(workers), timeout)
     spec = slowed_by(opponents, measured)
@@ -102,8 +103,9 @@ def plan_run(
     scheme_settings, games, phase, response, has_tasks = scheme.plan(
         given, spec, kind_of(agent), budget
     )
+    own = replace(spec, learner=game.spec.learner)  # which agent files hold
     built = partial(
-        build or build_learner, agent, spec, settings, seed, device, scheme.Config, response
+        build or build_learner, agent, own, settings, seed, device, scheme.Config, response
     )
     learner = built()
     expected = budget or (Budget("games", games) if games else default_budget(spec, learner))

@@ -77,7 +77,7 @@ def test_what_cannot_train_is_refused_before_any_work(tmp_path):
     del idle.explorer
     with pytest.raises(arena.ArenaError, match="Copycat cannot train: a learner needs an explorer"):
         train("kuhn", idle, 1)
-    for agent in (Copycat, 3):
-        with pytest.raises(arena.ArenaError, match="neither a learner nor a learner's name"):
+    for agent, complaint in [(Copycat, "arena.register"), (3, "neither a learner nor")]:
+        with pytest.raises(arena.ArenaError, match=complaint):
             train("kuhn", agent, 1)
     assert not list(tmp_path.iterdir())

@@ -82,7 +82,7 @@ def test_a_plugin_that_fails_is_named_with_its_line(cli):
 
 
 def test_the_manual_lists_every_public_name_command_and_flag(cli):
-    api, manual = ((ROOT / "docs" / page).read_text() for page in ("api.md", "cli.md"))
+    api, manual = ((ROOT / "docs" / page).read_text() for page in ("reference.md", "cli.md"))
     assert [name for name in arena.__all__ if f"arena.{name}" not in api] == []
     assert all(getattr(arena, name) is not None for name in arena.__all__)
     for command in app.registered_commands:

@@ -81,7 +81,9 @@ def test_each_format_and_each_kind_of_agent_has_a_specimen():
     assert {name for name, _ in kept} == {name for name, _ in described} - new
     assert all(version <= dict(described)[name] for name, version in kept)
     agents = [each for each in documents if each.get("format") == "arena agent"]
-    unreleased = {"search", "blueprint"} if arena.__version__ == "0.1.0" else set()
+    unreleased = (
+        {"search", "blueprint", "recurrent", "module"} if arena.__version__ == "0.1.0" else set()
+    )
     assert {agent["kind"] for agent in agents} >= set(_KINDS.names()) - unreleased
     assert arena.__version__ in RELEASES
 

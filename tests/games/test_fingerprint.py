@@ -231,7 +231,8 @@ def test_an_upgrade_of_arena_is_no_edit(monkeypatch, request):
         kind.__name__ = "Renamed"
     wider = pydantic.create_model("Wider", __base__=config, __module__="arena.new", added=(int, 1))
     monkeypatch.setattr(learner, "Config", wider)
-    monkeypatch.setattr(presets, "kuhn", lambda: {"tables": 7, "learner": "mmd"})
+    retuned = presets.kuhn() | {"tables": 7, "learner": "mmd"}
+    monkeypatch.setattr(presets, "kuhn", lambda: retuned)
     cells = uses_arena()
     for name in ("SPEC", "KUHN", "RULE", "AGENT", "GAME"):
         vars(cells[name])["added"] = True

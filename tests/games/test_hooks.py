@@ -5,7 +5,6 @@ from dataclasses import replace
 from pkgutil import resolve_name
 
 import pytest
-from toys import mill, walk
 
 import arena
 from arena.games.catalog import find_game
@@ -50,8 +49,7 @@ def test_a_users_own_game_that_names_no_learner_gets_the_default():
     game.spec = replace(game.spec, learner="", tuned={})
     quick = {"train.evaluations": 1, "train.evaluation_games": 8}
     run = arena.train(game, games=20, settings=quick, progress=False)
-    assert run.policy.origin["learner"] == "nfsp"
-    assert (walk().spec.learner, mill().spec.learner) == ("nfsp", "dqn")
+    assert run.policy.origin["learner"] == "mmd"  # for so small a budget
 
 
 def test_local_best_response_is_offered_heads_up_only():

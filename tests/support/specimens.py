@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import solo_toys
+import torch
 import toys
 
 import arena
@@ -41,6 +42,8 @@ RUNS = {  # by folder: the game, the learner, its settings, and further argument
     "alphazero": ("maze", "alphazero", _NETWORK | {"agent.replay": 32, "agent.batch": 8}, {}),
     "mccfr": ("kuhn", "mccfr", {"agent.deals": 16}, {}),
     "own-learner": ("kuhn", "copycat", {}, {}),
+    "memory": ("kuhn", "ppo", _NETWORK | {"agent.memory": "lstm"}, {}),
+    "own-module": ("kuhn", "idle", {}, {}),
     "listed-moves": ("suits", "pg", _NETWORK | {"agent.move_hidden": [4]}, {}),
     "continuous": ("aim", "ddpg", _MEMORY | {"agent.warm_up": 8}, {}),
     "pictures": ("lamp", "ppo", _PICTURES, {"games": 8}),
@@ -87,9 +90,22 @@ class Copycat:
         self.explorer.counts[:] = state["counts"]
 
 
+class Idle(arena.Learner):
+    """A user's own torch module, which learns nothing."""
+
+    def __init__(self, spec, config, seed, device):
+        super().__init__(spec, config, seed, device)
+        layers = torch.nn.Linear(spec.obs_shape[0], len(spec.actions)), torch.nn.Tanh()
+        self.explorer = arena.TorchPolicy(torch.nn.Sequential(*layers), spec)
+
+    def learn(self, rows, progress=None):
+        return {}
+
+
 def register():
     """The code that is stored by its name."""
     arena.register("learner", "copycat", Copycat)
+    arena.register("learner", "idle", Idle)
     arena.register("game", "suits", toys.suits())
     solo_toys.game(solo_toys.Aim, True, name="aim")
     solo_toys.game(solo_toys.Lamp, True, name="lamp")
@@ -97,6 +113,11 @@ def register():
 
 def answers(policy):
     """In the first decisions of some deals. The move between them is the first legal one."""
+    if policy.has_memory:
+        game = arena.table(policy.game)
+        for move in ("check", "bet"):
+            game.play(move)
+        return list(game.ask(policy).probabilities.values())
     with arena.make(policy.game, tables=6) as env:
         step, given = env.reset(), []
         if step.legal is None:

@@ -129,3 +129,31 @@ def suits():
     fields = [(name, np.int16) for name in ("player", "suit", "first", "count", "turns")]
     rules = {"deal": suit_deal, "act": suit_act, "observe": suit_observe, "legal": suit_legal}
     return arena.CompiledGame(spec, np.dtype(fields), **rules, view=suit_view)
+
+
+def _recall_deal(table, chance):
+    table.cue = arena.draw(chance, 3)
+
+
+def _recall_act(table, action, chance, rewards):
+    table.moves += 1
+    if table.moves == 4:
+        rewards[0], table.player = action == table.cue, arena.OVER
+
+
+def _recall_observe(table, seat, obs):
+    obs[table.cue if table.moves == 0 else 2 + table.moves] = 1
+
+
+def _recall_legal(table, mask):
+    mask[: 3 if table.moves == 3 else 1] = True
+
+
+def recall():
+    """Name a cue that was shown three moves ago. Without memory, every policy earns a third."""
+    spec = arena.GameSpec(
+        name="recall", seats=1, actions=3, obs_shape=6, payoff_range=(0, 1), zero_sum=False
+    )
+    table = np.dtype([(name, np.int8) for name in ("player", "cue", "moves")])
+    rules = {"deal": _recall_deal, "act": _recall_act, "observe": _recall_observe}
+    return arena.CompiledGame(spec, table, **rules, legal=_recall_legal)

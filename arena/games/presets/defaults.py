@@ -16,6 +16,8 @@ from arena.games.profile import GameProfile
 
 USUAL_SECONDS = 120
 """Of a default run, at the guessed speed."""
+COMPILED_GAIN = 3
+"""On `learning_seconds`, since a compiled game's observations are mostly bytes."""
 _MEMORY_BYTES = 400_000_000  # for a replay memory, a reservoir, or the games in play
 _BATCH_OUTPUTS = 2**21
 _FAST_WEIGHTS = 400_000  # up to which a network runs in compiled loops
@@ -49,7 +51,9 @@ def with_defaults(spec: GameSpec, games: float | None = None) -> GameSpec:
     """
     if not (profile := spec.profile):
         return spec
-    moves = profile.moves * (games or USUAL_SECONDS * spec.games_a_second)
+    # Where the speed of training is known, it shows if trained play is shorter than random play.
+    length = min(profile.moves, COMPILED_GAIN / learning_seconds(spec) / spec.games_a_second)
+    moves = length * (games or USUAL_SECONDS * spec.games_a_second)
     usual = _settings(spec, profile, max(moves, 1))
     tuned = {name: _overridden(usual[name], spec.tuned.get(name, {})) for name in usual}
     learner = spec.learner or _learner(spec, profile, moves)
@@ -142,8 +146,8 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
         "agent.trace": max(trace, 0.6),
         "train.rollout": rollout,
     }
-    # A bluff must stay rare but possible, whereas other games want the best move.
-    weight = 0.1 if decisions <= _BLUFFING and profile.hides_something else 0.04
+    # The more decisions share one payoff, the less each has to set against this weight.
+    weight = round(float(np.clip(0.35 / decisions, 0.005, 0.1)), 3)
     pull = {"agent.pull": weight, "agent.final_pull": round(weight / 4, 4)}
     entropy = {"agent.entropy": 2 * weight, "agent.final_entropy": round(weight / 2, 4)}
     usual: dict[str, dict[str, Any]] = {

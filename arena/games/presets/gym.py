@@ -19,6 +19,16 @@ _RACE: dict[str, Any] = {
     "exploration": 0.2,
     "final_exploration": 0.02,
 }
+# A landing pays 100 at the end of several hundred steps.
+_LANDING: dict[str, Any] = {
+    "rollout": 16,
+    "hidden": [128, 128],
+    "reward_scale": 0.1,
+    "discount": 0.995,
+    "n_step": 5,
+    "batch": 256,
+    "updates_per_decision": 0.0625,
+}
 
 TUNED: dict[str, dict[str, dict[str, Any]]] = {
     "CartPole-v1": {
@@ -43,10 +53,35 @@ TUNED: dict[str, dict[str, dict[str, Any]]] = {
     },
     "FrozenLake-v1": {"q-table": preset(300_000, evaluation_games=64)},
     "Taxi-v4": {"q-table": preset(300_000, learning_rate=0.5, final_learning_rate_share=0.2)},
-    "Acrobot-v1": {"dqn": preset(200_000, **_RACE)},
+    "Acrobot-v1": {
+        "dqn": preset(200_000, **_RACE),
+        # Until it first reaches the goal, standardised advantages would be noise at full size.
+        "pg": preset(
+            400_000,
+            tables=8,
+            rollout=64,
+            reward_scale=0.02,
+            learning_rate=0.0007,
+            critic_learning_rate=0.01,
+            critic_steps=8,
+            standardise=False,
+            entropy=0.0,
+        ),
+    },
     "MountainCar-v0": {"dqn": preset(200_000, **_RACE)},
     "Pendulum-v1": {"ddpg": preset(30_000, reward_scale=0.125)},
-    "LunarLander-v3": {"ppo": preset(600_000, discount=0.995, trace=0.97)},
+    "LunarLander-v3": {
+        "ppo": preset(600_000, discount=0.995, trace=0.97),
+        "dqn": preset(400_000, **_LANDING, target_every=50),
+        "ddpg": preset(
+            200_000,
+            **_LANDING,
+            tables=16,
+            target_share=0.05,
+            layer_norm=True,
+            explore="decaying(start=0.8,end=0.1)",
+        ),
+    },
     "ALE/Pong-v5": {
         "dqn": preset(
             400_000,

@@ -103,7 +103,7 @@ def test_a_seat_that_was_cut_off_early_keeps_its_mask_and_the_table_ends_as_its_
     step = [env.step([0]) for _ in range(5)][-1]
     assert step.terminated[0] and not step.truncated[0]
     assert step.truncated_seats.tolist() == [[True, False]]
-    assert game.spec.tuned["dqn"]["agent.discount"] < 1
+    assert arena.learner("dqn", game.spec).config.discount < 1
 
 
 def test_workers_keep_each_seats_ending():

@@ -102,6 +102,8 @@ class Critic:
         shape = shape._replace(moves=spec.move_features if per_action else None)
         self._rng = stream(seed, "critic")
         self._network = config.new_network(shape, subseed(seed, "critic"), per_action, device)
+        # Or before the first game has ended, its errors alone could teach a move that ends none.
+        self._network.zero_head()
         self._optimiser = Optimiser(self._network, config.momentum, config.max_grad_norm)
 
     @property
