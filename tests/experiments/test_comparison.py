@@ -43,6 +43,16 @@ def test_runs_are_grouped_ranked_and_reported(cli):
         assert f"'{hostile}" in [row["name"] for row in csv.DictReader(file)]
     page = Path("report/index.html").read_text()
     assert "<b>" not in page and "&lt;b&gt;" in page and page.count("<img") == 3
+    table = Path("report/standings.tex").read_text()
+    assert r"=1+1 \textless{}b\textgreater{}\$x\textasciicircum{}\$ & 1 & " in table
+    assert f"nfsp & 4 & ${by_name['nfsp']['score']:.4g}$ & $[" in table
+    with Path("report/curves.csv").open() as file:
+        points = [row for row in csv.DictReader(file) if row["name"] == "seed-long"]
+    for axis in ("games", "steps", "seconds"):
+        last = [row for row in points if row["axis"] == axis][-1]
+        assert float(last["at"]) == pytest.approx(by_name["seed-long"][axis])
+        assert float(last["score"]) == pytest.approx(by_name["seed-long"]["score"])
+        assert b"/Count 2" in Path(f"report/curves-{axis}.pdf").read_bytes()  # a page for each task
 
 
 def test_runs_of_arena_train_count_and_unfinished_ones_do_not(cli):
@@ -61,6 +71,10 @@ def test_runs_of_arena_train_count_and_unfinished_ones_do_not(cli):
     Path("index.html").write_text("mine")
     assert "in the way" in cli("compare", "a", "--report", ".").err
     assert Path("index.html").read_text() == "mine"
+    Path("earlier").mkdir()
+    Path("earlier/.arena-comparison").touch()
+    Path("earlier/standings.tex").write_text("mine")
+    assert "in the way" in cli("compare", "a", "--report", "earlier").err
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 5])

@@ -133,3 +133,18 @@ def test_a_run_says_what_it_chose(capsys):
 def test_a_game_that_fails_as_it_is_measured_is_reported_by_its_training():
     with pytest.raises(arena.ArenaError, match=r"Training stopped.*ZeroDivisionError"):
         arena.train(guess(fault="raise"), games=100, progress=False)
+
+
+@pytest.mark.parametrize("learner", ["mmd", "ppo"])
+def test_a_policy_gradient_learns_no_bias_before_its_first_reward(learner):
+    """In a long game, such a bias could be a move that never ends it."""
+    env = arena.make("uno", 8)
+    agent = arena.learner(learner, env.spec)
+    rows = env.run([agent.explorer] * 2, [0])[0][0]
+    rows.reward[:] = 0
+    for _ in range(5):
+        agent.learn(rows, 0.0)
+    uniform = rows.legal / rows.legal.sum(axis=1, keepdims=True)
+    assert agent.explorer.probabilities(rows.obs, rows.legal, rows.seat) == pytest.approx(
+        uniform, abs=0.05
+    )

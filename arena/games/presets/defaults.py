@@ -114,8 +114,9 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
         "agent.final_exploration": 0.02,
         "train.rollout": rollout,
     }
-    if decisions > 15 and not profile.truncates:  # or a trace may favour moves that never end it
-        dmc["agent.discount"] = round(1 - 0.25 / decisions, 4)
+    values = {}
+    if decisions > 15 and not profile.truncates:  # or values may favour moves that never end it
+        values["agent.discount"] = round(min(1 - 0.25 / decisions, 0.995), 4)
     dqn = {
         "agent.replay": min(200_000, _MEMORY_BYTES // (2 * row_bytes)),
         "agent.batch": min(512, largest_batch),
@@ -133,7 +134,7 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
         "agent.reservoir": min(2_000_000, _MEMORY_BYTES // (row_bytes + 4 * spec.legal_width)),
         "agent.batch": min(2048, largest_batch),
         "agent.hidden": [64, 64],
-        "agent.learning_rate": round(4 * rate, 5),
+        "agent.learning_rate": round(4 * rate, 5) if decisions <= _BLUFFING else rate,
         "train.tables": nfsp_tables,
         "train.rollout": min(16, 1024 // nfsp_tables),
     }
@@ -151,13 +152,13 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
     pull = {"agent.pull": weight, "agent.final_pull": round(weight / 4, 4)}
     entropy = {"agent.entropy": 2 * weight, "agent.final_entropy": round(weight / 2, 4)}
     usual: dict[str, dict[str, Any]] = {
-        "dmc": dmc,
-        "dqn": dqn,
-        "nfsp": nfsp,
+        "dmc": dmc | values,
+        "dqn": dqn | values,
+        "nfsp": nfsp | values,
         "mmd": gradients | pull | {"agent.minibatches": minibatches},
         "ppo": gradients | entropy | {"agent.minibatches": minibatches},
         "pg": gradients | entropy,
-        "sarsa": {"agent.learning_rate": rate, "train.rollout": rollout},
+        "sarsa": {"agent.learning_rate": rate, "train.rollout": rollout} | values,
     }
     return {name: shared | usual[name] for name in usual} | {"q-table": exact, "alphazero": payoffs}
 
