@@ -34,12 +34,12 @@ class NeuRD(arena.Learner):
 
     def __init__(self, spec, config, seed, device):
         super().__init__(spec, config, seed, device)
-        self.net = Net(torch.Size(spec.obs_shape).numel(), len(spec.actions), 128)
+        self.net = Net(torch.Size(spec.obs_shape).numel(), len(spec.actions), 128).to(device)
         self.optimiser = torch.optim.Adam(self.net.parameters(), config.learning_rate, (0.0, 0.99))
         self.explorer = arena.TorchPolicy(self.net, spec, exploration=0.1)
 
     def learn(self, rows, progress=None):
-        logits, value = self.explorer.outputs(rows)
+        logits, value = (output.cpu() for output in self.explorer.outputs(rows))
         legal, taken = torch.tensor(rows.legal), (range(len(rows)), rows.action)
         logit = logits[taken] - (logits * legal).sum(dim=1) / legal.sum(dim=1)
         error = torch.tensor(rows.returns()) - value

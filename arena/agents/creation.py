@@ -44,7 +44,8 @@ def learner(
         spec: Of the game, such as `env.spec`.
         seed: Of its first weights and its random choices.
         device: `"cpu"`, `"cuda"`, `"cuda:N"` or `"mps"`.
-        settings: The `agent.*` settings, without that prefix. They default to those for the game.
+        settings: The `agent.*` settings, without that prefix. They default to those for the
+            game; your own game gets measured ones only once it is registered.
 
     Example:
         >>> env = arena.make("leduc", tables=64)

@@ -6,13 +6,16 @@ nothing, and gets these members from `PluginLearner`.
 """
 
 import copy
-from abc import ABC, abstractmethod
+import inspect
+from abc import ABCMeta, abstractmethod
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from arena.agents.attribute_state import restored, state_of
+from arena.agents.attribute_state import ORIGINALS, originals, restore_attributes, state_of
 from arena.agents.networks.architecture import Architecture
+from arena.core.code.bytecode import is_arenas
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
 from arena.core.settings import Settings
@@ -26,7 +29,28 @@ if TYPE_CHECKING:
     from arena.games.world_model import WorldModel
 
 
-class Learner(ABC):
+class _NotingOriginals(ABCMeta):
+    """For the default `state`, which must know what a learner's constructor makes."""
+
+    if not TYPE_CHECKING:  # where it would hide each constructor's signature
+
+        def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+            learner = super().__call__(*arguments, **keywords)
+            if not any(map(_has_own_state, cls.__mro__)):
+                vars(learner)[ORIGINALS] = originals(learner)
+            return learner
+
+        @property
+        def __signature__(cls) -> inspect.Signature:
+            return inspect.signature(partial(cls.__init__, None))
+
+
+def _has_own_state(kind: type) -> bool:
+    """Whether it is one of arena's classes whose `state` is not the default."""
+    return is_arenas(kind) and kind is not Learner and "state" in vars(kind)
+
+
+class Learner(metaclass=_NotingOriginals):
     """The base of all learners. Subclass it for a method of your own, and register that.
 
     A subclass makes its `explorer`, which is the policy that plays while it learns, and defines
@@ -38,7 +62,7 @@ class Learner(ABC):
         spec: Of the game. It is kept as `self.spec`.
         config: An instance of `Config`. It is kept as `self.config`.
         seed: For its own random generators. A run seeds the global ones.
-        device: Where its networks should be, such as `"cpu"`.
+        device: Where its networks should be, such as `"cpu"`. It is kept as `self.device`.
 
     Example:
         >>> class Reinforce(arena.Learner):
@@ -99,7 +123,7 @@ class Learner(ABC):
             raise ArenaError(
                 f"{self.name} has no network, and runs on the CPU only. Leave out the device."
             )
-        self.spec, self.config = spec, config
+        self.spec, self.config, self.device = spec, config, device
 
     if TYPE_CHECKING:  # as a `TrajectoryLearner` has them
         explorer: Any
@@ -118,8 +142,9 @@ class Learner(ABC):
     def state(self) -> dict[str, Any]:
         """All that it needs to resume. It may share the learner's memory.
 
-        By default that is each attribute: modules, optimisers, policies, random generators,
-        tensors, arrays, numbers and text, and lists and dicts of those.
+        By default that is each attribute. Optimisers, random generators, policies and objects of
+        your own classes must be made in `__init__`. Modules, tensors, arrays and trajectories may
+        be made at any time.
         """
         return state_of(self)
 
@@ -133,7 +158,7 @@ class Learner(ABC):
             >>> learner = arena.learner("ppo", arena.make("kuhn").spec)
             >>> learner.restore(learner.state())
         """
-        restored(self, state, is_root=True)
+        restore_attributes(self, state, self.device)
 
     @staticmethod
     def response_defaults(games: int) -> dict[str, Any]:
@@ -149,7 +174,7 @@ class Learner(ABC):
         """Whether its class defines `start_from`."""
         return type(self).start_from is not Learner.start_from
 
-    def lift_caps(self) -> None:  # noqa: B027
+    def lift_caps(self) -> None:
         """The run gets a further budget, which no cap in `config` should cut short."""
 
     def final_notice(self) -> str:

@@ -62,10 +62,17 @@ class PluginLearner(Learner):
 
     def _wrap(self, learner: Any, device: str) -> None:
         self._learner, self._device = learner, device
-        if self.runner == "rollout" and not _has(learner, "spec", "config", "explorer", "learn"):
+        if self.runner != "rollout":
+            return
+        if not _has(learner, "spec", "config"):
             raise ArenaError(
-                f"{type(learner).__name__} cannot train: a learner needs an explorer, which is the "
-                "policy that plays, and learn(rows, progress)."
+                f"{self.name} must keep its spec and its config. In a subclass of arena.Learner, "
+                "start __init__ with super().__init__(spec, config, seed, device)."
+            )
+        if not (_has(learner, "explorer", "learn") and _takes_progress(learner.learn)):
+            raise ArenaError(
+                f"{self.name} cannot train: a learner needs an explorer, which is the policy that "
+                "plays, and learn(rows, progress)."
             )
 
     @property
@@ -146,6 +153,13 @@ def _learn_from_any_rows(
 def _declared_by(base: type[Learner]) -> set[str]:
     annotated = {name for each in base.__mro__ for name in inspect.get_annotations(each)}
     return {name for name in annotated.union(dir(base)) if not name.startswith("_")}
+
+
+def _takes_progress(learn: Any) -> bool:
+    try:
+        return bool(inspect.signature(learn).bind("rows", "progress"))
+    except TypeError:
+        return False
 
 
 def _has(thing: object, *members: str) -> bool:

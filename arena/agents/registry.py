@@ -13,7 +13,7 @@ from arena.core.errors import ArenaError
 from arena.core.registry import Registry
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
-from arena.games.presets.defaults import default_learner, with_defaults
+from arena.games.presets.defaults import default_learner, with_defaults, with_discount_of
 from arena.games.presets.scaling import scaled_defaults
 
 NEEDS: dict[str, tuple[str, Callable[[GameSpec], bool]]] = {
@@ -69,9 +69,8 @@ def configure(
     """`response` is the number of games, where the learner serves as an oracle. The defaults are
     those for batches of `scale` times the usual size.
     """
-    kind, tuned = kind_of(name), section(presets_of(name, spec), "agent")
-    if "discount" in settings:  # as in a game's own `tuned`, that drops the usual offset
-        tuned.pop("reward_offset", None)
+    presets = with_discount_of({f"agent.{key}" for key in settings}, presets_of(name, spec))
+    kind, tuned = kind_of(name), section(presets, "agent")
     for need in _unmet(kind, spec):
         raise ArenaError(
             f"{name} needs {NEEDS[need][0]}, which {spec.name} does not have. These learners "
@@ -96,9 +95,9 @@ def presets_of(agent: object, spec: GameSpec) -> dict[str, Any]:
     tuned, name = with_defaults(spec).tuned, name_of(agent)
     settings = kind_of(agent).Config
     own = (each for each in settings.__mro__ if not is_arenas(each))
-    declared = {key for each in own for key in inspect.get_annotations(each)}
-    kept = {f"agent.{key}" for key in settings.model_fields.keys() - declared}
-    inherited = tuned.get(preset_name(agent), {})
+    declared = {f"agent.{key}" for each in own for key in inspect.get_annotations(each)}
+    kept = {f"agent.{key}" for key in settings.model_fields} - declared
+    inherited = with_discount_of(declared, tuned.get(preset_name(agent), {}))
     inherited = {k: v for k, v in inherited.items() if k in kept or not k.startswith("agent.")}
     return inherited | dict(tuned.get(name, {}))
 
@@ -108,6 +107,10 @@ def preset_name(agent: object) -> str:
     kind = LEARNERS.get(agent) if isinstance(agent, str) else type(as_learner(agent).unwrapped)
     built_in = (vars(each).get("name", "") for each in kind.__mro__ if is_arenas(each))
     return next((name for name in built_in if LEARNERS.is_built_in(name)), name_of(agent))
+
+
+def learners_with(setting: str) -> list[str]:
+    return [name for name in LEARNERS.names() if setting in LEARNERS.get(name).Config.model_fields]
 
 
 def fitting_learners(spec: GameSpec) -> list[str]:

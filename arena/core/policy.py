@@ -130,6 +130,8 @@ class Actor(Protocol):
 
     Example:
         >>> class Repeater(arena.Policy):
+        ...     has_memory = True
+        ...
         ...     def actor(self, tables, seats):
         ...         return RepeatingActor(np.zeros((tables, seats), int))
         >>> class RepeatingActor:
@@ -138,16 +140,19 @@ class Actor(Protocol):
         ...
         ...     def act(self, turn, rng):
         ...         place = turn.table, turn.player
-        ...         fresh = rng.integers(2, size=len(turn.table))
-        ...         self.last[place] = np.where(turn.first, fresh, self.last[place])
-        ...         return arena.Moves(self.last[place], np.where(turn.first, 0.5, 1.0))
+        ...         last = self.last[place] if turn.previous is None else turn.previous
+        ...         chances = np.where(turn.first[:, None], 0.5, np.eye(2)[last])
+        ...         moves = arena.Moves.drawn(chances, turn.legal, rng)
+        ...         self.last[place] = moves.action
+        ...         return moves
         ...
         ...     def state(self):
         ...         return {"last": self.last}
         ...
         ...     def restore(self, state):
         ...         self.last = state["last"]
-        >>> result = arena.evaluate("kuhn", [Repeater(), "rule"], games=100)
+        >>> arena.ask("kuhn", Repeater(), "K", history="check, bet").moves[0].probability
+        1.0
     """
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:

@@ -29,6 +29,9 @@ class GameProfile(NamedTuple):
     """Whether a seat must answer a move that it has not seen, as when both move at once."""
     truncates: bool = False
     replayable: bool = True
+    payoffs_vary: bool = True
+    lengths_vary: bool = True
+    """Whether one game was half as long again as another."""
 
     @property
     def hides_something(self) -> bool:
@@ -73,15 +76,18 @@ def profile_game(table: OneTable, seats: int, moves: int, range_: Sequence[float
     offset = float(np.mean([game.rewards[-1] for game in whole])) if whole[0].over else 0.0
     unit = float(np.concatenate([game.rewards[::-1].cumsum(axis=0) for game in whole]).std())
     payoffs = np.array([game.rewards.sum(axis=0) for game in whole])
+    lengths, payoffs_vary = list(map(_length, whole)), unit > 1e-6 * abs(offset)
     return GameProfile(
-        moves=float(np.mean(list(map(_length, whole)))),
-        unit=unit if unit > 1e-6 * abs(offset) else _size_of(range_),
+        moves=float(np.mean(lengths)),
+        unit=unit if payoffs_vary else abs(offset) or _size_of(range_),
         offset=offset if abs(offset) > 1e-6 * unit else 0.0,
         has_rivals=bool(np.ptp(payoffs.sum(axis=1)) < 1e-3 * np.ptp(payoffs, axis=1).max()),
         has_chance=not replayable or any(_differ(game, first) for game in dealt_again),
         hides_moves=replayable and _hides_moves(table, seats, first),
         truncates=any(game.truncated for game in whole) or not whole[0].over,
         replayable=replayable,
+        payoffs_vary=payoffs_vary,
+        lengths_vary=len(whole) < 4 or max(lengths) > 1.5 * min(lengths),
     )
 
 

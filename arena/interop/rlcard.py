@@ -35,6 +35,11 @@ def to_rlcard_agent(entrant: Entrant, *, seed: int = 0) -> "RLCardAgent":
         >>> env.set_agents([arena.to_rlcard_agent("random")] * 2)
     """
     policy = load(entrant)
+    if policy.has_memory:
+        raise ArenaError(
+            f"{policy.name} has memory, and RLCard tells an agent neither its seat nor when a game "
+            "begins. Play it in arena, against arena.from_rlcard_agent(...)."
+        )
     if policy.spec and policy.spec.layout == "doudizhu":
         policy = load(policy, "rlcard:doudizhu")
     return RLCardAgent(policy, stream(seed, "rlcard agent"))

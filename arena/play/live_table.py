@@ -7,8 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from arena.agents.loading import Entrant, load_quickly
+from arena.agents.policies.mixture import Mixture
 from arena.core.errors import ArenaError, IllegalAction, whole_number
-from arena.core.policy import Policy
+from arena.core.policy import Policy, unwrap_policy
+from arena.core.retelling import retell
 from arena.core.spec import GameSpec
 from arena.core.step import OVER
 from arena.core.streams import EVALUATION_DEALS, MAX_SEED, stream
@@ -18,7 +20,7 @@ from arena.games.game import Game
 from arena.play.advice import Advice, advise, choices
 from arena.play.choices import move_names
 from arena.play.moves import Move, in_words
-from arena.play.table import PlayTable
+from arena.play.table import PlayTable, as_line, own_decisions
 from arena.play.ui import ui_of
 from arena.play.ui.base import check_legible
 
@@ -151,10 +153,14 @@ class Table:
         """
         policy, table = self._policy(entrant), self._table
         rng = stream(self.seed, f"move {len(table.decisions)}")
-        if policy.has_levels:  # a tree search plays its best move, and not by its visits
+        is_mixture = isinstance(unwrap_policy(policy), Mixture)
+        if policy.has_levels or not (policy.has_plain_actor or policy.searches or is_mixture):
+            actor, earlier = policy.actor(1, self.spec.seats), own_decisions(table.decisions)[:-1]
             with torch_threads(1):
-                action = policy.actor(1, self.spec.seats).act(table.turn(True), rng).action[0]
-            return self.legal[[move.action for move in table.decision.moves].index(action)]
+                if is_told := bool(earlier and policy.has_memory):
+                    retell(actor, self.spec, as_line(earlier), np.array([len(earlier) - 1]))
+                action = actor.act(table.turn(afresh=not is_told), rng).action[0]
+            return self.legal[table.decision.moves.index(self._found(action))]
         weighed = choices(policy, table, int(rng.integers(MAX_SEED)))
         chances = np.array([each.probability for each in weighed])
         return weighed[rng.choice(len(weighed), p=chances / chances.sum())].name

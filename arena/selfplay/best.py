@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from arena.core.storage.state import Checkpointed, attributes
 
+_ERRORS = 3  # The best of twenty equal agents scores about two standard errors too high.
+
 
 class Score(NamedTuple):
     """More is better."""
@@ -26,6 +28,6 @@ class BestAgent(Checkpointed):
     def offer(self, games: int, score: Score) -> bool:
         """Whether this agent is now the best."""
         self._record = score.mean if self.games < 0 else max(self._record, score.mean)
-        is_best = score.mean + score.error >= self._record
+        is_best = score.mean + _ERRORS * score.error >= self._record
         self.games = games if is_best else self.games
         return is_best

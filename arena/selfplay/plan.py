@@ -16,6 +16,7 @@ from arena.agents.registry import (
     LEARNERS,
     configure,
     kind_of,
+    learners_with,
     name_of,
     new_learner,
     preset_name,
@@ -33,6 +34,7 @@ from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
 from arena.games.game import Game
 from arena.games.presets.defaults import USUAL_SECONDS, default_learner, with_defaults
+from arena.games.presets.schemes import learner_with_memory
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import Opponent, RunConfig, TrainSettings, dotted
 from arena.selfplay.context import TrainContext
@@ -88,6 +90,8 @@ def plan_run(
     seed = whole_number("seed", seed, 0, MAX_SEED)
     opponents = load_each(opponent, game)
     scheme, is_chosen = find_scheme(selfplay, opponents), agent is None
+    if agent is None and settings.get("agent.memory"):
+        agent = learner_with_memory(game.spec, self_play=not opponents)
     agent = (scheme.default_learner or None) if agent is None else agent
     patience = {key: settings[key] for key in settings if key == "train.worker_timeout"}
     timeout = TrainSettings.checked(section(patience, "train"), "setting", "train.").worker_timeout
@@ -191,6 +195,9 @@ def learner_settings(
     scale: int = 1,
 ) -> Settings:
     hint = f"The learner is {agent}, and `arena agents` lists the settings of each."
+    for key in section(settings, "agent").keys() - LEARNERS.get(agent).Config.model_fields.keys():
+        if others := learners_with(key):
+            hint = f"It is for {', '.join(others)}. {hint}"
     check_keys(settings, hint, agent=LEARNERS.get(agent).Config, selfplay=scheme)
     return configure(agent, spec, section(settings, "agent"), "agent.", response, scale)
 

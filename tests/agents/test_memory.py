@@ -99,6 +99,17 @@ def test_ask_follows_the_history_and_one_observation_is_refused():
         arena.load("mcts(agent='agent.safetensors')", "leduc")
 
 
+def test_a_table_draws_its_move_by_the_probabilities_after_the_history():
+    policy, calls, expected = sharp("kuhn"), 0, 0
+    for seed in range(200):
+        game = arena.table("kuhn", seed)
+        for move in ("check", "bet"):
+            game.play(move)
+        calls += game.choose(policy) == game.legal[1]
+        expected += game.ask(policy).moves[1].probability
+    assert calls == pytest.approx(expected, abs=22)
+
+
 def test_the_members_of_a_mixture_keep_their_memories():
     members = [sharp("kuhn", "gru", 1), sharp("kuhn", "lstm", 2)]
     Mixture("both", members[0].spec, members, np.full((2, 2), 0.5)).save("both.safetensors")

@@ -148,3 +148,36 @@ def test_a_policy_gradient_learns_no_bias_before_its_first_reward(learner):
     assert agent.explorer.probabilities(rows.obs, rows.legal, rows.seat) == pytest.approx(
         uniform, abs=0.05
     )
+
+
+class Corridor(arena.PythonTable):
+    def deal(self, seed):
+        self.player, self.cell = 0, 0
+
+    def act(self, action):
+        self.cell = max(0, self.cell + 2 * action - 1)
+        if self.cell == 5:
+            self.player = arena.OVER
+            return [1]
+
+    def observe(self, seat):
+        return np.arange(6) == self.cell
+
+    def legal(self):
+        return [0, 1]
+
+
+def test_a_goal_that_random_play_always_reaches_is_still_worth_reaching():
+    spec = arena.GameSpec(
+        name="corridor", seats=1, actions=2, obs_shape=6, payoff_range=(0, 1), zero_sum=False
+    )
+    game, settings = arena.PythonGame(spec, Corridor, move_limit=300), {"train.evaluations": 1}
+    last = arena.train(game, steps=20_000, settings=settings, progress=False).metrics[-1]
+    assert (last["payoff"], last["length"]) == (1, 5)
+
+
+def test_asking_for_memory_chooses_a_learner_that_has_it():
+    settings = {"agent.memory": "gru", "train.evaluations": 1}
+    assert arena.train(dice(), games=20, settings=settings, progress=False).policy.has_memory
+    with pytest.raises(arena.ArenaError, match="It is for pg, ppo, mmd"):
+        arena.train(dice(), "dqn", settings=settings)

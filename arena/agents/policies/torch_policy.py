@@ -76,7 +76,7 @@ class TorchPolicy(StoredPolicy, Explorer):
         self.module, self.temperature, self.exploration = module, temperature, exploration
         self.memory = whole_number("memory", memory, 0, _MOST_MEMORY)
         self.has_memory = memory > 0
-        self._asks_for = inspect.signature(module.forward).parameters.keys() & _OPTIONAL
+        self._asks_for = sorted(inspect.signature(module.forward).parameters.keys() & _OPTIONAL)
         if self.has_memory != ("memory" in self._asks_for):
             raise ArenaError(
                 f"For memory, {self.name}.forward needs a parameter `memory`, and its TorchPolicy "
@@ -129,7 +129,10 @@ class TorchPolicy(StoredPolicy, Explorer):
     def frozen(self) -> Self:
         """A copy on the CPU that neither explores nor learns."""
         twin = copy.copy(self)
-        twin.module, twin.exploration = copy.deepcopy(self.module).cpu(), 0.0
+        held = (value for part in self.module.modules() for value in vars(part).values())
+        # A tensor that `forward` has kept still has its graph, which cannot be copied.
+        detached = {id(t): t.detach() for t in held if isinstance(t, torch.Tensor) and t.grad_fn}
+        twin.module, twin.exploration = copy.deepcopy(self.module, detached).cpu(), 0.0
         return twin
 
     def contents(self) -> dict[str, Any]:

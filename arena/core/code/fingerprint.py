@@ -86,7 +86,7 @@ def is_installed(file: str) -> bool:
     return file.startswith("<frozen") or os.path.realpath(file).startswith(_INSTALLED)
 
 
-def _is_users(code: Any) -> bool:
+def is_users(code: Any) -> bool:
     """Whether a function, class or module is not installed. One without a file is the user's."""
     if isinstance(code, FunctionType):
         return not is_installed(code.__code__.co_filename)
@@ -124,11 +124,11 @@ class _Hasher:
     def digest(self, value: Any) -> str:
         if isinstance(value, _GENERATORS):
             return repr(None)  # as it is until its first use
-        if isinstance(value, _SCALARS) and not _is_users(type(value)):
+        if isinstance(value, _SCALARS) and not is_users(type(value)):
             return repr(value)
         if id(value) in self._known:
             return self._known[id(value)][1]
-        is_code = isinstance(value, FunctionType | type | ModuleType) and _is_users(value)
+        is_code = isinstance(value, FunctionType | type | ModuleType) and is_users(value)
         if is_code or self._depth == _DEEPEST:
             self.has_user_code |= is_code
             self._deferred.append(value)
@@ -157,13 +157,13 @@ class _Hasher:
             cells = value.tolist() if value.dtype.hasobject else _sha([value.tobytes()])
             return self._each(value.dtype, value.shape, cells)
         if isinstance(value, FunctionType):
-            return self._function(value) if _is_users(value) else self._library_function(value)
-        if isinstance(value, type) and _is_users(value):
+            return self._function(value) if is_users(value) else self._library_function(value)
+        if isinstance(value, type) and is_users(value):
             return self._class(value)
         if isinstance(value, type) and is_arenas(value):
             name = getattr(value, "name", "")  # a learner's, which files store
             return [name if isinstance(name, str) else ""]
-        if isinstance(value, ModuleType) and _is_users(value):
+        if isinstance(value, ModuleType) and is_users(value):
             held = {name: each for name, each in vars(value).items() if name in self.mentioned}
             return self._each(held)
         if isinstance(value, type | ModuleType | BuiltinFunctionType):
@@ -233,7 +233,7 @@ class _Hasher:
             yield from self._each(value.fget, value.fset)
         elif isinstance(value, cached_property):
             yield self.digest(value.func)
-        elif callable(value) and not _is_users(kind) and hasattr(value, "__wrapped__"):
+        elif callable(value) and not is_users(kind) and hasattr(value, "__wrapped__"):
             yield self.digest(value.__wrapped__)  # as under njit, cache and staticmethod
         elif isinstance(value, classmethod):
             yield self.digest(value.__func__)

@@ -4,7 +4,7 @@ The rules were fitted on the eight development games of `benchmarks/untuned_game
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +21,7 @@ COMPILED_GAIN = 3
 _MEMORY_BYTES = 400_000_000  # for a replay memory, a reservoir, or the games in play
 _BATCH_OUTPUTS = 2**21
 _FAST_WEIGHTS = 400_000  # up to which a network runs in compiled loops
+_FEWEST_UPDATES = 2000  # of DQN, whose values move back one step for each copy of its target
 _BLUFFING = 4  # decisions of a seat. A game that ends as soon is one of betting or bidding.
 _FICTITIOUS_PLAY = 2_000_000  # moves. With fewer, its average is still mostly noise.
 
@@ -55,15 +56,19 @@ def with_defaults(spec: GameSpec, games: float | None = None) -> GameSpec:
     length = min(profile.moves, COMPILED_GAIN / learning_seconds(spec) / spec.games_a_second)
     moves = length * (games or USUAL_SECONDS * spec.games_a_second)
     usual = _settings(spec, profile, max(moves, 1))
-    tuned = {name: _overridden(usual[name], spec.tuned.get(name, {})) for name in usual}
+    own = {name: dict(spec.tuned.get(name, {})) for name in usual}
+    tuned = {name: with_discount_of(own[name], usual[name]) | own[name] for name in usual}
     learner = spec.learner or _learner(spec, profile, moves)
     return replace(spec, profile=None, learner=learner, tuned={**spec.tuned, **tuned})
 
 
-def _overridden(usual: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Under another discount, the usual offset could pay a seat for ending its game, or for not."""
-    dropped = "agent.reward_offset" if "agent.discount" in given else ""
-    return {key: usual[key] for key in usual if key != dropped} | dict(given)
+def with_discount_of(keys: Container[str], usual: Mapping[str, Any]) -> dict[str, Any]:
+    """The usual settings, for someone who sets these `keys`.
+
+    Under another discount, the usual offset could pay a seat for ending its game, or for not.
+    """
+    dropped = "agent.reward_offset" if "agent.discount" in keys else ""
+    return {key: usual[key] for key in usual if key != dropped}
 
 
 def default_learner(spec: GameSpec) -> str:
@@ -96,10 +101,10 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
     rollout = int(np.clip(profile.moves, 2, 32))
     in_play = _MEMORY_BYTES / row_bytes / max(profile.moves, rollout)
     tables = min(spec.tables, _power_of_two(min(in_play, 2 * moves**0.5 / rollout), 16, 4096))
-    # Rewards may come on the way, so the offset of an endless game would be no constant.
-    offset = 0.0 if profile.truncates else profile.offset
-    payoffs = {"agent.reward_scale": 1 / profile.unit, "agent.reward_offset": offset}
-    exact = payoffs | {"agent.discount": 0.99 if profile.truncates else 1.0}
+    payoffs = {"agent.reward_scale": 1 / profile.unit, "agent.reward_offset": profile.offset}
+    exact = payoffs | {"agent.discount": 1.0}
+    if profile.truncates or not profile.payoffs_vary:  # so it matters when a game ends, or whether
+        exact |= {"agent.discount": 0.99, "agent.reward_offset": 0.0}
     shared = exact | {"agent.hidden": [width, width], "train.threads": 1, "train.tables": tables}
     trace = round(float(np.clip(1 - 4 / decisions, 0.3, 0.8)), 2)
     rate = float(f"{np.clip(0.003 * (300 / _values(spec)) ** 0.5, 0.0005, 0.003):.2g}")
@@ -115,13 +120,17 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
         "train.rollout": rollout,
     }
     values = {}
-    if decisions > 15 and not profile.truncates:  # or values may favour moves that never end it
+    if decisions > 15 and profile.lengths_vary and exact["agent.discount"] == 1:
+        # Or values may favour moves that never end the game. With no rival who could end it, only
+        # the game's own payoffs say whether that is better.
         values["agent.discount"] = round(min(1 - 0.25 / decisions, 0.995), 4)
+        values |= {"agent.reward_offset": 0.0} if spec.sides == 1 else {}
     dqn = {
         "agent.replay": min(200_000, _MEMORY_BYTES // (2 * row_bytes)),
         "agent.batch": min(512, largest_batch),
         "agent.learning_rate": 0.003 if profile.moves <= 20 else 0.001,
         "agent.final_exploration": 0.15 if profile.moves <= 20 else 0.02,
+        "agent.updates_per_decision": float(f"{np.clip(_FEWEST_UPDATES / moves, 0.005, 0.05):.2g}"),
         "agent.target_every": 20,
         "agent.dueling": True,
         "agent.n_step": 1 if decisions < 10 else 5,

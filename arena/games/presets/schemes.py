@@ -13,6 +13,11 @@ PLANNER = "value-iteration"
 """Turns a learned reward into a policy, in a game that has a world model."""
 
 
+def learner_with_memory(spec: GameSpec, self_play: bool) -> str:
+    """For a run that asks for memory, and names no learner."""
+    return "mmd" if self_play and spec.sides > 1 else "ppo"
+
+
 def cloning_settings(spec: GameSpec) -> dict[str, Any]:
     """Behavioural cloning takes the architecture that is tuned for the game's own learners."""
     spec = with_defaults(spec)

@@ -21,7 +21,7 @@ def brief_standing(rows: list[Row]) -> list[str]:
     """For the progress line."""
     parts = []
     for name, (lead, margin) in leads_in(rows[-1]).items():
-        word = "ahead of" if lead > margin else "BEHIND" if lead < -margin else "level with"
+        word = "ahead of" if lead > margin else "BEHIND" if lead < -margin else "close to"
         parts.append(f"{word} {name} {lead:+.{_digits(margin)}f} ± {margin:.{_digits(margin)}f}")
     return parts + ["not improving"] * has_stalled(rows)
 
@@ -47,10 +47,10 @@ def standing(rows: list[Row]) -> list[str]:
 
 def has_stalled(rows: list[Row]) -> bool:
     """Whether the last third of the run so far has no measurable gain over the third before."""
-    scored = [(row["progress"], score) for row in rows if (score := _score(row)) is not None]
+    scored = [(row["games"], score) for row in rows if (score := _score(row)) is not None]
     end = scored[-1][0] if scored else 0
-    middle = [score for progress, score in scored if end / 3 < progress <= 2 * end / 3]
-    late = [score for progress, score in scored if progress > 2 * end / 3]
+    middle = [score for games, score in scored if end / 3 < games <= 2 * end / 3]
+    late = [score for games, score in scored if games > 2 * end / 3]
     if min(len(middle), len(late)) < _FEWEST_ROWS:
         return False
     error = math.hypot(*(stdev(each) / len(each) ** 0.5 for each in (middle, late)))

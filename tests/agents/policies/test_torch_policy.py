@@ -177,3 +177,30 @@ def test_a_subclass_keeps_the_games_presets_but_for_what_it_declares():
         parent, child = (dict(arena.learner(name, spec).config) for name in ("ppo", "bolder"))
         assert child == parent | {"final_entropy": 0.125} and parent != dict(PPO.Config())
     assert issubclass(Bolder, arena.Learner)
+
+
+def test_a_class_is_told_from_its_namesake_and_a_layer_stays_shared():
+    def define(sign):
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.first = self.again = nn.Linear(11, 2)
+
+            def forward(self, obs):
+                self.kept = self.first(obs)
+                return sign * self.kept
+
+        return Net
+
+    env, kinds = arena.make("kuhn", 4), [define(1), define(-1)]
+    policy, step = arena.TorchPolicy(kinds[0](), env.spec), env.reset()
+    policy.outputs(arena.make("kuhn", 4).run([policy] * 2)[0][0])
+    policy.frozen().save("agent.safetensors")
+    loaded = arena.load("agent.safetensors")
+    assert type(loaded.module) is kinds[0] and loaded.module.first is loaded.module.again
+    assert loaded.probabilities(step.obs, step.legal) == pytest.approx(
+        policy.probabilities(step.obs, step.legal)
+    )
+    kinds[0].forward = lambda self, obs: self.first(obs) / 2
+    with pytest.warns(match="saved with other code"):
+        arena.load("agent.safetensors")

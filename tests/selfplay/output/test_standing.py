@@ -15,7 +15,7 @@ QUIET = {"progress": False, "jobs": 1}
 
 def rows_of(leads, margin=0.1):
     return [
-        {"progress": at / len(leads), "lead_over_rule": lead, "margin_over_rule": margin}
+        {"games": 100 * at, "lead_over_rule": lead, "margin_over_rule": margin}
         | {"lead_over_random": 5.0, "margin_over_random": 0.1}
         for at, lead in enumerate(leads, 1)
     ]
@@ -54,7 +54,7 @@ def test_with_one_seat_the_bot_plays_the_same_deals(capsys):
 
 def test_a_later_agent_is_the_best_unless_it_is_measurably_worse():
     best = BestAgent()
-    offers = [best.offer(at, Score(mean, 0.1)) for at, mean in enumerate([-1, 2, 1.95, 1.88, 0])]
+    offers = [best.offer(at, Score(mean, 0.1)) for at, mean in enumerate([-1, 2, 1.75, 1.65, 0])]
     assert offers == [True, True, True, False, False] and best.games == 2
 
 
@@ -73,7 +73,7 @@ def test_a_run_that_collapses_keeps_its_best_agent_also_through_a_resume(opponen
     given = {"opponent": opponent, "games": 12_000, "settings": settings, **QUIET}
     run = arena.train("kuhn", "forgetful", **given)
     assert (
-        run.best_games < 9000
+        run.best_games < 12_000
         and f"An earlier agent did better, after {run.best_games:,}" in str(run)
     )
     assert arena.exploit("kuhn", run.best).nash_conv < arena.exploit("kuhn", run.policy).nash_conv
