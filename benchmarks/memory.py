@@ -1,5 +1,7 @@
 """CartPole without its velocities: `agent.memory` beside sb3-contrib's RecurrentPPO; 3 seeds.
 
+Both have a budget of 100,000 steps, and are timed until they first have 475 in 100 fresh games.
+
 python benchmarks/memory.py
 """
 
@@ -14,7 +16,7 @@ from measuring import apart, describe_machine, spread, verdict
 import arena
 
 SEEDS, GAMES, FRESH, SOLVED = (0, 1, 2), 100, 1000, 475
-STEPS, PEER_STEPS = 120_000, 100_000
+STEPS, EVERY = 100_000, 2048
 
 
 def blind_cartpole():
@@ -24,15 +26,25 @@ def blind_cartpole():
     return gymnasium.wrappers.TransformObservation(env, lambda obs: obs[::2].copy(), space)
 
 
+def score_of(game, entrant, games, seed):
+    return arena.evaluate(game, [entrant], games, seed=FRESH + seed, workers=0).standings[0].mean
+
+
 def ours(memory, seed):
-    """The defaults for a game that nobody has tuned, to the end of the budget."""
+    """The defaults of an untuned game. Its snapshots are tested as the peer is, but afterwards."""
     game = arena.from_gymnasium(blind_cartpole, "blind-cartpole")
-    settings = {"agent.memory": memory, "train.evaluations": 1}  # after the clock has stopped
+    settings = {"agent.memory": memory, "train.evaluations": 1, "train.snapshots": STEPS // EVERY}
     with tempfile.TemporaryDirectory() as out:
         options = {"seed": seed, "out": out, "jobs": 1, "workers": 0, "progress": False}
         run = arena.train(game, "ppo", steps=STEPS, settings=settings, **options)
-    score = arena.evaluate(game, [run.policy], games=GAMES, seed=FRESH + seed).standings[0].mean
-    return run.metrics[-1]["seconds"], score
+        for file in sorted(run.path.glob("snapshots/*")):
+            for games in (10, GAMES):
+                if (score := score_of(game, policy := arena.load(file), games, seed)) < SOLVED:
+                    break
+            if score >= SOLVED:
+                break
+    share = policy.origin["run"]["steps"] / STEPS
+    return share * run.metrics[-1]["seconds"], score, score_of(game, run.policy, GAMES, seed)
 
 
 def theirs(seed):
@@ -49,7 +61,7 @@ def theirs(seed):
 
         def _on_rollout_start(self):
             began = time.perf_counter()
-            for games in (10, GAMES) if self.num_timesteps % 2048 == 0 else ():
+            for games in (10, GAMES) if self.num_timesteps % EVERY == 0 else ():
                 fresh = make_vec_env(blind_cartpole, games, seed=FRESH + seed)
                 fresh = VecNormalize(fresh, training=False, norm_reward=False)
                 fresh.obs_rms = env.obs_rms
@@ -69,8 +81,8 @@ def theirs(seed):
     network["net_arch"] = {"pi": [64], "vf": [64]}
     model = RecurrentPPO("MlpLstmPolicy", env, seed=seed, policy_kwargs=network, **tuned, **falling)
     callback, began = Evaluator(), time.perf_counter()
-    model.learn(PEER_STEPS, callback=callback)
-    return time.perf_counter() - began - callback.evaluating, callback.score
+    model.learn(STEPS, callback=callback)
+    return time.perf_counter() - began - callback.evaluating, callback.score, np.nan
 
 
 if __name__ == "__main__":
@@ -80,8 +92,8 @@ if __name__ == "__main__":
         for seed in SEEDS
     ]
     names, results = ("RecurrentPPO", "gru", "lstm", "no memory"), np.transpose(rounds, (1, 2, 0))
-    for name, (seconds, scores) in zip(names, results, strict=True):
-        print(f"{name}: {spread(scores)} in {spread(seconds, '.1f')} s")
-    for name, (seconds, scores) in zip(names[1:3], results[1:3], strict=True):
+    for name, (seconds, scores, last) in zip(names, results, strict=True):
+        print(f"{name}: {spread(scores)} in {spread(seconds, '.1f')} s; at the end {spread(last)}")
+    for name, (seconds, scores, _) in zip(names[1:3], results[1:3], strict=True):
         verdict(f"{name} reaches {SOLVED}", statistics.median(scores) >= SOLVED)
         verdict("in no more time", statistics.median(seconds) <= statistics.median(results[0, 0]))

@@ -32,9 +32,10 @@ from arena.core.system.threads import usual_threads
 from arena.envs.profiling import profiled_spec
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
-from arena.games.game import Game
+from arena.games.game import Game, extras_of
 from arena.games.presets.defaults import USUAL_SECONDS, default_learner, with_defaults
 from arena.games.presets.schemes import learner_with_memory
+from arena.games.presets.single_player import with_memory
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import Opponent, RunConfig, TrainSettings, dotted
 from arena.selfplay.context import TrainContext
@@ -99,6 +100,8 @@ def plan_run(
     measured = profiled_spec(game, presets, checked_workers(workers), timeout)
     spec = slowed_by(opponents, measured)
     spec = with_defaults(spec, budget.rough_games(spec) if budget else None)
+    if settings.get("agent.memory") and extras_of(game).takes_parts:
+        spec = with_memory(spec)
     if agent is None:
         agent = default_learner(spec)
     name, given = name_of(agent), _scheme_settings(scheme, settings)

@@ -96,8 +96,6 @@ def uno() -> dict[str, Any]:
         "train.tables": 1024,
         "train.rollout": 8,
     }
-    gradients = shared | {"agent.critic_learning_rate": 0.002, "agent.balance": 0}
-    entropy = gradients | {"agent.entropy": 0.02, "agent.final_entropy": 0.002}
     return {
         "tables": 2048,
         "games_a_second": 5000,
@@ -106,11 +104,14 @@ def uno() -> dict[str, Any]:
         "tuned": {
             # Luck swamps the final return. Undiscounted, a trace favours drawing for ever.
             "dmc": shared | {"train.rollout": 32, "agent.trace": 0.85, "agent.discount": 0.99},
-            "dqn": shared | {"agent.discount": 0.99, "agent.exploration": 0.1},
             "nfsp": shared | {"agent.reservoir": 500_000, "agent.temperature": 0.03},
-            "mmd": gradients | {"agent.pull": 0.02, "agent.final_pull": 0.002},
-            "pg": entropy,
-            "ppo": entropy,
+            "pg": shared
+            | {
+                "agent.critic_learning_rate": 0.002,
+                "agent.balance": 0,
+                "agent.entropy": 0.02,
+                "agent.final_entropy": 0.002,
+            },
         },
     }
 

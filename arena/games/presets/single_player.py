@@ -126,6 +126,15 @@ def with_presets(
     )
 
 
+def with_memory(spec: GameSpec) -> GameSpec:
+    """An update takes a step for each move of a rollout, so short ones, whole, are quickest."""
+    if spec.has_images or "ppo" not in spec.tuned:
+        return spec
+    passes = {"epochs": 6, "minibatches": 1, "critic_steps": 6, "critic_minibatches": 1}
+    ppo = preset(spec.tuned["ppo"]["steps"], rollout=16, trace=0.8, **passes)
+    return dataclasses.replace(spec, tuned={**spec.tuned, "ppo": {**spec.tuned["ppo"], **ppo}})
+
+
 def preset(steps: int, **settings: Any) -> dict[str, Any]:
     """A learner's entry in `tuned`, from settings without their section."""
     keys = (f"{'train' if key in _OF_A_RUN else 'agent'}.{key}" for key in settings)
