@@ -19,26 +19,23 @@ from arena.agents.registry import (
     learners_with,
     name_of,
     new_learner,
-    preset_name,
     presets_of,
 )
 from arena.core.errors import ArenaError, notify, unknown, whole_number
-from arena.core.literals import assignments, round_count
-from arena.core.policy import Policy, slowed_by, unwrap_policy
+from arena.core.literals import round_count
+from arena.core.policy import Policy, unwrap_policy
 from arena.core.settings import Settings, section
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED
 from arena.core.system.threads import usual_threads
-from arena.envs.profiling import profiled_spec
 from arena.envs.workers.tables import checked_workers
 from arena.games.catalog import current_versions
-from arena.games.game import Game, extras_of
-from arena.games.presets.defaults import USUAL_SECONDS, default_learner, with_defaults
-from arena.games.presets.schemes import learner_with_memory
-from arena.games.presets.single_player import with_memory
+from arena.games.game import Game
+from arena.games.presets.defaults import USUAL_SECONDS
 from arena.selfplay.budget import MAX_COUNT, Budget
 from arena.selfplay.config import Opponent, RunConfig, TrainSettings, dotted
 from arena.selfplay.context import TrainContext
+from arena.selfplay.defaults import run_defaults
 from arena.selfplay.fingerprints import fingerprinted
 from arena.selfplay.output.metrics import board_writer
 from arena.selfplay.runners.traversal import only_mirror
@@ -90,29 +87,17 @@ def plan_run(
     """For a new run. A batch passes a `build` that reuses learners, to check many runs quickly."""
     seed = whole_number("seed", seed, 0, MAX_SEED)
     opponents = load_each(opponent, game)
-    scheme, is_chosen = find_scheme(selfplay, opponents), agent is None
-    if agent is None and settings.get("agent.memory"):
-        agent = learner_with_memory(game.spec, self_play=not opponents)
-    agent = (scheme.default_learner or None) if agent is None else agent
-    patience = {key: settings[key] for key in settings if key == "train.worker_timeout"}
-    timeout = TrainSettings.checked(section(patience, "train"), "setting", "train.").worker_timeout
-    presets = None if agent is None else preset_name(agent)
-    measured = profiled_spec(game, presets, checked_workers(workers), timeout)
-    spec = slowed_by(opponents, measured)
-    spec = with_defaults(spec, budget.rough_games(spec) if budget else None)
-    if settings.get("agent.memory") and extras_of(game).takes_parts:
-        spec = with_memory(spec)
-    if agent is None:
-        agent = default_learner(spec)
+    scheme = find_scheme(selfplay, opponents)
+    defaults = run_defaults(game, agent, scheme, opponents, budget, settings, workers)
+    agent, spec = defaults.agent, defaults.spec
     name, given = name_of(agent), _scheme_settings(scheme, settings)
     if kind_of(agent).runner == "traversal" and (opponents or selfplay not in (None, "mirror")):
         raise only_mirror(name)
     scheme_settings, games, phase, response, has_tasks = scheme.plan(
         given, spec, kind_of(agent), budget
     )
-    own = replace(spec, learner=game.spec.learner)  # which agent files hold
     built = partial(
-        build or build_learner, agent, own, settings, seed, device, scheme.Config, response
+        build or build_learner, agent, spec, settings, seed, device, scheme.Config, response
     )
     learner = built()
     expected = budget or (Budget("games", games) if games else default_budget(spec, learner))
@@ -149,7 +134,7 @@ def plan_run(
     )
     config = fingerprinted(config, game, learner, opponents)
     parts = config, game, learner, opponents, scheme, scheme_settings, train, device
-    return RunPlan(*parts, _choices(config, learner, is_chosen, measured))
+    return RunPlan(*parts, defaults.in_words(config, learner))
 
 
 def plan_from_config(
@@ -319,20 +304,6 @@ def _scheme_settings(scheme: type[Scheme], settings: Mapping[str, Any]) -> Any:
     if given and not scheme.Config.model_fields:
         raise ArenaError(f"selfplay.{next(iter(given))} needs --selfplay league or psro.")
     return scheme.Config.checked(given, "setting", "selfplay.")
-
-
-def _choices(config: RunConfig, learner: Learner, is_chosen: bool, spec: GameSpec) -> str:
-    """With the settings that are not the learner's own defaults."""
-    fields, train = type(learner.config).model_fields, ("train.tables", "train.rollout")
-    keys = [f"agent.{key}" for key, value in learner.config if value != fields[key].default]
-    keys += train[: learner.plays_games + _takes_rollouts(learner)]
-    shown = {key: config.settings[key] for key in keys}
-    shown = {key: float(f"{v:.4g}") if type(v) is float else v for key, v in shown.items()}
-    seats = f"{spec.seats} seat{'s' * (spec.seats > 1)}"
-    cause = f", for {seats}, {spec.profile}" if spec.profile else ""
-    verb = "Chose" if is_chosen else "Training"
-    first = f"{verb} {config.agent} with {config.budget_text}{cause}."
-    return first + f" Settings: {assignments(shown)}" * bool(shown)
 
 
 def _opponent_entry(policy: Policy, game: Game) -> Opponent:

@@ -1,5 +1,6 @@
 """A comparison's figures."""
 
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -33,7 +34,7 @@ def paper_curves(bands: Mapping[str, Band], axis: str, measure: str, title: str)
     names = list(bands)[:MOST_CURVES]
     figure = Figure((5.0, 3.2 + 0.2 * -(-len(names) // 2)), layout="constrained")
     _draw(axes := figure.add_subplot(), [bands[name] for name in names], axis)
-    axes.set_title(label(title), fontsize="medium")
+    axes.set_title(textwrap.fill(label(title, 110), 55), fontsize="medium")
     return _labelled(figure, names, measure, 2 if max(map(len, names)) < 24 else 1)
 
 

@@ -50,10 +50,10 @@ def blank(height: float) -> Figure:
     return Figure((8.5, height), layout="constrained")
 
 
-def label(name: str) -> str:
+def label(name: str, longest: int = _LONGEST_LABEL) -> str:
     """A path's end tells more than its start. XML has no control characters."""
     name = "".join(letter if letter.isprintable() else "?" for letter in name)
-    return name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :]
+    return name if len(name) <= longest else "…" + name[1 - longest :]
 
 
 def svg(figure: Figure) -> str:
