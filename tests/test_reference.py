@@ -29,7 +29,18 @@ EXAMPLES = {
     for name, thing in (PUBLIC | {name: pair[1] for name, pair in METHODS.items()}).items()
     if callable(thing) and (example := reference_page.sections(thing).get("Example"))
 }
-SLOW = ("review", "search", "solve", "Solution.at", "NodeResult.to_csv", "replay", "imitate")
+SLOW = (
+    "review",
+    "search",
+    "solve",
+    "Solution.at",
+    "NodeResult.to_csv",
+    "replay",
+    "imitate",
+    "Learner",
+    "train",
+    "Oracle",
+)
 
 
 def test_the_page_is_that_of_the_docstrings():

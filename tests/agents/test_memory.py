@@ -35,7 +35,11 @@ def sharp(game, cell="gru", seed=0):
 
 @pytest.mark.parametrize(
     ("learner", "cell"),
-    [("ppo", "gru"), ("mmd", "lstm"), pytest.param("pg", "lstm", marks=LONG)],
+    [
+        ("ppo", "gru"),
+        pytest.param("mmd", "lstm", marks=LONG),
+        pytest.param("pg", "lstm", marks=LONG),
+    ],
 )
 def test_it_recalls_what_no_policy_without_memory_can(learner, cell):
     settings = QUICK | {"agent.memory": cell, "agent.learning_rate": 0.02, "train.tables": 64}
@@ -140,7 +144,7 @@ def test_an_agent_forgets_a_move_that_is_taken_back():
         ("leduc", "mmd", {"agent.critic_sees_all": True, "agent.magnet_every": 2}),
         pytest.param("leduc", "pg", {"agent.critic": False, "train.shards": 2}, marks=LONG),
         pytest.param("leduc", "pg", {"selfplay.games": 200}, marks=LONG),
-        ("gym:Pendulum-v1", "ppo", {"train.rollout": 8, "train.evaluation_games": 1}),
+        pytest.param("gym:Pendulum-v1", "ppo", {"train.evaluation_games": 1}, marks=LONG),
     ],
 )
 def test_a_run_that_is_stopped_ends_as_an_unbroken_one(game, learner, options, crash_at):

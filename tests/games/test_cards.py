@@ -67,6 +67,7 @@ def test_all_deals_are_alike_and_no_card_is_lost():
         cards.deal(stream, np.zeros((2, 4), np.int8), 3)
 
 
+@pytest.mark.long
 def test_oh_hell_keeps_the_contract_and_its_defaults_soon_beat_its_bot(capsys):
     runpy.run_path(str(EXAMPLE))
     arena.check_game("oh-hell", games=50)

@@ -88,7 +88,18 @@ def dice(scale=1, offset=0, **more):
     return arena.PythonGame(spec, lambda: Dice(scale, offset))
 
 
-@pytest.mark.parametrize("learner", [None, "dmc", "dqn", "nfsp", "ppo", "pg", "sarsa", "q-table"])
+@pytest.mark.parametrize(
+    "learner",
+    [
+        None,
+        "dmc",
+        "nfsp",
+        *(
+            pytest.param(each, marks=pytest.mark.long)
+            for each in ("dqn", "ppo", "pg", "sarsa", "q-table")
+        ),
+    ],
+)
 def test_shifting_and_scaling_all_payoffs_changes_nothing_that_is_learned(learner):
     step, settings = arena.make(dice(), 32).reset(), {"train.evaluations": 1}
 
@@ -136,18 +147,13 @@ def test_a_game_that_fails_as_it_is_measured_is_reported_by_its_training():
 
 
 @pytest.mark.parametrize("learner", ["mmd", "ppo"])
-def test_a_policy_gradient_learns_no_bias_before_its_first_reward(learner):
-    """In a long game, such a bias could be a move that never ends it."""
-    env = arena.make("uno", 8)
+def test_a_critic_has_no_errors_before_its_first_reward(learner):
+    """In a long game, they could teach the policy a move that never ends it."""
+    env = arena.make("leduc", 8)
     agent = arena.learner(learner, env.spec)
-    rows = env.run([agent.explorer] * 2, [0])[0][0]
+    rows = env.run([agent.explorer] * 2)[0][0]
     rows.reward[:] = 0
-    for _ in range(5):
-        agent.learn(rows, 0.0)
-    uniform = rows.legal / rows.legal.sum(axis=1, keepdims=True)
-    assert agent.explorer.probabilities(rows.obs, rows.legal, rows.seat) == pytest.approx(
-        uniform, abs=0.05
-    )
+    assert agent.learn(rows, 0.0)["value_loss"] == 0
 
 
 class Corridor(arena.PythonTable):

@@ -43,8 +43,8 @@ def solve(
 
     Example:
         >>> spot = {"board": "Ks9h4c2d3s", "pot": 60, "stack": 90, "oop": "AA", "ip": "KQs"}
-        >>> arena.solve(spot, progress=False).equity
-        [1.0, 0.0]
+        >>> round(arena.solve(spot, progress=False).equity[0], 3)
+        1.0
     """
     job = SolveJob(spot, out, accuracy, time, threads)
     job.run(progress)

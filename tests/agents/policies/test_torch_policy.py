@@ -83,6 +83,7 @@ def test_a_module_plays_the_same_after_a_round_through_its_file(game):
     assert chances.detach().numpy() == pytest.approx(rows.probability, rel=1e-4)
 
 
+@pytest.mark.long
 def test_torchs_own_layers_open_without_any_code_and_a_class_is_asked_for(python):
     spec = arena.make("kuhn").spec
     plain = nn.Sequential(nn.Linear(spec.obs_shape[0], 4), nn.GELU(), nn.Linear(4, 2))
