@@ -54,6 +54,9 @@ nav:
       - games/leduc.md
       - games/blackjack.md
       - games/liars-dice.md
+      - games/hearts.md
+      - games/spades.md
+      - games/gin-rummy.md
       - games/doudizhu.md
       - games/uno.md
       - games/connect-four.md

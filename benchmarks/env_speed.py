@@ -11,6 +11,7 @@ from measuring import apart, describe_machine, spread, verdict
 
 TABLES = (16_384, 1024, 4096, 65_536)
 BOARDS = ("connect-four", 4096, "ConnectFour-v1"), ("othello", 2048, "Othello-v1")
+CARD_GAMES = ("hearts", "spades", "gin-rummy")
 _HOLDEM = (
     "universal_poker(numPlayers=2,numRounds=4,numSuits=4,numRanks=13,numHoleCards=2,"
     "numBoardCards=0 3 1 1,blind=2 1,firstPlayer=2 1 1 1,{})"
@@ -146,6 +147,13 @@ CONTENDERS = {  # by game: who, how, under which name, and on how many tables. T
         ("OpenSpiel", openspiel_play, "dou_dizhu", 1),
         ("RLCard", rlcard_play, "doudizhu", 1),
     ],
+    **{
+        game: [
+            ("arena", arena_play, game, 1024),
+            ("OpenSpiel", openspiel_play, game.replace("-", "_"), 1),
+        ]
+        for game in CARD_GAMES
+    },
     "uno": [("arena", arena_play, "uno", 2048), ("RLCard", rlcard_play, "uno", 1)],
     **{
         game: [
@@ -158,6 +166,7 @@ CONTENDERS = {  # by game: who, how, under which name, and on how many tables. T
 }
 TARGETS = dict.fromkeys(CONTENDERS, (("RLCard",), 100)) | {"leduc": (("Pgx",), 10)}
 TARGETS |= {game: (("Pgx", "EnvPool"), 3) for game, _, _ in BOARDS}
+TARGETS |= dict.fromkeys(CARD_GAMES, (("OpenSpiel",), 20))
 
 
 def main() -> None:

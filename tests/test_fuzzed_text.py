@@ -97,6 +97,9 @@ SITUATIONS = {
     "liars-dice": ("3", "", "1-2, two fours"),
     "doudizhu": ("3455667789TJQKA2B", "", "33344, pass"),
     "uno": ("red 7, b+2, wild draw 4", "g3, wild green", "3 cards"),
+    "hearts": ("3C 9C AC 3D 10D 4H JH AH 2S 5S 9S Q♠ KS", "", "2C, 5c"),
+    "spades": ("3C 9C AC 3D 10D 4H JH AH 2S 5S 9S Q♠ KS", "", "3, nil, bid 4, 2, 5c"),
+    "gin-rummy": ("7s 8s 9s 7h 7d 2c 3c 4c Kh Ad Qd", "Jc", "pass, pass, draw, Kh, take, 5c"),
     "maze": ("", "", "up, #1"),
     "openspiel:tic_tac_toe": ("", "", "x(1,1), 0"),
 }

@@ -35,6 +35,7 @@ PAGES = ["README.md", *sorted(p.relative_to(ROOT).as_posix() for p in ROOT.glob(
 SLOW = {
     *("batches", "coming-from", "inverse-rl", "networks", "playing", "searches", "tournaments"),
     *("workers", "doom", "doudizhu", "uno", "gymnasium", "holdem", "outside"),
+    *("hearts", "spades", "gin-rummy"),
 }
 """Pages that start processes or engines, compile games of their own, or train many runs."""
 

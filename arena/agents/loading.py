@@ -19,7 +19,7 @@ from arena.games.catalog import find_game
 from arena.games.game import Game, extras_of, hooks_of
 
 Entrant: TypeAlias = PathLike | Policy
-MCTS, RESOLVE = "mcts", "resolve"
+MCTS, RESOLVE, ISMCTS = "mcts", "resolve", "ismcts"
 POLICIES: Registry[Policy] = Registry("policy", {"random": "arena.agents.policies.uniform:RANDOM"})
 
 
@@ -67,8 +67,10 @@ def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
 
 def built_in_names(game: Game) -> list[str]:
     """Those that can play this game, with any registered policies."""
-    own = {MCTS: extras_of(game).has_model, PRETRAINED: has_pretrained(game.spec)}
-    own[RESOLVE] = own[PRETRAINED] and bool(hooks_of(game).resolver)
+    hooks = hooks_of(game)
+    own: dict[str, Any] = {MCTS: extras_of(game).has_model or hooks.twin, ISMCTS: hooks.ismcts}
+    own[PRETRAINED] = has_pretrained(game.spec)
+    own[RESOLVE] = own[PRETRAINED] and hooks.resolver
     return list(dict.fromkeys([*POLICIES.names(), *game.bots(), *filter(own.get, own)]))
 
 
@@ -111,13 +113,20 @@ def _find(entrant: Entrant, game: Game | None, numpy_only: bool) -> Policy:
 def _search_in(entrant: str) -> str | None:
     """The entrant's name without its options, if it is a search."""
     name = entrant.partition("(")[0].strip() if entrant.endswith(")") else entrant
-    return name if name in (MCTS, RESOLVE) else None
+    return name if name in (MCTS, RESOLVE, ISMCTS) else None
 
 
 def _maker_of(search: str, game: Game) -> Callable[..., Policy]:
     """It is imported late, since no other entrant need wait for it."""
     if _search_in(search) == MCTS:
         return resolve_name("arena.agents.mcts:mcts")
+    if _search_in(search) == ISMCTS:
+        if not hooks_of(game).ismcts:
+            raise ArenaError(
+                f"The entrant {ISMCTS} is OpenSpiel's. It plays only those of its games whose "
+                f"hidden cards it can draw afresh, and not {game.spec.name}. Use {MCTS}."
+            )
+        return resolve_name(hooks_of(game).ismcts)
     if not hooks_of(game).resolver:
         raise ArenaError(
             f"The entrant {RESOLVE} plays heads-up hold'em without push_fold, and not "

@@ -13,7 +13,8 @@ from arena.core.errors import ArenaError
 from arena.core.literals import parse_name
 from arena.core.policy import Policy, check_seatable
 from arena.core.settings import Settings
-from arena.games.game import Game, model_of
+from arena.games.catalog import find_game
+from arena.games.game import Game, hooks_of, model_of
 
 _ROLLOUTS, _POLICY_ROLLOUTS = 1000, 100
 
@@ -37,8 +38,10 @@ def mcts(name: str, game: Game, load: Callable[[str], Policy]) -> Policy:
             raise ArenaError("Without an agent, mcts needs at least one simulation.")
         return guide
     if simulations is None:
-        usual = _POLICY_ROLLOUTS if agent else _ROLLOUTS
+        usual = _POLICY_ROLLOUTS if agent and game.spec.perfect_information else _ROLLOUTS
         simulations = agent.simulations if isinstance(agent, TreeSearch) else usual
+    if (twin := hooks_of(game).twin) and (guide is None or _is_for(guide, twin)):
+        game = find_game(twin)
     model = model_of(game)
     check_memory(game.spec, simulations, model, model.start(1))
     if isinstance(guide, Mixture):
@@ -46,6 +49,10 @@ def mcts(name: str, game: Game, load: Callable[[str], Policy]) -> Policy:
     if isinstance(guide, StoredPolicy):
         return SearchAgent(guide, simulations)
     return TreeSearch(name, game.spec, simulations, guide and check_seatable(guide, game.spec))
+
+
+def _is_for(policy: Policy, layout: str) -> bool:
+    return policy.spec is None or policy.spec.layout == layout
 
 
 def _as_table(mixture: Mixture) -> StoredPolicy:

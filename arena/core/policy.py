@@ -201,6 +201,8 @@ class Policy:
     """It is a search that can play more weakly for a person."""
     has_memory: bool = False
     """Its actor remembers a seat's earlier decisions, so one observation has no probabilities."""
+    reads_native: bool = False
+    """Its actor reads another library's own state, so one observation has no probabilities."""
     guide: "Policy | None" = None
     """Of a search."""
     slowdown: float = 500

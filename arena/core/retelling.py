@@ -40,7 +40,7 @@ class Decisions(NamedTuple):
 
 def probabilities_in(policy: Policy, spec: GameSpec, decisions: Decisions) -> np.ndarray:
     """Of any policy, shaped like `decisions.legal`."""
-    if not policy.has_memory:
+    if policy.reads_native or not policy.has_memory:
         return ask(policy, spec.unpack(decisions.obs), decisions.legal, decisions.player)
     probabilities = np.zeros(decisions.legal.shape)
     ends = np.setdiff1d(np.arange(len(probabilities)), decisions.previous)
@@ -53,6 +53,15 @@ def probabilities_in(policy: Policy, spec: GameSpec, decisions: Decisions) -> np
                 )
             probabilities[rows, : given.shape[1]] = given
     return probabilities
+
+
+def chances_of_one_move(policy: Policy, turn: Turn, rng: np.random.Generator) -> dict[int, float]:
+    """By action, of a policy that `reads_native`. One that gives none has all on its move."""
+    if policy.has_memory:
+        raise ArenaError(f"{policy.name} has memory, so in this game it plays only whole games.")
+    moves = policy.actor(1, turn.tables.spec.seats).act(turn, rng)
+    legal, given = np.flatnonzero(turn.legal[0]).tolist(), moves.probabilities
+    return {at: float(at == moves.action[0] if given is None else given[0, at]) for at in legal}
 
 
 def retell(

@@ -65,6 +65,8 @@ class GameSpec:
         solved: With one seat: the mean score at which the game counts as solved.
         zero_sum: Whether the payoffs always sum to 0.
         competitive: One side wins what the other loses, though the payoffs do not sum to 0.
+        relative: Only a side's lead over the mean of the others counts, as in a match of hearts.
+            Training, and search with hidden cards, then seek that lead.
         rules_version: Raise it if agents of the earlier rules should play with a note.
         layout: Games with the same layout, shapes and actions can use each other's agents. By
             default it is the name without options.
@@ -114,6 +116,7 @@ class GameSpec:
     solved: float | None = field(default=None, compare=False)
     zero_sum: bool = True
     competitive: bool = field(default=False, compare=False)
+    relative: bool = field(default=False, compare=False)
     rules_version: int = 1
     layout: str = ""
     replayable: bool = True
@@ -269,6 +272,17 @@ class GameSpec:
     def opposing_teams(self) -> tuple[int, ...]:
         """The teams that different policies hold. Where all seats cooperate, each is its own."""
         return self.teams if self.sides > 1 else tuple(range(self.seats))
+
+    def counted(self, payoffs: np.ndarray) -> np.ndarray:
+        """Each seat's lead, if the game is `relative`; and else the payoffs as they are.
+
+        Args:
+            payoffs: With the seats on the last axis.
+        """
+        if not self.relative or self.sides == 1:
+            return payoffs
+        rivals = np.not_equal.outer(self.teams, self.teams)
+        return payoffs - payoffs @ (rivals / rivals.sum(axis=0)).astype(payoffs.dtype)
 
     @property
     def tables_for_agents(self) -> int:

@@ -18,8 +18,11 @@ _NONE = -1
 class Recorder:
     """A log of rows. Each is delivered once; those that are not ready stay for the next time."""
 
-    def __init__(self, spec: GameSpec, tables: int, whole_games: bool = False) -> None:
-        self._whole_games = whole_games
+    def __init__(
+        self, spec: GameSpec, tables: int, whole_games: bool = False, leads: bool = False
+    ) -> None:
+        """With `leads`, the rewards are as `GameSpec.counted` gives them."""
+        self._whole_games, self._spec, self._leads = whole_games, spec, leads
         self._log = {
             "obs": np.zeros((0, *spec.obs_shape), spec.obs_dtype),
             "legal": np.zeros((0, spec.legal_width), spec.legal_dtype),
@@ -53,7 +56,8 @@ class Recorder:
         if step.final_obs is not None and step.final_legal is not None:
             self._add_final(step, step.final_obs, step.final_legal)
         log, over = self._log, step.terminated | step.truncated
-        _settle(self._latest, log["next"], log["reward"], step.rewards, over)
+        rewards = self._spec.counted(step.rewards) if self._leads else step.rewards
+        _settle(self._latest, log["next"], log["reward"], rewards, over)
         if self._whole_games:
             self._began[over] = self._size
 

@@ -21,5 +21,6 @@ def read_cards(text: str, part: str, example: str) -> list[str]:
 def spelled(cards: Iterable[str | None]) -> str:
     """`A♠ 10♦`. A card that lies face down is None."""
     return " ".join(
-        card[0].replace("T", "10") + _SIGNS.get(card[1:], "") if card else "??" for card in cards
+        card[0].replace("T", "10") + _SIGNS.get(card[1:].lower(), "") if card else "??"
+        for card in cards
     )

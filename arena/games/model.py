@@ -39,6 +39,8 @@ class Model(ABC):
     spec: GameSpec
     pays_early: bool
     """Whether a seat may be paid before the end of a game."""
+    retraces = False
+    """Whether it can tell how a state came about."""
     state_bytes: int
     """The memory that one state takes, or a guess at it."""
 
@@ -123,6 +125,10 @@ class Model(ABC):
     def roll_out(self, states: np.ndarray, streams: np.ndarray) -> np.ndarray:
         """[states, seats]: what uniformly random play earns from here on. The states stay."""
 
+    def retrace(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The states as they were dealt; and the moves since, [states, most], padded with -1."""
+        raise NotImplementedError
+
     @abstractmethod
     def states_at(self, engine: Any, tables: np.ndarray) -> np.ndarray:
         """Copies of the true states of some of the game's `Tables`. No actor may get these."""
@@ -138,6 +144,9 @@ class StateTables:
         obs, legal, player = self._model.show(self._states)
         rows, tables = np.arange(len(player)), cast(TableAccess, self)
         return Turn(tables, obs, legal, player, rows, rows, np.ones(len(rows), bool))
+
+    def native(self, tables: np.ndarray) -> list[Any]:
+        return list(self._states[tables])
 
     def model(self) -> Model:
         return self._model

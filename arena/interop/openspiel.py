@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from open_spiel.python import policy as their_policy
 
 from arena.agents.loading import Entrant, load
 from arena.core.errors import ArenaError, whole_number
-from arena.core.policy import Policy
-from arena.core.retelling import Decisions, probabilities_in
+from arena.core.policy import Policy, Turn
+from arena.core.retelling import Decisions, chances_of_one_move, probabilities_in
 from arena.core.streams import stream
 from arena.games.adapters.openspiel.bots import OpenSpielBot
 from arena.games.adapters.openspiel.catalog import TWIN_OPTIONS, TWINS, OpenSpielGame
@@ -109,7 +110,7 @@ class OpenSpielPolicy(their_policy.Policy):
     def __init__(self, policy: Policy, game: OpenSpielGame) -> None:
         super().__init__(game.rules.game, list(range(game.spec.seats)))
         self._policy, self._spec, self._observer = policy, game.spec, game.rules.observer()
-        self._model = game.model() if policy.searches else None
+        self._model = game.model() if policy.searches and not policy.reads_native else None
 
     def action_probabilities(
         self, state: Any, player_id: int | None = None, rng: np.random.Generator | None = None
@@ -132,11 +133,19 @@ class OpenSpielPolicy(their_policy.Policy):
             turn = StateTables(self._model, np.fromiter([state], object)).turn()
             moves = self._policy.actor(1, self._spec.seats).act(turn, rng or stream(0, "search"))
             return {action: float(action == moves.action[0]) for action in actions}
+        if self._policy.reads_native:
+            return self._from_history(state, seat, rng or stream(0, "search"))
         earlier = self._earlier_decisions(state, seat) if self._policy.has_memory else []
         obs, legal, made = zip(*earlier, (*self._situation(state, seat), -1), strict=True)
         line = Decisions.in_line(obs, legal, seat, made[:-1])
         chances = probabilities_in(self._policy, self._spec, line)[-1, actions].astype(float)
         return dict(zip(actions, (chances / chances.sum()).tolist(), strict=True))
+
+    def _from_history(self, state: Any, seat: int, rng: np.random.Generator) -> dict[int, float]:
+        tables: Any = SimpleNamespace(spec=self._spec, native=lambda _: [state])
+        (obs, legal), row = self._situation(state, seat), np.zeros(1, np.int64)
+        turn = Turn(tables, obs[None], legal[None], row + seat, row, row, row == 0)
+        return chances_of_one_move(self._policy, turn, rng)
 
     def _situation(self, state: Any, seat: int) -> tuple[np.ndarray, np.ndarray]:
         self._observer.set_from(state, seat)

@@ -14,10 +14,10 @@ from arena.core.display import Displayed, Rows
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
 from arena.core.ragged import actions_in, as_mask, widened
-from arena.core.retelling import probabilities_in
+from arena.core.retelling import chances_of_one_move, probabilities_in
 from arena.core.sampling import normalise_rows
 from arena.core.spec import GameSpec
-from arena.core.streams import MAX_SEED
+from arena.core.streams import MAX_SEED, stream
 from arena.games.game import Game
 from arena.play.choices import Choice, as_choices
 from arena.play.moves import tidied
@@ -107,6 +107,10 @@ def advise(policy: Policy, table: PlayTable, ui: GameUI, seed: int) -> Advice:
 def choices(policy: Policy, table: PlayTable, seed: int = 0) -> list[Choice]:
     """For the decision that is to be made. The `seed` is for a search."""
     decisions = table.decisions
+    if policy.reads_native:
+        chances = chances_of_one_move(policy, table.turn(afresh=True), stream(seed, "hint"))
+        by_action = np.bincount(list(chances), list(chances.values()), len(table.spec.actions))
+        return as_choices(table.spec, decisions[-1], by_action)
     if policy.searches:
         from arena.play.searching import searched_choices  # slow to import
 

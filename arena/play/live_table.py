@@ -154,7 +154,8 @@ class Table:
         policy, table = self._policy(entrant), self._table
         rng = stream(self.seed, f"move {len(table.decisions)}")
         is_mixture = isinstance(unwrap_policy(policy), Mixture)
-        if policy.has_levels or not (policy.has_plain_actor or policy.searches or is_mixture):
+        has_chances = policy.has_plain_actor or policy.searches or policy.reads_native or is_mixture
+        if policy.has_levels or not has_chances:
             actor, earlier = policy.actor(1, self.spec.seats), own_decisions(table.decisions)[:-1]
             with torch_threads(1):
                 if is_told := bool(earlier and policy.has_memory):

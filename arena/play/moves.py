@@ -53,7 +53,7 @@ def listed(moves: Sequence[Move]) -> str:
     return in_words([move.label for move in moves])
 
 
-def in_words(names: Sequence[str], most: int = _LISTED) -> str:
+def in_words(names: Sequence[str], most: int = _LISTED, joined_by: str = "or") -> str:
     """`a, b or c`."""
     shown = [*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)]
-    return " or ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+    return f" {joined_by} ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))

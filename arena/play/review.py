@@ -35,7 +35,8 @@ def review(setup: PlaySetup, record: GameRecord) -> list[ReviewStep]:
             with suppress(ArenaError), torch_threads(1):  # another library's bot has none
                 chances = probabilities(policy, setup.spec, record.decisions[: at + 1])
                 weighed = as_choices(setup.spec, decision, chances)
-        made = decision.made.label if decision.made and setup.tells_moves(place) else None
+        is_told = setup.tells_move(place, decision)
+        made = decision.made.label if decision.made and is_told else None
         steps.append(ReviewStep(record.frames[at], made, agent.name if weighed else None, weighed))
     return [*steps, ReviewStep(record.frames[-1], None, None, [])]
 

@@ -15,11 +15,11 @@ from arena.core.policy import Actor, Policy
 from arena.core.retelling import retell
 from arena.core.streams import EVALUATION_DEALS, stream
 from arena.core.system.threads import torch_threads
-from arena.games.engines.python.bots import ExternalBot
 from arena.play.advice import choices
 from arena.play.choices import Choice
 from arena.play.endings import ending
-from arena.play.moves import Move
+from arena.play.match import Match
+from arena.play.moves import Move, tidied
 from arena.play.setup import TOP_LEVEL, PlaySetup
 from arena.play.table import DecisionPoint, PlayTable, as_line
 from arena.play.ui.base import Scene
@@ -69,6 +69,11 @@ class GameRecord:
 class PlaySession:
     record: GameRecord
     """Of the game in play, or of the one that has just ended."""
+    match: Match | None
+    totals: np.ndarray
+    """By place: the payoffs so far, or the score of the match."""
+    scores: deque[float]
+    """Place 0's total after each of the latest games."""
 
     def __init__(
         self, setup: PlaySetup, seed: int | None = None, on_game_end: GameEndCallback | None = None
@@ -77,10 +82,7 @@ class PlaySession:
         self._on_game_end = on_game_end
         self.setup, self.seed = setup, secrets.randbelow(10**9) if seed is None else seed
         self.games, self.level = 0, setup.level
-        self.totals = np.zeros(setup.spec.seats)
-        """By place."""
-        self.scores = deque([0.0], KEPT_SCORES + 1)
-        """Place 0's total after each of the latest games."""
+        self._start_score()
         self.past: deque[GameRecord] = deque(maxlen=KEPT_GAMES)
         self.turn = 0
         """Counts up with every deal and move."""
@@ -100,6 +102,10 @@ class PlaySession:
     def deal(self) -> None:
         places = self.setup.places(self.games)
         self.table.deal(EVALUATION_DEALS + self.games)
+        if self.match and self.match.winners:
+            self._start_score()
+        if self.match:
+            self.setup.ui.prepare(self.table, self.match.hands)
         names = [self.setup.names[place] for place in places]
         self.record = GameRecord(self.games + 1, places, names, self.table.decisions)
         self._add_frame(None)
@@ -108,7 +114,8 @@ class PlaySession:
         """Make the move that the person has typed."""
         if not self.asks_person:
             raise IllegalAction("It is not your turn.")
-        return self._play(self.setup.ui.read_typed(text, self.table.decision))
+        moves = self.setup.ui.read_line(tidied(text), self.table.decision)
+        return [self._play(move) for move in moves][-1]
 
     def others_moves(self) -> Iterator[Frame]:
         """Makes one move for each frame, until the person's turn or the end of the game."""
@@ -119,7 +126,8 @@ class PlaySession:
             if player and player.policy.has_levels and self.level < TOP_LEVEL:
                 yield self._play(self._at_lower_level(player.policy))
             else:
-                yield self._play(self._asked(actor, self._rng) if actor else decision.moves[0])
+                move = self._asked(actor) if actor else self.setup.ui.unasked_move(decision)
+                yield self._play(move)
 
     @property
     def can_take_back(self) -> bool:
@@ -134,7 +142,7 @@ class PlaySession:
             raise IllegalAction(f"There is {why}.")
         if self.table.over:
             self.games -= 1
-            self.totals[self.record.places] -= self.table.payoffs
+            self.totals[self.record.places] -= self.record.frames[-1].payoffs
             self.scores.pop()
             self.past.pop()
         kept = cast(int, self._own_last_move())
@@ -145,22 +153,22 @@ class PlaySession:
         self.turn += 1
 
     def hint(self) -> list[Choice]:
-        """Another library's bot has no probabilities, so it is asked for one move."""
         if not self.asks_person:
             raise IllegalAction("It is not your turn.")
-        adviser, spec = self.setup.adviser, self.setup.spec
-        if isinstance(adviser, ExternalBot):
-            move = self._asked(adviser.actor(1, spec.seats), stream(self.turn, "hint"))
-            return [Choice(move.action, spec.actions[move.action], move.label, 1.0)]
         with torch_threads(1):
-            return choices(adviser, self.table, self.turn)
+            return choices(self.setup.adviser, self.table, self.turn)
 
     def close(self) -> None:
         self.table.close()
 
-    def _asked(self, actor: Actor, rng: np.random.Generator) -> Move:
+    def _start_score(self) -> None:
+        spec, rules = self.setup.spec, self.setup.ui.match_rules
+        self.match = rules and Match(rules, spec.teams)
+        self.totals, self.scores = np.zeros(spec.seats), deque([0.0], KEPT_SCORES + 1)
+
+    def _asked(self, actor: Actor) -> Move:
         with torch_threads(1):
-            return self._move_of(int(actor.act(self.table.turn(), rng).action[0]))
+            return self._move_of(int(actor.act(self.table.turn(), self._rng).action[0]))
 
     def _at_lower_level(self, policy: Policy) -> Move:
         from arena.play.searching import weaker_action  # slow to import
@@ -198,7 +206,7 @@ class PlaySession:
         self._add_frame(decision)
         if self.table.over:
             self.games += 1
-            self.totals[self.record.places] += self.table.payoffs
+            self.totals[self.record.places] += self.record.frames[-1].payoffs
             self.scores.append(tidy_number(self.totals[0]))
             self.past.append(self.record)
             if self._on_game_end:
@@ -207,26 +215,37 @@ class PlaySession:
 
     def _add_frame(self, decision: DecisionPoint | None) -> None:
         """Add the frame that follows this decision, or the deal."""
-        table, record, ui = self.table, self.record, self.setup.ui
+        table, record, setup, ui = self.table, self.record, self.setup, self.setup.ui
         before = record.frames[-1] if decision else None
         scene = self._scene(before)
         lines = ui.news(before.scene if before else None, scene, record.names)
         uneventful = before and not lines and len(before.lines) <= 1
         said = list(before.said) if before and uneventful else [""] * len(record.names)
-        if decision and decision.made and ui.is_choice(decision):
-            told = self.setup.tells_moves(record.places[decision.seat])
-            said[decision.seat] = decision.made.label if told else "moved"
+        if decision and (told := ui.told(decision)):
+            is_told = setup.tells_move(record.places[decision.seat], decision)
+            said[decision.seat] = told if is_told else "moved"
             lines.insert(0, f"{record.names[decision.seat]}: {said[decision.seat]}")
         if table.cut_off and table.spec.seats > 1:
             lines.append(f"The {ui.noun} has reached its limit of moves, and is cut off.")
-        payoffs = list(map(tidy_number, table.payoffs)) if table.over else None
         player = None if table.over else table.decision.seat
         if player is not None:
             said[player] = ""
-        entrant = record.names[record.seat] if self.setup.watching else None
-        words = ending(table.spec, payoffs, record.seat, entrant, table.cut_off) if payoffs else ""
+        payoffs, words = self._result() if table.over else (None, "")
+        if self.match:
+            scene["match"] = self.match.sheet(record.places)
         record.frames.append(Frame(scene, player, lines, said, payoffs, words))
         self.turn += 1
+
+    def _result(self) -> tuple[list[float], str]:
+        """Of the game that has just ended: what each seat gets, and a sentence."""
+        table, record, setup = self.table, self.record, self.setup
+        entrant = record.names[record.seat] if setup.watching else None
+        if not self.match:
+            payoffs = list(map(tidy_number, table.payoffs))
+            return payoffs, ending(table.spec, payoffs, record.seat, entrant, table.cut_off)
+        points = self.match.add(table.view(record.seat), record.places)
+        own = f"{f'{entrant} scores' if entrant else 'You score'} {points[record.seat]}."
+        return list(map(float, points)), self.match.result(setup.names, not entrant) or own
 
     def _scene(self, before: Frame | None) -> Scene:
         table, seats = self.table, [self.record.seat]

@@ -7,6 +7,7 @@ from arena.agents.pretrained import PRETRAINED
 from arena.core.errors import ArenaError, IllegalAction, whole_number
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.game import Game
+from arena.play.table import DecisionPoint
 from arena.play.ui import ui_of
 from arena.play.ui.base import check_legible
 from arena.tournament.entries import Entry, enter
@@ -76,5 +77,5 @@ class PlaySetup:
         """Whether the person may know all that this place knows."""
         return self.watching or place == 0
 
-    def tells_moves(self, place: int) -> bool:
-        return self.shows_cards(place) or self.spec.open_moves
+    def tells_move(self, place: int, decision: DecisionPoint) -> bool:
+        return self.shows_cards(place) or self.ui.is_open(decision)

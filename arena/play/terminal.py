@@ -113,7 +113,9 @@ class Terminal:
         self._print(*frame.lines)
         first = frame is self._session.record.frames[0]
         plain = "text" in frame.scene or self._setup.ui.drawing == "board"
-        if (plain and frame.payoffs) or (self._setup.watching and (first or plain)):
+        if (frame.payoffs and (plain or frame.scene.get("laid"))) or (
+            self._setup.watching and (first or plain)
+        ):
             self._show(frame)
         if self._setup.watching and self._attended:
             time.sleep(_PAUSE)
@@ -202,7 +204,9 @@ class Terminal:
 
     def _score(self) -> str:
         session, setup = self._session, self._setup
-        games = f"{session.games:,} {setup.ui.noun}{'s' * (session.games != 1)}"
+        count = session.match.hands if session.match else session.games
+        games = f"{count:,} {setup.ui.noun}{'s' * (count != 1)}"
+        games += f" of a match {session.match.terms}" if session.match else ""
         totals = _signed(zip(setup.names, session.totals, strict=True))
         return f"after {games}, in {setup.spec.payoff_unit}: {totals}."
 

@@ -47,6 +47,7 @@ class Entry(Policy):
         self.policy, self.info = policy, info
         self.name, self.spec, self.costly = info.name, policy.spec, policy.costly
         self.slowdown, self.has_memory = policy.slowdown, policy.has_memory
+        self.reads_native = policy.reads_native
         self.identity = info.hash or f"code {info.name}"
 
     @property

@@ -6,7 +6,8 @@ import arena
 from arena.games.registry import GAMES
 
 # Random play makes a game of UNO last about a thousand moves.
-EACH = [pytest.param(name, marks=[pytest.mark.long] * (name == "uno")) for name in GAMES.names()]
+SLOW = ("uno", "hearts", "spades", "gin-rummy")
+EACH = [pytest.param(name, marks=[pytest.mark.long] * (name in SLOW)) for name in GAMES.names()]
 
 
 @pytest.mark.parametrize(

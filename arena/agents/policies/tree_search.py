@@ -14,6 +14,7 @@ from arena.agents.search.evaluators import (
     PolicyRollouts,
     RandomRollouts,
 )
+from arena.agents.search.improvement import improve
 from arena.agents.search.results import SearchResult
 from arena.agents.search.search import check_memory, search
 from arena.core.errors import ArenaError, whole_number
@@ -45,12 +46,20 @@ class TreeSearch(Policy):
             return NetworkEvaluator(guide.spec, guide.outputs, guide.value_head)
         return PolicyRollouts(guide) if guide else RandomRollouts()
 
+    @property
+    def plays_out(self) -> bool:
+        """Whether it grows no tree, and compares the moves by its guide's rollouts."""
+        return isinstance(self.evaluator, PolicyRollouts) and not self.spec.perfect_information
+
     def analyse(
         self, turn: Turn, seeds: np.ndarray, simulations: int = 0, rows: Any = ..., **rules: Any
     ) -> SearchResult:
         """With its own number of simulations, unless another is given."""
         states, simulations = turn.sample_states(1, seeds)[rows, 0], simulations or self.simulations
         model = turn.tables.model()
+        if self.plays_out:
+            policy = cast(PolicyRollouts, self.evaluator)
+            return improve(model, states, seeds[rows], policy, simulations)
         return search(model, states, seeds[rows], self.evaluator, simulations, **rules)
 
     def probabilities(
@@ -66,7 +75,8 @@ class TreeSearch(Policy):
 
     def weigh(self, turn: Turn, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One search gives the probabilities, and an even one the values."""
-        return self.analyse(turn, seeds).policy, self.analyse(turn, seeds, even=True).q
+        result = self.analyse(turn, seeds)
+        return result.policy, (result if self.plays_out else self.analyse(turn, seeds, even=True)).q
 
     def definition(self) -> Any:
         return self.recipe, self.spec, self.guide

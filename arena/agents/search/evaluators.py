@@ -71,7 +71,7 @@ class PolicyRollouts(LeafEvaluator):
     def __call__(
         self, model: Model, states: np.ndarray, shown: Shown, streams: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        chances, even = self._probabilities(model.spec, shown), as_mask(shown[1])
+        chances, even = self.probabilities(model.spec, shown), as_mask(shown[1])
         priors = chances + _UNIFORM_SHARE * (even / even.sum(axis=1, keepdims=True) - chances)
         returns = np.zeros((len(states), model.spec.seats), np.float32)
         states, rows = model.copy(states), np.arange(len(states))
@@ -87,14 +87,17 @@ class PolicyRollouts(LeafEvaluator):
                 rows[going],
                 (obs[going], legal[going], player[going]),
             )
-            chances = self._probabilities(model.spec, shown)
+            chances = self.probabilities(model.spec, shown)
         return priors.astype(np.float32), returns
 
-    def _probabilities(self, spec: GameSpec, shown: Shown) -> np.ndarray:
+    def probabilities(self, spec: GameSpec, shown: Shown) -> np.ndarray:
         """What it gives to illegal moves is dropped. If that is all, the legal ones are alike."""
-        obs, legal, player = shown
-        name = self._policy.name
-        given = ask_unchecked(self._policy, spec.unpack(obs), legal, player)
-        if given.shape != legal.shape or not (np.isfinite(given) & (given >= 0)).all():
-            raise ArenaError(f"{name} must give probabilities of the shape {legal.shape}.")
-        return normalise_rows(given * as_mask(legal), as_mask(legal))
+        chances = as_mask(shown[1]).astype(float)
+        if len(rows := np.flatnonzero(chances.sum(axis=1) > 1)):  # a forced move needs no policy
+            obs, legal, player = (column.take(rows, axis=0) for column in shown)
+            given = ask_unchecked(self._policy, spec.unpack(obs), legal, player)
+            if given.shape != legal.shape or not (np.isfinite(given) & (given >= 0)).all():
+                name = self._policy.name
+                raise ArenaError(f"{name} must give probabilities of the shape {legal.shape}.")
+            chances[rows] = normalise_rows(given * as_mask(legal), as_mask(legal))
+        return chances

@@ -19,16 +19,19 @@ def count_cells(bits: int) -> int:
     return count
 
 
+def lowest_cell(bits: int) -> int:
+    return _PLACES[(bits & -bits) * _DE_BRUIJN >> 58 & 63]
+
+
 def mark_cells(bits: int, plane: np.ndarray) -> None:
     """Write them into a zeroed array of [rows, columns]. Only marked cells cost time."""
     if bits >> 63 & 1:
         plane[7, 7] = 1
     bits &= _BELOW_SIGN
     while bits:
-        lowest = bits & -bits
-        cell = _PLACES[lowest * _DE_BRUIJN >> 58 & 63]
+        cell = lowest_cell(bits)
         plane[cell >> 3, cell & 7] = 1
-        bits ^= lowest
+        bits &= bits - 1
 
 
 def from_planes(planes: np.ndarray) -> np.ndarray:

@@ -45,6 +45,13 @@ def resample(table: Table, seat: int, chance: Chance) -> None:
     deal_cards(chance, seats_at(table) + 1, table.card, 1 << seat)
 
 
+def retrace(table: Table, start: Table, moves: np.ndarray) -> int:
+    start.card[:], start.waiting = table.card, seats_at(table)
+    for at in range(table.moves):
+        moves[at] = table.history[at]
+    return table.moves
+
+
 def legal(table: Table, mask: np.ndarray) -> None:
     mask[PASS] = mask[BET] = True
 
@@ -128,6 +135,7 @@ def kuhn(
         observe=observe,
         legal=legal,
         resample=resample,
+        retrace=retrace,
         bots={"rule": rule},
         view=view,
         hooks=GameHooks(ui="arena.play.ui.small_poker:KuhnUI"),

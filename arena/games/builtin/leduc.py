@@ -56,6 +56,10 @@ def round_length(seats: int) -> int:
 
 def deal(table: Table, chance: Chance) -> None:
     deal_cards(chance, deck_size(seats_at(table)), table.card, 0)
+    ante(table)
+
+
+def ante(table: Table) -> None:
     table.stake[:] = ANTE
     table.price = ANTE
     table.live = table.waiting = seats_at(table)
@@ -64,6 +68,15 @@ def deal(table: Table, chance: Chance) -> None:
 def resample(table: Table, seat: int, chance: Chance) -> None:
     seen = 1 << seat | table.round << seats_at(table)
     deal_cards(chance, deck_size(seats_at(table)), table.card, seen)
+
+
+def retrace(table: Table, start: Table, moves: np.ndarray) -> int:
+    start.card[:], count = table.card, 0
+    ante(start)
+    for round_ in range(2):
+        for noted in table.history[round_, : table.moves[round_]]:
+            moves[count], count = CALL * noted[0] + RAISE * noted[1], count + 1
+    return count
 
 
 def legal(table: Table, mask: np.ndarray) -> None:
@@ -195,6 +208,7 @@ def leduc(
         observe=observe,
         legal=legal,
         resample=resample,
+        retrace=retrace,
         bots={"rule": rule},
         view=view,
         hooks=GameHooks(ui="arena.play.ui.small_poker:LeducUI"),

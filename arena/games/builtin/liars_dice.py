@@ -42,6 +42,13 @@ def resample(table: Table, seat: int, chance: Chance) -> None:
     roll(table, 1 - seat, chance)
 
 
+def retrace(table: Table, start: Table, moves: np.ndarray) -> int:
+    start.face[:], count = table.face, 0
+    for bid in range(table.next_bid):
+        moves[count], count = bid, count + table.bid[bid]
+    return count
+
+
 def roll(table: Table, seat: int, chance: Chance) -> None:
     faces = table.face[seat]
     for die in range(len(faces)):
@@ -137,6 +144,7 @@ def liars_dice(
         observe=observe,
         legal=legal,
         resample=resample,
+        retrace=retrace,
         start={"sides": sides},
         bots={"rule": rule},
         view=view,

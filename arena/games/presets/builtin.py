@@ -146,6 +146,18 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
     }
 
 
+def hearts() -> dict[str, Any]:
+    return {"tables": 1024, "games_a_second": 4000}
+
+
+def spades() -> dict[str, Any]:
+    return {"tables": 1024, "games_a_second": 4000}
+
+
+def gin_rummy() -> dict[str, Any]:
+    return {"tables": 1024, "games_a_second": 4000}
+
+
 def holdem_learner(players: int, stack: float, fractions: Sequence[float], cap: int | None) -> str:
     """A table is far better heads-up, unless a `stack` of big blinds allows too many raises.
 

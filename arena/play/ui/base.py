@@ -10,6 +10,7 @@ import numpy as np
 from arena.core.errors import ArenaError, IllegalAction
 from arena.core.spec import GameSpec
 from arena.games.game import Game
+from arena.play.match import MatchRules
 from arena.play.moves import Move, find_move, listed, tidied
 from arena.play.table import DecisionPoint, PlayTable, View
 
@@ -57,6 +58,8 @@ class GameUI:
     """Joins the cards of a hand or a board that comes as a list."""
     typing_help = ""
     """What `help` adds in the terminal about this game's moves."""
+    match_rules: MatchRules | None = None
+    """If its games are the hands of a match. A view of a hand's end then has `scores`."""
     chart_colours: ClassVar[Mapping[str, str]] = {}
     """By the action's name."""
     chart_scale = "Spectral", 0.1, 0.92
@@ -77,6 +80,10 @@ class GameUI:
         """The move that a person has typed or pasted. Subclasses override `read`."""
         return self.read(tidied(text), decision)
 
+    def read_line(self, text: str, decision: DecisionPoint) -> list[Move]:
+        """Where a seat makes several moves in a row, a person may type them together."""
+        return [self.read_typed(text, decision)]
+
     def read(self, text: str, decision: DecisionPoint) -> Move:
         move = find_move(text, decision.moves)
         if move and not self._mistakes_number(text, move):
@@ -95,8 +102,22 @@ class GameUI:
         return self.read(text, decisions[-1])
 
     def is_choice(self, decision: DecisionPoint) -> bool:
-        """Whether the person is asked. If not, the only legal move is made silently."""
+        """Whether the person is asked. If not, the `unasked_move` is made silently."""
         return self.asks_forced or len(decision.moves) > 1
+
+    def unasked_move(self, decision: DecisionPoint) -> Move:
+        return decision.moves[0]
+
+    def is_open(self, decision: DecisionPoint) -> bool:
+        """Whether all seats see the move."""
+        return self.spec.open_moves
+
+    def told(self, decision: DecisionPoint) -> str:
+        """The move that was made, for the log. One that is no news gives nothing."""
+        return decision.made.label if decision.made and self.is_choice(decision) else ""
+
+    def prepare(self, table: PlayTable, hands: int) -> None:
+        """After the deal in a match that has had so many hands."""
 
     def nearest_action(self, decision: DecisionPoint) -> int:
         """The one that was made; or for an amount that is off the menu, the closest on it."""

@@ -189,6 +189,8 @@ def _state(session: PlaySession, frames: Sequence[Frame]) -> Response:
         "undo": session.can_take_back if setup.takes_back else None,
         "level": [session.level, TOP_LEVEL] if setup.has_levels else None,
         "games": session.games,
+        "match": (match := session.match)
+        and {"terms": match.terms, "hands": match.hands, "over": bool(match.winners)},
         "totals": list(zip(setup.names, map(tidy_number, session.totals), strict=True)),
         "scores": list(session.scores),
         "past": [

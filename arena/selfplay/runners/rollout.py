@@ -30,7 +30,7 @@ class RolloutRunner(Runner):
     def _setup(self) -> None:
         env = self._context.env
         self._recorders = {
-            at: Recorder(env.spec, env.tables, learner.whole_games)
+            at: Recorder(env.spec, env.tables, learner.whole_games, leads=True)
             for at, learner in enumerate(self.learners)
         }
         self._waiting: list[Trajectories] = []  # a checkpoint of 0.1.0 may hold unlearned rows

@@ -14,6 +14,7 @@ from arena.core.errors import ArenaError, cannot_play, described
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec, check_size
 from arena.core.step import OVER
+from arena.games.adapters.openspiel.entrants import SimpleGinRummyBot, can_search
 from arena.games.adapters.openspiel.enumeration import enumerate_tree
 from arena.games.adapters.openspiel.model import OpenSpielModel, has_perfect_information, lacking
 from arena.games.adapters.openspiel.names import Parameters, filled, game_types, parse, spell
@@ -33,7 +34,7 @@ TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice
 TWIN_OPTIONS = {"dice": "numdice", "sides": "dice_sides"}
 """OpenSpiel's names for their options, where those differ."""
 
-_BOARDS = ("connect_four", "othello")
+_BOARDS, _CARD_GAMES = ("connect_four", "othello"), ("hearts", "spades", "gin_rummy")
 _PARTNERSHIPS = ("bridge", "euchre", "python_team_dominoes", "spades", "tiny_bridge_4p")
 _Type = pyspiel.GameType
 _RULES_VERSIONS = {"python_liars_poker": 2, "python_hangman": 2}  # version 1 observed nothing
@@ -43,8 +44,14 @@ _PROBED_GAMES, _PROBED_MOVES = 20, 100
 class OpenSpielGame(PythonGame):
     def __init__(self, spec: GameSpec, rules: OpenSpielRules) -> None:
         kind = rules.game.get_type()
-        hooks = GameHooks(hides_moves=_hides_moves(kind))
-        super().__init__(spec, partial(OpenSpielTable, rules), hooks=hooks)
+        has_twin = spec.adapt_policy and kind.short_name in _CARD_GAMES
+        hooks = GameHooks(
+            ismcts="arena.games.adapters.openspiel.entrants:ismcts" * can_search(rules),
+            twin=kind.short_name.replace("_", "-") if has_twin else "",
+            hides_moves=_hides_moves(kind),
+        )
+        bots = {"simple": SimpleGinRummyBot(spec, rules)} if kind.short_name == "gin_rummy" else {}
+        super().__init__(spec, partial(OpenSpielTable, rules), bots=bots, hooks=hooks)
         self.rules, self.has_model = rules, not lacking(rules)
         if not (rules.in_python or rules.from_efg):
             self.batch = OpenSpielTables
@@ -177,16 +184,25 @@ def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
     return liars_dice.action_names(dice, options["dice_sides"]) if same else ()
 
 
-def _is_usual_board(name: str, options: Parameters) -> bool:
-    """Whether it is one of arena's own board games, under the library's default options."""
+def _is_arenas_too(name: str, options: Parameters) -> bool:
+    """Whether it is one of arena's own games, under the library's default options."""
     defaults = game_types()[name].parameter_specification
-    return name in _BOARDS and all(options.get(key) == defaults[key] for key in defaults)
+    same = (options.get(key) == defaults[key] for key in defaults.keys() - {"pass_cards"})
+    return name in _BOARDS + _CARD_GAMES and all(same)
 
 
 def _adapt_layout(policy: Policy, spec: GameSpec) -> Policy:
-    from arena.games.adapters.openspiel.layouts import adapted  # which imports two more games
+    """The adapters are imported late, since each brings more games along."""
+    name = spec.layout.partition(":")[2]
+    if not (policy.spec and policy.spec.layout == name.replace("_", "-")):
+        return policy
+    if name in _BOARDS:
+        from arena.games.adapters.openspiel.board_layouts import BoardLayoutAdapter
 
-    return adapted(policy, spec)
+        return BoardLayoutAdapter(policy, spec)
+    from arena.games.adapters.openspiel.card_layouts import HistoryLayoutAdapter
+
+    return HistoryLayoutAdapter(policy, spec)
 
 
 def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:
@@ -217,7 +233,7 @@ def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:
         zero_sum=kind.utility == _Type.Utility.ZERO_SUM,
         open_moves=not hidden,
         perfect_information=has_perfect_information(rules),
-        adapt_policy=_adapt_layout if _is_usual_board(name, options) else None,
+        adapt_policy=_adapt_layout if _is_arenas_too(name, options) else None,
         rules_version=_RULES_VERSIONS.get(name, 1),
     )
     for twin, theirs in TWINS.items():

@@ -97,6 +97,15 @@ class OpenSpielRules:
         states, chances = zip(*found, strict=True)
         return list(states), list(accumulate(chances))[:-1]
 
+    @cached_property
+    def first_outcomes(self) -> list[int]:
+        """Chance that is fixed. Hearts without passing allows one direction, and yet lists all."""
+        state = self.game.new_initial_state()
+        is_listed = state.is_chance_node() and not samples_chance(self.game.get_type())
+        if is_listed and len(allowed := state.legal_actions()) == 1 < len(state.chance_outcomes()):
+            return allowed
+        return []
+
     def observer(self) -> Any:
         """After `set_from(state, seat)`, its `tensor` is the one that the state itself gives.
 

@@ -76,6 +76,8 @@ class OpenSpielTable(Position, PythonTable):
         else:
             game = rules.load(seed % 2**31) if rules.takes_seed else rules.game
             self.state = game.new_initial_state()
+            for outcome in rules.first_outcomes:
+                self.state.apply_action(outcome)
         self._bits = seed * _MULTIPLIER
         self._paid: Any = 0.0
         self._joint = None

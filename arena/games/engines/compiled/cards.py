@@ -95,13 +95,18 @@ def follow_suit(hand: np.ndarray, trick: np.ndarray, ranks: int, mask: np.ndarra
         >>> np.flatnonzero(mask).tolist()
         [4, 5]
     """
-    first, end = 0, len(hand)
+    first, end = playable(hand, trick, ranks)
+    for card in range(first, end):
+        mask[card] = hand[card] != 0
+
+
+def playable(hand: np.ndarray, trick: np.ndarray, ranks: int) -> tuple[int, int]:
+    """The range of the cards that `follow_suit` allows."""
     if len(trick):
         lowest = trick[0] // ranks * ranks
         if hand[lowest : lowest + ranks].any():
-            first, end = lowest, lowest + ranks
-    for card in range(first, end):
-        mask[card] = hand[card] != 0
+            return lowest, lowest + ranks
+    return 0, len(hand)
 
 
 def trick_winner(trick: np.ndarray, ranks: int, trump: int = NO_TRUMP) -> int:

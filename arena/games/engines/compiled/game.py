@@ -25,7 +25,7 @@ from arena.games.presets import engines as presets
 from arena.games.presets.search import with_search
 from arena.games.tree import NoTree, Tree
 
-_LEFT_OUT = ("amounts", None), ("resample", None)
+_LEFT_OUT = ("amounts", None), ("resample", None), ("retrace", None)
 
 
 class CompiledGame(BatchedRules, GameExtras):
@@ -46,6 +46,9 @@ class CompiledGame(BatchedRules, GameExtras):
             may name, or zeros. `act` then gets `len(spec.actions) + amount` for an exact one.
         resample: For search with hidden cards, `resample(table, seat, chance)` deals again all that
             the seat to act does not know.
+        retrace: For a search that learns from the other seats' moves, `retrace(table, start,
+            moves)` deals the blank table `start` as `table` was dealt, writes the moves made since,
+            and gives their number. No move may draw, and a game has at most 1,024.
         start: Fields that each deal starts with, by name. That is how options reach the rules.
         bots: By name, `bot(blank, obs, legal, weights)` weights the actions. `blank` is a table
             before the deal.
@@ -81,6 +84,7 @@ class CompiledGame(BatchedRules, GameExtras):
         legal: Callable[..., int | None],
         amounts: Callable[[Table], tuple[int, int]] | None = None,
         resample: Callable[..., None] | None = None,
+        retrace: Callable[..., int] | None = None,
         start: Mapping[str, Any] | None = None,
         bots: Mapping[str, Bot] | None = None,
         view: Callable[[Table, int], dict[str, Any]] | None = None,
@@ -108,7 +112,7 @@ class CompiledGame(BatchedRules, GameExtras):
             if field not in fields:
                 raise unknown("table field", field, fields)
             self.blank[field] = value
-        self._rules = Rules(deal, act, observe, legal, amounts, resample)
+        self._rules = Rules(deal, act, observe, legal, amounts, resample, retrace)
         self._bots = dict(bots or {})
         functions = [*self._rules._asdict().items(), *(("bot", bot) for bot in self._bots.values())]
         functions = [each for each in functions if each not in _LEFT_OUT]

@@ -27,7 +27,7 @@ class Loops(NamedTuple):
 
 
 def compile_rules(rules: Rules, layout: np.dtype, listed: bool) -> Loops:
-    deal, act, observe, legal, amounts, _ = rules
+    deal, act, observe, legal, amounts, *_ = rules
 
     def deal_all(
         tables: np.ndarray,

@@ -16,7 +16,7 @@ from arena.games.engines.compiled.compiler import borrowed, compile_loop
 from arena.games.engines.compiled.rules import Rules
 from arena.games.model import MAX_ROLLOUT, Model, NotSearchable, Shown, new_streams
 
-_PROBED_GAMES, _PROBED_MOVES = 64, 200
+_PROBED_GAMES, _PROBED_MOVES, _MOST_RETRACED = 64, 200, 1024
 _REMEDY = "the rule resample(table, seat, chance), which draws afresh what a seat does not know"
 
 
@@ -25,12 +25,14 @@ class _Loops(NamedTuple):
     act: Callable[..., None]
     resample: Callable[..., None]
     roll_out: Callable[..., None]
+    retrace: Callable[..., None]
 
 
 class CompiledModel(Model):
     def __init__(self, game: BatchedRules, rules: Rules) -> None:
         self.spec, self.state_bytes = game.spec, game.blank.itemsize
         self._game, self._resamples = game, rules.resample is not None
+        self.retraces = rules.retrace is not None
         if not (self._resamples or self.spec.perfect_information):
             raise NotSearchable.because(
                 self.spec,
@@ -89,6 +91,13 @@ class CompiledModel(Model):
         self._game.check_finite("The row of rewards", returns)
         return returns
 
+    def retrace(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        starts, counts = self._game.blank.repeat(len(states)), np.zeros(len(states), np.int64)
+        moves = np.zeros((len(states), _MOST_RETRACED), np.int32)
+        self._loops.retrace(starts, counts, self._checked(states), moves)
+        places = np.arange(counts.max(initial=0))
+        return starts, np.where(places < counts[:, None], moves[:, : len(places)], np.int64(-1))
+
     def states_at(self, engine: Any, tables: np.ndarray) -> np.ndarray:
         return engine.records(tables)
 
@@ -100,7 +109,7 @@ class CompiledModel(Model):
 
 
 def _compile(rules: Rules, layout: np.dtype, listed: bool) -> _Loops:
-    deal, act, legal, resample = rules.deal, rules.act, rules.legal, rules.resample
+    deal, act, _, legal, _, resample, retrace = rules
 
     def deal_each(states: np.ndarray, streams: np.ndarray, chances: np.ndarray) -> None:
         chance = chances[0]
@@ -165,5 +174,11 @@ def _compile(rules: Rules, layout: np.dtype, listed: bool) -> _Loops:
                     rewards[seat] = 0
             streams[at] = chance.stream
 
-    loops = deal_each, act_each, resample_each, roll_out_each
+    def retrace_each(
+        starts: np.ndarray, counts: np.ndarray, states: np.ndarray, moves: np.ndarray
+    ) -> None:
+        for at in range(len(states)):
+            counts[at] = retrace(states[at], starts[at], moves[at])  # type: ignore[misc]
+
+    loops = deal_each, act_each, resample_each, roll_out_each, retrace_each
     return _Loops(*(compile_loop(loop, layout, changed=2) for loop in loops))

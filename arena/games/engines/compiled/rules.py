@@ -34,6 +34,9 @@ class Rules(NamedTuple):
     """`amounts(table)` gives the least and the most that the seat to act may name, or zeros."""
     resample: Callable[[Table, int, Chance], None] | None
     """`resample(table, seat, chance)` draws afresh all that the seat to act does not know."""
+    retrace: Callable[[Table, Table, np.ndarray], int] | None
+    """`retrace(table, start, moves)` deals the blank table `start` as `table` was dealt, writes the
+    moves that were made since, and gives their number."""
 
 
 _PARAMETERS = {
@@ -43,6 +46,7 @@ _PARAMETERS = {
     "legal": ("table", "mask"),
     "amounts": ("table",),
     "resample": ("table", "seat", "chance"),
+    "retrace": ("table", "start", "moves"),
     "bot": ("blank", "obs", "legal", "weights"),
 }
 

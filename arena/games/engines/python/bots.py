@@ -17,6 +17,7 @@ Player = Callable[[Any], int]
 
 class ExternalBot(Policy):
     spec: GameSpec
+    reads_native = True
     repeatable = False
     """It is known to keep nothing between moves, so a resumed run is exact."""
 

@@ -27,7 +27,7 @@ export function boardControls(state, send) {
 }
 
 export function moveControls(state, drawing, play, hint, more) {
-  const moves = drawing.clicked ? [] : state.moves.filter((move) => !(state.amounts && move.amount));
+  const moves = drawing.clicked ? [] : state.moves.filter((move) => !(state.amounts && move.amount) && !drawing.onTable?.(move));
   const typed = moves.length > MOST_BUTTONS || drawing.typed;
   const digits = moves.every((move) => move.action < 10);
   const buttons = moves.map((move, at) => {
@@ -44,7 +44,7 @@ export function moveControls(state, drawing, play, hint, more) {
   return [
     sizer,
     many.length > 0 && make(".many", many),
-    make(".row", typed && typing(many, drawing, play, hint), idle, named, raise, button(".quiet.hint", "Hint", "?", hint), more),
+    make(".row", typed && typing(many, drawing, play, hint), idle, named, drawing.controls?.(state, play), raise, button(".quiet.hint", "Hint", "?", hint), more),
   ];
 }
 

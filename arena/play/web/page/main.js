@@ -19,6 +19,7 @@ let timer;
 let session; // which every request names, so that none reaches another game
 let gone = false;
 
+const pauseAfter = (frame) => (state.match && !frame.lines.length ? 0 : PAUSE * (drawing.patience?.(frame) ?? 1));
 const format = () => drawing.historyFormat ?? "text";
 const address = (path, query) => `api/${path}?${new URLSearchParams({ ...query, ...(session && { session }) })}`;
 
@@ -104,7 +105,7 @@ async function arrive(next) {
     showFrame(frame, state, log);
     if (frame === state.frames.at(-1)) break;
     fill("status", "…");
-    await sleep(PAUSE);
+    await sleep(pauseAfter(frame));
   }
   Object.assign(state, { log: log.slice(0, log.length - state.frames.at(-1).lines.length), frames: state.frames.slice(-1) });
   showScore();
@@ -133,24 +134,25 @@ function offer() {
   };
   fill("controls", make(
     ".row",
-    button(".move.next", frame.payoffs ? `Next ${state.noun}` : "Next move", "Enter", goOn),
+    button(".move.next", frame.payoffs ? (state.match?.over ? "New match" : `Next ${state.noun}`) : "Next move", "Enter", goOn),
     state.watching && button(".quiet", running ? "Pause" : "Play on", "p", toggle),
     frame.payoffs && button(".quiet", "Review", "v", () => openReview(state.number)),
     frame.payoffs ? boardControls(state, send) : [],
   ));
   if (state.watching ? running : !frame.payoffs) {
-    timer = setTimeout(goOn, state.watching ? WATCHING_PAUSE * (frame.payoffs ? 2.5 : 1) : PAUSE);
+    timer = setTimeout(goOn, state.watching ? WATCHING_PAUSE * (frame.payoffs ? 2.5 : 1) : pauseAfter(frame));
   }
 }
 
 function showScore() {
   const [[name, total]] = state.totals;
   const short = state.game.split("(")[0];
+  const games = state.match?.hands ?? state.games;
   document.title = `${short} · arena`;
   fill("game", short);
   part("game").title = state.game;
-  fill("standing", make("span.name", name), payoff(total), make("span", `in ${amount(state.games)} ${state.noun}${state.games === 1 ? "" : "s"}`));
-  fill("unit", `in ${state.unit}`);
+  fill("standing", make("span.name", name), payoff(total), make("span", `in ${amount(games)} ${state.noun}${games === 1 ? "" : "s"}`));
+  fill("unit", state.match ? `a match ${state.match.terms}` : `in ${state.unit}`);
   fill("chart", chart(state.scores));
   fill("totals", state.totals.flatMap(([each, sum]) => [make("dt.name", each), make("dd", payoff(sum))]));
   const past = state.past.toReversed().map(([number, won]) => button(".small", [make("span", `${number}`), payoff(won)], "", () => openReview(number)));

@@ -31,7 +31,7 @@ const SIGNS = { c: "♣", d: "♦", h: "♥", s: "♠" };
 /** `name` is as in "Td"; null lies face down. A game without suits gets the `decoration`. */
 export function card(name, decoration = "s") {
   if (!name) return labelled(make(".card.back"), "a hidden card");
-  const [rank, suit] = [name[0].replace("T", "10"), name[1] ?? decoration];
+  const [rank, suit] = [name[0].replace("T", "10"), name[1]?.toLowerCase() ?? decoration];
   const face = make(`.card.suit-${suit}`, make("b", rank), make("i", `${SIGNS[suit]}\ufe0e`));
   return labelled(face, rank + SIGNS[suit]);
 }

@@ -11,16 +11,9 @@ from arena.core.policy import LayoutAdapter, Policy, Turn, ask
 from arena.core.spec import GameSpec
 from arena.games.builtin import connect_four, othello
 from arena.games.builtin.bitboards import from_planes
-from arena.games.engines.compiled.game import CompiledGame
 from arena.games.model import Model, StateTables
 
 _GAMES = {"connect-four": connect_four.connect_four, "othello": othello.othello}
-
-
-def adapted(policy: Policy, spec: GameSpec) -> Policy:
-    layout = spec.layout.partition(":")[2].replace("_", "-")
-    fits = policy.spec and policy.spec.layout == layout
-    return BoardLayoutAdapter(policy, spec, _GAMES[layout]()) if fits else policy
 
 
 @cache
@@ -31,9 +24,9 @@ def _model(layout: str) -> Model:
 class BoardLayoutAdapter(LayoutAdapter):
     """It sets up arena's own table from the observation, so a search runs on compiled rules."""
 
-    def __init__(self, policy: Policy, spec: GameSpec, game: CompiledGame) -> None:
+    def __init__(self, policy: Policy, spec: GameSpec) -> None:
         super().__init__(policy, spec)
-        self._game = game
+        self._game = _GAMES[spec.layout.partition(":")[2].replace("_", "-")]()
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None

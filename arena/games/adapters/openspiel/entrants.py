@@ -1,0 +1,76 @@
+"""Two of OpenSpiel's bots as entrants by name: `ismcts`, and gin rummy's `simple`."""
+
+import random
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import pyspiel
+from pydantic import Field
+
+from arena.core.literals import parse_name
+from arena.core.policy import Policy
+from arena.core.settings import Settings
+from arena.core.spec import GameSpec
+from arena.games.adapters.openspiel.model import RESAMPLING
+from arena.games.adapters.openspiel.rules import OpenSpielRules
+from arena.games.engines.python.bots import ExternalBot, Player
+
+_PASSING_ENDS = 1 + 52 + 12  # in a history of hearts: the direction, the deal and the passes
+_USUAL_UCT_C = 10 / 36  # of the range of payoffs, as is usual in hearts
+_SLOWDOWN_A_SIMULATION = 10
+
+
+class SimpleGinRummyBot(ExternalBot):
+    """It knocks as soon as it can, and never lays off."""
+
+    def __init__(self, spec: GameSpec, rules: OpenSpielRules) -> None:
+        super().__init__("simple", spec)
+        self._options, self.recipe = rules.game.get_parameters(), "simple"
+
+    def seated(self, seat: int) -> Player:
+        return pyspiel.make_simple_gin_rummy_bot(self._options, seat).step
+
+
+class ISMCTSOptions(Settings):
+    simulations: Annotated[int, Field(ge=2, le=10**6)] = 1000
+    """For each move."""
+    uct_c: Annotated[float, Field(gt=0, le=1e9)] | None = None
+    """How much it explores, in the unit of payoffs."""
+
+
+class ISMCTSBot(ExternalBot):
+    """With one random rollout for each simulation. It makes the move that it has tried most."""
+
+    costly = True
+
+    def __init__(self, name: str, spec: GameSpec, options: ISMCTSOptions, is_hearts: bool) -> None:
+        super().__init__(name, spec)
+        low, high = spec.payoff_range
+        self._settings = options.uct_c or _USUAL_UCT_C * (high - low), options.simulations
+        self._is_hearts, self.recipe = is_hearts, f"ismcts {self._settings}"
+        self.slowdown = _SLOWDOWN_A_SIMULATION * options.simulations
+
+    def seated(self, seat: int) -> Player:
+        rollouts = pyspiel.RandomRolloutEvaluator(1, random.getrandbits(31))
+        most_tried = pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
+        bot = pyspiel.ISMCTSBot(random.getrandbits(31), rollouts, *self._settings, -1, most_tried)
+
+        def move(state: Any) -> int:
+            """While cards are passed, a search would crash. So it passes its highest."""
+            if self._is_hearts and (history := state.history())[0] and len(history) < _PASSING_ENDS:
+                return max(state.legal_actions())
+            return 0 if state.is_terminal() else bot.step(state)
+
+        return move
+
+
+def can_search(rules: OpenSpielRules) -> bool:
+    """Whether IS-MCTS draws its worlds without a look at hidden cards."""
+    name = rules.game.get_type().short_name
+    return name == "hearts" or rules.game.num_players() <= RESAMPLING.get(name, 0)
+
+
+def ismcts(name: str, game: Any, load: Callable[[str], Policy]) -> Policy:
+    """From a name such as `ismcts(simulations=100)`."""
+    options = ISMCTSOptions.checked(parse_name(name)[1], "ismcts option")
+    return ISMCTSBot(name, game.spec, options, game.rules.game.get_type().short_name == "hearts")
