@@ -124,7 +124,7 @@ def _maker_of(search: str, game: Game) -> Callable[..., Policy]:
         if not hooks_of(game).ismcts:
             raise ArenaError(
                 f"The entrant {ISMCTS} is OpenSpiel's. It plays only those of its games whose "
-                f"hidden cards it can draw afresh, and not {game.spec.name}. Use {MCTS}."
+                f"hidden cards it can draw afresh, and not {game.spec.name}."
             )
         return resolve_name(hooks_of(game).ismcts)
     if not hooks_of(game).resolver:

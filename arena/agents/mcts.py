@@ -31,7 +31,7 @@ def mcts(name: str, game: Game, load: Callable[[str], Policy]) -> Policy:
     options = MCTSOptions.checked(parse_name(name)[1], "mcts option")
     agent, simulations = None if options.agent is None else load(options.agent), options.simulations
     guide = agent and agent.without_search()
-    if guide and (guide.costly or (guide.has_memory and simulations != 0)):
+    if guide and (guide.costly or guide.reads_native or (guide.has_memory and simulations != 0)):
         raise ArenaError(f"{guide.name} has no probabilities, and so cannot guide a search.")
     if simulations == 0:
         if guide is None:

@@ -331,6 +331,10 @@ class LayoutAdapter(Policy):
         """As its policy's own game would ask. Both games number their actions alike."""
         raise NotImplementedError
 
+    def own_decisions(self, turn: Turn) -> Any:
+        """If it `reads_native`: a turn's one seat's `Decisions` so far, in the other layout."""
+        raise NotImplementedError
+
     def actor(self, tables: int, seats: int) -> Actor:
         return _TranslatingActor(self, self.policy.actor(tables, seats))
 

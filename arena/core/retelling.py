@@ -55,15 +55,6 @@ def probabilities_in(policy: Policy, spec: GameSpec, decisions: Decisions) -> np
     return probabilities
 
 
-def chances_of_one_move(policy: Policy, turn: Turn, rng: np.random.Generator) -> dict[int, float]:
-    """By action, of a policy that `reads_native`. One that gives none has all on its move."""
-    if policy.has_memory:
-        raise ArenaError(f"{policy.name} has memory, so in this game it plays only whole games.")
-    moves = policy.actor(1, turn.tables.spec.seats).act(turn, rng)
-    legal, given = np.flatnonzero(turn.legal[0]).tolist(), moves.probabilities
-    return {at: float(at == moves.action[0] if given is None else given[0, at]) for at in legal}
-
-
 def retell(
     actor: Actor, spec: GameSpec, decisions: Decisions, ends: np.ndarray
 ) -> list[tuple[np.ndarray, np.ndarray | None]]:

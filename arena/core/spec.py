@@ -66,7 +66,7 @@ class GameSpec:
         zero_sum: Whether the payoffs always sum to 0.
         competitive: One side wins what the other loses, though the payoffs do not sum to 0.
         relative: Only a side's lead over the mean of the others counts, as in a match of hearts.
-            Training, and search with hidden cards, then seek that lead.
+            Training and search then seek that lead.
         rules_version: Raise it if agents of the earlier rules should play with a note.
         layout: Games with the same layout, shapes and actions can use each other's agents. By
             default it is the name without options.

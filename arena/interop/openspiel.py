@@ -9,10 +9,11 @@ import numpy as np
 import pyspiel
 from open_spiel.python import policy as their_policy
 
+from arena.agents.asking import from_native
 from arena.agents.loading import Entrant, load
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy, Turn
-from arena.core.retelling import Decisions, chances_of_one_move, probabilities_in
+from arena.core.retelling import Decisions, probabilities_in
 from arena.core.streams import stream
 from arena.games.adapters.openspiel.bots import OpenSpielBot
 from arena.games.adapters.openspiel.catalog import TWIN_OPTIONS, TWINS, OpenSpielGame
@@ -145,7 +146,8 @@ class OpenSpielPolicy(their_policy.Policy):
         tables: Any = SimpleNamespace(spec=self._spec, native=lambda _: [state])
         (obs, legal), row = self._situation(state, seat), np.zeros(1, np.int64)
         turn = Turn(tables, obs[None], legal[None], row + seat, row, row, row == 0)
-        return chances_of_one_move(self._policy, turn, rng)
+        chances = from_native(self._policy, turn, rng)[legal]
+        return dict(zip(state.legal_actions(seat), (chances / chances.sum()).tolist(), strict=True))
 
     def _situation(self, state: Any, seat: int) -> tuple[np.ndarray, np.ndarray]:
         self._observer.set_from(state, seat)
@@ -210,7 +212,7 @@ def _openspiel_game(game: str | Game) -> OpenSpielGame:
     found = find_game(f"openspiel:{TWINS[bare]}{bracket}{options}" if bare in TWINS else game)
     if not isinstance(found, OpenSpielGame):
         raise ArenaError(
-            f"OpenSpiel does not have {name}. Use an agent for {', '.join(TWINS)} or an "
-            "openspiel: game."
+            f"Only {', '.join(TWINS)} stand for one of OpenSpiel's games, and {name} does not. "
+            "Name an openspiel: game with game=."
         )
     return found

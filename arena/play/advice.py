@@ -7,15 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from arena.agents.asking import from_native, in_last_decision, needs_earlier_decisions
 from arena.agents.loading import Entrant, as_trained, load_quickly
-from arena.agents.policies.mixture import Mixture, members_of
-from arena.core import policy as policies
 from arena.core.display import Displayed, Rows
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import Policy
-from arena.core.ragged import actions_in, as_mask, widened
-from arena.core.retelling import chances_of_one_move, probabilities_in
-from arena.core.sampling import normalise_rows
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED, stream
 from arena.games.game import Game
@@ -108,8 +104,7 @@ def choices(policy: Policy, table: PlayTable, seed: int = 0) -> list[Choice]:
     """For the decision that is to be made. The `seed` is for a search."""
     decisions = table.decisions
     if policy.reads_native:
-        chances = chances_of_one_move(policy, table.turn(afresh=True), stream(seed, "hint"))
-        by_action = np.bincount(list(chances), list(chances.values()), len(table.spec.actions))
+        by_action = from_native(policy, table.turn(afresh=True), stream(seed, "hint"))
         return as_choices(table.spec, decisions[-1], by_action)
     if policy.searches:
         from arena.play.searching import searched_choices  # slow to import
@@ -120,32 +115,10 @@ def choices(policy: Policy, table: PlayTable, seed: int = 0) -> list[Choice]:
 
 
 def probabilities(policy: Policy, spec: GameSpec, decisions: Sequence[DecisionPoint]) -> np.ndarray:
-    """By action, in the last of a game's decisions.
-
-    A mixture's member counts by its chance of making the seat's earlier moves. An amount that is
-    off the menu says nothing about the member.
-    """
-    mixture = policies.unwrap_policy(policy)
-    needs_past = isinstance(mixture, Mixture) or policy.has_memory
-    own = own_decisions(decisions) if needs_past else decisions[-1:]
-    line, actions = as_line(own), len(spec.actions)
-    legal, seats = line.legal, line.player
-
-    def by_action(asked: Policy) -> np.ndarray:
-        chances = np.zeros((len(own), actions))
-        for row, given in enumerate(probabilities_in(asked, spec, line)):
-            chances[row, actions_in(legal[row])] = given[as_mask(legal[row])]
-        return chances
-
-    if not isinstance(mixture, Mixture):
-        return by_action(policy)[-1]
-    seated, weights = members_of(policy, spec)
-    members, reach = np.array(list(map(by_action, seated))), weights[seats[0]]
-    for at, decision in enumerate(own[:-1]):
-        if decision.made and decision.made.action < actions:
-            reach *= members[:, at, decision.made.action]
-            reach /= reach.sum() or 1
-    return normalise_rows((reach @ members[:, -1])[None], widened(legal[-1], actions)[None])[0]
+    """By action, in the last of a game's decisions."""
+    own = own_decisions(decisions) if needs_earlier_decisions(policy) else decisions[-1:]
+    made = [each.made.action for each in own[:-1] if each.made]
+    return in_last_decision(policy, spec, as_line(own), made)
 
 
 def _text(part: str, given: Any, separator: str) -> str:

@@ -90,7 +90,7 @@ class Table:
         """Make a move for the seat to act. An illegal one raises, and changes nothing.
 
         Args:
-            move: A name from `legal`, or an action's number. Whatever a person may type in `arena
+            move: A name from `legal`, or an action's number. A move as a person types it in `arena
                 play` works too, such as `"raise to 7"`.
 
         Example:

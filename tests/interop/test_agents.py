@@ -123,7 +123,7 @@ def test_an_agent_for_another_game_is_refused_in_openspiel(leduc_run):
     state = pyspiel.load_game("tic_tac_toe").new_initial_state()
     with pytest.raises(arena.ArenaError, match="state is of tic_tac_toe"):
         arena.to_openspiel_policy(leduc_run.path).action_probabilities(state)
-    with pytest.raises(arena.ArenaError, match="OpenSpiel does not have"):
+    with pytest.raises(arena.ArenaError, match="stand for one of OpenSpiel"):
         arena.to_openspiel_policy(untrained("rlcard:uno"))
     with pytest.raises(arena.ArenaError, match="game="):
         arena.to_openspiel_policy("random")

@@ -80,6 +80,21 @@ def test_situations_are_staged():
     assert "K♥ ??" in advice.situation[1] and all(move.value is not None for move in advice.moves)
 
 
+def test_a_history_of_gin_rummy_names_the_suit_of_each_discard():
+    with pytest.raises(arena.ArenaError, match="a card with its suit"):
+        arena.ask("gin-rummy", "rule", f"{GIN} 5d", "Qc", "pass, pass, draw, K")
+
+
+@needs_chromium
+def test_no_key_makes_a_bid_that_it_does_not_show(browser):
+    app = application(SessionPool(PlaySetup("spades", ["rule"], seat=2), 14))
+    with running(app) as address, visiting(browser, address) as page:
+        assert page.locator("[data-label]").count() <= 8  # since the partner has bid high
+        for key in ("3", "/", "3", "Enter"):
+            page.keyboard.press(key)
+        page.wait_for_selector("#log >> text=You: bid 3")
+
+
 def test_three_cards_are_passed_on_one_line_or_none():
     with closing(PlaySession(PlaySetup("hearts", ["rule"]), 0)) as session:
         hand = session.table.decision.view["hand"]

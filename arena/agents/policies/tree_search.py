@@ -14,7 +14,7 @@ from arena.agents.search.evaluators import (
     PolicyRollouts,
     RandomRollouts,
 )
-from arena.agents.search.improvement import improve
+from arena.agents.search.improvement import MAX_SIMULATIONS, improve
 from arena.agents.search.results import SearchResult
 from arena.agents.search.search import check_memory, search
 from arena.core.errors import ArenaError, whole_number
@@ -36,6 +36,11 @@ class TreeSearch(Policy):
     def __init__(self, name: str, spec: GameSpec, simulations: int, guide: Policy | None) -> None:
         self.name, self.spec, self.guide = name, spec, guide
         check_memory(spec, simulations)
+        if self.plays_out and simulations > MAX_SIMULATIONS:
+            raise ArenaError(
+                f"With hidden cards, a search on top of an agent has at most {MAX_SIMULATIONS:,} "
+                "simulations."
+            )
         self.simulations, self.slowdown = simulations, _SLOWDOWN_A_SIMULATION * simulations
         self.recipe = f"tree search {simulations}"
 

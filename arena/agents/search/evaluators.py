@@ -42,7 +42,7 @@ class RandomRollouts(LeafEvaluator):
     def __call__(
         self, model: Model, states: np.ndarray, shown: Shown, streams: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        return _NO_PRIORS, model.roll_out(states, streams)
+        return _NO_PRIORS, model.spec.counted(model.roll_out(states, streams))
 
 
 class NetworkEvaluator(LeafEvaluator):
@@ -88,7 +88,7 @@ class PolicyRollouts(LeafEvaluator):
                 (obs[going], legal[going], player[going]),
             )
             chances = self.probabilities(model.spec, shown)
-        return priors.astype(np.float32), returns
+        return priors.astype(np.float32), model.spec.counted(returns)
 
     def probabilities(self, spec: GameSpec, shown: Shown) -> np.ndarray:
         """What it gives to illegal moves is dropped. If that is all, the legal ones are alike."""

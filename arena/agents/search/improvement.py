@@ -6,7 +6,7 @@ Luck then cancels between the moves. A tree would spread the rollouts over far t
 import numpy as np
 
 from arena.agents.search.evaluators import PolicyRollouts
-from arena.agents.search.inference import CANDIDATES, likely_worlds
+from arena.agents.search.inference import BATCH_STATES, CANDIDATES, in_batches, likely_worlds
 from arena.agents.search.results import SearchResult
 from arena.core.ragged import action_at, as_mask
 from arena.core.sampling import pick
@@ -15,7 +15,8 @@ from arena.core.streams import as_uniforms, hashed
 from arena.games.model import Model
 
 _CLEAR_GAIN = 2.0  # standard errors
-_BATCH_STATES = 16_384
+MAX_SIMULATIONS = 100_000
+"""All the worlds of one search are in memory at once."""
 
 
 def improve(
@@ -30,13 +31,13 @@ def improve(
     chances, counts = policy.probabilities(model.spec, shown), as_mask(legal).sum(axis=1)
     for moves in np.unique(counts).tolist():
         alike, worlds = np.flatnonzero(counts == moves), max(1, simulations // moves)
-        batches = -(-len(alike) * worlds * max(moves, CANDIDATES) // _BATCH_STATES)
+        batches = -(-len(alike) * worlds * max(moves, CANDIDATES) // BATCH_STATES)
         for rows in np.array_split(alike, min(batches, len(alike))):
             cells = rows[:, None], np.nonzero(legal[rows])[1].reshape(len(rows), moves)
             actions = action_at(legal[rows].repeat(moves, 0), cells[1].ravel()).reshape(-1, moves)
             drawn, effective = likely_worlds(model, policy, states[rows], seeds[rows], worlds)
             returns = _play_out(model, policy, drawn, actions, seeds[rows])
-            own = model.spec.counted(returns)[np.arange(len(rows)), :, :, shown[2][rows]]
+            own = returns[np.arange(len(rows)), :, :, shown[2][rows]]
             result.q[cells], result.simulations[rows] = own.mean(axis=2), moves * worlds
             result.policy[cells] = shares = _shifted(chances[cells], own, effective)
             result.values[rows] = np.einsum("rm,rms->rs", shares, returns.mean(axis=2))
@@ -51,11 +52,10 @@ def _play_out(
     (roots, count), moves = worlds.shape, actions.shape[1]
     states = model.copy(worlds.repeat(moves, axis=0).ravel())
     streams = hashed(seeds[:, None], np.arange(count), 2).repeat(moves, axis=0).ravel()
-    returns = model.act(states, actions.ravel().repeat(count), streams.copy())
-    obs, legal, player = model.show(states)
-    if len(going := np.flatnonzero(player != OVER)):
-        shown = obs[going], legal[going], player[going]
-        returns[going] += policy(model, states[going], shown, streams[going])[1]
+    returns = model.spec.counted(model.act(states, actions.ravel().repeat(count), streams.copy()))
+    for rows in in_batches(np.flatnonzero(model.show(states, observe=False)[2] != OVER)):
+        if len(rows):
+            returns[rows] += policy(model, states[rows], model.show(states[rows]), streams[rows])[1]
     return returns.reshape(roots, moves, count, -1)
 
 

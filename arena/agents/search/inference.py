@@ -9,6 +9,7 @@ from arena.games.model import Model
 
 CANDIDATES = 6
 """That are drawn for each world which is kept."""
+BATCH_STATES = 16_384
 _TREMBLE = 0.05  # the share of random moves that a seat is taken to make
 _LEAST_SPREAD = 0.5  # of the weights: their effective number, over that of the worlds
 _POWERS = 0.8 ** np.arange(25)
@@ -24,13 +25,18 @@ def likely_worlds(
     if not model.retraces:
         return model.sample(states, count, seeds), np.full(len(states), count)
     candidates = model.sample(states, CANDIDATES * count, seeds)
-    evidence = log_likelihoods(model, policy, candidates.ravel()).reshape(candidates.shape)
+    parts = [log_likelihoods(model, policy, part) for part in in_batches(candidates.ravel())]
+    evidence = np.concatenate(parts).reshape(candidates.shape)
     bounds = _tempered(evidence, _LEAST_SPREAD * count).cumsum(axis=1)
     # Systematic resampling: the worlds are at even steps through the weights.
     bounds = bounds / bounds[:, -1:] * count + 0.999 * as_uniforms(hashed(seeds))[:, None]
     copies = np.diff(bounds.astype(np.int64), axis=1, prepend=0)
     worlds = candidates.ravel().repeat(copies.ravel()).reshape(len(states), count)
     return worlds, count**2 / (copies**2).sum(axis=1)
+
+
+def in_batches(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, -(-len(rows) // BATCH_STATES) or 1)
 
 
 def log_likelihoods(model: Model, policy: PolicyRollouts, worlds: np.ndarray) -> np.ndarray:

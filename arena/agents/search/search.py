@@ -85,7 +85,8 @@ def _grow(
     forest = Forest.new(streams, spec.seats, rules.simulations, _count(legal))
     trees = forest.trees
     trees["sampled"] = _has_hidden_state(model, roots, streams)
-    trees["loss"], trees["win"] = (-np.inf, np.inf) if model.pays_early else spec.payoff_range
+    is_unbounded = model.pays_early or spec.relative
+    trees["loss"], trees["win"] = (-np.inf, np.inf) if is_unbounded else spec.payoff_range
     states = np.empty(count * nodes_for(rules.simulations), roots.dtype)  # by node
     states.put(trees["root"], roots)
     priors, values = evaluator(model, roots, shown, hashed(streams))
@@ -99,7 +100,7 @@ def _grow(
         if sampled and len(fresh := np.flatnonzero(moves[RESAMPLED])):
             model.resample(drawn := children.take(fresh), hashed(streams[fresh]))
             children.put(fresh, drawn)
-        rewards = model.act(children, moves[ACTION], streams)
+        rewards = spec.counted(model.act(children, moves[ACTION], streams))
         states.put(moves[TARGET], children)
 
         drew = streams != all_streams[:count]

@@ -49,7 +49,7 @@ class CardUI(GameUI):
         return [(card, self.spec.actions.index(card)) for card in cards]
 
     def _meant(self, text: str, moves: Sequence[Move]) -> Move | None:
-        if text.startswith("#") or any(text.lower() in (m.label, *m.words) for m in moves):
+        if text.startswith("#") or any(text.lower() in (m.label.lower(), *m.words) for m in moves):
             return find_move(text, moves)
         cards, names = typed_cards(text), self.spec.actions
         fitting = [

@@ -53,9 +53,11 @@ class GinRummyUI(CardUI):
         name = self.spec.actions[action]
         if action >= MELD:
             return Move(action, spelled(name.split()))
-        label = f"take {spelled([view['upcard']])}" if action == DRAW_UPCARD else name
-        label = "done" if action == PASS and view["knocker"] is not None else label
-        return Move(action, label, _WORDS[action], _WORDS[action][0])
+        words, upcard = _WORDS[action], view["upcard"]
+        if action == DRAW_UPCARD:
+            name, words = f"take {spelled([upcard])}", (*words, f"take {upcard.lower()}")
+        label = "done" if action == PASS and view["knocker"] is not None else name
+        return Move(action, label, words, words[0])
 
     def is_choice(self, decision: DecisionPoint) -> bool:
         phase = decision.view["phase"]
@@ -164,6 +166,11 @@ def _followed(history: Sequence[str]) -> tuple[list[int], list[list[str]], int]:
             raise ArenaError("A history of gin rummy ends before the knock.")
         drawers += [seat] * (text in _WORDS[DRAW_STOCK])
         cards = [card for card in typed_cards(text) if card in DECK]
+        if not (cards or text.startswith("take ") or any(text in each for each in _WORDS.values())):
+            raise ArenaError(
+                f"The history has {text!r:.40}, which is none of take, draw, pass or a card with "
+                "its suit."
+            )
         thrown[seat] += cards
         seat ^= bool(cards) or text in _WORDS[PASS]
     return drawers, thrown, seat

@@ -73,6 +73,12 @@ def test_a_result_depends_on_its_own_state_and_seed_alone():
         assert alone.column[0] == together.column[at]
 
 
+@pytest.mark.parametrize("entrant", ["mcts(simulations=50)", "mcts(agent='random',simulations=50)"])
+def test_a_search_values_the_lead(entrant):
+    """A random seat earns about 19 in hearts, and leads by nothing."""
+    assert abs(np.mean([move.value for move in arena.table("hearts").ask(entrant).moves])) < 8
+
+
 @pytest.mark.long
 def test_search_improves_on_the_bot_in_spades():
     entrants = ["mcts(agent='rule', simulations=100)", "rule"]

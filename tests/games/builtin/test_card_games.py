@@ -7,9 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 import pyspiel
 import pytest
-from card_games import GAMES, mostly_sensible, positions, replayed
+import torch
+from card_games import GAMES, mostly_sensible, positions, replayed, table_with
 
 import arena
+from arena.agents.policies.mixture import Mixture
 from arena.games.adapters.openspiel.card_layouts import dealt
 from arena.games.catalog import find_game
 from arena.games.model import new_streams
@@ -142,6 +144,24 @@ def test_an_agent_sees_the_same_in_openspiels_game(name):
         step = arena.make(theirs, 1).reset()
         arena.load(bot, theirs).probabilities(step.obs, step.legal, step.player)
     assert max(arena.table(theirs).ask(bot).probabilities.values()) == 1
+
+
+def test_a_mixture_and_an_agent_with_memory_advise_alike_in_both_forms_of_a_game():
+    game = find_game("spades")
+    remembering = arena.learner("ppo", game.spec, memory="gru").snapshot()
+    for weight in remembering.network.parameters():
+        torch.nn.init.normal_(weight, std=0.1)
+    members = [arena.learner("dqn", game.spec, seed=seed).snapshot() for seed in (0, 1)]
+    mixture = Mixture("mixture", game.spec, [remembering, *members], np.full((4, 3), 1 / 3))
+    for agent in (remembering, mixture):
+        policy = arena.to_openspiel_policy(agent, "openspiel:spades")
+        state = their_deal(policy.game, random.Random(0))
+        table = table_with("spades", hand=dealt("spades", [state.history()])[0]["hand"])
+        for _ in range(10):
+            ours = {move.action: move.probability for move in table.ask(agent).moves}
+            assert policy.action_probabilities(state) == pytest.approx(ours, abs=1e-5)
+            state.apply_action(best := max(ours, key=ours.get))
+            table.play(best)
 
 
 def test_learners_are_paid_their_lead_and_the_environment_pays_the_score():

@@ -80,6 +80,15 @@ def test_a_card_is_laid_off_on_one_that_was_laid_off():
     assert play(table, "4h, pass, 9s 9c 9d, Qs Qc Qd, pass").payoffs == [3, -3]
 
 
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_third_lay_off_in_a_row_needs_strict_and_an_unlaid_meld_is_deadwood(strict):
+    table = gin(KNOCKER, DEFENDER.replace("3s", "3h"), "Jd", options=f"strict={strict}")
+    play(table, "take J♦, knock, KD, 6h 7h 8h, 2s 2c 2d, Js Jc Jd, pass, 5h, 4h")
+    assert ("3H" in table.legal) == strict
+    shown = play(table, "pass, 9s 9c 9d, pass").view(0)["shown"]
+    assert [each["deadwood"] for each in shown] == [1, 34] and table.payoffs == [33, -33]
+
+
 def test_the_defenders_hand_stays_hidden_until_the_end():
     table = gin(KNOCKER, DEFENDER, "Jd")
     play(table, "take, knock, KD, 6h 7h 8h, 2s 2c 2d, Js Jc Jd")

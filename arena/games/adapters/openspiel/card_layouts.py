@@ -13,6 +13,7 @@ import numpy as np
 
 from arena.core.errors import ArenaError
 from arena.core.policy import LayoutAdapter, Turn
+from arena.core.retelling import Decisions
 from arena.games.builtin.gin_rummy import history as gin_history
 from arena.games.builtin.gin_rummy.game import gin_rummy
 from arena.games.builtin.gin_rummy.table import DRAW_STOCK, HELD
@@ -67,7 +68,7 @@ def dealt(layout: str, histories: Sequence[Sequence[int]]) -> tuple[np.ndarray, 
     for row, table in enumerate(states.view(np.recarray)):
         made = _GAMES[layout][1](table, np.array(histories[row]))
         moves[row, : len(made)] = made
-    return states, moves
+    return states, moves[:, (moves >= 0).any(axis=0)]
 
 
 class HistoryLayoutAdapter(LayoutAdapter):
@@ -82,13 +83,24 @@ class HistoryLayoutAdapter(LayoutAdapter):
         )
 
     def translated(self, turn: Turn) -> Turn:
-        layout = self.policy.spec.layout  # type: ignore[union-attr]
-        states, history = dealt(layout, [each.history() for each in turn.tables.native(turn.table)])
-        model = _compiled(layout)[1]
+        model, states, history = self._dealt(turn)
         for moves in history.T:
-            if not len(rows := np.flatnonzero(moves >= 0)):
-                break
+            rows = np.flatnonzero(moves >= 0)
             model.act(going := states[rows], moves[rows], np.zeros(len(rows), np.uint64))
             states[rows] = going
         ours = StateTables(model, states).turn()
         return replace(turn, tables=ours.tables, obs=ours.obs)
+
+    def own_decisions(self, turn: Turn) -> Decisions:
+        (model, state, history), own = self._dealt(turn), []
+        for move in [*history[0], -1]:
+            obs, legal, player = model.show(state)
+            own += [(obs[0], legal[0], move)] * int(player[0] == turn.player[0])
+            state = model.step(state, [move])[0] if move >= 0 else state
+        seen, allowed, made = zip(*own, strict=True)
+        return Decisions.in_line(seen, allowed, int(turn.player[0]), made[:-1])
+
+    def _dealt(self, turn: Turn) -> tuple[CompiledModel, np.ndarray, np.ndarray]:
+        layout = self.policy.spec.layout  # type: ignore[union-attr]
+        histories = [state.history() for state in turn.tables.native(turn.table)]
+        return _compiled(layout)[1], *dealt(layout, histories)

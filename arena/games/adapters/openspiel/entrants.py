@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any
 
 import pyspiel
@@ -16,19 +17,46 @@ from arena.games.adapters.openspiel.rules import OpenSpielRules
 from arena.games.engines.python.bots import ExternalBot, Player
 
 _PASSING_ENDS = 1 + 52 + 12  # in a history of hearts: the direction, the deal and the passes
+_PASS, _FIRST_MELD = 54, 56  # actions of gin rummy
 _USUAL_UCT_C = 10 / 36  # of the range of payoffs, as is usual in hearts
 _SLOWDOWN_A_SIMULATION = 10
 
 
 class SimpleGinRummyBot(ExternalBot):
-    """It knocks as soon as it can, and never lays off."""
+    """It knocks as soon as it can, and never lays off.
+
+    OpenSpiel's bot plans all that follows a knock at once, and fails if it joins a game later.
+    Against gin it lays no melds. So those moves are chosen here, one at a time, from the same best melds.
+    """
+
+    repeatable = True
 
     def __init__(self, spec: GameSpec, rules: OpenSpielRules) -> None:
         super().__init__("simple", spec)
-        self._options, self.recipe = rules.game.get_parameters(), "simple"
+        self._options, self.recipe = tuple(rules.game.get_parameters().items()), "simple"
 
     def seated(self, seat: int) -> Player:
-        return pyspiel.make_simple_gin_rummy_bot(self._options, seat).step
+        bot, melds, held = _gin_rummy_parts(self._options, seat)
+
+        def move(state: Any) -> int:
+            if not any(state.knocked()):
+                bot.restart()
+                return bot.step(state)
+            hand, legal = state.hands()[seat], state.legal_actions()
+            if len(hand) > held:
+                return min(legal, key=lambda card: melds.min_deadwood([*{*hand} - {card}]))
+            best = (_FIRST_MELD + melds.meld_to_int(meld) for meld in melds.best_meld_group(hand))
+            return next((action for action in best if action in legal), _PASS)
+
+        return move
+
+
+@cache  # they are slow to make
+def _gin_rummy_parts(options: tuple[tuple[str, Any], ...], seat: int) -> tuple[Any, Any, int]:
+    given = dict(options)
+    sizes = [given[key] for key in ("num_ranks", "num_suits", "hand_size")]
+    bot = pyspiel.make_simple_gin_rummy_bot(given, seat)
+    return bot, pyspiel.gin_rummy.GinRummyUtils(*sizes), given["hand_size"]
 
 
 class ISMCTSOptions(Settings):

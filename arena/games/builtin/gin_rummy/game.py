@@ -74,7 +74,7 @@ def legal(table: Table, mask: np.ndarray) -> None:
         mask[PASS], mask[KNOCK] = phase == LAYING_OFF, phase == DISCARD and _may_knock(table, hand)
         cards = hand
         if phase == LAYING_OFF:
-            cards &= lay_offs(table.melds[table.knocker], table.laid_off)
+            cards &= lay_offs(table.melds[table.knocker], table.laid_off, table.strict)
         elif phase == DISCARD and table.strict and table.taken != NONE:
             cards ^= 1 << np.int64(table.taken)
         while cards:
@@ -175,8 +175,11 @@ def score(table: Table) -> int:
 
 
 def view(table: Table, seat: int) -> dict[str, Any]:
-    def arranged(hand: int) -> dict[str, Any]:
-        left = arrange(int(hand), melds := np.full(MOST_MELDS, NONE))
+    def arranged(each: int) -> dict[str, Any]:
+        """A meld that its seat did not lay is deadwood in the end."""
+        hand, melds = int(table.hand[each]), np.full(MOST_MELDS, NONE)
+        is_final = is_laid and (table.player == OVER or each == table.knocker)
+        left = hand if is_final else arrange(hand, melds)
         return {"melds": spelled(melds), "unmatched": named(left), "deadwood": int(points(left))}
 
     def spelled(melds: np.ndarray) -> list[list[str]]:
@@ -189,7 +192,7 @@ def view(table: Table, seat: int) -> dict[str, Any]:
         "seat": seat,
         "phase": PHASES[table.phase],
         "hand": named(table.hand[seat]),
-        **arranged(table.hand[seat]),
+        **arranged(seat),
         "drawn": DECK[drawn] if discards else None,
         "after_discard": int(deadwood_after_discard(int(table.hand[seat]))) if discards else None,
         "upcard": None if table.upcard == NONE else DECK[table.upcard],
@@ -202,8 +205,8 @@ def view(table: Table, seat: int) -> dict[str, Any]:
         "laid_off": named(table.laid_off),
         "history": [[mover, ACTIONS[action]] for mover, action in history],
         "shown": [
-            arranged(hand) if table.player == OVER or (table.knocker == each and is_laid) else None
-            for each, hand in enumerate(table.hand)
+            arranged(each) if table.player == OVER or (table.knocker == each and is_laid) else None
+            for each in range(SEATS)
         ],
     }
     if table.player == OVER:

@@ -121,16 +121,18 @@ def arrange(hand: int, melds: np.ndarray) -> int:
     return left
 
 
-def lay_offs(melds: np.ndarray, laid_off: int) -> int:
+def lay_offs(melds: np.ndarray, laid_off: int, strict: bool) -> int:
     """The cards that fit these melds, or a card that was laid off on one.
 
-    A third card at one end of a run is left out: it makes a run with the other two.
+    Unless it is `strict`, each end of a run takes two cards at most, as in OpenSpiel.
     """
     fitting = 0
     for meld in melds:
         if meld >= SETS:
-            ends = _beside(MELDS[meld])
-            fitting |= (ends | _beside(ends & laid_off)) & ~MELDS[meld]
+            run = MELDS[meld]
+            for _ in range(RANKS if strict else 1):
+                run |= _beside(run) & laid_off
+            fitting |= (run | _beside(run)) & ~MELDS[meld]
         elif meld != NONE:
             fitting |= ACES << meld // 5 & ~MELDS[meld]
     return fitting
@@ -140,12 +142,13 @@ def _beside(cards: int) -> int:
     return ((cards & ~_KINGS) << 1 | (cards & ~ACES) >> 1) & ~cards
 
 
-def best_lay_offs(hand: int, melds: np.ndarray, laid_off: int) -> int:
+def best_lay_offs(hand: int, melds: np.ndarray, laid_off: int, strict: bool) -> int:
     """The cards to lay off that leave the least deadwood. Some may be of more use in own melds."""
-    fitting = hand & lay_offs(melds, hand | laid_off)
+    fitting = hand & lay_offs(melds, hand | laid_off, strict)
     best, least, cards = 0, deadwood(hand), fitting
     while cards:  # through all subsets
-        if cards & lay_offs(melds, cards | laid_off) == cards and deadwood(hand ^ cards) < least:
+        all_fit = cards & lay_offs(melds, cards | laid_off, strict) == cards
+        if all_fit and deadwood(hand ^ cards) < least:
             best, least = cards, deadwood(hand ^ cards)
         cards = cards - 1 & fitting
     return best

@@ -63,7 +63,7 @@ def observe(table: Table, seat: int, obs: np.ndarray) -> None:
     elif table.phase == DISCARD or table.phase == KNOCKING:
         least = _show_discards(hand, obs)
     elif table.phase == LAYING_OFF:
-        cards = best_lay_offs(hand, table.melds[rival], table.laid_off)
+        cards = best_lay_offs(hand, table.melds[rival], table.laid_off, table.strict)
         _mark(cards, obs, BEST)
         least, obs[BEST + PASS] = deadwood(hand ^ cards), cards == 0
     elif table.phase >= MELDING:

@@ -57,5 +57,6 @@ export function controls(state, play) {
 }
 
 export const caption = (label) => label.replace("bid ", "").replace("nil", "Nil");
+export const typed = true;
 export const digitsAreCards = true;
 export const matches = (label, text) => label.replace("bid ", "").startsWith(text);
