@@ -26,7 +26,8 @@ class SimpleGinRummyBot(ExternalBot):
     """It knocks as soon as it can, and never lays off.
 
     OpenSpiel's bot plans all that follows a knock at once, and fails if it joins a game later.
-    Against gin it lays no melds. So those moves are chosen here, one at a time, from the same best melds.
+    Against gin it lays no melds. So those moves are chosen here, one at a time, from the same
+    best melds.
     """
 
     repeatable = True
