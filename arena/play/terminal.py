@@ -113,9 +113,8 @@ class Terminal:
         self._print(*frame.lines)
         first = frame is self._session.record.frames[0]
         plain = "text" in frame.scene or self._setup.ui.drawing == "board"
-        if (frame.payoffs and (plain or frame.scene.get("laid"))) or (
-            self._setup.watching and (first or plain)
-        ):
+        is_ending = frame.payoffs and self._setup.ui.shows_ending(frame.scene)
+        if is_ending or (self._setup.watching and (first or plain)):
             self._show(frame)
         if self._setup.watching and self._attended:
             time.sleep(_PAUSE)

@@ -82,7 +82,7 @@ class GameUI:
 
     def read_line(self, text: str, decision: DecisionPoint) -> list[Move]:
         """Where a seat makes several moves in a row, a person may type them together."""
-        return [self.read_typed(text, decision)]
+        return [self.read(text, decision)]
 
     def read(self, text: str, decision: DecisionPoint) -> Move:
         move = find_move(text, decision.moves)
@@ -146,6 +146,10 @@ class GameUI:
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
         """For a terminal."""
         return scene["text"].splitlines()
+
+    def shows_ending(self, scene: Scene) -> bool:
+        """Whether a terminal describes this last scene of a game, beyond its news."""
+        return "text" in scene or self.drawing == "board"
 
     def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
         """What a move brought about, such as a new card. Without `before`, what the deal did."""

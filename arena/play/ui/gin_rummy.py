@@ -102,6 +102,9 @@ class GinRummyUI(CardUI):
             "deadwood": own and _deadwood(own),
         }
 
+    def shows_ending(self, scene: Scene) -> bool:
+        return True
+
     def describe(self, scene: Scene, names: Sequence[str]) -> list[str]:
         def in_words(hand: dict[str, Any], laid: list[list[str]]) -> str:
             *melds, rest = ([card for card, _ in group] for group in hand["groups"])

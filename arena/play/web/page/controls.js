@@ -27,7 +27,7 @@ export function boardControls(state, send) {
 }
 
 export function moveControls(state, drawing, play, hint, more) {
-  const moves = drawing.clicked ? [] : state.moves.filter((move) => !(state.amounts && move.amount) && !drawing.onTable?.(move));
+  const moves = state.moves.filter((move) => !(state.amounts && move.amount) && !drawing.onTable?.(move));
   const typed = moves.length > MOST_BUTTONS || drawing.typed;
   const digits = moves.every((move) => move.action < 10);
   const buttons = moves.map((move, at) => {

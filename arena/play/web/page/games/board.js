@@ -35,7 +35,7 @@ export function draw(frame, game) {
 }
 
 /** Moves are made on the board, and need no buttons. */
-export const clicked = true;
+export const onTable = () => true;
 
 /** Writes each move's chance of winning on the board. Says whether it did. */
 export function advise(table, choices) {
