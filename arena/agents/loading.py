@@ -17,6 +17,7 @@ from arena.core.registry import Registry
 from arena.core.storage.files import PathLike, user_path
 from arena.games.catalog import find_game
 from arena.games.game import Game, extras_of, hooks_of
+from arena.games.twins import twin_of
 
 Entrant: TypeAlias = PathLike | Policy
 MCTS, RESOLVE, ISMCTS = "mcts", "resolve", "ismcts"
@@ -68,8 +69,8 @@ def as_trained(game: str | Game, entrants: Sequence[Entrant]) -> Game:
 def built_in_names(game: Game) -> list[str]:
     """Those that can play this game, with any registered policies."""
     hooks = hooks_of(game)
-    own: dict[str, Any] = {MCTS: extras_of(game).has_model or hooks.twin, ISMCTS: hooks.ismcts}
-    own[PRETRAINED] = has_pretrained(game.spec)
+    own: dict[str, Any] = {MCTS: extras_of(game).has_model or twin_of(game.spec)}
+    own |= {ISMCTS: hooks.ismcts, PRETRAINED: has_pretrained(game.spec)}
     own[RESOLVE] = own[PRETRAINED] and hooks.resolver
     return list(dict.fromkeys([*POLICIES.names(), *game.bots(), *filter(own.get, own)]))
 

@@ -14,7 +14,8 @@ from arena.core.literals import parse_name
 from arena.core.policy import Policy, check_seatable
 from arena.core.settings import Settings
 from arena.games.catalog import find_game
-from arena.games.game import Game, hooks_of, model_of
+from arena.games.game import Game, extras_of, model_of
+from arena.games.twins import twin_of
 
 _ROLLOUTS, _POLICY_ROLLOUTS = 1000, 100
 
@@ -40,7 +41,8 @@ def mcts(name: str, game: Game, load: Callable[[str], Policy]) -> Policy:
     if simulations is None:
         usual = _POLICY_ROLLOUTS if agent and game.spec.perfect_information else _ROLLOUTS
         simulations = agent.simulations if isinstance(agent, TreeSearch) else usual
-    if (twin := hooks_of(game).twin) and (guide is None or _is_for(guide, twin)):
+    twin = "" if extras_of(game).has_model else twin_of(game.spec)
+    if twin and (guide is None or _is_for(guide, twin)):
         game = find_game(twin)
     model = model_of(game)
     check_memory(game.spec, simulations, model, model.start(1))

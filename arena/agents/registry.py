@@ -82,7 +82,8 @@ def configure(
     if scale > 1:
         tuned |= scaled_defaults(dict(config), scale, kind.has_network)
         config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
-    if isinstance(config, Architecture) and not spec.listed and config.move_hidden != MOVE_HIDDEN:
+    is_flat = spec.move_features is None
+    if isinstance(config, Architecture) and is_flat and config.move_hidden != MOVE_HIDDEN:
         raise ArenaError(f"{prefix}move_hidden is for a game that lists its moves. Leave it out.")
     return config
 

@@ -117,6 +117,11 @@ def narrowed(legal: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(legal[:, : _widest(legal)]) if is_listed(legal) else legal
 
 
+def with_choice(legal: np.ndarray) -> np.ndarray:
+    """The rows that have more than one legal action."""
+    return np.flatnonzero(legal[:, 1:2] if is_listed(legal) else legal.sum(axis=1) > 1)
+
+
 def actions_in(legal: np.ndarray) -> np.ndarray:
     """The numbers of the legal actions in one row."""
     return legal[legal > 0].astype(np.int64) - 1 if is_listed(legal) else np.flatnonzero(legal)

@@ -27,6 +27,7 @@ _TIDIED: dict[str, Callable[[Any], Any]] = {
     "payoff_range": lambda bounds: np.clip(bounds, -1e38, 1e38).tolist(),  # JSON has no infinity
     "obs_dtype": lambda dtype: np.dtype(dtype).name,
     "move_features": lambda features: None if features is None else np.asarray(features),
+    "move_inputs": lambda places: None if places is None else np.asarray(places),
 }
 
 
@@ -47,8 +48,10 @@ class GameSpec:
         payoff_range: Bounds on one seat's payoff for a whole game.
         obs_dtype: For fractions or negative numbers, `"float32"`.
         most_legal: Where legal actions are listed, and not masked: the most of one decision.
-        move_features: With that, a bool array `[actions, features]`, by which a network tells the
-            moves apart.
+        move_features: With that, or with `move_inputs`: a bool array `[actions, features]`, by
+            which a network tells the moves apart.
+        move_inputs: For `agent.move_inputs`: whole numbers `[actions, inputs]`. They are the places
+            in `obs.flat` that say something about each action, or -1.
         obs_shows_seat: If not, networks get the seat as a further input.
         seats_alike: The observation is all that any seat needs, so networks never get the seat.
         observation: A few words on what it holds, for `arena games`.
@@ -100,6 +103,7 @@ class GameSpec:
     """Where actions are continuous: the least and the most of each number."""
     most_legal: int = 0
     move_features: Any = field(default=None, compare=False, repr=False)
+    move_inputs: Any = field(default=None, compare=False, repr=False)
     shaped: bool = False
     """Whether learners get other rewards than the game's own score."""
     obs_shows_seat: bool = True
@@ -169,8 +173,8 @@ class GameSpec:
             )
         if self.continuous and len(self.action_bounds) != len(self.actions):
             raise ArenaError(f"{self.name} needs a pair of action_bounds for each of its actions.")
-        if self.listed or self.move_features is not None:
-            self._check_listing()
+        if self.listed or self.move_features is not None or self.move_inputs is not None:
+            self._check_moves()
         object.__setattr__(self, "symmetries", self._checked_symmetries())
         if min(self.tables, self.games_a_second) < 0:
             raise ArenaError(f"The tables and games_a_second of {self.name} cannot be negative.")
@@ -206,16 +210,36 @@ class GameSpec:
             f"below {sizes[0]:,} in some order, and those below {sizes[1]:,}."
         )
 
-    def _check_listing(self) -> None:
+    def _check_moves(self) -> None:
         features, count = np.asarray(self.move_features), len(self.actions)
-        if not 1 < self.most_legal <= count <= MAX_LISTED or self.continuous:
+        has_inputs = self.move_inputs is not None
+        can_list = 1 < self.most_legal <= count <= MAX_LISTED and not self.continuous
+        if (self.listed or not has_inputs) and not can_list:
             raise ArenaError(
                 f"With listed actions, {self.name} needs a most_legal from 2 to its number of "
                 f"actions, and at most {MAX_LISTED:,} of those."
             )
         described = features.dtype == bool and features.ndim == 2 and features.size
-        if self.move_features is not None and not (described and len(features) == count):
+        is_needed = has_inputs or self.move_features is not None
+        if is_needed and not (described and len(features) == count):
             raise ArenaError(f"The move_features of {self.name} must be bool [actions, features].")
+        if has_inputs:
+            object.__setattr__(self, "move_inputs", self._checked_move_inputs())
+
+    def _checked_move_inputs(self) -> np.ndarray:
+        places, size = self.move_inputs, math.prod(self.obs_shape)
+        if self.continuous or self.obs_fields or len(self.actions) > MAX_LISTED:
+            raise ArenaError(
+                f"With move_inputs, {self.name} must observe one array, and have at most "
+                f"{MAX_LISTED:,} discrete actions."
+            )
+        fits = places.dtype.kind in "iu" and places.ndim == 2 and len(places) == len(self.actions)
+        if fits and places.size and -1 <= places.min() <= places.max() < size:
+            return np.ascontiguousarray(places, np.int32)
+        raise ArenaError(
+            f"The move_inputs of {self.name} must be whole numbers [actions, inputs], from -1 to "
+            f"{size - 1:,}."
+        )
 
     @property
     def listed(self) -> bool:

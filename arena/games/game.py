@@ -87,8 +87,6 @@ class GameHooks(NamedTuple):
     """A function that gives the entrant `resolve`, from its name, the game, and a loader."""
     ismcts: str = ""
     """Likewise for the entrant `ismcts`."""
-    twin: str = ""
-    """Of a game without a model: arena's own with the same rules, on which a search then runs."""
     dominated_moves: str = ""
     """A function of the game, an agent, a number of games and a seed. For each move that is always
     wrong, it gives a name, the chances to make it, and how often it was made."""

@@ -126,7 +126,7 @@ class Model(ABC):
         """[states, seats]: what uniformly random play earns from here on. The states stay."""
 
     def retrace(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The states as they were dealt; and the moves since, [states, most], padded with -1."""
+        """An earlier state for each; and the moves since, [states, most], padded with -1."""
         raise NotImplementedError
 
     @abstractmethod

@@ -9,6 +9,7 @@ import numpy as np
 from arena.agents.networks.architecture import LEAK
 from arena.agents.networks.features import feature_count
 from arena.agents.networks.moments import Moments
+from arena.agents.networks.move_rows import MoveRows
 from arena.agents.policies.agent_file import StoredPolicy
 from arena.agents.policies.mixture import Mixture
 from arena.agents.policies.numpy_policy import NumpyPolicy
@@ -95,15 +96,32 @@ def _described(tensor: Any) -> str:
     return f"{helper.tensor_dtype_to_np_dtype(tensor.elem_type)} [{shape}]"
 
 
-def _network(graph: _Graph, rows: str, network: NumpyPolicy) -> str:
+def _network(graph: _Graph, inputs: str, network: NumpyPolicy) -> str:
+    rows = inputs
     if network.centre.any() or (network.scale != 1).any():
         rows = graph("Div", graph("Sub", rows, network.centre), network.scale)
     for linear, norm in network.layers:
         rows = graph("Gemm", rows, *linear, transB=1)
         rows = graph("LayerNormalization", rows, *norm) if norm else rows
         rows = _activated(graph, rows, network.activation)
+    if network.moves:
+        codes = graph("Gemm", rows, *network.head, transB=1)
+        return _scores(graph, inputs, codes, network, network.moves)
     logits = (part[: len(network.spec.actions)] for part in network.head)  # without any values
     return graph("Gemm", rows, *logits, transB=1)
+
+
+def _scores(graph: _Graph, inputs: str, codes: str, network: NumpyPolicy, moves: MoveRows) -> str:
+    """Of all actions. The place -1 is a column of zeros, which is added after the last input."""
+    first, *rest = network.move_layers
+    of_features, of_inputs = np.split(first.weight.T, [moves.features.shape[1]])
+    seen = graph("Gather", graph("Pad", inputs, [0, 0, 0, 1]), moves.places, axis=1)
+    rows = graph("Add", graph("MatMul", seen, of_inputs), moves.features @ of_features)
+    rows = graph("Add", rows, graph("Unsqueeze", codes, [1]))
+    for linear in rest:
+        rows = graph("MatMul", _activated(graph, rows, network.activation), linear.weight.T)
+        rows = graph("Add", rows, linear.bias)
+    return graph("Flatten", rows)
 
 
 def _activated(graph: _Graph, rows: str, activation: str) -> str:

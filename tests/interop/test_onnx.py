@@ -45,6 +45,7 @@ AGENTS = {
     "greedy": lambda: network("leduc", "dqn", activation="relu", dueling=True),
     "no layer": lambda: network("kuhn", hidden=[]),
     "seat input": lambda: network("pettingzoo:classic.tictactoe_v3"),
+    "scored moves": lambda: network("spades", move_inputs=True, hidden=[16], move_hidden=[8, 4]),
     "exploring": exploring,
     "linear": linear,
     "mixture": mixture,

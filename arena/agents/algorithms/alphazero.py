@@ -6,11 +6,11 @@ the game's result and the search's values.
 
 import copy
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from arena.agents.algorithms.common.action_values import ScheduleClock
 from arena.agents.algorithms.common.returns import lambda_returns
@@ -77,6 +77,11 @@ class AlphaZeroSettings(Architecture):
     """Is taken from each payoff, before that scaling."""
     horizon: Rows = 1_000_000
     """In a loop that gives no progress: the decisions after which schedules are half way."""
+
+    @model_validator(mode="after")
+    def _it_has_an_output_for_each_action(self) -> Self:
+        self.refuse_changes(["move_inputs"], "another learner")
+        return self
 
 
 class GumbelExplorer(Explorer):

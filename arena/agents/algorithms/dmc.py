@@ -5,9 +5,11 @@ Unlike the paper, it has one network for all seats, and its exploration falls du
 
 import copy
 import math
+from typing import Annotated
 
 import numpy as np
 import torch
+from pydantic import Field
 
 from arena.agents.algorithms.common.action_values import ValueSettings
 from arena.agents.algorithms.common.returns import lambda_returns
@@ -16,7 +18,7 @@ from arena.agents.algorithms.common.value_loss import mean_square, squared_error
 from arena.agents.networks.features import features
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.policy import Policy
-from arena.core.ragged import alone, narrowed
+from arena.core.ragged import alone, narrowed, with_choice
 from arena.core.sampling import shuffled_parts
 from arena.core.settings import Batch, Passes, Positive, Share
 from arena.core.shards import all_gather
@@ -37,6 +39,8 @@ class DMCSettings(ValueSettings):
     """Learn a value and advantages apart."""
     trace: Share = 1.0
     """Lambda. 1 regresses on the final return; less trusts the best score of later choices."""
+    win_bonus: Annotated[float, Field(ge=0)] = 0.0
+    """Is added to a seat's last reward if that is above 0, and taken from it if it is below."""
     batch: Batch = 512
     """Decisions in an update."""
     epochs: Passes = 1
@@ -73,9 +77,8 @@ class DMC(ValueLearner):
         config = self.config
         self._clock.count(rows, progress)
         self._apply_schedule()
-        legal = rows.choices
         # A forced move's score decides nothing, and no other score is learned from it.
-        chosen = np.flatnonzero(legal[:, 1] if self.spec.listed else legal.sum(axis=1) > 1)
+        chosen = with_choice(rows.choices)
         by_shard = all_gather(len(chosen))
         if not by_shard.all():
             return {}
@@ -100,12 +103,13 @@ class DMC(ValueLearner):
         used = np.flatnonzero(trace < 1)
         legal = narrowed(rows.all_legal[used])
         best[used] = np.where(legal, self._network.predict(inputs[used], legal), -np.inf).max(1)
-        reward = self.config.rewards(rows)
+        bonus = self.config.win_bonus * self.config.reward_scale
+        reward = self.config.rewards(rows) + bonus * np.sign(rows.reward) * rows.terminated
         return lambda_returns(reward, rows.next, best, best, trace, self.config.discount)
 
     def _update(self, inputs: np.ndarray, action: np.ndarray, returns: np.ndarray) -> float:
-        """Of a list, only the move that was made is scored."""
-        made = alone(action) if self.spec.listed else None
+        """A scorer needs only the move that was made."""
+        made = alone(action) if self._network.scorer else None
         column = action if made is None else np.zeros_like(action)
         scores = self._network(inputs, made)
         loss, errors = squared_error(scores, np.arange(len(action)), column, returns)

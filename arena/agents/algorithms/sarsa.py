@@ -64,7 +64,7 @@ class Sarsa(ValueLearner):
         returns, losses = self.returns(rows), []
         for part in shuffled_parts(len(rows), config.epochs, config.minibatches, self._rng):
             first, situation = distinct(inputs[part], rows.legal[part])
-            values = self._network(inputs[part[first]])
+            values = self._network(inputs[part[first]], rows.legal[part[first]])
             loss, errors = squared_error(values, situation, rows.action[part], returns[part])
             self._take_gradient_step(loss)
             losses.append(mean_square(errors))
@@ -75,7 +75,7 @@ class Sarsa(ValueLearner):
         """Off the policy, a trace is cut as in Retrace (Munos et al. 2016)."""
         config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
         first, situation = distinct(inputs, rows.all_legal)
-        values = self._network.predict(inputs[first])[situation]
+        values = self._network.predict(inputs[first], rows.all_legal[first])[situation]
         choice = self.explorer.temperature, self.explorer.exploration
         if config.target == "off-policy":
             choice = 0.0, config.target_exploration

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, field_validator, model_validator
+import numpy as np
+from pydantic import Field, StrictBool, field_validator, model_validator
 
 from arena.agents.networks.features import feature_count, is_packed
+from arena.agents.networks.move_rows import MoveRows
 from arena.agents.networks.value_head import ValueHead
 from arena.core import fields
 from arena.core.errors import ArenaError
@@ -55,7 +57,9 @@ class Architecture(Settings):
     hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(max_length=32)] = (64, 64)
     """The width of each hidden layer."""
     move_hidden: Annotated[tuple[Size, ...], Field(min_length=1, max_length=8)] = MOVE_HIDDEN
-    """Where a game lists its moves: the layers that each move passes with the state's code."""
+    """Where moves are scored: the layers that each passes with the state's code."""
+    move_inputs: StrictBool = False
+    """Score each legal move with the same weights, from what the observation says about it."""
     activation: Activation = "leaky_relu"
     """leaky_relu, relu, tanh or gelu. With relu, many units die in a long run."""
     layer_norm: bool = False
@@ -77,6 +81,12 @@ class Architecture(Settings):
     def _a_module_stands_alone(self) -> Self:
         if self.module:
             self.refuse_changes(["layers", "normalise"], "a network without a module")
+        return self
+
+    @model_validator(mode="after")
+    def _moves_read_plain_inputs(self) -> Self:
+        if self.normalise:
+            self.refuse_changes(["move_inputs"], "normalise=false")
         return self
 
     @field_validator("hidden", "move_hidden", mode="before")
@@ -101,7 +111,18 @@ class NetworkShape(NamedTuple):
 def shape_of(spec: GameSpec, value_head: ValueHead | None = None) -> NetworkShape:
     """Of a network with a number for each action."""
     outputs = len(spec.actions) + (value_head.width if value_head else 0)
-    return NetworkShape(feature_count(spec), outputs, spec, moves=spec.move_features)
+    moves = spec.move_features if spec.listed else None
+    return NetworkShape(feature_count(spec), outputs, spec, moves=moves)
+
+
+def scored_moves(shape: NetworkShape, architecture: Architecture) -> MoveRows | None:
+    """Where the network scores each legal move, and has no output for each action."""
+    spec = shape.spec
+    if architecture.move_inputs and spec and shape.outputs == len(spec.actions):
+        if spec.move_inputs is None:
+            raise ArenaError(f"{spec.name} declares no move_inputs. Leave that setting out.")
+        return MoveRows(spec.move_features, spec.move_inputs)
+    return None if shape.moves is None else MoveRows(shape.moves, np.zeros((0, 0), np.int32))
 
 
 class EncoderShape(NamedTuple):
@@ -153,10 +174,11 @@ def encoder_shape(spec: GameSpec, inputs: int, architecture: Architecture) -> En
 def least_weights(spec: GameSpec, architecture: Architecture, module_width: int) -> int:
     """Of a network for this game: all but its biases and a module's own."""
     encoder = encoder_shape(spec, feature_count(spec), architecture)
-    outputs = architecture.move_hidden[0] if spec.listed else len(spec.actions)
+    moves = scored_moves(shape_of(spec), architecture)
+    outputs = architecture.move_hidden[0] if moves else len(spec.actions)
     chains = [(encoder.width + module_width, *architecture.hidden, outputs)]
-    if spec.listed:
-        chains.append((spec.move_features.shape[1], *architecture.move_hidden))
+    if moves:
+        chains.append((moves.width, *architecture.move_hidden))
     dense = sum(narrow * wide for chain in chains for narrow, wide in pairwise(chain))
     return encoder.weights + dense
 

@@ -1,4 +1,4 @@
-"""The head that scores each legal move from its features, where a game lists its moves."""
+"""The head that scores each legal move from its own row of inputs."""
 
 from itertools import pairwise
 from typing import Any
@@ -9,6 +9,7 @@ from torch import nn
 from torch.nn.functional import embedding
 
 from arena.agents.networks.devices import to_device
+from arena.agents.networks.move_rows import MoveRows, legal_cells
 
 
 class MoveScorer(nn.Module):
@@ -17,12 +18,10 @@ class MoveScorer(nn.Module):
     A move's score is that value, plus what those layers make of the move.
     """
 
-    features: torch.Tensor
-
-    def __init__(self, features: np.ndarray, widths: tuple[int, ...], activation: Any) -> None:
+    def __init__(self, rows: MoveRows, widths: tuple[int, ...], activation: Any) -> None:
         super().__init__()
-        self.register_buffer("features", torch.from_numpy(features), persistent=False)
-        self.moves = nn.Linear(features.shape[1], widths[0], bias=False)
+        self.rows = rows
+        self.moves = nn.Linear(rows.width, widths[0], bias=False)
         self.layers = nn.Sequential(activation())
         for inputs, outputs in pairwise(widths):
             self.layers.extend([nn.Linear(inputs, outputs), activation()])
@@ -33,13 +32,12 @@ class MoveScorer(nn.Module):
         """The layers that a move passes, in order."""
         return [self.moves, *self.layers, self.head]
 
-    def forward(self, states: torch.Tensor, slots: np.ndarray) -> torch.Tensor:
-        """From [rows, 1 + first width], a score for each slot. An empty slot gets 0."""
-        filled = np.flatnonzero(slots != 0)
-        listed = slots.take(filled).astype(np.int64) - 1, filled // slots.shape[1], filled
-        ids, row, cell = (to_device(each, states.device) for each in listed)
+    def forward(self, states: torch.Tensor, inputs: np.ndarray, legal: np.ndarray) -> torch.Tensor:
+        """From [rows, 1 + first width], a score for each cell of `legal`. An empty one gets 0."""
+        arrays = self.rows.of(inputs, legal), *legal_cells(legal)
+        moves, cell, row = (to_device(each, states.device) for each in arrays)
         # Unlike indexing, an embedding sums its gradient in a fixed order on a GPU too.
         states = embedding(row, states)
-        first = self.moves(self.features.index_select(0, ids).float()).add_(states[:, 1:])
+        first = self.moves(moves.float()).add_(states[:, 1:])
         scores = states[:, 0] + self.head(self.layers(first))[:, 0]
-        return scores.new_zeros(slots.size).index_copy_(0, cell, scores).view(slots.shape)
+        return scores.new_zeros(legal.size).index_copy_(0, cell, scores).view(legal.shape)

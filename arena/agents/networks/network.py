@@ -14,6 +14,7 @@ from arena.agents.networks.architecture import (
     Architecture,
     NetworkShape,
     has_encoder,
+    scored_moves,
 )
 from arena.agents.networks.cpu_kernels.perceptron import CompiledPerceptron
 from arena.agents.networks.devices import find_device, to_device
@@ -57,9 +58,8 @@ class NeuralNetwork(nn.Module):
             if spec and (architecture.normalise or has_encoder(spec, architecture)):
                 self.senses = Encoder(spec, shape.inputs, architecture, activation)
             encoded = self.senses.width if self.senses else shape.inputs
-            head_width = (
-                shape.outputs + dueling if shape.moves is None else 1 + architecture.move_hidden[0]
-            )
+            moves = scored_moves(shape, architecture)
+            head_width = 1 + architecture.move_hidden[0] if moves else shape.outputs + dueling
             widths = [encoded + shape.extra_inputs, *architecture.hidden, head_width]
             if sum(narrow * wide for narrow, wide in pairwise(widths)) > MAX_WEIGHTS:
                 raise ArenaError(
@@ -72,8 +72,7 @@ class NeuralNetwork(nn.Module):
                     self.layers.append(nn.LayerNorm(outputs))
                 self.layers.append(activation())
             self.head = nn.Linear(widths[-2], widths[-1])
-            if shape.moves is not None:
-                moves = np.require(shape.moves, requirements=["C", "W"])  # as torch needs them
+            if moves:
                 self.scorer = MoveScorer(moves, architecture.move_hidden, activation)
         self.log_spread = nn.Parameter(torch.zeros(shape.outputs)) if shape.learns_std else None
         self.to(find_device(device))
@@ -112,12 +111,12 @@ class NeuralNetwork(nn.Module):
     ) -> torch.Tensor:
         """[rows, outputs], on the CPU wherever the network is, for a loss to be made of.
 
-        Where moves are listed, there is an output for each of the slots `legal`.
+        A scorer gives an output for each cell of `legal`, which is a mask or slots.
         """
         if self._compiled:
             outputs = self._compiled.forward(self._normalised(inputs), legal)
         else:
-            outputs = self._outputs(self._hidden(inputs, extra_inputs), legal).cpu()
+            outputs = self._outputs(self._hidden(inputs, extra_inputs), inputs, legal).cpu()
         check_finite(outputs.detach().numpy())
         return outputs
 
@@ -148,10 +147,10 @@ class NeuralNetwork(nn.Module):
             rows = torch.cat([rows, extra_inputs.to(rows)], dim=1)
         return self.layers(rows)
 
-    def _outputs(self, hidden: torch.Tensor, legal: np.ndarray | None) -> torch.Tensor:
+    def _outputs(self, hidden: torch.Tensor, inputs: np.ndarray, legal: Any) -> torch.Tensor:
         outputs = self.head(hidden)
         if self.scorer:
-            return self.scorer(outputs, legal)
+            return self.scorer(outputs, inputs, legal)
         if self.dueling:
             value, advantages = outputs[:, :1], outputs[:, 1:]
             return value + advantages - advantages.mean(dim=1, keepdim=True)

@@ -63,7 +63,8 @@ class RecurrentNetwork(NeuralNetwork):
                 "A memory is as wide as the last hidden layer. There must be one, and the memory "
                 f"may have at most {MAX_WEIGHTS:,} weights. Change agent.hidden."
             )
-        self.kind, self._is_plain, self._move_features = cell, False, spec.move_features
+        self.kind, self._is_plain = cell, False
+        self._move_features = spec.move_features if spec.listed else None
         self.memory_size = width * (1 + (cell == "lstm"))
         with seeded_globals(subseed(seed, "memory")):
             self.cell = (nn.GRU if cell == "gru" else nn.LSTM)(width, width)
@@ -103,7 +104,7 @@ class RecurrentNetwork(NeuralNetwork):
             padded = codes.index_select(0, to_device(rows.ravel(), device))
             recalled, end = self.cell(padded.view(*rows.shape, -1), start)
             recalled = recalled.flatten(0, 1).index_select(0, to_device(place, device))
-        outputs = self._outputs(hidden + recalled.view(hidden.shape), legal).cpu()
+        outputs = self._outputs(hidden + recalled.view(hidden.shape), inputs.inputs, legal).cpu()
         check_finite(outputs.detach().numpy())
         return outputs, (torch.cat(end, 2) if self._is_lstm else end)[0]
 

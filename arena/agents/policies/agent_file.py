@@ -68,22 +68,19 @@ class StoredPolicy(Policy):
 
 
 def _moves(spec: GameSpec) -> dict[str, Any]:
-    if not spec.listed:
+    if spec.move_features is None:
         return {}
-    return {
-        "moves": {
-            "features": spec.move_features.shape[1],
-            "bits": np.packbits(spec.move_features, axis=1),
-        }
-    }
+    moves = {"features": spec.move_features.shape[1], "bits": np.packbits(spec.move_features, 1)}
+    return {"moves": moves if spec.move_inputs is None else moves | {"inputs": spec.move_inputs}}
 
 
 def _spec_in(document: dict[str, Any]) -> GameSpec:
     spec = GameSpec.from_stored(document["game"])
-    if not spec.listed:
+    if not (spec.listed or "moves" in document):
         return spec
-    bits, count = document["moves"]["bits"], document["moves"]["features"]
-    return replace(spec, move_features=np.unpackbits(bits, axis=1)[:, :count].astype(bool))
+    moves = document["moves"]
+    features = np.unpackbits(moves["bits"], axis=1)[:, : moves["features"]].astype(bool)
+    return replace(spec, move_features=features, move_inputs=moves.get("inputs"))
 
 
 _KINDS: Registry[type[StoredPolicy]] = Registry(

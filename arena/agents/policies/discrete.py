@@ -19,7 +19,7 @@ from arena.core.batches import as_asked, as_batch
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy
-from arena.core.ragged import is_listed
+from arena.core.ragged import with_choice
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
@@ -55,7 +55,7 @@ class NetworkPolicy(StoredNetwork, Explorer):
 
     def probabilities_of(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """From features, and a mask or slots."""
-        if is_listed(legal):  # few situations recur there
+        if self.network.scorer:  # few situations recur in such games
             return self.predict_each(inputs, legal)
         first, inverse = distinct(inputs, legal)
         unique = self.predict_each(inputs.take(first, axis=0), legal.take(first, axis=0))
@@ -63,8 +63,8 @@ class NetworkPolicy(StoredNetwork, Explorer):
 
     def predict_each(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """As `probabilities_of`, without merging equal rows."""
-        if is_listed(legal):  # of which many leave no choice
-            rows, outputs = np.flatnonzero(legal[:, 1:2]), np.zeros(legal.shape, np.float32)
+        if self.network.scorer:  # a forced move needs no score
+            rows, outputs = with_choice(legal), np.zeros(legal.shape, np.float32)
             outputs[rows] = self.network.predict(inputs[rows], legal=legal[rows])
         else:
             outputs = self.network.predict(inputs)

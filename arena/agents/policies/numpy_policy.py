@@ -7,15 +7,21 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from arena.agents.networks.architecture import LEAK, Architecture, has_encoder, shape_of
+from arena.agents.networks.architecture import (
+    LEAK,
+    Architecture,
+    has_encoder,
+    scored_moves,
+    shape_of,
+)
 from arena.agents.networks.features import features
+from arena.agents.networks.move_rows import legal_cells
 from arena.agents.policies.stored_network import (
     StoredNetwork,
     stored_exploration,
     stored_value_head,
 )
 from arena.core.batches import as_asked, as_batch
-from arena.core.ragged import Ragged
 from arena.core.sampling import softmax
 from arena.core.spec import GameSpec
 
@@ -43,11 +49,12 @@ class NumpyPolicy(StoredNetwork):
         architecture = Architecture.checked(contents["architecture"], "network setting")
         self.activation, normed = architecture.activation, architecture.layer_norm
         self.value_head = stored_value_head(spec, contents)
-        (inputs, actions, *_), dueling = shape_of(spec, self.value_head), bool(contents["dueling"])
+        shape, dueling = shape_of(spec, self.value_head), bool(contents["dueling"])
+        inputs, actions, self.moves = shape.inputs, shape.outputs, scored_moves(shape, architecture)
         self.move_layers: list[Affine] = []
-        """Where moves are listed. The first has no bias but the state's code."""
-        if spec.listed:
-            sizes = [spec.move_features.shape[1], *architecture.move_hidden, 1]
+        """Where moves are scored. The first has no bias but the state's code."""
+        if self.moves:
+            sizes = [self.moves.width, *architecture.move_hidden, 1]
             names = ["moves", *(f"layers.{2 * at + 1}" for at in range(len(sizes) - 3)), "head"]
             for name, (narrow, wide) in zip(names, pairwise(sizes), strict=True):
                 biased = name.startswith("layers")
@@ -77,8 +84,9 @@ class NumpyPolicy(StoredNetwork):
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
-        outputs = self.outputs(features(self.spec, seen, player))
-        outputs = self._scores(outputs, Ragged.of(allowed)) if self.move_layers else outputs
+        outputs = self.outputs(inputs := features(self.spec, seen, player))
+        if self.moves:
+            outputs = self._scores(outputs, self.moves.of(inputs, allowed), allowed)
         return as_asked(
             softmax(outputs, allowed, self.temperature, self.exploration), allowed, legal
         )
@@ -94,13 +102,13 @@ class NumpyPolicy(StoredNetwork):
             rows = _ACTIVATIONS[self.activation](rows)
         return rows @ self.head.weight.T + self.head.bias
 
-    def _scores(self, codes: np.ndarray, listed: Ragged) -> np.ndarray:
-        first, *rest = self.move_layers
-        rows = self.spec.move_features[listed.ids] @ first.weight.T
-        rows += np.repeat(codes, listed.counts, axis=0)
+    def _scores(self, codes: np.ndarray, moves: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        (first, *rest), (cell, row) = self.move_layers, legal_cells(legal)
+        rows, scores = moves @ first.weight.T + codes[row], np.zeros(legal.shape, np.float32)
         for linear in rest:
             rows = _ACTIVATIONS[self.activation](rows) @ linear.weight.T + linear.bias
-        return listed.spread(rows[:, 0])
+        scores.put(cell, rows)
+        return scores
 
     def contents(self) -> dict[str, Any]:
         return self._contents

@@ -5,6 +5,7 @@ from pathlib import Path
 from arena.agents.policies.agent_file import AGENT
 from arena.core.errors import ArenaError
 from arena.core.spec import GameSpec
+from arena.games.twins import twin_of
 
 PRETRAINED = "pretrained"
 FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.safetensors"))}
@@ -13,8 +14,8 @@ FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.safete
 def has_pretrained(spec: GameSpec) -> bool:
     """Options may change a game's observations or actions, so that its agent no longer fits."""
     file = FILES.get(_stem(spec))
-    return file is not None and (
-        _borrows(spec) or spec.fits(GameSpec.from_stored(AGENT.read_metadata(file)["game"]))
+    return file is not None and bool(
+        twin_of(spec) or spec.fits(GameSpec.from_stored(AGENT.read_metadata(file)["game"]))
     )
 
 
@@ -28,11 +29,5 @@ def pretrained_file(spec: GameSpec) -> Path:
     return FILES[_stem(spec)]
 
 
-def _borrows(spec: GameSpec) -> bool:
-    """Whether it is another library's game that adapts the agents of arena's own."""
-    return bool(spec.adapt_policy) and ":" in spec.layout
-
-
 def _stem(spec: GameSpec) -> str:
-    own = spec.layout.partition(":")[2].replace("_", "-") if _borrows(spec) else spec.layout
-    return f"{own}-{spec.seats}"
+    return f"{twin_of(spec) or spec.layout}-{spec.seats}"

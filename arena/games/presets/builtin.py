@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from arena.games.profile import GameProfile
+
 _MOST_RAISES, _MOST_LINES = 6, 10_000
 
 
@@ -14,7 +16,8 @@ def kuhn() -> dict[str, Any]:
         "learner": "nfsp",
         "tuned": {
             "nfsp": {"games": 10_000_000, "agent.reward_scale": 8, "train.threads": 1},
-            **dict.fromkeys(("pg", "ppo", "mmd"), gradients),
+            **dict.fromkeys(("pg", "ppo"), gradients),
+            "mmd": {"games": 2_000_000},
             "dqn": {"games": 500_000, "train.threads": 1},
         },
     }
@@ -147,15 +150,34 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
 
 
 def hearts() -> dict[str, Any]:
-    return {"tables": 1024, "games_a_second": 4000}
+    profile = GameProfile(moves=61, unit=6.5, hides_moves=True, lengths_vary=False)
+    return _card_game(profile, (0.12, 0.02), {"agent.trace": 0.4})
 
 
 def spades() -> dict[str, Any]:
-    return {"tables": 1024, "games_a_second": 4000}
+    profile = GameProfile(moves=56, unit=80, lengths_vary=False)
+    return _card_game(profile, (0.16, 0.02), {"agent.trace": 0.4})
 
 
 def gin_rummy() -> dict[str, Any]:
-    return {"tables": 1024, "games_a_second": 4000}
+    """Its profile is that of good play. Random play hardly ever knocks."""
+    wins = {"agent.win_bonus": 100, "agent.reward_scale": 0.008}
+    return _card_game(GameProfile(moves=50, unit=25), (0.05, 0.01), wins | {"agent.trace": 0.5})
+
+
+def _card_game(
+    profile: GameProfile, temperatures: tuple[float, float], own: dict[str, Any]
+) -> dict[str, Any]:
+    """The profile and the budget give all other settings."""
+    dmc = {
+        "agent.hidden": [256, 128],
+        "agent.move_inputs": True,
+        "agent.move_hidden": [64, 32],
+        # A uniformly random bid or discard spoils a whole hand, so it tries the plausible ones.
+        "agent.explore": "boltzmann(start={},end={})".format(*temperatures),
+    }
+    tuned = {"dmc": dmc | own}
+    return {"tables": 1024, "games_a_second": 4000, "profile": profile, "tuned": tuned}
 
 
 def holdem_learner(players: int, stack: float, fractions: Sequence[float], cap: int | None) -> str:

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from card_games import positions
+from card_games import positions, replayed
 
 import arena
 from arena.agents.search.evaluators import PolicyRollouts
 from arena.agents.search.improvement import improve
 from arena.agents.search.inference import likely_worlds
+from arena.core.sampling import uniform_actions
 from arena.games.catalog import find_game
 
 
@@ -59,6 +60,24 @@ def test_the_small_games_retrace_their_moves(name):
     for moves in history.T:
         again[moves >= 0] = model.step(again[moves >= 0], moves[moves >= 0])[0]
     assert (again == states).all()
+
+
+def test_dou_dizhu_retraces_its_last_seven_moves():
+    model, rng = find_game("doudizhu(bombs=true)").model(), np.random.default_rng(0)
+    states, made = model.start(200), 0
+    while len(states := states[states["player"] != arena.OVER]):
+        starts, history = model.retrace(states)
+        assert history.shape == (len(states), min(made, 7))
+        again = replayed(model, starts, history)
+        again["deck"] = states["deck"]
+        assert (again == states).all()
+        states, made = model.step(states, uniform_actions(model.show(states)[1], rng))[0], made + 1
+
+
+def test_in_rlcards_dou_dizhu_a_search_runs_on_arenas_rules():
+    entrants = ["mcts(agent='pretrained', simulations=20)", "random"]
+    best = arena.evaluate("rlcard:doudizhu", entrants, 16, jobs=1, workers=0).standings[0]
+    assert best.name == entrants[0] and best.mean > 0.8
 
 
 def test_a_result_depends_on_its_own_state_and_seed_alone():

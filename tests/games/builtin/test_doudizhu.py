@@ -80,7 +80,8 @@ def test_whole_games_go_as_in_rlcard_and_a_layout_adapter_sees_the_same():
         ours = env.arrange({"hand": dealt})
         while len(playing := np.flatnonzero(step.player >= 0)):
             assert (ours.player == step.player).all()
-            obs, slots = _translated(step.obs[playing], step.legal[playing], step.player[playing])
+            shown = step.obs[playing], step.legal[playing], step.player[playing]
+            _, obs, slots = _translated(*shown)
             assert (obs == ours.obs[playing]).all() and (slots == ours.legal[playing].slots()).all()
             actions = env.sample_actions()
             step, ours = outside.step(actions), env.step(actions)

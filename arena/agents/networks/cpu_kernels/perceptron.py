@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from arena.agents.networks.cpu_kernels.sequential import CompiledSequential, Tape
+from arena.agents.networks.move_rows import legal_cells
 from arena.agents.networks.move_scorer import MoveScorer
 from arena.core.code.vectors import aligned
 from arena.core.distinct import totals
@@ -24,7 +25,7 @@ class CompiledPerceptron:
         self, layers: Sequence[nn.Module], scorer: MoveScorer | None, dueling: bool, activation: str
     ) -> None:
         move_layers = scorer.sequence if scorer else []
-        self._features, self._dueling = scorer.features.numpy() if scorer else None, dueling
+        self._rows, self._dueling = scorer.rows if scorer else None, dueling
         self._states = CompiledSequential(layers, activation)
         self._moves = CompiledSequential(move_layers, activation, self._states.end)
         self._flat = self._zeros()
@@ -42,10 +43,10 @@ class CompiledPerceptron:
 
     def predict(self, inputs: np.ndarray, legal: Any, tape: Tape | None = None) -> np.ndarray:
         outputs = self._states.forward(self._flat, inputs, tape)
-        if self._features is not None:  # as in `MoveScorer.forward`
-            cell, row = _filled(legal)
+        if self._rows:  # as in `MoveScorer.forward`
+            cell, row = legal_cells(legal)
             values = outputs[:, 0].take(row)  # first, because the loops follow `row` unchecked
-            moves = self._features.take(legal.take(cell) - 1, axis=0)
+            moves = self._rows.of(inputs, legal)
             codes, scores = np.ascontiguousarray(outputs[:, 1:]), np.zeros(legal.shape, np.float32)
             scores.put(
                 cell, values + self._moves.forward(self._flat, moves, tape, codes, row)[:, 0]
@@ -63,8 +64,8 @@ class CompiledPerceptron:
     def backward(self, tape: Tape, legal: Any, grad: np.ndarray) -> np.ndarray:
         """From the gradient by the outputs, to that by `weights`."""
         grads = self._zeros()
-        if self._features is not None:
-            cell, row = _filled(legal)
+        if self._rows:
+            cell, row = legal_cells(legal)
             grad = grad.take(cell)[:, None]
             grad = np.hstack([grad, self._moves.backward(self._flat, tape, grad, grads)])
             if not np.array_equal(row, np.arange(len(legal))):
@@ -91,12 +92,6 @@ class _Operation(torch.autograd.Function):
     def backward(ctx: Any, *grads: torch.Tensor) -> Any:
         grad = ctx.network.backward(ctx.tape, ctx.legal, grads[0].numpy())
         return torch.from_numpy(grad), None, None, None
-
-
-def _filled(slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each listed move's place in the flattened slots, and its row."""
-    cell = np.flatnonzero(slots != 0)
-    return cell, cell // slots.shape[1]
 
 
 def _sums(rows: np.ndarray) -> np.ndarray:

@@ -1,32 +1,27 @@
 """An agent for `connect-four` or `othello` in OpenSpiel's form of that game."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from arena.core.batches import as_batch
 from arena.core.errors import ArenaError
-from arena.core.policy import LayoutAdapter, Policy, Turn, ask
-from arena.core.spec import GameSpec
+from arena.core.policy import LayoutAdapter, Turn, ask
 from arena.games.builtin import connect_four, othello
 from arena.games.builtin.bitboards import from_planes
+from arena.games.engines.compiled.game import CompiledGame
 from arena.games.model import Model, StateTables
+from arena.games.twins import twin_of, with_model
 
 _GAMES = {"connect-four": connect_four.connect_four, "othello": othello.othello}
-
-
-@cache
-def _model(layout: str) -> Model:
-    return _GAMES[layout]().model()
 
 
 class BoardLayoutAdapter(LayoutAdapter):
     """It sets up arena's own table from the observation, so a search runs on compiled rules."""
 
-    def __init__(self, policy: Policy, spec: GameSpec) -> None:
-        super().__init__(policy, spec)
-        self._game = _GAMES[spec.layout.partition(":")[2].replace("_", "-")]()
+    @property
+    def _twin(self) -> tuple[CompiledGame, Model]:
+        return with_model(_GAMES[twin_of(self.spec)])
 
     def probabilities(
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
@@ -35,19 +30,20 @@ class BoardLayoutAdapter(LayoutAdapter):
         if player is None or np.size(player) not in (1, len(mask)):
             raise ArenaError(f"{self.name} needs the seat to act in each situation. Pass player=.")
         seats = np.resize(player, len(mask)).clip(0, 1)
-        ours = self._game.show(self._states(seen, mask, seats))[0]
+        ours = self._twin[0].show(self._states(seen, mask, seats))[0]
         return ask(self.policy, ours, mask, seats).reshape(np.shape(legal))
 
     def translated(self, turn: Turn) -> Turn:
         states = self._states(turn.obs, turn.legal, turn.player)
-        ours = StateTables(_model(self._game.spec.layout), states).turn()
+        ours = StateTables(self._twin[1], states).turn()
         return replace(turn, tables=ours.tables, obs=ours.obs)
 
     def _states(self, obs: np.ndarray, legal: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        states = self._game.blank.repeat(len(obs))
-        planes = obs.reshape(len(obs), 3, *self._game.spec.obs_shape[1:])
+        game = self._twin[0]
+        states = game.blank.repeat(len(obs))
+        planes = obs.reshape(len(obs), 3, *game.spec.obs_shape[1:])
         states["player"] = seats
-        if self._game.spec.layout == "othello":  # the empty cells, the seat's own, the rival's
+        if game.spec.layout == "othello":  # the empty cells, the seat's own, the rival's
             rows = np.arange(len(obs))
             states["discs"][rows, seats] = from_planes(planes[:, 1])
             states["discs"][rows, 1 - seats] = from_planes(planes[:, 2])

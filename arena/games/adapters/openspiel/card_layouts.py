@@ -6,7 +6,6 @@ table, which then shows the seat what it may know. A search runs there too, on c
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,7 @@ from arena.games.builtin.tricks.play import CARDS, SEATS
 from arena.games.engines.compiled.game import CompiledGame
 from arena.games.engines.compiled.model import CompiledModel
 from arena.games.model import StateTables
+from arena.games.twins import twin_of, with_model
 
 _DEALT_TO = np.arange(CARDS) % SEATS
 
@@ -55,15 +55,9 @@ _GAMES: dict[str, tuple[Callable[[], CompiledGame], Callable[[Any, np.ndarray], 
 """With a function that deals a blank table as in a history, and gives the seats' moves in that."""
 
 
-@cache
-def _compiled(layout: str) -> tuple[np.ndarray, CompiledModel]:
-    game = _GAMES[layout][0]()
-    return game.blank, game.model()
-
-
 def dealt(layout: str, histories: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
     """As `Model.retrace` gives them, from the histories of OpenSpiel's states."""
-    states = _compiled(layout)[0].repeat(len(histories))
+    states = with_model(_GAMES[layout][0])[0].blank.repeat(len(histories))
     moves = np.full((len(states), max(map(len, histories))), -1)
     for row, table in enumerate(states.view(np.recarray)):
         made = _GAMES[layout][1](table, np.array(histories[row]))
@@ -101,6 +95,6 @@ class HistoryLayoutAdapter(LayoutAdapter):
         return Decisions.in_line(seen, allowed, int(turn.player[0]), made[:-1])
 
     def _dealt(self, turn: Turn) -> tuple[CompiledModel, np.ndarray, np.ndarray]:
-        layout = self.policy.spec.layout  # type: ignore[union-attr]
+        layout = twin_of(self.spec)
         histories = [state.history() for state in turn.tables.native(turn.table)]
-        return _compiled(layout)[1], *dealt(layout, histories)
+        return with_model(_GAMES[layout][0])[1], *dealt(layout, histories)

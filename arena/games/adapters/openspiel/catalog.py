@@ -11,7 +11,6 @@ import numpy as np
 import pyspiel
 
 from arena.core.errors import ArenaError, cannot_play, described
-from arena.core.policy import Policy
 from arena.core.spec import GameSpec, check_size
 from arena.core.step import OVER
 from arena.games.adapters.openspiel.entrants import SimpleGinRummyBot, can_search
@@ -28,13 +27,22 @@ from arena.games.presets import openspiel as presets
 from arena.games.presets.defaults import with_profile
 from arena.games.profile import GameProfile, profile_game
 from arena.games.tree import NoTree, Tree
+from arena.games.twins import Twin
 
 TWINS = {"kuhn": "kuhn_poker", "leduc": "leduc_poker", "liars-dice": "liars_dice"}
 """Compiled games with the observations and actions of one of OpenSpiel's."""
 TWIN_OPTIONS = {"dice": "numdice", "sides": "dice_sides"}
 """OpenSpiel's names for their options, where those differ."""
 
-_BOARDS, _CARD_GAMES = ("connect_four", "othello"), ("hearts", "spades", "gin_rummy")
+_BOARD = "arena.games.adapters.openspiel.board_layouts:BoardLayoutAdapter"
+_CARDS = "arena.games.adapters.openspiel.card_layouts:HistoryLayoutAdapter"
+_ADAPTED = {
+    "connect_four": Twin("connect-four", _BOARD),
+    "othello": Twin("othello", _BOARD),
+    "hearts": Twin("hearts", _CARDS),
+    "spades": Twin("spades", _CARDS),
+    "gin_rummy": Twin("gin-rummy", _CARDS),
+}
 _PARTNERSHIPS = ("bridge", "euchre", "python_team_dominoes", "spades", "tiny_bridge_4p")
 _Type = pyspiel.GameType
 _RULES_VERSIONS = {"python_liars_poker": 2, "python_hangman": 2}  # version 1 observed nothing
@@ -44,12 +52,8 @@ _PROBED_GAMES, _PROBED_MOVES = 20, 100
 class OpenSpielGame(PythonGame):
     def __init__(self, spec: GameSpec, rules: OpenSpielRules) -> None:
         kind = rules.game.get_type()
-        has_twin = spec.adapt_policy and kind.short_name in _CARD_GAMES
-        hooks = GameHooks(
-            ismcts="arena.games.adapters.openspiel.entrants:ismcts" * can_search(rules),
-            twin=kind.short_name.replace("_", "-") if has_twin else "",
-            hides_moves=_hides_moves(kind),
-        )
+        ismcts = "arena.games.adapters.openspiel.entrants:ismcts" * can_search(rules)
+        hooks = GameHooks(ismcts=ismcts, hides_moves=_hides_moves(kind))
         bots = {"simple": SimpleGinRummyBot(spec, rules)} if kind.short_name == "gin_rummy" else {}
         super().__init__(spec, partial(OpenSpielTable, rules), bots=bots, hooks=hooks)
         self.rules, self.has_model = rules, not lacking(rules)
@@ -184,25 +188,10 @@ def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
     return liars_dice.action_names(dice, options["dice_sides"]) if same else ()
 
 
-def _is_arenas_too(name: str, options: Parameters) -> bool:
-    """Whether it is one of arena's own games, under the library's default options."""
+def _has_default_rules(name: str, options: Parameters) -> bool:
+    """OpenSpiel ignores the option `pass_cards` of hearts."""
     defaults = game_types()[name].parameter_specification
-    same = (options.get(key) == defaults[key] for key in defaults.keys() - {"pass_cards"})
-    return name in _BOARDS + _CARD_GAMES and all(same)
-
-
-def _adapt_layout(policy: Policy, spec: GameSpec) -> Policy:
-    """The adapters are imported late, since each brings more games along."""
-    name = spec.layout.partition(":")[2]
-    if not (policy.spec and policy.spec.layout == name.replace("_", "-")):
-        return policy
-    if name in _BOARDS:
-        from arena.games.adapters.openspiel.board_layouts import BoardLayoutAdapter
-
-        return BoardLayoutAdapter(policy, spec)
-    from arena.games.adapters.openspiel.card_layouts import HistoryLayoutAdapter
-
-    return HistoryLayoutAdapter(policy, spec)
+    return all(options.get(key) == defaults[key] for key in defaults.keys() - {"pass_cards"})
 
 
 def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:
@@ -233,7 +222,7 @@ def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:
         zero_sum=kind.utility == _Type.Utility.ZERO_SUM,
         open_moves=not hidden,
         perfect_information=has_perfect_information(rules),
-        adapt_policy=_adapt_layout if _is_arenas_too(name, options) else None,
+        adapt_policy=_ADAPTED.get(name) if _has_default_rules(name, options) else None,
         rules_version=_RULES_VERSIONS.get(name, 1),
     )
     for twin, theirs in TWINS.items():

@@ -7,7 +7,6 @@ from pydantic import Field, StrictInt, model_validator
 
 from arena.core.errors import ArenaError, unknown
 from arena.core.literals import format_name, parse_name
-from arena.core.policy import Policy
 from arena.core.settings import Settings
 from arena.core.spec import GameSpec
 from arena.games.adapters.rlcard.bots import RuleBot
@@ -16,6 +15,7 @@ from arena.games.adapters.rlcard.table import DouDizhuTable, RLCardTable, UnoTab
 from arena.games.engines.python.game import PythonGame
 from arena.games.game import GameHooks
 from arena.games.presets import rlcard as presets
+from arena.games.twins import Twin
 
 _CORRECTED = {"uno": UnoTable, "mahjong": MahjongTable, "doudizhu": DouDizhuTable}
 """Their rules version is 2. Version 1 has RLCard's faults."""
@@ -58,15 +58,6 @@ class GameInfo(NamedTuple):
     stake: int = 0
     """In poker with a limit: the most that a seat can lose."""
     ui: str = "arena.play.ui.rlcard:RLCardUI"
-
-
-def _adapt_layout(policy: Policy, spec: GameSpec) -> Policy:
-    if not (policy.spec and policy.spec.layout == "doudizhu"):
-        return policy
-    # Imported late, since it builds the table of moves.
-    from arena.games.builtin.doudizhu.rlcard_layout import RLCardLayoutAdapter
-
-    return RLCardLayoutAdapter(policy, spec)
 
 
 _GAMES = {
@@ -117,7 +108,9 @@ _GAMES = {
             "payoff_unit": "wins",
             "zero_sum": False,
             "competitive": True,
-            "adapt_policy": _adapt_layout,
+            "adapt_policy": Twin(
+                "doudizhu", "arena.games.builtin.doudizhu.rlcard_layout:RLCardLayoutAdapter"
+            ),
         },
         rule="doudizhu_rule_models:DouDizhuRuleAgentV1",
         ui="arena.play.ui.doudizhu:RLCardDouDizhuUI",

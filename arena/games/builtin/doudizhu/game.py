@@ -78,6 +78,28 @@ def resample(table: Table, seat: int, chance: Chance) -> None:
             table.hand[other] += 1 << 4 * np.int64(table.deck[count])
 
 
+def retrace(table: Table, start: Table, moves: np.ndarray) -> int:
+    """The table keeps nine moves. Seven are taken back, so that the move to beat stays known."""
+    for seat in range(SEATS):
+        start.hand[seat], start.played[seat] = table.hand[seat], table.played[seat]
+        start.left[seat] = table.left[seat]
+    start.player, start.doublings, count = table.player, table.doublings, 0
+    while count < RECENT - 2 and start.played[0]:
+        action, seat = table.recent[count], (start.player + 2) % SEATS
+        start.hand[seat] += CARDS[action]
+        start.played[seat] -= CARDS[action]
+        start.left[seat] += SIZE[action]
+        start.doublings -= table.bombs_double * (BOMB <= KIND[action] <= ROCKET)
+        start.player, count = seat, count + 1
+    for age in range(RECENT):
+        if age < count:
+            moves[count - 1 - age] = table.recent[age]
+        else:
+            start.recent[age - count] = table.recent[age]
+    start.moves = table.moves - min(count, table.moves)
+    return count
+
+
 def legal(table: Table, ids: np.ndarray) -> int:
     rival = table.recent[1] if table.recent[0] == PASS else table.recent[0]
     return list_moves(table.hand[table.player], rival, ids)
@@ -147,6 +169,7 @@ def doudizhu(
         observe=observe,
         legal=legal,
         resample=resample,
+        retrace=retrace,
         start={"recent": PASS, "bombs_double": bombs},
         bots={"rule": rule},
         view=view,

@@ -1,7 +1,6 @@
 """An agent for `doudizhu` in RLCard's game, whose observation holds all that ours is made of."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,12 @@ from arena.core.errors import ArenaError
 from arena.core.policy import LayoutAdapter, Turn, ask
 from arena.core.ragged import Ragged
 from arena.core.step import IDLE
-from arena.games.builtin.doudizhu.game import HELD, TABLE
+from arena.games.builtin.doudizhu.game import HELD, TABLE, doudizhu
 from arena.games.builtin.doudizhu.moves import DECK, PASS, RANKS, count_of, move_of
 from arena.games.builtin.doudizhu.observation import PILE, RECENT, SEATS, WIDTH, cards_at, observe
 from arena.games.engines.compiled.compiler import compile_loop
+from arena.games.model import StateTables
+from arena.games.twins import with_model
 
 # RLCard's observation is piles like ours: the hand, the unseen cards, the move to beat, the recent
 # moves from the oldest, and then what two other seats have played.
@@ -38,31 +39,33 @@ class RLCardLayoutAdapter(LayoutAdapter):
                 f"not {player!r:.60}."
             )
         asked = (seats != IDLE) & mask.any(axis=1)
-        ours, slots = _translated(seen[asked], mask[asked], seats[asked])
+        _, ours, slots = _translated(seen[asked], mask[asked], seats[asked])
         chances = ask(self.policy, ours, slots, seats[asked])
         probabilities = np.zeros(mask.shape, np.float32)
         probabilities[mask & asked[:, None]] = chances[slots > 0]
         return probabilities.reshape(np.shape(legal))
 
     def translated(self, turn: Turn) -> Turn:
-        obs, legal = _translated(turn.obs, turn.legal, turn.player)
-        tables: Any = SimpleNamespace(spec=self.policy.spec, model=turn.tables.model)
+        states, obs, legal = _translated(turn.obs, turn.legal, turn.player)
+        tables: Any = StateTables(with_model(doudizhu)[1], states)
         return replace(turn, tables=tables, obs=obs, legal=legal)
 
 
 def _translated(
     obs: np.ndarray, mask: np.ndarray, seats: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Tables at which the other hands are empty, their observations, and their legal moves."""
     ours, ids = np.zeros((len(obs), WIDTH), np.uint8), np.flatnonzero(mask)
-    _observe_all(np.zeros(len(obs), TABLE), obs.astype(np.uint8), seats.astype(np.int64), ours)
+    states = np.zeros(len(obs), TABLE)
+    _observe_all(states, obs.astype(np.uint8), seats.astype(np.int64), ours)
     offsets = np.searchsorted(ids, np.arange(len(mask) + 1) * mask.shape[1])
-    return ours, Ragged(ids % mask.shape[1], offsets).slots()
+    return states, ours, Ragged(ids % mask.shape[1], offsets).slots()
 
 
 def _rebuild(tables: np.ndarray, theirs: np.ndarray, seats: np.ndarray, obs: np.ndarray) -> None:
     for row in range(len(tables)):
         table, seen, seat = tables[row], theirs[row], seats[row]
-        table.hand[seat] = cards_at(seen, 0)
+        table.player, table.hand[seat] = seat, cards_at(seen, 0)
         table.played[seat] = DECK - table.hand[seat] - cards_at(seen, PILE)
         for at, other in enumerate(_OTHERS[seat]):
             table.played[other] = cards_at(seen, (_HISTORY + RECENT + at) * PILE)

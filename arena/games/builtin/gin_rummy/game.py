@@ -24,7 +24,7 @@ from arena.games.builtin.gin_rummy.melds import (
     named,
     points,
 )
-from arena.games.builtin.gin_rummy.observation import WIDTH, observe
+from arena.games.builtin.gin_rummy.observation import WIDTH, about_moves, observe
 from arena.games.builtin.gin_rummy.table import (
     ACTIONS,
     DEFENDING,
@@ -240,6 +240,7 @@ def gin_rummy(
         seats_alike=True,
         payoff_range=(-most, most),
         open_moves=True,
+        **about_moves(),
         **presets.gin_rummy(),
     )
     return CompiledGame(

@@ -99,12 +99,19 @@ def deadwood(hand: int) -> int:
     return points(unmatched(hand))
 
 
-def deadwood_after_discard(hand: int) -> int:
-    """The least, over all of its cards."""
-    least, cards = points(hand), hand
+def best_discards(hand: int) -> tuple[int, int]:
+    """The cards whose discard leaves the least deadwood, and that amount."""
+    best, least, cards = 0, points(hand), hand
     while cards:
-        least, cards = min(least, deadwood(hand ^ cards & -cards)), cards & cards - 1
-    return least
+        left = deadwood(hand ^ cards & -cards)
+        if left <= least:
+            best, least = best * (left == least) | cards & -cards, left
+        cards &= cards - 1
+    return best, least
+
+
+def deadwood_after_discard(hand: int) -> int:
+    return best_discards(hand)[1]
 
 
 def arrange(hand: int, melds: np.ndarray) -> int:

@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 
 from arena.games.builtin.bitboards import count_cells, lowest_cell
+from arena.games.builtin.card_places import CARD, in_rank, in_suit
 from arena.games.builtin.gin_rummy.melds import (
     CARDS,
     MELDS,
     NONE,
+    RANKS,
     WHOLE_DECK,
+    best_discards,
     best_lay_offs,
     completing,
     completing_runs,
@@ -61,7 +64,8 @@ def observe(table: Table, seat: int, obs: np.ndarray) -> None:
     if table.player != seat:
         pass
     elif table.phase == DISCARD or table.phase == KNOCKING:
-        least = _show_discards(hand, obs)
+        cards, least = best_discards(hand)
+        _mark(cards, obs, BEST)
     elif table.phase == LAYING_OFF:
         cards = best_lay_offs(hand, table.melds[rival], table.laid_off, table.strict)
         _mark(cards, obs, BEST)
@@ -96,18 +100,6 @@ def _show_play(table: Table, seat: int, loose: int, obs: np.ndarray) -> None:
         cards &= cards - 1
 
 
-def _show_discards(hand: int, obs: np.ndarray) -> int:
-    """Marks those that leave the least deadwood, and gives that."""
-    best, least, cards = 0, points(hand), hand
-    while cards:
-        left = deadwood(hand ^ cards & -cards)
-        if left <= least:
-            best, least = best * (left == least) | cards & -cards, left
-        cards &= cards - 1
-    _mark(best, obs, BEST)
-    return least
-
-
 def _show_upcard(hand: int, upcard: int, least: int, limit: int, obs: np.ndarray) -> None:
     card: Any = 1 << np.int64(upcard)
     after = deadwood_after_discard(hand | card)
@@ -122,6 +114,21 @@ def _show_deadwood(amount: int, obs: np.ndarray, start: int) -> None:
     """A flag for each step that it stays below, since most hands are far from a knock."""
     for step in range(len(_STEPS)):
         obs[start + step] = amount < _STEPS[step]
+
+
+def about_moves() -> dict[str, Any]:
+    """For the spec. A card's inputs are its own flags, and those of the cards that meld with it."""
+    own = MELDED, SHOWN, ONE_OUT, TWO_OUTS, WANTED, IN_NO_SET, IN_NO_RUN
+    columns, actions = [part + CARD for part in own], np.arange(len(ACTIONS))
+    for part in HAND, MELDED, BURIED, KNOWN, THROWN, DECLINED:
+        columns += [*in_suit(part, (-2, -1, 1, 2)), *in_rank(part)]
+    inputs = np.pad(np.stack(columns, 1), ((0, len(actions) - CARDS), (0, 0)), constant_values=-1)
+    ranks = np.where(actions < CARDS, actions % RANKS, NONE)[:, None] >= np.arange(RANKS)
+    kinds = actions.clip(max=MELD)[:, None] == np.arange(DRAW_UPCARD, MELD + 1)
+    return {
+        "move_features": np.hstack([ranks, kinds]),
+        "move_inputs": np.column_stack([inputs, BEST + actions]),
+    }
 
 
 def _mark(cards: int, obs: np.ndarray, start: int) -> None:

@@ -21,7 +21,7 @@ from arena.games.builtin.hearts.cards import (
     QUEEN,
     TWO_OF_CLUBS,
 )
-from arena.games.builtin.hearts.observation import WIDTH, observe
+from arena.games.builtin.hearts.observation import WIDTH, about_moves, observe
 from arena.games.builtin.tricks import play as tricks
 from arena.games.builtin.tricks.play import CARDS, DECK, HEARTS, RANKS, SEATS, SUIT_BITS
 from arena.games.builtin.tricks.redealing import redeal
@@ -210,6 +210,7 @@ def hearts(
         zero_sum=False,
         relative=True,
         open_moves=passing == "hold",
+        **about_moves(),
         **presets.hearts(),
     )
     direction = NONE if passing == "any" else DIRECTIONS.index(passing)

@@ -1,8 +1,10 @@
 """What a seat observes: the cards as in any trick-taking game, the pass, and the points."""
 
+from typing import Any
+
 import numpy as np
 
-from arena.games.builtin.hearts.cards import NONE, PASSED, POINTS, QUEEN
+from arena.games.builtin.hearts.cards import CARD_OF, NONE, PASSED, POINTS, QUEEN
 from arena.games.builtin.tricks import observation
 from arena.games.builtin.tricks.play import CARDS, RANKS, SEATS, trick_start
 from arena.games.engines.compiled.cards import NO_TRUMP
@@ -44,3 +46,10 @@ def observe(table: Table, seat: int, obs: np.ndarray) -> None:
         for heart in range(table.points[other] - POINTS[QUEEN] * (table.queen == other)):
             obs[start + heart] = 1
         obs[MAY_SHOOT + step] = table.points[other] == taken
+
+
+def about_moves() -> dict[str, Any]:
+    """For the spec."""
+    features = np.column_stack([observation.card_features(), np.arange(CARDS) == QUEEN])
+    inputs = observation.card_inputs(RECEIVED)
+    return {"move_features": features[CARD_OF], "move_inputs": inputs[CARD_OF]}

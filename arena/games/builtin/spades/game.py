@@ -8,7 +8,7 @@ from pydantic import Field, StrictBool
 from arena.core.spec import GameSpec
 from arena.core.step import OVER
 from arena.games.builtin.spades.bot import rule
-from arena.games.builtin.spades.observation import WIDTH, observe
+from arena.games.builtin.spades.observation import WIDTH, about_moves, observe
 from arena.games.builtin.tricks import play as tricks
 from arena.games.builtin.tricks.play import CARDS, DECK, RANKS, SEATS, SPADES, SUIT_BITS
 from arena.games.builtin.tricks.redealing import redeal
@@ -131,6 +131,7 @@ def spades(
         zero_sum=False,
         relative=True,
         open_moves=True,
+        **about_moves(),
         **presets.spades(),
     )
     return CompiledGame(

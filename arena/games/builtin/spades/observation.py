@@ -1,5 +1,7 @@
 """What a seat observes: the cards as in any trick-taking game, the bids, and the tricks won."""
 
+from typing import Any
+
 import numpy as np
 
 from arena.games.builtin.tricks import observation
@@ -30,3 +32,11 @@ def observe(table: Table, seat: int, obs: np.ndarray) -> None:
         side = (seat + step) % 2
         needed = table.bid[side] + table.bid[side + 2] - table.won[side] - table.won[side + 2]
         obs[NEEDED + step * (SURPLUS + COUNTS) + max(0, SURPLUS + needed)] = 1
+
+
+def about_moves() -> dict[str, Any]:
+    """For the spec. A bid has a flag for each number up to its own, and no inputs."""
+    cards = np.pad(observation.card_features(), ((0, 0), (0, COUNTS)))
+    bids = np.pad(np.tri(COUNTS, dtype=bool), ((0, 0), (cards.shape[1] - COUNTS, 0)))
+    inputs = np.pad(observation.card_inputs(), ((0, COUNTS), (0, 0)), constant_values=-1)
+    return {"move_features": np.vstack([cards, bids]), "move_inputs": inputs}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from arena.games.builtin.card_places import CARD, RANK, SUIT, in_suit
 from arena.games.builtin.tricks.play import CARDS, RANKS, SEATS, SUIT_BITS, trick_start
 from arena.games.engines.compiled.cards import trick_winner
 from arena.games.engines.compiled.rules import Table
@@ -52,6 +53,21 @@ def _show_suit(table: Table, seat: int, suit: int, obs: np.ndarray) -> None:
         obs[HIGHEST + card] = table.hand[seat, card]
     obs[HELD + suit * (LONGEST + 1) + min(held, LONGEST)] = 1
     obs[OUT + suit * (LONGEST + 1) + min(unseen, LONGEST)] = 1
+
+
+def card_inputs(*parts: int) -> np.ndarray:
+    """[cards, inputs]: the places that say something about each card, with its flag in `parts`."""
+    others = [by for by in range(1 - RANKS, RANKS) if by]
+    columns = [part + CARD for part in (HIGHEST, LOWEST, BEATS, *parts)]
+    columns += [*in_suit(HAND, others), *in_suit(UNSEEN, others), LED + SUIT]
+    columns += [part + (LONGEST + 1) * SUIT + n for part in (HELD, OUT) for n in range(5)]
+    columns += [VOID + 4 * step + SUIT for step in range(1, SEATS)]
+    return np.stack(columns, axis=1)
+
+
+def card_features() -> np.ndarray:
+    """[cards, features]: its suit, and a flag for each rank up to its own."""
+    return np.hstack([SUIT[:, None] == np.arange(4), RANK[:, None] >= np.arange(RANKS)])
 
 
 def count(obs: np.ndarray, part: int, first: int, end: int) -> int:

@@ -47,8 +47,8 @@ class CompiledGame(BatchedRules, GameExtras):
         resample: For search with hidden cards, `resample(table, seat, chance)` deals again all that
             the seat to act does not know.
         retrace: For a search that learns from the other seats' moves, `retrace(table, start,
-            moves)` deals the blank table `start` as `table` was dealt, writes the moves made since,
-            and gives their number. No move may draw, and a game has at most 1,024.
+            moves)` sets the blank table `start` up as `table` once was, writes the moves made
+            since, and gives their number. No move may draw, and a game has at most 1,024.
         start: Fields that each deal starts with, by name. That is how options reach the rules.
         bots: By name, `bot(blank, obs, legal, weights)` weights the actions. `blank` is a table
             before the deal.

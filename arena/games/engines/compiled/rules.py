@@ -35,8 +35,8 @@ class Rules(NamedTuple):
     resample: Callable[[Table, int, Chance], None] | None
     """`resample(table, seat, chance)` draws afresh all that the seat to act does not know."""
     retrace: Callable[[Table, Table, np.ndarray], int] | None
-    """`retrace(table, start, moves)` deals the blank table `start` as `table` was dealt, writes the
-    moves that were made since, and gives their number."""
+    """`retrace(table, start, moves)` sets the blank table `start` up as `table` once was, writes
+    the moves that were made since, and gives their number."""
 
 
 _PARAMETERS = {

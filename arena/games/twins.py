@@ -1,0 +1,34 @@
+"""Another library's game with the rules of one of arena's own, whose agents then play it too."""
+
+from collections.abc import Callable
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from arena.core.policy import Policy
+from arena.core.spec import GameSpec
+
+
+class Twin(NamedTuple):
+    """The `adapt_policy` of such a game's spec."""
+
+    layout: str
+    """Of arena's own game."""
+    adapter: str
+    """The `module:Class` of a `LayoutAdapter`. It is imported late, since it brings that game."""
+
+    def __call__(self, policy: Policy, spec: GameSpec) -> Policy:
+        is_twins = policy.spec and policy.spec.layout == self.layout
+        return resolve_name(self.adapter)(policy, spec) if is_twins else policy
+
+
+def twin_of(spec: GameSpec) -> str:
+    """The name of arena's own game, if there is one."""
+    return spec.adapt_policy.layout if isinstance(spec.adapt_policy, Twin) else ""
+
+
+@cache
+def with_model(make_game: Callable[[], Any]) -> tuple[Any, Any]:
+    """For an adapter, which is pickled and so holds neither: the compiled game, and its model."""
+    game = make_game()
+    return game, game.model()
