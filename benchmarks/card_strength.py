@@ -137,11 +137,13 @@ def trained(game: str, budget: str, seed: int, folder: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"from {', '.join(CASES)}")
-    parser.add_argument("--agent", default="pretrained", help="the entrant to judge")
+    parser.add_argument("--agent", default="pretrained", help="to judge, in its game's cases")
     parser.add_argument("--time", help="train an agent for each game, on the defaults")
     parser.add_argument("--seed", type=int, default=0, help="of that training")
     parser.add_argument("--keep", help="a folder in which to keep the runs")
     options, agents = parser.parse_args(), {}
+    if unknown := set(options.cases) - set(CASES):
+        parser.error(f"there is no case {min(unknown)}")
     describe_machine("torch", "numba", "open_spiel")
     with tempfile.TemporaryDirectory() as scratch:
         for game, judge in (CASES[case] for case in options.cases or CASES):

@@ -76,6 +76,9 @@ def configure(
             f"{name} needs {NEEDS[need][0]}, which {spec.name} does not have. These learners "
             f"fit: {', '.join(fitting_learners(spec))}.{_remedy(need, spec)}"
         )
+    sets_epsilon = settings.keys() & {"exploration", "final_exploration"}
+    if sets_epsilon and str(tuned.get("explore")).startswith("boltzmann"):
+        del tuned["explore"]
     if response is not None:
         tuned |= kind.response_defaults(response)
     config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
@@ -84,7 +87,7 @@ def configure(
         config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
     is_flat = spec.move_features is None
     if isinstance(config, Architecture) and is_flat and config.move_hidden != MOVE_HIDDEN:
-        raise ArenaError(f"{prefix}move_hidden is for a game that lists its moves. Leave it out.")
+        raise ArenaError(f"{prefix}move_hidden is for a game with move_features. Leave it out.")
     return config
 
 

@@ -32,6 +32,8 @@ class GameProfile(NamedTuple):
     payoffs_vary: bool = True
     lengths_vary: bool = True
     """Whether one game was half as long again as another."""
+    repeats: bool = False
+    """Whether a seat had the same choice twice in one game, so that the seats may stall."""
 
     @property
     def hides_something(self) -> bool:
@@ -88,6 +90,7 @@ def profile_game(table: OneTable, seats: int, moves: int, range_: Sequence[float
         replayable=replayable,
         payoffs_vary=payoffs_vary,
         lengths_vary=len(whole) < 4 or max(lengths) > 1.5 * min(lengths),
+        repeats=any(map(_repeats, games)),
     )
 
 
@@ -103,6 +106,11 @@ class _Playout(NamedTuple):
 
 def _length(game: _Playout) -> int:
     return len(game.shown)
+
+
+def _repeats(game: _Playout) -> bool:
+    choices = [shown for shown, count in zip(game.shown, game.choices, strict=True) if count > 1]
+    return len(set(choices)) < len(choices)
 
 
 def _play(

@@ -26,7 +26,7 @@ def to_rlcard_agent(entrant: Entrant, *, seed: int = 0) -> "RLCardAgent":
     """An agent for RLCard's `env.set_agents`. It can hold any seat, and several at once.
 
     Args:
-        entrant: For that `rlcard:` game, or for `doudizhu`. It must have no memory.
+        entrant: For that `rlcard:` game, or for `doudizhu`. It must have no memory and no search.
         seed: Of its choices.
 
     Example:
@@ -39,6 +39,11 @@ def to_rlcard_agent(entrant: Entrant, *, seed: int = 0) -> "RLCardAgent":
         raise ArenaError(
             f"{policy.name} has memory, and RLCard tells an agent neither its seat nor when a game "
             "begins. Play it in arena, against arena.from_rlcard_agent(...)."
+        )
+    if policy.searches:
+        raise ArenaError(
+            f"{policy.name} searches, and RLCard gives an agent no table to search from. Play it "
+            "in arena, against arena.from_rlcard_agent(...)."
         )
     if policy.spec and policy.spec.layout == "doudizhu":
         policy = load(policy, "rlcard:doudizhu")

@@ -11,10 +11,11 @@ from arena.agents.asking import from_native, in_last_decision, needs_earlier_dec
 from arena.agents.loading import Entrant, as_trained, load_quickly
 from arena.core.display import Displayed, Rows
 from arena.core.errors import ArenaError, whole_number
-from arena.core.policy import Policy
+from arena.core.policy import LayoutAdapter, Policy
 from arena.core.spec import GameSpec
 from arena.core.streams import MAX_SEED, stream
 from arena.games.game import Game
+from arena.games.twins import twin_of
 from arena.play.choices import Choice, as_choices
 from arena.play.moves import tidied
 from arena.play.table import DecisionPoint, PlayTable, as_line, own_decisions
@@ -107,8 +108,11 @@ def choices(policy: Policy, table: PlayTable, seed: int = 0) -> list[Choice]:
         by_action = from_native(policy, table.turn(afresh=True), stream(seed, "hint"))
         return as_choices(table.spec, decisions[-1], by_action)
     if policy.searches:
-        from arena.play.searching import searched_choices  # slow to import
+        from arena.play.searching import choices_in, searched_choices  # slow to import
 
+        if twin_of(table.spec) and isinstance(policy, LayoutAdapter):  # on arena's own rules
+            turn = policy.translated(table.turn(afresh=True))
+            return choices_in(policy.policy, turn, decisions[-1:], seed)[0]
         table.keep_state()
         return searched_choices(policy, table.env.model(), decisions[-1:], seed)[0]
     return as_choices(table.spec, decisions[-1], probabilities(policy, table.spec, decisions))

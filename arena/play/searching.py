@@ -6,7 +6,7 @@ import numpy as np
 
 from arena.agents.policies.tree_search import as_search
 from arena.core.policy import Policy, Turn
-from arena.core.ragged import action_at, actions_in, as_mask
+from arena.core.ragged import action_at, actions_in
 from arena.core.sampling import sample, softmax
 from arena.core.streams import hashed
 from arena.games.model import Model, StateTables
@@ -23,13 +23,20 @@ def searched_choices(
 ) -> list[list[Choice]]:
     """For each decision."""
     states = np.concatenate([each.state for each in decisions], dtype=decisions[0].state.dtype)
-    turn = StateTables(model, states).turn()
-    shares, values = policy.weigh(turn, hashed(seed, np.arange(len(states))))
-    listed = []
+    return choices_in(policy, StateTables(model, states).turn(), decisions, seed)
+
+
+def choices_in(
+    policy: Policy, turn: Turn, decisions: Sequence[DecisionPoint], seed: int
+) -> list[list[Choice]]:
+    """The turn has a row for each decision."""
+    spec, listed = turn.tables.spec, []
+    shares, values = policy.weigh(turn, hashed(seed, np.arange(len(decisions))))
     for row, decision in enumerate(decisions):
-        by_action, legal = np.zeros((2, len(model.spec.actions))), turn.legal[row]
-        by_action[:, actions_in(legal)] = shares[row, as_mask(legal)], values[row, as_mask(legal)]
-        listed.append(as_choices(model.spec, decision, *by_action))
+        by_action, legal = np.zeros((2, len(spec.actions))), turn.legal[row]
+        columns = np.flatnonzero(legal)
+        by_action[:, actions_in(legal)] = shares[row, columns], values[row, columns]
+        listed.append(as_choices(spec, decision, *by_action))
     return listed
 
 

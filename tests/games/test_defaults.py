@@ -182,6 +182,14 @@ def test_a_goal_that_random_play_always_reaches_is_still_worth_reaching():
     assert (last["payoff"], last["length"]) == (1, 5)
 
 
+@pytest.mark.parametrize("learner", ["mmd", "ppo", "dqn", "dmc"])
+def test_a_game_that_can_stand_still_is_discounted(learner):
+    """In oshi zumo both seats may bid nothing. Without a discount, a critic's values diverged."""
+    for game, discount in ("oshi_zumo", 0.99), ("goofspiel(num_cards=4)", 1):
+        tuned = with_defaults(find_game(f"openspiel:{game}").spec).tuned
+        assert tuned[learner]["agent.discount"] == discount
+
+
 def test_asking_for_memory_chooses_a_learner_that_has_it():
     settings = {"agent.memory": "gru", "train.evaluations": 1}
     assert arena.train(dice(), games=20, settings=settings, progress=False).policy.has_memory

@@ -151,30 +151,29 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
 
 def hearts() -> dict[str, Any]:
     profile = GameProfile(moves=61, unit=6.5, hides_moves=True, lengths_vary=False)
-    return _card_game(profile, (0.12, 0.02), {"agent.trace": 0.4})
+    return _card_game(profile, "start=0.7,end=0.03,schedule=exponential", {"agent.trace": 0.4})
 
 
 def spades() -> dict[str, Any]:
+    """At a lower temperature, nil is tried too rarely to be learned."""
     profile = GameProfile(moves=56, unit=80, lengths_vary=False)
-    return _card_game(profile, (0.16, 0.02), {"agent.trace": 0.4})
+    return _card_game(profile, "start=0.8,end=0.2,schedule=exponential", {"agent.trace": 0.4})
 
 
 def gin_rummy() -> dict[str, Any]:
     """Its profile is that of good play. Random play hardly ever knocks."""
-    wins = {"agent.win_bonus": 100, "agent.reward_scale": 0.008}
-    return _card_game(GameProfile(moves=50, unit=25), (0.05, 0.01), wins | {"agent.trace": 0.5})
+    own = {"agent.win_bonus": 100, "agent.reward_scale": 0.008, "agent.trace": 0.5}
+    return _card_game(GameProfile(moves=50, unit=25), "start=0.05,end=0.01", own)
 
 
-def _card_game(
-    profile: GameProfile, temperatures: tuple[float, float], own: dict[str, Any]
-) -> dict[str, Any]:
+def _card_game(profile: GameProfile, temperature: str, own: dict[str, Any]) -> dict[str, Any]:
     """The profile and the budget give all other settings."""
     dmc = {
         "agent.hidden": [256, 128],
         "agent.move_inputs": True,
         "agent.move_hidden": [64, 32],
         # A uniformly random bid or discard spoils a whole hand, so it tries the plausible ones.
-        "agent.explore": "boltzmann(start={},end={})".format(*temperatures),
+        "agent.explore": f"boltzmann({temperature})",
     }
     tuned = {"dmc": dmc | own}
     return {"tables": 1024, "games_a_second": 4000, "profile": profile, "tuned": tuned}

@@ -103,7 +103,8 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
     tables = min(spec.tables, _power_of_two(min(in_play, 2 * moves**0.5 / rollout), 16, 4096))
     payoffs = {"agent.reward_scale": 1 / profile.unit, "agent.reward_offset": profile.offset}
     exact = payoffs | {"agent.discount": 1.0}
-    if profile.truncates or not profile.payoffs_vary:  # so it matters when a game ends, or whether
+    # Where a game can stand still, undiscounted values are their own targets, and may diverge.
+    if profile.truncates or profile.repeats or not profile.payoffs_vary:  # so its end matters
         exact |= {"agent.discount": 0.99, "agent.reward_offset": 0.0}
     shared = exact | {"agent.hidden": [width, width], "train.threads": 1, "train.tables": tables}
     trace = round(float(np.clip(1 - 4 / decisions, 0.3, 0.8)), 2)

@@ -85,6 +85,18 @@ def test_a_few_thousand_hands_teach_it_to_meld():
     assert next(row.mean for row in rows if row.name != "rule") > -8
 
 
+def test_a_critic_scores_moves_only_if_the_policy_does():
+    spec = find_game("hearts").spec
+    for scores in False, True:
+        critic = arena.learner("mmd", spec, hidden=[8], move_inputs=scores)._critic
+        assert bool(critic._network.scorer) == scores
+
+
+def test_a_share_of_random_moves_replaces_the_presets_softmax():
+    learner = arena.learner("dmc", find_game("spades").spec, hidden=[8], exploration=0.1)
+    assert (learner.explorer.temperature, learner.explorer.exploration) == (0, 0.1)
+
+
 def test_a_run_without_it_resumes():
     settings = {"agent.move_inputs": False, "agent.hidden": [8], "train.evaluation_games": 4}
     settings["train.evaluations"] = 1

@@ -80,6 +80,16 @@ def test_in_rlcards_dou_dizhu_a_search_runs_on_arenas_rules():
     assert best.name == entrants[0] and best.mean > 0.8
 
 
+def test_there_it_also_advises_and_is_refused_as_an_rlcard_agent():
+    table, entrant = arena.table("rlcard:doudizhu"), "mcts(agent='pretrained', simulations=200)"
+    moves = table.ask(entrant).moves
+    assert {move.name for move in moves} == set(table.legal)
+    assert sum(move.probability for move in moves) == pytest.approx(1)
+    assert all(-1 <= move.value <= 1 for move in moves)
+    with pytest.raises(arena.ArenaError, match="no table to search from"):
+        arena.to_rlcard_agent(arena.load(entrant, "rlcard:doudizhu"))
+
+
 def test_a_result_depends_on_its_own_state_and_seed_alone():
     game = find_game("hearts")
     model, policy = game.model(), PolicyRollouts(game.bots()["rule"])

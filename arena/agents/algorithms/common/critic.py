@@ -99,7 +99,7 @@ class Critic:
         joint_width = spec.seats * (math.prod(spec.obs_shape) + 1)
         shape = NetworkShape(joint_width, 0) if config.critic_sees_all else shape_of(spec)
         shape = shape._replace(outputs=len(spec.actions) if per_action else 1)
-        shape = shape._replace(moves=spec.move_features if per_action else None)
+        shape = shape._replace(moves=spec.move_features if per_action and spec.listed else None)
         self._rng = stream(seed, "critic")
         self._network = config.new_network(shape, subseed(seed, "critic"), per_action, device)
         # Or before the first game has ended, its errors alone could teach a move that ends none.
