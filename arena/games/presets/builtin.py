@@ -108,13 +108,6 @@ def uno() -> dict[str, Any]:
             # Luck swamps the final return. Undiscounted, a trace favours drawing for ever.
             "dmc": shared | {"train.rollout": 32, "agent.trace": 0.85, "agent.discount": 0.99},
             "nfsp": shared | {"agent.reservoir": 500_000, "agent.temperature": 0.03},
-            "pg": shared
-            | {
-                "agent.critic_learning_rate": 0.002,
-                "agent.balance": 0,
-                "agent.entropy": 0.02,
-                "agent.final_entropy": 0.002,
-            },
         },
     }
 
