@@ -151,7 +151,7 @@ def test_what_needs_a_mask_is_refused(suits):
             arena.ArenaError, match=r"in a mask.*fit: dqn, nfsp, pg, ppo, mmd, dmc\."
         ):
             arena.learner(name, spec)
-    with pytest.raises(arena.ArenaError, match="move_hidden is for a game that lists"):
+    with pytest.raises(arena.ArenaError, match="move_hidden is for a game with move_features"):
         arena.learner("dmc", arena.make("kuhn", 1).spec, move_hidden=[4])
     with pytest.raises(arena.ArenaError, match="lists its legal actions"):
         arena.learner("dmc", spec).snapshot().probabilities(
