@@ -78,7 +78,6 @@ def test_each_learner_trains_and_saves_such_a_network(learner, more):
 
 
 def test_a_few_thousand_hands_teach_it_to_meld():
-    """A network with an output for each action is still about 20 points behind by then."""
     settings = {"train.evaluations": 1, "train.evaluation_games": 2}
     run = arena.train("gin-rummy", games=4000, settings=settings, jobs=1, progress=False)
     rows = arena.evaluate("gin-rummy", [run.policy, "rule"], 1000, jobs=1).standings
