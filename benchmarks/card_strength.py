@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-from measuring import describe_machine, verdict, watched_training
+from measuring import describe_machine, lead, verdict, watched_training
 from scipy.stats import binomtest, sem
 
 import arena
@@ -27,12 +27,9 @@ SIMULATIONS, TIMED_GAMES, SEARCHES = 1000, 2, 16
 Claims = Iterator[tuple[str, bool]]
 
 
-def lead(game: str, entrant: str, rival: str, games: int) -> tuple[str, bool]:
-    """As a tournament's head-to-head figure."""
-    (pair,) = arena.evaluate(game, [entrant, rival], games, seed=FRESH).pairs
-    sign = 1 if pair.name == entrant else -1
-    figure = f"{sign * pair.mean:+.3g} ± {(pair.high - pair.low) / 2:.2g} in {games:,} games"
-    return figure, min(sign * pair.low, sign * pair.high) > 0
+def is_ahead(game: str, entrant: str, rival: str, games: int) -> tuple[str, bool]:
+    mean, low, high = lead(game, entrant, rival, games, seed=FRESH)
+    return f"{mean:+.3g} ± {(high - low) / 2:.2g} in {games:,} games", low > 0
 
 
 def in_each_seat(game: str, entrant: str, rival: str, games: int) -> np.ndarray:
@@ -48,8 +45,8 @@ def in_each_seat(game: str, entrant: str, rival: str, games: int) -> np.ndarray:
 
 
 def beats_rule(game: str, entrant: str) -> Claims:
-    figure, is_ahead = lead(game, entrant, "rule", RULE_GAMES)
-    yield f"{game}: against rule {figure}", is_ahead
+    figure, holds = is_ahead(game, entrant, "rule", RULE_GAMES)
+    yield f"{game}: against rule {figure}", holds
 
 
 def beats_ismcts(game: str, entrant: str) -> Claims:
@@ -80,8 +77,8 @@ def gains_by_search(game: str, entrant: str) -> Claims:
             table.play(move)
     claim = f"a move takes {np.mean(seconds):.2f} s, and at most {max(seconds):.2f}"
     yield f"{claim}; the target is 1", max(seconds) < 1
-    figure, is_ahead = lead(game, search, entrant, SEARCHED_GAMES[game])
-    yield f"{game}: the search against its own agent {figure}", is_ahead
+    figure, holds = is_ahead(game, search, entrant, SEARCHED_GAMES[game])
+    yield f"{game}: the search against its own agent {figure}", holds
 
 
 class Tabulated(arena.Policy):

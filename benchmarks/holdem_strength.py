@@ -6,7 +6,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from measuring import describe_machine, verdict, watched_training
+from measuring import describe_machine, standing, verdict, watched_training
 
 import arena
 
@@ -33,7 +33,7 @@ def compare(game, entrant, rival, target, hands):
     """The entrant takes each seat in turn, and copies of the rival take all the others."""
     with arena.make(game, 1) as env:
         seated = [entrant] + [rival] * (env.spec.seats - 1)
-    own = next(row for row in arena.evaluate(game, seated, hands).standings if row.name == entrant)
+    own = standing(game, seated, hands)
     claim = f"{game}: {MBB * own.mean:+,.0f} ± {MBB * (own.high - own.mean):,.0f} mbb"
     verdict(f"{claim} against 0.1.0's; the target is +{target}", MBB * own.mean >= target)
 

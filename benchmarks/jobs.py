@@ -12,9 +12,7 @@ from pathlib import Path
 from statistics import median
 
 import psutil
-from measuring import LOOPBACK_ONLY, describe_machine, spread, verdict
-
-import arena
+from measuring import LOOPBACK_ONLY, describe_machine, spread, standing, verdict
 
 HERE = Path(__file__).resolve().parents[1]
 GAMES = {  # the seconds on two cores, the target for their gain, and the games of a match
@@ -93,17 +91,14 @@ def two_cores(game, seeds, folder):
     verdict(f"{spread(gains, '.2f')}x the games; the target is {target}", median(gains) >= target)
     times = f"{seconds} s on two cores against {target * seconds:g} s on one"
     if games:
-        ours = [match(game, b["out"], a["out"], games) for a, b in zip(one, two, strict=True)]
+        ours = [
+            standing(game, [b["out"], a["out"]], games).mean for a, b in zip(one, two, strict=True)
+        ]
         verdict(f"{times} earns {spread(ours, '+.3f')} a game", median(ours) >= 0)
     else:
         ours, theirs = ([row["exploitability"] for row in rows] for rows in (two, one))
         claim = f"{times}: exploitability {spread(ours, '.3f')} against {spread(theirs, '.3f')}"
         verdict(claim, median(ours) <= median(theirs))
-
-
-def match(game, entrant, rival, games):
-    standings = arena.evaluate(game, [entrant, rival], games).standings
-    return next(row.mean for row in standings if row.name == entrant)
 
 
 def ray(game, seeds, folder):

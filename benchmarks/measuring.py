@@ -49,6 +49,24 @@ def watched_training(game: str, *flags: str) -> list[int]:
     return memory
 
 
+def standing(game: str, entrants: Sequence[Any], games: int, **options: Any) -> Any:
+    """The first entrant's row of a tournament. It is a name or a path."""
+    import arena  # late, since some benchmarks time the import
+
+    rows = arena.evaluate(game, entrants, games, **options).standings
+    return next(row for row in rows if row.name == str(entrants[0]))
+
+
+def lead(game: str, entrant: Any, rival: Any, games: int, **options: Any) -> tuple[float, ...]:
+    """A tournament's head-to-head figure for the entrant, and the ends of its interval."""
+    import arena
+
+    (pair,) = arena.evaluate(game, [entrant, rival], games, **options).pairs
+    if pair.name == getattr(entrant, "name", entrant):
+        return pair.mean, pair.low, pair.high
+    return -pair.mean, -pair.high, -pair.low
+
+
 def describe_machine(*packages: str) -> None:
     listed = ", ".join(f"{name} {version(name)}" for name in ("arena-rl", *packages))
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -4,7 +4,7 @@ import argparse
 import time
 
 import numpy as np
-from measuring import describe_machine, peak_memory, spread, verdict
+from measuring import describe_machine, peak_memory, spread, standing, verdict
 from scipy.stats import sem
 
 import arena
@@ -72,8 +72,7 @@ def timed(game, agent, hands):
 
 
 def played(name, agent, hands):
-    standings = arena.evaluate(GAME, [name, agent], hands, estimator="aivat").standings
-    own = next(row for row in standings if row.name == name)
+    own = standing(GAME, [name, agent], hands, estimator="aivat")
     claim = f"{MBB * own.mean:+.0f} ± {MBB * (own.high - own.mean):.0f} mbb"
     verdict(f"{claim} against its blueprint, over {hands:,} hands with AIVAT", own.low > 0)
 

@@ -15,7 +15,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measuring import apart, describe_machine, spread, verdict
+from measuring import apart, describe_machine, lead, spread, verdict
 
 import arena
 
@@ -67,12 +67,6 @@ SEARCHED = {
 }
 
 
-def lead(game, policy, rival, games):
-    """With the low end of its interval. Partners are compared with a table of rivals."""
-    (pair,) = arena.evaluate(game, [policy, rival], games, seed=FRESH, jobs=1, workers=0).pairs
-    return (pair.mean, pair.low) if pair.name == policy.name else (-pair.mean, -pair.high)
-
-
 def measure(name, label, seed, seconds):
     warnings.simplefilter("ignore")
     files = [ROOT / "examples" / f"{each}.py" for each in ("oh_hell", "new_game", "python_game")]
@@ -86,7 +80,10 @@ def measure(name, label, seed, seconds):
     policy, last = run.policy, run.metrics[-1]
     games = SEARCHING_GAMES if policy.costly else games
     bots = [key.removeprefix("lead_over_") for key in last if key.startswith("lead_over_")]
-    leads = {rival: lead(game, policy, rival, games) for rival in dict.fromkeys(["random", *bots])}
+    leads = {  # each with the low end of its interval
+        rival: lead(game, policy, rival, games, seed=FRESH, jobs=1, workers=0)[:2]
+        for rival in dict.fromkeys(["random", *bots])
+    }
     gain = leads["random"][0]
     if "exploitability" in last:  # since a bluffer's strength does not show against random play
         gain = arena.exploit(game, "random").exploitability - last["exploitability"]
