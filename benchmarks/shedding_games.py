@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from measuring import describe_machine, spread, verdict, watched_training
+from measuring import describe_machine, spread, standing, verdict, watched_training
 from scipy.stats import sem
 
 import arena
@@ -139,12 +139,8 @@ def against_rlcard(policy):
 
 
 def payoff(game, entrant, rival, games):
-    rows = arena.evaluate(game, [entrant, rival], games).standings
-    own, name = next(row for row in rows if row.name == str(entrant)), getattr(rival, "name", rival)
-    return (
-        own.low,
-        f"{own.mean:+.4f} ± {own.mean - own.low:.4f} against {name}",
-    )
+    own, name = standing(game, [entrant, rival], games), getattr(rival, "name", rival)
+    return own.low, f"{own.mean:+.4f} ± {own.mean - own.low:.4f} against {name}"
 
 
 def bots(_):
@@ -156,8 +152,10 @@ def bots(_):
 
 def evaluate_doudizhu(run):
     share, told = against_rlcard(arena.load(run, "doudizhu"))
-    verdict(f"{told} against RLCard's bot; the target is 70%, and the aim 80%", share >= 70)
-    print(payoff("doudizhu", run, "rule", 20_000)[1])
+    verdict(f"{told} against RLCard's bot; the target is 85%", share >= 85)
+    own = standing("doudizhu", [run, "rule"], 20_000)
+    share, margin = (1 + own.mean) / 2, (own.high - own.low) / 4  # a game pays 1 or -1
+    verdict(f"wins {share:.1%} ± {100 * margin:.1f} against rule; the target is 62%", share >= 0.62)
 
 
 def evaluate_uno(run):
@@ -168,6 +166,7 @@ def evaluate_uno(run):
 def strength(game, budget, evaluate, options):
     if options.entrant:
         return evaluate(options.entrant)
+    budget = options.time or budget
     for seed in range(options.seeds or 1):
         with tempfile.TemporaryDirectory() as scratch:
             out = f"{options.keep or scratch}/{game}-{seed}"
@@ -189,6 +188,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help=f"from {', '.join(PARTS)}")
     parser.add_argument("--seeds", type=int)
     parser.add_argument("--seconds", type=float, default=30, help="of each measurement of speed")
+    parser.add_argument("--time", help="of each training, in place of the part's own")
     parser.add_argument("--keep", help="a folder in which to keep the runs")
     parser.add_argument("--entrant", help="an entrant to evaluate, in place of training one")
     parser.add_argument("--peer", nargs=2, help=argparse.SUPPRESS)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from arena.agents.learner import Learner
-from arena.agents.networks.architecture import MOVE_HIDDEN, Architecture
+from arena.agents.networks.architecture import MOVE_HIDDEN, Architecture, scored_moves, shape_of
 from arena.agents.networks.features import is_packed
 from arena.agents.plugin_learner import as_learner, learner_class
 from arena.core.code.bytecode import is_arenas
@@ -76,19 +76,18 @@ def configure(
             f"{name} needs {NEEDS[need][0]}, which {spec.name} does not have. These learners "
             f"fit: {', '.join(fitting_learners(spec))}.{_remedy(need, spec)}"
         )
-    sets_epsilon = settings.keys() & {"exploration", "final_exploration"}
-    if sets_epsilon and str(tuned.get("explore")).startswith("boltzmann"):
-        del tuned["explore"]
     if response is not None:
         tuned |= kind.response_defaults(response)
     config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
     if scale > 1:
         tuned |= scaled_defaults(dict(config), scale, kind.has_network)
         config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)
-    is_flat = spec.move_features is None
-    if isinstance(config, Architecture) and is_flat and config.move_hidden != MOVE_HIDDEN:
-        raise ArenaError(f"{prefix}move_hidden is for a game with move_features. Leave it out.")
-    return config
+    if not isinstance(config, Architecture) or scored_moves(shape_of(spec), config):
+        return config
+    if "move_hidden" in settings and config.move_hidden != MOVE_HIDDEN:
+        needed = "a game with move_features" if spec.move_inputs is None else "move_inputs=true"
+        raise ArenaError(f"{prefix}move_hidden is for {needed}. Leave it out.")
+    return config.model_copy(update={"move_hidden": MOVE_HIDDEN})
 
 
 def presets_of(agent: object, spec: GameSpec) -> dict[str, Any]:

@@ -235,7 +235,7 @@ class GameSpec:
             )
         fits = places.dtype.kind in "iu" and places.ndim == 2 and len(places) == len(self.actions)
         if fits and places.size and -1 <= places.min() <= places.max() < size:
-            return np.ascontiguousarray(places, np.int32)
+            return np.ascontiguousarray(places, np.min_scalar_type(-1 - max(int(places.max()), 0)))
         raise ArenaError(
             f"The move_inputs of {self.name} must be whole numbers [actions, inputs], from -1 to "
             f"{size - 1:,}."

@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from arena.core.policy import Policy
 from arena.core.spec import GameSpec
+
+if TYPE_CHECKING:
+    from arena.games.engines.compiled.game import CompiledGame
+    from arena.games.engines.compiled.model import CompiledModel
 
 
 class Twin(NamedTuple):
@@ -27,8 +31,13 @@ def twin_of(spec: GameSpec) -> str:
     return spec.adapt_policy.layout if isinstance(spec.adapt_policy, Twin) else ""
 
 
+class GameAndModel(NamedTuple):
+    game: "CompiledGame"
+    model: "CompiledModel"
+
+
 @cache
-def with_model(make_game: Callable[[], Any]) -> tuple[Any, Any]:
-    """For an adapter, which is pickled and so holds neither: the compiled game, and its model."""
+def with_model(make_game: Callable[[], "CompiledGame"]) -> GameAndModel:
+    """For an adapter, which is pickled and so holds neither."""
     game = make_game()
-    return game, game.model()
+    return GameAndModel(game, game.model())

@@ -112,7 +112,7 @@ class Terminal:
     def _tell(self, frame: Frame) -> None:
         self._print(*frame.lines)
         first = frame is self._session.record.frames[0]
-        plain = "text" in frame.scene or self._setup.ui.drawing == "board"
+        plain = self._setup.ui.is_plain(frame.scene)
         is_ending = frame.payoffs and self._setup.ui.shows_ending(frame.scene)
         if is_ending or (self._setup.watching and (first or plain)):
             self._show(frame)

@@ -18,15 +18,16 @@ class MoveRows(NamedTuple):
     def width(self) -> int:
         return self.features.shape[1] + self.places.shape[1]
 
-    def of(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        """A row for each legal move, in the order of `legal_cells`."""
+    def of(self, inputs: np.ndarray, legal: np.ndarray) -> tuple[np.ndarray, ...]:
+        """A row for each legal move, and then their `legal_cells`."""
+        if len(inputs) != len(legal):  # the compiled loops follow the rows unchecked
+            raise ValueError(f"There are {len(inputs)} observations for {len(legal)} decisions.")
         cell, row = legal_cells(legal)
         ids = legal.take(cell) - 1 if is_listed(legal) else cell % legal.shape[1]
-        if not self.places.size:
-            return self.features.take(ids, axis=0)
-        if len(inputs) != len(legal):  # the loop follows the rows unchecked
-            raise ValueError(f"There are {len(inputs)} observations for {len(legal)} decisions.")
-        return _rows(self.features.take(ids, axis=0), self.places, inputs, row, ids.astype(int))
+        moves = self.features.take(ids, axis=0)
+        if self.places.size:
+            moves = _rows(moves, self.places, inputs, row, ids.astype(int))
+        return moves, cell, row
 
 
 def legal_cells(legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

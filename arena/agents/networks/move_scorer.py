@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn.functional import embedding
 
 from arena.agents.networks.devices import to_device
-from arena.agents.networks.move_rows import MoveRows, legal_cells
+from arena.agents.networks.move_rows import MoveRows
 
 
 class MoveScorer(nn.Module):
@@ -34,7 +34,7 @@ class MoveScorer(nn.Module):
 
     def forward(self, states: torch.Tensor, inputs: np.ndarray, legal: np.ndarray) -> torch.Tensor:
         """From [rows, 1 + first width], a score for each cell of `legal`. An empty one gets 0."""
-        arrays = self.rows.of(inputs, legal), *legal_cells(legal)
+        arrays = self.rows.of(inputs, legal)
         moves, cell, row = (to_device(each, states.device) for each in arrays)
         # Unlike indexing, an embedding sums its gradient in a fixed order on a GPU too.
         states = embedding(row, states)

@@ -15,7 +15,7 @@ from arena.agents.networks.architecture import (
     shape_of,
 )
 from arena.agents.networks.features import features
-from arena.agents.networks.move_rows import legal_cells
+from arena.agents.networks.move_rows import MoveRows
 from arena.agents.policies.stored_network import (
     StoredNetwork,
     stored_exploration,
@@ -86,7 +86,7 @@ class NumpyPolicy(StoredNetwork):
         seen, allowed = as_batch(self.spec, obs, legal)
         outputs = self.outputs(inputs := features(self.spec, seen, player))
         if self.moves:
-            outputs = self._scores(outputs, self.moves.of(inputs, allowed), allowed)
+            outputs = self._scores(outputs, self.moves, inputs, allowed)
         return as_asked(
             softmax(outputs, allowed, self.temperature, self.exploration), allowed, legal
         )
@@ -102,8 +102,10 @@ class NumpyPolicy(StoredNetwork):
             rows = _ACTIVATIONS[self.activation](rows)
         return rows @ self.head.weight.T + self.head.bias
 
-    def _scores(self, codes: np.ndarray, moves: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        (first, *rest), (cell, row) = self.move_layers, legal_cells(legal)
+    def _scores(
+        self, codes: np.ndarray, described: MoveRows, inputs: np.ndarray, legal: np.ndarray
+    ) -> np.ndarray:
+        (first, *rest), (moves, cell, row) = self.move_layers, described.of(inputs, legal)
         rows, scores = moves @ first.weight.T + codes[row], np.zeros(legal.shape, np.float32)
         for linear in rest:
             rows = _ACTIVATIONS[self.activation](rows) @ linear.weight.T + linear.bias

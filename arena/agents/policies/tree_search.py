@@ -19,7 +19,7 @@ from arena.agents.search.results import SearchResult
 from arena.agents.search.search import check_memory, search
 from arena.core.errors import ArenaError, whole_number
 from arena.core.policy import LayoutAdapter, Moves, Policy, Turn, unwrap_policy
-from arena.core.ragged import action_at, as_mask
+from arena.core.ragged import action_at, as_mask, with_choice
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import hashed
@@ -87,8 +87,7 @@ class TreeSearch(Policy):
         return self.recipe, self.spec, self.guide
 
     def _best_moves(self, turn: Turn, seeds: np.ndarray, decisions: np.ndarray) -> Moves:
-        mask = as_mask(turn.legal)
-        column, rows = mask.argmax(axis=1), np.flatnonzero(mask.sum(axis=1) > 1)
+        column, rows = as_mask(turn.legal).argmax(axis=1), with_choice(turn.legal)
         if len(rows):  # a forced move needs no search
             column[rows] = self.analyse(turn, seeds, rows=rows).column
         return Moves(action_at(turn.legal, column), np.ones(len(column), np.float32))

@@ -9,7 +9,7 @@ from arena.agents.networks.features import features
 from arena.agents.networks.value_head import ValueHead
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy, ask_unchecked
-from arena.core.ragged import action_at, as_mask
+from arena.core.ragged import action_at, as_mask, with_choice
 from arena.core.sampling import normalise_rows, pick, softmax
 from arena.core.spec import GameSpec
 from arena.core.step import OVER
@@ -93,7 +93,7 @@ class PolicyRollouts(LeafEvaluator):
     def probabilities(self, spec: GameSpec, shown: Shown) -> np.ndarray:
         """What it gives to illegal moves is dropped. If that is all, the legal ones are alike."""
         chances = as_mask(shown[1]).astype(float)
-        if len(rows := np.flatnonzero(chances.sum(axis=1) > 1)):  # a forced move needs no policy
+        if len(rows := with_choice(shown[1])):  # a forced move needs no policy
             obs, legal, player = (column.take(rows, axis=0) for column in shown)
             given = ask_unchecked(self._policy, spec.unpack(obs), legal, player)
             if given.shape != legal.shape or not (np.isfinite(given) & (given >= 0)).all():

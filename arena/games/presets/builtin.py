@@ -124,8 +124,15 @@ def doudizhu(bombs: bool) -> dict[str, Any]:
     }
     gradients = shared | {"agent.critic_learning_rate": 0.001, "agent.balance": 0}
     entropy = gradients | {"agent.entropy": 0.02, "agent.final_entropy": 0.005}
+    dmc = _scoring_moves("start=0.05,end=0.01") | {
+        "games": 1_000_000,
+        "agent.layer_norm": True,
+        "agent.learning_rate": 0.0015,
+        "agent.trace": 0.5,
+        "train.rollout": 16,
+    }
     tuned = {
-        "dmc": shared | {"games": 1_000_000, "train.rollout": 16},
+        "dmc": shared | dmc,
         "dqn": shared | {"agent.replay": 100_000, "agent.n_step": 5, "agent.exploration": 0.1},
         "nfsp": shared
         | {"agent.reservoir": 100_000, "agent.temperature": 0.05, "agent.batch": 512},
@@ -161,15 +168,18 @@ def gin_rummy() -> dict[str, Any]:
 
 def _card_game(profile: GameProfile, temperature: str, own: dict[str, Any]) -> dict[str, Any]:
     """The profile and the budget give all other settings."""
-    dmc = {
+    tuned = {"dmc": _scoring_moves(temperature) | own}
+    return {"tables": 1024, "games_a_second": 4000, "profile": profile, "tuned": tuned}
+
+
+def _scoring_moves(temperature: str) -> dict[str, Any]:
+    return {
         "agent.hidden": [256, 128],
         "agent.move_inputs": True,
         "agent.move_hidden": [64, 32],
         # A uniformly random bid or discard spoils a whole hand, so it tries the plausible ones.
         "agent.explore": f"boltzmann({temperature})",
     }
-    tuned = {"dmc": dmc | own}
-    return {"tables": 1024, "games_a_second": 4000, "profile": profile, "tuned": tuned}
 
 
 def holdem_learner(players: int, stack: float, fractions: Sequence[float], cap: int | None) -> str:

@@ -147,9 +147,13 @@ class GameUI:
         """For a terminal."""
         return scene["text"].splitlines()
 
+    def is_plain(self, scene: Scene) -> bool:
+        """Whether it is a board or a text, which the news of a move do not convey."""
+        return "text" in scene or self.drawing == "board"
+
     def shows_ending(self, scene: Scene) -> bool:
         """Whether a terminal describes this last scene of a game, beyond its news."""
-        return "text" in scene or self.drawing == "board"
+        return self.is_plain(scene)
 
     def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
         """What a move brought about, such as a new card. Without `before`, what the deal did."""

@@ -25,8 +25,8 @@ def test_a_moves_row_is_its_features_and_its_inputs(dtype):
     rows = MoveRows(np.array([[1, 0], [0, 1], [1, 1]], bool), np.array([[0, 3], [-1, 1], [2, 2]]))
     inputs, legal = np.array([[5, 6, 7, 8], [1, 2, 3, 4]], dtype), np.array([[1, 1, 0], [0, 0, 1]])
     expected = [[1, 0, 5, 8], [0, 1, 0, 6], [1, 1, 3, 3]]
-    assert rows.of(inputs, legal.astype(bool)).tolist() == expected
-    assert rows.of(inputs, alone(np.array([1, 2]))).tolist() == expected[1:]
+    assert rows.of(inputs, legal.astype(bool))[0].tolist() == expected
+    assert rows.of(inputs, alone(np.array([1, 2])))[0].tolist() == expected[1:]
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -94,6 +94,11 @@ def test_a_critic_scores_moves_only_if_the_policy_does():
 def test_a_share_of_random_moves_replaces_the_presets_softmax():
     learner = arena.learner("dmc", find_game("spades").spec, hidden=[8], exploration=0.1)
     assert (learner.explorer.temperature, learner.explorer.exploration) == (0, 0.1)
+
+
+def test_layers_for_moves_are_refused_without_it():
+    with pytest.raises(arena.ArenaError, match="move_hidden is for move_inputs=true"):
+        arena.learner("dmc", find_game("spades").spec, move_inputs=False, move_hidden=[8])
 
 
 def test_a_run_without_it_resumes():

@@ -96,6 +96,28 @@ def test_the_richest_hand_fills_its_slots_and_is_played_and_learned_from():
     assert env.step(step.legal.ids[-1:]).player[0] in (0, 1)
 
 
+def test_a_moves_inputs_are_the_hand_that_it_leaves_and_the_unseen_ranks_that_top_it():
+    hand = "33344455567889TJQ2BR"
+    env, step = holding([hand])
+    obs, leads = np.append(step.obs[0], 0), step.legal.ids  # a place of -1 reads the 0
+    shown = {NAMES[move]: obs[env.spec.move_inputs[move]] for move in leads}
+    assert len(shown) > 100
+    for name, inputs in shown.items():
+        assert observation.cards_at(inputs, 0) == packed(hand) - packed(name)
+
+    def topped_by(name):
+        return "".join(np.array(list(RANKS))[shown[name][54:69] > 0])
+
+    assert [topped_by(name) for name in ("Q", "88", "3555", "B")] == [
+        "KA2",
+        "9TJQKA2",
+        "679TJQKA2",
+        "",
+    ]
+    assert shown["8"][69:].tolist() == [1, 0, 0, 1, 0, 1, 1, 1, 1, 0, 1, 1, 1]
+    assert (env.spec.move_inputs[PASS, 54:] == -1).all()
+
+
 def test_kickers():
     legal = {NAMES[move] for move in holding(["333444555777799BR"])[1].legal.ids}
     assert {"33344499", "3334445B", "777799", "3337777B"} - legal == {"3337777B"}

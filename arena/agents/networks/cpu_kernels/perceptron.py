@@ -44,9 +44,8 @@ class CompiledPerceptron:
     def predict(self, inputs: np.ndarray, legal: Any, tape: Tape | None = None) -> np.ndarray:
         outputs = self._states.forward(self._flat, inputs, tape)
         if self._rows:  # as in `MoveScorer.forward`
-            cell, row = legal_cells(legal)
-            values = outputs[:, 0].take(row)  # first, because the loops follow `row` unchecked
-            moves = self._rows.of(inputs, legal)
+            moves, cell, row = self._rows.of(inputs, legal)
+            values = outputs[:, 0].take(row)
             codes, scores = np.ascontiguousarray(outputs[:, 1:]), np.zeros(legal.shape, np.float32)
             scores.put(
                 cell, values + self._moves.forward(self._flat, moves, tape, codes, row)[:, 0]

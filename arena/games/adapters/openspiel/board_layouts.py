@@ -9,9 +9,8 @@ from arena.core.errors import ArenaError
 from arena.core.policy import LayoutAdapter, Turn, ask
 from arena.games.builtin import connect_four, othello
 from arena.games.builtin.bitboards import from_planes
-from arena.games.engines.compiled.game import CompiledGame
-from arena.games.model import Model, StateTables
-from arena.games.twins import twin_of, with_model
+from arena.games.model import StateTables
+from arena.games.twins import GameAndModel, twin_of, with_model
 
 _GAMES = {"connect-four": connect_four.connect_four, "othello": othello.othello}
 
@@ -20,7 +19,7 @@ class BoardLayoutAdapter(LayoutAdapter):
     """It sets up arena's own table from the observation, so a search runs on compiled rules."""
 
     @property
-    def _twin(self) -> tuple[CompiledGame, Model]:
+    def _twin(self) -> GameAndModel:
         return with_model(_GAMES[twin_of(self.spec)])
 
     def probabilities(
@@ -30,16 +29,16 @@ class BoardLayoutAdapter(LayoutAdapter):
         if player is None or np.size(player) not in (1, len(mask)):
             raise ArenaError(f"{self.name} needs the seat to act in each situation. Pass player=.")
         seats = np.resize(player, len(mask)).clip(0, 1)
-        ours = self._twin[0].show(self._states(seen, mask, seats))[0]
+        ours = self._twin.game.show(self._states(seen, mask, seats))[0]
         return ask(self.policy, ours, mask, seats).reshape(np.shape(legal))
 
     def translated(self, turn: Turn) -> Turn:
         states = self._states(turn.obs, turn.legal, turn.player)
-        ours = StateTables(self._twin[1], states).turn()
+        ours = StateTables(self._twin.model, states).turn()
         return replace(turn, tables=ours.tables, obs=ours.obs)
 
     def _states(self, obs: np.ndarray, legal: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        game = self._twin[0]
+        game = self._twin.game
         states = game.blank.repeat(len(obs))
         planes = obs.reshape(len(obs), 3, *game.spec.obs_shape[1:])
         states["player"] = seats

@@ -57,7 +57,7 @@ _GAMES: dict[str, tuple[Callable[[], CompiledGame], Callable[[Any, np.ndarray], 
 
 def dealt(layout: str, histories: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
     """As `Model.retrace` gives them, from the histories of OpenSpiel's states."""
-    states = with_model(_GAMES[layout][0])[0].blank.repeat(len(histories))
+    states = with_model(_GAMES[layout][0]).game.blank.repeat(len(histories))
     moves = np.full((len(states), max(map(len, histories))), -1)
     for row, table in enumerate(states.view(np.recarray)):
         made = _GAMES[layout][1](table, np.array(histories[row]))
@@ -97,4 +97,4 @@ class HistoryLayoutAdapter(LayoutAdapter):
     def _dealt(self, turn: Turn) -> tuple[CompiledModel, np.ndarray, np.ndarray]:
         layout = twin_of(self.spec)
         histories = [state.history() for state in turn.tables.native(turn.table)]
-        return with_model(_GAMES[layout][0])[1], *dealt(layout, histories)
+        return with_model(_GAMES[layout][0]).model, *dealt(layout, histories)

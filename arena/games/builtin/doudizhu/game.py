@@ -152,6 +152,7 @@ def doudizhu(
         actions=NAMES,
         most_legal=MOST_LEGAL,
         move_features=observation.move_features(),
+        move_inputs=observation.move_inputs(),
         obs_shape=(observation.WIDTH,),
         observation="the hand, all cards played, and the last nine moves",
         payoff_range=(-most, most),

@@ -1,5 +1,6 @@
 """What a seat observes, and the features of a move. The seats are counted on from its own."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,12 @@ OLDER = LATEST + _LATEST * PILE
 LEADS = OLDER + (RECENT - _LATEST) * len(RANKS)
 DOUBLINGS = LEADS + 1
 WIDTH = DOUBLINGS + 1
+
+_COPIES = np.array([count_of(DECK, rank) for rank in range(len(RANKS))], np.int8)
+_FIRST = _COPIES.cumsum(dtype=np.int8) - _COPIES  # of each rank in a pile
+# A move's neighbours: the cards that it leaves of its main rank, and those that could form a chain.
+_NEAR_RANK = np.array([0, 0, 0, -1, -1, -2, -3, -4, 1, 1, 2, 3, 4], np.int8)
+_NEAR_COPY = np.array([0, 1, 2, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0], np.int8)
 
 
 def observe(table: Table, seat: int, obs: np.ndarray) -> None:
@@ -75,3 +82,26 @@ def move_features() -> np.ndarray:
     ranked = (MAIN[:, None] == np.arange(len(RANKS))) & (COUNTS.any(axis=1, keepdims=True))
     kinds = KIND[:, None] == np.arange(len(KINDS))
     return np.hstack([plain, COUNTS[:, BLACK:] > 0, kinds, ranked])
+
+
+@cache
+def move_inputs() -> np.ndarray:
+    """For each move: the pile that it leaves, the unseen ranks that top it, and its neighbours."""
+    counts, main, ranks = (
+        COUNTS.astype(np.int8),
+        MAIN[:, None],
+        np.arange(len(RANKS), dtype=np.int8),
+    )
+    rank_at = ranks.repeat(_COPIES)
+    copy_at = np.arange(PILE, dtype=np.int8) - _FIRST[rank_at]
+    left = _place(HAND, rank_at, copy_at + counts[:, rank_at])
+    width = np.take_along_axis(counts, main, axis=1)  # of a pass, 0
+    above = np.where(ranks > main, _place(UNSEEN, ranks, width - 1), -1)
+    near = (main + _NEAR_RANK).clip(0, len(RANKS) - 1)
+    around = _place(HAND, near, _NEAR_COPY + np.take_along_axis(counts, near, axis=1))
+    return np.hstack([left, above, np.where((near == main + _NEAR_RANK) & (width > 0), around, -1)])
+
+
+def _place(start: int, rank: np.ndarray, copy: np.ndarray) -> np.ndarray:
+    """In a pile: of the flag for a rank's first, second, ... card. -1 where the deck has none."""
+    return np.where((copy >= 0) & (copy < _COPIES[rank]), start + _FIRST[rank] + copy, -1)

@@ -47,7 +47,7 @@ class RLCardLayoutAdapter(LayoutAdapter):
 
     def translated(self, turn: Turn) -> Turn:
         states, obs, legal = _translated(turn.obs, turn.legal, turn.player)
-        tables: Any = StateTables(with_model(doudizhu)[1], states)
+        tables: Any = StateTables(with_model(doudizhu).model, states)
         return replace(turn, tables=tables, obs=obs, legal=legal)
 
 
