@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from stored import outcome
@@ -8,6 +10,7 @@ from arena.agents.algorithms.common.traversal import Traverser, Turns, Weights
 from arena.agents.buffers.regret_updates import compile_updating
 from arena.agents.buffers.regrets import REGRETS, RegretTable
 from arena.core.sampling import normalise_rows
+from arena.games.builtin import kuhn
 from arena.games.catalog import find_game
 
 QUIET = {"train.evaluations": 1, "train.snapshots": 0}
@@ -141,3 +144,14 @@ def test_a_decision_that_it_never_met_gets_even_chances(cli):
 def test_what_it_cannot_learn_is_refused(game, options, message):
     with pytest.raises(arena.ArenaError, match=message):
         arena.train(game, "mccfr", games=100, progress=False, **options)
+
+
+def test_it_trains_a_users_own_compiled_game():
+    def observe(table, seat, obs):
+        kuhn.observe(table, seat, obs)
+
+    spec = replace(arena.make("kuhn", 1).spec, name="own")
+    rules = {"deal": kuhn.deal, "act": kuhn.act, "observe": observe, "legal": kuhn.legal}
+    game = arena.CompiledGame(spec, kuhn.layout(2), **rules)
+    run = arena.train(game, "mccfr", games=200_000, jobs=1, progress=False)
+    assert run.metrics[-1]["exploitability"] < 0.02

@@ -10,7 +10,7 @@ from numba.core import cgutils, types
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, is_jitted, register_jitable
 
-from arena.core.code.bytecode import is_arenas
+from arena.core.code.bytecode import closure_values, is_arenas
 from arena.core.code.kernels import JIT, built_elsewhere, code_hash, kernel
 from arena.games.engines.compiled.errors import RecordingCompiler, compile_error, run_error
 from arena.games.engines.compiled.frozen import Freezer
@@ -66,7 +66,7 @@ class _Compiler(Freezer):
     has_user_code = False
 
     def helper(self, function: Any) -> Any:
-        if is_arenas(function):
+        if _is_all_arenas(function):
             return self._unchanging(function)
         self.has_user_code = True
         if built_elsewhere(function):
@@ -98,6 +98,15 @@ class _Compiler(Freezer):
             register_jitable(**_INLINED)(function)
             self.copy(function)  # which reaches its helpers
         return function
+
+
+def _is_all_arenas(function: Any) -> bool:
+    """One of arena's functions may have been made around a user's rules."""
+    if not is_arenas(function):
+        return False
+    held = closure_values(getattr(function, "py_func", function))
+    inner = (each for each in held if is_jitted(each) or isinstance(each, FunctionType))
+    return all(map(_is_all_arenas, inner))
 
 
 def _explained(loop: FunctionType, changed: int) -> Callable[..., Any]:
