@@ -52,8 +52,9 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/experiments.py
 	$(BIN)/python benchmarks/inverse_rl.py
 	$(BIN)/python benchmarks/shedding_games.py
-	$(BIN)/python benchmarks/card_strength.py kuhn-search leduc-search
-	$(BIN)/python benchmarks/card_strength.py hearts spades gin-rummy ismcts simple --time 10m
+	$(BIN)/python benchmarks/card_strength.py
+	$(BIN)/python benchmarks/card_strength.py hearts spades gin-rummy simple --time 10m
+	$(BIN)/python benchmarks/exact_games.py
 	$(BIN)/python benchmarks/search_speed.py
 	$(BIN)/python benchmarks/board_strength.py
 	$(BIN)/python benchmarks/solver_speed.py

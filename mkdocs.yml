@@ -61,6 +61,7 @@ nav:
       - games/uno.md
       - games/connect-four.md
       - games/othello.md
+      - games/phantom.md
       - games/maze.md
       - OpenSpiel, RLCard, PettingZoo: games/outside.md
       - games/sweep.md

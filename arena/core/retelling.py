@@ -14,7 +14,7 @@ from arena.core.policy import Actor, Policy, Turn, ask
 from arena.core.spec import GameSpec
 from arena.core.streams import stream
 
-_TABLES = 4096
+_TABLES, _ROWS = 4096, 2**15
 
 
 class Decisions(NamedTuple):
@@ -38,11 +38,19 @@ class Decisions(NamedTuple):
         return cls(np.array(obs), np.array(legal), seats, rows - 1, np.array([-1, *made]))
 
 
+def in_parts(rows: int) -> list[slice]:
+    """For a large game's information states, which a network cannot take all at once."""
+    return [slice(start, start + _ROWS) for start in range(0, rows, _ROWS)]
+
+
 def probabilities_in(policy: Policy, spec: GameSpec, decisions: Decisions) -> np.ndarray:
     """Of any policy, shaped like `decisions.legal`."""
-    if policy.reads_native or not policy.has_memory:
-        return ask(policy, spec.unpack(decisions.obs), decisions.legal, decisions.player)
     probabilities = np.zeros(decisions.legal.shape)
+    if policy.reads_native or not policy.has_memory:
+        for part in in_parts(len(probabilities)):
+            obs, legal, player = (column[part] for column in decisions[:3])
+            probabilities[part] = ask(policy, spec.unpack(obs), legal, player)
+        return probabilities
     ends = np.setdiff1d(np.arange(len(probabilities)), decisions.previous)
     for start in range(0, len(ends), _TABLES):
         lines = ends[start : start + _TABLES]

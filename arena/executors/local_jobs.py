@@ -3,14 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
-
-import psutil
 
 from arena.core.errors import ArenaError, notify, whole_number
 from arena.core.system.executor import IN_TASK, Executor, Task, successes
+from arena.core.system.memory import free_memory
 from arena.core.system.threads import cores
 from arena.envs.workers import SHORT_JOB
 from arena.executors.choice import MAX_JOBS, executor
@@ -18,7 +16,6 @@ from arena.executors.serialisation import pack_task
 
 _JOB_BYTES = 500_000_000  # a process with torch and its tables, and some to spare
 _TASKS_A_JOB = 4
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 Perform = Callable[[Any], Any]
 Opener = Callable[[], AbstractContextManager[Perform]]
@@ -28,16 +25,8 @@ def most_jobs(jobs: int | None) -> int:
     """Those that were asked for; or else one for each core, as far as the memory goes."""
     if jobs is not None:
         return max(1, whole_number("jobs", jobs, 0, MAX_JOBS))
-    fitting = _free_memory() // _JOB_BYTES
+    fitting = free_memory() // _JOB_BYTES
     return 1 if IN_TASK.get() else max(1, min(cores(), fitting))
-
-
-def _free_memory() -> int:
-    """The machine's; or what a container's limit leaves beside this process, if that is less."""
-    free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # there is no limit, or it reads "max"
-        return min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
-    return free
 
 
 def can_be_sent(*things: Any) -> bool:

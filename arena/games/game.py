@@ -12,7 +12,7 @@ from arena.core.spec import GameSpec
 from arena.core.step import Step
 from arena.core.storage.files import PathLike
 from arena.games.model import Model, NotSearchable
-from arena.games.tree import Tree
+from arena.games.tree import ExactTree, Tree
 
 NAMED_IF_SET = "named if set"
 """Annotates an option that a game's name leaves out at its default. So a name that is stored
@@ -92,6 +92,9 @@ class GameHooks(NamedTuple):
     wrong, it gives a name, the chances to make it, and how often it was made."""
     tree: str = ""
     """A function that gives a compiled game's `Tree`, where its deals are too many to list."""
+    best_responses: str = ""
+    """A class of the game, a number of threads and whether to show progress. Its method
+    `best_responses` is as that of a tree, but takes a policy."""
     hides_moves: bool | None = None
     """Whether a seat may have to act without knowing an earlier move. None leaves it to a probe."""
 
@@ -116,6 +119,12 @@ class GameExtras:
     """A `WorldModel`. As a property it may raise `NoModel`, to say why there is none."""
     has_model = False
     """Whether it offers a `model`. It is known without making one."""
+    streams_tree = False
+    """Whether `streamed_tree` may serve where it has too many histories for a `tree`."""
+
+    def streamed_tree(self, threads: int, progress: bool) -> ExactTree:
+        """Raises `NoTree` where even its information states are out of reach."""
+        raise NotImplementedError
 
 
 def model_of(game: Game) -> Model:

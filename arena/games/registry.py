@@ -27,6 +27,7 @@ GAMES: Registry[Callable[..., Game]] = Registry(
         "leduc": "arena.games.builtin.leduc:leduc",
         "nolimit-holdem": "arena.games.builtin.holdem.game:nolimit_holdem",
         "limit-holdem": "arena.games.builtin.holdem.game:limit_holdem",
+        "flop-holdem": "arena.games.builtin.holdem.flop:flop_holdem",
         "blackjack": "arena.games.builtin.blackjack:blackjack",
         "liars-dice": "arena.games.builtin.liars_dice:liars_dice",
         "doudizhu": "arena.games.builtin.doudizhu.game:doudizhu",
@@ -37,6 +38,8 @@ GAMES: Registry[Callable[..., Game]] = Registry(
         "maze": "arena.games.builtin.maze:maze",
         "connect-four": "arena.games.builtin.connect_four:connect_four",
         "othello": "arena.games.builtin.othello:othello",
+        "phantom-ttt": "arena.games.builtin.phantom:phantom_ttt",
+        "dark-hex": "arena.games.builtin.phantom:dark_hex",
     },
     "Another library's game has a prefix, as in openspiel:chess or rlcard:uno.",
 )

@@ -4,6 +4,7 @@ A *sequence* is an information state with one of its actions, numbered `state * 
 `EMPTY` stands for a seat that has not yet moved; arrays over sequences keep it in their last place.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -39,8 +40,8 @@ class NoTree(ArenaError):
 
 
 @dataclass(frozen=True)
-class Tree:
-    """Information states, each after those that lead to it; and the endings of all games."""
+class InformationStates:
+    """All of a game's, each after those that lead to it."""
 
     obs: np.ndarray
     """[states, *obs_shape]"""
@@ -50,24 +51,43 @@ class Tree:
     """[states]"""
     parent: np.ndarray
     """[states], the player's previous sequence."""
+    spec: GameSpec = field(kw_only=True)
+
+    @cached_property
+    def states_of(self) -> list[np.ndarray]:
+        """By seat."""
+        return [np.flatnonzero(self.player == seat) for seat in range(self.spec.seats)]
+
+    def plan(self, probabilities: np.ndarray) -> np.ndarray:
+        """By sequence, the chance that its seat plays toward it. Plans mix as their policies do."""
+        return _own_reach(self.parent, probabilities)
+
+    def best_values(self, seat: int, earned: np.ndarray) -> tuple[np.ndarray, float]:
+        """With best play from there on: each action's counterfactual value, and the game's."""
+        _pass_up_best(earned, self.parent, self.legal, self.states_of[seat])
+        return earned[:EMPTY].reshape(self.legal.shape), float(earned[EMPTY])
+
+
+class ExactTree(InformationStates, ABC):
+    """With the histories that connect them, which are stored or else walked when needed."""
+
+    @abstractmethod
+    def best_responses(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By seat: the payoff when all play by these, and that of a best response to the others."""
+
+
+@dataclass(frozen=True)
+class Tree(ExactTree):
+    """With the endings of all games."""
+
     chance: np.ndarray
     """[endings], the product of the chance probabilities on the way."""
     sequences: np.ndarray
     """[endings, seats], each seat's last sequence."""
     payoffs: np.ndarray
     """[endings, seats]"""
-    spec: GameSpec = field(kw_only=True)
     model: Callable[[], Model] | None = field(default=None, kw_only=True)
     """Makes the game's model, by which a policy that searches is asked."""
-
-    @cached_property
-    def states_of(self) -> list[np.ndarray]:
-        """By seat."""
-        return [np.flatnonzero(self.player == seat) for seat in range(self.payoffs.shape[1])]
-
-    def plan(self, probabilities: np.ndarray) -> np.ndarray:
-        """By sequence, the chance that its seat plays toward it. Plans mix as their policies do."""
-        return _own_reach(self.parent, probabilities)
 
     def reach(self, plan: np.ndarray, seats: Iterable[int]) -> np.ndarray:
         """By ending, the chance that these seats all play toward it."""
@@ -87,10 +107,11 @@ class Tree:
         """[line-ups, seats]: expected payoffs. A line-up has a row of `plans` for each seat."""
         return _values(self.sequences, self.chance, self.payoffs, plans, line_ups)
 
-    def best_values(self, seat: int, earned: np.ndarray) -> tuple[np.ndarray, float]:
-        """With best play from there on: each action's counterfactual value, and the game's."""
-        _pass_up_best(earned, self.parent, self.legal, self.states_of[seat])
-        return earned[:EMPTY].reshape(self.legal.shape), float(earned[EMPTY])
+    def best_responses(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        plan, seats = self.plan(probabilities), range(self.spec.seats)
+        others = (self.reach(plan, (other for other in seats if other != seat)) for seat in seats)
+        best = [self.best_values(seat, self.earned(seat, next(others)))[1] for seat in seats]
+        return self.values(plan[None], np.zeros((1, len(seats)), np.int64))[0], np.array(best)
 
 
 @kernel

@@ -90,8 +90,10 @@ class HoldemAbstraction(Abstraction):
     largest_group = 2**17
 
     def __init__(self, spec: GameSpec, options: HoldemOptions) -> None:
-        if "holdem" not in spec.layout or spec.obs_shape != (seen.length(spec.seats),):
-            raise ArenaError(f"The abstraction holdem is for arena's hold'em, not {spec.name}.")
+        if "limit-holdem" not in spec.layout or spec.obs_shape != (seen.length(spec.seats),):
+            raise ArenaError(
+                f"The abstraction holdem is for limit and no-limit hold'em, not {spec.name}."
+            )
         if options.odd_sizes and len(spec.actions) <= FIRST_RAISE + 1:
             raise ArenaError(f"{spec.name} has one size, so it takes no odd_sizes.")
         super().__init__(spec, options)

@@ -21,7 +21,7 @@ MAX_SHARDS = 256
 _ADJUSTABLE = (
     *("train.threads", "train.evaluations", "train.evaluation_games", "train.snapshots"),
     *("train.checkpoint_seconds", "train.worker_timeout", "train.tensorboard"),
-    *("selfplay.iterations", "irl.iterations"),
+    *("selfplay.iterations", "irl.iterations", "train.exploitability"),
 )
 
 
@@ -40,6 +40,8 @@ class TrainSettings(Settings):
     """Evaluations over the budget, each a row of metrics.csv."""
     evaluation_games: Annotated[int, Field(ge=0, le=10**9)] = 0
     """Games against each baseline in an evaluation. 0 is 10,000, or fewer for a slow game."""
+    exploitability: bool = False
+    """Add the exact figure to each evaluation in a large game too, where that may take minutes."""
     snapshots: Annotated[int, Field(ge=0, le=100_000)] = 10
     """Copies of the agent that are kept over the budget."""
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 30

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from arena.agents.learner import Learner
+from arena.core.errors import ArenaError
 from arena.core.shards import own_part, shard_count
 from arena.core.spec import GameSpec
 from arena.core.system.executor import Executor, InProcess, Task
@@ -20,6 +21,7 @@ from arena.games.tree import NoTree, Tree
 from arena.selfplay.budget import Budget
 from arena.selfplay.config import TrainSettings
 from arena.selfplay.shards.group import ShardGroup
+from arena.tournament.exploitability import ExactJudge, exact_judge
 
 T = TypeVar("T")
 
@@ -59,6 +61,16 @@ class TrainContext:
         except NoTree as error:
             self.why_no_tree = error.reason
             return None
+
+    @cached_property
+    def exact_judge(self) -> ExactJudge | None:
+        """If evaluations give the exact exploitability."""
+        if not (self.tree or self.train.exploitability):
+            return None
+        try:
+            return exact_judge(self.game, self.jobs, False, self.tree)
+        except NoTree as error:
+            raise ArenaError(f"Leave out train.exploitability: {error.reason}.") from None
 
     @cached_property
     def env(self) -> Env:

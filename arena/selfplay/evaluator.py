@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.agents.policies.mixture import behaviour
 from arena.agents.policies.uniform import RANDOM
 from arena.core.policy import Policy
 from arena.core.streams import stream
@@ -18,7 +17,6 @@ from arena.selfplay.best import Score
 from arena.selfplay.context import TrainContext
 from arena.selfplay.output.metrics import EXPLOITABILITY, LEAD, MARGIN, PAYOFF, SHAPED, Row
 from arena.tournament.entries import distinct_names
-from arena.tournament.exploitability import exploit_tree
 from arena.tournament.line_ups import round_robin
 from arena.tournament.matches import play_match, playing
 from arena.tournament.statistics.crosstable import is_duel
@@ -44,7 +42,7 @@ class _MatchResult(NamedTuple):
 
 
 class Evaluator:
-    """The payoff against fixed opponents, and exact exploitability where the game is small.
+    """The payoff against fixed opponents, and exact exploitability where that is within reach.
 
     Self-play is evaluated against random play and the game's bots. Where the payoffs do not sum to
     zero, what the seats earn together counts too. An agent that searches is evaluated as its bare
@@ -73,8 +71,8 @@ class Evaluator:
             matches.append(self._play(counters, games))
             scores[PAYOFF] = matches[0].payoff
             scores |= {SHAPED: matches[0].shaped} if spec.shaped else {}
-        if tree := self._context.tree:
-            scores[EXPLOITABILITY] = exploit_tree(tree, behaviour(tree, policy)).exploitability
+        if judge := self._context.exact_judge:
+            scores[EXPLOITABILITY] = judge(policy).exploitability
         if spec.sides > 1 and not baselines:
             baselines = [RANDOM, *self._bots]
         for bot in () if baselines else self._bots:
@@ -82,7 +80,7 @@ class Evaluator:
             leads |= _lead_columns(bot.name, gaps, matches[0].deals)
         for name, baseline in zip(distinct_names(baselines), baselines, strict=True):
             counters.append(ActionCounter(baseline, spec, self.stopped))
-            is_aside = tree and baseline is RANDOM and not self._opponents
+            is_aside = judge and baseline is RANDOM and not self._opponents
             count = min(games, _GAMES_BESIDE_A_TREE) if is_aside else games
             matches.append(match := self._play([counters[0], counters[-1]], count))
             scores[f"{PAYOFF}_vs_{name}"] = match.payoff

@@ -28,7 +28,7 @@ from arena.tournament.conditions import game_conditions
 from arena.tournament.entries import EntrantFailed, Entry, enter, may_keep_notes
 from arena.tournament.estimators.exact import behaviours, check_cost, exact_matches, single_lines
 from arena.tournament.estimators.openings import choose_openings
-from arena.tournament.exploitability import exploit_tree
+from arena.tournament.exploitability import exact_judge
 from arena.tournament.matches import MOST_DISTINCT, MatchStats
 from arena.tournament.report.folder import MATCHES, opened_report, write_report
 from arena.tournament.results import Tournament, rankings
@@ -83,7 +83,7 @@ def evaluate(
         precision: Stop once each interval is within so much of its mean.
         opening_moves: In a game without chance, the random moves that start each deal. By default
             there are a few if some line-up would repeat one game.
-        exploitability: In a small game, add each entrant's exact figure.
+        exploitability: Add each entrant's exact figure, where that is within reach.
         report: A folder for an HTML report. A later tournament reuses its matches.
         jobs: The most cores to use; by default all.
         executor: In place of `jobs`, one from `arena.executor`.
@@ -112,13 +112,10 @@ def evaluate(
     estimator = "exact" if exact else _estimator(spec, estimator, hands is not None, stopping)
     line_ups = _line_ups(entries, spec.sides, gauntlet, seed)
     members = [tuple(entries[entrant] for entrant in line_up) for line_up in line_ups]
-    tree = _tree(found, exact) if exact or exploitability else None
-    if tree and exact:
+    tree = _tree(found) if exact else None
+    if tree:
         check_cost(tree, line_ups)
-    exploitable = None
-    if tree and exploitability:
-        strategies = behaviours(tree, entries)
-        exploitable = [exploit_tree(tree, each).exploitability for each in strategies]
+    exploitable = _exploitable(found, tree, entries, jobs, progress) if exploitability else None
     looks = stopping.looks(_deals(spec, games, hands is not None, bool(stopping)))
     total, versions = looks[-1] * line_ups.size, current_versions(spec.name)
 
@@ -135,7 +132,7 @@ def evaluate(
                 estimator = "duplicate"  # the others would take each repeat for a new sample
             config = runner.config = config._replace(openings=openings, estimator=estimator)
         folder = None if report is None else stack.enter_context(opened_report(report))
-        if tree and exact:
+        if tree:
             plans = list(map(tree.plan, behaviours(tree, entries)))
             all_stats = exact_matches(tree, plans, line_ups, spec.teams, progress)
             table, stopped = crosstable(spec, line_ups, all_stats, Confidence(0)), None
@@ -249,9 +246,21 @@ def _deals(spec: GameSpec, games: int | None, hands: bool, is_cap: bool) -> int:
     return math.ceil(whole_number("games", games, 1, MAX_GAMES) / spec.sides)
 
 
-def _tree(game: Game, exact: bool) -> Tree:
+def _tree(game: Game) -> Tree:
     try:
         return game.tree()
     except NoTree as error:
-        remedy = "Play games instead." if exact else "Use `arena exploit` on each entrant."
+        raise ArenaError(
+            f"Exact values are out of reach: {error.reason}. Play games instead."
+        ) from None
+
+
+def _exploitable(
+    game: Game, tree: Tree | None, entries: Sequence[Entry], jobs: int | None, progress: bool
+) -> list[float]:
+    try:
+        judge = exact_judge(game, jobs, progress, tree)
+    except NoTree as error:
+        remedy = "Use `arena exploit` on each entrant."
         raise ArenaError(f"Exact values are out of reach: {error.reason}. {remedy}") from None
+    return [entry.call(judge, entry.policy).exploitability for entry in entries]

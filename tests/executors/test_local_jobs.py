@@ -92,7 +92,7 @@ def test_a_task_starts_no_jobs_of_its_own(pool):
 @pytest.mark.parametrize(("limit", "jobs"), [("max\n", 2), ("600000000\n", 1)])
 def test_the_default_keeps_to_a_containers_memory(pool, monkeypatch, tmp_path, limit, jobs):
     (tmp_path / "limit").write_text(limit)
-    monkeypatch.setattr(local_jobs, "_CONTAINER_LIMIT", tmp_path / "limit")
+    monkeypatch.setattr("arena.core.system.memory._CONTAINER_LIMIT", tmp_path / "limit")
     assert most_jobs(None) == jobs
 
 

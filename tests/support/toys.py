@@ -157,3 +157,13 @@ def recall():
     table = np.dtype([(name, np.int8) for name in ("player", "cue", "moves")])
     rules = {"deal": _recall_deal, "act": _recall_act, "observe": _recall_observe}
     return arena.CompiledGame(spec, table, **rules, legal=_recall_legal)
+
+
+def wild_network(game, seed=0, spread=1.0, **settings):
+    """An untrained one with large weights, which plays each situation in its own way."""
+    policy = arena.learner("mmd", game.spec, hidden=[8], **settings).snapshot()
+    rng, weights = np.random.default_rng(seed), policy.network.state()
+    policy.network.restore(
+        {key: rng.normal(0, spread, each.shape) for key, each in weights.items()}
+    )
+    return policy

@@ -1,6 +1,6 @@
 """A policy that plays each game with one of its members."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,12 +11,12 @@ from arena.agents.policies.tabular import ObservedStates, TablePolicy
 from arena.agents.policies.uniform import RANDOM
 from arena.core.errors import ArenaError
 from arena.core.policy import Moves, Policy, Turn, check_seatable, unwrap_policy
-from arena.core.retelling import Decisions, probabilities_in
+from arena.core.retelling import Decisions, in_parts, probabilities_in
 from arena.core.sampling import normalise_rows, sample
 from arena.core.spec import GameSpec
 from arena.games.catalog import find_game, may_have_tree
 from arena.games.game import Game
-from arena.games.tree import NoTree, Tree
+from arena.games.tree import InformationStates, NoTree, Tree
 
 
 class Mixture(StoredPolicy):
@@ -126,26 +126,40 @@ def members_of(policy: Policy, spec: GameSpec) -> tuple[list[Policy], np.ndarray
     return seated, mixture.weights.astype(float)
 
 
-def behaviour(tree: Tree, policy: Policy) -> np.ndarray:
+def behaviour(tree: InformationStates, policy: Policy) -> np.ndarray:
     """[states, actions]: how any policy plays in each information state."""
     if isinstance(policy, Mixture):
         plans = (tree.plan(behaviour(tree, member)) for member in policy.members)
-        return mixed_behaviour(tree, list(plans), policy.weights)
+        return mixed_behaviour(tree, plans, policy.weights)
     if policy.searches:
         from arena.agents.policies.search_behaviour import search_behaviour  # slow to import
 
+        if not isinstance(tree, Tree):
+            raise NoTree.because(f"{policy.name} would search in {len(tree.legal):,} situations")
         return search_behaviour(tree, policy)
     previous, action = np.divmod(tree.parent, tree.legal.shape[1])
     decisions = Decisions(tree.obs, tree.legal, tree.player, previous, action)
-    return normalise_rows(probabilities_in(policy, tree.spec, decisions), tree.legal)
+    return _normalised(tree, probabilities_in(policy, tree.spec, decisions))
 
 
-def mixed_behaviour(tree: Tree, plans: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
+def mixed_behaviour(
+    tree: InformationStates, plans: Iterable[np.ndarray], weights: np.ndarray
+) -> np.ndarray:
     """The behaviour of a mixture (Kuhn 1953): in a state, a member counts by its own reach."""
-    mixed = np.zeros(tree.legal.shape)
-    for at in np.flatnonzero(weights.any(axis=0)).tolist():
-        mixed += weights[tree.player, at, None] * plans[at][:-1].reshape(mixed.shape)
-    return normalise_rows(mixed, tree.legal)
+    mixed, plans = np.zeros(tree.legal.shape), iter(plans)
+    for own in weights.T:
+        plan = next(plans)[:-1].reshape(mixed.shape)
+        for rows in in_parts(len(mixed)) if own.any() else ():
+            mixed[rows] += own[tree.player[rows], None] * plan[rows]
+        del plan  # or two would be in memory at once
+    return _normalised(tree, mixed)
+
+
+def _normalised(tree: InformationStates, weights: np.ndarray) -> np.ndarray:
+    """In place, since a large game has room for few such arrays."""
+    for rows in in_parts(len(weights)):
+        weights[rows] = normalise_rows(weights[rows], tree.legal[rows])
+    return weights
 
 
 def packed_members(members: Sequence[Policy]) -> list[dict[str, Any] | None]:

@@ -242,9 +242,19 @@ def holdem(players: int, big_blind: int, limit: bool, sized: bool, learner: str)
     return {"tables": 1024, "games_a_second": 30_000, "learner": learner, "tuned": tuned}
 
 
+def flop_holdem(big_blind: int) -> dict[str, Any]:
+    tuned = holdem(2, big_blind, True, False, "mmd")["tuned"]
+    return {"learner": "mmd", "tuned": {name: tuned[name] for name in tuned if name != "mccfr"}}
+
+
 def connect_four() -> dict[str, Any]:
     return {"tables": 4096, "games_a_second": 50_000}
 
 
 def othello() -> dict[str, Any]:
     return {"tables": 2048, "games_a_second": 20_000}
+
+
+def phantom_game() -> dict[str, Any]:
+    profile = GameProfile(moves=10, unit=0.9, hides_moves=True)
+    return {"tables": 2048, "games_a_second": 50_000, "profile": profile}

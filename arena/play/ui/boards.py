@@ -1,5 +1,6 @@
-"""Connect Four and Othello: two colours of discs on a grid."""
+"""Games with two colours of discs on a grid."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
@@ -33,7 +34,8 @@ class BoardUI(GameUI):
                 ("[{}]" if [row, column] == scene["last"] else " {} ").format(_MARKS[cell])
                 for column, cell in enumerate(cells)
             )
-            lines.append(f"{name:>2} {''.join(marks)}".rstrip())
+            indent = " " * row * (scene["grid"] == "hexes")
+            lines.append(f"{indent}{name:>2} {''.join(marks)}".rstrip())
         sides = zip("XO", names, scene["details"], strict=True)
         return [*lines, "", *(f"{mark}  {name}: {detail}" for mark, name, detail in sides)]
 
@@ -59,7 +61,7 @@ class ConnectFourUI(BoardUI):
         view = next(iter(views.values()))
         top = len(view["board"]) - 1
         return {
-            "drops": True,
+            "grid": "drops",
             "rows": view["board"][::-1],
             "row_names": [""] * len(view["board"]),
             "columns": self.spec.actions,
@@ -82,7 +84,7 @@ class OthelloUI(BoardUI):
         view = next(iter(views.values()))
         counts = ("".join(view["board"]).count(mark) for mark in "xo")
         return {
-            "drops": False,
+            "grid": "squares",
             "rows": view["board"],
             "row_names": list("12345678"),
             "columns": list("abcdefgh"),
@@ -99,3 +101,44 @@ class OthelloUI(BoardUI):
             return []
         row, column = after["last"]  # the last disc is never turned before the next one
         return [f"{names['ox'.index(after['rows'][row][column])]}: pass"]
+
+
+class PhantomUI(BoardUI):
+    """Phantom Tic-Tac-Toe. The log leaves out a rival's tries, whose number is hidden too."""
+
+    colours = "black", "white"
+    open_choices = False
+    written_move = re.compile(r"[a-z]\d+|\S+", re.IGNORECASE)
+    typing_help = "A move is a cell, such as b2. You see a rival's stone once you try its cell."
+    grid: ClassVar[str] = "squares"
+    details: ClassVar[tuple[str, str]] = colours
+
+    def told(self, decision: DecisionPoint) -> str:
+        return ""
+
+    def scene(self, views: Mapping[int, View]) -> Scene:
+        view, size = next(iter(views.values())), math.isqrt(len(self.spec.actions))
+        boards = zip(*(each["board"] for each in views.values()), strict=True)
+        return {
+            "grid": self.grid,
+            "rows": ["".join(map(max, zip(*rows, strict=True))) for rows in boards],
+            "row_names": list("123"[:size]),
+            "columns": list("abc"[:size]),
+            "last": list(divmod(view["tried"][-1], size)) if view["tried"] else None,
+            "line": [],
+            "colours": self.colours,
+            "details": self.details,
+            "tried": [[seat, each["tried"]] for seat, each in views.items()],
+        }
+
+    def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
+        earlier, marks = dict(before["tried"] if before else ()), "".join(after["rows"])
+        return [
+            f"{names[seat]}: {self.spec.actions[cell]}{', taken' * (marks[cell] != 'xo'[seat])}"
+            for seat, tried in after["tried"]
+            for cell in tried[len(earlier.get(seat, tried)) :]
+        ]
+
+
+class DarkHexUI(PhantomUI):
+    grid, details = "hexes", ("top to bottom", "side to side")

@@ -29,6 +29,7 @@ _SAMPLES = 1_000_000  # an equity is then within 0.1 points, 95 times in 100
 
 class HoldemUI(PokerUI):
     asks_forced = False
+    board_places = _BOARD
     typing_help = (
         "In no-limit, `raise 12` raises to 12; and there are min, half pot, pot and all-in."
     )
@@ -103,7 +104,7 @@ class HoldemUI(PokerUI):
         on_menu = (move for move in decision.moves if view["raise_to"].get(move.action) == to)
         return next(on_menu, _raise(view, len(self.spec.actions) + to, to))
 
-    def equity(self, view: View) -> float:
+    def equity(self, view: View) -> float | None:
         own, board = (
             sum(bit_of(NAMES.index(card)) for card in view[part]) for part in ("cards", "board")
         )
@@ -125,7 +126,11 @@ class HoldemUI(PokerUI):
                 }
             )
         shared = {key: view[key] for key in ("board", "round", "pot", "button")}
-        return shared | {"seats": seats, "board_places": _BOARD, "showdown": "shown" in view}
+        return shared | {
+            "seats": seats,
+            "board_places": self.board_places,
+            "showdown": "shown" in view,
+        }
 
     def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
         if before:
@@ -173,6 +178,14 @@ class HoldemUI(PokerUI):
             cells = [[[SituationText(hand, "", said)] for hand in row] for row in captions]
             panels.append(ChartPanel(title, (), (), cells, captions))
         return panels
+
+
+class FlopHoldemUI(HoldemUI):
+    board_places = 3
+    typing_help = ""
+
+    def equity(self, view: View) -> None:
+        """That of hold'em counts on a turn and a river."""
 
 
 def _with_suits(situation: SituationText) -> str:

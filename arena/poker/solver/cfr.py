@@ -1,5 +1,6 @@
 """Discounted CFR (Brown and Sandholm 2019) over a public tree, with a vector over each range."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +25,7 @@ from arena.poker.solver.passes import (
     average_strategy,
     walk,
 )
-from arena.poker.solver.runouts import RIVER_CARDS, Board
+from arena.poker.solver.runouts import Board
 from arena.poker.solver.tree import Node
 
 # The paper has 1.5, 0.5 and 2. On turns and rivers these need 30% fewer iterations.
@@ -122,7 +123,7 @@ class RangeCFR:
     def set_strategy(self, seat: int, board: Board, chances: np.ndarray) -> None:
         """Its averages in 32 bits, from [slots, combos]: a row for each action of each of its
         nodes on that street, in the order of the street's `places`."""
-        table = self.tables[len(board.cards) - len(self.boards[0][0].cards)].averages[seat]
+        table = self.tables[board.street].averages[seat]
         combos, first = board.combos[seat], board.place * len(chances)
         table[first : first + len(chances), : len(combos)] = chances[:, combos]
 
@@ -152,16 +153,16 @@ class RangeCFR:
         shared: bool = True,
     ) -> Rows:
         """Walk a board and all that can follow it. On the river, so many boards from this on."""
-        street = len(board.cards) - len(self.boards[0][0].cards)
+        street = board.street
         forest, rows = self.streets[street].forest, self._rows(street)
         same = forest, self.hands[street], self.tables[street], rows, how
         where = (board.place, board.place + count), parts or (0, len(forest.parts))
-        if len(board.cards) == RIVER_CARDS:
+        if not board.children:
             walk(*same, DOWN | UP, *where, entering, leaving)
             return rows
         walk(*same, DOWN, *where, entering, leaving)
         exits, twins = self.streets[street].exits, board.twins[how.seat]
-        to_river = len(board.cards) == RIVER_CARDS - 1
+        to_river = not board.children[0].children
         each = (_RIVERS_A_TASK if shared else len(board.children)) if to_river else 1
 
         def visit_from(first: int) -> np.ndarray:
@@ -172,9 +173,10 @@ class RangeCFR:
 
         tasks = range(0, len(board.children), each)
         total: Any = sum((self._map if shared else map)(visit_from, tasks))
-        cards = 52 - len(board.cards) - 4  # that can come, whatever the two hands are
+        left = 52 - len(board.cards) - 4  # cards that can come, whatever the two hands are
+        ways = math.comb(left, len(board.children[0].cards) - len(board.cards))
         rows.values[exits] = 0
-        rows.values[exits, : twins.shape[1]] = total[:, twins].mean(axis=1) / cards
+        rows.values[exits, : twins.shape[1]] = total[:, twins].mean(axis=1) / ways
         walk(*same, UP, *where, entering, leaving)
         return rows
 

@@ -31,11 +31,8 @@ class RangeGame:
 
     def showdowns(self, seat: int, board: Board, reach: np.ndarray) -> np.ndarray:
         """By combination: its share of the pot if nobody bets, summed by the rival's reach."""
-        (roots, cfr), street = (
-            self._checked_down,
-            len(board.cards) - len(self.cfr.boards[0][0].cards),
-        )
-        return cfr.values_after(Pass(seat, EVALUATE), roots[street], board, reach)[0]
+        roots, cfr = self._checked_down
+        return cfr.values_after(Pass(seat, EVALUATE), roots[board.street], board, reach)[0]
 
     def values_after(self, seat: int, root: Node, board: Board, reach: np.ndarray) -> np.ndarray:
         """As `RangeCFR` gives them. Those of the latest few streets are kept."""

@@ -32,6 +32,11 @@ class Board:
     """For how many of the cards that can come it stands."""
     children: list["Board"] = field(default_factory=list)
 
+    @property
+    def street(self) -> int:
+        """Counted from the first that is solved."""
+        return self.parent.street + 1 if self.parent else 0
+
     def after(self, card: int) -> tuple["Board", int]:
         """The board that stands for this next card, and the renaming that turns it into that."""
         swap = self.swaps[SWAPPED_CARDS[self.swaps, card].argmin()]
@@ -63,25 +68,28 @@ def harmless_swaps(board: tuple[int, ...], weights: np.ndarray, cards: list[int]
 def runouts(cards: tuple[int, ...], weights: np.ndarray, swaps: np.ndarray) -> list[list[Board]]:
     """By street, from the one board that is known."""
     combos = [np.flatnonzero(each) for each in weights]
-    streets = [[Board(cards, 0, swaps, *_left(cards, combos), None, 1)]]
+    streets = [
+        [Board(cards, 0, swaps, *hands_left(cards, combos, len(cards) == RIVER_CARDS), None, 1)]
+    ]
     for _ in range(len(cards), RIVER_CARDS):
         boards: list[Board] = []
         for parent in streets[-1]:
             copies = np.bincount(np.delete(SWAPPED_CARDS[parent.swaps].min(axis=0), parent.cards))
             for card in np.flatnonzero(copies).tolist():
                 cards, swaps = (*parent.cards, card), parent.swaps
-                swaps, hands = swaps[SWAPPED_CARDS[swaps, card] == card], _left(cards, combos)
+                swaps = swaps[SWAPPED_CARDS[swaps, card] == card]
+                hands = hands_left(cards, combos, len(cards) == RIVER_CARDS)
                 boards.append(Board(cards, len(boards), swaps, *hands, parent, int(copies[card])))
                 parent.children.append(boards[-1])
         streets.append(boards)
     return streets
 
 
-def _left(cards: tuple[int, ...], combos: list[np.ndarray]) -> tuple[list, list]:
+def hands_left(cards: tuple[int, ...], combos: list[np.ndarray], shown: bool) -> tuple[list, list]:
+    """A board's `combos` and `strengths`. They are `shown` down if no card is to come."""
     board, kept, strengths = int(BITS[list(cards)].sum()), [], []
     for own in combos:
         own = own[COMBO_BITS[own] & board == 0]
-        shown = len(cards) == RIVER_CARDS
         ranks = _strengths(COMBO_BITS[own] | board) if shown else np.zeros(len(own), np.int32)
         order = ranks.argsort(kind="stable")
         kept.append(own[order].astype(np.int16))

@@ -1,13 +1,10 @@
 """A spot, built: its tree, its runouts, and the tables that solving fills."""
 
-from contextlib import suppress
-from pathlib import Path
-
 import numpy as np
-import psutil
 
 from arena.core.code.kernels import JIT
 from arena.core.errors import ArenaError
+from arena.core.system.memory import free_memory
 from arena.poker.solver.cfr import RangeCFR, table_shapes
 from arena.poker.solver.layout import hands_on, lay_out
 from arena.poker.solver.locks import read_locks
@@ -19,7 +16,6 @@ from arena.poker.solver.tree import WHAT_TO_CUT, build_tree
 _ROOMY_BYTES = 10**9  # larger tables take 16 bits, unless the accuracy is finer than they allow
 _FINE_ACCURACY = 0.001
 _SPARE_BYTES = 3 * 10**8
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 class Subgame(RangeGame):
@@ -48,13 +44,6 @@ class Subgame(RangeGame):
         responses = sum(self.cfr.mean_value(seat, best_response=True) for seat in range(2))
         averages = sum(map(self.cfr.mean_value, range(2))) if fraction(self.spot.rake) else 1
         return max(0.0, (responses - averages) / 2)
-
-
-def free_memory() -> int:
-    free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # outside a container, or in one without a limit
-        free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
-    return free
 
 
 def _bits(spot: Spot, numbers: int) -> int:

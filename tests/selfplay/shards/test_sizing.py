@@ -72,7 +72,7 @@ def test_a_timed_run_is_sized_for_the_jobs_that_really_start(monkeypatch, second
         pass
 
     monkeypatch.setattr("arena.executors.local_jobs.cores", lambda: 4)
-    monkeypatch.setattr("arena.executors.local_jobs._free_memory", lambda: 10**10)
+    monkeypatch.setattr("arena.executors.local_jobs.free_memory", lambda: 10**10)
     game = find_game("leduc")
     entry = enter(game, [Own() if own else "pretrained"])  # as an exploiter's opponent is
     choices = game, "dqn", None, entry, Budget("seconds", seconds), 0, {}, "cpu", None

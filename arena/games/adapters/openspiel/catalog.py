@@ -36,9 +36,12 @@ TWIN_OPTIONS = {"dice": "numdice", "sides": "dice_sides"}
 
 _BOARD = "arena.games.adapters.openspiel.board_layouts:BoardLayoutAdapter"
 _CARDS = "arena.games.adapters.openspiel.card_layouts:HistoryLayoutAdapter"
+_PHANTOM = "arena.games.adapters.openspiel.phantom_layouts:PhantomLayoutAdapter"
 _ADAPTED = {
     "connect_four": Twin("connect-four", _BOARD),
     "othello": Twin("othello", _BOARD),
+    "phantom_ttt": Twin("phantom-ttt", _PHANTOM),
+    "dark_hex": Twin("dark-hex", _PHANTOM),
     "hearts": Twin("hearts", _CARDS),
     "spades": Twin("spades", _CARDS),
     "gin_rummy": Twin("gin-rummy", _CARDS),
@@ -189,9 +192,10 @@ def _twin_actions(twin: str, options: Parameters) -> tuple[str, ...]:
 
 
 def _has_default_rules(name: str, options: Parameters) -> bool:
-    """OpenSpiel ignores the option `pass_cards` of hearts."""
+    """OpenSpiel ignores `pass_cards` in hearts, and arena has each `gameversion`."""
     defaults = game_types()[name].parameter_specification
-    return all(options.get(key) == defaults[key] for key in defaults.keys() - {"pass_cards"})
+    fixed = defaults.keys() - {"pass_cards", "gameversion"}
+    return all(options.get(key) == defaults[key] for key in fixed)
 
 
 def _spec(rules: OpenSpielRules, given: Parameters) -> GameSpec:

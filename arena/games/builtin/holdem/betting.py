@@ -15,7 +15,9 @@ from arena.core.step import OVER
 from arena.games.engines.compiled.rules import Table
 
 ROUNDS = ("preflop", "flop", "turn", "river")
-RIVER = 3
+FLOP, RIVER = 1, 3
+NOT_PLAYED = -1
+"""The `min_bet` of the turn and the river, in a game that ends on the flop."""
 NO_CAP = 2**31 - 1
 
 
@@ -84,6 +86,10 @@ def plain_table(start: dict[str, Any]) -> SimpleNamespace:
 
 def board_size(table: Table) -> int:
     return table.round + 2 if table.round else 0
+
+
+def last_round(table: Table) -> int:
+    return FLOP if table.min_bet[RIVER] == NOT_PLAYED else RIVER
 
 
 def post(table: Table) -> None:
@@ -210,7 +216,9 @@ def _end_turn(table: Table) -> None:
 
 def _pass_turn(table: Table, seat: int) -> None:
     """To `seat` or the next that is waiting; or else on to the next round."""
-    if not table.live & (table.live - 1) or (not table.waiting and table.round == RIVER):
+    if not table.live & (table.live - 1) or (
+        not table.waiting and table.round == last_round(table)
+    ):
         table.player = OVER
         return
     if not table.waiting:
@@ -220,7 +228,7 @@ def _pass_turn(table: Table, seat: int) -> None:
         table.round += 1
         table.waiting = _able_to_bet(table)
         if not table.waiting:  # the board is dealt out
-            table.round, table.player = RIVER, OVER
+            table.round, table.player = last_round(table), OVER
             return
     while not table.waiting >> seat & 1:
         seat = seat + 1 if seat < table.seats else 0

@@ -50,7 +50,7 @@ def observe(table: Table, seat: int, obs: np.ndarray) -> None:
         own, shared = hole(table, seat), board(table)
         _note_board(own, shared, board_cards(table), obs)
         _note_made_hand(own, shared, betting.board_size(table), obs)
-        _note_draws(own, shared, table.round, obs)
+        _note_draws(own, shared, betting.last_round(table) - table.round, obs)
     observe_betting(table, seat, obs)
 
 
@@ -115,14 +115,14 @@ def _note_made_hand(own: int, shared: int, board_size: int, obs: np.ndarray) -> 
     obs[OVERCARDS] = COUNT[mine >> TOP[theirs] + 1] / 2
 
 
-def _note_draws(own: int, shared: int, round_: int, obs: np.ndarray) -> None:
+def _note_draws(own: int, shared: int, to_come: int, obs: np.ndarray) -> None:
     """Arithmetic in place of `if`: the processor cannot predict the cards."""
     most = draws = backdoors = 0
     height = 0.0
     for suit in range(4):
         mine, theirs = in_suit(own, suit), in_suit(shared, suit)
         most, missing = max(most, COUNT[theirs]), 5 - COUNT[mine | theirs]
-        alive = (mine > 0) & (missing <= betting.RIVER - round_)
+        alive = (mine > 0) & (missing <= to_come)
         draws, backdoors = draws | alive & (missing == 1), backdoors | alive & (missing == 2)
         height = max(height, alive / (1 + COUNT[(cards.ALL_RANKS & ~theirs) >> TOP[mine] + 1]))
     obs[FLUSH_DRAW], obs[BACKDOOR], obs[FLUSH_HEIGHT] = draws, backdoors, height
@@ -130,7 +130,7 @@ def _note_draws(own: int, shared: int, round_: int, obs: np.ndarray) -> None:
     ranks, theirs = ranks_of(own | shared), ranks_of(shared)
     obs[BOARD_RUN + (cards.LONGEST_RUN[theirs] > 3)] = cards.LONGEST_RUN[theirs] > 2
     outs = COUNT[COMPLETING[ranks] & ~COMPLETING[theirs]]
-    drawing = (outs > 0) & (round_ < betting.RIVER) & (BEST_STRAIGHT[ranks] == 0)
+    drawing = (outs > 0) & (to_come > 0) & (BEST_STRAIGHT[ranks] == 0)
     obs[STRAIGHT_DRAW + (outs > 1)] = drawing
 
 

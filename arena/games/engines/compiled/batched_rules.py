@@ -24,9 +24,15 @@ class BatchedRules:
     """One table as it is before a deal."""
     move_limit: int
     view: Callable[[Table, int], dict[str, Any]] | None
+    own_history: str | None
     built_in: bool
     """Whether the rules and bots are arena's own, whose numbers need no checks."""
     _rules: Rules
+
+    @property
+    def rules(self) -> Rules:
+        """For a learner that compiles them into a loop of its own."""
+        return self._rules
 
     @cached_property
     def loops(self) -> Loops:

@@ -23,7 +23,7 @@ from arena.games.engines.compiled.tables import CompiledTables
 from arena.games.game import NO_HOOKS, GameExtras, GameHooks
 from arena.games.presets import engines as presets
 from arena.games.presets.search import with_search
-from arena.games.tree import NoTree, Tree
+from arena.games.tree import ExactTree, NoTree, Tree
 
 _LEFT_OUT = ("amounts", None), ("resample", None), ("retrace", None)
 
@@ -56,6 +56,8 @@ class CompiledGame(BatchedRules, GameExtras):
             `arena play` shows it, and names the legal moves by its key `legal_names`, if any.
         move_limit: A game is truncated after so many moves.
         has_tree: False saves the second that it takes to find a game too large for exact figures.
+        own_history: A field with a row for each seat, which only that seat's moves and observations
+            use. A best response then merges the histories that differ in nothing else.
 
     Example:
         >>> def deal(table, chance):
@@ -90,6 +92,7 @@ class CompiledGame(BatchedRules, GameExtras):
         view: Callable[[Table, int], dict[str, Any]] | None = None,
         move_limit: int = 10_000,
         has_tree: bool = True,
+        own_history: str | None = None,
         hooks: GameHooks = NO_HOOKS,
     ) -> None:
         table = np.dtype(table)
@@ -99,6 +102,10 @@ class CompiledGame(BatchedRules, GameExtras):
         for field in fields:
             if table[field].shape and table[field].base.kind == "b":
                 raise ArenaError(f"Numba has no bool arrays in a table. Make {field!r} np.int8.")
+        if own_history is not None and own_history not in fields:
+            raise unknown("table field", own_history, fields)
+        if own_history and table[own_history].shape[:1] != (spec.seats,):
+            raise ArenaError(f"As the own_history, {own_history!r} needs a row for each seat.")
         spec = presets.with_sizes(with_search(spec), presets.COMPILED)
         self.spec = replace(spec, sized=amounts is not None)
         if spec.listed and (amounts or spec.move_features is None):
@@ -106,6 +113,7 @@ class CompiledGame(BatchedRules, GameExtras):
                 f"{spec.name} lists its actions, so it needs move_features and no amounts."
             )
         self.view, self.hooks, self._has_tree = view, hooks, has_tree
+        self.own_history = own_history
         self.move_limit = whole_number("move_limit", move_limit, 1, 2**62)
         self.blank = np.zeros(1, table)
         for field, value in (start or {}).items():
@@ -133,11 +141,6 @@ class CompiledGame(BatchedRules, GameExtras):
         return CompiledTables(self, tables, seed)
 
     @property
-    def rules(self) -> Rules:
-        """For a learner that compiles them into a loop of its own."""
-        return self._rules
-
-    @property
     def has_model(self) -> bool:  # type: ignore[override]
         return self.spec.perfect_information or self._rules.resample is not None
 
@@ -157,6 +160,17 @@ class CompiledGame(BatchedRules, GameExtras):
             raise NoTree.because(f"{self.spec.name} lists its actions")
         self._reload_rules()
         return replace(enumerate_tree(self), model=self.model)
+
+    @property
+    def streams_tree(self) -> bool:  # type: ignore[override]
+        fits = self.spec.seats == 2 and not self.spec.listed
+        return fits and bool(self._has_tree or self.own_history)
+
+    def streamed_tree(self, threads: int, progress: bool) -> ExactTree:
+        from arena.games.engines.compiled.streaming.tree import streamed_tree  # seldom needed
+
+        self._reload_rules()
+        return streamed_tree(self, threads, progress)
 
 
 class CompiledBot(Policy):

@@ -1,4 +1,4 @@
-// Connect Four and Othello. A button with `data-action` is a move, which the page enables when it is legal.
+// Discs on a grid. A button with `data-action` is a move, which the page enables when it is legal.
 import { make, marked, plate } from "../pieces.js";
 
 const same = (one, other) => one?.[0] === other[0] && one?.[1] === other[1];
@@ -12,7 +12,7 @@ function target(action, label, key, ...children) {
 }
 
 export function draw(frame, game) {
-  const { drops, rows, row_names: rowNames, columns, last, line, colours, details } = frame.scene;
+  const { grid, rows, row_names: rowNames, columns, last, line, colours, details } = frame.scene;
   const colourAt = (row, column) => colours["xo".indexOf(rows[row][column])];
   const cell = (row, column) => {
     const colour = colourAt(row, column);
@@ -23,11 +23,15 @@ export function draw(frame, game) {
     const discs = rows.map((_, row) => colourAt(row, column)).filter(Boolean).reverse();
     return target(column, `Column ${name}: ${discs.join(", ") || "empty"}`, name, rows.map((_, row) => cell(row, column)));
   };
-  const inCell = (row, column) =>
-    target(row * columns.length + column, `${columns[column]}${rowNames[row]}: ${colourAt(row, column) ?? "empty"}`, "", cell(row, column));
-  const targets = drops ? columns.map(inColumn) : rows.flatMap((_, row) => columns.map((_, column) => inCell(row, column)));
+  const inCell = (row, column) => {
+    const label = `${columns[column]}${rowNames[row]}: ${colourAt(row, column) ?? "empty"}`;
+    const element = target(row * columns.length + column, label, "", cell(row, column));
+    element.style.setProperty("--row", row);
+    return element;
+  };
+  const targets = grid === "drops" ? columns.map(inColumn) : rows.flatMap((_, row) => columns.map((_, column) => inCell(row, column)));
   const names = (selector, list) => make(selector, list.map((name) => make("span", name)));
-  const board = make(drops ? ".grid.drops" : ".grid.squares", names(".files", columns), names(".ranks", rowNames), make(".targets", targets));
+  const board = make(`.grid.${grid}`, names(".files", columns), names(".ranks", rowNames), make(".targets", targets));
   board.style.setProperty("--columns", columns.length);
   board.style.setProperty("--rows", rows.length);
   const side = (seat) => make(".side", make(`i.disc.${colours[seat]}`), plate(frame, game, seat, details[seat]));

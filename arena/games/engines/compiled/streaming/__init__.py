@@ -1,0 +1,1 @@
+"""Exact best responses in two-seat games whose histories are too many to store."""
