@@ -76,6 +76,10 @@ def configure(
             f"{name} needs {NEEDS[need][0]}, which {spec.name} does not have. These learners "
             f"fit: {', '.join(fitting_learners(spec))}.{_remedy(need, spec)}"
         )
+    # By the key, and not in `Settings.checked`, since the value may be the learner's own default.
+    sets_epsilon = settings.keys() & {"exploration", "final_exploration"}
+    if sets_epsilon and str(tuned.get("explore")).startswith("boltzmann"):
+        del tuned["explore"]
     if response is not None:
         tuned |= kind.response_defaults(response)
     config = kind.Config.checked(settings, f"{name} setting", prefix, tuned)

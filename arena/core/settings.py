@@ -25,9 +25,9 @@ Passes = Annotated[int, Field(ge=1, le=1000)]
 
 
 class _Ignored(ValueError):
-    def __init__(self, name: str, needed: str, overruled_by: str) -> None:
+    def __init__(self, name: str, needed: str) -> None:
         super().__init__(f"{name} needs {needed}")
-        self.names = name, overruled_by
+        self.name = name
 
 
 class Settings(BaseModel):
@@ -58,14 +58,11 @@ class Settings(BaseModel):
             raise ValueError("it should be a number, not true or false")
         return checked
 
-    def refuse_changes(self, unused: Iterable[str], needed: str, overruled_by: str = "") -> None:
-        """For a validator: these settings would be ignored without what is `needed`.
-
-        A game's default for the setting `overruled_by` gives way if one of them is given.
-        """
+    def refuse_changes(self, unused: Iterable[str], needed: str) -> None:
+        """For a validator: these settings would be ignored without what is `needed`."""
         for name in unused:
             if getattr(self, name) != type(self).model_fields[name].default:
-                raise _Ignored(name, needed, overruled_by)
+                raise _Ignored(name, needed)
 
     @classmethod
     def checked(
@@ -83,10 +80,9 @@ class Settings(BaseModel):
         except ValidationError as error:
             problem = error.errors()[0]
             cause = problem.get("ctx", {}).get("error")
-            for name in cause.names if isinstance(cause, _Ignored) else ():
-                if name in tuned and name not in values:
-                    useful = {key: tuned[key] for key in tuned if key != name}
-                    return cls.checked(values, what, prefix, useful)
+            if isinstance(cause, _Ignored) and cause.name not in values:
+                useful = {key: tuned[key] for key in tuned if key != cause.name}
+                return cls.checked(values, what, prefix, useful)
             reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
             reason = reason[0].lower() + reason[1:].replace(
                 "a valid tuple", "a list, in [brackets]"

@@ -118,16 +118,21 @@ class PlaySession:
         return [self._play(move) for move in moves][-1]
 
     def others_moves(self) -> Iterator[Frame]:
-        """Makes one move for each frame, until the person's turn or the end of the game."""
+        """Makes a move for each frame, until the person's turn or the end of the game."""
         while not (self.table.over or self.asks_person):
             decision = self.table.decision
             place = self.record.places[decision.seat]
             actor, player = self._actors[place], self.setup.players[place]
             if player and player.policy.has_levels and self.level < TOP_LEVEL:
-                yield self._play(self._at_lower_level(player.policy))
+                move = self._at_lower_level(player.policy)
             else:
                 move = self._asked(actor) if actor else self.setup.ui.unasked_move(decision)
-                yield self._play(move)
+            frame = self._play(move)
+            is_unseen = self.setup.ui.hides_retries and not self.setup.shows_cards(place)
+            if is_unseen and frame.player == decision.seat:
+                self.turn -= 1
+            else:
+                yield frame
 
     @property
     def can_take_back(self) -> bool:

@@ -59,9 +59,9 @@ class Evaluator:
 
     def warm_up(self, policy: Policy) -> None:
         """Compile all that an evaluation needs, and find a broken opponent, before training."""
-        self(policy, min(_WARM_UP_GAMES, self._context.train.evaluation_games))
+        self(policy, min(_WARM_UP_GAMES, self._context.train.evaluation_games), warms_up=True)
 
-    def __call__(self, policy: Policy, games: int = 0) -> Row:
+    def __call__(self, policy: Policy, games: int = 0, warms_up: bool = False) -> Row:
         spec, scores, baselines = self._game.spec, {}, self._opponents
         games, policy = games or self._context.train.evaluation_games, policy.without_search()
         counters, matches = [ActionCounter(policy, spec, self.stopped)], []
@@ -71,7 +71,7 @@ class Evaluator:
             matches.append(self._play(counters, games))
             scores[PAYOFF] = matches[0].payoff
             scores |= {SHAPED: matches[0].shaped} if spec.shaped else {}
-        if judge := self._context.exact_judge:
+        if (judge := self._context.exact_judge) and (self._context.tree or not warms_up):
             scores[EXPLOITABILITY] = judge(policy).exploitability
         if spec.sides > 1 and not baselines:
             baselines = [RANDOM, *self._bots]

@@ -170,3 +170,13 @@ def test_a_review_values_each_move_of_a_search():
 
 def test_levels_need_an_entrant_that_searches(cli):
     assert "entrant that searches" in cli("play", "connect-four", "rule", "--level", 2).err
+
+
+def test_a_rivals_failed_tries_make_no_frames_of_their_own():
+    tries, shown = set(), set()
+    for seed in range(20):
+        session = PlaySession(PlaySetup("phantom-ttt", ["random"]), seed)
+        session.move("b2")
+        shown.add((len(list(session.others_moves())), session.turn))
+        tries.add(len(session.table.decisions) - 2)
+    assert tries == {1, 2} and len(shown) == 1

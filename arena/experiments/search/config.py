@@ -157,9 +157,13 @@ def _fixed(
 
 def _minimises(start: Recipe, options: SearchOptions, run: BatchRun, planner: BatchPlanner) -> bool:
     spec, has_tree = run.game.spec, planner.has_tree(start.values["game"])
+    has_tree |= run.config.read_train_settings().exploitability
     by_tree = has_tree and spec.zero_sum and spec.sides > 1 and not run.opponents
     if options.objective == "exploitability" and not has_tree:
-        raise start.mistake("objective", f"{spec.name} is too large for exact exploitability.")
+        remedy = "If `arena exploit` gives that figure, set train.exploitability: true."
+        raise start.mistake(
+            "objective", f"{spec.name} is too large for exact exploitability by default. {remedy}"
+        )
     if options.objective == "time" and run.solved is None:
         raise start.mistake("objective", "Say what solves this game, as in solved: 0.05.")
     if options.objective == "fitness" and by_tree:

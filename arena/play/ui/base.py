@@ -48,6 +48,8 @@ class GameUI:
     noun = "game"
     open_choices = False
     """Whether a seat's choice of moves gives away nothing hidden."""
+    hides_retries = False
+    """Whether a rival's moves in a row must look like one."""
     asks_forced = True
     """Whether a person is asked for the only legal move."""
     numbered = True

@@ -107,7 +107,7 @@ class PhantomUI(BoardUI):
     """Phantom Tic-Tac-Toe. The log leaves out a rival's tries, whose number is hidden too."""
 
     colours = "black", "white"
-    open_choices = False
+    open_choices, hides_retries = False, True
     written_move = re.compile(r"[a-z]\d+|\S+", re.IGNORECASE)
     typing_help = "A move is a cell, such as b2. You see a rival's stone once you try its cell."
     grid: ClassVar[str] = "squares"

@@ -5,7 +5,7 @@ No handler waits part-way, so they run one at a time, and two clicks cannot over
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
@@ -167,7 +167,7 @@ def _heading(record: GameRecord) -> dict[str, Any]:
 def _state(session: PlaySession, frames: Sequence[Frame]) -> Response:
     """The page shows the `frames` one after another, and then the rest."""
     setup, decision, asks = session.setup, session.table.decision, session.asks_person
-    ui, earlier = setup.ui, session.record.frames[: -len(frames)]
+    ui, earlier = setup.ui, takewhile(lambda frame: frame is not frames[0], session.record.frames)
     state = {
         "game": setup.spec.name,
         "unit": setup.spec.payoff_unit,

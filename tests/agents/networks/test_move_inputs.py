@@ -91,9 +91,10 @@ def test_a_critic_scores_moves_only_if_the_policy_does():
         assert bool(critic._network.scorer) == scores
 
 
-def test_a_share_of_random_moves_replaces_the_presets_softmax():
-    learner = arena.learner("dmc", find_game("spades").spec, hidden=[8], exploration=0.1)
-    assert (learner.explorer.temperature, learner.explorer.exploration) == (0, 0.1)
+@pytest.mark.parametrize("share", [0.1, 0.05])  # the second is the learner's own default
+def test_a_share_of_random_moves_replaces_the_presets_softmax(share):
+    learner = arena.learner("dmc", find_game("spades").spec, hidden=[8], exploration=share)
+    assert (learner.explorer.temperature, learner.explorer.exploration) == (0, share)
 
 
 def test_layers_for_moves_are_refused_without_it():

@@ -65,7 +65,8 @@ def dice_race(**options):
 @pytest.mark.parametrize(
     "name",
     [
-        *("kuhn", "leduc", "liars-dice", HEX, "dark-hex(size=2,abrupt=true)"),
+        *(pytest.param(name, marks=pytest.mark.long) for name in ("kuhn", "liars-dice")),
+        *("leduc", HEX, "dark-hex(size=2,abrupt=true)"),
         pytest.param(dice_race(move_limit=7), id="dice race"),
     ],
 )
@@ -118,6 +119,7 @@ def test_a_best_response_of_the_absent_minded_driver_remembers_its_first_exit(st
     assert found.exact and (found.values, found.gains) == ((1.25, 0), (2.75, 0))
 
 
+@pytest.mark.long
 def test_a_table_of_states_that_was_guessed_too_small_grows(monkeypatch):
     monkeypatch.setattr(streaming, "count_states", lambda *_: 0)
     assert len(find_game("liars-dice").streamed_tree(2, False).legal) == 24_576
@@ -140,10 +142,11 @@ def test_tournaments_and_runs_give_the_figure_where_no_tree_is_stored(no_stored_
 def test_what_would_not_fit_is_refused_with_an_estimate(no_stored_tree):
     with pytest.raises(NoTree, match=r"about \d\.\de8 information states.* need \d+ GB"):
         arena.exploit("liars-dice(dice=2)", "random", method="exact")
-    with pytest.raises(NoTree, match=r"about \d\.\de\d\d steps, or .* hours"):
+    with pytest.raises(NoTree, match=r"about \d\.\de\d\d steps or more, which is .* hours"):
         arena.exploit(dice_race(move_limit=60), "random", method="exact")
 
 
+@pytest.mark.long
 def test_a_deal_with_too_many_outcomes_is_refused(no_stored_tree):
     def deal(table, chance):
         table.shown = arena.draw(chance, 10**6) + arena.draw(chance, 10**6) > 0
@@ -153,6 +156,33 @@ def test_a_deal_with_too_many_outcomes_is_refused(no_stored_tree):
 
     with pytest.raises(NoTree, match=r"branches 1\.0e12 ways"):
         arena.exploit(toy(act, [], deal), "random", method="exact")
+
+
+@pytest.mark.long
+def test_a_game_whose_few_long_lines_the_sample_misses_is_refused_as_it_is_walked(monkeypatch):
+    def act(table, action, chance, rewards):
+        table.rolls = 16 * table.rolls + arena.draw(chance, 16)
+        table.player = arena.OVER if table.player else int(table.rolls % 16 > 1)
+
+    monkeypatch.setattr(streaming, "_TRUSTED_STEPS", 1)
+    monkeypatch.setattr(streaming, "count_states", lambda *_: 10**6)
+    monkeypatch.setattr(streaming, "MAX_STEPS", 10**8)
+    with pytest.raises(NoTree, match="steps or more"):
+        toy(act, [("rolls", np.int64)], move_limit=14).streamed_tree(2, False)
+
+
+def test_an_unlikely_outcome_is_no_wide_move_and_a_payoff_must_be_finite():
+    def act(table, action, chance, rewards):
+        while table.shown < 30 and arena.draw(chance, 2):
+            table.shown += 1
+        rewards[0], table.player = action * table.shown * table.stake, arena.OVER
+
+    def tree(stake):
+        return toy(act, [("stake", np.float32)], start={"stake": stake}).streamed_tree(1, False)
+
+    assert judged(tree(1), arena.load("random")) == pytest.approx([0.5, 0, 0.5, 0], abs=1e-6)
+    with pytest.raises(arena.ArenaError, match="not finite"):
+        tree(np.nan)
 
 
 def test_a_history_that_the_rival_reads_is_refused(no_stored_tree):

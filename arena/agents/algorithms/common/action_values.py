@@ -39,7 +39,7 @@ class Schedules(RewardSettings):
     @model_validator(mode="after")
     def _no_exploration_is_ignored(self) -> Self:
         if isinstance(_exploration(self.explore), Boltzmann):
-            self.refuse_changes(["exploration", "final_exploration"], "explore=epsilon", "explore")
+            self.refuse_changes(["exploration", "final_exploration"], "explore=epsilon")
         return self
 
     def rate_at(self, progress: float) -> float:

@@ -24,6 +24,8 @@ MAX_STEPS, MAX_BYTES = 20_000_000_000, 12_000_000_000
 _STEPS_A_SECOND = 10_000_000  # of a core, for an estimate
 _SAMPLED_STEPS, _MOST_SAMPLES = 2_000_000, 10_000
 _STEPS_A_ROUND = 5_000_000  # between two looks at the progress, and at Ctrl-C
+_TRUSTED_STEPS = 50_000_000  # after which a walk's own pace can show that it is too long
+_THREADS_BYTES, _NODE_BYTES = 10**9, 100
 _SUBTREES = 4096  # at least, so that the threads' loads even out
 _SHOWN_AT_ONCE = 2**16
 _EXACT_BITS = 50  # of a sum of whole numbers in a float
@@ -44,10 +46,9 @@ class _Walks:
 
     def __init__(self, game: BatchedRules, threads: int, progress: bool) -> None:
         self.game, self._threads, self._progress = game, threads if JIT else 1, progress
-        self._split, self._subtrees = 0, 0
+        self._split, self._subtrees, self._guess = 0, 0, 0.0
 
-    def guess_steps(self) -> float:
-        """Or any number above the limit."""
+    def guess_steps(self) -> None:
         walker, shared = Walker(self.game), self._empty_pass(walk.SAMPLING, 2**62)
         guesses: list[float] = []
         steps = 0
@@ -58,7 +59,8 @@ class _Walks:
                     break
             steps += walker.tally.steps
             guesses.append(walker.tally.weighted_steps)
-        return float(np.mean(guesses))
+        self._guess = float(np.mean(guesses))
+        self._check_steps(self._guess)
 
     def choose_split(self) -> None:
         walker = Walker(self.game)
@@ -76,11 +78,13 @@ class _Walks:
     def run(self, what: str, purpose: int, states: StateTable, *valuing: Any) -> np.ndarray | None:
         """Each thread's tally, or None if the states need more room."""
         shared = Pass(purpose, self._split, np.zeros(1, np.int64), states, *valuing)
-        walkers, shown = [Walker(self.game) for _ in range(self._threads)], 0
+        top_bytes = self._subtrees * (self.game.blank.itemsize + _NODE_BYTES)  # in each thread
+        count = min(self._threads, max(1, _THREADS_BYTES // max(1, top_bytes)))
+        walkers, shown = [Walker(self.game) for _ in range(count)], 0
         for walker in walkers:
             walker.start()
         with (
-            closing(Threads(self._threads)) as threads,
+            closing(Threads(count)) as threads,
             counting(what, self._subtrees, self._progress, "subtrees") as advance,
         ):
             while any(walker.tally.nodes for walker in walkers):
@@ -93,8 +97,19 @@ class _Walks:
                 for walker, end in zip(walkers, ends, strict=True):
                     self._is_paused(walker, end)
                 advance((taken := min(int(shared.tickets[0]), self._subtrees)) - shown)
-                shown = taken
+                shown, steps = taken, sum(walker.tally.steps for walker in walkers)
+                # A sample misses the few long lines of a game whose others all end soon.
+                if purpose == walk.LISTING and steps > max(2 * self._guess, _TRUSTED_STEPS):
+                    self._check_steps(steps * self._subtrees / max(1, taken))
         return np.array([walker.tally for walker in walkers])
+
+    def _check_steps(self, steps: float) -> None:
+        if steps > MAX_STEPS:
+            hours = _roughly(steps / _STEPS_A_SECOND / 3600)
+            raise NoTree.because(
+                f"a walk over {self.game.spec.name} takes about {_roughly(steps)} steps or more, "
+                f"which is {hours} hours on a core, and the limit is {MAX_STEPS:,} steps"
+            )
 
     def _empty_pass(self, purpose: int, split: int) -> Pass:
         return Pass(purpose, split, np.zeros(1, np.int64), StateTable.of(0, 0))
@@ -133,12 +148,7 @@ def streamed_tree(game: BatchedRules, threads: int, progress: bool) -> StreamedT
     walks, name, size = _Walks(game, threads, progress), game.spec.name, game.blank.itemsize
     if game.own_history:
         check_own_history(game)
-    if (steps := walks.guess_steps()) > MAX_STEPS:
-        hours = _roughly(steps / _STEPS_A_SECOND / 3600)
-        raise NoTree.because(
-            f"a walk over {name} takes about {_roughly(steps)} steps, or {hours} hours on a core, "
-            f"and the limit is {MAX_STEPS:,} steps"
-        )
+    walks.guess_steps()
     state_bytes = size + 60 + 26 * len(game.spec.actions)  # with three floats for each sequence
     room = min(MAX_BYTES, free_memory())
     most = room // state_bytes

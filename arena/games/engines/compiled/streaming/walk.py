@@ -28,6 +28,7 @@ PAUSED, DONE, NO_ROOM, TOO_WIDE, TOO_LONG = range(5)
 _DEAL, _SKIPPED, _END = -1, -2, -1  # as a node's moves; and as the place after a list's last entry
 _STACK_BYTES = 2**28  # each for a thread's nodes and its entries. Unused room takes no memory.
 _MOST_STEPS_A_NODE = 2**27
+_MANY_OUTCOMES = 2**16  # after which an unlikely one is taken to stand for the rest
 _COMPARED = 16  # of the latest children, for one to merge with
 _SAMPLED = 16  # one child in so many, and at least one
 
@@ -271,20 +272,23 @@ def _compiled_walk(game: BatchedRules) -> Callable[..., int]:
                     sequence = state * actions + action
                     if shared.purpose == VALUING:
                         reach *= shared.probabilities[state, action]
-                has_more = True
+                has_more, first = True, tally.steps
                 while has_more:
                     share = outcome(scratch, action)
                     tally.steps += 1
                     is_full = free == len(entries) or tally.nodes == len(stack.nodes)
-                    is_wide = share * len(entries) < 1 or chance.draws > MAX_LISTED_DRAWS
+                    is_wide = share * len(entries) < 1 and tally.steps - first > _MANY_OUTCOMES
+                    is_wide |= chance.draws > MAX_LISTED_DRAWS
                     if is_full or is_wide or tally.steps - began > _MOST_STEPS_A_NODE:
-                        tally.outcomes = max(1 / share, tally.steps - began)
+                        tally.outcomes = 1 / share if is_wide else tally.steps - began
                         return -TOO_WIDE
                     has_more = next_outcome(chance)
                     if scratch.child[0].player == OVER or node.moves + 1 >= limit:
                         own = node.paid[seat] + rewards[seat]
                         other = node.paid[1 - seat] + rewards[1 - seat]
-                        tally.largest_payoff = max(abs(own) + abs(other), tally.largest_payoff)
+                        size = abs(own) + abs(other)
+                        if not size <= tally.largest_payoff:
+                            tally.largest_payoff = np.inf if np.isnan(size) else size
                         payoff += share * own
                         rival_payoff += reach * share * other
                         continue
