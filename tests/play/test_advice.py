@@ -187,12 +187,29 @@ def test_the_pretrained_agents_are_small_and_strong():
     assert rows[0].mean - rows[1].mean < 0.005
 
 
-def test_the_pretrained_shedding_agents_beat_the_bots():
-    for game, games in ("uno", 3000), ("doudizhu", 6000):
-        best = arena.evaluate(game, ["pretrained", "rule"], games).standings[0]
-        assert best.name == "pretrained" and best.low > 0
-    best = arena.evaluate("rlcard:doudizhu", ["pretrained", "rule"], 120).standings[0]
-    assert best.name == "pretrained" and best.low > 0.5  # of the games, against RLCard's own bot
+@pytest.mark.parametrize(
+    ("game", "rival", "games", "least_lead"),
+    [
+        ("uno", "rule", 3000, 0),
+        ("doudizhu", "rule", 1000, 0.48),  # 62% of the games
+        ("hearts", "rule", 1400, 2),
+        ("spades", "rule", 2000, 8),
+        ("gin-rummy", "rule", 8000, 0),
+        ("rlcard:doudizhu", "rule", 120, 0.4),
+        ("openspiel:hearts", "random", 56, 3),
+        ("openspiel:spades", "random", 20, 50),
+        ("openspiel:gin_rummy", "random", 20, 20),
+    ],
+)
+def test_the_pretrained_card_players_beat_the_bots(game, rival, games, least_lead):
+    (pair,) = arena.evaluate(game, ["pretrained", rival], games, workers=0).pairs
+    assert pair.name == "pretrained" and pair.low > least_lead
+
+
+def test_the_pretrained_spades_agent_bids_nil_with_a_hand_for_it():
+    low, high = "2C 3C 4C 6C 2D 3D 5D 7D 2H 3H 4H 6H 2S", "AC KC 4C AD KD 5D AH KH 4H AS KS QS JS"
+    nil = [arena.ask("spades", "pretrained", hand).probabilities["nil"] for hand in (low, high)]
+    assert nil == [1, 0]
 
 
 def test_pretrained_fits_a_twin_and_says_where_it_is_missing():

@@ -162,8 +162,13 @@ def spades() -> dict[str, Any]:
 
 def gin_rummy() -> dict[str, Any]:
     """Its profile is that of good play. Random play hardly ever knocks."""
-    own = {"agent.win_bonus": 100, "agent.reward_scale": 0.008, "agent.trace": 0.5}
-    return _card_game(GameProfile(moves=50, unit=25), "start=0.05,end=0.01", own)
+    own: dict[str, Any] = {
+        "agent.win_bonus": 300,
+        "agent.reward_scale": 0.003,
+        "agent.discount": 0.995,
+    }
+    own |= {"agent.trace": 0.4, "agent.move_hidden": [128, 64]}
+    return _card_game(GameProfile(moves=50, unit=25), "start=0.05,end=0.03", own)
 
 
 def _card_game(profile: GameProfile, temperature: str, own: dict[str, Any]) -> dict[str, Any]:
