@@ -115,7 +115,9 @@ def _scores(graph: _Graph, inputs: str, codes: str, network: NumpyPolicy, moves:
     """Of all actions. The place -1 is a column of zeros, which is added after the last input."""
     first, *rest = network.move_layers
     of_features, of_inputs = np.split(first.weight.T, [moves.features.shape[1]])
-    seen = graph("Gather", graph("Pad", inputs, [0, 0, 0, 1]), moves.places, axis=1)
+    seen = graph(
+        "Gather", graph("Pad", inputs, [0, 0, 0, 1]), moves.places.astype(np.int64), axis=1
+    )
     rows = graph("Add", graph("MatMul", seen, of_inputs), moves.features @ of_features)
     rows = graph("Add", rows, graph("Unsqueeze", codes, [1]))
     for linear in rest:

@@ -191,7 +191,7 @@ def test_check_game_finds_a_resample_that_redraws_what_a_seat_knows():
         (lambda: high_card(resamples=False, perfect_information=True), "its deal draws"),
         (lambda: "rlcard:uno", "lacks a model"),
         (lambda: "openspiel:matrix_rps", "at the same time"),
-        (lambda: "openspiel:phantom_ttt", "resample_from_infostate"),
+        (lambda: "openspiel:dark_hex(board_size=2)", "resample_from_infostate"),
         (lambda: "openspiel:python_hangman", "hides cards"),  # though its type says otherwise
         (lambda: THREE_SEATS, "resample_from_infostate"),  # which would crash
         (lambda: "openspiel:negotiation", "knows the future"),

@@ -198,7 +198,7 @@ def test_the_pretrained_agents_are_small_and_strong():
         ("rlcard:doudizhu", "rule", 120, 0.4),
         ("openspiel:hearts", "random", 56, 3),
         ("openspiel:spades", "random", 20, 50),
-        ("openspiel:gin_rummy", "random", 20, 20),
+        ("openspiel:gin_rummy", "random", 60, 20),
     ],
 )
 def test_the_pretrained_card_players_beat_the_bots(game, rival, games, least_lead):

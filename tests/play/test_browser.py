@@ -169,7 +169,7 @@ def test_a_board_is_played_by_clicks_with_a_hint_levels_and_taking_back(browser,
 def test_dark_hex_shows_a_rivals_stone_only_once_its_cell_is_tried(browser, width):
     with serving("dark-hex", "random") as address, visiting(browser, address, width) as page:
         tries = 0
-        while page.wait_for_selector(".target:enabled, .payoff").get_attribute("data-action"):
+        while page.wait_for_selector(".target:enabled, .payoff.down").get_attribute("data-action"):
             expect(page.locator(".targets .disc")).to_have_count(tries)
             page.locator(".target:enabled").first.click()
             page.wait_for_selector(READY)

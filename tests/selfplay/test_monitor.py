@@ -22,7 +22,7 @@ def test_slow_evaluations_get_under_a_tenth_of_a_budget_in_time(monkeypatch, cos
     now = [0.0]
 
     def taking(seconds, work):
-        def slowly(*arguments):
+        def slowly(*arguments, **_):
             now[0] += seconds
             return work(*arguments)
 

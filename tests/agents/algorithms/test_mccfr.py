@@ -136,7 +136,7 @@ def test_a_decision_that_it_never_met_gets_even_chances(cli):
         ("openspiel:kuhn_poker", {}, "needs a compiled game of several seats"),
         ("kuhn", {"opponent": "rule"}, "plain self-play only"),
         ("kuhn", {"selfplay": "league"}, "plain self-play only"),
-        ("kuhn", {"settings": {"agent.abstraction": "holdem"}}, "for arena's hold'em"),
+        ("kuhn", {"settings": {"agent.abstraction": "holdem"}}, "for limit and no-limit hold'em"),
         ("kuhn", {"settings": {"agent.gigabytes": 1e-7}}, "has reached its limit"),
         pytest.param("connect-four", {}, "too many for one deal", marks=pytest.mark.long),
     ],
