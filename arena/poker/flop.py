@@ -38,15 +38,16 @@ class FlopGame:
         root = self._grown(dealt.records(np.arange(1)), 0, (EMPTY, EMPTY))
         tables, previous = zip(*self._decisions.values(), strict=True)
         self._tables = np.concatenate(tables, dtype=game.blank.dtype)
+        self._shown = game.show(self._tables)
         self._previous = np.array(previous)
         """By decision: its seat's sequence before it, were there only one hand."""
         self._streets = lay_out(root, _POT, float)
         self._boards = _boards(*canonical_boards(3))
         self._hands = list(map(hands_on, self._boards))
 
-    def solver(self, bits: int = 32) -> RangeCFR:
-        """With blank tables, which take 2.6 GB in 32 bits once it iterates."""
-        return RangeCFR(self._streets, self._boards, self._hands, _RANGES, bits)
+    def solver(self) -> RangeCFR:
+        """With blank tables, which take 2.6 GB once it iterates."""
+        return RangeCFR(self._streets, self._boards, self._hands, _RANGES)
 
     def best_responses(self, policy: Policy) -> tuple[np.ndarray, np.ndarray]:
         """By seat, in chips: the policy's payoff against itself, and that of a best response."""
@@ -89,7 +90,7 @@ class FlopGame:
         kept, twin = np.unique(board.twins[0][0], return_inverse=True)
         states = self._states(board, board.combos[0][kept])
         chances = behaviour(states, policy).reshape(len(self._tables), len(kept), -1)
-        legal, number = states.legal[:: len(kept)], list(self._decisions).index
+        legal, number = self._shown[1], list(self._decisions).index
         for seat in range(2):
             own = [number(node) for node in self._streets[board.street].places if node.kind == seat]
             rows = chances[own].transpose(0, 2, 1)[legal[own]]
@@ -99,7 +100,7 @@ class FlopGame:
 
     def _states(self, board: Board, combos: np.ndarray) -> InformationStates:
         """Of each decision with each hand. Those before the flop are for a policy that recalls."""
-        (betting, legal, player), hands = self._game.show(self._tables), len(combos)
+        (betting, legal, player), hands = self._shown, len(combos)
         obs, actions = betting[:, None].repeat(hands, axis=1), legal.shape[1]
         for street in range(board.street + 1):
             nodes = np.flatnonzero(self._tables["round"] == street)
