@@ -22,7 +22,7 @@ from arena.core.streams import EVALUATION_DEALS
 MEMORY_TARGET = 3e9
 FRESH = 2000  # a seed of deals on which no setting was chosen
 RULE_GAMES, ISMCTS_GAMES, SIMPLE_GAMES = 40_000, 400, 40_000
-SEARCHED_GAMES = {"hearts": 400, "spades": 400, "gin-rummy": 200, "doudizhu": 400}
+SEARCHED_GAMES = {"hearts": 400, "spades": 600, "gin-rummy": 200, "doudizhu": 400}
 SIMULATIONS, TIMED_GAMES, SEARCHES = 1000, 2, 16
 Claims = Iterator[tuple[str, bool]]
 

@@ -32,6 +32,7 @@ _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "gelu": lambda x: x * (1 + np.vectorize(math.erf, [x.dtype])(x * 0.5**0.5)) / 2,
 }
 _EPSILON = 1e-5  # of torch's layer norm
+_CACHED_ROWS = 256  # at a time, whose activations stay in the processor's cache
 
 
 class Affine(NamedTuple):
@@ -84,12 +85,14 @@ class NumpyPolicy(StoredNetwork):
         self, obs: np.ndarray, legal: np.ndarray, player: np.ndarray | None = None
     ) -> np.ndarray:
         seen, allowed = as_batch(self.spec, obs, legal)
-        outputs = self.outputs(inputs := features(self.spec, seen, player))
-        if self.moves:
-            outputs = self._scores(outputs, self.moves, inputs, allowed)
-        return as_asked(
-            softmax(outputs, allowed, self.temperature, self.exploration), allowed, legal
-        )
+        inputs, chances = features(self.spec, seen, player), np.zeros(allowed.shape, np.float32)
+        for start in range(0, len(inputs), _CACHED_ROWS):
+            rows = slice(start, start + _CACHED_ROWS)
+            outputs = self.outputs(inputs[rows])
+            if self.moves:
+                outputs = self._scores(outputs, self.moves, inputs[rows], allowed[rows])
+            chances[rows] = softmax(outputs, allowed[rows], self.temperature, self.exploration)
+        return as_asked(chances, allowed, legal)
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         rows = (inputs.astype(np.float32) - self.centre) / self.scale

@@ -7,6 +7,7 @@ import numpy as np
 
 from arena.agents.networks.features import features
 from arena.agents.networks.value_head import ValueHead
+from arena.core.distinct import distinct
 from arena.core.errors import ArenaError
 from arena.core.policy import Policy, ask_unchecked
 from arena.core.ragged import action_at, as_mask, with_choice
@@ -92,12 +93,14 @@ class PolicyRollouts(LeafEvaluator):
 
     def probabilities(self, spec: GameSpec, shown: Shown) -> np.ndarray:
         """What it gives to illegal moves is dropped. If that is all, the legal ones are alike."""
-        chances = as_mask(shown[1]).astype(float)
-        if len(rows := with_choice(shown[1])):  # a forced move needs no policy
-            obs, legal, player = (column.take(rows, axis=0) for column in shown)
+        # Many worlds look the same to a seat, most of all late in a game.
+        first, situation = distinct(shown[0], np.column_stack(shown[1:]))
+        chances = as_mask(distinct_legal := shown[1].take(first, axis=0)).astype(float)
+        if len(rows := with_choice(distinct_legal)):  # a forced move needs no policy
+            obs, legal, player = (column.take(first[rows], axis=0) for column in shown)
             given = ask_unchecked(self._policy, spec.unpack(obs), legal, player)
             if given.shape != legal.shape or not (np.isfinite(given) & (given >= 0)).all():
                 name = self._policy.name
                 raise ArenaError(f"{name} must give probabilities of the shape {legal.shape}.")
             chances[rows] = normalise_rows(given * as_mask(legal), as_mask(legal))
-        return chances
+        return chances.take(situation, axis=0)
