@@ -43,7 +43,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/mccfr_speed.py
 	$(BIN)/python benchmarks/self_play.py
 	$(BIN)/python benchmarks/learning_curves.py
-	$(BIN)/python benchmarks/game_strength.py
+	$(BIN)/python benchmarks/blackjack_strength.py
 	$(BIN)/python benchmarks/tournaments.py
 	$(BIN)/python benchmarks/play_speed.py
 	$(BIN)/python benchmarks/one_player.py

@@ -46,6 +46,7 @@ nav:
       - extending.md
       - defaults.md
       - own-learner.md
+      - bluffing-benchmark.md
       - coming-from.md
       - examples.md
   - Games:

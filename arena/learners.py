@@ -9,6 +9,8 @@ from arena.agents.algorithms.best_response import BestResponse
 from arena.agents.algorithms.cfr import CFR
 from arena.agents.algorithms.common.actor_critic import PolicyBatch
 from arena.agents.algorithms.ddpg import DDPG
+from arena.agents.algorithms.deep_cfr import DeepCFR
+from arena.agents.algorithms.deep_dcfr import DeepDCFR
 from arena.agents.algorithms.dmc import DMC
 from arena.agents.algorithms.dqn import DQN
 from arena.agents.algorithms.mccfr import MCCFR
@@ -35,6 +37,8 @@ __all__ = [
     "AlphaZero",
     "BestResponse",
     "Categorical",
+    "DeepCFR",
+    "DeepDCFR",
     "PolicyBatch",
     "QTable",
     "Sarsa",

@@ -1,14 +1,17 @@
 """Exact exploitability in large games: its time and memory, and the figures that are known.
 
-python benchmarks/exact_games.py [GAME...]
+python benchmarks/exact_games.py [GAME... | speed]
 
 Each game is judged in a process of its own, from a cold start, on all cores.
 """
 
 import argparse
+import tempfile
 import time
+from statistics import median
 
-from measuring import apart, describe_machine, peak_memory, verdict
+from measuring import apart, describe_machine, peak_memory, spread, verdict
+from peers import openspiel_nfsp
 
 import arena
 from arena.agents.policies.mixture import behaviour
@@ -26,6 +29,7 @@ GAMES = {
 }
 FLOP, MBB_A_CHIP, FLOP_TARGET = "flop-holdem", 10, 5
 ITERATIONS_A_LOOK = 20
+SPEED, SPEED_TARGET, STEPS, PEER_SECONDS, SEEDS = "speed", 20, 10_000_000, 20, range(3)
 
 
 def judge_network(name: str) -> tuple[int, float, float, float]:
@@ -52,14 +56,37 @@ def solve_flop_holdem() -> None:
     print(f"The big blind's value is {MBB_A_CHIP * values[0]:+.1f} mbb", flush=True)
 
 
+def mmd_speed(seed: int) -> float:
+    """Steps a second, on one core."""
+    with tempfile.TemporaryDirectory() as out:
+        options = {"seed": seed, "out": out, "jobs": 1, "progress": False}
+        last = arena.train("phantom-ttt", "mmd", steps=STEPS, **options).metrics[-1]
+    return last["steps"] / last["seconds"]
+
+
+def compare_speeds() -> None:
+    own, peer = [], []
+    for seed in SEEDS:
+        own.append(apart(mmd_speed, seed))
+        (result,) = apart(openspiel_nfsp, "phantom_ttt", [PEER_SECONDS], seed, False)
+        peer.append(result.steps_per_second)
+    print(f"Steps a second: mmd {spread(own)}, OpenSpiel's NFSP {spread(peer)}")
+    ratio = median(own) / median(peer)
+    verdict(f"{ratio:.0f}x OpenSpiel; the target is {SPEED_TARGET}x", ratio >= SPEED_TARGET)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("games", nargs="*", help=f"from {', '.join([*GAMES, FLOP])}")
-    names = parser.parse_args().games or [*GAMES, FLOP]
-    if unknown := set(names) - {*GAMES, FLOP}:
+    cases = [*GAMES, FLOP, SPEED]
+    parser.add_argument("games", nargs="*", help=f"from {', '.join(cases)}")
+    names = parser.parse_args().games or cases
+    if unknown := set(names) - set(cases):
         parser.error(f"there is no game {min(unknown)}")
-    describe_machine("torch", "numba")
+    describe_machine("torch", "numba", "open_spiel")
     for name in names:
+        if name == SPEED:
+            compare_speeds()
+            continue
         if name == FLOP:
             apart(solve_flop_holdem)
             continue

@@ -31,7 +31,7 @@ def ours(game, seed):
     for look in range(1, MOST_LOOKS + 1):
         began = time.process_time()
         while done < look * deals:
-            done += learner.iterate()[0]
+            done += learner.iterate(0).deals
         spent += time.process_time() - began
         if exploit_tree(tree, behaviour(tree, learner.snapshot())).exploitability <= target:
             return spent, done

@@ -1,6 +1,7 @@
 """Other libraries' learners, with the settings of their own examples, on one thread."""
 
 import contextlib
+import math
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -13,10 +14,13 @@ import torch
 class Result(NamedTuple):
     games_per_second: float
     score: float
+    steps_per_second: float = math.nan
 
 
-def openspiel_nfsp(game: str, budgets: Sequence[float], seed: int) -> list[Result]:
-    """Self-play, scored by exploitability as each budget of seconds is reached."""
+def openspiel_nfsp(
+    game: str, budgets: Sequence[float], seed: int, scored: bool = True
+) -> list[Result]:
+    """Self-play, `scored` by exploitability as each budget of seconds is reached."""
     from open_spiel.python import policy, rl_environment
     from open_spiel.python.algorithms import exploitability
     from open_spiel.python.pytorch import nfsp
@@ -36,12 +40,13 @@ def openspiel_nfsp(game: str, budgets: Sequence[float], seed: int) -> list[Resul
     }
     agents = [nfsp.NFSP(seat, *sizes, seed=10 * seed + 5 * seat, **settings) for seat in range(2)]
 
-    def play() -> None:
-        step = env.reset()
+    def play() -> int:
+        step, steps = env.reset(), 0
         while not step.last():
-            step = env.step([agents[step.current_player()].step(step).action])
+            step, steps = env.step([agents[step.current_player()].step(step).action]), steps + 1
         for agent in agents:
             agent.step(step)
+        return steps
 
     def score() -> float:
         table = policy.TabularPolicy(env.game)
@@ -53,7 +58,7 @@ def openspiel_nfsp(game: str, budgets: Sequence[float], seed: int) -> list[Resul
             table.action_probability_array[row] = answer.probs
         return exploitability.exploitability(env.game, table)
 
-    return _train(play, score, budgets)
+    return _train(play, score if scored else lambda: math.nan, budgets)
 
 
 def rlcard_agent(
@@ -89,15 +94,14 @@ def rlcard_agent(
 
 
 def _train(
-    play: Callable[[], None], score: Callable[[], float], budgets: Sequence[float]
+    play: Callable[[], int | None], score: Callable[[], float], budgets: Sequence[float]
 ) -> list[Result]:
-    """The clock stops while the agent is scored."""
+    """The clock stops while the agent is scored. `play` may give its game's steps."""
     torch.set_num_threads(1)
-    results, games, spent = [], 0, 0.0
+    results, games, steps, spent = [], 0, 0, 0.0
     for budget in budgets:
         start = time.monotonic() - spent
         while (spent := time.monotonic() - start) < budget:
-            play()
-            games += 1
-        results.append(Result(games / spent, score()))
+            steps, games = steps + (play() or 0), games + 1
+        results.append(Result(games / spent, score(), steps / spent))
     return results

@@ -9,7 +9,7 @@ import copy
 import inspect
 from abc import ABCMeta, abstractmethod
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -283,6 +283,12 @@ class TreeLearner(_TakesNoTrajectories):
         """One iteration for one seat, given `Tree.earned` against the others."""
 
 
+class Iteration(NamedTuple):
+    deals: int
+    moves: int
+    losses: dict[str, float]
+
+
 class TraversalLearner(_TakesNoTrajectories):
     """Learns in self-play from deals of a compiled game, in which it tries several moves."""
 
@@ -296,11 +302,10 @@ class TraversalLearner(_TakesNoTrajectories):
         """Before the first iteration."""
 
     @abstractmethod
-    def iterate(self, threads: Threads = ONE_THREAD, repeatable: bool = True) -> tuple[int, int]:
-        """Gives the number of deals, and of the moves in them.
-
-        Only if it need not be `repeatable` may the `threads` change its result.
-        """
+    def iterate(
+        self, progress: float, threads: Threads = ONE_THREAD, repeatable: bool = True
+    ) -> Iteration:
+        """Only if it need not be `repeatable` may the `threads` change its result."""
 
 
 class PlanningLearner(_TakesNoTrajectories):

@@ -46,6 +46,8 @@ LEARNERS: Registry[type[Any]] = Registry(
         "alphazero": "arena.agents.algorithms.alphazero:AlphaZero",
         "cfr": "arena.agents.algorithms.cfr:CFR",
         "mccfr": "arena.agents.algorithms.mccfr:MCCFR",
+        "deep-cfr": "arena.agents.algorithms.deep_cfr:DeepCFR",
+        "deep-dcfr": "arena.agents.algorithms.deep_dcfr:DeepDCFR",
         "best-response": "arena.agents.algorithms.best_response:BestResponse",
         "value-iteration": "arena.agents.algorithms.value_iteration:ValueIteration",
     },

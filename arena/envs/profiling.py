@@ -66,7 +66,8 @@ def _measured(game: Game, workers: int = 0, timeout: float = TIMEOUT) -> GamePro
     count = 1 if is_compiled else min(spec.tables, _PYTHON_TABLES) or 1
     with seeded_globals(0), closing(open_tables(game, count, 0, workers, timeout)) as tables:
         moves = presets.MEASURED_MOVES[is_compiled]
-        return profile_game(_InTurn(tables, count), spec.seats, moves, spec.payoff_range)
+        profile = profile_game(_InTurn(tables, count), spec.seats, moves, spec.payoff_range)
+    return profile._replace(is_compiled=is_compiled)
 
 
 class _InTurn:

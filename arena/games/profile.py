@@ -34,6 +34,8 @@ class GameProfile(NamedTuple):
     """Whether one game was half as long again as another."""
     repeats: bool = False
     """Whether a seat had the same choice twice in one game, so that the seats may stall."""
+    is_compiled: bool = False
+    """Then a learner can try several moves in one situation."""
 
     @property
     def hides_something(self) -> bool:

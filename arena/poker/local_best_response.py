@@ -47,7 +47,7 @@ class LocalBestResponse:
     """
 
     title = "local best response"
-    needs = "heads-up hold'em"
+    needs = "heads-up limit or no-limit hold'em"
     test_games = 10_000
     Options = LBROptions
 

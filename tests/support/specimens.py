@@ -41,6 +41,8 @@ RUNS = {  # by folder: the game, the learner, its settings, and further argument
     "value-iteration": (LAKE, "value-iteration", {"agent.discount": 0.9}, {"games": None}),
     "alphazero": ("maze", "alphazero", _NETWORK | {"agent.replay": 32, "agent.batch": 8}, {}),
     "mccfr": ("kuhn", "mccfr", {"agent.deals": 16}, {}),
+    "deep-cfr": ("kuhn", "deep-cfr", {"agent.hidden": [8]}, {}),
+    "deep-dcfr": ("kuhn", "deep-dcfr", {"agent.hidden": [8]}, {}),
     "own-learner": ("kuhn", "copycat", {}, {}),
     "memory": ("kuhn", "ppo", _NETWORK | {"agent.memory": "lstm"}, {}),
     "own-module": ("kuhn", "idle", {}, {}),

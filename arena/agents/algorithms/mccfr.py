@@ -14,7 +14,7 @@ from arena.agents.abstraction import Abstraction, find_abstraction
 from arena.agents.algorithms.common.traversal import Traverser, Turns, Weights
 from arena.agents.buffers.regret_updates import add_keys, compile_updating
 from arena.agents.buffers.regrets import RegretTable, strategies
-from arena.agents.learner import TraversalLearner
+from arena.agents.learner import Iteration, TraversalLearner
 from arena.agents.policies.blueprint import Blueprint
 from arena.core.settings import Batch, Positive, Settings, Share
 from arena.core.spec import GameSpec
@@ -78,7 +78,9 @@ class MCCFR(TraversalLearner):
         ]
         self._apply, self.ready = compile_updating(len(self.spec.actions)), True
 
-    def iterate(self, threads: Threads = ONE_THREAD, repeatable: bool = True) -> tuple[int, int]:
+    def iterate(
+        self, progress: float, threads: Threads = ONE_THREAD, repeatable: bool = True
+    ) -> Iteration:
         config, shards, seats, t = self.config, self._shards, self.spec.seats, self._iterations + 1
         deals = min(config.deals, t * (config.growth or config.deals))
         group = min(max(1, deals // len(shards)), self._group)
@@ -100,7 +102,7 @@ class MCCFR(TraversalLearner):
             steps += sum(threads.map(lambda shard: shard.traverse(self._table, weights), shards))
             self._update(weights.regrets, weights.floor, threads)
         self._iterations += iterations
-        return groups * group * len(shards), steps
+        return Iteration(groups * group * len(shards), steps, {})
 
     def _update(self, weight: float, floor: float, threads: Threads) -> None:
         logs = [shard.log for shard in self._shards]

@@ -125,7 +125,7 @@ def kuhn(
         payoff_range=(-2, 2 * (players - 1)),
         payoff_unit="chips",
         open_moves=True,
-        **presets.kuhn(),
+        **presets.kuhn(players),
     )
     return CompiledGame(
         spec,

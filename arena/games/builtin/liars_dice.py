@@ -134,7 +134,7 @@ def liars_dice(
         obs_shape=(SEATS + dice * sides + len(actions),),
         payoff_range=(-1, 1),
         open_moves=True,
-        **presets.liars_dice(),
+        **presets.liars_dice(dice),
     )
     return CompiledGame(
         spec,

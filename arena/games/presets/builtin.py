@@ -9,13 +9,15 @@ from arena.games.profile import GameProfile
 _MOST_RAISES, _MOST_LINES = 6, 10_000
 
 
-def kuhn() -> dict[str, Any]:
+def kuhn(players: int) -> dict[str, Any]:
     gradients = {"games": 2_000_000, "train.threads": 1, "train.rollout": 2}
+    regrets = {"agent.moves": 16_384, "agent.visit_power": 1, "train.threads": 1}
     return {
         "tables": 4096,
-        "learner": "nfsp",
+        "learner": "deep-dcfr" if players == 2 else "nfsp",
         "tuned": {
             "nfsp": {"games": 10_000_000, "agent.reward_scale": 8, "train.threads": 1},
+            "deep-dcfr": {"games": 10_000_000, "agent.reward_scale": 0.2, **regrets},
             **dict.fromkeys(("pg", "ppo"), gradients),
             "mmd": {"games": 2_000_000},
             "dqn": {"games": 500_000, "train.threads": 1},
@@ -39,9 +41,10 @@ def leduc(players: int) -> dict[str, Any]:
     return {
         "tables": 16_384,
         "games_a_second": 250_000 if players == 2 else 100_000,
-        "learner": "nfsp",
+        "learner": "deep-dcfr" if players == 2 else "nfsp",
         "tuned": {
             "nfsp": {"games": 50_000_000, "train.threads": 1, **(heads_up if players == 2 else {})},
+            "deep-dcfr": {"games": 15_000_000, "agent.reward_scale": 0.3, "train.threads": 1},
             "mmd": {"games": 30_000_000, **magnet, **gradients},
             "pg": entropy,
             "ppo": entropy,
@@ -50,7 +53,7 @@ def leduc(players: int) -> dict[str, Any]:
     }
 
 
-def liars_dice() -> dict[str, Any]:
+def liars_dice(dice: int) -> dict[str, Any]:
     shared = {"games": 20_000_000, "agent.hidden": [128, 128], "train.threads": 1}
     mmd = {
         "agent.pull": 0.1,
@@ -61,7 +64,17 @@ def liars_dice() -> dict[str, Any]:
         "train.rollout": 2,
     }
     nfsp = {"agent.reward_scale": 4, "agent.learning_rate": 0.004}
-    return {"tables": 4096, "learner": "mmd", "tuned": {"mmd": shared | mmd, "nfsp": shared | nfsp}}
+    regrets = {
+        "games": 10_000_000,
+        "agent.hidden": [128, 64],
+        "agent.reward_scale": 0.4,
+        "agent.learning_rate": 0.003,
+        "agent.final_learning_rate_share": 0.3,
+        "agent.branches": 2 if dice == 1 else 1,
+        "agent.reservoir": 2_000_000,
+    }
+    tuned = {"mmd": shared | mmd, "nfsp": shared | nfsp, "deep-dcfr": shared | regrets}
+    return {"tables": 4096, "learner": "deep-dcfr", "tuned": tuned}
 
 
 def blackjack() -> dict[str, Any]:
@@ -249,7 +262,19 @@ def holdem(players: int, big_blind: int, limit: bool, sized: bool, learner: str)
 
 def flop_holdem(big_blind: int) -> dict[str, Any]:
     tuned = holdem(2, big_blind, True, False, "mmd")["tuned"]
-    return {"learner": "mmd", "tuned": {name: tuned[name] for name in tuned if name != "mccfr"}}
+    del tuned["mccfr"]
+    tuned["deep-dcfr"] = {
+        "games": 10_000_000,
+        "agent.hidden": [128, 64],
+        "agent.reward_scale": 0.07 / big_blind,
+        "agent.moves": 16_384,
+        "agent.updates": 2,
+        "agent.batch": 2048,
+        "agent.balance": 0,
+        "train.threads": 1,
+        "train.checkpoint_seconds": 300,
+    }
+    return {"learner": "deep-dcfr", "tuned": tuned}
 
 
 def connect_four() -> dict[str, Any]:

@@ -84,6 +84,8 @@ def _learner(spec: GameSpec, profile: GameProfile, moves: float) -> str:
     has_rivals = spec.sides > 1 and (profile.has_rivals or spec.competitive or spec.zero_sum)
     if has_rivals and profile.hides_something and not spec.perfect_information:
         if profile.moves <= _BLUFFING * spec.seats:
+            if profile.is_compiled and spec.seats == 2 and not (spec.listed or profile.truncates):
+                return "deep-dcfr"
             return "nfsp" if moves >= _FICTITIOUS_PLAY and not profile.hides_moves else "mmd"
         if profile.hides_moves and spec.sides == 2:
             return "mmd"
@@ -170,7 +172,17 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
         "pg": gradients | entropy,
         "sarsa": {"agent.learning_rate": rate, "train.rollout": rollout} | values,
     }
-    return {name: shared | usual[name] for name in usual} | {"q-table": exact, "alphazero": payoffs}
+    apart = {"q-table": exact, "alphazero": payoffs} | _neural_cfr(profile.unit, decisions)
+    return {name: shared | usual[name] for name in usual} | apart
+
+
+def _neural_cfr(unit: float, decisions: float) -> dict[str, dict[str, Any]]:
+    """By learner, for payoffs of about this size and so many decisions of a seat."""
+    shared = {"agent.branches": 2 if decisions <= _BLUFFING else 1, "train.threads": 1}
+    return {
+        "deep-dcfr": shared | {"agent.reward_scale": 0.5 / unit},
+        "deep-cfr": shared | {"agent.reward_scale": 1 / unit},
+    }
 
 
 def _values(spec: GameSpec) -> int:

@@ -35,9 +35,11 @@ class TraversalRunner(Runner):
     def _iterate(self, progress: float) -> list[dict[str, float]]:
         context = self._context
         is_timed = context.budget and context.budget.is_timed
-        games, steps = self.learners[0].iterate(context.threads, repeatable=not is_timed)
+        games, steps, losses = self.learners[0].iterate(
+            progress, context.threads, repeatable=not is_timed
+        )
         self.games, self.steps = self.games + games, self.steps + steps
-        return []
+        return [losses] if losses else []
 
 
 def only_mirror(learner: str) -> ArenaError:

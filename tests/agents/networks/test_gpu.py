@@ -56,6 +56,11 @@ def test_each_scheme_learns(scheme, agent, settings):
     assert run.metrics[-1]["exploitability"] < 0.25  # random play has 0.46
 
 
+def test_the_regrets_are_learned_on_it():
+    run = train("kuhn", "deep-dcfr", games=200_000)
+    assert run.metrics[-1]["exploitability"] < 0.02
+
+
 @pytest.mark.parametrize(("name", "games"), [("leduc", 20_000), ("connect-four", 100)])
 def test_shards_give_the_same_in_one_job_and_in_two(name, games):
     runs = [train(name, None, {"train.shards": 2}, games=games, jobs=jobs) for jobs in (1, 2)]

@@ -145,6 +145,11 @@ class CompiledGame(BatchedRules, GameExtras):
         return self.spec.perfect_information or self._rules.resample is not None
 
     def model(self) -> CompiledModel:
+        (model := self.true_model()).check_searchable()
+        return model
+
+    def true_model(self) -> CompiledModel:
+        """For a learner that deals its own games, and so needs no `resample`."""
         self._reload_rules()
         return CompiledModel(self, self._rules)
 

@@ -32,13 +32,16 @@ class CompiledModel(Model):
     def __init__(self, game: BatchedRules, rules: Rules) -> None:
         self.spec, self.state_bytes = game.spec, game.blank.itemsize
         self._game, self._resamples = game, rules.resample is not None
-        self.retraces = rules.retrace is not None
+        self.retraces, self.move_limit = rules.retrace is not None, game.move_limit
+        self._loops = _compile(rules, game.blank.dtype, self.spec.listed)
+
+    def check_searchable(self) -> None:
+        """A search must be able to draw afresh what its seat does not know."""
         if not (self._resamples or self.spec.perfect_information):
             raise NotSearchable.because(
                 self.spec,
                 f"it lacks {_REMEDY}. If nothing is hidden, give its spec perfect_information=True",
             )
-        self._loops = _compile(rules, game.blank.dtype, self.spec.listed)
         if not self._resamples:
             self.deal(streams := new_streams(_PROBED_GAMES, 0))
             if (streams != new_streams(_PROBED_GAMES, 0)).any():
@@ -83,7 +86,7 @@ class CompiledModel(Model):
             self._loops.resample(states, streams, np.zeros(1, CHANCE))
 
     def roll_out(self, states: np.ndarray, streams: np.ndarray) -> np.ndarray:
-        spec, moves = self.spec, min(self._game.move_limit, MAX_ROLLOUT)
+        spec, moves = self.spec, min(self.move_limit, MAX_ROLLOUT)
         returns = np.zeros((len(states), spec.seats), np.float32)
         legal = np.zeros(spec.legal_width, spec.legal_dtype)
         scratch = legal, np.zeros(len(legal), np.int64), np.zeros(spec.seats, np.float32)
