@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parents[1]
 UNITS = {"leduc": "games", "nolimit-holdem": "games", "doudizhu": "games"}
 UNITS |= {"gym:CartPole-v1": "steps"}
 SETTINGS = {"doudizhu": {"train.evaluation_games": 8}}  # or they would fill most of a short run
-LEARNERS = {"nolimit-holdem": "mmd"}  # the default of 0.1.0
+LEARNERS = {"nolimit-holdem": "mmd", "leduc": "nfsp"}  # the defaults of 0.1.0
 TRAIN = """
 import arena, json, sys
 game, options, seed = json.loads(sys.argv[1])

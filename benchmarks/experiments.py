@@ -18,7 +18,7 @@ from arena.experiments.batch_files.batch_file import write_batch
 
 REPEATS = 3
 EXAMPLES = Path(__file__).parents[1] / "examples"
-EQUAL_RUNS = [{"name": "run", "game": "leduc", "games": 1_000_000, "seeds": 8}]
+EQUAL_RUNS = [{"name": "run", "game": "leduc", "agent": "nfsp", "games": 1_000_000, "seeds": 8}]
 TIMED = """
 import json, sys, time, arena
 began = time.perf_counter()

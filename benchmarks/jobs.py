@@ -46,7 +46,8 @@ from arena.games.catalog import find_game
 from arena.selfplay.plan import plan_run
 from arena.selfplay.trainer import Trainer
 torch.set_num_threads(1)
-trainer = Trainer(plan_run(find_game(sys.argv[1]), None, None, (), None, 0, {}, "cpu", 0))
+game, agent = find_game(sys.argv[1]), "nfsp" if sys.argv[1] == "leduc" else None
+trainer = Trainer(plan_run(game, agent, None, (), None, 0, {}, "cpu", 0))
 trainer.run_iteration()
 def speed_until(games):
     before, start = trainer.games, time.perf_counter()
@@ -61,6 +62,7 @@ EARLY_GAMES = {"nolimit-holdem": 1e6, "doudizhu": 12_000, "connect-four": 3000, 
 
 def train(game, seed, seconds, jobs, out, on_ray=False, agent=None):
     """The last row of its metrics, with its speed and its memory in MB."""
+    agent = "nfsp" if game == "leduc" else agent  # whose default has no shards
     options = {"game": game, "agent": agent, "seed": seed, "time": seconds, "out": out}
     options |= {} if on_ray else {"jobs": jobs}
     place = LOOPBACK_ONLY if on_ray else ONE_CORE * (jobs == 1)

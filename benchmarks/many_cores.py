@@ -30,7 +30,8 @@ RAY_CALL, NETWORK = 2e-3, 1.25e9  # seconds, and bytes a second to and from the 
 
 
 def started(game, seed, jobs):
-    choices = None, None, (), Budget("seconds", 3600), seed, {}, "cpu", 0
+    agent = "nfsp" if game == "leduc" else None  # whose default has no shards
+    choices = agent, None, (), Budget("seconds", 3600), seed, {}, "cpu", 0
     trainer = Trainer(plan_run(find_game(game), *choices, jobs=jobs))
     while trainer.games < GAMES[game]:
         trainer.run_iteration()

@@ -31,7 +31,7 @@ def tournament(seed, entrants, games):
 
 
 def leduc_tables(seed, times):
-    return train("leduc", seed, 500_000 * times, {"train.tables": 16_384 * times})
+    return train("leduc", seed, 500_000 * times, {"train.tables": 16_384 * times}, "nfsp")
 
 
 def holdem_tables(seed, times):
@@ -50,7 +50,7 @@ def entrants(seed, times):
 
 
 def run_length(seed, times):
-    return train("leduc", seed, 1_000_000 * times, {"train.tables": 16_384})
+    return train("leduc", seed, 1_000_000 * times, {"train.tables": 16_384}, "nfsp")
 
 
 def measure(job, seed, times):

@@ -21,6 +21,7 @@ _FOLDER = tempfile.TemporaryDirectory()
 
 @cache
 def trained(game: str, games: int, agent: str | None = None) -> Path:
+    agent = agent or ("nfsp" if game == "leduc" else None)
     out = Path(_FOLDER.name, f"{game}-{agent}-{games}")
     settings = {"train.snapshots": 20, "train.evaluations": 1}
     return arena.train(game, agent, games=games, out=out, settings=settings, progress=False).path

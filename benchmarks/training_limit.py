@@ -80,7 +80,7 @@ def our_product(left, right, out):
 
 def planned(game, seed):
     """In one shard."""
-    learner = "mmd" if game == "nolimit-holdem" else None  # whose default has no network
+    learner = {"nolimit-holdem": "mmd", "leduc": "nfsp"}.get(game)  # whose defaults play no games
     return plan_run(find_game(game), learner, None, (), None, seed, {"train.shards": 1}, "cpu", 0)
 
 

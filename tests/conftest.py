@@ -46,10 +46,10 @@ def shared_run(tmp_path_factory):
     root = tmp_path_factory.getbasetemp()
     root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
 
-    def run(name, game, **options):
+    def run(name, *choices, **options):
         with FileLock(root / f"{name}.lock"):
             if not (root / name).exists():
-                return arena.train(game, out=root / name, progress=False, **options)
+                return arena.train(*choices, out=root / name, progress=False, **options)
         metrics = RunFolder(root / name).read_checkpoint()["metrics"]
         return Run(arena.load(root / name), root / name, metrics)
 
@@ -58,7 +58,7 @@ def shared_run(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def leduc_run(shared_run):
-    return shared_run("leduc", "leduc", games=300_000)
+    return shared_run("leduc", "leduc", "nfsp", games=300_000)
 
 
 @pytest.fixture(scope="session")

@@ -236,9 +236,10 @@ class _TakesNoTrajectories(Learner):
 
         def __getattr__(self, member: str) -> Any:
             if member in ("learn", "explorer"):
+                oracle = " or arena.Oracle" * (self.runner != "traversal")
                 raise _NoTrajectoriesError(
                     f"{self.name} has no {member}, because it takes no trajectories. Use it in "
-                    "arena.train or arena.Oracle, or choose a learner such as dqn."
+                    f"arena.train{oracle}, or choose a learner such as dqn."
                 )
             return object.__getattribute__(self, member)
 

@@ -130,8 +130,8 @@ def _maker_of(search: str, game: Game) -> Callable[..., Policy]:
         return resolve_name(hooks_of(game).ismcts)
     if not hooks_of(game).resolver:
         raise ArenaError(
-            f"The entrant {RESOLVE} plays heads-up hold'em without push_fold, and not "
-            f"{game.spec.name}. Write ./{RESOLVE} for a folder of that name."
+            f"The entrant {RESOLVE} plays heads-up hold'em to the river, without push_fold, and "
+            f"not {game.spec.name}. Write ./{RESOLVE} for a folder of that name."
         )
     return resolve_name(hooks_of(game).resolver)
 

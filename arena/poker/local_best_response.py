@@ -47,7 +47,7 @@ class LocalBestResponse:
     """
 
     title = "local best response"
-    needs = "heads-up limit or no-limit hold'em"
+    needs = "heads-up hold'em to the river"
     test_games = 10_000
     Options = LBROptions
 

@@ -205,7 +205,7 @@ def check_keys(settings: Mapping[str, Any], hint: str = "", **sections: type[Set
 def default_budget(spec: GameSpec, learner: Learner) -> Budget:
     usual = min(_DEFAULT_GAMES, max(1, round_count(USUAL_SECONDS * spec.games_a_second)))
     tuned = presets_of(learner, spec)
-    if "steps" in tuned:
+    if "steps" in tuned and "games" not in tuned:
         return Budget("steps", tuned["steps"])
     return Budget("games", tuned.get("games", learner.usual_games or usual))
 
@@ -223,7 +223,7 @@ def resolve_train_settings(
         if key in settings and not _takes_rollouts(learner):
             raise ArenaError(
                 f"{key} is for a learner that learns from moves, which {name_of(learner)} does "
-                "not. Leave it out."
+                "not. Leave it out, or choose a learner such as mmd."
             )
     usual = {"train.rollout": learner.usual_rollout} if _takes_rollouts(learner) else {}
     if learner.can_shard and not learner.is_plugin:  # so that no result depends on the cores

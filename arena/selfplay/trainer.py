@@ -81,7 +81,8 @@ class Trainer:
                 )
             self._evaluator = stack.enter_context(closing(Evaluator(context, plan.opponents)))
             beside = min(context.executor.jobs, plan.train.shards) > 1 and not self._needs_globals
-            selects = plan.learner.plays_games and not config.irl  # a solver only gets better
+            may_worsen = plan.learner.plays_games or plan.learner.has_network  # unlike a solver
+            selects = may_worsen and not config.irl
             self._monitor = stack.enter_context(closing(Monitor(self._evaluator, beside, selects)))
             stack.callback(self._evaluator.stopped.set)
             self._resources = stack.pop_all()

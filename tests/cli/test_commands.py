@@ -59,7 +59,7 @@ def test_listings_show_options_and_defaults_that_can_be_typed(cli):
         options += ["--set", "train.evaluations=1"]
         game = ["kuhn", "--opponent", "rule", "--games", 10]
         game = ["gym:Pendulum-v1", "--steps", 10] if name == "ddpg" else game
-        game = ["kuhn", "--games", 10] if name == "mccfr" else game
+        game = ["kuhn", "--games", 10] if name in ("mccfr", "deep-cfr", "deep-dcfr") else game
         game = ["maze"] if name == "value-iteration" else game
         game = (
             ["connect-four", "--opponent", "rule", "--games", 10] if name == "alphazero" else game

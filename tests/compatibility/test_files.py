@@ -143,6 +143,9 @@ def test_an_exported_graph(release):
 def test_a_tournament_takes_up_its_matches_and_says_the_same(release, monkeypatch):
     fetch(release, "cfr", "tournament")
     monkeypatch.setattr("arena.games.catalog.__version__", release)  # or they are played again
+    then = arena.load("cfr").spec
+    tuning = {"learner": then.learner, "tables": then.tables}
+    monkeypatch.setattr("arena.games.presets.builtin.kuhn", lambda players: tuning)
     monkeypatch.setattr("arena.tournament.evaluation.write_report", lambda *_: None)
     matches = set(Path("tournament/matches").glob("*.safetensors"))
     result = arena.evaluate(**specimens.TOURNAMENT)

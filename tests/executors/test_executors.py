@@ -46,7 +46,7 @@ load_plugin(pathlib.Path("plugin.py"))
 with arena.executor("ray", jobs=2) as executor:
     runs = arena.run_batch("a.json", "ray", executor=executor).runs
     standings = spread("ray-psro", executor)
-    arena.train("kuhn", games=1000, out="ray-shards", settings={SHARDS}, executor=executor)
+    arena.train("kuhn", "nfsp", games=1000, out="ray-shards", settings={SHARDS}, executor=executor)
     started = psutil.Process().children(recursive=True)
     bound = {{each.laddr.ip for each in psutil.net_connections() if each.status == "LISTEN"}}
 left = [each.cmdline() for each in psutil.wait_procs(started, 20)[1] if each.status() != "zombie"]
@@ -137,4 +137,6 @@ def test_ray_keeps_to_loopback_survives_a_killed_worker_and_gives_the_local_resu
     for run in run_here(runs):
         assert outcome(run.path) == outcome(Path("ray", run.name))
     assert standings == spread("psro") and outcome("ray-psro") == outcome("psro")
-    assert outcome("ray-shards") == outcome(arena.train("kuhn", games=1000, settings=SHARDS).path)
+    assert outcome("ray-shards") == outcome(
+        arena.train("kuhn", "nfsp", games=1000, settings=SHARDS).path
+    )

@@ -81,7 +81,7 @@ def test_one_message_names_the_row_and_column_of_each_mistake(cli):
 def test_a_dry_run_shows_the_plan_and_writes_nothing(cli):
     Path("a.yaml").write_text("- {game: kuhn, seeds: 2}\n- {game: leduc, time: 2m, name: =1+1}")
     lines = cli("run", "a.yaml", "--dry-run").out.splitlines()
-    assert lines[3].split() == ["=1+1", "leduc", "nfsp", "120", "seconds", "0", "new"]
+    assert lines[3].split() == ["=1+1", "leduc", "deep-dcfr", "120", "seconds", "0", "new"]
     assert "3 new" in lines[-1] and not Path("runs").exists()
 
 
@@ -91,7 +91,7 @@ def test_what_is_done_is_skipped_and_what_changed_is_left_alone():
     before = contents("out")
     spelled_out = run | {
         "game": "Kuhn",
-        "agent": "NFSP",
+        "agent": "Deep-DCFR",
         "agent.hidden": [64, 64],
         "notes": "the defaults",
     }

@@ -24,17 +24,17 @@ def test_runs_are_grouped_ranked_and_reported(cli):
         [
             cfr | {"name": hostile, "games": 2, "agent.variant": "vanilla"},
             cfr | {"name": "seed-long", "games": 100},
-            QUICK | {"name": "nfsp", "seeds": 4},
+            QUICK | {"name": "usual", "seeds": 4},
             QUICK | {"name": "versus", "opponent": "random"},
         ]
     )
     shown = cli("compare", "out", "--report", "report").out
-    assert shown.index("seed-long") < shown.index("nfsp") < shown.index("against random")
+    assert shown.index("seed-long") < shown.index("usual") < shown.index("against random")
     standings = json.loads(Path("report/results.json").read_text())["standings"]
     by_name = {row["name"]: row for row in standings}
     scores = sorted(run.result.score for run in runs[2:6])
-    assert by_name["nfsp"]["score"] == pytest.approx(sum(scores[1:3]) / 2)
-    assert by_name["nfsp"]["low"] < scores[1] < scores[2] < by_name["nfsp"]["high"]
+    assert by_name["usual"]["score"] == pytest.approx(sum(scores[1:3]) / 2)
+    assert by_name["usual"]["low"] < scores[1] < scores[2] < by_name["usual"]["high"]
     assert (by_name["seed-long"]["solved_rate"], by_name[hostile]["solved_rate"]) == (1, 0)
     assert by_name[hostile]["algorithm"] == "cfr variant=vanilla"
     assert by_name["seed-long"]["low"] is None
@@ -45,7 +45,7 @@ def test_runs_are_grouped_ranked_and_reported(cli):
     assert "<b>" not in page and "&lt;b&gt;" in page and page.count("<img") == 3
     table = Path("report/standings.tex").read_text()
     assert r"=1+1 \textless{}b\textgreater{}\$x\textasciicircum{}\$ & 1 & " in table
-    assert f"nfsp & 4 & ${by_name['nfsp']['score']:.4g}$ & $[" in table
+    assert f"usual & 4 & ${by_name['usual']['score']:.4g}$ & $[" in table
     with Path("report/curves.csv").open() as file:
         points = [row for row in csv.DictReader(file) if row["name"] == "seed-long"]
     for axis in ("games", "steps", "seconds"):

@@ -231,8 +231,8 @@ def test_an_upgrade_of_arena_is_no_edit(monkeypatch, request):
         kind.__name__ = "Renamed"
     wider = pydantic.create_model("Wider", __base__=config, __module__="arena.new", added=(int, 1))
     monkeypatch.setattr(learner, "Config", wider)
-    retuned = presets.kuhn() | {"tables": 7, "learner": "mmd"}
-    monkeypatch.setattr(presets, "kuhn", lambda: retuned)
+    retuned = presets.kuhn(2) | {"tables": 7, "learner": "mmd"}
+    monkeypatch.setattr(presets, "kuhn", lambda players: retuned)
     cells = uses_arena()
     for name in ("SPEC", "KUHN", "RULE", "AGENT", "GAME"):
         vars(cells[name])["added"] = True

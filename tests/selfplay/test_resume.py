@@ -19,7 +19,8 @@ from arena.core.storage import archive
 from arena.selfplay.output.folder import CHECKPOINT, RunFolder
 
 GAMES, TABLES = 40_000, 512
-TRAIN = ("train", "leduc", "--games", GAMES, "--set", f"train.tables={TABLES}", "--out", "run")
+TRAIN = ("train", "leduc", "--agent", "nfsp", "--games", GAMES, "--out", "run")
+TRAIN += ("--set", f"train.tables={TABLES}")
 EVERY_ITERATION = {"train.checkpoint_seconds": 0, "train.tables": 256}
 
 
@@ -40,12 +41,12 @@ def resume(folder="run", **options):
 
 @pytest.fixture(scope="session")
 def unbroken(shared_run):
-    return shared_run("unbroken", "leduc", games=GAMES, settings={"train.tables": TABLES})
+    return shared_run("unbroken", "leduc", "nfsp", games=GAMES, settings={"train.tables": TABLES})
 
 
 @pytest.fixture(scope="session")
 def kuhn_run(shared_run):
-    return shared_run("kuhn", "kuhn", games=2000)
+    return shared_run("kuhn", "kuhn", "nfsp", games=2000)
 
 
 @pytest.fixture
@@ -188,9 +189,9 @@ def test_a_start_that_was_killed_before_its_config_can_be_repeated(run, monkeypa
     options = {"opponent": "run", "games": 100, "out": "second", "progress": False}
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(RunFolder, "write_config", lambda *_: sys.exit())
-        arena.train("kuhn", **options)
+        arena.train("kuhn", "nfsp", **options)
     assert Path("second/opponents").exists()
-    assert arena.train("kuhn", **options).metrics[-1]["games"] >= 100
+    assert arena.train("kuhn", "nfsp", **options).metrics[-1]["games"] >= 100
 
 
 def test_a_bot_does_not_stand_in_for_a_policy_with_its_name():
@@ -220,7 +221,9 @@ def test_a_loss_that_turns_nan_stops_the_run_and_keeps_the_checkpoint(monkeypatc
     with monkeypatch.context() as patch:
         patch.setattr(NFSP, "learn", poisoned)
         with pytest.raises(arena.ArenaError, match=r"loss turned NaN.*last good checkpoint"):
-            arena.train("kuhn", games=1000, out="run", settings=EVERY_ITERATION, progress=False)
+            arena.train(
+                "kuhn", "nfsp", games=1000, out="run", settings=EVERY_ITERATION, progress=False
+            )
     assert [tensors("run/checkpoint.safetensors")] == saved
     assert resume().metrics[-1]["games"] >= 1000
 
@@ -246,7 +249,7 @@ def test_a_full_disk_stops_the_run_and_keeps_the_checkpoint(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(archive, "save_file", filling)
         with pytest.raises(arena.ArenaError, match=r"No space left.*arena resume run"):
-            arena.train("kuhn", out="run", **options)
+            arena.train("kuhn", "nfsp", out="run", **options)
     assert not list(Path("run").rglob("*.partial"))
     resume()
-    assert outcome("run") == outcome(arena.train("kuhn", **options).path)
+    assert outcome("run") == outcome(arena.train("kuhn", "nfsp", **options).path)

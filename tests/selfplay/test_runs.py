@@ -53,7 +53,7 @@ def test_drawings_of_the_curves_do_not_pile_up_in_memory(monkeypatch):
 
 
 def test_budgets_in_steps_and_in_time():
-    assert 5000 <= train(steps=5000).metrics[-1]["steps"] < 5100
+    assert 5000 <= train(agent="nfsp", steps=5000).metrics[-1]["steps"] < 5100
     assert train(time="0.3s").metrics[-1]["seconds"] >= 0.3
 
 

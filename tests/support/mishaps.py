@@ -25,7 +25,7 @@ SETTINGS = {"tables": 256, "threads": 1, "evaluations": 3, "evaluation_games": 1
 SETTINGS = {f"train.{key}": value for key, value in SETTINGS.items()}
 SETTINGS["train.checkpoint_seconds"] = 0.03
 SET = " ".join(f"--set {key}={value}" for key, value in SETTINGS.items())
-TRAIN = f"train kuhn --games 10000 --out {OUT} {SET}"
+TRAIN = f"train kuhn --agent nfsp --games 10000 --out {OUT} {SET}"
 RUN = SETTINGS | {"game": "kuhn", "games": 4000}
 RATES = {"agent.learning_rate": {"low": 1e-4, "high": 0.1, "log": True}}
 FILES = {

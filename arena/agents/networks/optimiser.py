@@ -33,15 +33,12 @@ class Optimiser:
     def step(self, loss: torch.Tensor, rate: float) -> None:
         """One step down the loss, for this network only. All shards take the same step."""
         weights = self._network.weights + self._others
-        self._descend(weights, self._gradients(loss, weights), rate)
-
-    def _gradients(self, loss: torch.Tensor, weights: list[torch.Tensor]) -> list[torch.Tensor]:
         found = torch.autograd.grad(loss, weights, materialize_grads=True)
         grads = list(map(_with_strides_of, weights, _mean_over_shards(found)))
         if self._max_grad_norm:
             excess = (torch.nn.utils.get_total_norm(grads) / self._max_grad_norm).clamp(min=1)
             grads = [grad / excess for grad in grads]  # not in place: two weights may share one
-        return grads
+        self._descend(weights, grads, rate)
 
     def _descend(self, weights: list[torch.Tensor], grads: list[torch.Tensor], rate: float) -> None:
         self._steps += 1

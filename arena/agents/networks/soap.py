@@ -9,6 +9,7 @@ import torch
 
 from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.optimiser import Optimiser
+from arena.core.errors import Diverged
 
 _SAMPLE_EVERY, _REFRESH_EVERY = 3, 60  # steps
 _NEW_SHARE = 0.05  # of a sample, in the covariances
@@ -31,6 +32,8 @@ class _Axes:
     def refresh(self) -> None:
         for covariance, basis in zip(self.covariances, self.bases, strict=True):
             covariance.masked_fill_(covariance.abs() < _TINY, 0)  # as subnormals they would be slow
+            if not covariance.isfinite().all():
+                raise Diverged("A network's gradients turned NaN or infinite.")
             basis.copy_(torch.linalg.eigh(covariance.cpu().double()).eigenvectors)
 
     def rotate(self, matrix: torch.Tensor) -> None:

@@ -287,4 +287,5 @@ def othello() -> dict[str, Any]:
 
 def phantom_game() -> dict[str, Any]:
     profile = GameProfile(moves=10, unit=0.9, hides_moves=True)
-    return {"tables": 2048, "games_a_second": 50_000, "profile": profile}
+    mmd = {"agent.pull": 0.15, "agent.final_pull": 0.05}  # with the usual pull, self-play cycles
+    return {"tables": 2048, "games_a_second": 50_000, "profile": profile, "tuned": {"mmd": mmd}}

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.literals import round_count
 from arena.core.spec import GameSpec
 from arena.games.presets.search import with_search
 from arena.games.profile import GameProfile
@@ -18,6 +19,8 @@ USUAL_SECONDS = 120
 """Of a default run, at the guessed speed."""
 COMPILED_GAIN = 3
 """On `learning_seconds`, since a compiled game's observations are mostly bytes."""
+_TRIED_GAIN = 15  # the same for a move that is only tried, by a CFR learner
+_FEW_ACTIONS = 16
 _MEMORY_BYTES = 400_000_000  # for a replay memory, a reservoir, or the games in play
 _BATCH_OUTPUTS = 2**21
 _FAST_WEIGHTS = 400_000  # up to which a network runs in compiled loops
@@ -84,7 +87,8 @@ def _learner(spec: GameSpec, profile: GameProfile, moves: float) -> str:
     has_rivals = spec.sides > 1 and (profile.has_rivals or spec.competitive or spec.zero_sum)
     if has_rivals and profile.hides_something and not spec.perfect_information:
         if profile.moves <= _BLUFFING * spec.seats:
-            if profile.is_compiled and spec.seats == 2 and not (spec.listed or profile.truncates):
+            is_plain = not (spec.listed or spec.has_images or profile.truncates)
+            if profile.is_compiled and spec.seats == 2 and is_plain:
                 return "deep-dcfr"
             return "nfsp" if moves >= _FICTITIOUS_PLAY and not profile.hides_moves else "mmd"
         if profile.hides_moves and spec.sides == 2:
@@ -98,7 +102,7 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
     decisions, row_bytes = profile.moves / spec.seats, _row_bytes(spec)
     width = 256 if moves >= 200_000_000 else 128
     width = max(32, min(width, _power_of_two(0.7 * _FAST_WEIGHTS / _values(spec), 1, width)))
-    largest_batch = max(16, _BATCH_OUTPUTS // (_values(spec) + spec.legal_width))
+    largest_batch = _largest_batch(spec)
     batch = min(largest_batch, _power_of_two(moves**0.5 / 8, 128, 1024))
     rollout = int(np.clip(profile.moves, 2, 32))
     in_play = _MEMORY_BYTES / row_bytes / max(profile.moves, rollout)
@@ -143,7 +147,7 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
     nfsp_tables = min(spec.tables, 1024)
     nfsp = {
         "agent.reward_scale": 4 / profile.unit,
-        "agent.reservoir": min(2_000_000, _MEMORY_BYTES // (row_bytes + 4 * spec.legal_width)),
+        "agent.reservoir": min(2_000_000, _reservoir_rows(spec)),
         "agent.batch": min(2048, largest_batch),
         "agent.hidden": [64, 64],
         "agent.learning_rate": round(4 * rate, 5) if decisions <= _BLUFFING else rate,
@@ -172,17 +176,32 @@ def _settings(spec: GameSpec, profile: GameProfile, moves: float) -> dict[str, d
         "pg": gradients | entropy,
         "sarsa": {"agent.learning_rate": rate, "train.rollout": rollout} | values,
     }
-    apart = {"q-table": exact, "alphazero": payoffs} | _neural_cfr(profile.unit, decisions)
+    apart = {"q-table": exact, "alphazero": payoffs} | _neural_cfr(spec, profile)
     return {name: shared | usual[name] for name in usual} | apart
 
 
-def _neural_cfr(unit: float, decisions: float) -> dict[str, dict[str, Any]]:
-    """By learner, for payoffs of about this size and so many decisions of a seat."""
-    shared = {"agent.branches": 2 if decisions <= _BLUFFING else 1, "train.threads": 1}
-    return {
-        "deep-dcfr": shared | {"agent.reward_scale": 0.5 / unit},
-        "deep-cfr": shared | {"agent.reward_scale": 1 / unit},
+def _neural_cfr(spec: GameSpec, profile: GameProfile) -> dict[str, dict[str, Any]]:
+    """By learner. The budget is in steps, since a deal may take ten of them or thousands."""
+    is_small = profile.moves <= _BLUFFING * spec.seats and spec.legal_width <= _FEW_ACTIONS
+    shared = {
+        "steps": round_count(_TRIED_GAIN * USUAL_SECONDS / learning_seconds(spec)),
+        "agent.branches": 2 if is_small else 1,
+        "agent.reservoir": min(1_000_000, _reservoir_rows(spec)),
+        "agent.batch": min(4096, _largest_batch(spec)),
+        "train.threads": 1,
     }
+    return {
+        "deep-dcfr": shared | {"agent.reward_scale": 0.5 / profile.unit},
+        "deep-cfr": shared | {"agent.reward_scale": 1 / profile.unit},
+    }
+
+
+def _reservoir_rows(spec: GameSpec) -> int:
+    return _MEMORY_BYTES // (_row_bytes(spec) + 4 * spec.legal_width)
+
+
+def _largest_batch(spec: GameSpec) -> int:
+    return max(16, _BATCH_OUTPUTS // (_values(spec) + spec.legal_width))
 
 
 def _values(spec: GameSpec) -> int:

@@ -13,7 +13,7 @@ from arena.selfplay.runners.runner import Runner
 class TraversalRunner(Runner):
     """A deal counts as one game, and each move that is tried as a step.
 
-    Its shards share one learner, whose table is too large to copy. So they are threads.
+    Any shards share one learner, whose table is too large to copy. So they are threads.
     """
 
     learners: Sequence[TraversalLearner]

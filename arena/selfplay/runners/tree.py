@@ -1,6 +1,7 @@
 """Exact values from a small game's tree, for solvers. No game is played."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ class TreeRunner(Runner):
         learner.set_tree(context.tree)
 
     def _setup(self) -> None:
-        self._tree = self.learners[0].tree
+        tree = self.learners[0].tree
+        self._tree = replace(tree, payoffs=tree.spec.counted(tree.payoffs))
         self._plans: dict[int, np.ndarray] = {}
 
     def _iterate(self, progress: float) -> list[dict[str, float]]:

@@ -100,7 +100,8 @@ class ShardSizer(NamedTuple):
     def _check(self, shards: int) -> None:
         if shards > 1 and not self.learner.can_shard:
             raise ArenaError(
-                f"{name_of(self.learner)} cannot be split into shards. Leave out train.shards."
+                f"{name_of(self.learner)} cannot be split into shards. Leave out train.shards, or "
+                "choose a learner such as mmd."
             )
         if shards > self._tables(shards):
             raise ArenaError(

@@ -11,6 +11,8 @@ from arena.agents.buffers.samples import Memory, MergingMemory, Samples
 from arena.core.sampling import normalise_rows
 from arena.games.builtin import kuhn
 from arena.games.catalog import find_game
+from arena.games.presets.defaults import with_defaults
+from arena.games.profile import GameProfile
 
 LEARNERS = ["deep-cfr", "deep-dcfr"]
 QUIET = {"train.evaluations": 1, "train.snapshots": 0, "train.evaluation_games": 8}
@@ -107,11 +109,12 @@ def no_move(table, mask):
     pass
 
 
-def two_moves(legal=one_move_and_then_two, **options):
+def two_moves(legal=one_move_and_then_two, act=bet_or_pass, relative=False, **options):
     spec = arena.GameSpec(
         name="two", seats=2, actions=("up", "down"), obs_shape=(1,), payoff_range=(-1, 1)
     )
-    rules = {"deal": deal_nothing, "act": bet_or_pass, "observe": show_seat, "legal": legal}
+    spec = replace(spec, relative=relative, competitive=relative)
+    rules = {"deal": deal_nothing, "act": act, "observe": show_seat, "legal": legal}
     return arena.CompiledGame(spec, np.dtype([("player", np.int8)]), **rules, **options)
 
 
@@ -126,6 +129,33 @@ def test_an_advantage_is_a_value_less_that_of_the_strategy():
     advantages, strategies, moves = walked(two_moves())
     assert advantages.target.tolist() == [[1.5, -0.5]] and advantages.weight.tolist() == [5]
     assert strategies.target.tolist() == [[0.25, 0.75]] and moves == 5 * (2 + 3)
+
+
+def gain_less_than_the_rival(table, action, chance, rewards):
+    if table.player == 1 and action == 0:
+        rewards[0], rewards[1] = 1, 0.5
+    table.player = 1 if table.player == 0 else arena.OVER
+
+
+@pytest.mark.parametrize("learner", ["deep-dcfr", "mccfr", "cfr"])
+def test_in_a_relative_game_it_seeks_the_lead(learner):
+    game = two_moves(act=gain_less_than_the_rival, relative=True)
+    policy = trained(game, learner, 20 if learner == "cfr" else 10_000).policy
+    assert policy.probabilities(np.ones((1, 1)), np.ones((1, 2), bool), np.ones(1, int))[0, 1] > 0.9
+
+
+def test_purification_raises_the_averages_probabilities_to_its_power():
+    tree = find_game("kuhn").tree()
+    runs = (trained("kuhn", "deep-dcfr", 3000, **{"agent.purification": each}) for each in (1, 3))
+    plain, cubed = (run.policy.probabilities(tree.obs, tree.legal, tree.player) for run in runs)
+    assert cubed == pytest.approx(normalise_rows(plain**3, tree.legal), abs=1e-4)
+
+
+def test_a_wide_game_gets_a_budget_in_steps_and_a_memory_that_fits():
+    spec = replace(two_moves().spec, obs_shape=(5000,), obs_dtype="float32")
+    profile = GameProfile(moves=4, is_compiled=True)
+    tuned = with_defaults(replace(spec, profile=profile)).tuned["deep-dcfr"]
+    assert tuned["agent.reservoir"] * 20_000 <= 4e8 and tuned["steps"] < 2e7
 
 
 def test_a_walk_ends_at_the_games_move_limit():
@@ -163,6 +193,7 @@ def test_it_is_chosen_for_a_users_own_game_of_bluffing_and_needs_no_resample():
     rules = {"deal": kuhn.deal, "act": kuhn.act, "observe": observe, "legal": kuhn.legal}
     run = trained(arena.CompiledGame(spec, kuhn.layout(2), **rules), None, 100_000)
     assert "regret_loss" in run.metrics[-1] and run.metrics[-1]["exploitability"] < 0.03
+    assert (run.path / "best.safetensors").exists()
 
 
 @pytest.mark.parametrize(
@@ -179,3 +210,13 @@ def test_what_it_cannot_learn_is_refused(game, options, message, monkeypatch):
     monkeypatch.setattr("arena.agents.algorithms.common.external_sampling._MOST_BYTES", 2**22)
     with pytest.raises(arena.ArenaError, match=message):
         arena.train(game, "deep-dcfr", games=100, progress=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("game", "most"), [("kuhn", 0.001), ("leduc", 0.01), ("liars-dice", 0.015)]
+)
+def test_a_pretrained_agent_is_near_an_equilibrium_and_loses_to_no_bot(game, most):
+    assert arena.exploit(game, "pretrained").exploitability < most
+    for bot in "rule", "random":
+        standings = arena.evaluate(game, ["pretrained", bot], exact=True).standings
+        assert {row.name: row.mean for row in standings}["pretrained"] >= 0

@@ -100,6 +100,7 @@ def test_a_run_that_is_killed_leaves_no_job_and_ends_the_same_in_one(number):
     settings = SMALL | {"train.checkpoint_seconds": 0.05}
     words = [f"--set={key}={value}" for key, value in settings.items()]
     command = [sys.executable, "-m", "arena", "train", "kuhn", "--games", "8000", *words]
+    command += ["--agent", "nfsp"]
     process = psutil.Popen([*command, "--jobs", "2", "--out", "run"], stderr=subprocess.DEVNULL)
     while process.poll() is None and not RunFolder("run").checkpoint.exists():
         time.sleep(0.01)
@@ -109,5 +110,5 @@ def test_a_run_that_is_killed_leaves_no_job_and_ends_the_same_in_one(number):
         each.send_signal(number)
     assert process.wait() == (130 if number == signal.SIGTERM else -9) and not survivors(family)
     arena.resume("run", jobs=1, progress=False)
-    whole = arena.train("kuhn", games=8000, settings=SMALL, jobs=1, progress=False)
+    whole = arena.train("kuhn", "nfsp", games=8000, settings=SMALL, jobs=1, progress=False)
     assert outcome("run") == outcome(whole.path)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.agents.buffers.samples import Samples
-from arena.agents.networks.features import features
+from arena.agents.networks.features import feature_count, features
 from arena.core.code.kernels import kernel
 from arena.core.distinct import distinct
 from arena.core.errors import ArenaError, GameFailed
@@ -22,7 +22,7 @@ from arena.games.engines.compiled.model import CompiledModel
 
 Strategy = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """The probabilities, from a network's inputs and the legal actions."""
-_MOST_BYTES = 2**30  # of the decisions of one call
+_MOST_BYTES = 2**31
 
 
 class Traversals(NamedTuple):
@@ -66,6 +66,13 @@ def traverse(
     return Traversals(Samples.joined(advantages), Samples.joined(strategies), moves)
 
 
+def most_moves(model: CompiledModel) -> int:
+    """That fit in memory, in one call."""
+    return _MOST_BYTES // (
+        model.state_bytes + 4 * (feature_count(model.spec) + model.spec.legal_width)
+    )
+
+
 def _levels(
     model: CompiledModel, strategy: Strategy, deals: int, branches: int, rng: np.random.Generator
 ) -> Iterator[_Level]:
@@ -82,14 +89,15 @@ def _levels(
         draws = rng.random(len(states), np.float32)
         decision, action, probes = _followed(legal, chances, situation, splits, branches, draws)
         moves += len(action)
-        if moves * (model.state_bytes + inputs[0].nbytes + chances[0].nbytes) > _MOST_BYTES:
+        if moves > most_moves(model):
             raise ArenaError(
                 f"The moves of {model.spec.name} multiply past what fits in memory. Lower "
-                "agent.branches or agent.moves, or choose a learner that plays games."
+                "agent.branches, or choose a learner that plays games."
             )
         # All of a decision's moves get the same chance, which lowers the variance.
         states, streams, traverser = (each.take(decision) for each in (states, streams, traverser))
-        reward = model.act(states, action, streams).take(np.arange(len(action)) * seats + traverser)
+        rewards = model.spec.counted(model.act(states, action, streams))
+        reward = rewards.take(np.arange(len(action)) * seats + traverser)
         goes_on = np.flatnonzero(states["player"] != OVER)
         by_move = decision, action, reward
         yield _Level(inputs, legal, chances, situation, splits, is_probe, *by_move, goes_on)

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from arena.agents.algorithms.common.external_sampling import traverse
+from arena.agents.algorithms.common.external_sampling import most_moves, traverse
 from arena.agents.buffers.samples import Memory, Samples
 from arena.agents.learner import Iteration, TraversalLearner
 from arena.agents.networks.architecture import Architecture, shape_of
@@ -31,6 +31,7 @@ from arena.games.engines.compiled.game import CompiledGame
 Power = Annotated[float, Field(ge=0, le=4)]
 _AVERAGE_MOMENTUM = 0.9
 _SMOOTHING = 0.03  # the share of the run over which the agent's weights are averaged
+_MARGIN = 8  # on the memory, since a few deals foretell the next ones' moves badly
 _GROWTH = 32  # moves more in each iteration, so that a small budget still makes many
 
 
@@ -56,11 +57,14 @@ class NeuralCFRSettings(Architecture):
     reservoir: Rows = 1_000_000
     """The rows that a memory keeps."""
     balance: Share = 0.5
-    """At 0 every visit counts alike in a loss, and at 1 every situation."""
+    """In a batch, a situation's weight is raised to the power 1 - balance, so that rare ones count
+    for more. Where situations seldom repeat, that also weakens `gamma`."""
     reward_scale: Positive = 1.0
     """Multiplies the advantages."""
     gamma: Power = 2.0
     """Iteration t counts t ** gamma in the average policy."""
+    purification: Annotated[float, Field(ge=1, le=16)] = 1.0
+    """The agent plays by the average's probabilities to this power, as in `mccfr`."""
 
 
 class NeuralCFR(Checkpointed, TraversalLearner):
@@ -96,7 +100,8 @@ class NeuralCFR(Checkpointed, TraversalLearner):
             self._model, self._strategy, deals, config.branches, self._rng
         )
         self._iterations += 1
-        self._deals = max(1, deals * min(config.moves, _GROWTH * self._iterations) // moves)
+        wanted = min(config.moves, _GROWTH * self._iterations, most_moves(self._model) // _MARGIN)
+        self._deals = max(1, deals * wanted // moves)
         share = linear_decay(1, config.final_learning_rate_share, progress)
         if len(advantages.weight):
             self._regrets.update_normaliser(advantages.inputs)
@@ -112,7 +117,8 @@ class NeuralCFR(Checkpointed, TraversalLearner):
         """From this iteration's advantages. Gives the last loss."""
 
     def snapshot(self) -> NetworkPolicy:
-        return NetworkPolicy(self.name, self.spec, self._smoothed, 1.0).frozen(self.config)
+        temperature = 1 / self.config.purification
+        return NetworkPolicy(self.name, self.spec, self._smoothed, temperature).frozen(self.config)
 
     def _strategy(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         return regret_matching(self._regrets.predict(inputs, legal), legal)

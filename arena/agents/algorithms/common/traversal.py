@@ -67,6 +67,8 @@ class Stack(NamedTuple):
     """[views, deals]"""
     obs: np.ndarray
     rewards: np.ndarray
+    counted: np.ndarray
+    """[seats, seats]: what one seat's reward counts for each."""
 
     @classmethod
     def of(cls, game: CompiledGame, abstraction: Abstraction, group: int) -> "Stack":
@@ -81,6 +83,7 @@ class Stack(NamedTuple):
             np.zeros((abstraction.views, group), np.uint8),
             np.zeros(spec.obs_shape, spec.obs_dtype),
             np.zeros(spec.seats, np.float32),
+            spec.counted(np.eye(spec.seats, dtype=np.float32)),
         )
 
 
@@ -293,7 +296,9 @@ def _compiled_walk(game: CompiledGame, abstraction: Abstraction) -> Callable[...
                 if action >= 0:
                     stack.rewards[:] = 0
                     act(state, action, chance, stack.rewards)
-                    frame.earned, steps = frame.earned + stack.rewards[seat], steps + frame.count
+                    for paid in range(len(stack.rewards)):
+                        frame.earned += stack.rewards[paid] * stack.counted[paid, seat]
+                    steps += frame.count
                 visits = stack.visits[frame.first : frame.first + frame.count]
                 if pay(state, seat, frame.earned, visits, stack.values, context):
                     depth -= 1
