@@ -117,8 +117,8 @@ class NeuralCFR(Checkpointed, TraversalLearner):
         """From this iteration's advantages. Gives the last loss."""
 
     def snapshot(self) -> NetworkPolicy:
-        temperature = 1 / self.config.purification
-        return NetworkPolicy(self.name, self.spec, self._smoothed, temperature).frozen(self.config)
+        policy = NetworkPolicy(self.name, self.spec, self._smoothed, 1.0)
+        return policy.frozen(self.config, temperature=1 / self.config.purification)
 
     def _strategy(self, inputs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         return regret_matching(self._regrets.predict(inputs, legal), legal)
