@@ -223,7 +223,7 @@ def test_a_file_as_windows_saves_it(encoding):
     [
         (b"", "no hand"),
         (b"Seat 1: 200 in chips", "not TOML"),
-        (b"a = " + b"[" * 5000, "not TOML"),
+        (b"a = " + b"[" * 5000, "nested too deeply"),
         (bytes(range(256)), "not TOML"),
         (None, "over the limit"),
     ],

@@ -5,6 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from fuzzing import EFFORT, fuzz, garbled
 
 import arena
 from arena.poker.histories.reading import read_hands
@@ -613,6 +614,23 @@ def test_a_file_without_a_hand_is_an_error():
     Path("summary.txt").write_text("PokerStars Tournament #8, No Limit Hold'em\nBuy-In: $5/$1\n")
     with pytest.raises(arena.ArenaError, match=r"summary\.txt.*a room that arena knows"):
         arena.replay("summary.txt")
+
+
+@EFFORT
+def test_a_garbled_hand_is_refused_or_keeps_its_chips(effort):
+    log = "# blind = 2 1\n# stack = 50 50\nSTATE:0:r6c/cr20f:9s9h|AdKc/Qs7d2c:-6|6:A|B"
+
+    def use(text):
+        Path("hands.txt").write_bytes(text.encode(errors="surrogatepass"))
+        for each in replay_file("hands.txt"):
+            if isinstance(each, RefusedHand):
+                raise arena.ArenaError(each.message)
+            result, hand = each
+            chips = sum(result.finishing_stacks) + result.rake
+            assert chips == pytest.approx(float(sum(hand.starting_stacks)))
+
+    use(log)
+    fuzz(250 * effort, lambda rng: garbled(rng, [*ROOMS.values(), log]), use)
 
 
 def test_long_lines_take_little_time():

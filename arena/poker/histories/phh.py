@@ -1,6 +1,7 @@
 """Reading PHH, the poker hand history format (Kim 2024): TOML, with one hand or several."""
 
 import re
+import reprlib
 import tomllib
 from collections.abc import Iterator
 from decimal import Decimal
@@ -17,6 +18,12 @@ MAX_DECIMALS = 8
 USUAL_CAP = 4
 VARIANTS = {"NT": "no-limit Texas hold'em", "FT": "limit Texas hold'em"}
 _HEADER = re.compile(r"""^[ \t]*\[[ \t]*([\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*]""", re.MULTILINE)
+_KEY = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+# tomllib takes quadratic time and memory for the first. Python cannot print the second.
+_OVERSIZED = {
+    "a key of over 16 parts": re.compile(rf"\.(?:[ \t]*+{_KEY}[ \t]*+\.){{15}}"),
+    "a number of over 1,000 digits": re.compile(r"0[xob][0-9A-Fa-f_]{1001}"),
+}
 _ABOVE = "there is text above the first hand. Give each hand a header, as [1]"
 _OTHER_FORMATS = "Nor is it an ACPC log, or an English hand history of a room that arena knows."
 
@@ -80,16 +87,24 @@ def phh_hands(text: str, path: Path) -> Iterator[NamedHand]:
     tables = {name: value for name, value in document.items() if isinstance(value, dict)}
     if len(tables) < len(document):
         if not any(map(_is_hand, tables.values())):
-            yield f"{document.get('hand', 1)!s:.40}", document
+            yield _shown(document.get("hand", 1))[:40], document
             return
         yield None, ArenaError(_ABOVE)
     yield from tables.items()
 
 
 def _parsed(text: str, lines_above: int = 0) -> dict[str, Any]:
+    for what, pattern in _OVERSIZED.items():
+        if found := pattern.search(text):
+            line = lines_above + text.count("\n", 0, found.start()) + 1
+            raise ArenaError(f"line {line} has {what}, which is the limit")
     try:
         return tomllib.loads(text, parse_float=_number)
-    except (ValueError, ArithmeticError, RecursionError) as error:
+    except ArithmeticError:
+        raise ArenaError("it has a number with too large an exponent") from None
+    except RecursionError:
+        raise ArenaError("its brackets are nested too deeply") from None
+    except ValueError as error:
         cause = re.sub(r"(?<=at line )\d+", lambda at: str(int(at[0]) + lines_above), str(error))
         raise ArenaError(f"it is not TOML, as PHH is. {cause}") from None
 
@@ -118,7 +133,8 @@ def checked_hand(fields: dict[str, Any]) -> Hand:
     """Its error is a clause, which the caller puts after the hand's name."""
     if "variant" in fields and fields["variant"] not in list(VARIANTS):
         known = " and ".join(f"{code} ({name})" for code, name in VARIANTS.items())
-        raise ArenaError(f"the variant is {fields['variant']!r:.40}, and arena plays {known}")
+        variant = reprlib.repr(fields["variant"])
+        raise ArenaError(f"the variant is {variant:.40}, and arena plays {known}")
     try:
         return Hand.model_validate(fields)
     except ValidationError as error:
@@ -127,8 +143,14 @@ def checked_hand(fields: dict[str, Any]) -> Hand:
         if problem["type"] == "missing":
             reason = f"the field {problem['loc'][0]} is missing"
         elif problem["loc"]:
-            reason = f"{problem['loc'][0]} cannot hold {problem['input']!s:.60}: {reason.lower()}"
+            held = _shown(problem["input"])
+            reason = f"{problem['loc'][0]} cannot hold {held:.60}: {reason.lower()}"
         raise ArenaError(reason) from None
+
+
+def _shown(value: object) -> str:
+    """A table may be nested too deeply for `str`."""
+    return reprlib.repr(value) if isinstance(value, dict | list) else str(value)
 
 
 def _number(text: str) -> Decimal | None:

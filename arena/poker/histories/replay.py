@@ -104,7 +104,7 @@ def replay_file(file: str) -> Iterator[tuple[ReplayedHand, Hand] | RefusedHand]:
 
 
 def _refusal(file: str, name: str | None, error: ArenaError, action: str = "") -> RefusedHand:
-    place = f"all of {file}" if name is None else f"{file}, hand {repr(name)[1:-1]}{action}"
+    place = f"all of {file}" if name is None else f"{file}, hand {repr(name)[1:-1]:.80}{action}"
     return RefusedHand(file, name, f"Cannot replay {place}: {error}.")
 
 
