@@ -22,6 +22,7 @@ Rows = Annotated[int, Field(ge=1, le=10**9)]
 MAX_BATCH = 2**20
 Batch = Annotated[int, Field(ge=1, le=MAX_BATCH)]
 Passes = Annotated[int, Field(ge=1, le=1000)]
+_OF_KEYS = {"missing": "it lacks the key", "extra_forbidden": "it has the unknown key"}
 
 
 class _Ignored(ValueError):
@@ -89,7 +90,9 @@ class Settings(BaseModel):
             )
             if not problem["loc"]:
                 raise ArenaError(f"These {what}s do not go together: {reason}.") from None
-            key = str(problem["loc"][0])
+            key, inner = str(problem["loc"][0]), problem["loc"][-1]
+            if problem["type"] in _OF_KEYS and isinstance(inner, str) and inner != key:
+                reason = f"{_OF_KEYS[problem['type']]} {inner!r:.40}"
             given = f"be {values[key]!r:.80}" if key in values else "be left out"
             raise ArenaError(f"The {what} {prefix}{key} cannot {given}: {reason}.") from None
 

@@ -31,9 +31,12 @@ CLASS_NAMES = [
 _, ONE_OF_EACH_CLASS, CLASS_OF = np.unique(CLASS_NAMES, return_index=True, return_inverse=True)
 """A combination for each starting hand; and by combination, the number of its starting hand."""
 
+MAX_RANGE_LENGTH = 100_000
+"""In characters. All combinations, each with a weight of 17 digits, take a third of it."""
 _CLASS = re.compile("([2-9tjqka])([2-9tjqka])([so]?)")
 _COMBO = re.compile("([2-9tjqka][cdhs])([2-9tjqka][cdhs])")
 _WEIGHT = re.compile(r"(\d{1,3}(?:\.\d*)?|\.\d+)(e-\d{1,2})?(%?)", re.ASCII)
+_DECIMAL_COMMA = re.compile(r":0,(\d{1,9})(?=[ ,;]|$)")  # 0,75 would be none, and then the hand 75
 _TYPED = str.maketrans("♣♦♥♠\u2013\u2014\u2212", "cdhs---", "\ufe0e\ufe0f")
 _EVERY_HAND = ("any", "random")
 
@@ -43,8 +46,18 @@ def read_range(text: str, what: str) -> np.ndarray:
 
     Errors speak of `what`.
     """
+    if len(text) > MAX_RANGE_LENGTH:
+        raise ArenaError(
+            f"Cannot read {what}: it is over the limit of {MAX_RANGE_LENGTH:,} characters. Name "
+            "each hand once."
+        )
     weights = np.zeros(len(COMBOS))
     tight = re.sub(" ?([:-]) ?", r"\1", " ".join(text.translate(_TYPED).split()))
+    if comma := _DECIMAL_COMMA.search(tight):
+        raise ArenaError(
+            f"Cannot read the weight 0,{comma[1]} in {what}. Write 0.{comma[1]}; or, for a weight "
+            "of 0 and then another hand, 0.0."
+        )
     for token in filter(None, re.split("[ ,;]", tight)):
         hands, weighted, weight = token.lower().partition(":")
         try:

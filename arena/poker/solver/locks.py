@@ -49,13 +49,13 @@ def _read(lock: Lock, board: tuple[int, ...], root: Node, weights: np.ndarray) -
     cards = {place: NAMES.index(name) for place, name in dealt if name != ANY_CARD}
     if len({*board, *cards.values()}) < len(board) + len(cards):
         raise ArenaError("It has a card twice, and the deck has one.")
-    chances, rest = np.zeros((len(node.children), len(COMBOS))), []
+    chances, rest = np.zeros((len(node.children), len(COMBOS))), set()
     for said, hands in lock.strategy.items():
         if len(moves := read_line(said)) != 1 or not isinstance(moves[0], Move):
             raise ArenaError(f"The key {said!r:.40} of its strategy is not one move.")
         action = node.children.index(node.child(moves[0]))
         if hands.strip().lower() == _REST:
-            rest.append(action)
+            rest.add(action)
         elif share := percent(hands):
             chances[action] += fraction(share)
         else:
@@ -63,5 +63,5 @@ def _read(lock: Lock, board: tuple[int, ...], root: Node, weights: np.ndarray) -
     total = chances.sum(axis=0)
     for combo in np.flatnonzero((total > 1 + 1e-6) & (weights[node.kind] > 0))[:1]:
         raise ArenaError(f"The chances of {COMBO_NAMES[combo]} add up to {total[combo]:.0%}.")
-    chances[rest] += np.maximum(0, 1 - total) / max(1, len(rest))
+    chances[list(rest)] += np.maximum(0, 1 - total) / max(1, len(rest))
     return NodeLock(node, cards, chances)

@@ -62,7 +62,8 @@ def harmless_swaps(board: tuple[int, ...], weights: np.ndarray, cards: list[int]
     """Those that keep the board, each row of weights by combination, and each of the `cards`."""
     keeps = (np.sort(SWAPPED_CARDS[:, board]) == sorted(board)).all(axis=1)
     keeps &= (SWAPPED_CARDS[:, cards] == cards).all(axis=1)
-    return np.flatnonzero(keeps & (weights[:, SWAPPED_COMBOS] == weights[:, None]).all(axis=(0, 2)))
+    swaps = np.flatnonzero(keeps)  # one at a time, since many locks make many rows
+    return swaps[[np.array_equal(weights[:, SWAPPED_COMBOS[swap]], weights) for swap in swaps]]
 
 
 def runouts(cards: tuple[int, ...], weights: np.ndarray, swaps: np.ndarray) -> list[list[Board]]:

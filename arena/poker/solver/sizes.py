@@ -1,15 +1,19 @@
 """Bet and raise sizes, and the moves of a line of play, as people write them."""
 
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from arena.core.errors import ArenaError
+from arena.core.literals import bounded
 from arena.games.builtin.holdem.betting import ROUNDS
 
 SEATS, STREETS = ("oop", "ip"), ROUNDS[1:]
 ALL_IN, ANY_CARD = "all-in", "*"
 MAX_SIZES = 12
+TWO_DECIMALS = "an amount has at most two decimals, and no mark between its thousands"
+"""1.500 is 1500 in many countries."""
 SizeTable = dict[str, dict[str, list[str]]]
 """By street, and then by seat."""
 
@@ -51,20 +55,30 @@ def size_table(given: Any, what: str, defaults: SizeTable) -> SizeTable:
             for street in streets:
                 table[street] |= dict.fromkeys(seats, _sizes(part, what))
             return
-        for key, inner in part.items():
-            if (name := str(key).lower()) in STREETS and len(streets) > 1:
+        for name, inner in in_lower_case(part, f"The {what} have").items():
+            if name in STREETS and len(streets) > 1:
                 fill(inner, (name,), seats)
             elif name in SEATS and len(seats) > 1:
                 fill(inner, streets, (name,))
             else:
                 raise ArenaError(
-                    f"The {what} cannot have the key {key!r:.40} there. They go by street (flop, "
-                    "turn, river) and by seat (oop, ip)."
+                    f"The {what} cannot have the key {name!r:.40} there. They go by street "
+                    "(flop, turn, river) and by seat (oop, ip)."
                 )
 
     if given is not None:
         fill(given, STREETS, SEATS)
     return table
+
+
+def in_lower_case(given: Mapping[Any, Any], owner_has: str) -> dict[str, Any]:
+    """With its keys so. `owner_has` begins the error for two keys that are then the same."""
+    lowered: dict[str, Any] = {}
+    for key, value in given.items():
+        if (name := str(key).lower()) in lowered:
+            raise ArenaError(f"{owner_has} the key {name!r:.40} twice. Remove one.")
+        lowered[name] = value
+    return lowered
 
 
 def chips_in(table: SizeTable) -> list[Decimal]:
@@ -85,7 +99,7 @@ def amount_of(size: str, pot: int, price: int, chip: Decimal) -> int | None:
 def read_line(line: str | list[str] | tuple[str, ...]) -> list[Move | str]:
     """Moves, and between streets the names of cards: `check, bet 94, call, 7c`."""
     text = line if isinstance(line, str) else ",".join(map(str, line))
-    return [_step(part) for part in re.split("[,;\n]", text) if part.strip()]
+    return [_step(part) for part in re.split("[,;\n]", bounded(text)) if part.strip()]
 
 
 def _step(text: str) -> Move | str:
@@ -94,6 +108,8 @@ def _step(text: str) -> Move | str:
         return card.capitalize()
     if found := _MOVE.fullmatch(words):
         verb = _VERBS.get(found[1], found[1])
+        if len((found[2] or "").partition(".")[2]) > 2:
+            raise ArenaError(f"Cannot read the move {text.strip()!r:.40}: {TWO_DECIMALS}.")
         if verb in _VERBS.values():
             return Move(verb, Decimal(found[2]) if found[2] else None)
     raise ArenaError(
@@ -115,6 +131,8 @@ def _size(text: str, what: str) -> str:
     if re.fullmatch("all[ _-]?in", text):
         return ALL_IN
     found = _SIZE.fullmatch("100%" if text == "pot" else text)
+    if found and found[2] == "chips" and len(found[1].partition(".")[2]) > 2:
+        raise ArenaError(f"Cannot read the size {text!r} in the {what}: {TWO_DECIMALS}.")
     if found and Decimal(found[1]) and (found[2] != "x" or what == "raises"):
         return found[0]
     multiple = ", 3x for a multiple of the bet" * (what == "raises")

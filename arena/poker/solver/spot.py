@@ -17,15 +17,18 @@ from arena.poker.ranges import facing, read_range, without
 from arena.poker.solver.sizes import (
     SEATS,
     STREETS,
+    TWO_DECIMALS,
     Move,
     SizeTable,
     chips_in,
+    in_lower_case,
     read_line,
     size_table,
 )
 
 MAX_POTS = 10_000
 """The deepest stack, in pots."""
+MAX_LINES, MAX_LOCKS = 100, 1000
 _CENT = Decimal("0.01")
 _USUAL_BETS = {  # by the cards on the board. Each street that is still to come multiplies a tree.
     3: {"flop": ["50%"], "turn": ["75%"], "river": ["75%"]},
@@ -63,9 +66,16 @@ def _share(text: str) -> str:
     return share
 
 
+def _in_cents(amount: Decimal) -> Decimal:
+    """Zeros at the end count too."""
+    if int(amount.as_tuple().exponent) < -2:
+        raise ValueError(TWO_DECIMALS)
+    return amount
+
+
 Text = Annotated[str, BeforeValidator(_joined)]
 Percent = Annotated[Text, AfterValidator(_share)]
-Chips = Annotated[Decimal, Field(ge=0, le=10**15, decimal_places=2)]
+Chips = Annotated[Decimal, Field(ge=0, le=10**15), AfterValidator(_in_cents)]
 
 
 class Lock(Settings):
@@ -104,7 +114,10 @@ class Spot(Settings):
         """Checked, and with all its sizes written out."""
         if not isinstance(given, Mapping):
             raise ArenaError("A spot is a mapping with the keys board, pot, stack, oop and ip.")
-        spot = cls.checked({str(key).lower(): given[key] for key in given}, "spot key")
+        spot = cls.checked(in_lower_case(given, "The spot has"), "spot key")
+        for what, most in ("lines", MAX_LINES), ("locks", MAX_LOCKS):
+            if (count := len(getattr(spot, what))) > most:
+                raise ArenaError(f"The spot has {count:,} {what}, and the limit is {most:,}.")
         if spot.stack > MAX_POTS * spot.pot:
             raise ArenaError(f"The stack is over the limit of {MAX_POTS:,} times the pot.")
         if not fraction(spot.accuracy):
