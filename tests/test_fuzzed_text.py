@@ -47,6 +47,28 @@ def test_a_games_name(effort):
     fuzz(200 * effort, lambda rng: garbled(rng, GAMES), use)
 
 
+ENTRANTS = (
+    "mcts(agent='random', simulations=100)",
+    "mcts(agent=mcts(agent=rule, simulations=0), simulations=3)",
+    "~/runs/x/agent.safetensors",
+    "rule",
+)
+
+
+@EFFORT
+def test_an_entrants_name(effort):
+    game = find_game("leduc")
+    arena.load("mcts", game)
+    fuzz(300 * effort, lambda rng: garbled(rng, ENTRANTS), lambda text: arena.load(text, game))
+
+
+@pytest.mark.parametrize("name", ["", "x" * 5000 + "/y", "~\0"], ids=["empty", "long", "null"])
+def test_an_entrant_that_is_no_path_is_refused(name):
+    Path("agent.safetensors").touch()  # an empty name does not mean this folder
+    with pytest.raises(arena.ArenaError, match=r"Unknown entrant|null character"):
+        arena.load(name, "kuhn")
+
+
 @EFFORT
 def test_a_name_of_openspiels(effort):
     def use(text):

@@ -140,7 +140,7 @@ def _agent_path(entrant: PathLike, game: Game | None) -> Path:
     path = user_path(entrant)
     if os.path.isfile(path):  # noqa: PTH113 (a name too long for a path is no error here)
         return path
-    if os.path.isdir(path):  # noqa: PTH112
+    if entrant != "" and os.path.isdir(path):  # noqa: PTH112
         if (path / FILE_NAME).is_file():
             return path / FILE_NAME
         raise ArenaError(
@@ -149,7 +149,8 @@ def _agent_path(entrant: PathLike, game: Game | None) -> Path:
         )
     if game is None and (entrant in ("rule", PRETRAINED) or _search_in(str(entrant))):
         raise NeedsGame(f"Each game has its own {entrant}. Name one: load({entrant!r}, game=...).")
-    nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")]
+    in_folder = os.path.isdir(path.parent)  # noqa: PTH112
+    nearby = [str(other) for other in path.parent.glob(f"*/{FILE_NAME}")] if in_folder else []
     choices = built_in_names(game) if game else POLICIES.names()
     choices += [other.removesuffix(os.sep + FILE_NAME) for other in sorted(nearby)[:20]]
     hint = "An entrant is a run folder, an agent file or a built-in name."

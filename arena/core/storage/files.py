@@ -24,6 +24,8 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # arena words its own e
 
 def user_path(path: PathLike) -> Path:
     """With `~` expanded."""
+    if "\0" in str(path):
+        raise ArenaError(f"The path {str(path)!r:.80} has a null character. Remove it.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (an unknown user is no error here)
 
 
