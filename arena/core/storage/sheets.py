@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-_FORMULA = re.compile(r"'*\s*([=+@-]|# )")  # or a comment, in a batch file
+# Some spreadsheets take the wide forms of the signs too. In a batch file, `# ` starts a comment.
+_FORMULA = re.compile(r"'*(\s*([-=+@\uff0d\uff1d\uff0b\uff20]|# )|[\t\r])")
 
 
 def sheet(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], delimiter: str = ",") -> str:
