@@ -30,6 +30,7 @@ class Mixed(arena.Policy):
 @pytest.fixture
 def no_figures(monkeypatch):
     monkeypatch.setattr("arena.tournament.report.figures.drawings", lambda _: {})
+    monkeypatch.setattr("arena.tournament.report.figures.heat_map", lambda _: "")
 
 
 @pytest.mark.parametrize("options", [{"exact": True}, {"games": 2000}])

@@ -13,7 +13,7 @@ from arena.experiments.comparison.groups import FinishedRun
 from arena.experiments.comparison.ranking import RankedGroup
 from arena.experiments.results import score_in
 from arena.selfplay.output.metrics import EXPLOITABILITY
-from arena.tournament.report.drawing import blank, label, ranges
+from arena.tournament.report.drawing import blank, label, legend_below, named_rows, ranges
 
 MOST_CURVES = 10
 _MOST_RANGES = 40
@@ -22,11 +22,14 @@ Band = tuple[np.ndarray, np.ndarray]
 """Places on an axis; and at each, the middle, the low end and the high end."""
 
 
-def curves(groups: Mapping[str, Sequence[FinishedRun]], measure: str) -> Figure:
-    figure = blank(3.4 + 0.2 * -(-len(groups) // 3))
-    for axes, axis in zip(figure.subplots(1, 2, sharey=True), ("games", "seconds"), strict=True):
+def curves(groups: Mapping[str, Sequence[FinishedRun]], measure: str, narrow: bool) -> Figure:
+    columns = 1 if narrow else 3 if max(map(len, groups)) < 28 else 2
+    figure = blank((5 if narrow else 3.4) + 0.22 * -(-len(groups) // columns), narrow)
+    panels = figure.subplots(*((2, 1) if narrow else (1, 2)), sharey=True)
+    for axes, axis in zip(panels, ("games", "seconds"), strict=True):
         _draw(axes, [band(runs, axis, measure) for runs in groups.values()], axis)
-    return _labelled(figure, groups, measure, 3)
+        axes.locator_params("x", nbins=5)
+    return _labelled(figure, groups, measure, columns)
 
 
 def paper_curves(bands: Mapping[str, Band], axis: str, measure: str, title: str) -> Figure:
@@ -55,8 +58,7 @@ def _labelled(figure: Figure, names: Iterable[str], measure: str, columns: int) 
         first.set_yscale("log")
         first.yaxis.set_major_formatter("{x:g}")
         first.yaxis.set_minor_formatter("")
-    labels = map(label, names)
-    figure.legend(first.lines, labels, loc="outside lower center", ncols=columns, frameon=False)
+    legend_below(figure, names, columns)
     return figure
 
 
@@ -72,18 +74,18 @@ def band(runs: Sequence[FinishedRun], axis: str, measure: str) -> Band:
     return at, interquartile(np.array(scores), 300)
 
 
-def intervals(standings: Sequence[RankedGroup]) -> Figure:
+def intervals(standings: Sequence[RankedGroup], narrow: bool) -> Figure:
     shown = standings[:_MOST_RANGES]
     figures = [
         (s.score, s.score, s.score) if s.low is None else (s.score, s.low, s.high) for s in shown
     ]
-    return ranges([label(each.name) for each in shown], figures, shown[0].measure, zero=False)
+    return ranges(
+        [label(each.name) for each in shown], figures, shown[0].measure, narrow, zero=False
+    )
 
 
-def importance(shares: Mapping[str, float]) -> Figure:
-    figure = blank(0.9 + 0.3 * len(shares))
-    axes = figure.add_subplot()
-    axes.barh(range(len(shares)), list(shares.values()), tick_label=list(map(label, shares)))
-    axes.set(xlabel="importance", xlim=(0, 1))
-    axes.invert_yaxis()
+def importance(shares: Mapping[str, float], narrow: bool) -> Figure:
+    figure, axes = named_rows(list(map(label, shares)), "importance", narrow)
+    axes.barh(range(len(shares)), list(shares.values()), 0.25 if narrow else 0.8)
+    axes.set_xlim(0, 1)
     return figure

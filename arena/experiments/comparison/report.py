@@ -68,7 +68,7 @@ def compare(folders: PathLike | Sequence[PathLike], report: PathLike | None = No
 def _write(folder: Path, result: Comparison, groups: dict[str, list[FinishedRun]]) -> None:
     from arena.core.pages.render import render
     from arena.experiments.comparison import figures, paper  # these import matplotlib
-    from arena.tournament.report.drawing import styled, svg
+    from arena.tournament.report.drawing import picture, styled
 
     document, cells = asdict(result), matrix(result.standings)
     COMPARISON.write_json(folder / _RESULTS, document)
@@ -80,11 +80,11 @@ def _write(folder: Path, result: Comparison, groups: dict[str, list[FinishedRun]
         paper.write_for_paper(folder, tasks, groups)
         for task, standings in tasks.items():
             best = {each.name: groups[each.name] for each in standings[: figures.MOST_CURVES]}
-            drawn[f"curves {task}"] = svg(figures.curves(best, standings[0].measure))
+            drawn[f"curves {task}"] = picture(figures.curves, best, standings[0].measure)
             if len(standings) > 1:
-                drawn[f"scores {task}"] = svg(figures.intervals(standings))
+                drawn[f"scores {task}"] = picture(figures.intervals, standings)
         for path, shares in result.importance.items():
-            drawn[f"importance {path}"] = svg(figures.importance(shares))
+            drawn[f"importance {path}"] = picture(figures.importance, shares)
     algorithms = sorted({each.algorithm for each in result.standings})
     values = {"result": result, "tasks": tasks, "cells": cells, "algorithms": algorithms}
     values["verdicts"] = {task: verdict(standings) for task, standings in tasks.items()}

@@ -1,14 +1,18 @@
 """What the figures of all reports share."""
 
 import io
+import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from arena.core.pages.render import Picture
 
 _STYLE: Any = {
     "svg.fonttype": "none",  # text stays text, in the reader's own fonts
@@ -22,6 +26,8 @@ _STYLE: Any = {
 }
 INK = "#1f5fa8"
 _LONGEST_LABEL = 36
+_WIDE, _NARROW = 8.5, 3.8  # inches
+_NARROW_LINE = 40  # characters
 
 
 @contextmanager
@@ -32,22 +38,46 @@ def styled() -> Iterator[None]:
 
 
 def ranges(
-    names: list[str], figures: Sequence[tuple[Any, ...]], unit: str, zero: bool = True
+    names: list[str], figures: Sequence[tuple[Any, ...]], unit: str, narrow: bool, zero: bool = True
 ) -> Figure:
-    figure, (mean, low, high) = blank(0.9 + 0.3 * len(names)), np.transpose(figures)
-    axes, places = figure.add_subplot(), range(len(names))
+    places, (mean, low, high) = range(len(names)), np.transpose(figures)
+    measure = f"{unit}, with 95% intervals" if (low < high).any() else unit
+    figure, axes = named_rows(names, measure, narrow)
     if zero:
         axes.axvline(0, color="#c5cbd3", linewidth=1)
     axes.hlines(places, low, high, color=INK, linewidth=5, alpha=0.35)
     axes.plot(mean, places, "o", color=INK, markersize=5)
-    axes.set_yticks(places, names)
-    axes.set(xlabel=f"{unit}, with 95% intervals", ylim=(len(names) - 0.5, -0.5))
     axes.grid(axis="y", alpha=0.2)
     return figure
 
 
-def blank(height: float) -> Figure:
-    return Figure((8.5, height), layout="constrained")
+def named_rows(names: Sequence[str], measure: str, narrow: bool) -> tuple[Figure, Axes]:
+    """With a row for each name, from 0 at the top. If narrow, a name stands above its row."""
+    figure = blank(0.9 + (0.46 if narrow else 0.3) * len(names), narrow)
+    axes = figure.add_subplot()
+    axes.set_yticks(range(len(names)), [""] * len(names) if narrow else names)
+    axes.set_ylim(len(names) - 0.5, -0.8 if narrow else -0.5)
+    axes.set_xlabel(textwrap.fill(measure, _NARROW_LINE) if narrow else measure)
+    if narrow:
+        axes.locator_params("x", nbins=4)
+        for place, name in enumerate(names):
+            axes.text(0.02, place - 0.24, name, transform=axes.get_yaxis_transform(), clip_on=True)
+    return figure, axes
+
+
+def legend_below(figure: Figure, names: Iterable[str], columns: int) -> None:
+    """For the lines of its first axes."""
+    lines, labels = figure.axes[0].lines, map(label, names)
+    figure.legend(lines, labels, loc="outside lower center", ncols=columns, frameon=False)
+
+
+def blank(height: float, narrow: bool = False) -> Figure:
+    return Figure((_NARROW if narrow else _WIDE, height), layout="constrained")
+
+
+def picture(draw: Callable[..., Figure], *data: Any) -> Picture:
+    """`draw` takes the data, and then whether the figure is narrow."""
+    return Picture(svg(draw(*data, False)), svg(draw(*data, True)))
 
 
 def label(name: str, longest: int = _LONGEST_LABEL) -> str:

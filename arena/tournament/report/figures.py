@@ -1,31 +1,49 @@
 """A tournament's figures, as SVG."""
 
+import textwrap
 from collections import defaultdict
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
-from arena.tournament.report.drawing import INK, blank, label, ranges, styled, svg
+from arena.core.pages.render import Picture
+from arena.tournament.report.drawing import (
+    INK,
+    blank,
+    label,
+    legend_below,
+    named_rows,
+    picture,
+    ranges,
+    styled,
+    svg,
+)
 from arena.tournament.results import Standing, Tournament
 
 
-def drawings(result: Tournament) -> dict[str, str]:
-    """Those that this tournament has, by name."""
+def drawings(result: Tournament) -> dict[str, Picture]:
+    """Those that this tournament's page has, by name."""
     rows, unit = result.standings, f"{result.payoff_unit} per game"
     names = [label(row.name) for row in rows]
     with styled():
         ordering = [_ordering(row) for row in rows]
-        figures = {"standings": ranges(names, ordering, f"{unit}{_against(result)}")}
-        if result.pairs:
-            figures["heat_map"] = _heat_map(result, names, unit)
+        figures = {"standings": picture(ranges, names, ordering, f"{unit}{_against(result)}")}
         if rows[0].elo_low is not None:
             ratings = [(row.elo, row.elo_low, row.elo_high) for row in rows]
-            figures["ratings"] = ranges(names, ratings, "Elo")
+            figures["ratings"] = picture(ranges, names, ratings, "Elo")
         if rows[0].exploitability is not None:
-            figures["exploitability"] = _exploitability(result, unit)
+            figures["exploitability"] = picture(_exploitability, result, unit)
         if any(entrant.run for entrant in result.entrants):
-            figures["progress"] = _progress(result, unit)
-        return {name: svg(figure) for name, figure in figures.items()}
+            figures["progress"] = picture(_progress, result, unit)
+        return figures
+
+
+def heat_map(result: Tournament) -> str:
+    """The page has a table in its place."""
+    names = [label(row.name) for row in result.standings]
+    with styled():
+        return svg(_heat_map(result, names, f"{result.payoff_unit} per game"))
 
 
 def letters(place: int) -> str:
@@ -61,30 +79,31 @@ def _heat_map(result: Tournament, names: list[str], unit: str) -> Figure:
     return figure
 
 
-def _exploitability(result: Tournament, unit: str) -> Figure:
+def _exploitability(result: Tournament, unit: str, narrow: bool) -> Figure:
     ranked = sorted((row.exploitability or 0.0, label(row.name)) for row in result.standings)
     values, names = zip(*ranked, strict=True)
-    figure, places = blank(0.9 + 0.3 * len(names)), range(len(names))
-    axes = figure.add_subplot()
-    axes.bar_label(axes.barh(places, values, 0.6, color=INK), fmt="%.3f", padding=4)
-    axes.set_yticks(places, names)
-    axes.set(xlabel=f"exploitability, in {unit}: lower is better", ylim=(len(names) - 0.5, -0.5))
-    axes.margins(x=0.1)
+    figure, axes = named_rows(names, f"exploitability, in {unit}: lower is better", narrow)
+    bars = axes.barh(range(len(names)), values, 0.25 if narrow else 0.6, color=INK)
+    axes.bar_label(bars, fmt="%.3f", padding=4)
+    axes.margins(x=0.2 if narrow else 0.1)
     return figure
 
 
-def _progress(result: Tournament, unit: str) -> Figure:
-    figure, rows = blank(3.6), {row.name: row for row in result.standings}
-    axes, runs = figure.add_subplot(), defaultdict(list)
+def _progress(result: Tournament, unit: str, narrow: bool) -> Figure:
+    rows, runs = {row.name: row for row in result.standings}, defaultdict(list)
     for entrant in result.entrants:
         if entrant.run:
             runs[entrant.run].append((entrant.trained_games, *_ordering(rows[entrant.name])))
+    columns = 1 if narrow else 2
+    figure = blank(3.4 + 0.22 * -(-len(runs) // columns), narrow)
+    axes = figure.add_subplot()
     for points in runs.values():
         games, mean, low, high = np.transpose(sorted(points))
         axes.plot(games, mean, marker="o", markersize=4)
         axes.fill_between(games, low, high, alpha=0.2)
-    axes.legend(axes.lines, map(label, runs), frameon=False)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set(xlabel="games of training", ylabel=unit + (_against(result) or ", against the field"))
+    legend_below(figure, runs, columns)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    measure = unit + (_against(result) or ", against the field")
+    axes.set(xlabel="games of training", ylabel=textwrap.fill(measure, 36))
     axes.grid(alpha=0.2)
     return figure

@@ -40,16 +40,19 @@ def opened_report(path: PathLike) -> Iterator[Path]:
 
 def write_report(folder: Path, result: Tournament) -> None:
     from arena.core.pages.render import render
-    from arena.tournament.report.figures import drawings, letters  # which import matplotlib
+    from arena.tournament.report.figures import drawings, heat_map, letters  # with matplotlib
 
     document = dataclasses.asdict(result)
     RESULTS.write_json(folder / "results.json", document)
     write_text(folder / "standings.csv", _sheet(Standing, document["standings"]))
     write_text(folder / "pairs.csv", _sheet(Pair, document["pairs"]))
     figures = drawings(result)
+    files = {name: figure.wide for name, figure in figures.items()}
+    if result.pairs:
+        files["heat_map"] = heat_map(result)
     for name in _FIGURES:
         path = folder / "figures" / f"{name}.svg"
-        write_text(path, figures[name]) if name in figures else remove(path)
+        write_text(path, files[name]) if name in files else remove(path)
     pairs = {(pair.name, pair.rival): (pair, 1) for pair in result.pairs}
     pairs |= {(pair.rival, pair.name): (pair, -1) for pair in result.pairs}
     widest = max([1e-12, *(pair.mean for pair in result.pairs)])
