@@ -193,6 +193,16 @@ def test_the_report_keeps_names_as_text_and_states_its_assumptions():
     assert "out of position at the flop is your own" in page.text
 
 
+def test_damaged_verdicts_are_refused_until_they_are_removed():
+    file, stored = written(hand(f"{TO_THE_RIVER}, p1 cbr 7, p2 f")), Path("out/verdicts.json")
+    arena.review(file, report="out", **RANGES)
+    stored.write_text(stored.read_text().replace('"chance": 0', '"chance": 1', 1))
+    with pytest.raises(arena.ArenaError, match=r"damaged.*checksum.*remove it"):
+        arena.review(file, report="out", **RANGES)
+    stored.unlink()
+    assert arena.review(file, report="out", **RANGES).costliest()
+
+
 class Tight(arena.Policy):
     """It raises pairs, calls with suited cards, and folds the rest."""
 

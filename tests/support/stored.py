@@ -31,10 +31,10 @@ def contents(folder):
 
 
 def rewrite(path, change):
-    """Let `change(document, tensors)` edit a stored file. Any checksum stays as it was."""
+    """Let `change(document, tensors)` edit a stored file. It is left without a checksum."""
     with safe_open(path, "numpy") as file:
         metadata = file.metadata()
     document = json.loads(metadata["arena"])
     arrays = load_file(path)
     change(document, arrays)
-    save_file(arrays, path, metadata=metadata | {"arena": json.dumps(document)})
+    save_file(arrays, path, metadata={"arena": json.dumps(document)})

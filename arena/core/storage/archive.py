@@ -1,7 +1,7 @@
 """Nested dicts of arrays and plain values, as one versioned safetensors file.
 
 The arrays are the file's tensors. All else is one JSON document in its metadata, under `arena`.
-A sealed format also has the `checksum` of both there.
+The `checksum` of both is there too.
 """
 
 import hashlib
@@ -33,7 +33,8 @@ class Format:
     name: str
     version: int
     sealed: bool = False
-    """Any change to such a file is refused. For contents whose reader cannot check them."""
+    """Whether it must have a checksum. Of 0.1.0's files only checkpoints do, and a JSON file that
+    people may edit gets none."""
 
     def stamp(self, contents: dict[str, Any]) -> dict[str, Any]:
         return {"format": self.name, "version": self.version, **contents}
@@ -57,19 +58,52 @@ class Format:
     def write(self, path: Path, contents: dict[str, Any]) -> None:
         tensors: dict[str, np.ndarray] = {}
         document = json.dumps(_without_arrays(self.stamp(contents), "", tensors))
-        seal = {"checksum": _checksum(document, tensors)} if self.sealed else {}
+        metadata = {"arena": document, "checksum": _checksum(document, tensors)}
         with replacing(path) as draft:
             try:
-                save_file(tensors, draft, metadata={"arena": document, **seal})
+                save_file(tensors, draft, metadata=metadata)
             except SafetensorError as error:
                 raise OSError(str(error)) from error
+            _order_metadata(draft, metadata)
 
     def read(self, path: Path) -> dict[str, Any]:
+        with self._opened(path) as file:
+            metadata = file.metadata() or {}
+            text = metadata.get("arena", "null")
+            document, tensors = _with_arrays(text, file, Path(path).stat().st_size)
+        contents = self.unstamp(document, path)
+        self._verify(path, metadata.get("checksum"), text, tensors)
+        return contents
+
+    def read_metadata(self, path: Path) -> dict[str, Any]:
+        """It reads none of the arrays, so it cannot compare the checksum."""
+        with self._opened(path) as file:
+            document = json.loads(file.metadata()["arena"])
+        return self.unstamp(document, path)
+
+    def write_json(self, path: Path, contents: dict[str, Any]) -> None:
+        """For contents without arrays."""
+        seal = {"checksum": _checksum(json.dumps(contents), {})} if self.sealed else {}
+        write_text(path, json.dumps(self.stamp(seal | contents), indent=2) + "\n")
+
+    def read_json(self, path: Path) -> dict[str, Any]:
+        text = read_text(path, MAX_LOG_BYTES)
+        try:
+            document = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            remedy = "Put back a sound copy" if self.sealed else "Mend it there"
+            raise ArenaError(f"{path} is not valid JSON: {error}. {remedy}.") from error
+        contents = self.unstamp(document, path)
+        if self.sealed:
+            checksum = contents.pop("checksum", None)
+            self._verify(path, checksum, json.dumps(contents), {})
+        return contents
+
+    @contextmanager
+    def _opened(self, path: Path) -> Iterator[Any]:
         try:
             with safe_open(path, "numpy") as file:
-                metadata = file.metadata() or {}
-                text = metadata.get("arena", "null")
-                document, tensors = _with_arrays(text, file, Path(path).stat().st_size)
+                yield file
         except OSError as error:
             raise cannot_read(path, error) from error
         except (SafetensorError, *_MISFITS) as error:
@@ -77,28 +111,13 @@ class Format:
                 f"{path} is cut short, damaged, or not an {self.name} file ({error}). "
                 "Check the path, or copy the file again."
             ) from error
-        contents = self.unstamp(document, path)
+
+    def _verify(
+        self, path: Path, checksum: str | None, text: str, tensors: dict[str, np.ndarray]
+    ) -> None:
         with self.parsing(path):
-            if self.sealed and metadata.get("checksum") != _checksum(text, tensors):
+            if (checksum or self.sealed) and checksum != _checksum(text, tensors):
                 raise ValueError("its contents do not match its checksum")
-        return contents
-
-    def read_metadata(self, path: Path) -> dict[str, Any]:
-        """Of a file that is known to be sound. It reads none of the arrays."""
-        with safe_open(path, "numpy") as file:
-            return self.unstamp(json.loads(file.metadata()["arena"]), path)
-
-    def write_json(self, path: Path, contents: dict[str, Any]) -> None:
-        """For contents without arrays."""
-        write_text(path, json.dumps(self.stamp(contents), indent=2) + "\n")
-
-    def read_json(self, path: Path) -> dict[str, Any]:
-        text = read_text(path, MAX_LOG_BYTES)
-        try:
-            document = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise ArenaError(f"{path} is not valid JSON: {error}. Mend it there.") from error
-        return self.unstamp(document, path)
 
     @contextmanager
     def parsing(self, path: Path) -> Iterator[None]:
@@ -131,6 +150,15 @@ def digest(node: Any) -> str:
     for piece in _pieces(tensors):
         hashed.update(piece)
     return hashed.hexdigest()
+
+
+def _order_metadata(path: Path, metadata: dict[str, str]) -> None:
+    """safetensors writes its keys in a random order, and equal contents must give equal files."""
+    with path.open("rb+") as file:
+        size, start = int.from_bytes(file.read(8), "little"), file.tell()
+        header = json.loads(file.read(size)) | {"__metadata__": metadata}
+        file.seek(start)
+        file.write(json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode())
 
 
 def _checksum(document: str, tensors: dict[str, np.ndarray]) -> str:

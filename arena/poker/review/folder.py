@@ -6,12 +6,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from arena.core.errors import ArenaError
 from arena.core.storage.archive import Format
 from arena.core.storage.files import claim, locked, write_text
 from arena.poker.review.results import Review
 from arena.poker.review.verdicts import Verdict
 
-VERDICTS = Format("arena review", 1)
+VERDICTS = Format("arena review", 1, sealed=True)
 _BY_HAND = TypeAdapter(dict[str, dict[int, Verdict]])
 PAGE, _FILE = "report.html", "verdicts.json"
 
@@ -32,9 +33,7 @@ class ReviewFolder:
         claim(self._path, (PAGE, _FILE), self._path / ".arena-review")
         with locked(self._path, f"Another review is writing to {self._path}. Wait for it."):
             if (file := self._path / _FILE).exists():
-                stored = VERDICTS.read_json(file)
-                with VERDICTS.parsing(file):
-                    self.verdicts = _BY_HAND.validate_python(stored["hands"])
+                self.verdicts = _read_verdicts(file)
             yield
 
     def save(self) -> None:
@@ -47,3 +46,12 @@ class ReviewFolder:
             from arena.core.pages.render import render  # jinja2 is slow to import
 
             write_text(self._path / PAGE, render(__package__, PAGE, {}, review=review))
+
+
+def _read_verdicts(file: Path) -> dict[str, dict[int, Verdict]]:
+    try:
+        stored = VERDICTS.read_json(file)
+        with VERDICTS.parsing(file):
+            return _BY_HAND.validate_python(stored["hands"])
+    except ArenaError as error:
+        raise ArenaError(f"{error} Or remove it, to judge all hands again.") from error
