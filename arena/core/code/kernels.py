@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from numba import config, njit
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.typing.templates import builtin_registry
 from numba.extending import is_jitted
 
@@ -48,15 +49,45 @@ def record(**fields: Any) -> np.dtype:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
+class _CacheFiles(IndexDataCacheFile):
+    """What cannot be written or read back is compiled again."""
+
+    def save(self, key: Any, data: Any) -> None:
+        index = self._load_index()
+        unused = (self._data_name(number) for number in itertools.count(1))
+        name = index.setdefault(key, next(each for each in unused if each not in index.values()))
+        # The file may hold the code from before an edit. If a kill or a full disk let only the
+        # index be written, that code would pass for the new.
+        Path(self._data_path(name)).unlink(missing_ok=True)
+        self._save_index(index)
+        self._save_data(name, data)
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # a damaged file may raise any
+            return super().load(key)
+        return None
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+
 class _CacheByContent(FunctionCache):
     """Numba's own cache misses an edit to a helper or a constant in another file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CacheFiles(self._cache_path, self._impl.filename_base, stamp)
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         return sig, codegen.magic_tuple(), code_hash(self._py_func)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         if _THIS_PROCESS not in _described(self._py_func, {}):
-            super().save_overload(sig, data)
+            with suppress(OSError):  # a full disk only costs the next process its time
+                super().save_overload(sig, data)
 
 
 def code_hash(value: Any) -> str:
