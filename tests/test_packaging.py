@@ -20,6 +20,7 @@ def test_a_wheel_installs_and_runs_outside_the_checkout(tmp_path, python):
     printed = python("site/bin/arena", "exploit", "kuhn", "random", "--json", env=installed)
     for folder in (
         "agents/pretrained",
+        "play",
         "play/web/page",
         "play/web/page/games",
         "experiments/comparison",

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -25,13 +26,17 @@ from arena.core.errors import whole_number
 
 if TYPE_CHECKING:
     from arena.games.engines.single_player.game import SinglePlayerGame
+    from arena.play.session import GameEndCallback
+    from arena.play.setup import PlaySetup
 
 _SLOW_SECONDS = 4
 _SLOW = "Setting the table. The first time, a game's rules take a little while to compile."
 
 
 def play(
-    game: GameArgument,
+    game: Annotated[
+        str | None, typer.Argument(help="Such as leduc. Without one, --web opens a lobby.")
+    ] = None,
     entrants: Annotated[
         list[str] | None,
         typer.Argument(metavar="ENTRANT...", help="The other players. The first gives hints."),
@@ -64,6 +69,20 @@ def play(
         )
     if games is not None:
         whole_number("games", games, 1, 10**15)
+    if game is None:
+        if not web:
+            raise arena.ArenaError(
+                "Name a game, as in `arena play leduc`; or choose one in the browser, with "
+                "`arena play --web`."
+            )
+        if watch or record or seat is not None or level is not None:
+            raise arena.ArenaError(
+                "--watch, --record, --seat and --level need a game. Name one, or leave them out "
+                "and choose in the lobby."
+            )
+        screen = sys.stdout
+        with stdout_to_stderr():
+            return _serve(None, seed, None, port, partial(invite, screen, "The lobby"))
     screen, slow = sys.stdout, threading.Timer(_SLOW_SECONDS, print, [_SLOW], {"file": sys.stderr})
     slow.daemon = True
     slow.start()
@@ -99,15 +118,12 @@ def play(
 
             recorder = DemoRecorder(record, setup.spec)
         if web:
-            from arena.play.web.server import listening, serve
 
-            with listening(port, "A table in the browser") as listener:
-                from arena.play.web.routes import application
-                from arena.play.web.sessions import SessionPool
-
-                (sessions := SessionPool(setup, seed, recorder)).warm_up()
+            def announce(address: str) -> None:
                 slow.cancel()
-                serve(application(sessions), listener, partial(invite, screen, "The table"))
+                invite(screen, "The table", address)
+
+            _serve(setup, seed, recorder, port, announce)
         else:
             from arena.play.session import PlaySession
             from arena.play.terminal import Terminal
@@ -117,6 +133,23 @@ def play(
                 Terminal(session, screen).run(games)
         if recorder:
             print(f"Finished games added to {record}: {recorder.games:,}.", file=screen)
+
+
+def _serve(
+    setup: "PlaySetup | None",
+    seed: int | None,
+    recorder: "GameEndCallback | None",
+    port: int | None,
+    announce: Callable[[str], None],
+) -> None:
+    from arena.play.web.server import listening, serve
+
+    with listening(port, "A table in the browser") as listener:
+        from arena.play.web.routes import application
+        from arena.play.web.sessions import SessionPool
+
+        (sessions := SessionPool(setup, seed, recorder)).warm_up()
+        serve(application(sessions), listener, announce)
 
 
 def ask(

@@ -3,6 +3,7 @@
 import os
 from contextlib import nullcontext
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 
@@ -78,6 +79,7 @@ class DemoRecorder:
 
     def __init__(self, out: PathLike, spec: GameSpec) -> None:
         self.path, self.games = _target(out), 0
+        self._writing = Lock()  # each browser plays on a thread of its own
         if os.path.lexists(self.path):
             Demonstrations.read(self.path).check_game(spec, self.path)
         else:
@@ -107,9 +109,10 @@ class DemoRecorder:
             last_obs=_last_obs(table.env, 1),
             complete=np.array([spec.seats == 1]),
         )
-        earlier = [Demonstrations.read(self.path)] if os.path.lexists(self.path) else []
-        Demonstrations.joined([*earlier, game]).save(self.path)
-        self.games += 1
+        with self._writing:
+            earlier = [Demonstrations.read(self.path)] if os.path.lexists(self.path) else []
+            Demonstrations.joined([*earlier, game]).save(self.path)
+            self.games += 1
 
 
 def _target(out: PathLike) -> Path:

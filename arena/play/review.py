@@ -1,17 +1,15 @@
-"""Past games: step by step with the agents' probabilities, or as a hand history."""
+"""Past games, step by step with the agents' probabilities."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from arena.core.errors import ArenaError
 from arena.core.system.threads import torch_threads
-from arena.games.game import HistoryWriter, PlayedGame, model_of
+from arena.games.game import model_of
 from arena.play.advice import probabilities
 from arena.play.choices import Choice, as_choices
 from arena.play.session import Frame, GameRecord
 from arena.play.setup import PlaySetup
-from arena.play.ui.base import GameUI
 
 
 @dataclass(frozen=True)
@@ -60,20 +58,3 @@ def _searched(setup: PlaySetup, record: GameRecord) -> dict[int, list[Choice]]:
                 weighed = searched_choices(policy, model_of(setup.game), decisions, record.number)
             found |= zip(own, weighed, strict=True)
     return found
-
-
-def hand_histories(
-    writer: HistoryWriter, ui: GameUI, records: Sequence[GameRecord], listed: bool
-) -> str:
-    """A file of many hands if `listed`, and else of one. Cards that were not shown are unknown."""
-    played = {
-        record.number: PlayedGame(
-            record.deal,
-            record.names,
-            [decision.made.action for decision in record.decisions if decision.made],
-            record.frames[-1].payoffs or (),
-            ui.hidden_seats(record.frames[-1].scene),
-        )
-        for record in records
-    }
-    return "".join(writer.texts(played, listed))

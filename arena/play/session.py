@@ -15,6 +15,7 @@ from arena.core.policy import Actor, Policy
 from arena.core.retelling import retell
 from arena.core.streams import EVALUATION_DEALS, stream
 from arena.core.system.threads import torch_threads
+from arena.games.game import PlayedGame, history_writer
 from arena.play.advice import choices
 from arena.play.choices import Choice
 from arena.play.endings import ending
@@ -84,6 +85,9 @@ class PlaySession:
         self.games, self.level = 0, setup.level
         self._start_score()
         self.past: deque[GameRecord] = deque(maxlen=KEPT_GAMES)
+        self.writer = history_writer(setup.game, self.seed)
+        self.played: dict[int, PlayedGame] = {}
+        """By number: every finished game, if there is a `writer` for their histories."""
         self.turn = 0
         """Counts up with every deal and move."""
         self._rng = stream(self.seed, "play")
@@ -149,7 +153,7 @@ class PlaySession:
             self.games -= 1
             self.totals[self.record.places] -= self.record.frames[-1].payoffs
             self.scores.pop()
-            self.past.pop()
+            self.played.pop(self.past.pop().number, None)
         kept = cast(int, self._own_last_move())
         self.table.rewind(kept)
         self._retell()
@@ -214,9 +218,18 @@ class PlaySession:
             self.totals[self.record.places] += self.record.frames[-1].payoffs
             self.scores.append(tidy_number(self.totals[0]))
             self.past.append(self.record)
+            if self.writer:
+                self.played[self.record.number] = self._as_played()
             if self._on_game_end:
                 self._on_game_end(self)
         return self.record.frames[-1]
+
+    def _as_played(self) -> PlayedGame:
+        """The game that has just ended. Cards that were not shown are unknown."""
+        record, end = self.record, self.record.frames[-1]
+        actions = [decision.made.action for decision in record.decisions if decision.made]
+        hidden = self.setup.ui.hidden_seats(end.scene)
+        return PlayedGame(record.deal, record.names, actions, end.payoffs or (), hidden)
 
     def _add_frame(self, decision: DecisionPoint | None) -> None:
         """Add the frame that follows this decision, or the deal."""

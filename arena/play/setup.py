@@ -44,7 +44,7 @@ class PlaySetup:
                 f"Name fewer{', or use --watch' if len(entrants) == seats else ''}."
             )
         if not entrants:
-            entrants = [next(name for name in _DEFAULTS if name in built_in_names(self.game))]
+            entrants = [default_entrant(self.game)]
         policies = [load_quickly(entrant, self.game) for entrant in entrants]
         self.adviser = policies[0]
         seated = [policies[place % len(policies)] for place in range(free)]
@@ -79,3 +79,7 @@ class PlaySetup:
 
     def tells_move(self, place: int, decision: DecisionPoint) -> bool:
         return self.shows_cards(place) or self.ui.is_open(decision)
+
+
+def default_entrant(game: Game) -> str:
+    return next(name for name in _DEFAULTS if name in built_in_names(game))

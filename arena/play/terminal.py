@@ -3,6 +3,7 @@
 import contextlib
 import math
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, TextIO
@@ -15,6 +16,7 @@ from arena.core.errors import ArenaError, IllegalAction
 from arena.core.literals import parse_value
 from arena.play.choices import Choice
 from arena.play.moves import Move, tidied
+from arena.play.rules import rules_of
 from arena.play.session import Frame, PlaySession, tidy_number
 from arena.play.setup import TOP_LEVEL
 
@@ -28,6 +30,7 @@ Type a move by its name, or by its number where one is shown.{moves}
   hint   what {adviser} would do in your place (also ?)
   show   the table again{more}
   score  the score so far
+  rules  how the game is played
   quit   leave the table"""
 
 _UNDO_HELP = "\n  undo   take back your last move"
@@ -159,6 +162,9 @@ class Terminal:
                     self._print(_HELP.format(adviser=adviser, moves=moves, more=more))
                 case "show":
                     self._offer()
+                case "rules":
+                    paragraphs = rules_of(self._setup.spec)
+                    self._print(*(textwrap.fill(each, self._console.width) for each in paragraphs))
                 case "score":
                     self._print(f"Score {self._score()}")
                 case _:

@@ -3,27 +3,15 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 
 import pytest
-from browsing import READY, needs_chromium, running, visiting
+from browsing import READY, layout_faults, needs_chromium, press, serving, visiting
 from playwright.sync_api import expect
 
 import arena
-from arena.play.setup import PlaySetup
-from arena.play.web.routes import application
-from arena.play.web.sessions import SessionPool
 
 pytestmark = needs_chromium
-
-
-def serving(game, *entrants, watch=False, port=0):
-    return running(application(SessionPool(PlaySetup(game, entrants, watch=watch), 1)), port)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        page.wait_for_selector(READY)
 
 
 def test_the_command_serves_hands_by_mouse_and_keyboard(browser):
@@ -45,7 +33,7 @@ def test_the_command_serves_hands_by_mouse_and_keyboard(browser):
                     expect(other.locator(".pot")).to_have_text("Pot 4")
                 press(page, "?")
                 expect(page.locator("#advice .bar").first).to_have_text("check100.0%")
-                press(page, "4", "ArrowRight", "r", "c", "c")
+                press(page, "p", "ArrowRight", "r", "c", "c")
                 expect(page.locator("#status")).to_have_text("You win 40 chips.")
                 assert page.locator(".card.back").count() == 0
                 press(page, "v", "ArrowRight")
@@ -100,8 +88,9 @@ def test_cards_are_played_by_a_click_or_by_typing(browser):
     corner = {"position": {"x": 4, "y": 12}}  # the rest of a card lies under the next
     with serving("doudizhu", "rule") as address, visiting(browser, address, 380) as page:
         assert (page.locator(".own .card").count(), page.locator(".card.back").count()) == (20, 34)
+        expect(page.get_by_role("button", name="Play", exact=True)).to_be_disabled()
         page.locator(".own .card").first.click(**corner)
-        press(page, "Enter")
+        page.get_by_role("button", name="Play", exact=True).click()
         expect(page.locator("#log")).to_contain_text("You: 3")
         expect(page.locator(".own .card")).to_have_count(19)
         other = page.context.new_page()  # its console will have the refusal's status
@@ -175,3 +164,69 @@ def test_dark_hex_shows_a_rivals_stone_only_once_its_cell_is_tried(browser, widt
             page.wait_for_selector(READY)
             tries += 1
         assert tries >= 3 and page.locator(".targets .disc.white").count() >= 2
+
+
+def test_typed_digits_are_the_amount_of_a_raise(browser):
+    with serving("nolimit-holdem", "call") as address, visiting(browser, address) as page:
+        press(page, "1", "5", "r")
+        expect(page.locator("#log")).to_contain_text("You: raise to 15")
+        press(page, "5", "p", "2", "5", "Enter")  # a size's key starts the amount afresh
+        expect(page.locator("#log")).to_contain_text("You: bet 25")
+        assert "all-in" not in page.inner_text("#log")
+
+
+def test_a_digit_never_makes_a_move_that_is_named_by_another(browser):
+    game = "openspiel:oshi_zumo(coins=5,min_bid=1)"
+    with serving(game, "random") as address, visiting(browser, address) as page:
+        press(page, "2")
+        assert "You:" not in page.inner_text("#log")
+        press(page, "Enter")
+        expect(page.locator("#log")).to_contain_text(re.compile(r"You: \S*Bid: 2"))
+
+
+def test_each_pot_is_shown_with_its_winner_and_uncalled_chips_are_not_won(browser):
+    game = "nolimit-holdem(players=9,stacks=[300,60,90,120,200,200,45,70,30])"
+    with serving(game, "call") as address, visiting(browser, address, 375) as page:
+        press(page, "a", "r")
+        rows = page.locator(".pots li")
+        chips = rows.locator("span:first-child b").all_inner_texts()
+        assert chips == ["270", "120", "105", "60", "100", "120", "240", "100"]
+        expect(rows.last).to_have_text("Uncalled100Youreturned, not won")
+        expect(page.locator(".pot")).to_have_text("Pot 1,015")
+        assert rows.first.locator(".card").count() == 5
+        assert not layout_faults(page)
+
+
+def test_a_bot_that_thinks_says_so_and_holds_up_no_other_browser(browser):
+    may_move = threading.Event()
+
+    class Slow(arena.Policy):
+        name, costly = "slow", True
+
+        def probabilities(self, obs, legal, player=None):
+            assert may_move.wait(60)
+            return legal * [0, 1]
+
+    with serving("kuhn", Slow(), seat=0) as address, visiting(browser, address) as page:
+        page.keyboard.press("c")
+        expect(page.locator("#status")).to_have_text("slow is thinking…")
+        page.wait_for_selector("#controls[inert]")
+        with visiting(browser, address) as other:
+            other.keyboard.press("r")
+            expect(other.locator("#log")).to_contain_text("You: bet 1")
+            may_move.set()
+            expect(other.locator("#log")).to_contain_text("slow: call 1")
+        expect(page.locator("#status")).to_have_text("Your move.")
+
+
+def test_a_download_after_a_restart_is_a_message(browser):
+    with browser.new_context(reduced_motion="reduce") as context:
+        page = context.new_page()
+        page.add_init_script("window.setInterval = () => {}")  # its click comes first
+        with serving("nolimit-holdem", "raise") as address:
+            page.goto(address)
+            page.wait_for_selector(READY)
+            press(page, "f")
+        with serving("kuhn", "rule", port=int(address.split(":")[2][:-1])):
+            page.get_by_role("link", name="Download as PHH").click()
+            expect(page.locator("#status")).to_contain_text("restarted")

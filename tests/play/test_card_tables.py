@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from browsing import READY, needs_chromium, running, visiting
+from browsing import READY, needs_chromium, running, serving, visiting
 from card_games import GAMES
 
 import arena
@@ -90,8 +90,9 @@ def test_no_key_makes_a_bid_that_it_does_not_show(browser):
     app = application(SessionPool(PlaySetup("spades", ["rule"], seat=2), 14))
     with running(app) as address, visiting(browser, address) as page:
         assert page.locator("[data-label]").count() <= 8  # since the partner has bid high
-        for key in ("3", "/", "3", "Enter"):
-            page.keyboard.press(key)
+        page.keyboard.press("3")
+        assert "You: bid" not in page.inner_text("#log")
+        page.keyboard.press("Enter")
         page.wait_for_selector("#log >> text=You: bid 3")
 
 
@@ -189,8 +190,7 @@ CLICK = """() => {
     ],
 )
 def test_a_match_is_played_in_a_browser(browser, game, width):
-    app = application(SessionPool(PlaySetup(game, ["rule"]), 1))
-    with running(app) as address, visiting(browser, address, width) as page:
+    with serving(game, "rule") as address, visiting(browser, address, width) as page:
         cards = page.locator(".own .card")
         assert cards.count() == (10 if game == "gin-rummy" else 13)
         assert cards.last.bounding_box()["x"] + cards.last.bounding_box()["width"] < width
@@ -205,4 +205,4 @@ def test_a_match_is_played_in_a_browser(browser, game, width):
         page.get_by_role("button", name="Review").click()
         page.get_by_role("button", name="Back to play").click()
         page.get_by_role("button", name="New match").click()
-        page.wait_for_selector("#standing >> text=in 0 hands")
+        page.wait_for_selector("#standing >> text=in 0 hands", state="attached")

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import logging
 import random
@@ -23,7 +24,8 @@ class Browser:
     def __init__(self, sessions, app=None):
         self.client = TestClient(app or application(sessions), "http://127.0.0.1:8000")
         self.state = self.client.post("/api/sit").json()
-        self.session = sessions.find(self.client.cookies.get("arena-8000"))
+        table = sessions.find(self.client.cookies.get("arena-8000"), None)
+        self.session = table and table.session
 
     def post(self, path, **body):
         response = self.client.post(f"/api/{path}", json={"turn": self.state["turn"], **body})
@@ -78,6 +80,17 @@ def test_no_response_holds_a_hidden_card_and_the_hands_replay(game):
     with Path("hands.phhs").open("rb") as file:
         for history, hand in zip(HandHistory.load_all(file), hands, strict=True):
             assert list(history)[-1].stacks == list(hand.finishing_stacks)
+
+
+def test_the_download_has_the_hands_that_are_no_longer_kept_for_review(monkeypatch):
+    monkeypatch.setattr("arena.play.session.KEPT_GAMES", 2)
+    browser, rng = sit("limit-holdem", "rule"), random.Random(0)
+    for _ in range(5):
+        list(browser.game(rng))
+        browser.post("go")
+    Path("hands.phhs").write_bytes(browser.client.get("/api/hands").content)
+    assert len(arena.replay("hands.phhs").hands) == browser.session.games >= 5
+    assert len(browser.session.past) == 2
 
 
 @pytest.mark.parametrize(
@@ -246,7 +259,7 @@ def test_each_browser_has_its_own_game_up_to_a_limit(monkeypatch):
     assert first.session.seed != second.session.seed
     now[0] = 1
     for _ in range(MAX_SESSIONS - 2):
-        sessions.open()
+        asyncio.run(sessions.open("another", sessions.setup))
     assert "in use" in Browser(sessions, app).state["detail"]
     now[0] = IDLE_SECONDS
     first.post("go")

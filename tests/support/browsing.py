@@ -4,14 +4,42 @@ import shutil
 import socket
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import uvicorn
+
+from arena.play.setup import PlaySetup
+from arena.play.web.routes import application
+from arena.play.web.sessions import SessionPool
 
 needs_chromium = pytest.mark.skipif(
     not shutil.which("chromium"), reason="Chromium is not installed"
 )
 READY = "#controls:not([inert]) button"
+SIZES = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
+LAYOUT = Path(__file__).with_name("layout.js").read_text()
+
+
+def layout_faults(page):
+    """What is cut off or covered, on a desktop and on a phone."""
+    faults, before = [], page.viewport_size
+    for size in SIZES:
+        page.set_viewport_size(size)
+        faults += [f"{size['width']}: {fault}" for fault in page.evaluate(LAYOUT)]
+    page.set_viewport_size(before)
+    return faults
+
+
+def serving(game, *entrants, port=0, **options):
+    setup = game and PlaySetup(game, entrants, **options)
+    return running(application(SessionPool(setup, 1)), port)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        page.wait_for_selector(READY)
 
 
 @contextmanager

@@ -21,6 +21,7 @@ BLUE, GREEN, ORANGE, RED = "#7fb2dd", "#86c991", "#f6c453", "#e8695a"
 _NOT_SHOWN = ("obs", "legal", "legal_names", "legal_actions", "actions")
 _DEALS_COMPARED = 32
 _MOST_NUMBERS = 1000
+_MOVER = re.compile(r"^Player: \d+ Action: ")  # as OpenSpiel begins each move of gin rummy
 _MARKS = ".XO#@%&+*"
 
 
@@ -54,7 +55,7 @@ class GameUI:
     """Whether a person is asked for the only legal move."""
     numbered = True
     """Whether a bare number is an action's. Where cards are digits, it is not."""
-    separator = re.compile(r"[,;\n](?![^(\[]*[)\]])")
+    separator = re.compile(r"[,;\n](?![^(\[]{0,100}[)\]])")
     """Between the moves of a history. What it captures is kept."""
     between_cards = " "
     """Joins the cards of a hand or a board that comes as a list."""
@@ -73,10 +74,13 @@ class GameUI:
     def moves(self, view: View, legal: list[int]) -> list[Move]:
         names = [self.spec.actions[action] for action in legal]
         labels = view.get("legal_names") or names
-        return [
-            Move(action, str(label).strip() or name, () if name.isdecimal() else (name.lower(),))
-            for action, label, name in zip(legal, labels, names, strict=True)
-        ]
+        moves = []
+        for action, label, name in zip(legal, labels, names, strict=True):
+            full = str(label).strip() or name
+            short = _MOVER.sub("", full)
+            words = (name.lower(),) * (not name.isdecimal()) + (full.lower(),) * (short != full)
+            moves.append(Move(action, short, words))
+        return moves
 
     def read_typed(self, text: str, decision: DecisionPoint) -> Move:
         """The move that a person has typed or pasted. Subclasses override `read`."""

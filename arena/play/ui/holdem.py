@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from types import SimpleNamespace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from arena.core.errors import ArenaError, IllegalAction
 from arena.core.streams import stream
-from arena.games.builtin.holdem.cards import NAMES, RANKS, bit_of
+from arena.games.builtin.holdem.cards import NAMES, RANKS, bit_of, strength
+from arena.games.builtin.holdem.game import Holdem
 from arena.games.builtin.holdem.table import CALL, FIRST_RAISE, FOLD, amount_of
 from arena.games.cards import read_cards, spelled
 from arena.play.moves import Move, find_move
 from arena.play.table import DecisionPoint, PlayTable, View
 from arena.play.ui.base import ChartPanel, Scene, SituationText
 from arena.play.ui.poker import RAISES, PokerUI, calling, folding, raising, stacked
+from arena.play.ui.pots import ShownHand, payout
 from arena.poker.odds import equity
 
 _ALL_IN = ("all-in", "all in", "allin", "a", "shove", "jam", "max", "raise all-in", "raise all in")
@@ -105,9 +108,7 @@ class HoldemUI(PokerUI):
         return next(on_menu, _raise(view, len(self.spec.actions) + to, to))
 
     def equity(self, view: View) -> float | None:
-        own, board = (
-            sum(bit_of(NAMES.index(card)) for card in view[part]) for part in ("cards", "board")
-        )
+        own, board = _as_set(view["cards"]), _as_set(view["board"])
         return equity(own, board, view["folded"].count(False) - 1, _SAMPLES, stream(0, "equity"))
 
     def scene(self, views: Mapping[int, View]) -> Scene:
@@ -130,7 +131,20 @@ class HoldemUI(PokerUI):
             "seats": seats,
             "board_places": self.board_places,
             "showdown": "shown" in view,
+            **(self._payout(view) if over else {}),
         }
+
+    def _payout(self, view: View) -> Scene:
+        start: dict[str, Any] = cast(Holdem, self.game).start
+        shown = view.get("shown")
+        dead = [ante * start["dead_antes"] for ante in start["ante"]]
+        paid = zip(start["bought"], view["stacks"], dead, strict=True)
+        live = {
+            seat: _best_five(shown[seat], view["board"]) if shown else ShownHand(0)
+            for seat, out in enumerate(view["folded"])
+            if not out
+        }
+        return payout([bought - stack - ante for bought, stack, ante in paid], live, sum(dead))
 
     def news(self, before: Scene | None, after: Scene, names: Sequence[str]) -> list[str]:
         if before:
@@ -186,6 +200,20 @@ class FlopHoldemUI(HoldemUI):
 
     def equity(self, view: View) -> None:
         """That of hold'em counts on a turn and a river."""
+
+
+def _as_set(cards: Sequence[str]) -> int:
+    return sum(bit_of(NAMES.index(card)) for card in cards)
+
+
+def _best_five(holding: View, board: list[str]) -> ShownHand:
+    """In the order in which they count: a pair before its kickers, and the ace of a wheel last."""
+    five = max(combinations(holding["cards"] + board, 5), key=lambda each: strength(_as_set(each)))
+    ranks, name = [card[0] for card in five], holding["hand"]
+    order = "A" + RANKS if "straight" in name and "2" in ranks else RANKS
+    cards = sorted(five, key=lambda card: (-ranks.count(card[0]), -order.index(card[0])))
+    article = "the " if name == "high card" else "" if name.startswith(("t", "four")) else "a "
+    return ShownHand(strength(_as_set(five)), article + name, cards)
 
 
 def _with_suits(situation: SituationText) -> str:

@@ -10,6 +10,7 @@ from arena.games.cards import spelled
 from arena.play.moves import Move, find_move
 from arena.play.table import DecisionPoint, PlayTable, View
 from arena.play.ui.base import BLUE, GREEN, RED, GameUI, Scene, SituationText, beside_names
+from arena.play.ui.pots import payout_lines
 
 FOLDS = ("fold", "folds", "f")
 _CHECKS = ("check", "checks", "k", "x")
@@ -35,6 +36,7 @@ class PokerUI(GameUI):
     """Its scene has `seats`, `board`, `board_places`, `round`, `pot` and `button`.
 
     A seat has `cards`, with None for one that is face down, `hand`, `stack`, `bet` and `folded`.
+    The last scene of a hand also has its `payout`.
     """
 
     drawing = "poker"
@@ -81,7 +83,7 @@ class PokerUI(GameUI):
         for name, seat in zip(names, after["seats"], strict=True):
             if after["showdown"] and not seat["folded"]:
                 lines.append(f"{name}: show {spelled(seat['cards'])}, {seat['hand']}".rstrip(", "))
-        return lines
+        return lines + payout_lines(after, names) if "pots" in after else lines
 
     def hidden_seats(self, scene: Scene) -> Sequence[int]:
         return [at for at, seat in enumerate(scene["seats"]) if None in seat["cards"]]

@@ -11,8 +11,10 @@ from arena.play.moves import Move
 from arena.play.table import PlayTable, View
 from arena.play.ui.base import ChartPanel, Scene, SituationText
 from arena.play.ui.poker import PokerUI, calling, folding, raising, stacked
+from arena.play.ui.pots import ShownHand, payout
 
 _MOST_ROWS = 100
+_RANKS = kuhn.ranks_for(kuhn.MAX_SEATS)
 
 
 class KuhnUI(PokerUI):
@@ -27,7 +29,7 @@ class KuhnUI(PokerUI):
         for turn, action in enumerate(view["history"]):
             folded[turn % seats] = action == "pass" and any(bets)
             bets[turn % seats] = int(action == "bet")
-        return _scene(views, bets, folded, view["pot"], 0)
+        return _scene(views, bets, folded, [1 + bet for bet in bets], 0)
 
     def dealt(self, situation: SituationText, view: View) -> dict[str, Any]:
         ranks, hand = kuhn.ranks_for(self.spec.seats), read_cards(situation.hand, "hand", "K")
@@ -56,7 +58,7 @@ class LeducUI(PokerUI):
 
     def scene(self, views: Mapping[int, View]) -> Scene:
         view = next(iter(views.values()))
-        return _scene(views, _bets(view), view["folded"], sum(view["stakes"]), 1)
+        return _scene(views, _bets(view), view["folded"], view["stakes"], 1)
 
     def dealt(self, situation: SituationText, view: View) -> dict[str, Any]:
         if bool(situation.board) != bool(view["board"]):
@@ -124,13 +126,13 @@ def _bets(view: View) -> list[int]:
 
 
 def _scene(
-    views: Mapping[int, View], bets: list[int], folded: list[bool], pot: int, places: int
+    views: Mapping[int, View], bets: list[int], folded: list[bool], stakes: list[int], places: int
 ) -> Scene:
     view = next(iter(views.values()))
     board, shown = view.get("board"), view.get("shown") or [None] * len(bets)
-    cards = [views[seat]["card"] if seat in views else shown[seat] for seat in range(len(bets))]
+    cards: list[Any] = [views[at]["card"] if at in views else card for at, card in enumerate(shown)]
     hands = ["pair" if card and board and card[0] == board[0] else "" for card in cards]
-    return {
+    scene = {
         "seats": [
             {"cards": [card], "hand": hand, "stack": None, "bet": bet, "folded": out}
             for card, hand, bet, out in zip(cards, hands, bets, folded, strict=True)
@@ -138,10 +140,17 @@ def _scene(
         "board": [board] if board else [],
         "board_places": places,
         "round": "board",
-        "pot": pot,
+        "pot": sum(stakes),
         "button": None,
         "showdown": "shown" in view,
     }
+    live = {seat: ShownHand(0) for seat, out in enumerate(folded) if not out}
+    if scene["showdown"]:
+        for seat in live:
+            strength = bool(hands[seat]), _RANKS.index(cards[seat][0])
+            held = [cards[seat], board] if hands[seat] else [cards[seat]]
+            live[seat] = ShownHand(strength, "a pair" if hands[seat] else "the high card", held)
+    return scene | payout(stakes, live) if scene["showdown"] or len(live) == 1 else scene
 
 
 def _histories(ui: PokerUI, table: PlayTable) -> dict[tuple[str, ...], View]:

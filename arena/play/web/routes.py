@@ -1,31 +1,34 @@
-"""What the page may ask of the server.
+"""What a table's page may ask of the server.
 
-No handler waits part-way, so they run one at a time, and two clicks cannot overlap.
+Each request runs on a thread, so a bot that thinks holds up no other table. A table takes one
+request at a time, so two clicks cannot overlap.
 """
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import asdict
 from itertools import islice, takewhile
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, ConfigDict
 
 from arena.core.errors import IllegalAction
-from arena.games.game import history_writer, hooks_of
 from arena.play.endings import has_gains_and_losses
-from arena.play.review import hand_histories, review
+from arena.play.review import review
+from arena.play.rules import rules_of
 from arena.play.session import Frame, GameRecord, PlaySession, tidy_number
 from arena.play.setup import TOP_LEVEL
-from arena.play.web.app import mount_page
-from arena.play.web.sessions import NoFreeSession, SessionPool, public_id
+from arena.play.web.app import PAGE, mount_page
+from arena.play.web.browsers import browser_of, remember_browser
+from arena.play.web.lobby import lobby
+from arena.play.web.sessions import NoFreeSession, OpenTable, SessionPool
 
 _MOVES_A_REQUEST = 50
-_COOKIE_SECONDS = 7 * 24 * 3600
 _GONE = (
-    "This game no longer exists. The server was restarted, or gave the table to someone else "
-    "while you were away."
+    "This game no longer exists. The server was restarted, or the table was closed while you "
+    "were away."
 )
 _STATUS = {IllegalAction: 422, NoFreeSession: 503}
 
@@ -47,46 +50,56 @@ class LevelRequest(TurnRequest):
 def application(sessions: SessionPool) -> FastAPI:
     app = FastAPI(openapi_url=None)
 
-    def token_of(request: Request) -> str:
-        """All tabs share the cookie, so it may be of a later session than this page shows."""
-        token = request.cookies.get(_cookie(request), "")
+    def table_of(request: Request) -> OpenTable | None:
+        """The one that the page shows; or else the browser's own at the command's game."""
         shown = request.query_params.get("session")
-        if shown is not None and not (sessions.has(token) and shown == public_id(token)):
+        table = sessions.find(browser_of(request), shown)
+        if shown is not None and not table:
             raise HTTPException(410, _GONE)
-        return token
+        return table
 
-    async def seated(request: Request) -> PlaySession:
-        if session := sessions.find(token_of(request)):
-            return session
-        raise HTTPException(409, "This browser has no game here. Load the page again.")
+    async def seated(request: Request) -> AsyncIterator[PlaySession]:
+        if not (table := table_of(request)):
+            raise HTTPException(409, "This browser has no game here. Load the page again.")
+        async with table.in_use():
+            yield table.session
 
     Own = Annotated[PlaySession, Depends(seated)]
 
+    @app.get("/")
+    async def first_page() -> Response:
+        return FileResponse(PAGE / ("table.html" if sessions.setup else "lobby.html"))
+
     @app.post("/api/sit")
     async def sit(request: Request) -> Response:
-        if session := sessions.find(token := token_of(request)):
-            response = _state(session, session.record.frames[-1:])
-        else:
-            token, session = sessions.open()
-            response = _state(session, [*session.record.frames, *_replies(session)])
-            response.set_cookie(
-                _cookie(request), token, _COOKIE_SECONDS, httponly=True, samesite="strict"
-            )
-        response.headers["Arena-Session"] = public_id(token)
-        return response
+        if not (table := table_of(request)):
+            if not sessions.setup:
+                raise HTTPException(410, _GONE)
+            table = await sessions.open(browser_of(request), sessions.setup)
+        async with table.in_use():
+            response = await run_in_threadpool(_as_it_stands, table)
+        response.headers["Arena-Session"] = table.id
+        return remember_browser(request, response, table.browser)
 
     @app.get("/api/session")
     async def still_there(request: Request) -> Response:
-        token_of(request)
+        table_of(request)
         return JSONResponse({})
 
+    @app.get("/api/about")
+    async def about(request: Request) -> Response:
+        """What stays the same at a table. It does not wait for a bot."""
+        table = table_of(request)
+        rules = rules_of(table.session.setup.spec) if table else []
+        return JSONResponse({"rules": rules, "lobby": sessions.has_lobby})
+
     @app.post("/api/move")
-    async def move(play: MoveRequest, session: Own) -> Response:
+    def move(play: MoveRequest, session: Own) -> Response:
         _check_turn(session, play)
         return _state(session, [session.move(play.move), *_replies(session)])
 
     @app.post("/api/go")
-    async def go_on(go: TurnRequest, session: Own) -> Response:
+    def go_on(go: TurnRequest, session: Own) -> Response:
         """With the next game, or with the agents' moves."""
         _check_turn(session, go)
         if session.asks_person:
@@ -97,47 +110,53 @@ def application(sessions: SessionPool) -> FastAPI:
         return _state(session, [*session.record.frames, *_replies(session)])
 
     @app.post("/api/undo")
-    async def take_back(undo: TurnRequest, session: Own) -> Response:
+    def take_back(undo: TurnRequest, session: Own) -> Response:
         _check_turn(session, undo)
         session.take_back()
         return _state(session, session.record.frames[-1:])
 
     @app.post("/api/level")
-    async def set_level(choice: LevelRequest, session: Own) -> Response:
+    def set_level(choice: LevelRequest, session: Own) -> Response:
         _check_turn(session, choice)
         session.level = session.setup.checked_level(choice.level)
         return _state(session, session.record.frames[-1:])
 
     @app.get("/api/hint")
-    async def hint(session: Own) -> Response:
+    def hint(session: Own) -> Response:
         return JSONResponse({"turn": session.turn, "choices": list(map(vars, session.hint()))})
 
     @app.get("/api/games/{number}")
-    async def past_game(number: int, session: Own) -> Response:
+    def past_game(number: int, session: Own) -> Response:
         record = _past(session, number)
         return JSONResponse(
-            _heading(record) | {"steps": list(map(asdict, review(sessions.setup, record)))}
+            _heading(record) | {"steps": list(map(asdict, review(session.setup, record)))}
         )
 
     @app.get("/api/hands")
-    async def hands(session: Own, number: int | None = None) -> Response:
-        writer = history_writer(session.setup.game, session.seed)
-        if not (writer and session.past):
+    def hands(session: Own, number: int | None = None) -> Response:
+        writer = session.writer
+        played = {at: game for at, game in session.played.items() if number in (None, at)}
+        if not (writer and played):
             raise HTTPException(404, "There are no hand histories to download.")
-        records = list(session.past) if number is None else [_past(session, number)]
         return Response(
-            hand_histories(writer, session.setup.ui, records, number is None),
+            "".join(writer.texts(played, listed=number is None)),
             headers={"Content-Disposition": f'attachment; filename="{writer.file_name(number)}"'},
             media_type="application/octet-stream",
         )
 
+    if sessions.has_lobby:
+        app.include_router(lobby(sessions))
     mount_page(app, lambda error: _STATUS.get(type(error), 500))
     return app
 
 
-def _cookie(request: Request) -> str:
-    """A browser shares its cookies among all ports, and each may have a table."""
-    return f"arena-{request.headers['host'].partition(':')[2]}"
+def _as_it_stands(table: OpenTable) -> Response:
+    """A table that no page has shown yet is shown from the deal."""
+    session = table.session
+    if table.was_shown:
+        return _state(session, session.record.frames[-1:])
+    table.was_shown = True
+    return _state(session, [*session.record.frames, *_replies(session)])
 
 
 def _check_turn(session: PlaySession, go: TurnRequest) -> None:
@@ -176,7 +195,7 @@ def _state(session: PlaySession, frames: Sequence[Frame]) -> Response:
         "noun": ui.noun,
         "watching": setup.watching,
         "adviser": setup.adviser.name,
-        "histories": bool(hooks_of(setup.game).history_writer),
+        "histories": bool(session.writer),
         "turn": session.turn,
         **_heading(session.record),
         "log": [line for frame in earlier for line in frame.lines],

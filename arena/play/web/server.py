@@ -1,6 +1,7 @@
 """Serving a page on this machine."""
 
 import contextlib
+import logging
 import socket
 from collections.abc import Callable
 from typing import Any
@@ -41,6 +42,14 @@ def serve(application: Any, listener: socket.socket, tell: Callable[[str], None]
         proxy_headers=False,
         timeout_graceful_shutdown=2,
     )
+    server, log = uvicorn.Server(config), logging.getLogger("uvicorn.error")
+
+    def is_news(record: logging.LogRecord) -> bool:
+        """That Ctrl-C cut off a bot's thinking is none."""
+        return not server.should_exit
+
+    log.addFilter(is_news)
     with contextlib.suppress(KeyboardInterrupt):
         tell(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/")
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
+    log.removeFilter(is_news)

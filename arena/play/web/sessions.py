@@ -1,9 +1,13 @@
-"""A session for each browser, up to a limit."""
+"""The open tables of all browsers, up to a limit."""
 
-import hashlib
+import asyncio
 import secrets
-from contextlib import closing
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from time import monotonic
+
+from anyio.to_thread import current_default_thread_limiter
+from fastapi.concurrency import run_in_threadpool
 
 from arena.core.errors import ArenaError
 from arena.core.streams import MAX_SEED
@@ -12,56 +16,82 @@ from arena.play.setup import PlaySetup
 
 MAX_SESSIONS = 64
 IDLE_SECONDS = 600
-"""The seconds after which an idle session may have to make way for a new one."""
+"""The seconds after which an idle table may have to make way for a new one."""
 
 
 class NoFreeSession(ArenaError):
     pass
 
 
-def public_id(token: str) -> str:
-    """By which a page says what session it shows. Its script cannot read the token."""
-    return hashlib.sha256(token.encode()).hexdigest()[:16]
+class OpenTable:
+    def __init__(self, browser: str, session: PlaySession) -> None:
+        self.browser, self.session = browser, session
+        self.id = secrets.token_hex(8)
+        """By which a page says what table it shows."""
+        self.used, self.was_shown = monotonic(), False
+        self._requests = asyncio.Lock()
+
+    @asynccontextmanager
+    async def in_use(self) -> AsyncIterator[None]:
+        """By one request at a time."""
+        async with self._requests:
+            self.used = monotonic()
+            yield
+            self.used = monotonic()
 
 
 class SessionPool:
+    """Only the server's event loop calls its methods, so it needs no lock."""
+
     def __init__(
-        self, setup: PlaySetup, seed: int | None, on_game_end: GameEndCallback | None = None
+        self, setup: PlaySetup | None, seed: int | None, on_game_end: GameEndCallback | None = None
     ) -> None:
-        """The first browser gets the `seed`, the next one more, and so on."""
+        """The `setup` is of the command's own game. The first table gets the `seed`, the next one
+        more, and so on.
+        """
         self.setup, self.seed, self._on_game_end = setup, seed, on_game_end
-        self._sessions: dict[str, PlaySession] = {}
-        self._used: dict[str, float] = {}
+        self.has_lobby = on_game_end is None  # a recording is of one game
+        self._tables: dict[str, OpenTable] = {}
 
     def warm_up(self) -> None:
         """A first move loads compiled code, and shows a fault before any browser meets it."""
+        if not self.setup:
+            return
         with closing(PlaySession(self.setup, self.seed)) as session:
             if session.asks_person:
                 session.move(f"#{session.table.decision.moves[-1].action}")
             next(session.others_moves(), None)
 
-    def has(self, token: str) -> bool:
-        """Asking does not count as playing."""
-        return token in self._sessions
+    def tables_of(self, browser: str) -> list[OpenTable]:
+        return [table for table in self._tables.values() if table.browser == browser]
 
-    def find(self, token: str) -> PlaySession | None:
-        if token in self._sessions:
-            self._used[token] = monotonic()
-        return self._sessions.get(token)
+    def find(self, browser: str, table_id: str | None) -> OpenTable | None:
+        """Without an id: the browser's table of the command's own game."""
+        for table in self.tables_of(browser):
+            if table.id == table_id or (table_id is None and table.session.setup is self.setup):
+                return table
+        return None
 
-    def open(self) -> tuple[str, PlaySession]:
-        if len(self._sessions) >= MAX_SESSIONS:
-            idlest = min(self._used, key=self._used.__getitem__)
-            if monotonic() - self._used[idlest] < IDLE_SECONDS:
+    async def open(self, browser: str, setup: PlaySetup) -> OpenTable:
+        current_default_thread_limiter().total_tokens = 2 * MAX_SESSIONS  # all bots may think
+        seed = self.seed
+        if seed is not None:
+            self.seed = (seed + 1) % (MAX_SEED + 1)
+        session = await run_in_threadpool(PlaySession, setup, seed, self._on_game_end)
+        table = OpenTable(browser, session)
+        self._tables[table.id] = table
+        if len(self._tables) > MAX_SESSIONS:
+            idlest = min(self._tables.values(), key=lambda each: each.used)
+            is_idle = monotonic() - idlest.used >= IDLE_SECONDS
+            await self.close(idlest if is_idle else table)
+            if not is_idle:
                 raise NoFreeSession(
                     f"All {MAX_SESSIONS} tables are in use. One is freed when nobody has played "
                     f"at it for {IDLE_SECONDS // 60} minutes."
                 )
-            del self._used[idlest]
-            self._sessions.pop(idlest).close()
-        token = secrets.token_urlsafe()
-        session = PlaySession(self.setup, self.seed, self._on_game_end)
-        self._sessions[token], self._used[token] = session, monotonic()
-        if self.seed is not None:
-            self.seed = (self.seed + 1) % (MAX_SEED + 1)
-        return token, session
+        return table
+
+    async def close(self, table: OpenTable) -> None:
+        del self._tables[table.id]
+        async with table.in_use():
+            table.session.close()

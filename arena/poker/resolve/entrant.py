@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from threading import Lock
 from typing import Literal, cast
 
 import numpy as np
@@ -28,6 +29,7 @@ MOST_MOVES = {"turn": 220, "river": 3000}
 ITERATIONS = {"turn": 100, "river": 150}
 _DOUBT = 1e-4  # the chance that is left to any move with any hand
 _KEPT_BYTES = 2 * 10**8  # beside the latest solution
+_KEEPING = Lock()  # in the browser, tables on several threads share one resolver
 
 
 class ResolveOptions(Settings):
@@ -140,7 +142,9 @@ class Resolver(Policy):
     ) -> Position | None:
         """Without `alternatives`, they are what the rival could win from the agent."""
         street = ROUNDS[table["round"][0]]
-        if not (subgame := self._solved.pop((cards, moves), None)):
+        with _KEEPING:
+            subgame = self._solved.pop((cards, moves), None)
+        if not subgame:
             if not (tree := menu_tree(self._game, table, MOST_MOVES[street])):
                 return None
             subgame = GadgetGame(tree, cards, ranges)
@@ -148,9 +152,10 @@ class Resolver(Policy):
                 subgame.play_as(self._game, self.guide, tree.root.kind)
                 alternatives = subgame.rivals_best()
             subgame.solve(alternatives, ITERATIONS[street])
+        with _KEEPING:
             while sum(each.bytes for each in self._solved.values()) > _KEPT_BYTES:
                 del self._solved[next(iter(self._solved))]
-        self._solved[cards, moves] = subgame
+            self._solved[cards, moves] = subgame
         return Position.start(subgame)
 
 

@@ -70,7 +70,7 @@ class ISMCTSOptions(Settings):
 class ISMCTSBot(ExternalBot):
     """With one random rollout for each simulation. It makes the move that it has tried most."""
 
-    costly = True
+    costly, draws_in_play = True, False
 
     def __init__(self, name: str, spec: GameSpec, options: ISMCTSOptions, is_hearts: bool) -> None:
         super().__init__(name, spec)

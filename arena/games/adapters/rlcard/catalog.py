@@ -87,6 +87,7 @@ _GAMES = {
     "gin-rummy": GameInfo(
         {"seats": 2, "actions": 110, "obs_shape": (5, 52), "zero_sum": False},
         rule="gin_rummy_rule_models:GinRummyNoviceRuleAgent",
+        ui="arena.play.ui.rlcard:RLCardGinRummyUI",
     ),
     "bridge": GameInfo(
         {

@@ -1,7 +1,8 @@
 """Another library's bot as a policy. It is asked for one move at a time."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ class ExternalBot(Policy):
     reads_native = True
     repeatable = False
     """It is known to keep nothing between moves, so a resumed run is exact."""
+    draws_in_play = True
+    """Whether its moves draw from the global generators, for which other threads then wait."""
 
     def __init__(self, name: str, spec: GameSpec) -> None:
         self.name, self.spec = name, spec
@@ -46,17 +49,22 @@ class ExternalActor:
         self._players: dict[tuple[int, int], Player] = {}  # by table and seat
 
     def act(self, turn: Turn, rng: np.random.Generator) -> Moves:
-        natives, actions = turn.tables.native(turn.table), []
-        with seeded_globals(int(rng.integers(2**32))):  # which such bots draw from
-            places = zip(turn.table.tolist(), turn.player.tolist(), strict=True)
-            for row, place in enumerate(places):
-                action = self._ask(place, natives[row], turn.first[row])
-                if not (0 <= action < turn.legal.shape[1] and turn.legal[row, action]):
-                    raise IllegalAction(
-                        f"{self._bot.name} chose action {action}, where the legal ones are "
-                        f"{np.flatnonzero(turn.legal[row]).tolist()}."
-                    )
-                actions.append(action)
+        natives, seed = turn.tables.native(turn.table), int(rng.integers(2**32))
+        places = list(zip(turn.table.tolist(), turn.player.tolist(), strict=True))
+        with ExitStack() as holding, self._blaming():
+            holding.enter_context(seeded_globals(seed))  # which such bots draw from
+            for place, first in zip(places, turn.first, strict=True):
+                if first or place not in self._players:
+                    self._players[place] = self._bot.seated(place[1])
+            if not self._bot.draws_in_play:
+                holding.close()
+            actions = [int(self._players[place](natives[row])) for row, place in enumerate(places)]
+        for action, legal in zip(actions, turn.legal, strict=True):
+            if not (0 <= action < len(legal) and legal[action]):
+                raise IllegalAction(
+                    f"{self._bot.name} chose action {action}, where the legal ones are "
+                    f"{np.flatnonzero(legal).tolist()}."
+                )
         return Moves(np.array(actions), np.ones(len(actions), np.float32))
 
     def state(self) -> dict[str, Any]:
@@ -69,11 +77,10 @@ class ExternalActor:
                 "it does either, this run may not end bit for bit like one that never stopped."
             )
 
-    def _ask(self, place: tuple[int, int], native: Any, first: bool) -> int:
+    @contextmanager
+    def _blaming(self) -> Iterator[None]:
         try:
-            if first or place not in self._players:
-                self._players[place] = self._bot.seated(place[1])
-            return int(self._players[place](native))
+            yield
         except ArenaError:
             raise
         except Exception as error:

@@ -2,6 +2,8 @@
 import { amount, capital, make } from "./pieces.js";
 
 const MOST_BUTTONS = 8; // with more, a move can also be typed
+const MOST_LISTED = 60; // the rest come on request, or as typing narrows them down
+const SIZE_KEYS = { min: "m", "½ pot": "h", "¾ pot": "t", pot: "p", "all-in": "a" }; // digits are for the amount
 
 /** A button that `key` presses too. The second click of a double click does nothing. */
 export function button(selector, caption, key, press) {
@@ -28,7 +30,8 @@ export function boardControls(state, send) {
 
 export function moveControls(state, drawing, play, hint, more) {
   const moves = state.moves.filter((move) => !(state.amounts && move.amount) && !drawing.onTable?.(move));
-  const typed = moves.length > MOST_BUTTONS || drawing.typed;
+  const hasDigits = moves.some((move) => !move.key && /\d/.test(move.label)); // so a digit can be no key
+  const typed = moves.length > MOST_BUTTONS || hasDigits || drawing.typed;
   const digits = moves.every((move) => move.action < 10);
   const buttons = moves.map((move, at) => {
     const caption = drawing.caption?.(move.label) || (move.key ? capital(move.label) : move.label);
@@ -41,14 +44,27 @@ export function moveControls(state, drawing, play, hint, more) {
   const many = buttons.filter((each) => !named.includes(each));
   const idle = (drawing.idle?.(moves) ?? []).map((name) => Object.assign(make("button.move", name), { disabled: true }));
   const [sizer, raise] = state.amounts ? raising(state.amounts, play) : [];
-  return [
-    sizer,
-    many.length > 0 && make(".many", many),
-    make(".row", typed && typing(many, drawing, play, hint), idle, named, drawing.controls?.(state, play), raise, button(".quiet.hint", "Hint", "?", hint), more),
-  ];
+  const [list, showOnly] = listing(many);
+  const field = typed && typing(many, showOnly, drawing, play, hint);
+  const row = make(".row", field, idle, named, drawing.controls?.(state, play, field), raise, button(".quiet.hint", "Hint", "?", hint), more);
+  return [sizer, row, many.length > 0 && list];
 }
 
-function typing(buttons, drawing, play, hint) {
+/** The buttons of many moves, and a function that shows only some of them. */
+function listing(buttons) {
+  const rest = button(".small", "", "", () => showOnly(matching, Infinity));
+  let matching;
+  function showOnly(wanted, most = MOST_LISTED) {
+    matching = wanted;
+    const shown = new Set(wanted.slice(0, most));
+    for (const each of buttons) each.hidden = !shown.has(each);
+    Object.assign(rest, { hidden: wanted.length <= most, textContent: `Show all ${amount(wanted.length)} moves` });
+  }
+  showOnly(buttons);
+  return [make(".many", buttons, rest), showOnly];
+}
+
+function typing(buttons, showOnly, drawing, play, hint) {
   const field = Object.assign(make("input"), { placeholder: "Type a move  /", maxLength: 200, autocapitalize: "off" });
   field.setAttribute("aria-label", "Type a move");
   field.setAttribute("aria-keyshortcuts", "/");
@@ -56,7 +72,7 @@ function typing(buttons, drawing, play, hint) {
     const text = field.value.trim().toLowerCase();
     const matches = drawing.matches ?? ((label) => label.includes(text));
     const matching = buttons.filter((each) => matches(each.dataset.label.toLowerCase(), text));
-    for (const each of buttons) each.hidden = matching.length > 0 && !matching.includes(each);
+    showOnly(matching.length ? matching : buttons);
   });
   onEnter(field, () => {
     const text = field.value.trim();
@@ -90,6 +106,7 @@ function raising({ least, most, verb, marks }, play) {
   };
   const set = (to) => {
     field.value = Math.min(most, Math.max(least, to));
+    if (field === document.activeElement) field.select(); // digits then start a new amount
     follow();
   };
   slider.addEventListener("input", () => {
@@ -97,9 +114,10 @@ function raising({ least, most, verb, marks }, play) {
     tell();
   });
   field.addEventListener("input", follow);
+  field.addEventListener("click", () => field.select());
   for (const input of [slider, field]) onEnter(input, submit);
   const step = (by, sign, key) => button(".small.again.step", sign, key, () => set(Number(field.value) + by));
-  const sizes = marks.map(([name, to], at) => button(".small", capital(name), `${at + 1}`, () => set(to)));
+  const sizes = marks.map(([name, to]) => button(".small", capital(name), SIZE_KEYS[name], () => set(to)));
   for (const size of sizes) size.addEventListener("click", (event) => event.detail && slider.focus()); // Enter then bets
   set(least);
   return [
@@ -117,11 +135,15 @@ document.addEventListener("keydown", (event) => {
   if (key === "Escape" && target.matches("input")) return target.blur();
   const typing = target.matches("input:not([type])") || (target.matches("[type=number]") && !/^[a-z?]$/i.test(key));
   const pressing = target.matches("button, a, input") && key === "Enter";
-  if (typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (typing || pressing || document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
   const bound = [...document.querySelectorAll("#controls:not([inert]) [aria-keyshortcuts], #table :enabled[aria-keyshortcuts]")].find(
     (element) => element.getAttribute("aria-keyshortcuts").toLowerCase() === key.toLowerCase(),
   );
-  if (!bound) return;
+  if (!bound) {
+    // A digit starts an amount or a move. The browser types it into the field that this selects.
+    if (/^\d$/.test(key)) document.querySelector("#controls:not([inert]) :is(#amount, input:not([type]))")?.select();
+    return;
+  }
   event.preventDefault();
   if (bound.matches("input")) bound.focus();
   else if (!event.repeat || bound.matches(".again")) bound.click();

@@ -1,22 +1,23 @@
 // The page: it asks the server, shows what has happened move by move, and offers what comes next.
 import { boardControls, button, moveControls } from "./controls.js";
 import { bars, chart } from "./panels.js";
-import { amount, capital, make, payoff } from "./pieces.js";
+import { amount, capital, fill, make, part, payoff } from "./pieces.js";
+import { SILENT, fetched } from "./request.js";
 
 const PAUSE = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 450; // ms after a move
 const WATCHING_PAUSE = 1000;
 const CHECK_PAUSE = 3000; // between two checks that the game still exists
-const SILENT = "The table does not answer. Is `arena play` still running?";
+const PATIENCE = 300; // before the page says who it is waiting for
+const [STALE, GONE] = [409, 410];
 
-const part = (id) => document.getElementById(id);
-const fill = (id, ...children) => part(id).replaceChildren(...children.flat().filter(Boolean));
 const sleep = (time) => new Promise((resolve) => setTimeout(resolve, time));
 
 let state, drawing;
 let busy = false; // with a request, or with showing its moves
 let running = true; // for a watcher: the agents play on by themselves
 let timer;
-let session; // which every request names, so that none reaches another game
+const named = new URLSearchParams(location.search).get("session"); // by the lobby
+let session = named; // which every request names, so that none reaches another game
 let gone = false;
 
 const pauseAfter = (frame) => (state.match && !frame.lines.length ? 0 : PAUSE * (drawing.patience?.(frame) ?? 1));
@@ -24,22 +25,49 @@ const format = () => drawing.historyFormat ?? "text";
 const address = (path, query) => `api/${path}?${new URLSearchParams({ ...query, ...(session && { session }) })}`;
 
 async function request(path, body) {
-  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(address(path), post).catch(() => {
-    throw new Error(SILENT);
-  });
-  const answer = await response.json().catch(() => ({ detail: "The server failed. Its terminal says why." }));
+  const response = await fetched(address(path), body);
   session ??= response.headers.get("Arena-Session");
-  if (response.ok) return answer;
-  throw Object.assign(new Error(answer.detail), { stale: response.status === 409, gone: response.status === 410 });
+  return response.json();
 }
+
+/** If the answer is slow to come, the status line says that `who` is thinking. */
+async function awaited(who, answer) {
+  const before = [...part("status").childNodes];
+  const slow = setTimeout(() => fill("status", thinking(who)), PATIENCE);
+  try {
+    return await answer;
+  } finally {
+    clearTimeout(slow);
+    fill("status", before);
+  }
+}
+
+const thinking = (who) => make("span.thinking", `${who} is thinking…`);
+
+/** Through a request of the page's own, so that a failure is a message and no page of JSON. */
+function downloading(link, query) {
+  const save = async () => {
+    const response = await fetched(address("hands", query));
+    const [, name] = response.headers.get("Content-Disposition").match(/"(.*)"/);
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(make("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  };
+  const onclick = (event) => {
+    event.preventDefault();
+    save().catch(complain);
+  };
+  return Object.assign(link, { href: "#", onclick });
+}
+
+const complain = (error) => (error.status === GONE ? abandon(error.message) : fill("problem", error.message));
 
 /** The server has lost this game. Nothing more is sent, and a new one starts only on request. */
 function abandon(reason) {
   gone = true;
   clearTimeout(timer);
   fill("status", reason);
-  fill("controls", make(".row", button(".move.next", "Start a new game", "", () => location.reload())));
+  fill("controls", make(".row", button(".move.next", "Start a new game", "", () => (named ? location.assign("lobby.html") : location.reload()))));
   fill("problem");
   fill("advice");
   document.body.classList.add("gone");
@@ -52,8 +80,7 @@ async function check() {
   if (busy || gone || !session || document.hidden) return;
   const error = await request("session").then(() => null, (failure) => failure);
   if (busy || gone) return;
-  if (error?.gone) abandon(error.message);
-  else if (error) fill("problem", error.message);
+  if (error) complain(error);
   else if (part("problem").textContent === SILENT) fill("problem");
 }
 
@@ -66,27 +93,31 @@ async function attempt(task) {
   fill("problem");
   try {
     await task().catch(async (error) => {
-      if (!error.stale) throw error;
+      if (error.status !== STALE) throw error;
       await arrive(await request("sit", {}));
       fill("problem", "The game had moved on. This is where it stands.");
     });
   } catch (error) {
-    if (error.gone) abandon(error.message);
-    else fill("problem", error.message);
+    complain(error);
   }
   busy = part("controls").inert = false;
-  if (focused.isConnected && focused.matches("input")) focused.focus();
+  if (focused.isConnected && focused.matches("input")) focused.select();
   else if (focused.matches("input:not([type])")) part("controls").querySelector("input:not([type])")?.focus();
 }
 
-const send = (path, more) => attempt(async () => arrive(await request(path, { turn: state.turn, ...more })));
+function send(path, more) {
+  const { player } = state.frames.at(-1);
+  const who = state.moves.length || player === null ? "An agent" : state.names[player];
+  return attempt(async () => arrive(await awaited(who, request(path, { turn: state.turn, ...more }))));
+}
+
 const play = (move) => send("move", { move });
 const goOn = () => send("go");
 
 const hint = () =>
   attempt(async () => {
-    const { turn, choices } = await request("hint");
-    if (turn !== state.turn) throw Object.assign(new Error(), { stale: true });
+    const { turn, choices } = await awaited(state.adviser, request("hint"));
+    if (turn !== state.turn) throw Object.assign(new Error(), { status: STALE });
     const onBoard = drawing.advise?.(part("table"), choices);
     const legend = `Your chance of winning after each move, with a draw as half. Gold is what ${state.adviser} would play.`;
     fill("advice", onBoard ? make("p.legend", legend) : bars(`${state.adviser} would play`, choices));
@@ -96,6 +127,7 @@ const hint = () =>
 async function arrive(next) {
   drawing ??= await import(`./games/${next.drawing}.js`);
   const first = !state;
+  if (state && next.number !== state.number && !next.watching) scrollTo({ top: 0 });
   state = next;
   if (first) showScore();
   fill("advice");
@@ -114,6 +146,7 @@ async function arrive(next) {
 
 function showFrame(frame, game, log) {
   fill("table", drawing.draw(frame, game));
+  fill("outcome", drawing.outcome?.(frame, game));
   fill("number", `${capital(state.noun)} ${amount(game.number)}`);
   fill("log", log.map((line) => make("li", line)));
   part("log").scrollTop = part("log").scrollHeight;
@@ -121,7 +154,8 @@ function showFrame(frame, game, log) {
 
 function offer() {
   const frame = state.frames.at(-1);
-  fill("status", frame.ending || (state.moves.length ? "Your move." : `${state.names[frame.player]} is to act.`));
+  const mover = state.names[frame.player];
+  fill("status", frame.ending || (state.moves.length ? "Your move." : state.watching ? `${mover} is to act.` : thinking(mover)));
   for (const { action } of state.moves) {
     const target = part("table").querySelector(`[data-action="${action}"]`);
     if (target) Object.assign(target, { disabled: false, onclick: (event) => event.detail > 1 || play(`#${action}`) });
@@ -139,6 +173,7 @@ function offer() {
     frame.payoffs && button(".quiet", "Review", "v", () => openReview(state.number)),
     frame.payoffs ? boardControls(state, send) : [],
   ));
+  if (part("outcome").hasChildNodes() && !state.watching) part("outcome").scrollIntoView({ block: "nearest" });
   if (state.watching ? running : !frame.payoffs) {
     timer = setTimeout(goOn, state.watching ? WATCHING_PAUSE * (frame.payoffs ? 2.5 : 1) : pauseAfter(frame));
   }
@@ -158,14 +193,13 @@ function showScore() {
   const past = state.past.toReversed().map(([number, won]) => button(".small", [make("span", `${number}`), payoff(won)], "", () => openReview(number)));
   fill("past", past.length ? past : make("p", `Finished ${state.noun}s appear here.`));
   document.body.classList.toggle("unsigned", !state.signed);
-  fill("download", state.games > past.length ? `Download the last ${past.length} as ${format()}` : `Download ${format()}`);
-  part("download").href = address("hands");
+  fill("download", `Download ${state.games > 1 ? `all ${amount(state.games)} ` : ""}as ${format()}`);
   part("download").hidden = !(state.histories && past.length);
 }
 
 function openReview(number) {
   return attempt(async () => {
-    showStep(await request(`games/${number}`), 0);
+    showStep(await awaited(state.adviser, request(`games/${number}`)), 0);
     part("table").scrollIntoView({ block: "nearest" });
   });
 }
@@ -181,11 +215,24 @@ function showStep(game, at) {
   fill("advice", agent && bars(own ? `${agent}'s probabilities` : `${agent} would have played`, choices, made));
   const step = (caption, key, to) =>
     Object.assign(button(".quiet.again", caption, key, () => showStep(game, to)), { disabled: !game.steps[to] });
-  const file = state.histories && Object.assign(make("a.button.quiet", format()), { href: address("hands", { number: game.number }) });
+  const file = state.histories && downloading(make("a.button.quiet", format()), { number: game.number });
   const leave = button(".move.next", "Back to play", "Escape", () => attempt(() => arrive(state)));
   fill("controls", make(".row", step("Back", "ArrowLeft", at - 1), step("Forward", "ArrowRight", at + 1), file, leave));
 }
 
-attempt(async () => arrive(await request("sit", {})));
+async function sit() {
+  const first = await request("sit", {});
+  const { rules, lobby } = await request("about");
+  const options = first.game.match(/\((.*)\)$/)?.[1].replaceAll(/,(?=\w+=)/g, ", ");
+  fill("rules-title", `The rules of ${first.game.split("(")[0]}`);
+  fill("rules", rules.map((paragraph) => make("p", paragraph)), options && make("p.legend", `The options at this table: ${options}`));
+  part("show-rules").hidden = false;
+  part("lobby").hidden = !lobby;
+  await arrive(first);
+}
+
+downloading(part("download"));
+part("show-rules").onclick = () => document.querySelector("dialog").showModal();
+attempt(sit);
 setInterval(check, CHECK_PAUSE);
 document.addEventListener("visibilitychange", check);

@@ -9,6 +9,9 @@ export function make(selector, ...children) {
   return element;
 }
 
+export const part = (id) => document.getElementById(id);
+export const fill = (id, ...children) => part(id).replaceChildren(...children.flat().filter(Boolean));
+
 /** Marks an element with each class whose condition holds. */
 export function marked(element, conditions) {
   for (const [name, holds] of Object.entries(conditions)) element.classList.toggle(name, !!holds);
@@ -56,7 +59,7 @@ export const chips = (count) => make(".chips", make("i"), amount(count));
 export function plate(frame, game, seat, detail) {
   const name = Object.assign(make("b.name", game.names[seat]), { title: game.names[seat] });
   const won = frame.payoffs && payoff(frame.payoffs[seat]);
-  const note = won || (frame.said[seat] && make("span", frame.said[seat]));
-  const element = make(".plate", name, detail && make("span", detail), note && make(".said", note));
+  const note = (won || frame.said.length > 0) && make(".said", won || frame.said[seat]);
+  const element = make(".plate", name, detail && make("span", detail), note);
   return marked(element, { acting: frame.player === seat });
 }

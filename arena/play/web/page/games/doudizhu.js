@@ -1,4 +1,5 @@
 // Dou Dizhu: the other two seats above, each with its last move, and the person's hand below.
+import { button } from "../controls.js";
 import { card, labelled, make, marked, pickable, plate } from "../pieces.js";
 
 const JOKERS = { B: "the black joker", R: "the red joker" };
@@ -38,6 +39,15 @@ export function draw(frame, game) {
     make(".motto", motto.filter(Boolean).join(" · ")),
     make(".hand", lastMove(last[game.seat]), ownHand(hands[game.seat], frame.player === game.seat), name(game.seat)),
   );
+}
+
+/** Plays the cards that are raised, or typed. */
+export function controls(state, play, field) {
+  const send = button(".move.next", "Play", "", () => play(field.value));
+  const update = () => (send.disabled = !field.value.trim());
+  field.addEventListener("input", update);
+  update();
+  return send;
 }
 
 export const typed = true;

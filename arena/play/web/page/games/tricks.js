@@ -14,7 +14,7 @@ export function draw(frame, game) {
   const name = (seat) => scoredPlate(quiet, game, seat, details[seat]);
   const rival = (seat) => {
     const held = hands[seat]?.map(([each]) => card(each)) ?? Array.from({ length: left[seat] }, () => card(null));
-    return make(`.hand.${side(seat)}`, name(seat), marked(make(".spread", held), { open: hands[seat] }));
+    return make(`.hand.${side(seat)}`, name(seat), marked(make(".spread", held), { open: hands[seat], wraps: hands[seat] }));
   };
   const own = hands[game.seat].map(([each, action]) => marked(handCard(each, action, !toPass), { fresh: received.includes(each) }));
   const laid = trick.map(([seat, each]) => marked(card(each), { [side(seat)]: true, highest: seat === winning }));

@@ -17,7 +17,7 @@ export function draw(frame, game) {
   const seats = game.names.length;
   const name = (seat) => plate(frame, game, seat, left[seat] === 1 ? "UNO!" : `${left[seat]} cards`);
   const backs = (seat) => Array.from({ length: Math.min(left[seat], MOST_BACKS) }, () => card(null));
-  const rival = (seat) => make(".hand", name(seat), make(".spread", hands[seat]?.map((each) => face(each)) ?? backs(seat)));
+  const rival = (seat) => make(".hand", name(seat), make(hands[seat] ? ".spread.wraps" : ".spread", hands[seat]?.map((each) => face(each)) ?? backs(seat)));
   const mayPlay = frame.player === game.seat;
   const own = hands[game.seat].map((each, at) => {
     const shown = marked(face(each), { raised: each === drawn && hands[game.seat].indexOf(each) === at });
@@ -33,7 +33,7 @@ export function draw(frame, game) {
       make(".cards.piles", mayPlay ? pickable(stock, () => ["draw", true]) : stock, face(top, colour)),
       make(".motto", colour ?? "name a colour", seats > 2 && (direction > 0 ? " · play goes →" : " · play goes ←")),
     ),
-    make(".hand", make(".spread.own", own), name(game.seat)),
+    make(".hand", make(".spread.own.wraps", own), name(game.seat)),
   );
 }
 
