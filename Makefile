@@ -4,12 +4,13 @@ RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 .PHONY: demo test test-all lint docs bench sweep
 
-demo: .venv/installed
-	$(BIN)/arena train leduc --time 60s --out $(RUN)
-	@printf '\nExploitability is what a perfect opponent wins, so lower is better. The built-in rule bot:\n'
-	$(BIN)/arena exploit leduc rule
-	@printf '\nYour agent:\n'
-	$(BIN)/arena tournament leduc $(RUN) random --exploitability --report $(RUN)/report
+demo: .venv/installed-web
+	$(BIN)/arena train connect-four --time 60s --out $(RUN)
+	@printf "\nNow it meets OpenSpiel's own tree search, in OpenSpiel's own game. A win pays 1.\n\n"
+	$(BIN)/arena tournament openspiel:connect_four $(RUN) openspiel-mcts --games 100 \
+		--plugin examples/openspiel_mcts.py --report $(RUN)/report
+	@printf '\nPlay against it:\n    $(BIN)/arena play connect-four $(RUN) --web\n'
+	@printf 'Or choose any game in the lobby:\n    $(BIN)/arena play --web\n'
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal -m "not long"
@@ -28,41 +29,7 @@ docs: .venv/installed-docs
 	$(BIN)/mkdocs build
 
 bench: .venv/installed-bench
-	$(BIN)/python benchmarks/env_speed.py
-	$(BIN)/python benchmarks/nfsp_speed.py
-	$(BIN)/python benchmarks/strength.py
-	$(BIN)/python benchmarks/training_limit.py
-	$(BIN)/python benchmarks/jobs.py
-	$(BIN)/python benchmarks/jobs.py --ray
-	$(BIN)/python benchmarks/many_cores.py
-	$(BIN)/python benchmarks/compiled_networks.py
-	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/adapter_speed.py
-	$(BIN)/python benchmarks/outside_training.py
-	$(BIN)/python benchmarks/cfr_speed.py
-	$(BIN)/python benchmarks/mccfr_speed.py
-	$(BIN)/python benchmarks/self_play.py
-	$(BIN)/python benchmarks/learning_curves.py
-	$(BIN)/python benchmarks/blackjack_strength.py
-	$(BIN)/python benchmarks/tournaments.py
-	$(BIN)/python benchmarks/play_speed.py
-	$(BIN)/python benchmarks/one_player.py
-	$(BIN)/python benchmarks/untuned_games.py
-	$(BIN)/python benchmarks/memory.py
-	$(BIN)/python benchmarks/experiments.py
-	$(BIN)/python benchmarks/inverse_rl.py
-	$(BIN)/python benchmarks/shedding_games.py
-	$(BIN)/python benchmarks/card_strength.py
-	$(BIN)/python benchmarks/card_strength.py hearts spades gin-rummy simple --time 10m
-	$(BIN)/python benchmarks/exact_games.py
-	$(BIN)/python benchmarks/search_speed.py
-	$(BIN)/python benchmarks/board_strength.py
-	$(BIN)/python benchmarks/solver_speed.py
-	$(BIN)/python benchmarks/holdem_strength.py
-	$(BIN)/python benchmarks/holdem_strength.py nolimit-holdem limit-holdem --seeds 0 1 2
-	$(BIN)/python benchmarks/holdem_judges.py
-	$(BIN)/python benchmarks/holdem_judges.py --learned
-	$(BIN)/python benchmarks/resolve_gain.py
+	$(BIN)/python benchmarks/bench.py
 
 sweep: .venv/installed-bench
 	$(BIN)/python benchmarks/sweep.py

@@ -21,34 +21,48 @@ validation:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
+  - Glossary: glossary.md
   - Limits: limits.md
-  - Guides:
+  - Play:
+      - playing.md
+      - terminal.md
+      - pretrained.md
+      - asking.md
+      - watching.md
+  - Train for a known game:
       - training.md
+      - learners.md
+      - choosing.md
       - self-play.md
       - tree-search.md
-      - judging.md
-      - tournaments.md
-      - playing.md
-      - asking.md
-      - pretrained.md
-      - solver.md
-      - resolving.md
-      - review.md
-      - hand-histories.md
-      - batches.md
-      - searches.md
-      - cores.md
-      - workers.md
-      - ray.md
+      - networks.md
+      - parts.md
       - planning.md
       - inverse-rl.md
       - onnx.md
+  - Bring a game:
       - extending.md
       - defaults.md
+      - OpenSpiel, RLCard, PettingZoo: games/outside.md
+      - coming-from.md
+  - Bring a method:
       - own-learner.md
       - bluffing-benchmark.md
-      - coming-from.md
+      - batches.md
+      - searches.md
       - examples.md
+  - Judge agents:
+      - judging.md
+      - tournaments.md
+  - Study poker:
+      - solver.md
+      - review.md
+      - hand-histories.md
+      - resolving.md
+  - Scale out:
+      - cores.md
+      - workers.md
+      - ray.md
   - Games:
       - games/holdem.md
       - games/kuhn.md
@@ -64,23 +78,18 @@ nav:
       - games/othello.md
       - games/phantom.md
       - games/maze.md
-      - OpenSpiel, RLCard, PettingZoo: games/outside.md
       - games/sweep.md
       - games/gymnasium.md
       - games/doom.md
       - games/starcraft.md
       - games/deeprts.md
-  - Learners:
-      - learners.md
-      - choosing.md
-      - networks.md
-      - parts.md
   - Reference:
       - cli.md
       - api.md
       - reference.md
       - files.md
       - benchmarks.md
+      - long-trainings.md
   - Inside arena:
       - architecture.md
       - development.md

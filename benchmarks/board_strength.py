@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pyspiel
-from measuring import describe_machine, verdict, watched_training
+from measuring import SHARED, describe_machine, verdict, watched_training
 from scipy.stats import binomtest
 
 import arena
@@ -20,7 +20,7 @@ from arena.games.model import StateTables
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "board_game.py"
-POSITIONS = ROOT.parent / "shared" / "connect-four"
+POSITIONS = SHARED / "connect-four"
 MISTAKES = {"R1": 0.003, "R2": 0.03, "R3": 0.075}  # at most, on the easy, medium and hard sets
 MEMORY_TARGET = 2e9
 GAMES, OTHELLO_OPENINGS, OTHELLO_OPENING_MOVES = 200, 100, 6
@@ -43,17 +43,24 @@ def from_both_sides(game: str, agent: arena.Policy, rival: arena.Policy) -> np.n
     return np.append(first[:, 0], second[:, 1])
 
 
+def against_openspiel(game: str, agent: arena.Policy) -> np.ndarray:
+    """Against its MCTS with 1,000 rollouts a move, in its own game."""
+    rules = pyspiel.load_game(game.removeprefix("openspiel:"))
+    bot = pyspiel.MCTSBot(
+        rules, pyspiel.RandomRolloutEvaluator(1, 0), 2, 1000, 1000, True, 0, False
+    )
+    return from_both_sides(game, agent, arena.from_openspiel_bot(bot, game))
+
+
 def beats_rollouts(game: str, run: str) -> Claims:
     """From the usual start. Where OpenSpiel has the game, its own search is a second judge."""
-    agent, target = arena.load(run), 0.9 if game == "connect-four" else 0.8
+    agent, target = arena.load(run), 0.8
     payoffs = from_both_sides(game, agent, arena.load("mcts(simulations=1000)", game))
     yield winning(payoffs, "mcts(simulations=1000)", target)
-    theirs = "openspiel:connect_four" if game == "connect-four" else game
-    if theirs.startswith("openspiel:"):
-        rules, rollouts = pyspiel.load_game(theirs[10:]), pyspiel.RandomRolloutEvaluator(1, 0)
-        bot = pyspiel.MCTSBot(rules, rollouts, 2, 1000, 1000, True, 0, False)
-        payoffs = from_both_sides(theirs, agent, arena.from_openspiel_bot(bot, theirs))
-        yield winning(payoffs, "OpenSpiel's MCTS with 1,000 rollouts", target)
+    if game.startswith("openspiel:"):
+        yield winning(
+            against_openspiel(game, agent), "OpenSpiel's MCTS with 1,000 rollouts", target
+        )
 
 
 def makes_few_mistakes(game: str, run: str) -> Claims:
@@ -136,7 +143,6 @@ def beats_rhino(game: str, run: str) -> Claims:
 
 
 CASES = {  # the game, the budget, the judge, and the usual number of seeds
-    "quick": ("connect-four", "120s", beats_rollouts, 3),
     "own": ("four-in-a-row", "120s", beats_rollouts, 3),
     "breakthrough": ("openspiel:breakthrough(rows=6,columns=6)", "10m", beats_rollouts, 1),
     "hex": ("openspiel:hex(board_size=5)", "10m", beats_rollouts, 1),

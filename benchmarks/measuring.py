@@ -1,13 +1,12 @@
 """What the benchmarks share: a fresh process for each measurement, and one way to report."""
 
 import multiprocessing
-import os
 import platform
 import re
 import statistics
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from importlib.metadata import version
@@ -18,9 +17,28 @@ from typing import Any, TypeVar
 import psutil
 
 T = TypeVar("T")
+SEEDS = range(3)
+SHARED = Path(__file__).parents[2] / "shared"
+"""Outside files, which are no part of the repository."""
+_PACKAGES = ("torch", "numba", "open_spiel", "rlcard", "pettingzoo", "pgx", "mctx", "jax")
+_PACKAGES += ("envpool", "stable-baselines3", "ray")
 # Ray starts in a network that has nothing but loopback.
 LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net"]
 LOOPBACK_ONLY += ["sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+
+
+class Skipped(Exception):
+    """A case cannot be measured on this machine. The message says why."""
+
+
+def cases(names: Iterable[str]) -> Callable[[T], T]:
+    """Of a table's function. Each is measured by one call, after which a run can be resumed."""
+
+    def with_cases(function: T) -> T:
+        function.cases = list(names)
+        return function
+
+    return with_cases
 
 
 def apart(measure: Callable[..., T], *arguments: Any, start: str = "spawn") -> T:
@@ -67,15 +85,50 @@ def lead(game: str, entrant: Any, rival: Any, games: int, **options: Any) -> tup
     return -pair.mean, -pair.high, -pair.low
 
 
+def machine(packages: Sequence[str] = _PACKAGES) -> str:
+    facts = dict(re.findall(r"(?m)^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))
+    processor = facts.get("model name", platform.machine())
+    family = f", family {facts['cpu family']}" if "cpu family" in facts else ""
+    listed = ", ".join(f"{name} {version(name)}" for name in packages)
+    cores = len(psutil.Process().cpu_affinity())
+    return f"{cores} cores ({processor}{family}), with Python {platform.python_version()}, {listed}"
+
+
 def describe_machine(*packages: str) -> None:
-    listed = ", ".join(f"{name} {version(name)}" for name in ("arena-rl", *packages))
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    print(listed, end="\n\n", flush=True)
+    print(machine(packages), end="\n\n", flush=True)
 
 
 def spread(values: Sequence[float], form: str = ",.0f") -> str:
     """The median, then the lowest and the highest."""
     return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def short(number: float) -> str:
+    """To three digits: 18.7M, 363k, 1,650 or 0.28."""
+    for size, mark in (1e6, "M"), (1e4, "k"):
+        if number >= size:
+            return short(number / (1e6 if mark == "M" else 1e3)) + mark
+    return f"{float(f'{number:.3g}'):,g}"
+
+
+def rates(values: Sequence[float]) -> str:
+    """As `spread`, for large numbers."""
+    return f"{short(statistics.median(values))} ({short(min(values))} to {short(max(values))})"
+
+
+def target(words: str, holds: bool) -> str:
+    return words if holds else f"{words}: missed"
+
+
+def beside(ours: Sequence[float], peer: str, theirs: Sequence[float], least: float = 0) -> dict:
+    """The cells that compare two speeds. Their ratio should be at `least` so much."""
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    return {
+        "arena": rates(ours),
+        "Peer": f"{peer}: {rates(theirs)}",
+        "Ratio": f"{short(ratio)}x",
+        "Target": target(f"{least:g}x", ratio >= least) if least else "",
+    }
 
 
 def verdict(claim: str, holds: bool) -> None:

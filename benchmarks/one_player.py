@@ -1,13 +1,12 @@
 """One-player games on their default settings: 3 seeds, each evaluated on 100 fresh games.
 
-python benchmarks/one_player.py [cartpole] [classic] [lander] [doom] [pong] [memory] [curves]
+python benchmarks/one_player.py [classic] [lander] [doom] [pong] [memory] [curves]
 """
 
 import json
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,9 +50,9 @@ def evaluated(game, entrant, seed=0):
     return arena.evaluate(game, [entrant], games=GAMES, seed=FRESH + seed).standings[0]
 
 
-def ours(game, learner, seed, settings=None):
+def ours(game, learner, seed):
     with tempfile.TemporaryDirectory() as folder:
-        run = arena.train(game, learner, seed=seed, out=folder, settings=settings, progress=False)
+        run = arena.train(game, learner, seed=seed, out=folder, progress=False)
     return run.metrics, evaluated(game, run.policy, seed)
 
 
@@ -76,54 +75,6 @@ def measure(case):
         verdict(f"{name} reaches {case.score}", statistics.median(scores) >= case.score)
     if case.seconds:
         verdict(f"within {case.seconds} s", statistics.median(seconds) <= case.seconds)
-
-
-def theirs(seed):
-    """PPO with the settings of RL Baselines3 Zoo, until it first has 475. Tests are not timed."""
-    import torch
-    from stable_baselines3 import PPO
-    from stable_baselines3.common.callbacks import BaseCallback
-    from stable_baselines3.common.env_util import make_vec_env
-    from stable_baselines3.common.evaluation import evaluate_policy
-
-    class Evaluator(BaseCallback):
-        evaluating, score = 0.0, 0.0
-
-        def _on_rollout_start(self):
-            began = time.perf_counter()
-            for games in (10, GAMES) if self.num_timesteps % 1024 == 0 else ():
-                fresh = make_vec_env("CartPole-v1", games, seed=FRESH + seed)
-                self.score = evaluate_policy(self.model, fresh, games)[0]
-                if self.score < 475:
-                    break
-            self.evaluating += time.perf_counter() - began
-
-        def _on_step(self):
-            return self.score < 475
-
-    torch.set_num_threads(1)  # which is faster for it too
-    tuned = {"n_steps": 32, "batch_size": 256, "gae_lambda": 0.8, "gamma": 0.98, "n_epochs": 20}
-    falling = {"learning_rate": lambda left: 0.001 * left, "clip_range": lambda left: 0.2 * left}
-    model = PPO(
-        "MlpPolicy", make_vec_env("CartPole-v1", 8, seed=seed), seed=seed, **tuned, **falling
-    )
-    callback, began = Evaluator(), time.perf_counter()
-    model.learn(100_000, callback=callback)
-    return time.perf_counter() - began - callback.evaluating, callback.score, model.num_timesteps
-
-
-def cartpole():
-    once = {"train.evaluations": 1}  # which comes after the clock has stopped
-    pairs = [(apart(ours, CARTPOLE, "ppo", seed, once), apart(theirs, seed)) for seed in SEEDS]
-    seconds, scores = zip(*((own[0][-1]["seconds"], own[1].mean) for own, _ in pairs), strict=True)
-    peer_seconds, peer_scores, peer_steps = zip(*(peer for _, peer in pairs), strict=True)
-    print(f"arena's ppo: {spread(scores)} in {spread(seconds, '.2f')} s")
-    print(
-        f"Stable-Baselines3: {spread(peer_scores)} in {spread(peer_seconds, '.2f')} s, "
-        f"{spread(peer_steps)} steps"
-    )
-    verdict("ppo reaches 475", statistics.median(scores) >= 475)
-    verdict("in half the time", 2 * statistics.median(seconds) <= statistics.median(peer_seconds))
 
 
 def memory():
@@ -155,9 +106,9 @@ def curves():
 
 
 if __name__ == "__main__":
-    describe_machine("gymnasium", "stable-baselines3", "ale-py", "vizdoom")
-    special = {"cartpole": cartpole, "memory": memory, "curves": curves}
-    for group in sys.argv[1:] or ["cartpole", *GROUPS, "memory", "curves"]:
+    describe_machine("gymnasium", "ale-py", "vizdoom")
+    special = {"memory": memory, "curves": curves}
+    for group in sys.argv[1:] or [*GROUPS, "memory", "curves"]:
         if group in special:
             special[group]()
         for case in () if group in special else GROUPS[group]:

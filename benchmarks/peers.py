@@ -1,10 +1,17 @@
-"""Other libraries' learners, with the settings of their own examples, on one thread."""
+"""Other libraries' learners, with the settings of their own examples."""
 
 import contextlib
+import logging
 import math
 import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,17 +68,11 @@ def openspiel_nfsp(
     return _train(play, score if scored else lambda: math.nan, budgets)
 
 
-def rlcard_agent(
-    game: str,
-    algorithm: str,
-    budgets: Sequence[float],
-    seed: int,
-    score: Callable[[Any], float] | None = None,
-) -> list[Result]:
-    """`dqn` or `nfsp` in seat 0 against random play. By default RLCard scores its payoff there."""
+def rlcard_agent(game: str, algorithm: str, budgets: Sequence[float], seed: int) -> list[Result]:
+    """`dqn` or `nfsp` in seat 0 against random play."""
     import rlcard
     from rlcard.agents import DQNAgent, NFSPAgent, RandomAgent
-    from rlcard.utils import reorganize, tournament
+    from rlcard.utils import reorganize
 
     np.random.seed(seed)  # noqa: NPY002 (RLCard's agents draw from it)
     torch.manual_seed(seed)
@@ -90,13 +91,60 @@ def rlcard_agent(
             agent.feed(transition)
 
     with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):  # noqa: PTH123
-        return _train(play, lambda: score(agent) if score else tournament(env, 10_000)[0], budgets)
+        return _train(play, lambda: math.nan, budgets)
+
+
+def count_rlcards_games(folder, actors):
+    """RLCard's trainer with its own defaults. Each actor notes the end of each game."""
+    import rlcard
+    from rlcard.agents.dmc_agent import DMCTrainer
+
+    logging.disable()
+    env = Noting(rlcard.make("doudizhu", {"seed": random.randrange(1000)}), Path(folder, "games"))
+    DMCTrainer(env, savedir=folder, num_actors=actors).start()
+
+
+class Noting:
+    def __init__(self, env, path):
+        self.env, self.path = env, path
+
+    def __getattr__(self, name):
+        return getattr(vars(self).get("env"), name)
+
+    def run(self, is_training):
+        played = self.env.run(is_training=is_training)
+        with self.path.open("a") as file:
+            print(time.time(), file=file)
+        return played
+
+
+def rlcard_dmc_speed(actors, seconds):
+    """Games of Dou Dizhu a second. Its trainer never ends, so it gets a process group."""
+    with tempfile.TemporaryDirectory() as folder:
+        command, notes = (
+            [sys.executable, __file__, folder, str(actors)],
+            Path(folder, "games"),
+        )
+        quiet = {"stdout": subprocess.DEVNULL, "start_new_session": True}
+        with subprocess.Popen(
+            command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **quiet
+        ) as trainer:
+            try:
+                while not notes.exists() and trainer.poll() is None:
+                    time.sleep(0.2)
+                time.sleep(seconds)
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(trainer.pid, signal.SIGKILL)
+        ends = np.loadtxt(notes)
+    ends = ends[ends > ends.min() + seconds / 4]  # once all actors have started
+    return (len(ends) - 1) / np.ptp(ends)
 
 
 def _train(
     play: Callable[[], int | None], score: Callable[[], float], budgets: Sequence[float]
 ) -> list[Result]:
-    """The clock stops while the agent is scored. `play` may give its game's steps."""
+    """On one thread. The clock stops while the agent is scored. `play` may count its steps."""
     torch.set_num_threads(1)
     results, games, steps, spent = [], 0, 0, 0.0
     for budget in budgets:
@@ -105,3 +153,7 @@ def _train(
             steps, games = steps + (play() or 0), games + 1
         results.append(Result(games / spent, score(), steps / spent))
     return results
+
+
+if __name__ == "__main__":
+    count_rlcards_games(sys.argv[1], int(sys.argv[2]))

@@ -1,21 +1,10 @@
-"""Deep Monte Carlo on Dou Dizhu and UNO: its speed beside RLCard's, and how strong it gets."""
+"""Deep Monte Carlo on Dou Dizhu and UNO: how strong long trainings get."""
 
 import argparse
-import csv
-import logging
-import os
-import random
-import signal
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
-from pathlib import Path
-from statistics import median
 
 import numpy as np
-from measuring import describe_machine, spread, standing, verdict, watched_training
+from measuring import describe_machine, standing, verdict, watched_training
 from scipy.stats import sem
 
 import arena
@@ -57,80 +46,11 @@ class RLCardsUnoBot(arena.Policy):
         return self._names.index(self._agent.step(state))
 
 
-def count_rlcards_games(folder, actors):
-    """RLCard's trainer with its own defaults. Each actor notes the end of each game."""
-    import rlcard
-    from rlcard.agents.dmc_agent import DMCTrainer
-
-    logging.disable()
-    env = Noting(rlcard.make("doudizhu", {"seed": random.randrange(1000)}), Path(folder, "games"))
-    DMCTrainer(env, savedir=folder, num_actors=actors).start()
-
-
-class Noting:
-    def __init__(self, env, path):
-        self.env, self.path = env, path
-
-    def __getattr__(self, name):
-        return getattr(vars(self).get("env"), name)
-
-    def run(self, is_training):
-        played = self.env.run(is_training=is_training)
-        with self.path.open("a") as file:
-            print(time.time(), file=file)
-        return played
-
-
-def rlcard_speed(actors, seconds):
-    with tempfile.TemporaryDirectory() as folder:
-        command, notes = (
-            [sys.executable, __file__, "--peer", folder, str(actors)],
-            Path(folder, "games"),
-        )
-        quiet = {"stdout": subprocess.DEVNULL, "start_new_session": True}
-        with subprocess.Popen(
-            command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **quiet
-        ) as trainer:
-            try:
-                while not notes.exists() and trainer.poll() is None:
-                    time.sleep(0.2)
-                time.sleep(seconds)
-            finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(trainer.pid, signal.SIGKILL)
-        ends = np.loadtxt(notes)
-    ends = ends[ends > ends.min() + seconds / 4]  # once all actors have started
-    return (len(ends) - 1) / np.ptp(ends)
-
-
-def arena_speed(seed, seconds):
-    with tempfile.TemporaryDirectory() as out:
-        flags = "--time", str(seconds), "--seed", str(seed), "--set", "train.evaluations=1"
-        watched_training("doudizhu", *flags, "--out", out)
-        with Path(out, "metrics.csv").open() as file:
-            return float(next(csv.DictReader(file))["games_per_second"])
-
-
-def speed(options):
-    speeds = {"arena": [], "RLCard, 1 actor": [], "RLCard, 2 actors": []}
-    for seed in range(options.seeds or 3):
-        measured = (
-            arena_speed(seed, options.seconds),
-            *(rlcard_speed(n, options.seconds) for n in (1, 2)),
-        )
-        for each, figure in zip(speeds.values(), measured, strict=True):
-            each.append(figure)
-    for who, measured in speeds.items():
-        print(f"{who:18}{spread(measured, ',.1f')} games a second")
-    ours, *theirs = map(median, speeds.values())
-    verdict(f"{ours / max(theirs):.1f}x RLCard's best; the target is 30x", ours >= 30 * max(theirs))
-
-
-def against_rlcard(policy):
+def against_rlcard(policy, count=DEALS):
     """In RLCard's engine, each deal once as the landlord and once as the peasants."""
-    bot, deals = arena.load("rule", "rlcard:doudizhu"), EVALUATION_DEALS + np.arange(DEALS)
+    bot, deals = arena.load("rule", "rlcard:doudizhu"), EVALUATION_DEALS + np.arange(count)
     with arena.make("rlcard:doudizhu") as env:
-        parts = np.array_split(deals, DEALS // 100)
+        parts = np.array_split(deals, count // 100)
         landlord = np.concatenate([env.run([policy, bot, bot], part)[1][:, 0] for part in parts])
         peasants = np.concatenate([env.run([bot, policy, policy], part)[1][:, 1] for part in parts])
     won = 50 * (landlord + peasants)
@@ -177,7 +97,6 @@ def strength(game, budget, evaluate, options):
 
 
 PARTS = {
-    "speed": speed,
     "bots": bots,
     "uno": lambda options: strength("uno", "10m", evaluate_uno, options),
     "doudizhu": lambda options: strength("doudizhu", "1h", evaluate_doudizhu, options),
@@ -187,14 +106,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"from {', '.join(PARTS)}")
     parser.add_argument("--seeds", type=int)
-    parser.add_argument("--seconds", type=float, default=30, help="of each measurement of speed")
     parser.add_argument("--time", help="of each training, in place of the part's own")
     parser.add_argument("--keep", help="a folder in which to keep the runs")
     parser.add_argument("--entrant", help="an entrant to evaluate, in place of training one")
-    parser.add_argument("--peer", nargs=2, help=argparse.SUPPRESS)
     given = parser.parse_args()
-    if given.peer:
-        count_rlcards_games(given.peer[0], int(given.peer[1]))
     describe_machine("torch", "numba", "rlcard")
     for part in given.parts or PARTS:
         PARTS[part](given)

@@ -7,15 +7,13 @@ import argparse
 import tempfile
 import time
 
-from measuring import apart, describe_machine, verdict, watched_training
-from peers import openspiel_nfsp
+from measuring import describe_machine, verdict, watched_training
 
 import arena
 
 # A game, a learner, and by seconds the target. Flop hold'em's is 150 mbb, summed over the seats.
 CASES = {
     "kuhn": ("kuhn", "deep-dcfr", {20: 0.01}),
-    "leduc": ("leduc", "deep-dcfr", {120: 0.02}),
     "liars-dice": ("liars-dice", "deep-dcfr", {300: 0.015}),
     "flop-holdem": ("flop-holdem", "deep-dcfr", {600: 7.5}),
     "deep-cfr": ("leduc", "deep-cfr", {120: 0.081}),  # as published
@@ -48,10 +46,6 @@ def measure(case: str, seeds: list[int], folder: str) -> None:
         worst, peak = map(max, zip(*runs, strict=True))
         verdict(f"at most {worst:.4f}; the target is {target}", worst <= target)
         verdict(f"memory peaks at {peak / 1e9:.2f} GB; the target is 1.5", peak < MEMORY_TARGET)
-    if learner == "nfsp":
-        results = apart(openspiel_nfsp, f"{game}_poker", list(targets), 0)
-        for seconds, result in zip(targets, results, strict=True):
-            print(f"OpenSpiel's NFSP, {seconds} s, seed 0: {result.score:.4f}", flush=True)
 
 
 def main() -> None:
@@ -62,7 +56,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {min(unknown)}")
-    describe_machine("torch", "open_spiel")
+    describe_machine("torch")
     with tempfile.TemporaryDirectory() as scratch:
         for case in options.cases or CASES:
             measure(case, options.seeds, options.keep or scratch)

@@ -1,65 +1,19 @@
-"""Tournaments and exploiters: speed, honest intervals, and the games that AIVAT saves."""
+"""Tournaments and exploiters: many entrants, honest intervals, and what an exploiter finds."""
 
 import argparse
-import tempfile
 import time
-from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any
 from unittest.mock import patch
 
-from measuring import apart, describe_machine, peak_memory, spread, verdict
+from measuring import SEEDS, apart, describe_machine, peak_memory, spread, verdict
+from suite.tournaments import trained, two_networks
 
 import arena
 from arena.tournament.estimators.aivat import AIVAT
 
 TRIALS = 1000
-SEEDS = range(3)
-_FOLDER = tempfile.TemporaryDirectory()
-
-
-@cache
-def trained(game: str, games: int, agent: str | None = None) -> Path:
-    agent = agent or ("nfsp" if game == "leduc" else None)
-    out = Path(_FOLDER.name, f"{game}-{agent}-{games}")
-    settings = {"train.snapshots": 20, "train.evaluations": 1}
-    return arena.train(game, agent, games=games, out=out, settings=settings, progress=False).path
-
-
-def two_networks() -> list[Path]:
-    snapshots = sorted(trained("leduc", 2_000_000).glob("snapshots/*"))
-    return [snapshots[-1], snapshots[4]]
-
-
-def arena_speed(entrants: list[Path], seed: int) -> float:
-    arena.evaluate("leduc", entrants, 100)  # imports and compiles
-    start = time.monotonic()
-    arena.evaluate("leduc", entrants, 2_000_000, seed=seed)
-    return 2_000_000 / (time.monotonic() - start)
-
-
-def rlcard_speed(seed: int) -> float:
-    import rlcard
-    import torch
-    from rlcard.agents import DQNAgent
-    from rlcard.utils import tournament
-
-    torch.set_num_threads(1)
-    env = rlcard.make("leduc-holdem", {"seed": seed})
-    shapes = {"num_actions": env.num_actions, "state_shape": env.state_shape[0]}
-    env.set_agents([DQNAgent(**shapes, mlp_layers=[64, 64]) for _ in range(2)])
-    start = time.monotonic()
-    tournament(env, 5000)
-    return 5000 / (time.monotonic() - start)
-
-
-def speed() -> None:
-    pairs = [(apart(arena_speed, two_networks(), s), apart(rlcard_speed, s)) for s in SEEDS]
-    ours, theirs = zip(*pairs, strict=True)
-    ratio = median(ours) / median(theirs)
-    claim = f"{spread(ours)} games a second, and RLCard {spread(theirs)}: {ratio:.0f}x"
-    verdict(f"{claim}; the target is 100x", ratio >= 100)
 
 
 def round_robin(run: Path, games: int, seed: int) -> tuple[float, float]:
@@ -110,31 +64,6 @@ def coverage() -> None:
             verdict(claim, covered >= 0.93 * TRIALS)
 
 
-def saved(game: str, label: str, entrants: list[Any], games: int, target: int) -> None:
-    """The games that plain play needs for the same interval, over those of each estimator."""
-
-    def variance(estimator: str, seed: int) -> float:
-        row = arena.evaluate(game, entrants, games, seed=seed, estimator=estimator).standings[0]
-        return (row.high - row.low) ** 2
-
-    plain = sum(variance("plain", seed) for seed in range(10)) / 10
-    duplicate, aivat = (
-        [plain / variance(estimator, seed) for seed in SEEDS]
-        for estimator in ("duplicate", "aivat")
-    )
-    claim = f"{game}, {label}: duplicate {spread(duplicate, '.1f')}x, AIVAT {spread(aivat, '.1f')}x"
-    verdict(f"{claim}; the target is {target}x", median(aivat) >= target)
-
-
-def saving() -> None:
-    holdem = "nolimit-holdem"
-    saved("leduc", "two networks", two_networks(), 100_000, 10)
-    saved(
-        holdem, "a young agent against rule", [trained(holdem, 2_000_000, "mmd"), "rule"], 30_000, 5
-    )
-    saved(holdem, "pretrained against rule", ["pretrained", "rule"], 30_000, 5)
-
-
 def exploiter() -> None:
     for kind, games in ("weak", 300_000), ("strong", 20_000_000):
         run = trained("leduc", games)
@@ -150,10 +79,10 @@ def exploiter() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, crowd, coverage, saving, exploiter)}
+    parts = {part.__name__: part for part in (crowd, coverage, exploiter)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"from {', '.join(parts)}")
-    describe_machine("torch", "numba", "rlcard")
+    describe_machine("torch", "numba")
     for name in parser.parse_args().parts or parts:
         parts[name]()
 

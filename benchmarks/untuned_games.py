@@ -15,12 +15,12 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measuring import apart, describe_machine, lead, spread, verdict
+from measuring import SHARED, apart, describe_machine, lead, spread, verdict
 
 import arena
 
 ROOT = Path(__file__).parents[1]
-KEPT, SAMPLE = Path("runs/untuned-games.jsonl"), ROOT.parent / "shared/samples/oh_hell.py"
+KEPT, SAMPLE = Path("runs/untuned-games.jsonl"), SHARED / "samples/oh_hell.py"
 SEEDS, FRESH = (0, 1, 2), 1000
 HANABI = "hanabi(colors=2,hand_size=2,max_information_tokens=3,max_life_tokens=1)"
 DEVELOPMENT = {  # each with the games that judge an agent

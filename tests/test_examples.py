@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 import sys
@@ -97,3 +98,11 @@ def test_solving_one_player_games(example, script, least):
 def test_board_game(example):
     printed = example("board_game.py", "20s")
     assert float(re.search(r"The agent earns ([+-][\d.]+)", printed)[1]) > 0.3
+
+
+def test_openspiels_search_as_a_plugin(cli):
+    entrants, plugin = ("openspiel-mcts", "random"), EXAMPLES / "openspiel_mcts.py"
+    flags = "--games", 4, "--plugin", plugin, "--json"
+    printed = cli("tournament", "openspiel:connect_four", *entrants, *flags).out
+    best = json.loads(printed)["standings"][0]
+    assert (best["name"], best["mean"]) == ("openspiel-mcts", 1)

@@ -33,9 +33,9 @@ from arena.selfplay.budget import Budget
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(p.relative_to(ROOT).as_posix() for p in ROOT.glob("docs/**/*.md"))]
 SLOW = {
-    *("batches", "coming-from", "inverse-rl", "networks", "playing", "searches", "tournaments"),
+    *("batches", "coming-from", "inverse-rl", "networks", "terminal", "searches", "tournaments"),
     *("workers", "doom", "doudizhu", "uno", "gymnasium", "holdem", "outside"),
-    *("hearts", "spades", "gin-rummy"),
+    *("hearts", "spades", "gin-rummy", "watching"),
 }
 """Pages that start processes or engines, compile games of their own, or train many runs."""
 

@@ -57,7 +57,7 @@ def print_exploitability(result: Exploitability) -> None:
         )
         rows = [("seat", "self-play payoff", "gain by best response")]
         for seat, (value, gain) in enumerate(zip(result.values, result.gains, strict=True)):
-            rows.append((str(seat), f"{value:+.4f}", f"{gain:.4f}"))
+            rows.append((str(seat), f"{value:+z.4f}", f"{gain:.4f}"))
         return print_table(rows, "<>>")
     if result.low:
         print(

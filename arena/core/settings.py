@@ -19,6 +19,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Momentum = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 Rows = Annotated[int, Field(ge=1, le=10**9)]
+Power = Annotated[float, Field(ge=0, le=4)]
+Purification = Annotated[float, Field(ge=1, le=16)]
 MAX_BATCH = 2**20
 Batch = Annotated[int, Field(ge=1, le=MAX_BATCH)]
 Passes = Annotated[int, Field(ge=1, le=1000)]

@@ -93,7 +93,7 @@ def run_batch(
     """Train and test many runs. Finished ones are skipped, and a failed one raises nothing.
 
     Args:
-        batch: A CSV, JSON, YAML or TOML file of runs, or a list of dicts with the same keys.
+        batch: A CSV, JSON or YAML file of runs, or a list of dicts with the same keys.
         out: Their folder. By default `runs/NAME`, after the file.
         executor: One from `arena.executor`, for several runs at once.
         dry_run: Only check the runs, and say which are new.

@@ -35,7 +35,7 @@ class TrainSettings(Settings):
     curiosity: Annotated[float, Field(ge=0)] = 0
     """The learner also earns about this much a move: more where it has seldom been."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 0
-    """Torch's CPU threads. 0 is torch's own choice; small networks are fastest on one."""
+    """Torch's CPU threads. 0 is torch's own choice. A built-in learner with shards gets 1."""
     evaluations: Annotated[int, Field(ge=1, le=100_000)] = 20
     """Evaluations over the budget, each a row of metrics.csv."""
     evaluation_games: Annotated[int, Field(ge=0, le=10**9)] = 0

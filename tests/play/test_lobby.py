@@ -47,7 +47,7 @@ def test_a_table_is_chosen_played_left_and_taken_up_again(browser):
         expect(page.locator("#log li").first).to_have_text("You: check")
         page.go_back()
         page.evaluate("() => { window.confirm = () => true; }")
-        page.get_by_role("button", name="Close").click()
+        page.get_by_role("button", name="Close", exact=True).click()
         expect(page.locator("#tables li")).to_have_count(0)
 
 

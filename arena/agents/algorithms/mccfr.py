@@ -16,13 +16,12 @@ from arena.agents.buffers.regret_updates import add_keys, compile_updating
 from arena.agents.buffers.regrets import RegretTable, strategies
 from arena.agents.learner import Iteration, TraversalLearner
 from arena.agents.policies.blueprint import Blueprint
-from arena.core.settings import Batch, Positive, Settings, Share
+from arena.core.settings import Batch, Positive, Power, Purification, Settings, Share
 from arena.core.spec import GameSpec
 from arena.core.streams import subseed
 from arena.core.system.threads import ONE_THREAD, Threads
 from arena.games.engines.compiled.game import CompiledGame
 
-Power = Annotated[float, Field(ge=0, le=4)]
 _LOGGED_ROWS = 256, 2**15
 """That a shard notes before the table is updated: one for each key, within these bounds."""
 _RACED_DEALS = 2**15
@@ -45,7 +44,7 @@ class MCCFRSettings(Settings):
     losses. Like a regret's noise, that line grows with the root of the deals. 0 skips none."""
     exploration: Share = 0.0
     """The other seats make about this share of their moves at random, so that it meets mistakes."""
-    purification: Annotated[float, Field(ge=1, le=16)] = 1.0
+    purification: Purification = 1.0
     """The agent plays by the average's probabilities to this power. Above 1 it drops rare moves,
     which in an unfinished table are mostly noise (Ganzfried et al. 2012)."""
     gigabytes: Positive = 3.0

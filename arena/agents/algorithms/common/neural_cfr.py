@@ -21,14 +21,22 @@ from arena.agents.networks.network import NeuralNetwork
 from arena.agents.networks.soap import Soap
 from arena.agents.policies.discrete import NetworkPolicy
 from arena.core.code.kernels import kernel
-from arena.core.settings import Batch, Passes, Positive, Rows, Share, linear_decay
+from arena.core.settings import (
+    Batch,
+    Passes,
+    Positive,
+    Power,
+    Purification,
+    Rows,
+    Share,
+    linear_decay,
+)
 from arena.core.spec import GameSpec
 from arena.core.storage.state import Checkpointed, attributes
 from arena.core.streams import stream, subseed
 from arena.core.system.threads import ONE_THREAD, Threads
 from arena.games.engines.compiled.game import CompiledGame
 
-Power = Annotated[float, Field(ge=0, le=4)]
 _AVERAGE_MOMENTUM = 0.9
 _SMOOTHING = 0.03  # the share of the run over which the agent's weights are averaged
 _MARGIN = 8  # on the memory, since a few deals foretell the next ones' moves badly
@@ -63,7 +71,7 @@ class NeuralCFRSettings(Architecture):
     """Multiplies the advantages."""
     gamma: Power = 2.0
     """Iteration t counts t ** gamma in the average policy."""
-    purification: Annotated[float, Field(ge=1, le=16)] = 1.0
+    purification: Purification = 1.0
     """The agent plays by the average's probabilities to this power, as in `mccfr`."""
 
 

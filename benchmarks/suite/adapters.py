@@ -1,14 +1,11 @@
 """Steps a second of other libraries' games: in a bare loop, through arena, and in two workers."""
 
-import argparse
 import random
 import time
 from collections.abc import Callable
-from statistics import median
-from typing import Any
 
 import numpy as np
-from measuring import apart, describe_machine, spread, verdict
+from measuring import SEEDS, apart, beside, cases
 
 GAMES = (
     "openspiel:leduc_poker",
@@ -22,8 +19,8 @@ GAMES = (
     *(f"rlcard:{name}" for name in ("uno", "mahjong", "gin-rummy", "bridge", "doudizhu")),
     "pettingzoo:classic.connect_four_v3",
 )
-SLOW_GAME = "rlcard:mahjong"
-TURNS = 10
+IN_WORKERS = "rlcard:mahjong in two workers"
+SECONDS, TURNS = 1, 10
 Play = Callable[[], int]  # plays a little, and says how many steps that was
 
 
@@ -107,41 +104,23 @@ def stretch(play: Play, seconds: float) -> tuple[int, float]:
     return steps, spent
 
 
-def speeds(game: str, ways: tuple[int | None, int], seed: int, seconds: float) -> list[float]:
+def speeds(game: str, ways: tuple[int | None, int], seed: int) -> list[float]:
     """By the wall clock. The ways take turns, so that a machine's slow spells fall on both."""
     plays = [player(game, way, seed) for way in ways]
     for play in plays:
         play()
-    turns = [[stretch(play, seconds / TURNS) for play in plays] for _ in range(TURNS)]
+    turns = [[stretch(play, SECONDS / TURNS) for play in plays] for _ in range(TURNS)]
     steps, spent = np.sum(turns, axis=0).T
     return (steps / spent).tolist()
 
 
-def all_seeds(game: str, ways: tuple[int | None, int], seeds: int, seconds: float) -> list[Any]:
-    return [speeds(game, ways, seed, seconds) for seed in range(seeds)]
+def all_seeds(game: str, ways: tuple[int | None, int]) -> list[list[float]]:
+    return [speeds(game, ways, seed) for seed in SEEDS]
 
 
-def compare(game: str, ways: tuple[int | None, int], options: argparse.Namespace) -> float:
-    pairs = apart(all_seeds, game, ways, options.seeds, options.seconds)
-    before, after = zip(*pairs, strict=True)
-    ratios = [ours / theirs for theirs, ours in pairs]
-    print(f"{game:36}{spread(before):32}{spread(after):32}{spread(ratios, '.2f')}", flush=True)
-    return median(ratios)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=2)
-    options = parser.parse_args()
-    describe_machine("open_spiel", "rlcard", "pettingzoo")
-    print(f"{'':36}{'bare loop':32}arena")
-    worst = min(compare(game, (None, 0), options) for game in GAMES)
-    verdict(f"at least {worst:.0%} of the bare loop; the target is 80%", worst >= 0.8)
-    print(f"{'':36}{'no workers':32}two workers")
-    gain = compare(SLOW_GAME, (0, 2), options)
-    verdict(f"two workers give {gain:.2f}x; the target is 1.6x", gain >= 1.6)
-
-
-if __name__ == "__main__":
-    main()
+@cases([*GAMES, IN_WORKERS])
+def adapters(case):
+    game, _, rest = case.partition(" ")
+    ways, peer, least = ((0, 2), "No workers", 1.6) if rest else ((None, 0), "Bare loop", 0.8)
+    theirs, ours = zip(*apart(all_seeds, game, ways), strict=True)
+    yield {"Game": f"`{game}` {rest}".strip()} | beside(ours, peer, theirs, least)

@@ -1,23 +1,22 @@
-"""The time that MCCFR takes to a given exploitability, beside OpenSpiel's in C++."""
+"""CFR+ and MCCFR, beside OpenSpiel's in C++."""
 
-import argparse
 import math
 import tempfile
 import time
 from statistics import median
 
-from measuring import apart, describe_machine, spread
+from measuring import SEEDS, apart, beside, cases, spread
 
 GAMES = {  # OpenSpiel's name, the exploitability to reach, and the deals between two looks
     "kuhn": ("kuhn_poker", 0.003, 10_000),
     "leduc": ("leduc_poker", 0.1, 20_000),
     "liars-dice": ("liars_dice", 0.1, 10_000),
 }
-MOST_LOOKS = 50
+MOST_LOOKS, SECONDS = 50, 3
 
 
 def ours(game, seed):
-    """Seconds of learning alone, and deals."""
+    """Seconds of learning alone."""
     import arena
     from arena.agents.policies.mixture import behaviour
     from arena.games.catalog import find_game
@@ -34,8 +33,8 @@ def ours(game, seed):
             done += learner.iterate(0).deals
         spent += time.process_time() - began
         if exploit_tree(tree, behaviour(tree, learner.snapshot())).exploitability <= target:
-            return spent, done
-    return math.inf, done
+            return spent
+    return math.inf
 
 
 def theirs(game, seed):
@@ -44,32 +43,50 @@ def theirs(game, seed):
     name, target, deals = GAMES[game]
     rules, spent = pyspiel.load_game(name), 0.0
     solver = pyspiel.ExternalSamplingMCCFRSolver(rules, seed)
-    for look in range(1, MOST_LOOKS + 1):
+    for _ in range(MOST_LOOKS):
         began = time.process_time()
         for _ in range(deals):
             solver.run_iteration()
         spent += time.process_time() - began
         if pyspiel.exploitability(rules, solver.average_policy()) <= target:
-            return spent, look * deals
-    return math.inf, MOST_LOOKS * deals
+            return spent
+    return math.inf
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    seeds = range(parser.parse_args().seeds)
-    describe_machine("numba", "open_spiel")
-    for game, (_, target, _) in GAMES.items():
-        pairs, medians = (
-            [(apart(ours, game, seed), apart(theirs, game, seed)) for seed in seeds],
-            [],
+def our_iterations():
+    import arena
+
+    with tempfile.TemporaryDirectory() as out:
+        last = arena.train("leduc", "cfr", time=SECONDS, out=out, progress=False).metrics[-1]
+    return last["games"] / last["seconds"]
+
+
+def their_iterations():
+    import pyspiel
+
+    solver = pyspiel.CFRPlusSolver(pyspiel.load_game("leduc_poker"))
+    iterations, start = 0, time.monotonic()
+    while (spent := time.monotonic() - start) < SECONDS:
+        solver.evaluate_and_update_policy()
+        iterations += 1
+    return iterations / spent
+
+
+@cases(["CFR+", *GAMES])
+def cfr(case):
+    if case == "CFR+":
+        own, peer = zip(
+            *((apart(our_iterations), apart(their_iterations)) for _ in SEEDS), strict=True
         )
-        for who, results in zip(("arena", "OpenSpiel"), zip(*pairs, strict=True), strict=True):
-            seconds, deals = zip(*results, strict=True)
-            medians.append(median(seconds))
-            print(f"{game} to {target}: {who:10}{spread(seconds, '.3f')} s, {spread(deals)} deals")
-        print(f"arena's lead is {medians[1] / medians[0]:.0f}x", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        yield {"Measure": "CFR+ in `leduc`: iterations a second"} | beside(
+            own, "OpenSpiel", peer, 20
+        )
+        return
+    pairs = [(apart(ours, case, seed), apart(theirs, case, seed)) for seed in SEEDS]
+    own, peer = zip(*pairs, strict=True)
+    yield {
+        "Measure": f"MCCFR in `{case}`: seconds to {GAMES[case][1]}",
+        "arena": spread(own, ".2f"),
+        "Peer": f"OpenSpiel: {spread(peer, '.2f')}",
+        "Ratio": f"{median(peer) / median(own):.1f}x",
+    }

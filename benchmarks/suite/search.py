@@ -1,21 +1,20 @@
-"""Simulations a second, beside mctx and OpenSpiel; and how long a person waits for a move."""
+"""Simulations a second, beside mctx and OpenSpiel."""
 
-import argparse
 import time
 from itertools import pairwise
-from statistics import median
 
 import numpy as np
-from measuring import apart, describe_machine, spread, verdict
+from measuring import SEEDS, apart, beside, cases
 
 PGX = {"connect-four": "connect_four", "othello": "othello"}
 BATCH, HIDDEN, ROLLOUTS, OPENING = 256, (256, 256, 256), 1000, 6
+SECONDS = 1.5
 
 
-def rate(work, seconds):
+def rate(work):
     """Per CPU second, of what `work` counts. Its first call may compile."""
     work()
-    done, start, end = 0, time.process_time(), time.monotonic() + seconds
+    done, start, end = 0, time.process_time(), time.monotonic() + SECONDS
     while time.monotonic() < end:
         done += work()
     return done / (time.process_time() - start)
@@ -31,7 +30,7 @@ def openings(game, seed):
     return env.model(), env.sample_states(np.arange(BATCH), 1, None)[:, 0]
 
 
-def ours(game, seed, seconds, simulations):
+def ours(game, seed, simulations):
     """Gumbel search; or without simulations, the network alone."""
     import torch
 
@@ -50,13 +49,11 @@ def ours(game, seed, seconds, simulations):
     if not simulations:
         obs, _, player = model.show(states)
         inputs = features(model.spec, obs, player)
-        return rate(lambda: len(network.predict(inputs)), seconds)
-    return rate(
-        lambda: search(model, states, seeds, evaluator, simulations, 16).simulations.sum(), seconds
-    )
+        return rate(lambda: len(network.predict(inputs)))
+    return rate(lambda: search(model, states, seeds, evaluator, simulations, 16).simulations.sum())
 
 
-def with_mctx(game, seed, seconds, simulations):
+def with_mctx(game, seed, simulations):
     """The same hidden layers. Pgx's observation has fewer planes, so its first layer is smaller."""
     import jax
     import jax.numpy as jnp
@@ -88,7 +85,7 @@ def with_mctx(game, seed, seconds, simulations):
         ), after
 
     @jax.jit
-    def search(layers, state):
+    def searched(layers, state):
         logits, value = network(layers, state)
         root = mctx.RootFnOutput(prior_logits=logits, value=value, embedding=state)
         illegal = ~state.legal_action_mask
@@ -97,10 +94,10 @@ def with_mctx(game, seed, seconds, simulations):
     state = jax.vmap(env.init)(jax.random.split(key, BATCH))
     for move in jax.random.split(key, OPENING):
         state = step(state, act_randomly(move, state.legal_action_mask))
-    return rate(lambda: len(jax.block_until_ready(search(layers, state))) * simulations, seconds)
+    return rate(lambda: len(jax.block_until_ready(searched(layers, state))) * simulations)
 
 
-def our_rollouts(game, seed, seconds, tables=BATCH):
+def our_rollouts(game, seed, tables=BATCH):
     from arena.agents.search.evaluators import RandomRollouts
     from arena.agents.search.search import search
 
@@ -111,70 +108,38 @@ def our_rollouts(game, seed, seconds, tables=BATCH):
         rows = next(parts)
         return search(model, states[rows], rows, RandomRollouts(), ROLLOUTS).simulations.sum()
 
-    return rate(work, seconds)
+    return rate(work)
 
 
-def openspiel_rollouts(game, seed, seconds):
+def openspiel_rollouts(game, seed):
     import pyspiel
 
     states = iter(np.resize(openings(f"openspiel:{PGX[game]}", seed)[1], 100_000))
     rollouts, theirs = pyspiel.RandomRolloutEvaluator(1, seed), pyspiel.load_game(PGX[game])
     bot = pyspiel.MCTSBot(theirs, rollouts, 2, ROLLOUTS, 1000, True, seed, False)
-    return rate(lambda: bot.mcts_search(next(states)).explore_count, seconds)
+    return rate(lambda: bot.mcts_search(next(states)).explore_count)
 
 
-def longest_wait(game, seed, _):
-    """In ms, over the moves of `pretrained` in one game against random play."""
-    from arena.play.session import PlaySession
-    from arena.play.setup import PlaySetup
-
-    session, rng = PlaySession(PlaySetup(game, seat=1), seed), np.random.default_rng(seed)
-    waits = []
-    while not session.table.over:
-        if session.asks_person:
-            session.move(rng.choice([move.label for move in session.table.decision.moves]))
-        else:
-            start = time.monotonic()
-            next(session.others_moves())
-            waits.append(1000 * (time.monotonic() - start))
-    return max(waits)
+def measured(game, *contenders):
+    """Each is a function, and its further arguments. They take turns."""
+    rounds = [[apart(how, game, seed, *more) for how, *more in contenders] for seed in SEEDS]
+    return zip(*rounds, strict=True)
 
 
-CONTENDERS = {
-    "the network alone": (ours, 0),
-    **{f"arena at {count}": (ours, count) for count in (32, 600)},
-    **{f"mctx at {count}": (with_mctx, count) for count in (32, 600)},
-    "arena's rollouts": (our_rollouts,),
-    "the same at one table": (our_rollouts, 1),
-    "OpenSpiel's rollouts": (openspiel_rollouts,),
-    "ms for a person": (longest_wait,),
-}
-TARGETS = [
-    *((f"arena at {count}", f"mctx at {count}", 3) for count in (32, 600)),
-    *((f"arena at {count}", "the network alone", 0.5) for count in (32, 600)),
-    ("arena's rollouts", "OpenSpiel's rollouts", 5),
-]
+@cases(f"{game} {kind}" for game in PGX for kind in ("32", "600", "rollouts"))
+def simulations(case):
+    game, kind = case.split()
 
+    def row(words, *comparison):
+        return {"Game": f"`{game}`", "Search": words} | beside(*comparison)
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("games", nargs="*", help=f"from {', '.join(PGX)}")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=2)
-    options = parser.parse_args()
-    describe_machine("numba", "open_spiel", "pgx", "mctx", "jax")
-    for game in options.games or PGX:
-        figures = {who: [] for who in CONTENDERS}
-        for seed in range(options.seeds):
-            for who, (measure, *more) in CONTENDERS.items():
-                figures[who].append(apart(measure, game, seed, options.seconds, *more))
-        for who, measured in figures.items():
-            print(f"{game:14}{who:24}{spread(measured)}")
-        for one, other, target in TARGETS:
-            ratio = median(figures[one]) / median(figures[other])
-            verdict(f"{one}: {ratio:.2f}x {other}; the target is {target}", ratio >= target)
-        verdict("a person waits under 1 s", max(figures["ms for a person"]) < 1000)
-
-
-if __name__ == "__main__":
-    main()
+    if kind == "rollouts":
+        many, one, theirs = measured(game, [our_rollouts], [our_rollouts, 1], [openspiel_rollouts])
+        yield row("1,000 rollouts", many, "OpenSpiel", theirs, 5)
+        yield row("The same at one table", one, "OpenSpiel", theirs)
+        return
+    peers = [[with_mctx, int(kind)]] * (case != "othello 600")  # one such search takes it 5 minutes
+    own, alone, *theirs = measured(game, [ours, int(kind)], [ours, 0], *peers)
+    for each in theirs:
+        yield row(f"{kind} simulations", own, "mctx", each, 3)
+    yield row(f"{kind} simulations", own, "The network alone", alone, 0.5)

@@ -11,10 +11,12 @@ from statistics import median
 import httpx
 import numpy as np
 import pexpect
-from measuring import describe_machine, spread, verdict
+from measuring import SEEDS, cases, spread, target
 
 GAMES = ("leduc", "nolimit-holdem", "nolimit-holdem(players=6)", "blackjack")
-BROWSERS, MOVES, THINKING = 20, 40, 0.5  # the last in seconds, on average
+BOARDS = ("connect-four", "othello")
+COLUMNS = "Game", "Waiting for", "Time", "Target"
+BROWSERS, MOVES, THINKING = 20, 15, 0.5  # the last in seconds, on average
 
 
 def playing(game: str, *flags: str) -> pexpect.spawn:
@@ -52,16 +54,32 @@ def slow_reply(game: str, seed: int) -> float:
             return np.percentile(list(pool.map(waits, clients, range(BROWSERS))), 95)
 
 
-def main() -> None:
-    describe_machine("torch", "numba", "fastapi", "uvicorn")
-    for game in GAMES:
-        _, *seconds = (first_prompt(game, seed) for seed in range(6))  # the first may compile
-        claim = f"{game}: the first prompt comes after {spread(seconds, '.2f')} s"
-        verdict(f"{claim}; the target is 3", median(seconds) < 3)
-        slow = [slow_reply(game, seed) for seed in range(3)]
-        claim = f"{game}: 95% of replies take under {spread(slow, '.1f')} ms"
-        verdict(f"{claim}; the target is 50", median(slow) < 50)
+def longest_search(game: str, seed: int) -> float:
+    """In seconds, over the moves of `pretrained` in one game against random play."""
+    from arena.play.session import PlaySession
+    from arena.play.setup import PlaySetup
+
+    session, rng, waited = PlaySession(PlaySetup(game, seat=1), seed), random.Random(seed), []
+    while not session.table.over:
+        if session.asks_person:
+            session.move(rng.choice(session.table.decision.moves).label)
+        else:
+            start = time.monotonic()
+            next(session.others_moves())
+            waited.append(time.monotonic() - start)
+    return max(waited)
 
 
-if __name__ == "__main__":
-    main()
+@cases(GAMES + BOARDS)
+def waiting(game):
+    def row(words, times, form, unit, most):
+        cells = f"{spread(times, form)} {unit}", target(f"{most} {unit}", median(times) < most)
+        return dict(zip(COLUMNS, (f"`{game}`", words, *cells), strict=True))
+
+    how = longest_search if game in BOARDS else first_prompt
+    _, *seconds = (how(game, seed) for seed in (0, *SEEDS))  # the first may compile
+    if game in BOARDS:
+        yield row("The longest search of a game", seconds, ".2f", "s", 1)
+        return
+    yield row("The first prompt", seconds, ".1f", "s", 3)
+    yield row("95% of replies", [slow_reply(game, seed) for seed in SEEDS], ".1f", "ms", 50)

@@ -1,15 +1,14 @@
 """Steps per CPU second under uniformly random play, with observations and legal actions."""
 
-import argparse
 import random
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from statistics import median
 
-from measuring import apart, describe_machine, spread, verdict
+from measuring import SEEDS, apart, beside, cases
 
-TABLES = (16_384, 1024, 4096, 65_536)
+SECONDS = 1
 BOARDS = ("connect-four", 4096, "ConnectFour-v1"), ("othello", 2048, "Othello-v1")
 CARD_GAMES = ("hearts", "spades", "gin-rummy")
 _HOLDEM = (
@@ -110,20 +109,20 @@ def rlcard_play(name: str, _: int, seed: int) -> Play:
     return play
 
 
-def speed(prepare: Callable[..., Play], name: str, tables: int, seed: int, seconds: float) -> float:
+def speed(prepare: Callable[..., Play], name: str, tables: int, seed: int) -> float:
     play = prepare(name, tables, seed)
     for _ in range(10):  # compiles
         play()
-    steps, start, end = 0, time.process_time(), time.monotonic() + seconds
+    steps, start, end = 0, time.process_time(), time.monotonic() + SECONDS
     while time.monotonic() < end:
         steps += play()
     return steps / (time.process_time() - start)
 
 
-CONTENDERS = {  # by game: who, how, under which name, and on how many tables. The default is first.
+CONTENDERS = {  # by game: who, how, under which name, and on how many tables.
     "leduc": [
-        *(("arena", arena_play, "leduc", tables) for tables in TABLES),
-        *(("Pgx", pgx_play, "leduc_holdem", tables) for tables in TABLES),
+        ("arena", arena_play, "leduc", 16_384),
+        *(("Pgx", pgx_play, "leduc_holdem", tables) for tables in (1024, 4096, 16_384, 65_536)),
         ("OpenSpiel", openspiel_play, "leduc_poker", 1),
         ("RLCard", rlcard_play, "leduc-holdem", 1),
     ],
@@ -169,31 +168,14 @@ TARGETS |= {game: (("Pgx", "EnvPool"), 3) for game, _, _ in BOARDS}
 TARGETS |= dict.fromkeys(CARD_GAMES, (("OpenSpiel",), 20))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("games", nargs="*", help=f"from {', '.join(CONTENDERS)}")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=2)
-    options = parser.parse_args()
-    games = options.games or CONTENDERS
-    describe_machine("numba", "open_spiel", "rlcard", "pgx", "jax", "envpool")
-    for game in games:
-        speeds: dict[tuple[str, int], list[float]] = defaultdict(list)
-        for seed in range(options.seeds):  # in turn, so that a slow spell of the machine hits all
-            for who, prepare, name, tables in CONTENDERS[game]:
-                speeds[who, tables].append(
-                    apart(speed, prepare, name, tables, seed, options.seconds)
-                )
-        for (who, tables), measured in speeds.items():
-            print(f"{game:16}{who:10}{tables:7,} tables  {spread(measured)}")
-        (peers, target), default = TARGETS[game], next(iter(speeds.values()))
-        best, peer = max((median(speeds[key]), key[0]) for key in speeds if key[0] in peers)
-        ratio = median(default) / best
-        verdict(
-            f"arena's default is {ratio:.1f}x {peer}'s best; the target is {target}x",
-            ratio >= target,
-        )
-
-
-if __name__ == "__main__":
-    main()
+@cases(CONTENDERS)
+def steps(game):
+    """Each peer is shown with its best number of tables."""
+    speeds = defaultdict(lambda: defaultdict(list))
+    for seed in SEEDS:  # in turn, so that a slow spell of the machine hits all
+        for who, prepare, name, tables in CONTENDERS[game]:
+            speeds[who][tables].append(apart(speed, prepare, name, tables, seed))
+    best = {who: max(by_tables.values(), key=median) for who, by_tables in speeds.items()}
+    ours, (peers, least) = best.pop("arena"), TARGETS[game]
+    for peer, theirs in best.items():
+        yield {"Game": f"`{game}`"} | beside(ours, peer, theirs, least * (peer in peers))
