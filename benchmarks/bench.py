@@ -5,17 +5,20 @@ python benchmarks/bench.py TABLE...    only print these
 """
 
 import argparse
+import hashlib
 import json
+import os
 import time
 from pathlib import Path
 from pkgutil import resolve_name
 
 from measuring import Skipped, machine
-from pages import RESULTS, markdown, write_pages
+from pages import RESULTS, ROOT, markdown, write_pages
 
 from arena.core.storage.files import write_text
 
-PROGRESS = Path(__file__).parents[1] / "runs" / "bench.json"
+PROGRESS = ROOT / "runs" / "bench.json"
+CORES = 2
 TABLES = {  # each has a function in `suite`, which measures one of its `cases`
     "strength": "strength:strength",
     "steps": "steps:steps",
@@ -39,7 +42,7 @@ def measure(table, done):
     """Adds to `done` the cases that it lacks, and yields after each."""
     function = resolve_name(f"suite.{(TABLES | LONG_TABLES)[table]}")
     for case in function.cases:
-        if case not in done:
+        if case not in done or "skipped" in done[case]:
             print(f"{table}: {case}", flush=True)
             start = time.monotonic()
             try:
@@ -51,12 +54,18 @@ def measure(table, done):
     print(markdown(done), flush=True)
 
 
+def source():
+    """A hash of arena's code."""
+    files = sorted(ROOT.glob("arena/**/*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
+
+
 def measure_all():
-    results = {"machine": machine(), "tables": {}}
+    results = {"machine": machine(), "source": source(), "tables": {}}
     if PROGRESS.exists():
         earlier = json.loads(PROGRESS.read_text("utf-8"))
-        if earlier["machine"] != results["machine"]:
-            raise SystemExit(f"{PROGRESS} is of another machine or other versions. Remove it.")
+        if any(earlier[key] != results[key] for key in ("machine", "source")):
+            raise SystemExit(f"{PROGRESS} is of another machine or of other code. Remove it.")
         results = earlier
     PROGRESS.parent.mkdir(exist_ok=True)
     for table in TABLES:
@@ -74,6 +83,7 @@ def main():
     tables = parser.parse_args().tables
     if unknown := set(tables) - set(TABLES | LONG_TABLES):
         parser.error(f"there is no table {min(unknown)}")
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     for table in tables:
         list(measure(table, {}))
     if not tables:

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pyspiel
+from judges import against_openspiel, from_both_sides
 from measuring import SHARED, describe_machine, verdict, watched_training
 from scipy.stats import binomtest
 
 import arena
-from arena.core.streams import EVALUATION_DEALS
 from arena.games.model import StateTables
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -23,7 +23,7 @@ EXAMPLE = ROOT / "examples" / "board_game.py"
 POSITIONS = SHARED / "connect-four"
 MISTAKES = {"R1": 0.003, "R2": 0.03, "R3": 0.075}  # at most, on the easy, medium and hard sets
 MEMORY_TARGET = 2e9
-GAMES, OTHELLO_OPENINGS, OTHELLO_OPENING_MOVES = 200, 100, 6
+OTHELLO_OPENINGS, OTHELLO_OPENING_MOVES = 100, 6
 Claims = Iterator[tuple[str, bool]]
 
 
@@ -34,22 +34,6 @@ def winning(payoffs: np.ndarray, rival: str, target: float) -> tuple[str, bool]:
     share = wins / len(payoffs)
     figures = f"{share:.1%} ({low:.1%} to {high:.1%}) and draws {draws:.1%} of {len(payoffs)} games"
     return f"wins {figures} against {rival}; the target is {target:.0%}", share >= target
-
-
-def from_both_sides(game: str, agent: arena.Policy, rival: arena.Policy) -> np.ndarray:
-    deals = EVALUATION_DEALS + np.arange(GAMES // 2)
-    with arena.make(game, len(deals)) as env:
-        first, second = env.run([agent, rival], deals)[1], env.run([rival, agent], deals)[1]
-    return np.append(first[:, 0], second[:, 1])
-
-
-def against_openspiel(game: str, agent: arena.Policy) -> np.ndarray:
-    """Against its MCTS with 1,000 rollouts a move, in its own game."""
-    rules = pyspiel.load_game(game.removeprefix("openspiel:"))
-    bot = pyspiel.MCTSBot(
-        rules, pyspiel.RandomRolloutEvaluator(1, 0), 2, 1000, 1000, True, 0, False
-    )
-    return from_both_sides(game, agent, arena.from_openspiel_bot(bot, game))
 
 
 def beats_rollouts(game: str, run: str) -> Claims:

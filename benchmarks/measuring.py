@@ -47,6 +47,16 @@ def apart(measure: Callable[..., T], *arguments: Any, start: str = "spawn") -> T
         return pool.submit(measure, *arguments).result()
 
 
+def cpu_rate(work: Callable[[], int], seconds: float = 1.5, warm_ups: int = 1) -> float:
+    """Per CPU second, of what `work` counts. Its first calls may compile."""
+    for _ in range(warm_ups):
+        work()
+    done, start, end = 0, time.process_time(), time.monotonic() + seconds
+    while time.monotonic() < end:
+        done += work()
+    return done / (time.process_time() - start)
+
+
 def peak_memory() -> float:
     """This process's, in MB. Not from getrusage, whose peak starts at that of the parent."""
     status = Path("/proc/self/status").read_text()

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,10 +24,8 @@ class Result(NamedTuple):
     steps_per_second: float = math.nan
 
 
-def openspiel_nfsp(
-    game: str, budgets: Sequence[float], seed: int, scored: bool = True
-) -> list[Result]:
-    """Self-play, `scored` by exploitability as each budget of seconds is reached."""
+def openspiel_nfsp(game: str, seconds: float, seed: int, scored: bool = True) -> Result:
+    """Self-play, `scored` by exploitability."""
     from open_spiel.python import policy, rl_environment
     from open_spiel.python.algorithms import exploitability
     from open_spiel.python.pytorch import nfsp
@@ -65,10 +63,10 @@ def openspiel_nfsp(
             table.action_probability_array[row] = answer.probs
         return exploitability.exploitability(env.game, table)
 
-    return _train(play, score if scored else lambda: math.nan, budgets)
+    return _train(play, score if scored else lambda: math.nan, seconds)
 
 
-def rlcard_agent(game: str, algorithm: str, budgets: Sequence[float], seed: int) -> list[Result]:
+def rlcard_agent(game: str, algorithm: str, seconds: float, seed: int) -> Result:
     """`dqn` or `nfsp` in seat 0 against random play."""
     import rlcard
     from rlcard.agents import DQNAgent, NFSPAgent, RandomAgent
@@ -91,7 +89,7 @@ def rlcard_agent(game: str, algorithm: str, budgets: Sequence[float], seed: int)
             agent.feed(transition)
 
     with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):  # noqa: PTH123
-        return _train(play, lambda: math.nan, budgets)
+        return _train(play, lambda: math.nan, seconds)
 
 
 def count_rlcards_games(folder, actors):
@@ -141,18 +139,13 @@ def rlcard_dmc_speed(actors, seconds):
     return (len(ends) - 1) / np.ptp(ends)
 
 
-def _train(
-    play: Callable[[], int | None], score: Callable[[], float], budgets: Sequence[float]
-) -> list[Result]:
-    """On one thread. The clock stops while the agent is scored. `play` may count its steps."""
+def _train(play: Callable[[], int | None], score: Callable[[], float], seconds: float) -> Result:
+    """On one thread. `play` may count its steps."""
     torch.set_num_threads(1)
-    results, games, steps, spent = [], 0, 0, 0.0
-    for budget in budgets:
-        start = time.monotonic() - spent
-        while (spent := time.monotonic() - start) < budget:
-            steps, games = steps + (play() or 0), games + 1
-        results.append(Result(games / spent, score(), steps / spent))
-    return results
+    games, steps, start = 0, 0, time.monotonic()
+    while (spent := time.monotonic() - start) < seconds:
+        steps, games = steps + (play() or 0), games + 1
+    return Result(games / spent, score(), steps / spent)
 
 
 if __name__ == "__main__":

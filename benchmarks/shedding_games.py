@@ -4,15 +4,13 @@ import argparse
 import tempfile
 
 import numpy as np
+from judges import against_rlcard
 from measuring import describe_machine, standing, verdict, watched_training
-from scipy.stats import sem
 
 import arena
-from arena.core.streams import EVALUATION_DEALS
 from arena.games.adapters.rlcard.bots import _rule_class
 from arena.games.builtin.uno import CARD_OF, DRAW, NAME, PASS
 
-DEALS = 2000
 MEMORY_TARGET = 3e9
 
 
@@ -44,18 +42,6 @@ class RLCardsUnoBot(arena.Policy):
         hand = np.repeat(names, seen[:54][seen[:54] > 0]).tolist()
         state = {"raw_legal_actions": cards, "raw_obs": {"hand": hand}}
         return self._names.index(self._agent.step(state))
-
-
-def against_rlcard(policy, count=DEALS):
-    """In RLCard's engine, each deal once as the landlord and once as the peasants."""
-    bot, deals = arena.load("rule", "rlcard:doudizhu"), EVALUATION_DEALS + np.arange(count)
-    with arena.make("rlcard:doudizhu") as env:
-        parts = np.array_split(deals, count // 100)
-        landlord = np.concatenate([env.run([policy, bot, bot], part)[1][:, 0] for part in parts])
-        peasants = np.concatenate([env.run([bot, policy, policy], part)[1][:, 1] for part in parts])
-    won = 50 * (landlord + peasants)
-    sides = f"{landlord.mean():.1%} as the landlord, {peasants.mean():.1%} as the peasants"
-    return won.mean(), f"wins {won.mean():.1f}% ± {1.96 * sem(won):.1f} ({sides})"
 
 
 def payoff(game, entrant, rival, games):

@@ -105,8 +105,8 @@ def round_count(count: float) -> int:
 
 def assignments(values: Mapping[str, Any]) -> str:
     """As they would be typed."""
-    return " ".join(f"{key}={_typed(value)}" for key, value in values.items())
+    return " ".join(f"{key}={as_typed(value)}" for key, value in values.items())
 
 
-def _typed(value: Any) -> str:
+def as_typed(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), default=str).replace('"', "") or "''"

@@ -43,9 +43,9 @@ def world_model(game: str | Game) -> "WorldModel":
         >>> arena.world_model("gym:FrozenLake-v1").states
         17
     """
-    from arena.games.world_model import model_of
+    from arena.games.world_model import required_model
 
-    return model_of(find_game(game), "Planning")
+    return required_model(find_game(game), "Planning")
 
 
 def current_versions(game: str) -> dict[str, str]:

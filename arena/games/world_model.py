@@ -219,7 +219,7 @@ class WorldModel(Displayed):
         return f"{self.spec.name}, {self.states:,} states and {self.actions:,} actions"
 
 
-def model_of(game: Game, purpose: str, remedy: str = "") -> WorldModel:
+def required_model(game: Game, purpose: str, remedy: str = "") -> WorldModel:
     """`purpose` and `remedy` begin and end the error, for a game that has none."""
     try:
         if game.spec.seats > 1:
@@ -236,6 +236,6 @@ def model_of(game: Game, purpose: str, remedy: str = "") -> WorldModel:
 
 def optional_model(game: Game) -> WorldModel | None:
     try:
-        return model_of(game, "")
+        return required_model(game, "")
     except NoModel:
         return None

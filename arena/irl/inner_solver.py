@@ -13,7 +13,7 @@ from arena.core.streams import PAYOFF_TABLE_DEALS, subseed
 from arena.envs.env import make
 from arena.games.learned_rewards.function import RewardFunction
 from arena.games.learned_rewards.rewarded import LearnedRewardGame
-from arena.games.world_model import model_of
+from arena.games.world_model import required_model
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.recording import collect_demos
 from arena.selfplay.context import TrainContext
@@ -29,7 +29,7 @@ class InnerSolver:
         self._context, self._template, self._config = context, template, config
         self.is_exact = template.runner == "planning"
         if self.is_exact:
-            model = model_of(context.game, template.name)
+            model = required_model(context.game, template.name)
             self._planner = cast(PlanningLearner, template)
             self._planner.set_model(replace(model, paid=np.zeros_like(model.paid)))
         self._untrained = stored_snapshot(template)

@@ -19,7 +19,7 @@ from arena.games.learned_rewards.function import RewardFunction
 from arena.games.learned_rewards.rewarded import LearnedRewardGame
 from arena.games.presets.defaults import default_learner
 from arena.games.presets.schemes import PLANNER, cloning_settings
-from arena.games.world_model import model_of, optional_model
+from arena.games.world_model import optional_model, required_model
 from arena.irl.cloning import CLONING, CloningLearner
 from arena.irl.demonstrations import Demonstrations
 from arena.irl.expert import Expert
@@ -140,7 +140,7 @@ def _checked_method(game: Game, method: str | None) -> str:
             "seats. Use cloning."
         )
     if METHODS.get(method).needs_model:
-        model_of(game, method, "Or use apprenticeship or cloning.")
+        required_model(game, method, "Or use apprenticeship or cloning.")
     return method
 
 
@@ -159,7 +159,7 @@ def _checked_agent(game: Game, method: str, agent: str | None) -> str:
             "or in a batch the key irl."
         )
     if agent == PLANNER:
-        model_of(game, agent, "Or leave out the agent, for a sampled learner.")
+        required_model(game, agent, "Or leave out the agent, for a sampled learner.")
     elif not kind_of(agent).plays_games:
         raise ArenaError(f"{agent} works on a game's tree, and cannot follow a learned reward.")
     return agent

@@ -2,13 +2,14 @@
 
 import inspect
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from arena.agents.loading import built_in_names
 from arena.agents.policies.agent_file import AGENT, FILE_NAME
 from arena.core.errors import ArenaError
-from arena.core.literals import assignments, format_name, parse_name, parse_value
+from arena.core.literals import as_typed, format_name, parse_name, parse_value
 from arena.core.spec import GameSpec
 from arena.games.catalog import find_game
 from arena.games.game import Game
@@ -16,7 +17,7 @@ from arena.games.registry import GAMES, library, options_of
 from arena.games.twins import twin_of
 from arena.play.ui.base import check_legible
 
-LIBRARIES = ("openspiel", "rlcard")
+_LEGIBLE_LIBRARIES = ("openspiel", "rlcard")
 """Those whose games describe themselves in words."""
 _RUN_FOLDERS = ("*", "runs/*", "runs/*/*", "runs/*/*/*")  # a batch's runs lie three deep
 _MOST_RUNS = 200
@@ -35,10 +36,11 @@ def games() -> dict[str, str]:
     }
 
 
+@cache
 def outside_games() -> list[str]:
     return [
         f"{prefix}:{name}"
-        for prefix in LIBRARIES
+        for prefix in _LEGIBLE_LIBRARIES
         for name, summary in library(prefix).listing().items()
         if not summary.startswith(("refused", "needs"))
     ]
@@ -61,14 +63,12 @@ def options(name: str) -> list[dict[str, Any]]:
     return listed
 
 
-def as_typed(value: Any) -> str:
-    return assignments({"": value}).removeprefix("=")
-
-
 def chosen_game(name: str, typed: dict[str, str]) -> Game:
     """From a page, which must not make the server read a file or import a module."""
     values = {key: parse_value(text.strip()) for key, text in typed.items() if text.strip()}
     if name not in GAMES.names() and name not in outside_games():
+        if not values and any(game_of(run) == (name, {}) for run in own_runs()):
+            return find_game(name)
         raise ArenaError(f"The lobby has no game {name!r:.60}.")
     known = {option["name"] for option in options(name)}
     for key, value in values.items():
@@ -96,10 +96,16 @@ def own_runs() -> list[OwnRun]:
     return [run for _, run in sorted(dated, key=lambda each: -each[0])[:_MOST_RUNS]]
 
 
-def game_of(run: OwnRun) -> tuple[str, dict[str, str]]:
-    """Its name, and its options as they are typed."""
-    name, values = parse_name(run.spec.name)
-    return name, {key: as_typed(value) for key, value in values.items()}
+def game_of(run: OwnRun) -> tuple[str, dict[str, str]] | None:
+    """Its name, and its options as they are typed. Another library's options stay in the name."""
+    bare = run.spec.name.partition("(")[0]
+    if bare in outside_games():
+        return run.spec.name, {}
+    with suppress(ArenaError):
+        if bare in GAMES.names():
+            values = parse_name(run.spec.name)[1]
+            return bare, {key: as_typed(value) for key, value in values.items()}
+    return None
 
 
 def opponents(game: Game) -> list[str]:

@@ -3,7 +3,7 @@
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -274,7 +274,7 @@ class PlaySession:
         if not (before and ui.drawing == "plain"):
             return ui.scene({seat: table.view(seat) for seat in seats})
         # Some games show nothing to a seat that waits, and a `view` need only work in play.
-        with suppress(*[Exception] * table.over):
+        with suppress(Exception) if table.over else nullcontext():
             if (scene := ui.scene({seats[0]: table.view(seats[0])}))["text"]:
                 return scene
         return before.scene

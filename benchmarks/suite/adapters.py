@@ -2,10 +2,11 @@
 
 import random
 import time
-from collections.abc import Callable
 
 import numpy as np
 from measuring import SEEDS, apart, beside, cases
+
+from suite.steps import Play, openspiel_play, rlcard_play
 
 GAMES = (
     "openspiel:leduc_poker",
@@ -21,7 +22,6 @@ GAMES = (
 )
 IN_WORKERS = "rlcard:mahjong in two workers"
 SECONDS, TURNS = 1, 10
-Play = Callable[[], int]  # plays a little, and says how many steps that was
 
 
 def through_arena(game: str, seed: int, workers: int) -> Play:
@@ -35,47 +35,10 @@ def through_arena(game: str, seed: int, workers: int) -> Play:
     return lambda: len(env.step(env.sample_actions()).player)
 
 
-def openspiel(name: str, rng: random.Random) -> Play:
-    import pyspiel
-
-    game = pyspiel.load_game(name)
-    recalls = game.get_type().provides_information_state_tensor
-    observe = (
-        pyspiel.State.information_state_tensor if recalls else pyspiel.State.observation_tensor
-    )
-
-    def play() -> int:
-        state, steps = game.new_initial_state(), 0
-        while not state.is_terminal():
-            if not state.is_chance_node():  # the chance of these games is uniform
-                observe(state)
-                steps += 1
-            state.apply_action(rng.choice(state.legal_actions()))
-        return steps
-
-    return play
-
-
-def rlcard(name: str, rng: random.Random) -> Play:
-    from rlcard import make
-
-    env = make(name, {"seed": rng.getrandbits(31)})
-
-    def play() -> int:
-        (state, _), steps = env.reset(), 0
-        while not env.is_over():
-            state, _ = env.step(rng.choice(list(state["legal_actions"])))
-            steps += 1
-        env.get_payoffs()
-        return steps
-
-    return play
-
-
-def pettingzoo(name: str, rng: random.Random) -> Play:
+def pettingzoo_play(name: str, _: int, seed: int) -> Play:
     from pettingzoo import make
 
-    env = make("aec", name.replace(".", "/"))
+    env, rng = make("aec", name.replace(".", "/")), random.Random(seed)
 
     def play() -> int:
         env.reset()
@@ -93,8 +56,8 @@ def player(game: str, workers: int | None, seed: int) -> Play:
     if workers is not None:
         return through_arena(game, seed, workers)
     library, _, name = game.partition(":")
-    loops = {"openspiel": openspiel, "rlcard": rlcard, "pettingzoo": pettingzoo}
-    return loops[library](name, random.Random(seed))
+    loops = {"openspiel": openspiel_play, "rlcard": rlcard_play, "pettingzoo": pettingzoo_play}
+    return loops[library](name, 1, seed)
 
 
 def stretch(play: Play, seconds: float) -> tuple[int, float]:

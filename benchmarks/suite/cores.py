@@ -47,6 +47,8 @@ def train(game, seed, seconds, jobs, out, on_ray=False):
             family = [process, *process.children(recursive=True)] * (not on_ray)
             peak = max(peak, sum(each.memory_full_info().pss for each in family))
         time.sleep(1)
+    if process.returncode:
+        sys.exit(f"Training failed: {options}")
     row = json.loads(process.stdout.read().splitlines()[-1])
     return row | {"speed": row["games"] / row["seconds"], "memory": peak / 1e6, "out": out}
 
@@ -54,7 +56,9 @@ def train(game, seed, seconds, jobs, out, on_ray=False):
 @cases(GAINS)
 def cores(game):
     ways = [(1, False), (2, False)]
-    ways += [(2, True)] * (game != "nolimit-holdem")  # whose learner stays on one machine
+    can_isolate = subprocess.run(["env", *LOOPBACK_ONLY, "true"], check=False).returncode == 0
+    if can_isolate and game != "nolimit-holdem":  # whose learner stays on one machine
+        ways.append((2, True))
     with tempfile.TemporaryDirectory() as folder:
         rounds = [
             [

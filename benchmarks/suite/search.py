@@ -1,23 +1,12 @@
 """Simulations a second, beside mctx and OpenSpiel."""
 
-import time
 from itertools import pairwise
 
 import numpy as np
-from measuring import SEEDS, apart, beside, cases
+from measuring import SEEDS, apart, beside, cases, cpu_rate
 
 PGX = {"connect-four": "connect_four", "othello": "othello"}
 BATCH, HIDDEN, ROLLOUTS, OPENING = 256, (256, 256, 256), 1000, 6
-SECONDS = 1.5
-
-
-def rate(work):
-    """Per CPU second, of what `work` counts. Its first call may compile."""
-    work()
-    done, start, end = 0, time.process_time(), time.monotonic() + SECONDS
-    while time.monotonic() < end:
-        done += work()
-    return done / (time.process_time() - start)
 
 
 def openings(game, seed):
@@ -49,8 +38,10 @@ def ours(game, seed, simulations):
     if not simulations:
         obs, _, player = model.show(states)
         inputs = features(model.spec, obs, player)
-        return rate(lambda: len(network.predict(inputs)))
-    return rate(lambda: search(model, states, seeds, evaluator, simulations, 16).simulations.sum())
+        return cpu_rate(lambda: len(network.predict(inputs)))
+    return cpu_rate(
+        lambda: search(model, states, seeds, evaluator, simulations, 16).simulations.sum()
+    )
 
 
 def with_mctx(game, seed, simulations):
@@ -94,7 +85,7 @@ def with_mctx(game, seed, simulations):
     state = jax.vmap(env.init)(jax.random.split(key, BATCH))
     for move in jax.random.split(key, OPENING):
         state = step(state, act_randomly(move, state.legal_action_mask))
-    return rate(lambda: len(jax.block_until_ready(searched(layers, state))) * simulations)
+    return cpu_rate(lambda: len(jax.block_until_ready(searched(layers, state))) * simulations)
 
 
 def our_rollouts(game, seed, tables=BATCH):
@@ -108,7 +99,7 @@ def our_rollouts(game, seed, tables=BATCH):
         rows = next(parts)
         return search(model, states[rows], rows, RandomRollouts(), ROLLOUTS).simulations.sum()
 
-    return rate(work)
+    return cpu_rate(work)
 
 
 def openspiel_rollouts(game, seed):
@@ -117,7 +108,7 @@ def openspiel_rollouts(game, seed):
     states = iter(np.resize(openings(f"openspiel:{PGX[game]}", seed)[1], 100_000))
     rollouts, theirs = pyspiel.RandomRolloutEvaluator(1, seed), pyspiel.load_game(PGX[game])
     bot = pyspiel.MCTSBot(theirs, rollouts, 2, ROLLOUTS, 1000, True, seed, False)
-    return rate(lambda: bot.mcts_search(next(states)).explore_count)
+    return cpu_rate(lambda: bot.mcts_search(next(states)).explore_count)
 
 
 def measured(game, *contenders):

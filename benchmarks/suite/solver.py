@@ -53,7 +53,7 @@ def solved(name, threads):
 
 
 def whole_command(command):
-    """CPU seconds and peak MB, with the program's start."""
+    """CPU seconds and peak MB, with the program's start. The peak is at least the caller's own."""
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -73,7 +73,7 @@ def reviewed():
 
 def check_preset():
     if not PRESET.exists():
-        raise Skipped("This needs PioSOLVER's preset 3betpotFAST as a spot.")
+        raise Skipped("This needs PioSOLVER's preset 3betpotFAST as a spot, where `PRESET` says.")
 
 
 @cases(ROWS)
@@ -99,10 +99,12 @@ def row(measure, result, words, holds):
 
 
 def beside_peer():
+    check_preset()
     if PEER not in os.environ:
         raise Skipped(f"The variable {PEER} names no command.")
     ours = [sys.executable, "-m", "arena", "solve", str(PRESET), "--threads", "1"]
-    (seconds, memory), theirs = map(whole_command, (ours, shlex.split(os.environ[PEER])))
+    commands = ours, shlex.split(os.environ[PEER])
+    (seconds, memory), theirs = (apart(whole_command, command) for command in commands)
     result = f"{seconds:.0f}; postflop-solver: {theirs[0]:.0f}"
     yield row(
         "CPU seconds for the preset flop", result, "Half the peer's", seconds <= theirs[0] / 2
@@ -112,6 +114,7 @@ def beside_peer():
 
 
 def two_cores():
+    check_preset()
     runs = [[apart(solved, "preset flop", threads) for threads in (1, 2)] for _ in SEEDS]
     assert all(one[:-1] == two[:-1] for one, two in runs), "the results differ"
     gains = [one[-1] / two[-1] for one, two in runs]
@@ -130,5 +133,4 @@ PARTS = {"postflop-solver": beside_peer, "two cores": two_cores, "review": revie
 
 @cases(PARTS)
 def solver(part):
-    check_preset()
     return PARTS[part]()

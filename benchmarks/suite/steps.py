@@ -1,12 +1,11 @@
 """Steps per CPU second under uniformly random play, with observations and legal actions."""
 
 import random
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from statistics import median
 
-from measuring import SEEDS, apart, beside, cases
+from measuring import SEEDS, apart, beside, cases, cpu_rate
 
 SECONDS = 1
 BOARDS = ("connect-four", 4096, "ConnectFour-v1"), ("othello", 2048, "Othello-v1")
@@ -81,12 +80,13 @@ def openspiel_play(name: str, _: int, seed: int) -> Play:
 
     game, rng = pyspiel.load_game(name), random.Random(seed)
     recalls = game.get_type().provides_information_state_tensor
+    observe = getattr(pyspiel.State, f"{'information_state' if recalls else 'observation'}_tensor")
 
     def play() -> int:
         state, steps = game.new_initial_state(), 0
         while not state.is_terminal():
             if not state.is_chance_node():  # all chance here is uniform
-                state.information_state_tensor() if recalls else state.observation_tensor()
+                observe(state)
                 steps += 1
             state.apply_action(rng.choice(state.legal_actions()))
         return steps
@@ -104,19 +104,14 @@ def rlcard_play(name: str, _: int, seed: int) -> Play:
         while not env.is_over():
             state, _ = env.step(rng.choice(list(state["legal_actions"])))
             steps += 1
+        env.get_payoffs()
         return steps
 
     return play
 
 
 def speed(prepare: Callable[..., Play], name: str, tables: int, seed: int) -> float:
-    play = prepare(name, tables, seed)
-    for _ in range(10):  # compiles
-        play()
-    steps, start, end = 0, time.process_time(), time.monotonic() + SECONDS
-    while time.monotonic() < end:
-        steps += play()
-    return steps / (time.process_time() - start)
+    return cpu_rate(prepare(name, tables, seed), SECONDS, warm_ups=10)
 
 
 CONTENDERS = {  # by game: who, how, under which name, and on how many tables.

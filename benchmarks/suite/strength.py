@@ -2,10 +2,9 @@
 
 import tempfile
 
-from board_strength import against_openspiel
+from judges import against_openspiel, against_rlcard
 from measuring import SEEDS, apart, cases, spread
 from peers import openspiel_nfsp
-from shedding_games import against_rlcard
 
 import arena
 
@@ -48,6 +47,6 @@ def strength(game):
     seconds, _, measure, form = CASES[game]
     result = spread([apart(trained, game, seed) for seed in SEEDS], form)
     if game == "leduc":
-        (peer,) = apart(openspiel_nfsp, "leduc_poker", [seconds], 0)
+        peer = apart(openspiel_nfsp, "leduc_poker", seconds, 0)
         result += f"; OpenSpiel's NFSP: {peer.score:.2f}"
     yield {"Game": f"`{game}`", "Training": f"{seconds} s", "Measure": measure, "Result": result}

@@ -29,7 +29,7 @@ def two_networks() -> list[Path]:
 def arena_speed(entrants: list[Path], seed: int) -> float:
     arena.evaluate("leduc", entrants, 100)  # imports and compiles
     start = time.monotonic()
-    arena.evaluate("leduc", entrants, 2_000_000, seed=seed)
+    arena.evaluate("leduc", entrants, 2_000_000, seed=seed, jobs=1)
     return 2_000_000 / (time.monotonic() - start)
 
 

@@ -12,18 +12,18 @@ SECONDS, DMC_SECONDS, PHANTOM_STEPS = 10, 20, 10_000_000
 
 
 def ours(seed, game, learner, unit="games", **options):
-    """Evaluations, snapshots and checkpoints are on the clock."""
+    """Evaluations on the way, snapshots and checkpoints are on the clock."""
     with tempfile.TemporaryDirectory() as out:
         last = arena.train(game, learner, seed=seed, out=out, progress=False, **options).metrics[-1]
     return last[unit] / last["seconds"]
 
 
 def openspiel(seed, game, speed):
-    return getattr(openspiel_nfsp(game, [SECONDS], seed, scored=False)[0], speed)
+    return getattr(openspiel_nfsp(game, SECONDS, seed, scored=False), speed)
 
 
 def rlcard(seed, game, learner):
-    return rlcard_agent(game, learner, [SECONDS], seed)[0].games_per_second
+    return rlcard_agent(game, learner, SECONDS, seed).games_per_second
 
 
 def rlcard_dmc(seed, actors):

@@ -1,3 +1,4 @@
+import asyncio
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import arena
 from arena.games.catalog import find_game
 from arena.games.registry import GAMES
 from arena.play.rules import rules_of
+from arena.play.setup import PlaySetup
 from arena.play.web.routes import application
 from arena.play.web.sessions import SessionPool
 
@@ -31,6 +33,10 @@ def test_a_table_is_chosen_played_left_and_taken_up_again(browser):
         page.get_by_role("button", name="runs/<b>mine").click()
         expect(page.get_by_label("players")).to_have_value("3")
         expect(page.get_by_label("Opponent 1")).to_have_value("runs/<b>mine")
+        page.get_by_label("players").fill("2")
+        page.keyboard.press("Enter")
+        expect(page.locator("#problem")).to_contain_text("runs/<b>mine cannot play")
+        page.get_by_role("button", name="runs/<b>mine").click()
         page.get_by_label("Opponent 2").select_option("rule")
         page.get_by_label("Your seat").select_option("0")
         page.get_by_role("button", name="Play", exact=True).click()
@@ -79,6 +85,26 @@ def test_what_the_lobby_does_not_offer_is_refused(choice, cause):
     response = client.post("/api/lobby/tables", json={"opponents": []} | choice)
     assert response.status_code == 422 and cause in response.json()["detail"]
     assert client.get("/api/lobby/tables").json() == []
+
+
+@pytest.mark.parametrize("game", ["openspiel:liars_dice", "rlcard:no-limit-holdem", "hearts"])
+def test_a_run_is_played_in_the_game_that_it_was_trained_for(game):
+    save_run("runs/mine", game)
+    client = visitor()
+    (run,) = client.get("/api/lobby/games").json()["runs"]
+    choice = {"game": run["game"], "options": run["options"], "opponents": [run["folder"]]}
+    table = client.post("/api/lobby/tables", json=choice).json()
+    assert client.post("/api/sit", params=table).json()["game"] == find_game(game).spec.name
+
+
+def test_tabs_that_open_together_share_a_table():
+    sessions = SessionPool(PlaySetup("kuhn", ["rule"]), 0)
+
+    async def open_both():
+        return await asyncio.gather(*(sessions.open("one", sessions.setup) for _ in range(2)))
+
+    first, second = asyncio.run(open_both())
+    assert sessions.tables_of("one") == [first] == [second]
 
 
 def test_a_table_belongs_to_the_browser_that_opened_it():

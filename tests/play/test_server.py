@@ -258,8 +258,8 @@ def test_each_browser_has_its_own_game_up_to_a_limit(monkeypatch):
     assert (first.session.games, second.session.games) == (1, 0)
     assert first.session.seed != second.session.seed
     now[0] = 1
-    for _ in range(MAX_SESSIONS - 2):
-        asyncio.run(sessions.open("another", sessions.setup))
+    for other in range(MAX_SESSIONS - 2):
+        asyncio.run(sessions.open(str(other), sessions.setup))
     assert "in use" in Browser(sessions, app).state["detail"]
     now[0] = IDLE_SECONDS
     first.post("go")

@@ -12,7 +12,7 @@ from arena.core.parts import Part
 from arena.core.registry import Registry
 from arena.core.spec import GameSpec
 from arena.games.game import Game
-from arena.games.world_model import WorldModel, model_of, optional_model
+from arena.games.world_model import WorldModel, optional_model, required_model
 
 MAX_FEATURES = 2**20
 Domain = Literal["s", "sa", "sas"]
@@ -226,7 +226,7 @@ def usual_features(game: Game) -> Features:
 
 
 def _model(game: Game) -> WorldModel:
-    return model_of(game, "A table over the states", "Or use the features observation.")
+    return required_model(game, "A table over the states", "Or use the features observation.")
 
 
 def _check_size(size: int) -> None:

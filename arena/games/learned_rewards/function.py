@@ -18,7 +18,7 @@ from arena.games.game import Game
 from arena.games.learned_rewards.features import FEATURES, FeatureMap, OneHot, usual_features
 from arena.games.learned_rewards.forms import FORMS, Tabular
 from arena.games.registry import make_game, split_learned_reward
-from arena.games.world_model import WorldModel, model_of
+from arena.games.world_model import WorldModel, required_model
 
 REWARD = Format("arena reward", 1)
 FILE_NAME = "reward.safetensors"
@@ -99,11 +99,11 @@ class RewardFunction:
     @cached_property
     def listed(self) -> Any:
         """The features of every transition of the game's model."""
-        return self.features.over(model_of(self.game, "Planning"))
+        return self.features.over(required_model(self.game, "Planning"))
 
     def world(self) -> WorldModel:
         """The game's model, which pays this reward."""
-        model = model_of(self.game, "Planning")
+        model = required_model(self.game, "Planning")
         going = ~model.over[model.pair // model.actions]
         return replace(model, paid=self.form.rewards(self._parameters, self.listed) * going)
 

@@ -16,7 +16,7 @@ class ShownHand(NamedTuple):
 
 
 def payout(stakes: Sequence[int], live: Mapping[int, ShownHand], dead: int = 0) -> Scene:
-    """A scene's `pots`, from the main pot up; the chips that are `returned`; and the `pot` without.
+    """The end of a scene: its `pots`, their total `pot`, and the chips that are `returned`.
 
     `stakes` has what each seat put in, and `live` the seats that did not fold. `dead` chips belong
     to the main pot.

@@ -129,7 +129,7 @@ def _scene(
     views: Mapping[int, View], bets: list[int], folded: list[bool], stakes: list[int], places: int
 ) -> Scene:
     view = next(iter(views.values()))
-    board, shown = view.get("board"), view.get("shown") or [None] * len(bets)
+    board, shown = view.get("board") or "", view.get("shown") or [None] * len(bets)
     cards: list[Any] = [views[at]["card"] if at in views else card for at, card in enumerate(shown)]
     hands = ["pair" if card and board and card[0] == board[0] else "" for card in cards]
     scene = {

@@ -1,7 +1,7 @@
 """What the lobby's page may ask of the server."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from weakref import WeakValueDictionary
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -54,18 +54,18 @@ def lobby(sessions: SessionPool) -> APIRouter:
             return PlaySetup(game, entrants, choice.seat, choice.watch)
 
     @router.get("/games")
-    def games() -> Response:
-        outside, runs = offers.outside_games(), []
+    def games(request: Request) -> Response:
         listed = [
             {"name": name, "summary": summary, "options": offers.options(name)}
             for name, summary in offers.games().items()
         ]
-        for run in offers.own_runs():
-            with suppress(ArenaError):
-                name, options = offers.game_of(run)
-                if name in outside or name in offers.games():
-                    runs.append({"folder": run.folder, "game": name, "options": options})
-        return JSONResponse({"games": listed, "outside": outside, "runs": runs})
+        runs = [
+            {"folder": run.folder, "game": found[0], "options": found[1]}
+            for run in offers.own_runs()
+            if (found := offers.game_of(run))
+        ]
+        offered = JSONResponse({"games": listed, "outside": offers.outside_games(), "runs": runs})
+        return remember_browser(request, offered, browser_of(request))
 
     @router.post("/game")
     def game(choice: GameRequest) -> Response:
@@ -96,6 +96,7 @@ def lobby(sessions: SessionPool) -> APIRouter:
 
     @router.post("/tables")
     async def open_table(choice: TableRequest, request: Request) -> Response:
+        sessions.check_room()
         setup = await run_in_threadpool(setup_of, choice)
         table = await sessions.open(browser_of(request), setup)
         return remember_browser(request, JSONResponse({"session": table.id}), table.browser)

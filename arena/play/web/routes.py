@@ -67,8 +67,9 @@ def application(sessions: SessionPool) -> FastAPI:
     Own = Annotated[PlaySession, Depends(seated)]
 
     @app.get("/")
-    async def first_page() -> Response:
-        return FileResponse(PAGE / ("table.html" if sessions.setup else "lobby.html"))
+    async def first_page(request: Request) -> Response:
+        page = FileResponse(PAGE / ("table.html" if sessions.setup else "lobby.html"))
+        return remember_browser(request, page, browser_of(request))
 
     @app.post("/api/sit")
     async def sit(request: Request) -> Response:
@@ -165,7 +166,7 @@ def _check_turn(session: PlaySession, go: TurnRequest) -> None:
 
 
 def _replies(session: PlaySession) -> list[Frame]:
-    """None to a watcher, or where a bot is slow: the page then asks for each move by itself."""
+    """The agents' moves. A watcher's page asks for them one by one, as it does for a slow bot."""
     setup = session.setup
     if setup.watching or any(player.costly for player in setup.players if player):
         return []

@@ -45,7 +45,7 @@ def serve(application: Any, listener: socket.socket, tell: Callable[[str], None]
     server, log = uvicorn.Server(config), logging.getLogger("uvicorn.error")
 
     def is_news(record: logging.LogRecord) -> bool:
-        """That Ctrl-C cut off a bot's thinking is none."""
+        """After Ctrl-C, uvicorn would log each request that it cuts off as an error."""
         return not server.should_exit
 
     log.addFilter(is_news)

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager, closing
 from time import monotonic
 
 from anyio.to_thread import current_default_thread_limiter
@@ -24,6 +24,8 @@ class NoFreeSession(ArenaError):
 
 
 class OpenTable:
+    """A session, as one browser's page knows it."""
+
     def __init__(self, browser: str, session: PlaySession) -> None:
         self.browser, self.session = browser, session
         self.id = secrets.token_hex(8)
@@ -41,7 +43,7 @@ class OpenTable:
 
 
 class SessionPool:
-    """Only the server's event loop calls its methods, so it needs no lock."""
+    """Only the server's event loop calls its methods. Others may run while one of them waits."""
 
     def __init__(
         self, setup: PlaySetup | None, seed: int | None, on_game_end: GameEndCallback | None = None
@@ -72,23 +74,35 @@ class SessionPool:
                 return table
         return None
 
+    def check_room(self) -> OpenTable | None:
+        """Gives the idle table that would have to make way for a new one."""
+        if len(self._tables) < MAX_SESSIONS:
+            return None
+        idlest = min(self._tables.values(), key=lambda each: each.used)
+        if monotonic() - idlest.used < IDLE_SECONDS:
+            raise NoFreeSession(
+                f"All {MAX_SESSIONS} tables are in use. One is freed when nobody has played at it "
+                f"for {IDLE_SECONDS // 60} minutes."
+            )
+        return idlest
+
     async def open(self, browser: str, setup: PlaySetup) -> OpenTable:
         current_default_thread_limiter().total_tokens = 2 * MAX_SESSIONS  # all bots may think
+        self.check_room()
         seed = self.seed
         if seed is not None:
             self.seed = (seed + 1) % (MAX_SEED + 1)
         session = await run_in_threadpool(PlaySession, setup, seed, self._on_game_end)
+        with ExitStack() as unless_kept:
+            unless_kept.callback(session.close)
+            if setup is self.setup and (table := self.find(browser, None)):  # another tab was first
+                return table
+            idlest = self.check_room()
+            unless_kept.pop_all()
         table = OpenTable(browser, session)
         self._tables[table.id] = table
-        if len(self._tables) > MAX_SESSIONS:
-            idlest = min(self._tables.values(), key=lambda each: each.used)
-            is_idle = monotonic() - idlest.used >= IDLE_SECONDS
-            await self.close(idlest if is_idle else table)
-            if not is_idle:
-                raise NoFreeSession(
-                    f"All {MAX_SESSIONS} tables are in use. One is freed when nobody has played "
-                    f"at it for {IDLE_SECONDS // 60} minutes."
-                )
+        if idlest:
+            await self.close(idlest)
         return table
 
     async def close(self, table: OpenTable) -> None:

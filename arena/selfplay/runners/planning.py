@@ -17,10 +17,10 @@ class PlanningRunner(Runner):
     @staticmethod
     def prepare(context: TrainContext, learner: PlanningLearner) -> None:
         if not learner.ready:
-            from arena.games.world_model import model_of  # scipy is slow to import
+            from arena.games.world_model import required_model  # scipy is slow to import
 
             others = f"Or choose a learner that plays: {', '.join(fitting_learners(context.spec))}."
-            learner.set_model(model_of(context.game, learner.name, others))
+            learner.set_model(required_model(context.game, learner.name, others))
 
     @property
     def finished(self) -> bool:  # type: ignore[override]

@@ -38,9 +38,9 @@ def replicator_dynamics(
     return _averaged(payoffs / scale, steps, duration / steps, floor)
 
 
-def regret_matching(payoffs: np.ndarray, steps: int = 0, floor: float = 1e-6) -> np.ndarray:
+def regret_matching(payoffs: np.ndarray, steps: int = 0) -> np.ndarray:
     """Hart and Mas-Colell (2000), with each seat's strategy averaged over time."""
-    return _averaged(payoffs, steps or _affordable_steps(payoffs), 0.0, floor)
+    return _averaged(payoffs, steps or _affordable_steps(payoffs), 0.0, floor=1e-6)
 
 
 def alpha_rank(payoffs: np.ndarray, epsilon: float = 1e-6) -> np.ndarray:

@@ -24,14 +24,14 @@ const textField = (name, value) => Object.assign(make("input"), { name, value, m
 function typedOptions() {
   const fields = [...part("options").querySelectorAll("input, select")];
   if (games.has(chosen)) return Object.fromEntries(fields.map((field) => [field.name, field.value]));
-  const pairs = fields[0].value.split(",").filter((pair) => pair.trim());
+  const pairs = (fields[0]?.value ?? "").split(",").filter((pair) => pair.trim());
   return Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/, 2)).map(([key, value]) => [key.trim(), value ?? "?"]));
 }
 
 function optionFields(values) {
+  if (chosen.includes("(")) return []; // as a run was trained
   if (!games.has(chosen)) {
-    const text = Object.entries(values).map((pair) => pair.join("=")).join(", ");
-    return make("label.wide", "Options", textField("options", text), make("small", "As its library names them, with commas between: players=3"));
+    return make("label.wide", "Options", textField("options", ""), make("small", "As its library names them, with commas between: players=3"));
   }
   return games.get(chosen).options.map(({ name, choices, description, default: usual }) => {
     const value = values[name] ?? usual;
@@ -56,18 +56,19 @@ function pick(...choice) {
   choose(...choice).then(() => part("choice").scrollIntoView({ block: "nearest" }));
 }
 
-/** Options change the seats, and who can play. Says whether they are sound. */
+/** Options change the seats, and who can play. Says whether the choice still stands. */
 async function refresh() {
   const question = ++asked;
   const answer = await request("game", { game: chosen, options: typedOptions() }).catch((error) => error);
   if (question !== asked) return false;
   part("start").disabled = false;
   if (answer instanceof Error) return complain(answer);
+  const lost = new FormData(document.forms[0]).getAll("opponent").filter((name) => !answer.opponents.includes(name));
   offer = answer;
-  fill("problem");
+  fill("problem", lost.length > 0 && `${lost[0]} cannot play with these options.`);
   fill("rules", offer.rules.map((paragraph) => make("p", paragraph)));
   showPlayers();
-  return true;
+  return !lost.length;
 }
 
 /** What was chosen before stays, where it is still on offer. */
@@ -95,9 +96,14 @@ async function start(event) {
   const form = new FormData(event.target);
   const [seat, watch] = [form.get("seat"), form.get("seat") === WATCH];
   const choice = { game: chosen, options: typedOptions(), opponents: form.getAll("opponent"), seat: seat && !watch ? Number(seat) : null, watch };
-  Object.assign(part("start"), { disabled: true, textContent: "Setting the table…" });
+  showBusy(true);
   await request("tables", choice).then(({ session }) => location.assign(tableAt(session)), complain);
-  Object.assign(part("start"), { disabled: false, textContent: "Play" });
+  showBusy(false);
+}
+
+function showBusy(isBusy) {
+  document.querySelector("main").inert = isBusy;
+  fill("start", isBusy ? "Setting the table…" : "Play");
 }
 
 async function showTables() {
@@ -121,7 +127,7 @@ async function load() {
     return card;
   }));
   fill("outside", [...select("", [["", "Choose…"], ...outside.map((name) => [name, name])]).children]);
-  const own = runs.map(({ folder, game, options }) => button(".offer", [make("b", folder), make("small", game)], () => pick(game, options, folder)));
+  const own = runs.map(({ folder, game, options }) => button(".offer", [make("b", folder), make("small", game.split("(")[0])], () => pick(game, options, folder)));
   fill("runs", own.length ? own : make("p", "Agents that you train appear here, if they are in the folder where you started arena, or under its runs/."));
   await choose("nolimit-holdem");
 }

@@ -1,6 +1,6 @@
 """Exploitability and memory of `arena train GAME --time T`, in games of bluffing.
 
-python benchmarks/strength.py [CASE...] [--seeds 0 1 2] [--keep FOLDER]
+python benchmarks/bluffing_strength.py [CASE...] [--seeds 0 1 2] [--keep FOLDER]
 """
 
 import argparse
