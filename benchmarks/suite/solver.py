@@ -67,7 +67,7 @@ def reviewed():
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder) / "hand.phh").write_text(HAND)
         began = time.monotonic()
-        assert len(arena.review(file, progress=False).costliest()) == 3
+        assert len(arena.review(file, progress=False).costliest()) == 4
         return time.monotonic() - began, peak_memory()
 
 
