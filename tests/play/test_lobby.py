@@ -2,6 +2,7 @@ import asyncio
 from pathlib import Path
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 from browsing import READY, layout_faults, needs_chromium, serving, visiting
 from playwright.sync_api import expect
 from starlette.testclient import TestClient
@@ -103,7 +104,8 @@ def test_tabs_that_open_together_share_a_table():
     async def open_both():
         return await asyncio.gather(*(sessions.open("one", sessions.setup) for _ in range(2)))
 
-    first, second = asyncio.run(open_both())
+    with start_blocking_portal() as portal:  # Playwright may have an event loop in this thread
+        first, second = portal.call(open_both)
     assert sessions.tables_of("one") == [first] == [second]
 
 

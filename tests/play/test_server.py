@@ -1,4 +1,3 @@
-import asyncio
 import json
 import logging
 import random
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from anyio.from_thread import start_blocking_portal
 from pokerkit import HandHistory
 from starlette.testclient import TestClient
 
@@ -258,8 +258,9 @@ def test_each_browser_has_its_own_game_up_to_a_limit(monkeypatch):
     assert (first.session.games, second.session.games) == (1, 0)
     assert first.session.seed != second.session.seed
     now[0] = 1
-    for other in range(MAX_SESSIONS - 2):
-        asyncio.run(sessions.open(str(other), sessions.setup))
+    with start_blocking_portal() as portal:
+        for other in range(MAX_SESSIONS - 2):
+            portal.call(sessions.open, str(other), sessions.setup)
     assert "in use" in Browser(sessions, app).state["detail"]
     now[0] = IDLE_SECONDS
     first.post("go")
