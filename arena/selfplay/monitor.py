@@ -3,6 +3,7 @@
 import math
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ class Monitor:
         self.rows: list[Row] = []
         self.best = BestAgent()
         self.evaluating = 0.0
-        """The seconds that evaluations have taken in this process."""
+        """The seconds that evaluations and their snapshots have taken in this process."""
         self._evaluator, self._selects = evaluator, selects
         self._thread = ThreadPoolExecutor(1) if beside else None
         self._pending: Future[tuple[Row, Score | None, StoredPolicy]] | None = None
@@ -47,8 +48,11 @@ class Monitor:
             self._losses[name][0] += loss
             self._losses[name][1] += 1
 
-    def start_row(self, spent: Row, policy: StoredPolicy, extra: Row) -> None:
+    def start_row(self, spent: Row, snapshot: Callable[[], StoredPolicy], extra: Row) -> None:
         """Once `finish_row` has taken the last. Speed and losses are means since that one."""
+        start = time.monotonic()
+        policy = snapshot()
+        self.evaluating += time.monotonic() - start
         games, seconds = spent["games"], spent["seconds"]
         speed = (games - self._measured_from[0]) / max(seconds - self._measured_from[1], 1e-4)
         losses = {name: total / count for name, (total, count) in self._losses.items()}

@@ -285,7 +285,7 @@ class Trainer:
             "seconds": round(self.seconds, 4),
             "progress": self.progress,
         }
-        self._monitor.start_row(spent, self._agent(), self.scheme.extra_metrics())
+        self._monitor.start_row(spent, self._agent, self.scheme.extra_metrics())
 
     def _agent(self) -> StoredPolicy:
         """The agent so far, which says how it was trained."""

@@ -16,8 +16,9 @@ from arena.selfplay.trainer import Trainer
 SPENT = {"games": 10, "seconds": 1.0}
 
 
+@pytest.mark.parametrize("slow", ["evaluation", "snapshot"])
 @pytest.mark.parametrize(("cost", "rows"), [(0.1, 20), (3, 4)])
-def test_slow_evaluations_get_under_a_tenth_of_a_budget_in_time(monkeypatch, cost, rows):
+def test_slow_evaluations_get_under_a_tenth_of_a_budget_in_time(monkeypatch, cost, rows, slow):
     """On a clock where an iteration takes a second."""
     now = [0.0]
 
@@ -31,7 +32,8 @@ def test_slow_evaluations_get_under_a_tenth_of_a_budget_in_time(monkeypatch, cos
     for module in "trainer", "monitor":
         clock = SimpleNamespace(monotonic=lambda: now[0])
         monkeypatch.setattr(f"arena.selfplay.{module}.time", clock)
-    monkeypatch.setattr(Evaluator, "__call__", taking(cost, lambda *_: {}))
+    monkeypatch.setattr(Evaluator, "__call__", taking(cost * (slow == "evaluation"), lambda *_: {}))
+    monkeypatch.setattr(Trainer, "_agent", taking(cost * (slow == "snapshot"), Trainer._agent))
     monkeypatch.setattr(Trainer, "run_iteration", taking(1, Trainer.run_iteration))
     settings = {"train.tables": 16, "train.snapshots": 0, "train.checkpoint_seconds": 1000}
     run = arena.train("kuhn", "dqn", time=100, settings=settings, jobs=1, progress=False)
@@ -42,7 +44,7 @@ def test_slow_evaluations_get_under_a_tenth_of_a_budget_in_time(monkeypatch, cos
 def test_training_need_not_wait_for_an_evaluation_beside_it():
     may_end = threading.Event()
     monitor = Monitor(lambda policy: {"payoff": may_end.wait()}, beside=True, selects=False)
-    monitor.start_row(SPENT, None, {})
+    monitor.start_row(SPENT, lambda: None, {})
     assert not monitor.finish_row(wait=False, best_file=None)
     may_end.set()
     assert monitor.finish_row(wait=True, best_file=None) and monitor.rows[0]["payoff"]
@@ -73,7 +75,7 @@ def test_the_error_of_an_evaluation_beside_training_reaches_the_run():
         raise ArenaError("The opponent broke.")
 
     monitor = Monitor(evaluate, beside=True, selects=False)
-    monitor.start_row(SPENT, None, {})
+    monitor.start_row(SPENT, lambda: None, {})
     with pytest.raises(ArenaError, match="opponent broke"):
         monitor.finish_row(wait=True, best_file=None)
     monitor.close()

@@ -112,20 +112,28 @@ def strategies(sums: np.ndarray, blocks: np.ndarray) -> np.ndarray:
     A bucket without an average plays by its regrets; and one without those, as the nearest that
     has either. A block with nothing has zeros.
     """
-    weights = np.zeros((len(blocks), sums.shape[3], sums.shape[1]), np.float32)
-    known = np.zeros(sums.shape[1], np.bool_)
+    _, buckets, _, actions = sums.shape
+    weights = np.zeros((len(blocks), actions, buckets), np.float32)
+    known = np.zeros(buckets, np.int64)
     for at, block in enumerate(blocks):
-        known[:] = False
-        for bucket in range(len(known)):
-            for part in (REGRETS, AVERAGE):
-                row = sums[block, bucket, part]
-                largest = row.max()
+        count = 0
+        for bucket in range(buckets):
+            for part in (AVERAGE, REGRETS):
+                largest = sums[block, bucket, part, 0]
+                for action in range(1, actions):
+                    largest = max(largest, sums[block, bucket, part, action])
                 if largest > 0:
-                    known[bucket] = True
-                    for action in range(len(row)):
-                        weights[at, action, bucket] = max(0, row[action] / largest)
-        places = np.flatnonzero(known)
-        for bucket in range(len(known) * (len(places) > 0)):
-            if not known[bucket]:
-                weights[at, :, bucket] = weights[at, :, places[np.abs(places - bucket).argmin()]]
+                    for action in range(actions):
+                        share = sums[block, bucket, part, action] / largest
+                        weights[at, action, bucket] = max(0, share)
+                    known[count] = bucket
+                    count += 1
+                    break
+        nearest = 0
+        for bucket in range(buckets if count else 0):
+            if nearest + 1 < count and known[nearest + 1] - bucket < bucket - known[nearest]:
+                nearest += 1
+            if known[nearest] != bucket:
+                for action in range(actions):
+                    weights[at, action, bucket] = weights[at, action, known[nearest]]
     return weights

@@ -8,7 +8,7 @@ import arena
 from arena.agents.abstraction import find_abstraction
 from arena.agents.algorithms.common.traversal import Traverser, Turns, Weights
 from arena.agents.buffers.regret_updates import compile_updating
-from arena.agents.buffers.regrets import REGRETS, RegretTable
+from arena.agents.buffers.regrets import AVERAGE, REGRETS, RegretTable, strategies
 from arena.core.sampling import normalise_rows
 from arena.games.builtin import kuhn
 from arena.games.catalog import find_game
@@ -155,3 +155,11 @@ def test_it_trains_a_users_own_compiled_game():
     game = arena.CompiledGame(spec, kuhn.layout(2), **rules)
     run = arena.train(game, "mccfr", games=200_000, jobs=1, progress=False)
     assert run.metrics[-1]["exploitability"] < 0.02
+
+
+def test_a_bucket_plays_by_its_average_or_its_regrets_or_as_the_nearest_that_has_either():
+    sums = np.zeros((2, 8, 2, 2), np.float32)
+    sums[1, 1, AVERAGE], sums[1, 1, REGRETS] = [1, 4], [9, 0]
+    sums[1, 5, REGRETS], sums[1, 6, REGRETS] = [2, -3], [-1, -1]
+    known, empty = strategies(sums, np.array([1, 0]))
+    assert known.T.tolist() == [[0.25, 1]] * 4 + [[1, 0]] * 4 and not empty.any()
