@@ -77,20 +77,16 @@ def test_each_format_and_each_kind_of_agent_has_a_specimen():
     code = "".join(path.read_text() for path in (ROOT / "arena").rglob("*.py"))
     written = {(name, int(at)) for name, at in re.findall(r'\bFormat\("(.*?)", (\d+)\b', code)}
     assert written and written <= described
-    new = {"arena solution", "arena review"} if arena.__version__ == "0.1.0" else set()
-    assert {name for name, _ in kept} == {name for name, _ in described} - new
+    assert described <= kept and {name for name, _ in kept} == dict(described).keys()
     assert all(version <= dict(described)[name] for name, version in kept)
     agents = [each for each in documents if each.get("format") == "arena agent"]
-    unreleased = (
-        {"search", "blueprint", "recurrent", "module"} if arena.__version__ == "0.1.0" else set()
-    )
-    assert {agent["kind"] for agent in agents} >= set(_KINDS.names()) - unreleased
+    assert {agent["kind"] for agent in agents} >= set(_KINDS.names())
     assert arena.__version__ in RELEASES
 
 
 def test_they_are_small_and_name_no_folder_of_a_machine(release):
     files = contents(SHELF / release).values()
-    assert sum(map(len, files)) < 600_000
+    assert sum(map(len, files)) < 37_500 * len(ANSWERS[release])  # for each run
     assert not any(re.search(rb"""["' ,]/(tmp|home|Users|var|root)/""", file) for file in files)
 
 
@@ -172,12 +168,10 @@ def test_a_search_keeps_its_trials_and_compares_as_it_did(release, executor):
     assert found.best.settings == {"games": 8} and not Path("search/trials").exists()
 
 
+@pytest.mark.parametrize("release", RELEASES[1:])  # 0.1.0 had neither
 def test_a_solution_and_a_review_open_without_solving(release, monkeypatch):
-    if release == "0.1.0":  # which had neither
-        specimens.write_poker()
-    else:
-        fetch(release, "solution", "review")
-        Path("hand.log").write_text(specimens.HAND)
+    fetch(release, "solution", "review")
+    Path("hand.log").write_text(specimens.HAND)
     fresh = arena.solve(specimens.SPOT, progress=False)
     monkeypatch.delattr("arena.poker.solver.cfr.RangeCFR.iterate")
     opened = arena.solve("solution")

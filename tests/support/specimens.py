@@ -43,6 +43,8 @@ RUNS = {  # by folder: the game, the learner, its settings, and further argument
     "mccfr": ("kuhn", "mccfr", {"agent.deals": 16}, {}),
     "deep-cfr": ("kuhn", "deep-cfr", {"agent.hidden": [8]}, {}),
     "deep-dcfr": ("kuhn", "deep-dcfr", {"agent.hidden": [8]}, {}),
+    "sharded": ("kuhn", "dmc", _NETWORK | {"train.shards": 2}, {"jobs": 1}),
+    "move-inputs": ("hearts", "dmc", {"agent.hidden": [2], "agent.move_hidden": [2]}, {"games": 1}),
     "own-learner": ("kuhn", "copycat", {}, {}),
     "memory": ("kuhn", "ppo", _NETWORK | {"agent.memory": "lstm"}, {}),
     "own-module": ("kuhn", "idle", {}, {}),
