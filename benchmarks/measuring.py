@@ -63,18 +63,29 @@ def peak_memory() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
-def watched_training(game: str, *flags: str) -> list[int]:
-    """Run `arena train`, and give the memory of all its processes in bytes, 20 times a second."""
-    command, memory = [sys.executable, "-m", "arena", "train", game, *flags], [0]
-    process = psutil.Popen(command, stdout=DEVNULL, stderr=DEVNULL)
+def memory_of(process: psutil.Popen, seconds: float, shared_once: bool = False) -> list[int]:
+    """In bytes and with its children, every so many `seconds` until it ends.
+
+    To count shared pages only once is slow.
+    """
+    memory = [0]
     while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
+        with suppress(psutil.Error):  # a process may end meanwhile
             family = process, *process.children(recursive=True)
-            memory.append(sum(each.memory_info().rss for each in family))
-        time.sleep(0.05)
+            if shared_once:
+                memory.append(sum(each.memory_full_info().pss for each in family))
+            else:
+                memory.append(sum(each.memory_info().rss for each in family))
+        time.sleep(seconds)
     if process.returncode:
-        sys.exit(f"Failed: {' '.join(command)}")
+        sys.exit(f"Failed: {' '.join(process.args)}")
     return memory
+
+
+def watched_training(game: str, *flags: str) -> list[int]:
+    """Run `arena train`, and give its memory 20 times a second."""
+    command = [sys.executable, "-m", "arena", "train", game, *flags]
+    return memory_of(psutil.Popen(command, stdout=DEVNULL, stderr=DEVNULL), 0.05)
 
 
 def standing(game: str, entrants: Sequence[Any], games: int, **options: Any) -> Any:

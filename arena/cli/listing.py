@@ -1,6 +1,5 @@
 """`arena games`, `arena agents` and `arena parts`."""
 
-import inspect
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,6 +8,7 @@ from arena.cli.options import Plugins, stdout_to_stderr
 from arena.cli.output import print_table
 from arena.core.errors import ArenaError
 from arena.core.literals import assignments
+from arena.core.registry import summary_of
 
 if TYPE_CHECKING:
     from arena.core.settings import Settings
@@ -123,10 +123,10 @@ def _print_game(game: "Game") -> None:
 
 
 def _print_entry(name: str, thing: Any, settings: "type[Settings]", prefix: str) -> None:
-    summary = inspect.cleandoc(thing.__doc__ or "").partition("\n")[0] if thing else ""
+    summary = summary_of(thing) if thing else ""
     print(f"{name}: {summary}".rstrip())
     rows = []
     for key, field in settings.model_fields.items():
         typed = prefix + key if field.is_required() else assignments({prefix + key: field.default})
-        rows.append((typed, field.description or ""))
+        rows.append((typed, " ".join((field.description or "").split())))
     print_table(rows, "<<", indent="  ")

@@ -1,5 +1,6 @@
 """Names for games, learners and the like. A stored name is only ever looked up here."""
 
+import inspect
 import pkgutil
 import re
 from collections import defaultdict
@@ -43,3 +44,8 @@ class Registry(Generic[T]):
             return REGISTERED[self.kind][name]
         hint = "Your own needs arena.register(...), or --plugin FILE on the command line."
         raise unknown(self.kind, name, self.names(), f"{self._hint} {hint}".strip())
+
+
+def summary_of(entry: object) -> str:
+    """The first line of its docstring, by which a listing describes it."""
+    return inspect.cleandoc(entry.__doc__ or "").partition("\n")[0]

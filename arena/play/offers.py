@@ -1,6 +1,5 @@
 """What the lobby offers: games with their options, and opponents."""
 
-import inspect
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,6 +9,7 @@ from arena.agents.loading import built_in_names
 from arena.agents.policies.agent_file import AGENT, FILE_NAME
 from arena.core.errors import ArenaError
 from arena.core.literals import as_typed, format_name, parse_name, parse_value
+from arena.core.registry import summary_of
 from arena.core.spec import GameSpec
 from arena.games.catalog import find_game
 from arena.games.game import Game
@@ -30,10 +30,7 @@ class OwnRun(NamedTuple):
 
 def games() -> dict[str, str]:
     """The registered ones, each with a line about it."""
-    return {
-        name: inspect.cleandoc(GAMES.get(name).__doc__ or "").partition("\n")[0]
-        for name in GAMES.names()
-    }
+    return {name: summary_of(GAMES.get(name)) for name in GAMES.names()}
 
 
 @cache

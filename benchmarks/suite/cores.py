@@ -5,12 +5,10 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from statistics import median
 
 import psutil
-from measuring import LOOPBACK_ONLY, SEEDS, cases, rates, spread, target
+from measuring import LOOPBACK_ONLY, SEEDS, cases, memory_of, rates, spread, target
 
 GAINS = {"nolimit-holdem": 1.7, "doudizhu": 1.7, "connect-four": 1.7, "leduc": 1.4}
 """By game, the target for two cores."""
@@ -41,14 +39,8 @@ def train(game, seed, seconds, jobs, out, on_ray=False):
     options |= {} if on_ray else {"jobs": jobs}
     place = LOOPBACK_ONLY if on_ray else ONE_CORE * (jobs == 1)
     command = [*place, sys.executable, "-c", TRAIN, json.dumps([options, on_ray])]
-    process, peak = psutil.Popen(command, stdout=subprocess.PIPE), 0
-    while process.poll() is None:
-        with suppress(psutil.Error):  # a process may end meanwhile
-            family = [process, *process.children(recursive=True)] * (not on_ray)
-            peak = max(peak, sum(each.memory_full_info().pss for each in family))
-        time.sleep(1)
-    if process.returncode:
-        sys.exit(f"Training failed: {options}")
+    process = psutil.Popen(command, stdout=subprocess.PIPE)
+    peak = max(memory_of(process, 1, shared_once=not on_ray))  # Ray's is not reported
     row = json.loads(process.stdout.read().splitlines()[-1])
     return row | {"speed": row["games"] / row["seconds"], "memory": peak / 1e6, "out": out}
 

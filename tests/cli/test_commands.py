@@ -55,6 +55,7 @@ def test_listings_show_options_and_defaults_that_can_be_typed(cli):
     for name, listed in zip(LEARNERS.names(), cli("agents").out.split("\n\n"), strict=False):
         typed = re.findall(r"agent\.\w+=\S+", listed)
         assert listed.startswith(name) and len(typed) == len(LEARNERS.get(name).Config.model_fields)
+        assert all(line.startswith("  ") for line in listed.splitlines()[1:])
         options = [part for setting in typed for part in ("--set", setting)]
         options += ["--set", "train.evaluations=1"]
         game = ["kuhn", "--opponent", "rule", "--games", 10]

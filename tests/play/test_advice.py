@@ -74,7 +74,7 @@ def check_against_play(game, policy, steps=120):
     ],
 )
 def test_ask_agrees_with_the_policy_in_a_played_game(game):
-    check_against_play(game, untrained(game))
+    check_against_play(game, untrained(game), 50 if "holdem" in game else 120)  # equity is slow
 
 
 def test_a_mixture_is_weighted_by_its_own_moves():

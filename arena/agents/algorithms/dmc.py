@@ -76,7 +76,7 @@ class DMC(ValueLearner):
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         config = self.config
         self._clock.count(rows, progress)
-        self._apply_schedule()
+        self.config.set_exploration(self.explorer, self._clock.progress)
         # A forced move's score decides nothing, and no other score is learned from it.
         chosen = with_choice(rows.choices)
         by_shard = all_gather(len(chosen))

@@ -58,7 +58,7 @@ class DQN(ValueLearner):
     @torch.enable_grad()
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
-        self._apply_schedule()
+        self.config.set_exploration(self.explorer, self._clock.progress)
         self._network.update_normaliser(self._replay.add_trajectories(rows, self._rng))
         updates_due = self.config.updates_by(self._clock.decisions) - self._updates
         losses = [self._update() for _ in range(updates_due)]

@@ -42,11 +42,11 @@ class QTable(TrajectoryLearner):
         self._clock = ScheduleClock(spec, config.horizon)
         empty = np.zeros((0, feature_count(spec))), np.zeros((0, len(spec.actions)))
         self.explorer = ValueTable(self.name, spec, *empty)
-        self._apply_schedule()
+        self.config.set_exploration(self.explorer, self._clock.progress)
 
     def learn(self, rows: Trajectories, progress: float | None = None) -> dict[str, float]:
         self._clock.count(rows, progress)
-        self._apply_schedule()
+        self.config.set_exploration(self.explorer, self._clock.progress)
         if not len(rows):
             return {}
         config, inputs = self.config, features(self.spec, rows.all_obs, rows.all_seat)
@@ -68,11 +68,7 @@ class QTable(TrajectoryLearner):
         saved = ValueTable.from_contents(self.spec, state["table"])
         vars(self.explorer).update(vars(saved), name=self.name)  # a collector may hold it
         self._clock.restore(state["clock"])
-        self._apply_schedule()
-
-    def _apply_schedule(self) -> None:
-        choice = self.config.exploration_at(self._clock.progress)
-        self.explorer.temperature, self.explorer.exploration = choice
+        self.config.set_exploration(self.explorer, self._clock.progress)
 
 
 @kernel

@@ -68,7 +68,7 @@ class Sarsa(ValueLearner):
             loss, errors = squared_error(values, situation, rows.action[part], returns[part])
             self._take_gradient_step(loss)
             losses.append(mean_square(errors))
-        self._apply_schedule()
+        self.config.set_exploration(self.explorer, self._clock.progress)
         return {"value_loss": sum(losses) / len(losses)}
 
     def returns(self, rows: Trajectories) -> np.ndarray:

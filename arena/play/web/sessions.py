@@ -38,8 +38,10 @@ class OpenTable:
         """By one request at a time."""
         async with self._requests:
             self.used = monotonic()
-            yield
-            self.used = monotonic()
+            try:
+                yield
+            finally:
+                self.used = monotonic()
 
 
 class SessionPool:
@@ -74,17 +76,16 @@ class SessionPool:
                 return table
         return None
 
-    def check_room(self) -> OpenTable | None:
-        """Gives the idle table that would have to make way for a new one."""
-        if len(self._tables) < MAX_SESSIONS:
-            return None
-        idlest = min(self._tables.values(), key=lambda each: each.used)
-        if monotonic() - idlest.used < IDLE_SECONDS:
+    def check_room(self) -> None:
+        """A full pool has room if a table is idle."""
+        if len(self._tables) >= MAX_SESSIONS and monotonic() - self._idlest().used < IDLE_SECONDS:
             raise NoFreeSession(
                 f"All {MAX_SESSIONS} tables are in use. One is freed when nobody has played at it "
                 f"for {IDLE_SECONDS // 60} minutes."
             )
-        return idlest
+
+    def _idlest(self) -> OpenTable:
+        return min(self._tables.values(), key=lambda table: table.used)
 
     async def open(self, browser: str, setup: PlaySetup) -> OpenTable:
         current_default_thread_limiter().total_tokens = 2 * MAX_SESSIONS  # all bots may think
@@ -97,12 +98,12 @@ class SessionPool:
             unless_kept.callback(session.close)
             if setup is self.setup and (table := self.find(browser, None)):  # another tab was first
                 return table
-            idlest = self.check_room()
+            self.check_room()
             unless_kept.pop_all()
         table = OpenTable(browser, session)
         self._tables[table.id] = table
-        if idlest:
-            await self.close(idlest)
+        if len(self._tables) > MAX_SESSIONS:
+            await self.close(self._idlest())
         return table
 
     async def close(self, table: OpenTable) -> None:

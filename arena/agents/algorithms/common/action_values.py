@@ -12,6 +12,8 @@ from arena.agents.algorithms.common.exploration import (
     ExplorationName,
 )
 from arena.agents.networks.architecture import Architecture
+from arena.agents.policies.discrete import NetworkPolicy
+from arena.agents.policies.value_table import ValueTable
 from arena.agents.rewards import RewardSettings
 from arena.core.errors import ArenaError
 from arena.core.parts import find_part
@@ -55,6 +57,9 @@ class Schedules(RewardSettings):
                 "Neither may be below 0, and a share is at most 1."
             )
         return temperature, share
+
+    def set_exploration(self, explorer: NetworkPolicy | ValueTable, progress: float) -> None:
+        explorer.temperature, explorer.exploration = self.exploration_at(progress)
 
 
 class ValueSettings(Schedules, Architecture):

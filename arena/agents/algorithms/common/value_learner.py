@@ -43,11 +43,7 @@ class ValueLearner(Checkpointed, TrajectoryLearner):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self._apply_schedule()
-
-    def _apply_schedule(self) -> None:
-        choice = self.config.exploration_at(self._clock.progress)
-        self.explorer.temperature, self.explorer.exploration = choice
+        self.config.set_exploration(self.explorer, self._clock.progress)
 
     def _take_gradient_step(self, loss: Any) -> None:
         self._optimiser.step(loss, self.config.rate_at(self._clock.progress))
