@@ -39,7 +39,10 @@ def standing(rows: list[Row]) -> list[str]:
     is_behind = any(lead < -margin for lead, margin in leads.values())
     if has_stalled(rows):
         advice = " Try another learner, or a richer observation." * is_behind
-        sentences.append(f"It has stopped improving: its last third shows no gain.{advice}")
+        sentences.append(
+            "It has stopped improving in these evaluations: their last third shows no gain."
+            + advice
+        )
     elif is_behind:
         sentences.append("Give it a larger budget.")
     return sentences
