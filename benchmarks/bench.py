@@ -1,7 +1,8 @@
 """Measure arena beside its peers, and write the tables of the manual from the results.
 
-python benchmarks/bench.py             all tables. If it is stopped, the next call goes on.
-python benchmarks/bench.py TABLE...    only print these
+python benchmarks/bench.py                    all tables. If it is stopped, the next call goes on.
+python benchmarks/bench.py TABLE...           only print these
+python benchmarks/bench.py TABLE... --save    also replace them in the results of this machine
 """
 
 import argparse
@@ -70,9 +71,25 @@ def measure_all():
     PROGRESS.parent.mkdir(exist_ok=True)
     for table in TABLES:
         for _ in measure(table, results["tables"].setdefault(table, {})):
-            write_text(PROGRESS, json.dumps(results, indent=1, ensure_ascii=False) + "\n")
-    PROGRESS.replace(RESULTS)
+            write_results(PROGRESS, results)
+    del results["source"]  # a table may be replaced later
+    write_results(RESULTS, results)
+    PROGRESS.unlink()
     write_pages()
+
+
+def replace_table(table):
+    results = json.loads(RESULTS.read_text("utf-8"))
+    if results["machine"] != machine():
+        raise SystemExit(f"{RESULTS} is of another machine. Measure all tables with `make bench`.")
+    results["tables"][table] = {}
+    list(measure(table, results["tables"][table]))
+    write_results(RESULTS, results)
+    write_pages()
+
+
+def write_results(path, results):
+    write_text(path, json.dumps(results, indent=1, ensure_ascii=False) + "\n")
 
 
 def main():
@@ -80,12 +97,17 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("tables", nargs="*", help=f"from {', '.join(TABLES | LONG_TABLES)}")
-    tables = parser.parse_args().tables
-    if unknown := set(tables) - set(TABLES | LONG_TABLES):
-        parser.error(f"there is no table {min(unknown)}")
+    parser.add_argument("--save", action="store_true")
+    options = parser.parse_args()
+    tables = options.tables
+    if unknown := set(tables) - set(TABLES if options.save else TABLES | LONG_TABLES):
+        parser.error(f"there is no table {min(unknown)}" + " to save" * options.save)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     for table in tables:
-        list(measure(table, {}))
+        if options.save:
+            replace_table(table)
+        else:
+            list(measure(table, {}))
     if not tables:
         measure_all()
 

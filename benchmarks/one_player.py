@@ -16,7 +16,6 @@ import arena
 
 SEEDS, GAMES, FRESH = (0, 1, 2), 100, 1000
 KEPT = Path("runs/one-player-curves")
-FIGURE = Path(__file__).parents[1] / "docs/one-player-curves.png"
 
 
 class Case(NamedTuple):
@@ -102,7 +101,7 @@ def curves():
         axes.set(title=case["game"], xlabel="minutes of training", ylabel="score")
         axes.grid(alpha=0.3)
         axes.legend()
-    figure.savefig(FIGURE, dpi=100)
+    figure.savefig(KEPT / "curves.png", dpi=100)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def _machine(results):
     seconds = sum(
         case["seconds"] for table in results["tables"].values() for case in table.values()
     )
-    text = f"This run took {seconds / 60:.0f} minutes on {results['machine']}."
+    text = f"These tables took {seconds / 60:.0f} minutes on {results['machine']}."
     return textwrap.fill(text, 100) + "\n"
 
 

@@ -52,3 +52,8 @@ def test_a_stopped_run_goes_on_but_not_on_another_machine(bench, monkeypatch, tm
     bench.measure_all()
     assert measured == ["a", "b", "b", "c"] and not bench.PROGRESS.exists()
     assert "| a |\n| b |\n\nNot measured: c. Its peer is missing." in page.read_text()
+    bench.replace_table("toy")
+    assert measured[4:] == ["a", "b", "c"] and page.read_text().count("| a |") == 1
+    machine.name = "another"
+    with pytest.raises(SystemExit, match="another machine"):
+        bench.replace_table("toy")

@@ -13,6 +13,8 @@ from measuring import LOOPBACK_ONLY, SEEDS, cases, memory_of, rates, spread, tar
 GAINS = {"nolimit-holdem": 1.7, "doudizhu": 1.7, "connect-four": 1.7, "leduc": 1.4}
 """By game, the target for two cores."""
 SECONDS = 12
+SPEEDS_UP = {"nolimit-holdem"}
+"""Their speed grows as they train, so one core gets twice the time to come as far as two."""
 ONE_CORE = "taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))
 TRAIN = """
 import contextlib, json, sys, time, arena
@@ -51,10 +53,11 @@ def cores(game):
     can_isolate = subprocess.run(["env", *LOOPBACK_ONLY, "true"], check=False).returncode == 0
     if can_isolate and game != "nolimit-holdem":  # whose learner stays on one machine
         ways.append((2, True))
+    seconds = {1: SECONDS * (2 if game in SPEEDS_UP else 1), 2: SECONDS}
     with tempfile.TemporaryDirectory() as folder:
         rounds = [
             [
-                train(game, seed, SECONDS, jobs, f"{folder}/{seed}-{at}", ray)
+                train(game, seed, seconds[jobs], jobs, f"{folder}/{seed}-{at}", ray)
                 for at, (jobs, ray) in enumerate(ways)
             ]
             for seed in SEEDS
