@@ -4,6 +4,7 @@ from toys import mill, walk, walk_act
 
 import arena
 from arena.games.registry import GAMES
+from arena.play.offers import options
 
 # Random play makes a game of UNO last about a thousand moves.
 SLOW = ("uno", "hearts", "spades", "gin-rummy")
@@ -14,6 +15,20 @@ EACH = [pytest.param(name, marks=[pytest.mark.long] * (name in SLOW)) for name i
     "game", [*EACH, "uno(max_moves=100)", "kuhn(players=5)", "leduc(players=3)"]
 )
 def test_every_registered_game_keeps_the_contract(game):
+    assert arena.check_game(game) is None
+
+
+def with_each_choice():
+    """Every game with one switch or choice off its default."""
+    for name in GAMES.names():
+        for option in options(name):
+            others = [choice for choice in option["choices"] if choice != option["default"]]
+            yield from (f"{name}({option['name']}={choice})" for choice in others)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("game", list(with_each_choice()))
+def test_a_game_and_its_bots_keep_it_under_every_choice(game):
     assert arena.check_game(game) is None
 
 

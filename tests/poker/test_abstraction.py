@@ -128,8 +128,9 @@ def test_a_deal_of_a_group_gets_the_buckets_and_the_payoffs_of_a_table_of_its_ow
 @pytest.mark.long
 def test_groups_of_deals_converge_by_exact_exploitability():
     game = "nolimit-holdem(push_fold=true,stacks=20)"
-    run = arena.train(game, "mccfr", games=20_000_000, settings=QUIET, progress=False)
-    assert arena.exploit(game, run.path).exploitability < 0.002
+    options = {"games": 20_000_000, "settings": QUIET, "progress": False}
+    runs = (arena.train(game, "mccfr", seed=seed, **options) for seed in range(3))
+    assert np.median([arena.exploit(game, run.path).exploitability for run in runs]) < 0.002
 
 
 def test_a_bet_between_two_sizes_of_training_gets_an_answer_between_theirs():

@@ -22,6 +22,27 @@ def test_the_option_is_in_a_games_name_only_where_it_is_set():
         find_game("nolimit-holdem(push_fold=true,fractions=[1])")
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "stacks=20",
+        "stacks=[2,20]",
+        pytest.param("players=3,antes=1,stacks=[20,3,9]", marks=pytest.mark.long),
+    ],
+)
+def test_every_bot_plays_although_nobody_may_limp(options):
+    assert arena.check_game(f"nolimit-holdem(push_fold=true,{options})") is None
+
+
+def test_a_bot_that_cannot_limp_pushes_or_folds():
+    def move(bot, hand):
+        chances = arena.ask(GAME, bot, hand).probabilities
+        return max(chances, key=chances.get)
+
+    moves = move("rule", "AA"), move("rule", "72o"), move("call", "72o")
+    assert moves == ("all-in", "fold", "all-in")
+
+
 @pytest.mark.long
 def test_equities_are_the_published_ones():
     pairs, shares = preflop_equities()

@@ -33,12 +33,14 @@ def rule_against_random(name):
 
 
 @pytest.mark.parametrize("game", ["kuhn", "leduc"])
+@pytest.mark.parametrize(("games", "most"), [(600, 0.995), (6000, 0.98)])
 @pytest.mark.long
-def test_intervals_cover_the_exact_value_95_times_in_100(game):
+def test_intervals_cover_the_exact_value_95_times_in_100(game, games, most):
+    """A short match's interval allows for two more upsets, and so covers more often."""
     exact, rule = rule_against_random(game), arena.load("rule", game)
-    results = (arena.evaluate(game, [rule, "random"], 600, seed=seed) for seed in range(400))
+    results = (arena.evaluate(game, [rule, "random"], games, seed=seed) for seed in range(400))
     rows = [row for result in results for row in result.standings if row.name == "rule"]
-    assert 0.92 < np.mean([row.low <= exact <= row.high for row in rows]) < 0.98
+    assert 0.92 < np.mean([row.low <= exact <= row.high for row in rows]) < most
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])

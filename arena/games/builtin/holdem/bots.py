@@ -15,7 +15,8 @@ _BLUFFS, _SEMI_BLUFFS = 0.15, 0.5
 
 
 def always_call(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) -> None:
-    weights[CALL] = 1
+    """In push or fold, the only way into a pot that nobody has entered is all-in."""
+    weights[CALL if legal[CALL] else FIRST_RAISE] = 1
 
 
 def always_raise(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) -> None:
@@ -30,7 +31,8 @@ def rule(blank: Table, obs: np.ndarray, legal: np.ndarray, weights: np.ndarray) 
     if against_one ** (rivals + raises) > _VALUE_EDGE / (1 + rivals):
         weights[_raise_or_call(blank, legal)] = 1
     elif legal[FOLD]:
-        weights[CALL if against_one ** (rivals + raises / 2) > obs[seen.POT_ODDS] else FOLD] = 1
+        has_odds = against_one ** (rivals + raises / 2) > obs[seen.POT_ODDS]
+        weights[CALL if has_odds and legal[CALL] else FOLD] = 1
     else:
         drawing = obs[seen.FLUSH_DRAW] + obs[seen.STRAIGHT_DRAW + 1] > 0
         bluff = (_SEMI_BLUFFS if drawing else _BLUFFS) * (shared != 0 and rivals == 1)

@@ -30,7 +30,7 @@ export function draw(frame, game) {
   const { hands, left, last, to_beat: toBeat, stake, over } = frame.scene;
   const quiet = { ...frame, said: [] }; // the moves lie on the table
   const name = (seat) => plate(quiet, game, seat, `${seat ? "peasant" : "landlord"} · ${left[seat]}`);
-  const held = (seat) => spread(hands[seat] === null ? Array.from({ length: left[seat] }, () => card(null)) : [...hands[seat]].map(face));
+  const held = (seat) => (hands[seat] === null ? spread(Array.from({ length: left[seat] }, () => card(null))) : make(".spread.wraps", [...hands[seat]].map(face)));
   const other = (step) => (game.seat + step) % 3;
   const motto = [!over && (toBeat ? `to beat: ${toBeat}` : "a free lead"), stake > 1 && `stake ${stake}`];
   return make(
