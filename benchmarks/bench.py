@@ -82,10 +82,16 @@ def replace_table(table):
     results = json.loads(RESULTS.read_text("utf-8"))
     if results["machine"] != machine():
         raise SystemExit(f"{RESULTS} is of another machine. Measure all tables with `make bench`.")
-    results["tables"][table] = {}
-    list(measure(table, results["tables"][table]))
+    list(measure(table, fresh := {}))
+    if cells(fresh) < cells(results["tables"][table]):
+        raise SystemExit(f"A part of {table} was not measured this time, so nothing is saved.")
+    results["tables"][table] = fresh
     write_results(RESULTS, results)
     write_pages()
+
+
+def cells(cases):
+    return sum(len(row) for case in cases.values() for row in case["rows"])
 
 
 def write_results(path, results):
@@ -102,6 +108,8 @@ def main():
     tables = options.tables
     if unknown := set(tables) - set(TABLES if options.save else TABLES | LONG_TABLES):
         parser.error(f"there is no table {min(unknown)}" + " to save" * options.save)
+    if options.save and not tables:
+        parser.error("--save needs a table")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     for table in tables:
         if options.save:

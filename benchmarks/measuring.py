@@ -77,8 +77,8 @@ def memory_of(process: psutil.Popen, seconds: float, shared_once: bool = False) 
             else:
                 memory.append(sum(each.memory_info().rss for each in family))
         time.sleep(seconds)
-    if process.returncode:
-        sys.exit(f"Failed: {' '.join(process.args)}")
+    if process.returncode or not any(memory):
+        sys.exit(f"Failed, or its memory cannot be read: {' '.join(process.args)}")
     return memory
 
 

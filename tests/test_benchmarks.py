@@ -23,7 +23,7 @@ def test_the_pages_hold_the_results_of_every_table(bench):
 
 
 def test_a_stopped_run_goes_on_but_not_on_another_machine(bench, monkeypatch, tmp_path):
-    measured, page = [], tmp_path / "page.md"
+    measured, missing, page = [], ["c"], tmp_path / "page.md"
     page.write_text("<!-- bench: toy -->\nold\n<!-- end -->\n")
 
     @sys.modules["measuring"].cases("abc")
@@ -31,7 +31,7 @@ def test_a_stopped_run_goes_on_but_not_on_another_machine(bench, monkeypatch, tm
         measured.append(case)
         if measured == ["a", "b"]:
             raise KeyboardInterrupt
-        if case == "c":
+        if case in missing:
             raise bench.Skipped("Its peer is missing.")
         yield {"Case": case}
 
@@ -52,8 +52,13 @@ def test_a_stopped_run_goes_on_but_not_on_another_machine(bench, monkeypatch, tm
     bench.measure_all()
     assert measured == ["a", "b", "b", "c"] and not bench.PROGRESS.exists()
     assert "| a |\n| b |\n\nNot measured: c. Its peer is missing." in page.read_text()
+    missing.clear()
     bench.replace_table("toy")
-    assert measured[4:] == ["a", "b", "c"] and page.read_text().count("| a |") == 1
+    assert "| a |\n| b |\n| c |" in page.read_text()
+    missing.append("a")
+    with pytest.raises(SystemExit, match="nothing is saved"):
+        bench.replace_table("toy")
+    assert "| a |" in page.read_text()
     machine.name = "another"
     with pytest.raises(SystemExit, match="another machine"):
         bench.replace_table("toy")

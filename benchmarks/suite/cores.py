@@ -19,18 +19,23 @@ ONE_CORE = "taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))
 TRAIN = """
 import contextlib, json, sys, time, arena
 from arena.selfplay.evaluator import Evaluator
+from arena.selfplay.monitor import Monitor
 options, on_ray = json.loads(sys.argv[1])
-evaluate, spent = Evaluator.__call__, []
-def timed(*arguments, **keywords):
-    start = time.thread_time()
-    row = evaluate(*arguments, **keywords)
-    spent.append(time.thread_time() - start)
-    return row
-Evaluator.__call__ = timed
+evaluations, snapshots, start_row = [], [], Monitor.start_row
+def timed(work, spent):
+    def call(*arguments, **keywords):
+        start = time.thread_time()
+        result = work(*arguments, **keywords)
+        spent.append(time.thread_time() - start)
+        return result
+    return call
+Evaluator.__call__ = timed(Evaluator.__call__, evaluations)
+Monitor.start_row = lambda self, row, take, more: start_row(self, row, timed(take, snapshots), more)
 with arena.executor("ray", jobs=2) if on_ray else contextlib.nullcontext() as executor:
     jobs = {"executor": executor} if on_ray else {"jobs": options.pop("jobs")}
     last = arena.train(**options | jobs, progress=False).metrics[-1]
-print(json.dumps(last | {"evaluating": sum(spent[1:-1])}))  # the clock counts neither end
+spent = sum(evaluations[1:-1] + snapshots[:-1])  # the clock counts neither the warm-up nor the last
+print(json.dumps(last | {"evaluating": spent}))
 """
 
 

@@ -34,7 +34,6 @@ def test_the_run_folder_holds_the_config_metrics_curves_and_snapshots(leduc_run)
     assert arena.exploit("leduc", snapshots[0]).exploitability == rows[1]["exploitability"]
 
 
-@pytest.mark.long
 def test_drawings_of_the_curves_do_not_pile_up_in_memory(monkeypatch):
     alive = []
 
