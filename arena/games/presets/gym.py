@@ -71,7 +71,8 @@ TUNED: dict[str, dict[str, dict[str, Any]]] = {
     "MountainCar-v0": {"dqn": preset(200_000, **_RACE)},
     "Pendulum-v1": {"ddpg": preset(30_000, reward_scale=0.125)},
     "LunarLander-v3": {
-        "ppo": preset(600_000, discount=0.995, trace=0.97),
+        # With the usual spread of continuous actions, half of the seeds end below a score of 200.
+        "ppo": preset(600_000, discount=0.995, trace=0.97, spread=0.3),
         "dqn": preset(400_000, **_LANDING, target_every=50),
         "ddpg": preset(
             200_000,
